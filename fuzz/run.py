@@ -32,7 +32,8 @@ with atheris.instrument_imports(include=["ae_adapters"], enable_loader_override=
 from reader_cases import prepare, readers  # noqa: E402
 
 import ae_cli  # noqa: E402
-from ae_kernel import binomial, contract  # noqa: E402
+from ae_kernel.contracts import contract  # noqa: E402
+from ae_kernel.numeric import binomial  # noqa: E402
 
 
 def fuzz(name, reader, seconds):
@@ -62,7 +63,7 @@ def hasten():
     for module in walk_packages(ae_cli.__path__, "ae_cli."):
         import_module(module.name)
     os.fsync = lambda _: None
-    for module, name in ((ae_cli.parser, "build_parser"), (contract, "_terms"), (binomial, "_tail_within")):
+    for module, name in ((ae_cli.arguments.parser, "build_parser"), (contract, "_terms"), (binomial, "_tail_within")):
         setattr(module, name, functools.cache(getattr(module, name)))
 
 

@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from ae_adapters import ReadOptions, claude_code
-from ae_kernel.records import TOKEN_FIELDS
+from ae_kernel.evidence.records import TOKEN_FIELDS
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 

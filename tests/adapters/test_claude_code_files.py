@@ -8,7 +8,7 @@ from otel_spans import as_json, chat, message
 from ae_adapters import ReadOptions, claude_code
 from ae_adapters.claude_code import loading
 from ae_kernel import EvidenceError
-from ae_kernel.tables import EventTable, Origin
+from ae_kernel.evidence.tables import EventTable, Origin
 from claude_code_builders import calls, lines, progress, prompt, read, reply, result, save, session, tasks, tool, usage
 
 RECORDS = (prompt("p1"), reply("a", tool("t", path="SECRET")), result("t"), reply("b"))

@@ -6,9 +6,10 @@ import os
 
 import pytest
 
-from ae_adapters import ReadOptions, files, load_normalized_json_bundle
-from ae_adapters.evidence import load_evidence, locate
-from ae_adapters.zstandard import zstd
+from ae_adapters import ReadOptions, load_normalized_json_bundle
+from ae_adapters.bundles.loading import load_evidence, locate
+from ae_adapters.system import files
+from ae_adapters.system.zstandard import zstd
 from ae_kernel import EvidenceError
 from builders import bundle, evidence, write_folder, write_json
 

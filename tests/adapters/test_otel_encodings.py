@@ -28,9 +28,9 @@ from otel_spans import (
 )
 
 from ae_adapters import otel
-from ae_adapters.files import read_head
 from ae_adapters.options import ReadOptions
-from ae_adapters.zstandard import zstd
+from ae_adapters.system.files import read_head
+from ae_adapters.system.zstandard import zstd
 from ae_kernel import EvidenceError
 from builders import write_json
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from ae_adapters.workers import usable_processes
+from ae_adapters.system.workers import usable_processes
 from builders import evidence, write_folder, write_json
 
 pytestmark = pytest.mark.skipif(usable_processes() < 2, reason="needs two processors and fork")
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(usable_processes() < 2, reason="needs two proces
 # In a process of its own, since pytest's threads rule out a fork.
 PROGRAM = """
 import sys, ae_cli
-from ae_adapters import pieces
+from ae_adapters.bundles import parallel_read as pieces
 from ae_cli.commands import evaluate
 pieces.PIECE_BYTES = evaluate._SHARE_FROM_EVENTS = 40
 fill = pieces.fill_in_pieces
@@ -86,7 +86,7 @@ def test_the_whole_file_settles_a_date_in_any_piece(how, tmp_path):
 
 FIRST_ERROR = """
 import time
-from ae_adapters.workers import shared_map
+from ae_adapters.system.workers import shared_map
 def work(number):
     time.sleep(0.3 * (number in (0, 3)))
     return number if number < 3 else [][number] if number == 3 else 1 / 0

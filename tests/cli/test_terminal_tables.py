@@ -1,6 +1,6 @@
 import pytest
 
-from ae_cli.terminal import print_markdown
+from ae_cli.console.terminal import print_markdown
 from builders import model_call, write_csv
 
 

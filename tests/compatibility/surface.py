@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 
 from ae_cli import exits
-from ae_cli.parser import build_parser
+from ae_cli.arguments.parser import build_parser
 from ae_render.schemas import NAMES, schema_of
 
 RECORD = Path(__file__).with_name("surface.txt")

@@ -5,8 +5,8 @@ from math import ceil, comb, frexp
 import numpy as np
 import pytest
 
-from ae_frontier.bootstrap import reduction_lower_bounds
-from ae_kernel.binomial import upper_bound
+from ae_frontier.stats.bootstrap import reduction_lower_bounds
+from ae_kernel.numeric.binomial import upper_bound
 
 
 def by_the_manual(reference, candidate, alpha, samples, seed):
@@ -35,7 +35,7 @@ def test_the_bound_is_what_the_manual_specifies(tasks, samples):
 
 @pytest.mark.parametrize("processes", [2, 3, 7])
 def test_sharing_the_resamples_changes_no_bound(monkeypatch, processes):
-    monkeypatch.setattr("ae_frontier.bootstrap._SHARE_FROM", 0)
+    monkeypatch.setattr("ae_frontier.stats.bootstrap._SHARE_FROM", 0)
     rng = random.Random(processes)
     reference, candidate = ([rng.random() for _ in range(33)] for _ in range(2))
     for settings in ((Fraction(1, 40), 803, 9), (Fraction(1, 2), 803, 9)):

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from ae_frontier.betting import guaranteed_lower_bound
-from ae_frontier.net import Changes, NetFinding
-from ae_frontier.power import Design, study_sizes
+from ae_frontier.planning.power import Design, study_sizes
+from ae_frontier.stats.betting import guaranteed_lower_bound
+from ae_frontier.stats.net import Changes, NetFinding
 
 
 def chance_of_passing(tasks, harm, gain, margin, alpha, most_broken=None):

@@ -4,13 +4,13 @@ import pytest
 from msgspec.structs import replace
 
 import agent_economics as ae
-from ae_frontier.net import Changes
-from ae_frontier.pairing import Pairing, Results
-from ae_frontier.plan import Tolerances
-from ae_frontier.quality import Harm, harm_of, least_tasks, shortfall, subgroup_problems
-from ae_frontier.results import Arm
-from ae_frontier.selection import judge, select, with_figures
-from ae_kernel.binomial import upper_bound
+from ae_frontier.case import Arm
+from ae_frontier.deciding.pairing import Pairing, Results
+from ae_frontier.deciding.quality import Harm, harm_of, least_tasks, shortfall, subgroup_problems
+from ae_frontier.deciding.selection import judge, select, with_figures
+from ae_frontier.planning.plan import Tolerances
+from ae_frontier.stats.net import Changes
+from ae_kernel.numeric.binomial import upper_bound
 from builders import write_study
 
 ALPHA = 0.05

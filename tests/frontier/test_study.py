@@ -158,7 +158,7 @@ def test_the_order_of_a_plans_keys_changes_no_byte(tmp_path):
 
 @pytest.mark.parametrize("fault", [None, "unknown key 'polcy'", "human_minutes is blank"])
 def test_sharing_the_arms_among_processes_changes_nothing(tmp_path, monkeypatch, fault):
-    monkeypatch.setattr("ae_frontier.arms._SHARE_FROM_BYTES", 0)
+    monkeypatch.setattr("ae_frontier.deciding.arms._SHARE_FROM_BYTES", 0)
     arms = two_arms()
     if fault:
         ARM_FAULTS[fault](arms["lean"])

@@ -9,7 +9,7 @@ import otel_spans as otel
 
 import agent_economics as ae
 import claude_code_builders as claude
-from ae_adapters.zstandard import zipfile
+from ae_adapters.system.zstandard import zipfile
 from builders import ROOT, evidence, two_arms, write_csv, write_folder, write_json, write_study
 
 STORED = ROOT / "tests/compatibility/version-1"

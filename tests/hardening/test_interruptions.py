@@ -35,7 +35,8 @@ sys.addaudithook(watch)
 """
 LABEL = """
 from pathlib import Path
-from ae_adapters import ReadOptions, labelling, outcome_sheet
+from ae_adapters import ReadOptions
+from ae_adapters.workspace import labelling, outcome_sheet
 labelling.Labelling(outcome_sheet.OutcomeSheet(Path("out/outcomes.csv"), ReadOptions()), {}, "").label("t00", False)
 """
 
@@ -143,7 +144,7 @@ def test_a_refusal_replaces_a_green_report_though_nothing_can_be_printed(tmp_pat
 # Small pieces make a small file a large one.
 IN_PIECES = """
 import multiprocessing, time
-from ae_adapters import pieces
+from ae_adapters.bundles import parallel_read as pieces
 os.sched_getaffinity = lambda _: range(2)
 pieces.PIECE_BYTES = 500
 """

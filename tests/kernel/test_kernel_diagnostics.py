@@ -2,7 +2,7 @@ import pytest
 from kernel_cases import labelled, one_task, policy
 from scipy.stats import beta
 
-from ae_kernel.binomial import lower_bound, upper_bound
+from ae_kernel.numeric.binomial import lower_bound, upper_bound
 from builders import decide, model_call, tool_call
 
 

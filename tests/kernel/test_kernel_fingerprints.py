@@ -7,7 +7,7 @@ from hashlib import sha256
 import pytest
 
 import agent_economics as ae
-from ae_kernel.fingerprint import dependency_fingerprint
+from ae_kernel.contracts.fingerprint import dependency_fingerprint
 
 RUN = "\ndef run(view):\n    return x\n"
 # Each module reads `@` somewhere outside the text of `run`.
@@ -107,7 +107,7 @@ def test_dependency_fingerprints_are_equal_on_every_python_and_hash_seed(load, t
     for source in REACHED.values():
         load(filled_in(source, 1))
     script = (
-        "from importlib import import_module; from ae_kernel.fingerprint import dependency_fingerprint as f\n"
+        "from importlib import import_module; from ae_kernel.contracts.fingerprint import dependency_fingerprint as f\n"
         f"print(*(f(import_module(f'team.m{{n}}').run) for n in range({len(REACHED)})), end='')"
     )
     environment = os.environ | {"PYTHONHASHSEED": seed}

@@ -5,9 +5,9 @@ import pickle
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ae_kernel.costs import Ledger
-from ae_kernel.digest import root_digest, task_hash
-from ae_kernel.metrics import measure
+from ae_kernel.costing.costs import Ledger
+from ae_kernel.costing.metrics import measure
+from ae_kernel.evidence.digest import root_digest, task_hash
 from builders import POLICY, bundle, decide, evidence, model_call, outcome, tool_call
 
 amounts = st.floats(0, 1e6)

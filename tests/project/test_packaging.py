@@ -2,7 +2,7 @@ import subprocess
 import sys
 import tomllib
 
-from ae_cli.parser import VERSION
+from ae_cli.arguments.parser import VERSION
 from builders import ROOT
 
 

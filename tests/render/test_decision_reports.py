@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import agent_economics as ae
-from ae_render.escaping import markdown_text, visible
+from ae_render.primitives.escaping import markdown_text, visible
 from builders import decide, evidence, outcome, tool_call
 
 

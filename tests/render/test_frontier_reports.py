@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 import pytest
 
 import agent_economics as ae
-from ae_render.candidate_wording import net_range
-from ae_render.frontier_table import bounds_table
-from ae_render.svg import Box, text_width
+from ae_render.frontier.bounds_table import bounds_table
+from ae_render.frontier.candidate_wording import net_range
+from ae_render.primitives.svg import Box, text_width
 from builders import ROOT, arm, write_study
 
 SVG = "{http://www.w3.org/2000/svg}"

@@ -8,8 +8,8 @@ from unittest.mock import patch
 
 from textual import events
 
+from ae_cli.arguments.parser import build_parser
 from ae_cli.commands.review import app_for
-from ae_cli.parser import build_parser
 from ae_kernel import default_checks
 
 WIDE = (140, 45)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 import msgspec
 
 from ae_kernel import CheckSpec, EvidenceBundle, evaluate_bundle
-from ae_kernel.errors import first_lines, quoted
-from ae_kernel.records import TaskEvidence
+from ae_kernel.evidence.records import TaskEvidence
+from ae_kernel.phrases import first_lines, quoted
 
 
 def assert_equivalent(

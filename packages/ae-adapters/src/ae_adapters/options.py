@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ae_adapters.catalogue import KINDS, kind_of
+from ae_adapters.sources import KINDS, kind_of
 from ae_kernel import EvidenceError
 
 DEFAULT_MAX_INPUT_BYTES = 2 * 1024**3
@@ -31,13 +31,15 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if self.source is not None and kind_of(self.source) is None:
-            raise EvidenceError(where="source", problem=f"{self.source!r} is unknown", fix=f"Use {', '.join(KINDS)}.")
+            raise EvidenceError(
+                code="bad-option", where="source", problem=f"{self.source!r} is unknown", fix=f"Use {', '.join(KINDS)}."
+            )
         for name in (text.rpartition("=")[2] for text in self.encodings):
             try:
                 "".encode(name)
             except (LookupError, ValueError):
                 raise EvidenceError(
-                    where="encoding", problem=f"{name!r} is unknown", fix="Try cp1252 or utf-16."
+                    code="bad-option", where="encoding", problem=f"{name!r} is unknown", fix="Try cp1252 or utf-16."
                 ) from None
 
     @property

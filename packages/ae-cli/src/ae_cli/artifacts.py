@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ae_adapters.files import write_together
-from ae_cli.output import say
+from ae_adapters.system.files import write_together
+from ae_cli.console.output import say
 from ae_frontier import FrontierCase
 from ae_render import render_frontier_json, render_frontier_markdown, render_frontier_svg
 

@@ -29,8 +29,8 @@ def main(argv: Sequence[str] | None = None, checks: "Iterable[CheckSpec] | None"
 
 def _exit_code(words: list[str], checks: "Iterable[CheckSpec] | None") -> int:
     """The program loads here, so that Ctrl-C is quiet from the start."""
-    from ae_cli.output import complain, complain_of, within_means
-    from ae_cli.parser import build_parser
+    from ae_cli.arguments.parser import build_parser
+    from ae_cli.console.output import complain, complain_of, within_means
     from ae_kernel import ContractError, EvidenceError, default_checks
 
     try:

@@ -10,8 +10,8 @@ from typing import Any
 from msgspec import Struct
 
 from ae_adapters import ReadOptions
-from ae_adapters.evidence import FILE_NAMES, SETTINGS, TRACE_NAMES, EvidenceFiles, load_evidence, locate
-from ae_adapters.workers import usable_processes
+from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES, EvidenceFiles, load_evidence, locate
+from ae_adapters.system.workers import usable_processes
 from ae_cli.exits import UsageError
 from ae_kernel import EvidenceBundle, EvidenceError
 
@@ -64,7 +64,7 @@ def expecting(args: Namespace, paths: Iterable[Path], takes: Sequence[str]) -> I
     try:
         yield
     except EvidenceError as error:
-        from ae_cli.wrong_kind import misplaced
+        from agent_economics.inputs.wrong_kind import misplaced
 
         settings = {part: getattr(args, part, None) for part in SETTINGS}
         found = [misplaced(path, takes) for path in paths]

@@ -9,19 +9,19 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ae_adapters import results
-from ae_adapters.evidence import FILE_NAMES
-from ae_adapters.labelling import Labelling
-from ae_adapters.outcome_sheet import OutcomeSheet
-from ae_adapters.trace_sources import reader_of
+from ae_adapters.bundles.loading import FILE_NAMES
+from ae_adapters.tracing.readers import reader_of
+from ae_adapters.workspace.labelling import Labelling
+from ae_adapters.workspace.outcome_sheet import OutcomeSheet
 from ae_cli.commands.compare import compare
+from ae_cli.console.output import within_means
 from ae_cli.inputs import load_bundle, read_options
-from ae_cli.kinds import kind_of
-from ae_cli.output import within_means
 from ae_frontier import FrontierCase, run_frontier
 from ae_kernel import ContractError, EvidenceError
 from ae_kernel.engine import judged, refused
 from ae_kernel.errors import problems_of
 from ae_tui.subjects import Choice, Choices, Evidence, Subject
+from agent_economics.inputs.kinds import kind_of
 
 _DEPTH = 3
 
@@ -39,7 +39,9 @@ def subject_at(paths: Sequence[Path], args: Namespace) -> Subject:
         if choices := list(_choices(path, path, args)):
             return Choices("Which do you want to review?", choices)
         fix = "Give an evidence folder, a bundle, a plan or results. For a trace export, run init first."
-        raise EvidenceError(where=path.resolve().name, problem="holds nothing to review", fix=fix)
+        raise EvidenceError(
+            code="nothing-to-read", where=path.resolve().name, problem="holds nothing to review", fix=fix
+        )
     return _evidence(path, args)
 
 
@@ -93,7 +95,12 @@ def _labelling(path: Path, args: Namespace) -> Labelling:
             sheet, {}, "To see each task's prompt here, start with --source PATH, the export that init read."
         )
     if (reader := reader_of(args.prompt_sources, options)) is None:
-        raise EvidenceError(where="--source", problem="holds no trace export", fix="Give the export that init read.")
+        raise EvidenceError(
+            code="nothing-to-read",
+            where="--source",
+            problem="holds no trace export",
+            fix="Give the export that init read.",
+        )
     prompts = reader.read_prompts(args.prompt_sources, options)
     if options.task_unit is None and prompts.keys().isdisjoint(sheet.values):
         prompts = reader.read_prompts(args.prompt_sources, replace(options, task_unit="session"))

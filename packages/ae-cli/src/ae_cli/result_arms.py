@@ -4,15 +4,15 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ae_adapters.attempts import ArmResults
-from ae_adapters.evidence import SETTINGS
-from ae_adapters.json_text import read_json
+from ae_adapters.bundles.loading import SETTINGS
+from ae_adapters.formats.json_text import read_json
 from ae_adapters.results import read_results
+from ae_adapters.results.attempts import ArmResults
 from ae_cli.inputs import RESULTS, expecting, read_options
-from ae_frontier.imported import arm_bundle
+from ae_frontier.from_results.arm_bundles import arm_bundle
 from ae_kernel import EvidenceBundle, EvidenceError, Problem, TaskIdentity, evaluate_bundle
-from ae_kernel.bundle import Places
-from ae_kernel.errors import SHOWN, listed, quoted
+from ae_kernel.evidence.bundle import Places
+from ae_kernel.phrases import SHOWN, listed, quoted
 
 
 def read_arms(args: Namespace, wanted: Sequence[str]) -> dict[str, ArmResults]:
@@ -21,7 +21,9 @@ def read_arms(args: Namespace, wanted: Sequence[str]) -> dict[str, ArmResults]:
         arms = read_results(args.results, read_options(args))
     if absent := [arm for arm in wanted if arm not in arms]:
         fix = f"Name the arms as the results do: {listed(arms, SHOWN)}."
-        raise EvidenceError(where="the results", problem=f"{quoted(absent[0])} is not an arm", fix=fix)
+        raise EvidenceError(
+            code="unknown-arm", where="the results", problem=f"{quoted(absent[0])} is not an arm", fix=fix
+        )
     return {arm: own for arm, own in arms.items() if not wanted or arm in wanted}
 
 

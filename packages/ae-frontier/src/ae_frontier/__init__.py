@@ -3,7 +3,7 @@
 The names in `__all__` are the public interface. The modules serve the sibling packages and may change.
 """
 
-from ae_frontier.results import FrontierCase, FrontierDecision
-from ae_frontier.study import run_frontier
+from ae_frontier.case import FrontierCase, FrontierDecision
+from ae_frontier.deciding.study import run_frontier
 
 __all__ = ["FrontierCase", "FrontierDecision", "run_frontier"]

@@ -3,8 +3,8 @@
 The names in `__all__` are the public interface. The modules serve the sibling packages and may change.
 """
 
-from ae_kernel.bundle import EvidenceBundle, make_evidence_bundle
-from ae_kernel.checks import (
+from ae_kernel.builtin.defaults import default_checks
+from ae_kernel.contracts.checks import (
     CheckMode,
     CheckOutput,
     CheckResult,
@@ -15,11 +15,11 @@ from ae_kernel.checks import (
     EvaluationView,
     Finding,
 )
-from ae_kernel.defaults import default_checks
+from ae_kernel.contracts.fingerprint import implementation_fingerprint
 from ae_kernel.engine import AssuranceCase, AssuranceEngine, evaluate_bundle
 from ae_kernel.errors import ContractError, EvidenceError, Problem
-from ae_kernel.fingerprint import implementation_fingerprint
-from ae_kernel.records import (
+from ae_kernel.evidence.bundle import EvidenceBundle, make_evidence_bundle
+from ae_kernel.evidence.records import (
     Assumptions,
     Baseline,
     LongContextRate,

@@ -6,8 +6,8 @@ from contextlib import suppress
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_kernel.bundle import EvidenceBundle
-from ae_kernel.checks import (
+from ae_kernel.builtin.defaults import default_checks
+from ae_kernel.contracts.checks import (
     CheckOutput,
     CheckResult,
     CheckSpec,
@@ -17,13 +17,14 @@ from ae_kernel.checks import (
     EvaluationView,
     Finding,
 )
-from ae_kernel.contract import Contract, check_output, contract_of
-from ae_kernel.costs import Assumption, CostBasis, Ledger, TaskCost
-from ae_kernel.defaults import default_checks
-from ae_kernel.errors import ContractError, EvidenceError, Problem, counted, problems_of, varied_first
-from ae_kernel.explanation import Explanation
-from ae_kernel.metrics import Metrics, measure
-from ae_kernel.records import Baseline, Policy, TaskIdentity
+from ae_kernel.contracts.contract import Contract, check_output, contract_of
+from ae_kernel.costing.costs import Assumption, CostBasis, Ledger, TaskCost
+from ae_kernel.costing.metrics import Metrics, measure
+from ae_kernel.errors import ContractError, EvidenceError, Problem, problems_of, varied_first
+from ae_kernel.evidence.bundle import EvidenceBundle
+from ae_kernel.evidence.records import Baseline, Policy, TaskIdentity
+from ae_kernel.explaining.explanation import Explanation
+from ae_kernel.phrases import counted
 
 
 class AssuranceCase(Struct, frozen=True, kw_only=True):
@@ -162,7 +163,7 @@ def run_check(check: CheckSpec, view: EvaluationView) -> CheckOutput:
 def _uncovered(dimension: Coverage) -> Problem:
     gate = next(check.id for check in default_checks() if dimension in check.covers)
     fix = f"Enable {gate}, or a gate of your own that covers it."
-    return Problem(where="checks", problem=f"no gate covers {dimension}", fix=fix)
+    return Problem(code="uncovered-dimension", where="checks", problem=f"no gate covers {dimension}", fix=fix)
 
 
 def _too_few(metrics: Metrics, bundle: EvidenceBundle) -> list[Problem]:
@@ -171,4 +172,4 @@ def _too_few(metrics: Metrics, bundle: EvidenceBundle) -> list[Problem]:
         return []
     problem = f"the evidence has {counted(metrics.distinct_inputs, 'distinct task')}, and min_tasks is {least}"
     fix = f"Run and label {counted(least - metrics.distinct_inputs, 'more task')}."
-    return [Problem(where=bundle.places.policy, problem=problem, fix=fix)]
+    return [Problem(code="too-few-tasks", where=bundle.places.policy, problem=problem, fix=fix)]

@@ -6,8 +6,8 @@ The names in `__all__` are the public interface. The modules serve the sibling p
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ae_render.decision_json import render_json
-from ae_render.decision_markdown import render_markdown
+from ae_render.decision.json_report import render_json
+from ae_render.decision.markdown_report import render_markdown
 
 __all__ = [
     "render_frontier_json",
@@ -19,14 +19,20 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from ae_render.frontier_json import render_frontier_json
-    from ae_render.frontier_markdown import render_frontier_markdown
-    from ae_render.frontier_svg import render_frontier_svg
-    from ae_render.junit import render_junit
+    from ae_render.decision.junit import render_junit
+    from ae_render.frontier.json_report import render_frontier_json
+    from ae_render.frontier.markdown_report import render_frontier_markdown
+    from ae_render.frontier.svg_report import render_frontier_svg
 else:
+    _MODULES = {
+        "render_frontier_json": "ae_render.frontier.json_report",
+        "render_frontier_markdown": "ae_render.frontier.markdown_report",
+        "render_frontier_svg": "ae_render.frontier.svg_report",
+        "render_junit": "ae_render.decision.junit",
+    }
 
     def __getattr__(name: str) -> object:
         """The other renderers load on first use, so that `evaluate` starts without them."""
         if name not in __all__:
             raise AttributeError(f"module 'ae_render' has no attribute {name!r}")
-        return getattr(import_module(f"ae_render.{name.removeprefix('render_')}"), name)
+        return getattr(import_module(_MODULES[name]), name)

@@ -7,15 +7,15 @@ import msgspec
 from msgspec import Meta, Struct, defstruct
 from msgspec.structs import fields
 
-from ae_adapters.task_manifest import TaskManifest
-from ae_adapters.usage import Usage
-from ae_frontier.plan import Plan
-from ae_frontier.power import Sizes
+from ae_adapters.studies.task_manifest import TaskManifest
+from ae_adapters.tracing.usage import Usage
+from ae_frontier.planning.plan import Plan
+from ae_frontier.planning.power import Sizes
 from ae_kernel import Baseline, ModelRate, Outcome, Policy, TaskIdentity, ToolRate, TraceEvent
-from ae_kernel.metrics import Metrics
-from ae_kernel.records import Provenance, Record
-from ae_render.decision_json import DecisionReport
-from ae_render.frontier_json import FrontierReport
+from ae_kernel.costing.metrics import Metrics
+from ae_kernel.evidence.records import Provenance, Record
+from ae_render.decision.json_report import DecisionReport
+from ae_render.frontier.json_report import FrontierReport
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _RATES = {

@@ -7,8 +7,8 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from ae_kernel import CheckSpec
-from ae_tui.dialogs import Help
-from ae_tui.review import ReviewScreen
+from ae_tui.screens.dialogs import Help
+from ae_tui.screens.review import ReviewScreen
 from ae_tui.subjects import Subject
 from ae_tui.typeahead import OrderlyApp
 

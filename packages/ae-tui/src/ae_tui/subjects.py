@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters.labelling import Labelling
+from ae_adapters.workspace.labelling import Labelling
 from ae_frontier import FrontierCase
-from ae_frontier.results import Arm
+from ae_frontier.case import Arm
 from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, EvidenceBundle, EvidenceError
 from ae_kernel.errors import problems_of
-from ae_kernel.explain import explained
+from ae_kernel.explaining.explain import explained
 
 _QUICK_TASKS = 2000
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ae_adapters.claude_code.lines import opened
 from ae_adapters.claude_code.transcript import Transcript
-from ae_adapters.folders import File, files_under
 from ae_adapters.options import ReadOptions
-from ae_kernel.errors import printable
+from ae_adapters.system.folders import File, files_under
+from ae_kernel.phrases import printable
 
 _SUFFIX = re.compile(r"(?i)\.(jsonl|ndjson|json)(\.gz|\.zstd?)?$")
 _SESSION_ID = re.compile(rb'"sessionId":\s*"([^"\\]+)"')

@@ -13,9 +13,9 @@ import msgspec
 
 from ae_adapters.claude_code.recognition import UTF16_MARKS
 from ae_adapters.claude_code.records import Message, Record
-from ae_adapters.files import GZIP, ZSTD, os_errors, read_bytes, wrong_encoding
-from ae_adapters.json_text import as_utf8, decode_any, json_errors, whole_characters
+from ae_adapters.formats.json_text import as_utf8, decode_any, json_errors, whole_characters
 from ae_adapters.options import ReadOptions
+from ae_adapters.system.files import GZIP, ZSTD, os_errors, read_bytes, wrong_encoding
 
 CUT_OFF, DAMAGED = "<cut off>", "<damaged>"
 """The types of the records that stand for lines that cannot be read."""

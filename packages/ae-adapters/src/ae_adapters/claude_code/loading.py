@@ -10,13 +10,14 @@ from ae_adapters.claude_code.recognition import recognises
 from ae_adapters.claude_code.records import Handover, decoded
 from ae_adapters.claude_code.scan import Keep, Scan
 from ae_adapters.claude_code.transcript import Transcript
-from ae_adapters.files import read_bytes, read_head
-from ae_adapters.folders import File, given_file
 from ae_adapters.options import ReadOptions
-from ae_adapters.traces import Progress
-from ae_adapters.workers import shared_map
+from ae_adapters.system.files import read_bytes, read_head
+from ae_adapters.system.folders import File, given_file
+from ae_adapters.system.workers import shared_map
+from ae_adapters.tracing.traces import Progress
 from ae_kernel import EvidenceError
-from ae_kernel.errors import Gather, printable
+from ae_kernel.errors import Gather
+from ae_kernel.phrases import printable
 
 _BATCH_BYTES = 4 * 1024**2
 _SHARE_FROM_BYTES = 24 * 1024**2
@@ -113,7 +114,7 @@ def _doubt_about(file: File) -> str | None:
 
 
 def _no_transcript(name: str) -> EvidenceError:
-    return EvidenceError(where=name, problem="holds no Claude Code transcript", fix=_FIX)
+    return EvidenceError(code="nothing-to-read", where=name, problem="holds no Claude Code transcript", fix=_FIX)
 
 
 def _files_at(path: Path) -> list[File]:

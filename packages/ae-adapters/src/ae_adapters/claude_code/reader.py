@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ae_adapters.claude_code.doubts import warnings_of
+from ae_adapters.claude_code.count_warnings import warnings_of
 from ae_adapters.claude_code.ledger import Ledger
 from ae_adapters.claude_code.loading import Loader
 from ae_adapters.claude_code.scan import Keep
 from ae_adapters.claude_code.tasks import Tasks
 from ae_adapters.claude_code.transcript import Transcript
 from ae_adapters.options import ReadOptions
-from ae_adapters.traces import Progress, Traces, no_progress
+from ae_adapters.tracing.traces import Progress, Traces, no_progress
 from ae_kernel import EvidenceError, Problem, TraceEvent
-from ae_kernel.arguments import NO_ARGUMENTS
-from ae_kernel.errors import quoted
-from ae_kernel.tables import Memo
-from ae_kernel.validation import normal_id
+from ae_kernel.evidence.arguments import NO_ARGUMENTS
+from ae_kernel.evidence.tables import Memo
+from ae_kernel.evidence.validation import normal_id
+from ae_kernel.phrases import quoted
 
 _ASSUME = "or assume a cost with unknown_event_cost_usd."
 
@@ -31,7 +31,9 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
     if options.evaluation is not None or options.threshold is not None:
         where = "--threshold" if options.evaluation is None else "--evaluation"
         fix = "Leave the flag out, and label the tasks in outcomes.csv."
-        raise EvidenceError(where=where, problem="Claude Code transcripts hold no evaluations", fix=fix)
+        raise EvidenceError(
+            code="flag-does-not-apply", where=where, problem="Claude Code transcripts hold no evaluations", fix=fix
+        )
     keep: Keep = "counts" if not detail else "arguments" if options.retain_arguments else "shapes"
     loader = Loader(options, keep, progress)
     transcripts, repeated = _without_repeated_runs(loader.load(paths))
@@ -63,7 +65,9 @@ def read_prompts(paths: Sequence[Path], options: ReadOptions) -> dict[str, str]:
 def _tasks(options: ReadOptions) -> Tasks:
     if options.task_unit not in (None, "prompt", "session"):
         problem = f"{quoted(options.task_unit)} is not a task unit of Claude Code"
-        raise EvidenceError(where="--task-unit", problem=problem, fix="Choose prompt or session.")
+        raise EvidenceError(
+            code="flag-does-not-apply", where="--task-unit", problem=problem, fix="Choose prompt or session."
+        )
     return Tasks(by_session=options.task_unit == "session")
 
 
@@ -105,7 +109,9 @@ def _add_calls(traces: Traces, ledger: Ledger) -> None:
         else:
             add(TraceEvent(task, key, "model", call.time, "", model))
             problem, fix = "a model call has no usable token counts", f"Have the gateway pass on usage, {_ASSUME}"
-            traces.gaps[key] = Problem(where=file.at(call.line), problem=problem, fix=fix, task_ids=(task,))
+            traces.gaps[key] = Problem(
+                code="missing-spend", where=file.at(call.line), problem=problem, fix=fix, task_ids=(task,)
+            )
     for key, (tool, task) in ledger.tools.items():
         arguments: Any = tool.arguments or NO_ARGUMENTS
         name, status = names[tool.name], "error" if tool.failed else "ok"
@@ -117,6 +123,7 @@ def _add_absent_subagents(traces: Traces, ledger: Ledger) -> None:
         key = f"{delegation.tool_id}:gap"
         traces.events.append(TraceEvent(task, key, "gap", delegation.time, "subagent transcript absent"))
         traces.gaps[key] = Problem(
+            code="missing-spend",
             where=file.at(delegation.line),
             problem="work was delegated to a subagent whose transcript is absent",
             fix=f"Copy the session's folder and agent-*.jsonl files next to its transcript, {_ASSUME}",

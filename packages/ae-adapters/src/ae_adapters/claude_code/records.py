@@ -6,7 +6,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Raw, Struct, field
 
-from ae_kernel.records import Amount, Count
+from ae_kernel.evidence.records import Amount, Count
 
 T = TypeVar("T")
 D = TypeVar("D")

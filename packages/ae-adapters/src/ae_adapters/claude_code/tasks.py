@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from ae_adapters.claude_code.transcript import NO_TIME, Prompt, Transcript
-from ae_kernel.validation import normal_id
+from ae_kernel.evidence.validation import normal_id
 
 
 class Tasks:

@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
-from ae_adapters.files import decompressed, too_large
-from ae_adapters.json_text import as_utf8, json_errors, whole_characters
+from ae_adapters.formats.json_text import as_utf8, json_errors, whole_characters
 from ae_adapters.otel import otlp, signatures
 from ae_adapters.otel.other_forms import ConsoleRecord, JaegerTrace, read_console, read_jaeger
 from ae_adapters.otel.spans import Intake, Job
+from ae_adapters.system.files import decompressed, too_large
 from ae_kernel import EvidenceError
 
 _HEAD = 1 << 20
@@ -120,5 +120,7 @@ def _printed(text: memoryview, intake: Intake) -> list[Any]:
             elif b'"span_id"' in bytes(record[0]):
                 line = bytes(text[: record.start()]).count(b"\n") + 1
                 fix = "Send the console exporter to a file of its own, or use an OTLP file exporter."
-                raise EvidenceError(where=f"{intake.file}, line {line}", problem="a span is damaged", fix=fix) from None
+                raise EvidenceError(
+                    code="damaged-input", where=f"{intake.file}, line {line}", problem="a span is damaged", fix=fix
+                ) from None
     return values

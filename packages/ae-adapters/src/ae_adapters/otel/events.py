@@ -5,15 +5,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ae_adapters.formats.times import EPOCH
 from ae_adapters.otel.attributes import parsed
 from ae_adapters.otel.dialects import EMBEDDING, TOOL
 from ae_adapters.otel.spans import Span
 from ae_adapters.otel.tokens import Tokens, combined
 from ae_adapters.otel.tree import ROLL_UP, SILENT
-from ae_adapters.times import EPOCH
 from ae_kernel import Problem, TraceEvent
-from ae_kernel.arguments import NO_ARGUMENTS
-from ae_kernel.errors import listed
+from ae_kernel.evidence.arguments import NO_ARGUMENTS
+from ae_kernel.phrases import listed
 
 _MICROSECOND = timedelta(microseconds=1)
 _NO_TOKENS = Tokens()
@@ -89,7 +89,9 @@ def gap_of(call: Span) -> Problem:
     elif call.dropped:
         problem += ", and droppedAttributesCount shows that the span passed its attribute limit"
         fix = "Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT, or record fewer messages."
-    return Problem(where=f"{call.file}, trace {call.trace}, span {call.id}", problem=problem, fix=fix)
+    return Problem(
+        code="missing-spend", where=f"{call.file}, trace {call.trace}, span {call.id}", problem=problem, fix=fix
+    )
 
 
 def _arguments(value: Any) -> Any:

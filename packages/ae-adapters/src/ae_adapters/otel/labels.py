@@ -7,7 +7,7 @@ from ae_adapters.options import ReadOptions
 from ae_adapters.otel.attributes import parsed
 from ae_adapters.otel.spans import Result
 from ae_kernel import EvidenceError
-from ae_kernel.errors import SHOWN, counted, listed, quoted
+from ae_kernel.phrases import SHOWN, counted, listed, quoted
 
 _WORDS = {
     **dict.fromkeys(("pass", "passed", "true", "yes", "correct", "success", "acceptable"), True),
@@ -22,12 +22,17 @@ def labels_of(
     name = options.evaluation
     if name is None:
         if options.threshold is not None:
-            raise EvidenceError(where="--threshold", problem="no evaluation is named", fix=_choices(results))
+            raise EvidenceError(
+                code="unknown-evaluation", where="--threshold", problem="no evaluation is named", fix=_choices(results)
+            )
         return {}, []
     chosen = [result for result in results if result.name == name]
     if not chosen:
         raise EvidenceError(
-            where="--evaluation", problem=f"no evaluation is named {quoted(name)}", fix=_choices(results)
+            code="unknown-evaluation",
+            where="--evaluation",
+            problem=f"no evaluation is named {quoted(name)}",
+            fix=_choices(results),
         )
     verdicts: dict[str, set[bool | None]] = {}
     strays = 0
@@ -68,8 +73,12 @@ def _verdict(result: Result, threshold: float | None) -> bool | None:
     where = f"evaluation {quoted(result.name)}"
     if score is not None:
         fix = "Give the least acceptable score with --threshold."
-        raise EvidenceError(where=where, problem="has scores that are not just pass or fail", fix=fix)
+        raise EvidenceError(
+            code="threshold-needed", where=where, problem="has scores that are not just pass or fail", fix=fix
+        )
     if result.label:
         fix = "Name another with --evaluation, record a score and give --threshold, or label the tasks in outcomes.csv."
-        raise EvidenceError(where=where, problem="has labels that are not pass or fail, and no score", fix=fix)
+        raise EvidenceError(
+            code="bad-value", where=where, problem="has labels that are not pass or fail, and no score", fix=fix
+        )
     return None

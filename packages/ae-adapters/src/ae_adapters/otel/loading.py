@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
 
-from ae_adapters.files import read_head, view_bytes
-from ae_adapters.folders import File, files_under, given_file
 from ae_adapters.options import ReadOptions
 from ae_adapters.otel.signatures import recognises
 from ae_adapters.otel.spans import Intake, Job
-from ae_adapters.traces import Progress
-from ae_adapters.workers import shared_map, usable_processes
+from ae_adapters.system.files import read_head, view_bytes
+from ae_adapters.system.folders import File, files_under, given_file
+from ae_adapters.system.workers import shared_map, usable_processes
+from ae_adapters.tracing.traces import Progress
 from ae_kernel import EvidenceError
-from ae_kernel.errors import counted, listed, printable
+from ae_kernel.phrases import counted, listed, printable
 
 BATCH_BYTES = 1 << 20
 
@@ -35,7 +35,9 @@ def load(paths: Sequence[Path], options: ReadOptions, progress: Progress, intake
         before += size
     if not intake.traces:
         fix = "Export traces, not only logs or metrics, as OTLP (JSON or protobuf), Jaeger, Tempo or console output."
-        raise EvidenceError(where=name_of(paths), problem="holds no OpenTelemetry span", fix=fix)
+        raise EvidenceError(
+            code="nothing-to-read", where=name_of(paths), problem="holds no OpenTelemetry span", fix=fix
+        )
 
 
 def name_of(paths: Sequence[Path]) -> str:

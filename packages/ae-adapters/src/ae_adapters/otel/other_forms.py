@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from ae_adapters.formats.times import EPOCH
 from ae_adapters.otel.otlp import hex_id, no_id
 from ae_adapters.otel.spans import Intake, Span
-from ae_adapters.times import EPOCH
 
 
 class _Tag(Struct, gc=False):

@@ -22,7 +22,7 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogsData, ResourceLogs
 from opentelemetry.proto.resource.v1 import resource_pb2
 from opentelemetry.proto.trace.v1 import trace_pb2
 
-from ae_adapters.json_text import whole_characters
+from ae_adapters.formats.json_text import whole_characters
 from ae_adapters.otel.spans import Intake, Job, Span
 from ae_kernel import EvidenceError
 
@@ -99,12 +99,14 @@ def hex_id(text: str | None, digits: int) -> str:
 def no_id(file: str) -> EvidenceError:
     """The refusal of a span that cannot be placed."""
     fix = "Export the spans again with their IDs: without them, calls cannot be told apart."
-    return EvidenceError(where=file, problem="a span has no trace ID or no span ID", fix=fix)
+    return EvidenceError(code="damaged-input", where=file, problem="a span has no trace ID or no span ID", fix=fix)
 
 
 def _not_protobuf(file: str) -> EvidenceError:
     problem = "is not OTLP protobuf of spans or logs, or is cut off"
-    return EvidenceError(where=file, problem=problem, fix="Export the traces again, and let the export finish.")
+    return EvidenceError(
+        code="damaged-input", where=file, problem=problem, fix="Export the traces again, and let the export finish."
+    )
 
 
 def _with_protobuf_errors(job: Job, intake: Intake) -> None:

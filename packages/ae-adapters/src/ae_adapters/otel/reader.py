@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ae_adapters.options import ReadOptions
 from ae_adapters.otel import events
+from ae_adapters.otel.count_warnings import Doubts
 from ae_adapters.otel.dialects import CACHE_APART_LIBRARIES, TOOL
-from ae_adapters.otel.doubts import Doubts
 from ae_adapters.otel.duplicates import leader, merge_across_traces, merge_in_trace
 from ae_adapters.otel.labels import labels_of
 from ae_adapters.otel.loading import load, name_of
@@ -20,9 +20,9 @@ from ae_adapters.otel.split_records import rejoin
 from ae_adapters.otel.tasks import Tasks, group_key
 from ae_adapters.otel.tokens import Tokens, family_of, settle
 from ae_adapters.otel.tree import Node, top_down, work_in
-from ae_adapters.traces import Progress, Traces, no_progress
+from ae_adapters.tracing.traces import Progress, Traces, no_progress
 from ae_kernel import EvidenceError, TraceEvent
-from ae_kernel.errors import listed
+from ae_kernel.phrases import listed
 
 SOURCE_ID = "source.otel-genai"
 _START_AND_ID, _EVENT = itemgetter(0, 1), itemgetter(2)
@@ -36,7 +36,9 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
         export = _Export(intake, options.task_unit)
         if not export.calls:
             fix = "Instrument the model client, or set gen_ai.operation.name and gen_ai.usage.* on its spans."
-            raise EvidenceError(where=name_of(paths), problem="no span is a model call or a tool call", fix=fix)
+            raise EvidenceError(
+                code="nothing-to-read", where=name_of(paths), problem="no span is a model call or a tool call", fix=fix
+            )
         traces = export.traces(detail)
         traces.labels, warnings = labels_of(intake.results, export.task_of, options)
         traces.warnings += warnings

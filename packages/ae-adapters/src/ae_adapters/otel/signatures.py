@@ -2,7 +2,7 @@
 
 import re
 
-from ae_adapters.files import ZSTD
+from ae_adapters.system.files import ZSTD
 
 _SPAN_IDS = re.compile(rb"(?s)\x0a\x10.{16}\x12\x08")
 _CONTROL = re.compile(rb"[\x00-\x08\x10-\x1a]")

@@ -26,7 +26,7 @@ from ae_adapters.otel.dialects import (
 )
 from ae_adapters.otel.prompts import prompt_in
 from ae_adapters.otel.tokens import Tokens, tokens_of
-from ae_kernel.validation import normal_id
+from ae_kernel.evidence.validation import normal_id
 
 ANSWERED = 3
 """The certainty of a model name that the response gave."""

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from ae_adapters.otel.spans import Span
 from ae_kernel import EvidenceError
-from ae_kernel.errors import counted, quoted
+from ae_kernel.phrases import counted, quoted
 
 _LONGEST_ID = 64
 
@@ -17,7 +17,9 @@ def group_key(unit: str | None) -> str | None:
     word, _, key = str(unit).partition(":")
     if word != "attribute" or not key.strip():
         problem = f"{quoted(unit)} is no task unit of OpenTelemetry traces"
-        raise EvidenceError(where="--task-unit", problem=problem, fix="Use trace, session or attribute:KEY.")
+        raise EvidenceError(
+            code="flag-does-not-apply", where="--task-unit", problem=problem, fix="Use trace, session or attribute:KEY."
+        )
     return key.strip()
 
 
@@ -46,7 +48,9 @@ class Tasks:
         what = "session" if self._unit == "session" else f"attribute {quoted(group_key(self._unit))}"
         if not any(span.group for span in placed):
             fix = "Use --task-unit trace, or name an attribute of the spans: --task-unit attribute:KEY."
-            raise EvidenceError(where="--task-unit", problem=f"no trace with a call has the {what}", fix=fix)
+            raise EvidenceError(
+                code="missing-task-key", where="--task-unit", problem=f"no trace with a call has the {what}", fix=fix
+            )
         loose = {span.trace for span in placed if not span.group}
         return [f"Calls without the {what} are a task for each trace: {counted(len(loose), 'trace')}."] if loose else []
 

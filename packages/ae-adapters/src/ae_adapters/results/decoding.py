@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import msgspec
 
-from ae_adapters.json_text import json_errors, whole_characters
+from ae_adapters.formats.json_text import json_errors, whole_characters
 from ae_kernel import EvidenceError
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ def _decode_line(line: bytes, kind: type[T], name: str, number: int) -> T:
     except EvidenceError as error:
         first = error.problems[0]
         fix = first.fix + " JSON lines hold one whole object on each line." * ("JSON" in first.problem)
-        raise EvidenceError(where=f"{name}, line {number}", problem=first.problem, fix=fix) from None
+        raise EvidenceError(code=first.code, where=f"{name}, line {number}", problem=first.problem, fix=fix) from None
 
 
 def _integer(digits: str) -> int | float:

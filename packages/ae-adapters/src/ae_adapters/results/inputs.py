@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any, TypeVar
 
-from ae_adapters.task_list import split_groups
-from ae_adapters.task_manifest import text_digest
-from ae_kernel.contract import canonical_json
-from ae_kernel.validation import normal_id
+from ae_adapters.studies.task_list import split_groups
+from ae_adapters.studies.task_manifest import text_digest
+from ae_kernel.contracts.contract import canonical_json
+from ae_kernel.evidence.validation import normal_id
 
 K = TypeVar("K")
 

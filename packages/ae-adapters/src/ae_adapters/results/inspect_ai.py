@@ -8,17 +8,17 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters.attempts import ArmResults, Attempt
-from ae_adapters.cells import CellError
+from ae_adapters.formats.cells import CellError
 from ae_adapters.options import ReadOptions
+from ae_adapters.results.attempts import ArmResults, Attempt
 from ae_adapters.results.inputs import distinct_digests, groups_of, value_digest
 from ae_adapters.results.inspect_log import Log, Sample, open_log
 from ae_adapters.results.inspect_spend import CAUSES, spend_of
 from ae_adapters.results.parts import UNVERSIONED, Part, gap_problems, stem_of, trial_id, undecided_warnings
 from ae_adapters.results.scores import needs_threshold, score_of, verdict_of
 from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
-from ae_kernel.errors import SHOWN, counted, listed, quoted
-from ae_kernel.validation import normal_id
+from ae_kernel.evidence.validation import normal_id
+from ae_kernel.phrases import SHOWN, counted, listed, quoted
 
 _FINISH = "Let the run finish, or complete it with `inspect eval-retry`, and give the finished log."
 
@@ -42,7 +42,9 @@ def read(data: bytes, path: Path, options: ReadOptions) -> Part:
     log, samples = open_log(data, name, options.encoding_of(path, False), options.max_input_bytes)
     if log.status not in ("success", "error"):
         state = "was cancelled" if log.status == "cancelled" else "has not finished"
-        raise EvidenceError(where=name, problem=f"the run {state}, so attempts may be missing", fix=_FINISH)
+        raise EvidenceError(
+            code="unfinished-run", where=name, problem=f"the run {state}, so attempts may be missing", fix=_FINISH
+        )
     runs = sorted((_run(sample, tally) for sample in samples), key=lambda run: (run.task, run.epoch))
     _refuse_missing(log, runs, name)
     scorer = _scorer(log, runs, options.evaluation, name)
@@ -97,14 +99,23 @@ def _refuse_missing(log: Log, runs: Sequence[_Run], name: str) -> None:
     planned, finished = log.planned_attempts(), sum(not run.cancelled for run in runs)
     if not runs and log.status == "success":
         fix = "Give the whole log, not its header, and run the eval without --no-log-samples."
-        raise EvidenceError(where=name, problem="holds no samples", fix=fix)
+        raise EvidenceError(code="empty-input", where=name, problem="holds no samples", fix=fix)
     if planned is None and log.status == "error":
-        raise EvidenceError(where=name, problem="the run stopped on an error, so attempts may be missing", fix=_FINISH)
+        raise EvidenceError(
+            code="unfinished-run",
+            where=name,
+            problem="the run stopped on an error, so attempts may be missing",
+            fix=_FINISH,
+        )
     if finished < (planned or len(runs)):
         problem = f"holds {finished:,} of the run's {counted(planned or len(runs), 'attempt')}"
-        raise EvidenceError(where=name, problem=problem, fix=f"{_FINISH} --no-fail-on-error keeps a run going.")
+        raise EvidenceError(
+            code="unfinished-run", where=name, problem=problem, fix=f"{_FINISH} --no-fail-on-error keeps a run going."
+        )
     if not all(run.task for run in runs):
-        raise EvidenceError(where=name, problem="a sample's id is blank", fix="Give each sample an id.")
+        raise EvidenceError(
+            code="bad-value", where=name, problem="a sample's id is blank", fix="Give each sample an id."
+        )
 
 
 def _scorer(log: Log, runs: Sequence[_Run], chosen: str | None, name: str) -> str:
@@ -112,13 +123,17 @@ def _scorer(log: Log, runs: Sequence[_Run], chosen: str | None, name: str) -> st
     if not found and all(run.errored for run in runs):
         return normal_id(chosen or next((scorer.name for scorer in log.eval.scorers or ()), ""))
     if not found:
-        raise EvidenceError(where=name, problem="holds no scores", fix="Score it with `inspect score`.")
+        raise EvidenceError(
+            code="unknown-evaluation", where=name, problem="holds no scores", fix="Score it with `inspect score`."
+        )
     if chosen is None and len(found) == 1:
         return found[0]
     if chosen is not None and normal_id(chosen) in found:
         return normal_id(chosen)
     problem = f"has {len(found)} scores for a sample" if chosen is None else f"has no scorer named {quoted(chosen)}"
-    raise EvidenceError(where=name, problem=problem, fix=f"Give --scorer one of {listed(found, SHOWN)}.")
+    raise EvidenceError(
+        code="unknown-evaluation", where=name, problem=problem, fix=f"Give --scorer one of {listed(found, SHOWN)}."
+    )
 
 
 def _verdict(run: _Run, scorer: str, threshold: float | None, name: str) -> bool | None:
@@ -129,7 +144,7 @@ def _verdict(run: _Run, scorer: str, threshold: float | None, name: str) -> bool
     except CellError:  # its message would quote the value, which may be the model's answer
         problem = f"the score of sample {quoted(run.task)} is not a grade (C, P, I, N), a yes/no or a number"
         fix = "Name another scorer with --scorer, or add one with `inspect score`."
-        raise EvidenceError(where=where, problem=problem, fix=fix) from None
+        raise EvidenceError(code="bad-value", where=where, problem=problem, fix=fix) from None
     if score is None:
         return None
     if (verdict := verdict_of(score, threshold)) is None:

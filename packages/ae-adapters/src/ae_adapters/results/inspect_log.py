@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from ae_adapters.files import too_large
-from ae_adapters.json_text import as_utf8
+from ae_adapters.formats.json_text import as_utf8
 from ae_adapters.results.decoding import decode
 from ae_adapters.results.recognition import ZIP
+from ae_adapters.system.files import too_large
 from ae_kernel import EvidenceError
-from ae_kernel.records import Amount, Count
+from ae_kernel.evidence.records import Amount, Count
 
 
 class Usage(Struct):
@@ -144,7 +144,7 @@ def open_log(data: bytes, name: str, encoding: str | None, limit: int) -> tuple[
 
 def _members(data: bytes, name: str, limit: int) -> Iterator[tuple[str, bytes]]:
     """The header, then the samples. `summaries.json` would not do: it cuts inputs short and has no single calls."""
-    from ae_adapters.zstandard import zipfile, zstd
+    from ae_adapters.system.zstandard import zipfile, zstd
 
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -154,7 +154,9 @@ def _members(data: bytes, name: str, limit: int) -> Iterator[tuple[str, bytes]]:
             )
             if any(archive.getinfo(member).compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA) for member in wanted):
                 problem = "is packed with neither Deflate nor Zstandard"
-                raise EvidenceError(where=name, problem=problem, fix="Give the log as Inspect wrote it.")
+                raise EvidenceError(
+                    code="damaged-input", where=name, problem=problem, fix="Give the log as Inspect wrote it."
+                )
             if sum(archive.getinfo(member).file_size for member in wanted) > limit:
                 raise too_large(name, limit)
             for member in wanted:
@@ -164,4 +166,4 @@ def _members(data: bytes, name: str, limit: int) -> Iterator[tuple[str, bytes]]:
         raise
     except (zipfile.BadZipFile, zlib.error, zstd.ZstdError, EOFError, OSError, RuntimeError, ValueError, OverflowError):
         fix = "Let the run finish, and copy the log again."
-        raise EvidenceError(where=name, problem="the archive is damaged or cut off", fix=fix) from None
+        raise EvidenceError(code="cut-off", where=name, problem="the archive is damaged or cut off", fix=fix) from None

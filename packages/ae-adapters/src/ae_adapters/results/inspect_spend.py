@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ae_adapters.results.inspect_log import Event, Output, Sample, Usage
 from ae_adapters.results.parts import ASSUME_COST, Cause
 from ae_kernel import TraceEvent
-from ae_kernel.validation import normal_id
+from ae_kernel.evidence.validation import normal_id
 
 REPLAYED = Cause(
     "a response was replayed from Inspect's cache",

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from ae_adapters.cells import CellError, Numbers
-from ae_adapters.header import Layout, match_columns
-from ae_adapters.json_text import json_errors, refuse_repeated_keys, whole_characters
+from ae_adapters.formats.cells import CellError, Numbers
+from ae_adapters.formats.header import Layout, match_columns
+from ae_adapters.formats.json_text import json_errors, refuse_repeated_keys, whole_characters
 from ae_adapters.results.decoding import decode, decode_lines
 from ae_kernel import EvidenceError, Problem
-from ae_kernel.errors import counted, listed
-from ae_kernel.tables import Columns, Origin
+from ae_kernel.evidence.tables import Columns, Origin
+from ae_kernel.phrases import counted, listed
 
 Row = dict[str, Any]
 _KEY_ENDS = (b'":', b" :", b"\t:", b"\n:", b"\r:")
@@ -65,7 +65,7 @@ class JsonRows:
                 typed.append(read(value))
             except CellError as error:
                 where = f"{self.origin.at(position)}, {self._keys[field]}"
-                self._problems.append(Problem(where=where, problem=error.problem, fix=error.fix))
+                self._problems.append(Problem(code="bad-value", where=where, problem=error.problem, fix=error.fix))
         return typed
 
 

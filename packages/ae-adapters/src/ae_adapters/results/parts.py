@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ae_adapters.attempts import ArmResults, Attempt
+from ae_adapters.results.attempts import ArmResults, Attempt
 from ae_kernel import Problem, TraceEvent
-from ae_kernel.errors import counted, listed, printable
-from ae_kernel.validation import normal_id
+from ae_kernel.evidence.validation import normal_id
+from ae_kernel.phrases import counted, listed, printable
 
 UNVERSIONED = "unversioned"
 AT_LEAST = ">="
@@ -46,6 +46,7 @@ def gap_problems(arm: str, attempts: Sequence[Attempt], causes: Sequence[Cause])
                 found.setdefault(event.name, {})[event.task_id] = attempt.where
     return [
         Problem(
+            code="missing-spend",
             where=next(iter(places.values())),
             problem=f"the cost of {counted(len(places), 'attempt')} of {listed([arm])} is unknown ({cause.name})",
             fix=cause.fix,

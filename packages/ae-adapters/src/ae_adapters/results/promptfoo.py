@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ae_adapters.attempts import ArmResults, Attempt
 from ae_adapters.options import ReadOptions
+from ae_adapters.results.attempts import ArmResults, Attempt
 from ae_adapters.results.parts import ASSUME_COST, Cause, Part, gap_problems, undecided_warnings
 from ae_adapters.results.promptfoo_rows import Output, Response, Row, Tokens
 from ae_adapters.results.promptfoo_tasks import identities_of
 from ae_adapters.results.scores import needs_threshold, verdict_of
 from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
-from ae_kernel.errors import SHOWN, Gather, counted, listed, quoted
-from ae_kernel.validation import normal_id
+from ae_kernel.errors import Gather
+from ae_kernel.evidence.validation import normal_id
+from ae_kernel.phrases import SHOWN, counted, listed, quoted
 
 REPLAYED = Cause(
     "the response was replayed from promptfoo's cache",
@@ -71,7 +72,9 @@ def _results(
     indexes = Counter((row.test_idx, row.repeat_index) for row in rows if row.test_idx is not None)
     if len(indexes) < indexes.total() and len({identity.input_digest for identity in identities}) <= len(indexes):
         fix = "Keep one run in a file: delete an older .jsonl before promptfoo writes to it again."
-        raise EvidenceError(where=output.name, problem=f"holds a test of {quoted(arm)} from two runs", fix=fix)
+        raise EvidenceError(
+            code="ambiguous-input", where=output.name, problem=f"holds a test of {quoted(arm)} from two runs", fix=fix
+        )
     verdicts = _verdicts(rows, options, output.name)
     if metric := normal_id(options.evaluation or ""):
         identities = [replace(identity, rubric_version=metric) for identity in identities]
@@ -96,7 +99,9 @@ def _verdicts(rows: Sequence[Row], options: ReadOptions, name: str) -> list[bool
     found = sorted({key for row in rows for key in row.named_scores or ()})
     if metric is not None and metric not in found and not all(row.errored for row in rows):
         fix = f"Give --scorer one of {listed(found, SHOWN)}, or leave it out." if found else "Leave --scorer out."
-        raise EvidenceError(where=name, problem=f"has no metric named {quoted(metric)}", fix=fix)
+        raise EvidenceError(
+            code="unknown-evaluation", where=name, problem=f"has no metric named {quoted(metric)}", fix=fix
+        )
     verdicts: list[bool | None] = []
     for row in rows:
         score = row.score if metric is None else (row.named_scores or {}).get(metric)

@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from ae_adapters.json_text import as_utf8
+from ae_adapters.formats.json_text import as_utf8
 from ae_adapters.options import ReadOptions
 from ae_adapters.results.decoding import decode, decode_lines
 from ae_adapters.results.recognition import HEAD_BYTES, first_keys
 from ae_kernel import EvidenceError
-from ae_kernel.errors import counted
-from ae_kernel.records import Amount, Count
+from ae_kernel.evidence.records import Amount, Count
+from ae_kernel.phrases import counted
 
 
 class _Details(Struct, rename="camel"):
@@ -147,7 +147,12 @@ def read_output(data: bytes, path: Path, options: ReadOptions) -> Output:
     else:
         output = _from_document(decode(data, _Document, name), name)
     if not output.rows:
-        raise EvidenceError(where=name, problem="holds no results", fix="Write it with `promptfoo eval -o FILE.json`.")
+        raise EvidenceError(
+            code="empty-input",
+            where=name,
+            problem="holds no results",
+            fix="Write it with `promptfoo eval -o FILE.json`.",
+        )
     return output
 
 
@@ -156,7 +161,12 @@ def _from_document(document: _Document, name: str) -> Output:
     stats = summary.stats or _Stats()
     if len(summary.results) < (ran := stats.successes + stats.failures + stats.errors):
         problem = f"holds {len(summary.results):,} of the run's {counted(ran, 'attempt')}"
-        raise EvidenceError(where=name, problem=problem, fix="Export the whole run with `promptfoo export eval ID`.")
+        raise EvidenceError(
+            code="unfinished-run",
+            where=name,
+            problem=problem,
+            fix="Export the whole run with `promptfoo export eval ID`.",
+        )
     tests = document.config and document.config.tests
     return Output(name, _placed(summary.results, name), len(tests) if isinstance(tests, list) else 0)
 

@@ -9,7 +9,7 @@ from ae_adapters.results.inputs import distinct_digests, groups_of, value_digest
 from ae_adapters.results.parts import UNVERSIONED, trial_id
 from ae_adapters.results.promptfoo_rows import Case, Row
 from ae_kernel import TaskIdentity
-from ae_kernel.validation import normal_id
+from ae_kernel.evidence.validation import normal_id
 
 _ID_KEYS = ("task_id", "case_id", "test_id", "id")
 _SET_AT_RUN_TIME = ("__", "_conversation", "_promptfoo", "sessionId")

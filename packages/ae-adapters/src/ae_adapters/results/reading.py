@@ -6,18 +6,19 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters.attempts import ArmResults, Attempt
-from ae_adapters.catalogue import RESULT_KINDS
-from ae_adapters.evidence import looks_like_json
-from ae_adapters.files import os_errors, read_bytes
-from ae_adapters.json_text import json_errors
+from ae_adapters.bundles.loading import looks_like_json
+from ae_adapters.formats.json_text import json_errors
 from ae_adapters.options import ReadOptions
 from ae_adapters.results import inspect_ai, promptfoo, table
+from ae_adapters.results.attempts import ArmResults, Attempt
 from ae_adapters.results.parts import AT_LEAST, Part, gap_problems
 from ae_adapters.results.promptfoo_rows import Output, read_output
 from ae_adapters.results.recognition import HEAD_BYTES, ZIP, entries_of, first_keys, kind_of_file, kind_of_head
+from ae_adapters.sources import RESULT_KINDS
+from ae_adapters.system.files import os_errors, read_bytes
 from ae_kernel import EvidenceError, Problem
-from ae_kernel.errors import SHOWN, Gather, counted, listed, quoted
+from ae_kernel.errors import Gather
+from ae_kernel.phrases import SHOWN, counted, listed, quoted
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".eval", ".gz", ".zst", ".xlsx")
 _EXPECTED = (
@@ -38,7 +39,12 @@ def read_results(paths: Sequence[Path], options: ReadOptions) -> dict[str, ArmRe
     """The arms that these files and folders hold, in order of name. Raises `EvidenceError` with all problems."""
     if options.kind not in (None, *RESULT_KINDS):
         problem = f"{options.kind} is not a source of results"
-        raise EvidenceError(where="--from", problem=problem, fix=f"Use {', '.join(RESULT_KINDS)}, or leave it out.")
+        raise EvidenceError(
+            code="flag-does-not-apply",
+            where="--from",
+            problem=problem,
+            fix=f"Use {', '.join(RESULT_KINDS)}, or leave it out.",
+        )
     gather, found = Gather(), _Found()
     files = [file for path in paths for file in gather(_files, path, options, found.warnings) or ()]
     for file in sorted({file.absolute(): file for file in files}.values(), key=lambda path: (path.name, path)):
@@ -51,7 +57,7 @@ def read_results(paths: Sequence[Path], options: ReadOptions) -> dict[str, ArmRe
     if gather.problems:
         raise EvidenceError(gather.problems)
     if not arms:
-        raise EvidenceError(where="results", problem="no file is given", fix=_EXPECTED)
+        raise EvidenceError(code="empty-input", where="results", problem="no file is given", fix=_EXPECTED)
     for results in arms.values():
         results.warnings = list(dict.fromkeys(results.warnings + found.warnings))
         if options.threshold is not None:
@@ -76,7 +82,9 @@ def _files(path: Path, options: ReadOptions, warnings: list[str]) -> list[Path]:
     others = [e.name for e in entries if e not in files and (e.is_dir() or e.suffix.lower() in _DATA_SUFFIXES)]
     if not files:
         among = f" among {listed(others)}" if others else ""
-        raise EvidenceError(where=name, problem=f"the folder holds no results{among}", fix=_EXPECTED)
+        raise EvidenceError(
+            code="nothing-to-read", where=name, problem=f"the folder holds no results{among}", fix=_EXPECTED
+        )
     if others:
         warnings.append(f"{name}: passed over {listed(others, SHOWN)}. Name a file or a subfolder to have it read.")
     return files
@@ -91,7 +99,7 @@ def _read(path: Path, options: ReadOptions, found: _Found) -> None:
     elif kind == "promptfoo":
         found.outputs.append(read_output(data, path, options))
     elif kind is None and _is_foreign(data[:HEAD_BYTES]):
-        raise EvidenceError(where=path.name, problem="is not a file of results", fix=_EXPECTED)
+        raise EvidenceError(code="wrong-kind", where=path.name, problem="is not a file of results", fix=_EXPECTED)
     else:  # of a table that is not recognised, its reader can say which column is missing
         found.parts += table.read(data, path, options)
 
@@ -107,7 +115,12 @@ def _joined(arm: str, parts: Sequence[Part]) -> ArmResults:
     if len(parts) > 1 and (rename := next((part.rename for part in parts if part.rename), None)):
         where = " and ".join(part.file for part in parts[:3])
         problem = f"{counted(len(parts), 'file')} hold an arm named {quoted(arm)}"
-        raise EvidenceError(where=where, problem=problem, fix=f"If they hold one run, give just one. If not, {rename}")
+        raise EvidenceError(
+            code="ambiguous-input",
+            where=where,
+            problem=problem,
+            fix=f"If they hold one run, give just one. If not, {rename}",
+        )
     results = parts[0].results
     for part in parts[1:]:
         results.attempts += part.results.attempts
@@ -133,7 +146,7 @@ def _repeats(arm: str, attempts: Sequence[Attempt], in_table: bool) -> list[Prob
         else:
             fix = "Give each rerun its own trial number, name configurations in an arm column, or delete the copy."
         problem = f"{quoted(arm)} has task {quoted(attempt.outcome.task_id)} again, first at {earlier.where}"
-        problems.append(Problem(where=attempt.where, problem=problem, fix=fix))
+        problems.append(Problem(code="repeated-id", where=attempt.where, problem=problem, fix=fix))
         if len(problems) > 1000:
             break
     return problems

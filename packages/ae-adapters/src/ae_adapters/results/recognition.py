@@ -4,10 +4,10 @@ import csv
 import re
 from pathlib import Path
 
-from ae_adapters.evidence import FILE_NAMES, looks_like_json
-from ae_adapters.files import read_head
-from ae_adapters.header import find_header
+from ae_adapters.bundles.loading import FILE_NAMES, looks_like_json
+from ae_adapters.formats.header import find_header
 from ae_adapters.results.table import LAYOUT, fields_among
+from ae_adapters.system.files import read_head
 from ae_kernel import EvidenceError
 
 HEAD_BYTES = 1 << 18

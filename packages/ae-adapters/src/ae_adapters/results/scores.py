@@ -2,7 +2,7 @@
 
 import math
 
-from ae_adapters.cells import CellError, read_flag
+from ae_adapters.formats.cells import CellError, read_flag
 from ae_kernel import Problem
 
 _GRADES = {"c": 1.0, "correct": 1.0, "p": 0.5, "partial": 0.5, "i": 0.0, "incorrect": 0.0, "n": 0.0}
@@ -34,4 +34,6 @@ def verdict_of(score: bool | float, threshold: float | None) -> bool | None:
 def needs_threshold(where: str, score: float) -> Problem:
     """The refusal of scores that are neither pass nor fail."""
     problem = f"has scores that are not just pass or fail, such as {score:g}"
-    return Problem(where=where, problem=problem, fix="Give the least acceptable score with --threshold.")
+    return Problem(
+        code="threshold-needed", where=where, problem=problem, fix="Give the least acceptable score with --threshold."
+    )

@@ -7,22 +7,22 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-from ae_adapters.attempts import ArmResults, Attempt
-from ae_adapters.cells import BLANKS, CellError
-from ae_adapters.evidence import looks_like_json
-from ae_adapters.header import Layout, bare
-from ae_adapters.json_text import as_utf8
+from ae_adapters.bundles.loading import looks_like_json
+from ae_adapters.formats.cells import BLANKS, CellError
+from ae_adapters.formats.header import Layout, bare
+from ae_adapters.formats.json_text import as_utf8
+from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
+from ae_adapters.results.attempts import ArmResults, Attempt
 from ae_adapters.results.json_rows import JsonRows
 from ae_adapters.results.parts import ASSUME_COST, UNVERSIONED, Cause, Part, gap_problems, stem_of, trial_id
 from ae_adapters.results.scores import needs_threshold, score_of, verdict_of
-from ae_adapters.sheet import Sheet
-from ae_adapters.task_list import split_groups
-from ae_adapters.task_manifest import id_digest
+from ae_adapters.studies.task_list import split_groups
+from ae_adapters.studies.task_manifest import id_digest
 from ae_kernel import EvidenceError, Outcome, Problem, TaskIdentity, TraceEvent
-from ae_kernel.records import OUTCOME_NUMBERS
-from ae_kernel.tables import Columns, Memo, Origin
-from ae_kernel.validation import normal_id
+from ae_kernel.evidence.records import OUTCOME_NUMBERS
+from ae_kernel.evidence.tables import Columns, Memo, Origin
+from ae_kernel.evidence.validation import normal_id
 
 SOURCE_ID = "source.results-table"
 BLANK_COST = Cause("the cost is blank", f"Fill in cost_usd (0 if it was free), {ASSUME_COST}")
@@ -69,7 +69,9 @@ def read(data: bytes, path: Path, options: ReadOptions) -> list[Part]:
     if rows.problems:
         raise EvidenceError(rows.problems)
     if not rows.arms:
-        raise EvidenceError(where=path.name, problem="has no rows", fix="Add one row for each attempt.")
+        raise EvidenceError(
+            code="empty-input", where=path.name, problem="has no rows", fix="Add one row for each attempt."
+        )
     rename = None if rows.named else "rename a file, or name each row's arm in an arm column."
     parts = []
     for arm, attempts in rows.arms.items():
@@ -130,7 +132,7 @@ class _Rows:
         except CellError as error:
             if len(self.problems) < _MOST_PROBLEMS:
                 where = f"{self._origin.at(position)}, column {field}"
-                self.problems.append(Problem(where=where, problem=error.problem, fix=error.fix))
+                self.problems.append(Problem(code="bad-value", where=where, problem=error.problem, fix=error.fix))
             return None
 
     def _verdicts(self, scores: Sequence[Any]) -> list[Any]:

@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from ae_adapters.catalogue import SOURCES
-from ae_cli.output import show
-from ae_kernel.contract import contract_of
-from ae_render.blocks import document, section, table
-from ae_render.catalogue import RENDERERS
-from ae_render.escaping import json_text
+from ae_adapters.sources import SOURCES
+from ae_cli.console.output import show
+from ae_kernel.contracts.contract import contract_of
+from ae_render.primitives.escaping import json_text
+from ae_render.primitives.markdown import document, section, table
+from ae_render.renderers import RENDERERS
 
 
 def run(args: Namespace) -> int:

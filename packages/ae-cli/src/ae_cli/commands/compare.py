@@ -6,18 +6,18 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ae_adapters.attempts import ArmResults
-from ae_adapters.exports import read_rates
 from ae_adapters.results import read_results
+from ae_adapters.results.attempts import ArmResults
+from ae_adapters.tracing.exports import read_rates
 from ae_cli import exits
 from ae_cli.artifacts import artifact_paths, say_written, write_artifacts
 from ae_cli.commands.frontier import show_opening
+from ae_cli.console.output import complain_of, protect, show, working
 from ae_cli.inputs import RESULTS, expecting, given_fields, read_options
-from ae_cli.output import complain_of, protect, show, working
 from ae_frontier import FrontierCase
-from ae_frontier.exploration import Question, explore
+from ae_frontier.from_results.compare import Question, explore
 from ae_kernel import EvidenceError
-from ae_kernel.records import RateCard
+from ae_kernel.evidence.records import RateCard
 from ae_render import render_frontier_json
 
 
@@ -57,7 +57,7 @@ def _listed_rates(arms: Mapping[str, ArmResults]) -> tuple[RateCard, tuple[str, 
     calls = [event for event in events if event.event_type == "model" and event.direct_cost_usd is None]
     if not calls:
         return {}, ()
-    from ae_cli import list_prices
+    from agent_economics import list_prices
 
     last = {e.model: e.timestamp for e in sorted(calls, key=lambda e: (e.timestamp is not None, e.timestamp))}
     card = {model: rate for model in sorted(last) if (rate := list_prices.list_rate(model, last[model]))}

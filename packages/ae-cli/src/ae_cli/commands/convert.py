@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from ae_adapters import save_bundle
+from ae_cli.console.output import protect, say, warn, working
 from ae_cli.inputs import input_paths, load_bundle
-from ae_cli.output import protect, say, warn, working
-from ae_kernel.errors import counted
+from ae_kernel.phrases import counted
 
 
 def run(args: Namespace) -> int:

@@ -5,12 +5,13 @@ from argparse import Namespace
 from msgspec.structs import replace
 
 import ae_render
-from ae_adapters.workers import meanwhile, usable_processes
-from ae_cli import exits, pins
+from ae_adapters.system.workers import meanwhile, usable_processes
+from ae_cli import exits
+from ae_cli.console.output import complain_of, deliver, protect, say, warn, working
 from ae_cli.inputs import input_paths, load_bundle
-from ae_cli.output import complain_of, deliver, protect, say, warn, working
 from ae_kernel import AssuranceCase, ContractError, Decision, EvidenceBundle, EvidenceError
 from ae_kernel.engine import judged, refused
+from agent_economics import pins
 
 _SHARE_FROM_EVENTS = 50_000  # fewer are hashed sooner than a process starts
 _FORMATS = {".json": "json", ".xml": "junit", ".md": "markdown"}
@@ -41,7 +42,7 @@ def decide(args: Namespace, explain: bool) -> AssuranceCase:
         with working("Evaluating"):
             case = _evaluated(load_bundle(args), args)
             if explain:
-                from ae_kernel.explain import explained
+                from ae_kernel.explaining.explain import explained
 
                 return explained(case, args.checks)
             return case

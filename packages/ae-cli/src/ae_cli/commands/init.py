@@ -6,23 +6,24 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ae_adapters import ReadOptions
-from ae_adapters.drafts import Draft, draft_baseline, draft_policy, draft_rates
-from ae_adapters.evidence import FILE_NAMES, SETTINGS, TRACE_NAMES
-from ae_adapters.exports import read_export
-from ae_adapters.files import write_together
-from ae_adapters.growth import grown, traces_json
-from ae_adapters.outcome_sheet import OutcomeSheet, rewritten_by_spreadsheets
-from ae_adapters.trace_sources import parts_of
-from ae_adapters.traces import Traces
-from ae_adapters.usage import Prices, Usage, summarise
-from ae_cli import list_prices
+from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES
+from ae_adapters.system.files import write_together
+from ae_adapters.tracing.exports import read_export
+from ae_adapters.tracing.readers import parts_of
+from ae_adapters.tracing.traces import Traces
+from ae_adapters.tracing.usage import Prices, Usage, summarise
+from ae_adapters.workspace.merge_traces import grown, traces_json
+from ae_adapters.workspace.outcome_sheet import OutcomeSheet, rewritten_by_spreadsheets
+from ae_adapters.workspace.settings_templates import Draft, draft_baseline, draft_policy, draft_rates
+from ae_cli.console.output import protect, say, warn, working
 from ae_cli.inputs import EXPORTS, expecting, read_options
-from ae_cli.output import protect, say, warn, working
 from ae_kernel import Baseline, EvidenceError, Policy
-from ae_kernel.errors import Gather, counted, listed
-from ae_kernel.pricing import PriceList
-from ae_kernel.records import OUTCOME_NUMBERS
-from ae_kernel.validation import conform_rates
+from ae_kernel.costing.pricing import PriceList
+from ae_kernel.errors import Gather
+from ae_kernel.evidence.records import OUTCOME_NUMBERS
+from ae_kernel.evidence.validation import conform_rates
+from ae_kernel.phrases import counted, listed
+from agent_economics import list_prices
 
 
 class _Folder:
@@ -49,7 +50,9 @@ def run(args: Namespace) -> int:
         if parts.events.problems:
             raise EvidenceError(parts.events.problems)
         if not parts.events.rows:
-            raise EvidenceError(where=args.paths[0].name, problem="holds no call", fix="Export a finished run.")
+            raise EvidenceError(
+                code="empty-input", where=args.paths[0].name, problem="holds no call", fix="Export a finished run."
+            )
         traces, notes = grown(target, parts, folder.sheet, options) if target else (source, [])
         added = len({event.task_id for event in traces.events}.difference(folder.sheet.values))
         priced = draft_rates(folder.rates, traces.events, list_prices.list_rate)
@@ -84,7 +87,10 @@ def _traces_file(args: Namespace) -> Path | None:
     if others := [path.name for path in present if path != target]:
         fix = "Move it away, or choose another --out."
         raise EvidenceError(
-            where=others[0], problem="is in the folder already, and would clash with traces.json", fix=fix
+            code="not-overwritten",
+            where=others[0],
+            problem="is in the folder already, and would clash with traces.json",
+            fix=fix,
         )
     return target
 

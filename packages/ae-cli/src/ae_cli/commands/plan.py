@@ -9,22 +9,24 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ae_adapters.files import write_together
-from ae_adapters.json_source import bundle_json
-from ae_adapters.task_list import read_task_list
+from ae_adapters.bundles.json_source import bundle_json
+from ae_adapters.studies.task_list import read_task_list
+from ae_adapters.system.files import write_together
+from ae_cli.console.output import protect, say, warn, working
 from ae_cli.exits import UsageError
 from ae_cli.inputs import given_fields, read_options
-from ae_cli.output import protect, say, warn, working
 from ae_cli.result_arms import bundles_of, read_arms, unknowns
-from ae_frontier import confirmation, run_frontier
-from ae_frontier.freezing import TASK_MANIFEST_NAME, draft_plan, save_plan
-from ae_frontier.imported import fitted, shared_identities
-from ae_frontier.pairing import Pairing, read_pairing
-from ae_frontier.plan import PLAN_NAME, Confirms, Plan, Tolerances, inside, plan_file, read_plan
-from ae_frontier.quality import shortfall
+from ae_frontier import run_frontier
+from ae_frontier.deciding import confirmation
+from ae_frontier.deciding.pairing import Pairing, read_pairing
+from ae_frontier.deciding.quality import shortfall
+from ae_frontier.from_results.arm_bundles import fitted, shared_identities
+from ae_frontier.planning.plan import PLAN_NAME, Confirms, Plan, Tolerances, inside, plan_file, read_plan
+from ae_frontier.planning.write_plan import TASK_MANIFEST_NAME, draft_plan, save_plan
 from ae_kernel import EvidenceBundle, EvidenceError, TaskIdentity
-from ae_kernel.errors import SHOWN, Gather, counted, listed
-from ae_kernel.validation import conform
+from ae_kernel.errors import Gather
+from ae_kernel.evidence.validation import conform
+from ae_kernel.phrases import SHOWN, counted, listed
 
 _FOR_RESULTS = ("policy", "baseline", "rates", "assume")
 _Study = tuple[Plan, Sequence[TaskIdentity], dict[str, EvidenceBundle], list[str]]
@@ -62,18 +64,27 @@ def _add_arms(args: Namespace, plan: Plan) -> int:
     file = args.out / PLAN_NAME
     if changed := [key for key, value in _stated_terms(args, plan).items() if value != getattr(plan, key)]:
         problem = f"is a predeclared study, whose {', '.join(changed)} cannot change"
-        raise EvidenceError(where=file.name, problem=problem, fix="Leave its terms out, or choose another --out.")
+        raise EvidenceError(
+            code="plan-is-frozen", where=file.name, problem=problem, fix="Leave its terms out, or choose another --out."
+        )
     with working("Reading the results"):
         arms = read_arms(args, args.arm or plan.order)
         if unplanned := [arm for arm in arms if arm not in plan.arms]:
             problem = f"is a predeclared study without the arm {listed(unplanned)}"
-            raise EvidenceError(where=file.name, problem=problem, fix=f"Name some of {listed(plan.arms, SHOWN)}.")
+            raise EvidenceError(
+                code="plan-is-frozen", where=file.name, problem=problem, fix=f"Name some of {listed(plan.arms, SHOWN)}."
+            )
         pairing, _ = read_pairing(plan, file, read_options(args))
         bundles = bundles_of(args, fitted(arms, pairing), pairing.attempts)
         paths = {arm: inside(args.out, plan.arms[arm], f"{file.name}, arms") for arm in arms}
         if held := [plan.arms[arm] for arm, path in paths.items() if os.path.lexists(path)]:
             problem = f"already holds {listed(held)}, and the arms of a predeclared study are not overwritten"
-            raise EvidenceError(where=args.out.name, problem=problem, fix="Remove them first, or choose another --out.")
+            raise EvidenceError(
+                code="not-overwritten",
+                where=args.out.name,
+                problem=problem,
+                fix="Remove them first, or choose another --out.",
+            )
         if unknown := unknowns(args, bundles):
             raise EvidenceError(unknown)
         write_together((paths[arm], bundle_json(bundle)) for arm, bundle in bundles.items())
@@ -123,7 +134,9 @@ def _from_results(args: Namespace) -> _Study:
         plan = replace(_draft(args, tasks, list(bundles), "the results"), predeclared=False)
         if _earlier_plan(args) is None and _holds_arms(args.out, plan, None):
             problem = "holds other arms, which are not overwritten"
-            raise EvidenceError(where=args.out.name, problem=problem, fix="Choose another --out.")
+            raise EvidenceError(
+                code="not-overwritten", where=args.out.name, problem=problem, fix="Choose another --out."
+            )
         protect(_inputs(args), *(args.out / path for path in plan.arms.values()))
         unknown = unknowns(args, bundles)
     warn(*dict.fromkeys(warning for bundle in bundles.values() for warning in bundle.provenance.warnings))

@@ -3,12 +3,12 @@
 from argparse import Namespace
 
 from ae_cli import exits
+from ae_cli.console.output import refuse, show, working
 from ae_cli.inputs import given_fields
-from ae_cli.output import refuse, show, working
-from ae_frontier.power import Design, study_sizes
+from ae_frontier.planning.power import Design, study_sizes
 from ae_kernel import EvidenceError
-from ae_render.escaping import json_text
-from ae_render.power_markdown import render_power_markdown
+from ae_render.frontier.power_report import render_power_markdown
+from ae_render.primitives.escaping import json_text
 
 
 def run(args: Namespace) -> int:

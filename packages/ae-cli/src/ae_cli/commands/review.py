@@ -5,10 +5,10 @@ import sys
 from argparse import Namespace
 from functools import partial
 
-from ae_adapters.files import os_errors
+from ae_adapters.system.files import os_errors
+from ae_cli.console.output import is_terminal
 from ae_cli.exits import UsageError
 from ae_cli.opening import subject_at
-from ae_cli.output import is_terminal
 from ae_tui.app import ReviewApp
 
 

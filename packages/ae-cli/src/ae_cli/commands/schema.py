@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
+from ae_cli.console.output import show
 from ae_cli.exits import UsageError
-from ae_cli.output import show
-from ae_render.escaping import json_text
+from ae_render.primitives.escaping import json_text
 from ae_render.schemas import NAMES, schema_of
 
 _BY_COMMAND = {"evaluate": "report", "evaluate-report": "report", "compare": "frontier-report"}

@@ -2,15 +2,15 @@
 
 from argparse import Namespace
 
-from ae_adapters.exports import read_export, read_rates
-from ae_adapters.usage import Prices, Usage, summarise
+from ae_adapters.tracing.exports import read_export, read_rates
+from ae_adapters.tracing.usage import Prices, Usage, summarise
 from ae_cli import exits
+from ae_cli.console.output import refuse, show, working
 from ae_cli.inputs import EXPORTS, expecting, read_options
-from ae_cli.output import refuse, show, working
 from ae_kernel import EvidenceError
-from ae_kernel.pricing import PriceList
-from ae_render.escaping import json_text
-from ae_render.usage_markdown import render_usage_markdown
+from ae_kernel.costing.pricing import PriceList
+from ae_render.primitives.escaping import json_text
+from ae_render.usage.markdown_report import render_usage_markdown
 
 
 def run(args: Namespace) -> int:
@@ -31,7 +31,7 @@ def _usage(args: Namespace) -> Usage:
     with working("Reading") as progress:
         traces, own = read_export(args.paths, options, progress, detail=False)
         if (card := own if given is None else given) is None:
-            from ae_cli.list_prices import list_prices
+            from agent_economics.list_prices import list_prices
 
             return summarise(traces, list_prices())
         name = args.rates.name if args.rates else "the evidence's rate card"

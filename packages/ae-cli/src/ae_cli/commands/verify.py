@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from typing import Any
 
 import ae_render
-from ae_adapters.json_source import check_version
-from ae_adapters.json_text import decode_any, read_json
-from ae_cli import exits, pins
+from ae_adapters.bundles.json_source import check_version
+from ae_adapters.formats.json_text import decode_any, read_json
+from ae_cli import exits
 from ae_cli.commands import evaluate, frontier
+from ae_cli.console.output import refuse, show
 from ae_cli.inputs import PARTS, input_paths, read_options
-from ae_cli.output import refuse, show
-from ae_cli.report_diff import Diff, Difference, Json
 from ae_kernel import EvidenceError
-from ae_kernel.errors import counted
-from ae_render.blocks import bullets, document, section
-from ae_render.escaping import json_text, markdown_text
+from ae_kernel.phrases import counted
+from ae_render.primitives.escaping import json_text, markdown_text
+from ae_render.primitives.markdown import bullets, document, section
+from agent_economics import pins
+from agent_economics.verification.report_diff import Diff, Difference, Json
 
 _DIGESTS = {"contract": "decision_contract_digest", "evidence": "evidence_digest"}
 _EVIDENCE_FLAGS = (*PARTS, "assume", "expect_evidence")
@@ -50,21 +51,32 @@ def run(args: Namespace) -> int:
 def _read(args: Namespace) -> Json:
     name, fix = args.report.name, "Give the whole JSON report of evaluate --format json, or a frontier.json."
     if os.path.isdir(args.report):  # noqa: PTH112 (the method raises for a folder that may not be read)
-        raise EvidenceError(where=name, problem="is a folder", fix="Name the JSON report first, and then its evidence.")
+        raise EvidenceError(
+            code="wrong-kind",
+            where=name,
+            problem="is a folder",
+            fix="Name the JSON report first, and then its evidence.",
+        )
     if args.report.suffix.lower() in (".md", ".xml", ".svg"):
-        raise EvidenceError(where=name, problem="is not a JSON report", fix=fix)
+        raise EvidenceError(code="wrong-kind", where=name, problem="is not a JSON report", fix=fix)
     report: Any = read_json(args.report, read_options(args))
     parts = _manifests(report) if isinstance(report, dict) and "decision" in report else None
     if parts is None or not (parts or "arms" in report):
-        raise EvidenceError(where=name, problem="is not a report with a decision and a manifest", fix=fix)
+        raise EvidenceError(
+            code="wrong-kind", where=name, problem="is not a report with a decision and a manifest", fix=fix
+        )
     check_version(report.get("schema_version", 1), name)
     lacking = [key for part in parts for key in _DIGESTS.values() if key not in part]
     core = ("selected_arm", "plan_digest", "comparisons") if "arms" in report else ("metrics", "checks")
     if lacking := lacking + [key for key in core if key not in report]:
-        raise EvidenceError(where=name, problem=f"lacks {lacking[0]}, which every report has", fix=fix)
+        raise EvidenceError(
+            code="damaged-input", where=name, problem=f"lacks {lacking[0]}, which every report has", fix=fix
+        )
     if report["decision"] == "EXPLORATORY":
         fix = "Run compare again and compare the bytes, or make a study with plan."
-        raise EvidenceError(where=name, problem="comes from compare, which has no plan to verify against", fix=fix)
+        raise EvidenceError(
+            code="wrong-kind", where=name, problem="comes from compare, which has no plan to verify against", fix=fix
+        )
     return dict(report)
 
 
@@ -95,7 +107,9 @@ def _compared(stored: Json, fresh: Json, name: str) -> Diff:
     try:
         return Diff(stored, fresh)
     except RecursionError:
-        raise EvidenceError(where=name, problem="is nested more deeply than any report", fix=_DISTRUST) from None
+        raise EvidenceError(
+            code="too-deep", where=name, problem="is nested more deeply than any report", fix=_DISTRUST
+        ) from None
 
 
 def _unmet_pins(stored: Json, fresh: Json, args: Namespace) -> Iterator[Difference]:

@@ -1,0 +1,1 @@
+"""Evidence that is stored as one bundle or as five files."""

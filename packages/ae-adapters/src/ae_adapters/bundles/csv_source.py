@@ -1,0 +1,82 @@
+"""`source.csv@1`: events and outcomes as CSV files."""
+
+from array import array
+
+from ae_adapters.bundles import parallel_read
+from ae_adapters.bundles.parts import Parts
+from ae_adapters.formats.header import Layout
+from ae_adapters.formats.sheet import Sheet
+from ae_adapters.system.workers import can_share
+from ae_kernel import EvidenceError
+from ae_kernel.evidence.join import repeats
+from ae_kernel.evidence.records import OUTCOME_NUMBERS, TOKEN_FIELDS, Provenance
+from ae_kernel.evidence.tables import EventTable, OutcomeTable
+
+TRACES = Layout(
+    fields={
+        **dict.fromkeys(("task_id", "event_id", "event_type", "name", "model", "status"), "text"),
+        **dict.fromkeys((*TOKEN_FIELDS, "calls"), "count"),
+        "timestamp": "time",
+        "direct_cost_usd": "amount",
+        "arguments": "json",
+        "partial_usage": "flag",
+        "unknown_calls": "flag",
+    },
+    required=("task_id", "event_id", "event_type"),
+    lookalikes={
+        "prompt_tokens": "input_tokens",
+        "completion_tokens": "output_tokens",
+        **dict.fromkeys(("cached_tokens", "cached_input_tokens", "cache_read_input_tokens"), "cache_read_tokens"),
+        **dict.fromkeys(("cache_creation_tokens", "cache_creation_input_tokens"), "cache_write_tokens"),
+    },
+    notes={"input_tokens": " (which leaves out cached tokens)"},
+    has_totals=True,
+)
+OUTCOMES = Layout(
+    fields={"task_id": "text", "acceptable": "flag", **dict.fromkeys(OUTCOME_NUMBERS, "amount")},
+    required=("task_id", "acceptable"),
+    helpers=("started_utc", "calls", "known_cost_usd", "begins_at"),
+    has_totals=True,
+)
+
+
+def read_events(sheet: Sheet, retain_arguments: bool, processes: int = 1) -> Parts:
+    """The events of a sheet with the `TRACES` layout."""
+    table = EventTable(sheet.origin, retain_arguments)
+    if not can_share(processes) or not _filled_in_pieces(table, sheet, processes):
+        _fill(table, sheet, "event_id")
+    return Parts(events=table, provenance=Provenance(source_id="source.csv", warnings=tuple(sheet.warnings)))
+
+
+def read_outcomes(sheet: Sheet) -> OutcomeTable:
+    """The outcomes of a sheet with the `OUTCOMES` layout."""
+    table = OutcomeTable(sheet.origin)
+    _fill(table, sheet, "task_id")
+    return table
+
+
+def _filled_in_pieces(table: EventTable, sheet: Sheet, processes: int) -> bool:
+    def read(into: EventTable, cut: slice) -> tuple["array[int]", int]:
+        part = sheet.part(cut)
+        into.origin = part.origin
+        for columns in part.typed_batches():
+            into.add_columns(columns)
+        return part.row_numbers, part.rows_read
+
+    before, parts = 0, parallel_read.fill_in_pieces(table, sheet.cuts(parallel_read.PIECE_BYTES), read, processes)
+    for numbers, rows in parts or ():
+        whole = len(numbers) == rows > 0
+        sheet.row_numbers.extend(
+            range(numbers[0] + before, numbers[-1] + before + 1) if whole else (n + before for n in numbers)
+        )
+        before += rows
+    return parts is not None
+
+
+def _fill(table: EventTable | OutcomeTable, sheet: Sheet, key: str) -> None:
+    try:
+        for columns in sheet.typed_batches():
+            table.add_columns(columns)
+    except EvidenceError as error:  # what is wrong with the readable rows is listed in the same run
+        repeated = repeats([getattr(row, key) for row in table.rows], sheet.origin, key.removesuffix("_id"))
+        raise EvidenceError([*error.problems, *table.problems, *repeated]) from None

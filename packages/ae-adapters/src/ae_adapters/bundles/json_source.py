@@ -1,0 +1,236 @@
+"""`source.normalized-json@1`: a bundle as one JSON object, read and written."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+from msgspec.structs import astuple
+
+from ae_adapters.bundles import parallel_read
+from ae_adapters.bundles.parts import Parts
+from ae_adapters.formats.cells import CellError
+from ae_adapters.formats.json_text import (
+    decode_any,
+    json_errors,
+    parse_strict,
+    refuse_repeated_keys,
+    repeated_key,
+    whole_characters,
+)
+from ae_adapters.formats.times import Times, all_standard
+from ae_adapters.system.workers import can_share
+from ae_kernel import EvidenceBundle, EvidenceError, Outcome, Problem, TraceEvent
+from ae_kernel.errors import Gather
+from ae_kernel.evidence.digest import without_defaults
+from ae_kernel.evidence.records import Provenance
+from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable
+from ae_kernel.evidence.validation import conform, unknown_key
+from ae_kernel.phrases import nearest, quoted
+
+SCHEMA_VERSION = 1
+
+_DOCUMENTS = ("rates", "baseline", "policy", "dependency_edges", "task_manifest")
+_KEYS = ("schema_version", "events", "outcomes", *_DOCUMENTS, "provenance", "arm", "conversion")
+_FIELDS = TraceEvent.__struct_fields__
+_CHUNK_BYTES = 100_000
+
+# Values stay untyped here: the kernel checks them, and can then name every bad one and not only the first.
+_Event = msgspec.defstruct(
+    "_Event",
+    [(name, Raw, Raw(b"{}")) if name == "arguments" else (name, Any, None) for name in _FIELDS],
+    forbid_unknown_fields=True,
+    gc=False,
+)
+_decode_events = msgspec.json.Decoder(list[_Event]).decode  # type: ignore[valid-type]
+
+
+class _Key:
+    """An object's key that equals no other, so that a repeated key is kept and can be seen."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+_decode_members = msgspec.json.Decoder(dict[_Key, Raw], dec_hook=lambda _, text: _Key(text)).decode
+
+
+def read_bundle(data: memoryview, name: str, retain_arguments: bool, processes: int = 1) -> Parts:
+    """The parts that a bundle or a `traces.json` holds. Raises `EvidenceError`."""
+    with json_errors(data, name):
+        members, gather = _members(data, name)
+        stated = members.get("provenance") and decode_any(members["provenance"])
+        provenance = gather(conform, stated, Provenance, f"{name}, provenance") if stated else None
+        provenance = provenance or Provenance(source_id="source.normalized-json")
+        events = EventTable(Origin(f"{name}, events"), retain_arguments or provenance.arguments_retained)
+        gather(_add_events, events, members["events"], processes)
+        outcomes = gather(_outcomes, members["outcomes"], f"{name}, outcomes") if "outcomes" in members else None
+        documents = {
+            key: gather(_document, key, members[key], f"{name}, {key}") for key in _DOCUMENTS if key in members
+        }
+    if gather.problems:
+        raise EvidenceError(gather.problems + events.problems)
+    return Parts(events=events, provenance=provenance, outcomes=outcomes, documents=documents)
+
+
+def bundle_json(bundle: EvidenceBundle) -> bytes:
+    """The bundle as JSON that reads back to the same digest and provenance."""
+    settings = {"rates": bundle.rates, "baseline": bundle.baseline, "policy": bundle.policy}
+    return document_json(
+        {"provenance": bundle.provenance, **without_defaults(settings)},
+        {
+            "task_manifest": bundle.task_manifest,
+            "outcomes": bundle.outcomes,
+            "events": bundle.events,
+            "dependency_edges": bundle.dependency_edges,
+        },
+    )
+
+
+def document_json(objects: dict[str, object], lists: dict[str, Sequence[object]]) -> bytes:
+    """A versioned JSON object with one line for each item of its lists, so that it diffs well."""
+    encoder = msgspec.json.Encoder(enc_hook=dict)
+    members = [msgspec.json.format(encoder.encode({"schema_version": SCHEMA_VERSION, **objects}))[:-2]]
+    for key, items in lists.items():
+        if items:
+            members.append(
+                b'  "%b": [\n    %b\n  ]' % (key.encode(), encoder.encode_lines(items)[:-1].replace(b"\n", b",\n    "))
+            )
+    return b",\n".join(members) + b"\n}\n"
+
+
+def check_version(version: object, name: str) -> None:
+    """Raise `EvidenceError` unless this release reads that `schema_version`."""
+    if isinstance(version, bool) or version != SCHEMA_VERSION:
+        newer = isinstance(version, int | float) and version > SCHEMA_VERSION
+        fix = "Upgrade agent-economics to read it." if newer else f"Write {SCHEMA_VERSION}."
+        problem = f"schema_version is {quoted(version)}, and this release reads {SCHEMA_VERSION}"
+        raise EvidenceError(code="unsupported-version", where=name, problem=problem, fix=fix)
+
+
+def _members(data: memoryview, name: str) -> tuple[dict[str, Raw], Gather]:
+    fix = (
+        "Give one JSON object with an events list, a CSV file of events, Claude Code transcripts or OpenTelemetry "
+        "spans. Another tool's export needs a mapper: see docs/vendors.md."
+    )
+    try:
+        try:
+            pairs = _decode_members(data)
+        except msgspec.DecodeError:
+            pairs = _decode_members(whole_characters(data))
+    except msgspec.ValidationError:
+        raise EvidenceError(code="wrong-kind", where=name, problem="is not a JSON object", fix=fix) from None
+    keys = [key.text for key in pairs]
+    members = {key.text: raw for key, raw in pairs.items() if raw != Raw(b"null")}
+    if "schema_version" in members:
+        check_version(decode_any(members["schema_version"]), name)
+    unknown = [key for key in keys if key not in _KEYS]
+    if "events" not in members or memoryview(members["events"])[0] != ord("["):
+        misspelt = [unknown_key(key, _KEYS, name) for key in unknown if nearest(key, ["events"])]
+        raise EvidenceError(
+            [Problem(code="wrong-kind", where=name, problem="has no events list", fix=fix), *misspelt[:3]]
+        )
+    problems = [unknown_key(key, _KEYS, name) for key in unknown]
+    problems += [repeated_key(key, name) for key in _KEYS if keys.count(key) > 1]
+    return members, Gather(problems)
+
+
+def _document(key: str, raw: Raw, where: str) -> Any:
+    if key != "dependency_edges":
+        return parse_strict(bytes(raw), where)
+    if not isinstance(edges := decode_any(raw), list):
+        raise EvidenceError(
+            code="bad-value", where=where, problem="is not a list", fix="Write a list of pairs of event IDs."
+        )
+    return edges
+
+
+def _outcomes(raw: Raw, where: str) -> OutcomeTable:
+    table, fields, gather = OutcomeTable(Origin(where)), Outcome.__struct_fields__, Gather()
+    if memoryview(raw)[0] != ord("["):
+        raise EvidenceError(
+            code="bad-value", where=where, problem="is not a list", fix="Write a list with one outcome for each task."
+        )
+    for piece, rows in _chunks(memoryview(raw)[1:-1], decode_any):
+        plain = set(map(type, rows)) == {dict} and set(fields).issuperset(set().union(*rows))
+        if not plain or piece.count(b":") != sum(map(len, rows)):  # with one colon a key, no key can repeat
+            gather(refuse_repeated_keys, piece, where)
+        if plain:
+            table.add_columns({field: [row.get(field) for row in rows] for field in fields})
+        else:
+            table.add_rows(rows)
+    if gather.problems:
+        raise EvidenceError(gather.problems + table.problems)
+    return table
+
+
+def _add_events(table: EventTable, raw: Raw, processes: int) -> None:
+    times = Times(lambda: (row.get("timestamp") for row in decode_any(raw) if isinstance(row, dict)))
+    items = memoryview(raw)[1:-1]
+
+    def read(into: EventTable, cut: slice) -> None:
+        for _, rows in _chunks(items[cut], _decode_piece):
+            _add_rows(into, rows, times)
+
+    if not can_share(processes) or parallel_read.fill_in_pieces(table, list(_cuts(items)), read, processes) is None:
+        read(table, slice(None))
+
+
+def _add_rows(table: EventTable, rows: list[Any], times: Times) -> None:
+    def read_time(index: int, value: object) -> object:
+        try:
+            return times.read(value)
+        except CellError as error:
+            table.refuse(index, "timestamp", error.problem, error.fix)
+            return None
+
+    if isinstance(rows[0], _Event):
+        columns: dict[str, Sequence[Any]] = dict(zip(_FIELDS, zip(*map(astuple, rows), strict=True), strict=True))
+        columns["arguments"] = list(map(bytes, columns["arguments"]))
+        stamps = columns["timestamp"]
+        columns["timestamp"] = all_standard(stamps) or [read_time(*item) for item in enumerate(stamps)]
+        table.add_columns(columns)
+    else:
+        table.add_rows(rows)
+
+
+def _between(items: memoryview) -> re.Pattern[bytes]:
+    """What probably stands between two items. A wrong guess leaves a bracket or a quote open, so it fails to decode."""
+    first_key = re.match(rb'\s*\{\s*("\w+")', items)
+    return re.compile(rb"\}\s*(,)\s*\{\s*" + (first_key[1] if first_key else b""))
+
+
+def _cuts(items: memoryview) -> Iterator[slice]:
+    between, start = _between(items), 0
+    while cut := between.search(items, start + parallel_read.PIECE_BYTES):
+        yield slice(start, cut.start(1))
+        start = cut.end(1)
+    yield slice(start, None)
+
+
+def _chunks(items: memoryview, decode: Callable[[bytes], list[Any]]) -> Iterator[tuple[bytes, list[Any]]]:
+    """What stands inside a JSON list, a few hundred items at a time, so that the whole is never in memory twice."""
+    between, start, size = _between(items), 0, _CHUNK_BYTES
+    while start < len(items):
+        cut = between.search(items, start + size)
+        end = cut.start(1) if cut else len(items)
+        piece = b"".join((b"[", items[start:end], b"]"))
+        try:
+            rows = decode(piece)
+        except msgspec.DecodeError:
+            if cut is None:
+                raise
+            size *= 2
+            continue
+        if rows:
+            yield piece, rows
+        start, size = end + 1, _CHUNK_BYTES
+
+
+def _decode_piece(piece: bytes) -> list[Any]:
+    with suppress(msgspec.ValidationError):
+        return _decode_events(piece)
+    rows: list[Any] = decode_any(piece)  # as plain data, for the kernel to say what is wrong with it
+    return rows

@@ -1,0 +1,188 @@
+"""From files to a bundle: one bundle, five files, or a folder, with any part replaced by another file."""
+
+import re
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ae_adapters.bundles import csv_source, json_source
+from ae_adapters.bundles.parts import Parts
+from ae_adapters.formats.header import Layout
+from ae_adapters.formats.json_text import as_utf8, read_json
+from ae_adapters.formats.sheet import Sheet
+from ae_adapters.options import ReadOptions
+from ae_adapters.system.files import read_bytes, view_bytes, write_atomic
+from ae_adapters.tracing.readers import parts_of, reader_of
+from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem
+from ae_kernel.errors import Gather
+from ae_kernel.evidence.bundle import Places, bundle_from_tables
+from ae_kernel.evidence.join import unlabelled_problems
+from ae_kernel.evidence.tables import OutcomeTable
+from ae_kernel.evidence.validation import conform, conform_rates
+
+PathName = str | PathLike[str]
+
+FILE_NAMES = {"outcomes": "outcomes.csv", "rates": "rates.json", "baseline": "baseline.json", "policy": "policy.json"}
+TRACE_NAMES = ("traces.csv", "traces.json", "traces.csv.gz", "traces.json.gz")
+SETTINGS = ("rates", "baseline", "policy")
+
+
+class EvidenceFiles(Struct, frozen=True, kw_only=True):
+    """Where each part is. A part without a file of its own must be in `traces`, which is then a bundle."""
+
+    traces: Path
+    outcomes: Path | None = None
+    rates: Path | None = None
+    baseline: Path | None = None
+    policy: Path | None = None
+
+
+def locate(path: Path | None, **given: Path | None) -> EvidenceFiles:
+    """The files of a folder or a bundle, with the `given` ones in their place. Raises `EvidenceError`."""
+    found: dict[str, Path] = {}
+    if path is not None and path.is_dir():
+        found = {part: path / name for part, name in FILE_NAMES.items() if (path / name).exists()}
+        found["traces"] = given.get("traces") or _traces_in(path)
+    elif path is not None:
+        found["traces"] = path
+    return EvidenceFiles(**found | {part: file for part, file in given.items() if file is not None})
+
+
+def load_evidence(files: EvidenceFiles, options: ReadOptions, name: str | None = None) -> EvidenceBundle:
+    """Read and check the files. Messages call the traces `name`. Raises `EvidenceError` with all problems found."""
+    name, gather = name or files.traces.name, Gather()
+    parts = gather(read_parts, files, options, name)
+    documents = dict(parts.documents) if parts else {}
+    places = {key: f"{name}, {key}" for key in Places.__struct_fields__}
+    outcomes, warnings = parts.outcomes if parts else None, list[str]()
+    if files.outcomes is not None:
+        outcomes, warnings = gather(_read_outcomes, files.outcomes, options) or (None, [])
+    for part in SETTINGS:
+        if (path := getattr(files, part)) is not None:
+            places[part], count = path.name, len(gather.problems)
+            documents[part] = gather(read_json, path, options)
+            if len(gather.problems) > count:
+                del documents[part]
+    if parts is not None:
+        held = {*parts.documents, *(["outcomes"] if parts.outcomes else [])}
+        gather.problems += [_absent(part, name) for part in FILE_NAMES if part not in held and not getattr(files, part)]
+        warnings += [
+            f"{path.name} replaces the {p} in {name}." for p in FILE_NAMES if p in held and (path := getattr(files, p))
+        ]
+    if gather.problems or parts is None or outcomes is None:
+        raise EvidenceError(gather.problems + _remaining_problems(parts, outcomes, documents, places))
+    return bundle_from_tables(
+        parts.events,
+        outcomes,
+        **{"dependency_edges": (), "task_manifest": (), **documents},
+        provenance=replace(parts.provenance, warnings=(*parts.provenance.warnings, *warnings)),
+        places=Places(**places),
+    )
+
+
+def load_csv_bundle(
+    *,
+    traces: PathName,
+    outcomes: PathName,
+    rates: PathName,
+    baseline: PathName,
+    policy: PathName,
+    options: ReadOptions | None = None,
+) -> EvidenceBundle:
+    """Read evidence from its five files. Raises `EvidenceError` with every problem found."""
+    files = EvidenceFiles(
+        traces=Path(traces), outcomes=Path(outcomes), rates=Path(rates), baseline=Path(baseline), policy=Path(policy)
+    )
+    return load_evidence(files, options or ReadOptions())
+
+
+def load_normalized_json_bundle(path: PathName, *, options: ReadOptions | None = None) -> EvidenceBundle:
+    """Read a bundle from one JSON file. Raises `EvidenceError` with every problem found."""
+    return load_evidence(EvidenceFiles(traces=Path(path)), options or ReadOptions())
+
+
+def save_bundle(bundle: EvidenceBundle, path: PathName) -> None:
+    """Write a bundle as one JSON file, whole or not at all. Raises `EvidenceError` if it cannot be written."""
+    write_atomic(Path(path), json_source.bundle_json(bundle))
+
+
+def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
+    """What the traces file holds, whatever its source. Raises `EvidenceError`."""
+    path = files.traces
+    if reader := reader_of([path], options):
+        return parts_of(reader.read([path], options), name, options.retain_arguments)
+    if options.task_unit or options.evaluation or options.threshold is not None:
+        fix = "Leave out --task-unit, --evaluation and --threshold, or give the raw export."
+        raise EvidenceError(
+            code="flag-does-not-apply", where=name, problem="is no trace export: its tasks are set already", fix=fix
+        )
+    data = view_bytes(path, options.max_input_bytes, name)
+    if not data:
+        raise EvidenceError(
+            code="empty-input", where=name, problem="is empty", fix="Export the traces again, once the agent has run."
+        )
+    if options.kind == "csv" or not (options.kind or looks_like_json(data) or path.suffix.lower() == ".json"):
+        return csv_source.read_events(
+            open_sheet(path, csv_source.TRACES, options, data), options.retain_arguments, options.processes
+        )
+    data = as_utf8(data, options.encoding_of(path, files.outcomes is None), name)
+    return json_source.read_bundle(data, name, options.retain_arguments, options.processes)
+
+
+def holds_evidence(folder: Path) -> bool:
+    """Whether this is an evidence folder."""
+    return any((folder / name).is_file() for name in (*TRACE_NAMES, "bundle.json"))
+
+
+def open_sheet(path: Path, layout: Layout, options: ReadOptions, data: bytes | memoryview | None = None) -> Sheet:
+    """The CSV file, with its header read."""
+    data = read_bytes(path, options.max_input_bytes) if data is None else data
+    return Sheet(data, path.name, layout, options.encoding_of(path, True), options.ignore_columns)
+
+
+def looks_like_json(data: bytes | memoryview) -> bool:
+    """Whether the first character opens a JSON object or list. Byte-order marks and UTF-16 padding are passed over."""
+    return re.match(rb"[\s\0\xef\xbb\xbf\xfe\xff]*(\{|\[[\s\0]*[{\]])", data) is not None
+
+
+def _traces_in(folder: Path) -> Path:
+    present = [name for name in TRACE_NAMES if (folder / name).exists()]
+    where = folder.resolve().name
+    if len(present) > 1:
+        raise EvidenceError(
+            code="ambiguous-input", where=where, problem=f"holds {' and '.join(present)}", fix="Name one with --traces."
+        )
+    if not holds_evidence(folder):
+        fix = "Give a folder with the five evidence files. To make one from a raw export, run init on it."
+        raise EvidenceError(
+            code="nothing-to-read", where=where, problem="holds no traces.csv, traces.json or bundle.json", fix=fix
+        )
+    return folder / (present[0] if present else "bundle.json")
+
+
+def _read_outcomes(path: Path, options: ReadOptions) -> tuple[OutcomeTable, list[str]]:
+    sheet = open_sheet(path, csv_source.OUTCOMES, options)
+    return csv_source.read_outcomes(sheet), sheet.warnings
+
+
+def _absent(part: str, name: str) -> Problem:
+    fix = f"Pass --{part} FILE, put {FILE_NAMES[part]} in the evidence folder, or let init write one."
+    return Problem(code="missing-part", where=name, problem=f"comes with no {part}", fix=fix)
+
+
+def _remaining_problems(
+    parts: Parts | None, outcomes: OutcomeTable | None, documents: dict[str, Any], places: dict[str, str]
+) -> list[Problem]:
+    """What is wrong with the files that could be read, so that one run lists it all."""
+    gather = Gather(parts.events.problems if parts else ())
+    if outcomes is not None:
+        gather.problems += outcomes.problems + unlabelled_problems(outcomes)
+    if "rates" in documents:
+        gather(conform_rates, documents["rates"], places["rates"])
+    for part, kind in (("baseline", Baseline), ("policy", Policy)):
+        if part in documents:
+            gather(conform, documents[part], kind, places[part])
+    return gather.problems

@@ -1,0 +1,288 @@
+"""A CSV file as people save it, read as batches of typed columns."""
+
+import csv
+import io
+import re
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any
+
+from ae_adapters.formats.cells import BLANKS, CellError, Numbers, plain_counts, read_flag, read_text
+from ae_adapters.formats.header import Kind, Layout, bare, find_header, match_columns
+from ae_adapters.formats.json_text import whole_characters
+from ae_adapters.formats.times import Times, all_standard
+from ae_adapters.system.files import undecodable, wrong_encoding
+from ae_kernel import EvidenceError, Problem
+from ae_kernel.evidence.tables import BATCH_ROWS, Columns, Memo, Origin
+from ae_kernel.phrases import counted, listed
+
+MAX_CELL_CHARACTERS = 16 * 1024**2
+_TITLE_LINES = 100
+_MOST_PROBLEMS = 5000
+# R and databases write these for an empty cell. In an ID or a group they may be meant, so only labels lose them.
+_NO_LABEL = frozenset({"NA", "N/A", "n/a", "#N/A", "NULL", "null", "\\N"})
+_LINE_END = re.compile(b"\n")
+_LABELS = ("name", "model", "status")
+_PLAIN_NUMBERS = re.compile(r"(?:;[0-9]{1,12}+(?:\.[0-9]++)?+(?:e-[0-9]{1,2})?+)++")
+_MAYBE_THOUSANDS = re.compile(r";[1-9][0-9]{0,2}\.[0-9]{3}(?![0-9e])")  # only the whole file can settle 1.250
+_TOTAL = re.compile(r"(?i)\s*(?:(?:grand |sub)?totals?|sum):?\s*")
+_SAMPLE = 64
+
+Row = list[str]
+
+
+class _Reader(io.RawIOBase):
+    """A stream over bytes that, unlike `BytesIO`, does not copy a mapped file."""
+
+    def __init__(self, data: bytes | memoryview) -> None:
+        self._rest = memoryview(data)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size
+
+
+def _read_json(cell: str) -> bytes:
+    return b"" if len(cell) < 8 and cell.strip().lower() in BLANKS else whole_characters(cell.encode())
+
+
+def _plain_amounts(cells: Sequence[str], memo: Memo, only_points: bool) -> list[float] | None:
+    """Plain amounts that mostly differ, converted in one step. Those that repeat are read sooner from the memo."""
+    if 2 * len(set(cells[:_SAMPLE])) <= min(len(cells), _SAMPLE):
+        return None
+    text = ";" + ";".join(cells)
+    if text.count(";") != len(cells) or not _PLAIN_NUMBERS.fullmatch(text):
+        return None
+    doubtful = not only_points and _MAYBE_THOUSANDS.search(text)
+    return None if doubtful and memo["1.250"] != 1.25 else list(map(float, cells))  # a file settles all such alike
+
+
+class Sheet:
+    """One CSV file. The constructor reads the header, and raises `EvidenceError` if it does not fit the layout."""
+
+    def __init__(
+        self, data: bytes | memoryview, name: str, layout: Layout, encoding: str | None, ignored: Sequence[str] = ()
+    ) -> None:
+        self.name, self.layout, self._data, self._encoding = name, layout, data, encoding
+        self.row_numbers = array("q")
+        self.origin = Origin(name, "row", self.row_numbers)
+        self.rows_read = 0
+        """Below the header, blank ones too."""
+        self._problems: list[Problem] = []
+        self._whole = self
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+        with self._decoding():
+            lines = list(islice(self._lines(), _TITLE_LINES))
+        if lines and "\0" in lines[0]:
+            raise wrong_encoding(name, encoding)
+        self.title_lines, self.delimiter = find_header(lines, layout) or self._no_header(lines)
+        self.header = next(self._batches(1, self.title_lines))[1][0]
+        where = f"{name}, row {self.title_lines + 1}"
+        self.columns, extra = match_columns(self.header, layout, ignored, where)
+        passed_over = f"{counted(len(extra), 'column')}: {listed(extra, 20)}"
+        self.warnings = [f"{self.origin.name}: ignored {passed_over}."] if extra else []
+        self._refuse_rows_above(lines[: self.title_lines])
+        # Between commas, only a quoted cell can hold a decimal comma.
+        self._only_points = self.delimiter == "," and not re.search(b'"', data)
+        self._named = max(index for index, cell in enumerate(self.header) if cell.strip()) + 1
+
+    def typed_batches(self) -> Iterator[Columns]:
+        """The rows as columns of values. Raises `EvidenceError` after the last if any row or cell was refused."""
+        memos = self._whole._memos
+        for first, rows in self._batches(BATCH_ROWS, self.title_lines + 1):
+            start, cells = len(self.row_numbers), self._columns_of(first, rows)
+            self.rows_read += len(rows)
+            if cells:
+                yield {field: self._typed(field, cells[index], memos, start) for field, index in self.columns.items()}
+            if len(self._problems) > _MOST_PROBLEMS:
+                self._refuse(first + len(rows), "the rest is not read, after so many problems", "Mend those first.")
+                break
+        if self._problems:
+            raise EvidenceError(self._problems)
+
+    def typed_rows(self) -> list[tuple[str, dict[str, Any]]]:
+        """Each row's place and its values by field. Raises `EvidenceError`."""
+        rows = [
+            dict(zip(batch, row, strict=True))
+            for batch in self.typed_batches()
+            for row in zip(*batch.values(), strict=True)
+        ]
+        return [(self.origin.at(position), row) for position, row in enumerate(rows)]
+
+    def all_rows(self) -> list[Row]:
+        """Every row as text, titles and blank ones too, so that row number N is at index N - 1."""
+        titles = [
+            next(csv.reader([line], delimiter=self.delimiter), []) for line in islice(self._lines(), self.title_lines)
+        ]
+        return titles + [row for _, rows in self._batches(BATCH_ROWS, self.title_lines) for row in rows]
+
+    def decimal_mark(self) -> str:
+        """The mark to write a new number with."""
+        return Numbers(self.delimiter, lambda: self._cells("count", "amount")).mark()
+
+    def cuts(self, size: int) -> list[slice]:
+        """Runs of whole rows, of about so many bytes; none if the file cannot be cut by its bytes.
+
+        A cut is at a line end after an even number of quotes. A stray quote can mislead that, but then a part is left
+        with an open quote, and is refused.
+        """
+        cuts: list[slice] = []
+        start, end, quotes = self._body, self._body, 0
+        while start and (line_end := _LINE_END.search(self._data, end + (1 if quotes % 2 else size))):
+            quotes, end = quotes + bytes(self._data[end : line_end.end()]).count(b'"'), line_end.end()
+            if quotes % 2 == 0:
+                cuts.append(slice(start, end))
+                start = end
+        return [*cuts, slice(start, None)] if start else []
+
+    def part(self, cut: slice) -> "Sheet":
+        """The header with the rows of one cut. The whole file still settles what a number or a date means."""
+        part = copy(self)
+        part._data, part._problems = b"".join((self._data[: self._body], self._data[cut])), list(self._problems)
+        part.row_numbers = array("q")
+        part.origin = Origin(self.name, "row", part.row_numbers)
+        return part
+
+    @cached_property
+    def _body(self) -> int:
+        """Where the rows start, if the file is UTF-8 and has a header of one line; else 0."""
+        head = re.match(rb"(?:[^\r\n]*\r?\n){%d}" % (self.title_lines + 1), self._data)
+        plain = self._encoding in (None, "utf-8-sig") and "\n" not in "".join(self.header)
+        return head.end() if head and plain else 0
+
+    @cached_property
+    def _memos(self) -> dict[Kind, Memo]:
+        numbers = Numbers(self.delimiter, lambda: self._cells("count", "amount"))
+        readers: dict[Kind, Callable[[str], Any]] = {
+            "flag": read_flag,
+            "count": numbers.count,
+            "amount": numbers.amount,
+            "time": Times(lambda: self._cells("time")).read,
+            "json": _read_json,
+            "text": read_text,
+        }
+        return {kind: Memo(reader) for kind, reader in readers.items()}
+
+    def _typed(self, field: str, cells: Sequence[str], memos: dict[Kind, Memo], start: int) -> Sequence[Any]:
+        kind = self.layout.fields[field]
+        if field in _LABELS and not _NO_LABEL.isdisjoint(cells):
+            cells = ["" if cell in _NO_LABEL else cell for cell in cells]
+        if kind == "text" and "'" not in "".join(cells):
+            return cells
+        if kind == "time" and (times := all_standard(cells) or all_standard([cell or None for cell in cells])):
+            return times
+        if kind == "count" and (counts := plain_counts(cells)):
+            return counts
+        try:
+            plain = kind == "amount" and _plain_amounts(cells, memos[kind], self._only_points)
+            return plain or memos[kind].over(cells)
+        except CellError:
+            return [self._cell(field, cell, memos[kind], start + index) for index, cell in enumerate(cells)]
+
+    def _cell(self, field: str, cell: str, memo: Memo, position: int) -> Any:
+        try:
+            return memo[cell]
+        except CellError as error:
+            where = f"{self.origin.at(position)}, column {field}"
+            self._problems.append(Problem(code="bad-value", where=where, problem=error.problem, fix=error.fix))
+            return None
+
+    def _columns_of(self, first: int, rows: list[Row]) -> list[tuple[str, ...]]:
+        """The sound rows of a batch, transposed. Their numbers join `row_numbers`."""
+        key, last = self.columns[self.layout.required[0]], self.columns[self.layout.required[-1]]
+        if set(map(len, rows)) == {self._named}:
+            cells = list(zip(*rows, strict=True))
+            # A repeated header or a total is sought in the last required column, which has few distinct values.
+            odd = {bare(self.header[last]), *[""] * self.layout.has_totals}
+            if all(map(str.strip, cells[key])) and odd.isdisjoint(map(bare, set(cells[last]))):
+                self.row_numbers.extend(range(first, first + len(rows)))
+                return cells
+        kept = [(number, row) for number, row in enumerate(rows, first) if self._is_data(number, row)]
+        self.row_numbers.extend(number for number, _ in kept)
+        return list(zip(*(row[: self._named] for _, row in kept), strict=True))
+
+    def _is_data(self, number: int, row: Row) -> bool:
+        if not "".join(row).strip(" \t\u00a0\x1a") or (self.layout.has_totals and self._is_total(row)):
+            return False
+        if not self._named <= len(row) <= len(self.header) or "".join(row[self._named :]).strip():
+            fix = f"Give each row one cell for each named column, and quote any cell that holds {self.delimiter!r}."
+            self._refuse(number, f"has {counted(len(row), 'cell')}, and the header names {self._named}", fix)
+        elif all(bare(row[index]) == bare(self.header[index]) for index in self.columns.values()):
+            self._refuse(number, "repeats the header, as in files joined end to end", "Delete this row.")
+        else:
+            return True
+        return False
+
+    def _is_total(self, row: Row) -> bool:
+        """The word Total and then figures, with nothing else in a required cell: it can be no event and no label."""
+        label, *rest = [index for index, cell in enumerate(row) if cell.strip()] or [0]
+        if not _TOTAL.fullmatch(row[label]) or any(self.columns[field] in rest for field in self.layout.required):
+            return False
+        return bool(rest) and not any(re.search(r"[^\W\d]|:", row[index]) for index in rest)
+
+    def _refuse(self, row: int, problem: str, fix: str) -> None:
+        self._problems.append(Problem(code="bad-row", where=f"{self.name}, row {row}", problem=problem, fix=fix))
+
+    def _refuse_rows_above(self, titles: Sequence[str]) -> None:
+        """A title is skipped, but a row of data above the header would be lost."""
+        for number, line in enumerate(titles, 1):
+            row = next(csv.reader([line], delimiter=self.delimiter), [])
+            if len(row) == len(self.header) and sum(1 for cell in row if cell.strip()) >= max(3, len(row) // 3):
+                fix = "Move the header above it or, if it is a title, delete it."
+                self._refuse(number, "looks like data, but stands above the header", fix)
+
+    def _cells(self, *kinds: Kind) -> Iterator[str]:
+        indexes = [index for field, index in self.columns.items() if self.layout.fields[field] in kinds]
+        rows = chain.from_iterable(rows for _, rows in self._batches(BATCH_ROWS, self.title_lines + 1))
+        return (row[index] for row in rows if len(row) >= self._named for index in indexes)
+
+    def _lines(self) -> Iterator[str]:
+        return io.TextIOWrapper(
+            io.BufferedReader(_Reader(self._data)), encoding=self._encoding or "utf-8-sig", newline=""
+        )
+
+    def _batches(self, size: int, skip: int) -> Iterator[tuple[int, list[Row]]]:
+        """Batches of rows after the first `skip`, each with the number of its first row."""
+        lines = islice(self._lines(), self.title_lines, None)
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        number, rows = skip + 1, list[Row]()
+        with self._decoding():
+            try:
+                for _ in range(skip - self.title_lines):
+                    next(reader)
+                while True:
+                    rows.extend(islice(reader, size))
+                    if not rows:
+                        return
+                    yield number, rows
+                    number, rows = number + len(rows), []
+            except csv.Error as error:  # `rows` holds those read before it
+                raise self._broken_row(number + len(rows), str(error)) from None
+
+    def _broken_row(self, number: int, message: str) -> EvidenceError:
+        if "field limit" in message:
+            self._refuse(number, "a cell is over the limit of 16 MiB", "Close its quote, or shorten it.")
+        else:
+            fix = 'Close the quote at the end of the cell, and write a quote inside a cell twice ("").'
+            self._refuse(number, "a quote is not closed where its cell ends", fix)
+        return EvidenceError(self._problems)
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError:
+            raise undecodable(self._data, self.name, self._encoding) from None
+
+    def _no_header(self, lines: Sequence[str]) -> tuple[int, str]:
+        problem = "has no header row" if "".join(lines).strip() else "is empty"
+        fix = f"Start it with a row that names the columns, among them {', '.join(self.layout.required)}."
+        raise EvidenceError(code="missing-column", where=self.name, problem=problem, fix=fix)

@@ -1,0 +1,205 @@
+"""Read a file's bytes within the size limit, and write a file whole or not at all."""
+
+import io
+import mmap
+import os
+import stat
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ae_kernel import EvidenceError
+
+GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+_MAP_FROM = 32 * 1024**2
+
+
+def read_bytes(path: Path, limit: int, name: str | None = None) -> bytes:
+    """The file's content, decompressed if it is gzip or Zstandard. Messages call the file `name`."""
+    name = name or path.name
+    with os_errors(name), path.open("rb") as file:
+        status = os.fstat(file.fileno())
+        if status.st_size > limit:
+            raise too_large(name, limit)
+        data = file.read() if stat.S_ISREG(status.st_mode) else _drain(file, limit, name)
+    return decompressed(data, limit, name)
+
+
+def view_bytes(path: Path, limit: int, name: str) -> memoryview:
+    """As `read_bytes`, but a large plain file is mapped into memory, which saves copying it."""
+    with os_errors(name):
+        if _MAP_FROM <= path.stat().st_size <= limit:
+            with path.open("rb") as file:
+                if not file.read(4).startswith((GZIP, ZSTD)):
+                    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    return memoryview(read_bytes(path, limit, name))
+
+
+def read_head(path: Path, size: int = 1 << 20) -> bytes:
+    """The start of a file's content, to recognise it by. Whoever reads the whole file reports any damage."""
+    with os_errors(path.name), path.open("rb") as file:
+        head = file.read(size)
+    if not head.startswith((GZIP, ZSTD)):
+        return head
+    from ae_adapters.system.zstandard import zstd
+
+    try:
+        unpacker = zlib.decompressobj(wbits=31) if head.startswith(GZIP) else zstd.ZstdDecompressor()
+        return unpacker.decompress(head, size)
+    except (zlib.error, zstd.ZstdError):
+        return b""
+
+
+def is_archive(path: Path) -> bool:
+    """Whether this is a tar or zip file."""
+    regular = os.path.isfile(path)  # noqa: PTH113 (the method raises for a folder that may not be read)
+    return regular and starts_archive(read_head(path, 1 << 17), path)
+
+
+def starts_archive(head: bytes, path: Path) -> bool:
+    """`is_archive`, by the file's start. A tar file holds its members as they are, so it can pass for one of them."""
+    return head.startswith((b"ustar\0", b"ustar  \0"), 257) or (head[:2] == b"PK" and path.suffix.lower() == ".zip")
+
+
+def decompressed(data: bytes, limit: int, name: str) -> bytes:
+    """`data` unpacked if it is gzip or Zstandard, else as it is."""
+    if not data.startswith((GZIP, ZSTD)):
+        return data
+    import gzip
+
+    from ae_adapters.system.zstandard import zstd
+
+    def unpacked() -> io.BufferedIOBase:
+        return (gzip.open if data.startswith(GZIP) else zstd.open)(io.BytesIO(data))
+
+    try:
+        size = 0
+        with unpacked() as stream:  # measured first, so that a file over the limit never fills the memory
+            while size <= limit and (block := stream.read(1 << 20)):
+                size += len(block)
+        if size > limit:
+            raise too_large(name, limit)
+        with unpacked() as stream:
+            return stream.read(size)
+    except (OSError, EOFError, zlib.error, zstd.ZstdError):
+        problem = "the compressed data is damaged or cut off"
+        raise EvidenceError(
+            code="cut-off", where=name, problem=problem, fix="Export it again, and let the export finish."
+        ) from None
+
+
+def too_large(name: str, limit: int) -> EvidenceError:
+    """The refusal of a file over the size limit."""
+    problem = f"holds more than the limit of {limit:,} bytes"
+    return EvidenceError(
+        code="too-large", where=name, problem=problem, fix="Raise --max-input-bytes, or split the export."
+    )
+
+
+def wrong_encoding(name: str, encoding: str | None, line: int | None = None) -> EvidenceError:
+    """The refusal of bytes that are not text in the expected encoding."""
+    return EvidenceError(
+        code="wrong-encoding",
+        where=name if line is None else f"{name}, line {line}",
+        problem=f"is not {encoding or 'UTF-8'} text",
+        fix=f"Save it as UTF-8 (a workbook as CSV UTF-8), or name its encoding: --encoding {name}=cp1252 or =utf-16.",
+    )
+
+
+def undecodable(data: bytes | memoryview, name: str, encoding: str | None) -> EvidenceError:
+    """As `wrong_encoding`, with the line of the first byte that does not decode."""
+    line = None
+    try:
+        str(data, encoding or "utf-8")
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line = error.object.count(b"\n", 0, error.start) + 1
+    return wrong_encoding(name, encoding, line)
+
+
+@contextmanager
+def os_errors(name: str | None = None) -> Iterator[None]:
+    """Turns a failure to read into a refusal that names the file: as `name`, or else as the system does."""
+    try:
+        yield
+    except OSError as error:
+        where = Path(str(error.filename or "input")).name if name is None else name
+        if isinstance(error, FileNotFoundError):
+            raise EvidenceError(
+                code="missing-file", where=where, problem="there is no such file", fix="Check the path, or create it."
+            ) from None
+        problem = f"cannot be read ({error.strerror})"
+        raise EvidenceError(
+            code="unreadable-file", where=where, problem=problem, fix="Give the path of a file that you may read."
+        ) from None
+
+
+def write_atomic(path: Path, data: bytes) -> None:
+    """Replace the file in one step, creating its folder. After a kill or a full disk it is whole, old or new."""
+    write_together([(path, data)])
+
+
+def write_together(files: Iterable[tuple[Path, bytes]], *, keep_old: bool = False) -> None:
+    """Replace files that belong together. A full disk changes none of them. Raises `EvidenceError`.
+
+    No system replaces several files in one step, so the other old ones go before the first new one comes: after a
+    kill some may be absent, but old never stands beside new. With `keep_old` it may, and none is absent.
+    """
+    drafts: list[tuple[Path, Path, Path]] = []
+    try:
+        for path, data in files:
+            with _write_errors(path):
+                if path.exists() and not path.is_file():  # such as /dev/stdout; a folder raises
+                    with suppress(BrokenPipeError):  # a reader that has seen enough
+                        path.write_bytes(data)
+                    continue
+                target = Path(os.path.realpath(path))  # `resolve` raises RuntimeError on a loop of links
+                draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+                drafts.append((path, draft, target))
+                _write_draft(draft, target, data)
+        for path, _, target in () if keep_old else drafts[1:]:
+            with _write_errors(path):
+                target.unlink(missing_ok=True)
+        for path, draft, target in drafts:
+            with _write_errors(path):
+                draft.replace(target)
+    finally:
+        for _, draft, _ in drafts:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _write_draft(draft: Path, target: Path, data: bytes) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with draft.open("xb") as file:
+        if target.exists():
+            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _write_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if blocking := next(filter(os.path.isfile, path.parents), None):
+            problem = "is a file, where a folder is needed"
+            raise EvidenceError(
+                code="unwritable-file", where=blocking.name, problem=problem, fix="Choose another output."
+            ) from None
+        fix = "Choose a file in a folder that you may write to, with room on its disk."
+        raise EvidenceError(
+            code="unwritable-file", where=path.name, problem=f"cannot be written ({error.strerror})", fix=fix
+        ) from None
+
+
+def _drain(stream: io.BufferedIOBase, limit: int, name: str) -> bytes:
+    held = io.BytesIO()
+    while block := stream.read(1 << 20):
+        held.write(block)
+        if held.tell() > limit:
+            raise too_large(name, limit)
+    return held.getvalue()

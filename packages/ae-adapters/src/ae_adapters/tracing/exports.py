@@ -1,0 +1,63 @@
+"""Events without labels, from a trace export or from evidence: what `usage` and `init` start with."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ae_adapters.bundles.loading import holds_evidence, locate, read_parts
+from ae_adapters.formats.json_text import read_json
+from ae_adapters.options import ReadOptions
+from ae_adapters.tracing.readers import reader_of
+from ae_adapters.tracing.traces import Progress, Traces
+from ae_kernel import EvidenceError
+from ae_kernel.evidence.join import edges_by_task, normal_identities, repeats
+from ae_kernel.evidence.records import RateCard
+from ae_kernel.evidence.validation import conform_rates
+
+
+def read_export(
+    paths: Sequence[Path], options: ReadOptions, progress: Progress, detail: bool
+) -> tuple[Traces, RateCard | None]:
+    """The events, and the rate card that came with them, if any. Raises `EvidenceError`."""
+    for path in paths:
+        if not path.exists():
+            raise EvidenceError(
+                code="missing-file", where=path.name, problem="there is no such file or folder", fix="Check the path."
+            )
+    plain = len(paths) == 1 and options.kind is None and holds_evidence(paths[0])
+    plain = plain and not reader_of([locate(paths[0]).traces], options)
+    if not plain and (reader := reader_of(paths, options)):
+        return reader.read(paths, options, progress, detail), None
+    if len(paths) > 1 or (paths[0].is_dir() and not holds_evidence(paths[0])):
+        fix = "Give Claude Code transcripts, OpenTelemetry spans, or one traces.csv or bundle. --from names the kind."
+        raise EvidenceError(
+            code="nothing-to-read", where=paths[0].resolve().name, problem="holds no trace export", fix=fix
+        )
+    return _read_plain(paths[0], options)
+
+
+def read_rates(path: Path, options: ReadOptions) -> RateCard:
+    """A rate card's file. Raises `EvidenceError`."""
+    return conform_rates(read_json(path, options), path.name)
+
+
+def _read_plain(path: Path, options: ReadOptions) -> tuple[Traces, RateCard | None]:
+    files = locate(path)
+    name = files.traces.name
+    parts = read_parts(files, options, name)
+    events = parts.events.rows
+    if problems := parts.events.problems + repeats([event.event_id for event in events], parts.events.origin, "event"):
+        raise EvidenceError(problems)
+    edges = edges_by_task(parts.documents.get("dependency_edges", ()), events, f"{name}, dependency_edges")
+    first = {event.task_id: position for position, event in reversed(list(enumerate(events)))}
+    traces = Traces(
+        source_id=parts.provenance.source_id,
+        source_version=parts.provenance.source_version,
+        events=events,
+        edges=sorted(set().union(*edges.values())),
+        identities=normal_identities(parts.documents.get("task_manifest", ()), f"{name}, task_manifest"),
+        starts={task: parts.events.origin.at(position) for task, position in first.items()},
+        warnings=list(parts.provenance.warnings),
+    )
+    if files.rates is not None:
+        return traces, read_rates(files.rates, options)
+    return traces, conform_rates(parts.documents["rates"], f"{name}, rates") if "rates" in parts.documents else None

@@ -1,0 +1,50 @@
+"""What every trace source yields."""
+
+from collections.abc import Callable, Iterable
+
+from msgspec import Struct
+
+from ae_kernel import Problem, TaskIdentity, TraceEvent
+from ae_kernel.phrases import counted
+
+Progress = Callable[[int, int], None]
+"""Is told how many bytes are read so far, and of how many."""
+
+
+def no_progress(done: int, total: int) -> None:
+    """For a caller that shows none."""
+
+
+class Traces(Struct, kw_only=True):
+    """Events under their tasks, without labels or prices.
+
+    Counts are valid and names are normal, so a summary needs no further check. A failed call has the status `error`,
+    and a direct cost of 0 if it has no usage. A successful model call without usage has `None` for its counts. Other
+    spend that is known to be missing is an event of the type `gap`, whose name is the cause.
+    """
+
+    source_id: str
+    source_version: str = "1"
+    events: list[TraceEvent]
+    edges: list[tuple[str, str]] = []
+    """Pairs of event IDs within one task: the second follows from the first."""
+    identities: tuple[TaskIdentity, ...] = ()
+    """What each task was, where the source says so. They show which tasks are trials of one input."""
+    starts: dict[str, str] = {}
+    """Where each task begins, such as `a.jsonl, line 12`. It holds no absolute path."""
+    labels: dict[str, bool] = {}
+    """Whether a task is acceptable, where the source says so."""
+    gaps: dict[str, Problem] = {}
+    """The place, cause and remedy of missing spend, by the ID of the event that stands for it."""
+    warnings: list[str] = []
+
+
+def gap_sentences(gaps: Iterable[Problem]) -> list[str]:
+    """One sentence for each cause of missing spend, with its first places."""
+    places: dict[tuple[str, str], list[str]] = {}
+    for gap in gaps:
+        places.setdefault((gap.problem, gap.fix), []).append(gap.where)
+    return [
+        f"{counted(len(found), 'gap')} ({'; '.join(sorted(found)[:3])}{'; ...' * (len(found) > 3)}): {problem}. {fix}"
+        for (problem, fix), found in sorted(places.items())
+    ]

@@ -1,0 +1,1 @@
+"""The evidence folder that `init` writes and that people then label."""

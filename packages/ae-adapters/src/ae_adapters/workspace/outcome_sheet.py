@@ -1,0 +1,134 @@
+"""Edit an `outcomes.csv` in place. Cells that are not set, other columns and the file's form stay as they are."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import asdict
+
+from ae_adapters.bundles.csv_source import OUTCOMES, read_outcomes
+from ae_adapters.formats.header import bare
+from ae_adapters.formats.sheet import Sheet
+from ae_adapters.options import ReadOptions
+from ae_adapters.system.files import read_bytes, write_atomic
+from ae_kernel import EvidenceError
+from ae_kernel.evidence.join import repeats
+
+Value = str | bool | float | None
+
+_NEW = ",".join((*OUTCOMES.fields, *OUTCOMES.helpers)) + "\r\n"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_REWRITTEN = re.compile(
+    r"(?i)0\d+|\d{12,}|\d*\.\d*0|[\d.]+e[+-]?\d+|true|false|"
+    rf"\d{{1,4}}(?:[-/:]\d{{1,4}}){{1,2}}|\d{{4}}-\d\d-\d\d \d[\d:]+|{_MONTH}[- ]\d{{1,4}}|\d{{1,2}}[- ]{_MONTH}"
+)
+
+
+def rewritten_by_spreadsheets(text: str) -> bool:
+    """Whether a spreadsheet would take this for a number or a date, and save it in another form."""
+    return bool(_REWRITTEN.fullmatch(text))
+
+
+class OutcomeSheet:
+    """The file at `path`, or a new one. Raises `EvidenceError` if it cannot be read whole."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.path, self._limit = path, options.max_input_bytes
+        self._saved = self._on_disk()
+        encoding = options.encoding_of(path, True)
+        data = self._saved or _NEW.encode(encoding or "utf-8-sig")  # Excel needs the byte-order mark
+        sheet = Sheet(data, path.name, OUTCOMES, encoding, options.ignore_columns)
+        table = read_outcomes(sheet)
+        if problems := table.problems + repeats([row.task_id for row in table.rows], sheet.origin, "task"):
+            raise EvidenceError(problems)
+        self.values: dict[str, dict[str, Any]] = {row.task_id: asdict(row) for row in table.rows}
+        """Each task's label and numbers, in the order of the file."""
+        self._rows = sheet.all_rows()
+        self._row_of = {task: self._rows[n - 1] for task, n in zip(self.values, sheet.row_numbers, strict=True)}
+        self._header = self._rows[sheet.title_lines]
+        names = [bare(cell) for cell in sheet.header]
+        self._columns = {
+            name: names.index(bare(name)) for name in OUTCOMES.helpers if bare(name) in names
+        } | sheet.columns
+        self._delimiter, self._mark = sheet.delimiter, sheet.decimal_mark()
+        self._line_end = "\r\n" if b"\r" in data else "\n"
+        plain = encoding is None or encoding == "utf-8-sig"
+        self._encoding = ("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8") if plain else str(encoding)
+
+    def set(self, task_id: str, values: Mapping[str, Value]) -> None:
+        """Change these cells of a task's row, adding the row if it is new. A helper column that was deleted stays so."""
+        if task_id not in self._row_of:
+            self._row_of[task_id], self.values[task_id] = [""] * len(self._header), {}
+            self._rows.append(self._row_of[task_id])
+            values = {"task_id": task_id, **values}
+        for field, value in values.items():
+            if field in OUTCOMES.fields and field not in self._columns:
+                self._add_column(field)
+            if field in self._columns:
+                self._row_of[task_id][self._columns[field]] = self._cell(value)
+            if field in OUTCOMES.fields:
+                self.values[task_id][field] = value
+
+    def cell(self, task_id: str, column: str) -> str:
+        """The text in a task's row, or none if the file lacks the column."""
+        return self._row_of[task_id][self._columns[column]] if column in self._columns else ""
+
+    def remove(self, task_ids: frozenset[str]) -> None:
+        """Delete the rows of these tasks."""
+        gone = {id(self._row_of.pop(task)) for task in task_ids}
+        self._rows = [row for row in self._rows if id(row) not in gone]
+        self.values = {task: row for task, row in self.values.items() if task not in task_ids}
+
+    def is_typed_in(self, task_id: str) -> bool:
+        """Whether the row holds anything but what `init` puts there."""
+        own = {self._columns.get(name) for name in ("task_id", *OUTCOMES.helpers)}
+        return any(cell.strip() for index, cell in enumerate(self._row_of[task_id]) if index not in own)
+
+    def content(self) -> bytes:
+        """The file as `save` would write it. Raises `EvidenceError` if its encoding cannot hold a new cell."""
+        text = io.StringIO()
+        csv.writer(text, delimiter=self._delimiter, lineterminator=self._line_end).writerows(self._rows)
+        try:
+            return text.getvalue().encode(self._encoding)
+        except UnicodeError:
+            problem = f"its encoding, {self._encoding}, cannot hold the new rows"
+            raise EvidenceError(
+                code="wrong-encoding", where=self.path.name, problem=problem, fix="Save it as CSV UTF-8."
+            ) from None
+
+    def changes(self) -> dict[Path, bytes]:
+        """The file to write, if it has changed. Raises `EvidenceError` if someone else changed it meanwhile."""
+        data = self.content()
+        if self._on_disk() != self._saved:
+            problem = "was changed by someone else meanwhile, and is not overwritten"
+            raise EvidenceError(
+                code="not-overwritten", where=self.path.name, problem=problem, fix="Reload it, and repeat the change."
+            )
+        return {self.path: data} if data != self._saved else {}
+
+    def save(self) -> None:
+        """Write the changes whole. Raises `EvidenceError`, and then writes nothing."""
+        for path, data in self.changes().items():
+            write_atomic(path, data)
+            self._saved = data
+
+    def _on_disk(self) -> bytes | None:
+        return read_bytes(self.path, self._limit) if self.path.exists() else None
+
+    def _add_column(self, field: str) -> None:
+        self._columns[field] = width = max(index for index, cell in enumerate(self._header) if cell.strip()) + 1
+        for row in (self._header, *self._row_of.values()):
+            row.insert(width, field if row is self._header else "")
+
+    def _cell(self, value: Value) -> str:
+        if value is None or isinstance(value, bool):
+            return {None: "", True: "yes", False: "no"}[value]
+        if isinstance(value, str):
+            return f"'{value}" if value.startswith(("=", "+", "-", "@")) else value  # else it is a formula
+        text = f"{value:.12f}".rstrip("0").rstrip(".") if value < 1 else f"{value:.15g}"
+        # Three decimals could be taken for thousands.
+        return (f"{text}0" if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text) else text).replace(".", self._mark)

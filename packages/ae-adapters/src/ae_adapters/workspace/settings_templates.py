@@ -1,0 +1,83 @@
+"""The rate card, baseline and policy that `init` drafts, with `null` wherever the user must decide."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ae_adapters.formats.json_text import read_json
+from ae_adapters.options import ReadOptions
+from ae_kernel import Baseline, EvidenceError, ModelRate, Policy, TraceEvent
+from ae_kernel.costing.pricing import has_tokens
+from ae_kernel.evidence.records import OUTCOME_NUMBERS, PRICE_FIELDS, TOKEN_FIELDS
+from ae_kernel.evidence.validation import conform_rates
+
+ListRate = Callable[[str, datetime | None], ModelRate | None]
+
+
+class Draft:
+    """One JSON file. Keys are only ever added, and a file that gains none is not rewritten."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.path, self.is_new = path, not path.exists()
+        self.content: dict[str, Any] = {} if self.is_new else read_json(path, options)
+        if not isinstance(self.content, dict):
+            raise EvidenceError(
+                code="wrong-kind", where=path.name, problem="is not a JSON object", fix="Correct it, or delete it."
+            )
+        self._before = msgspec.json.encode(self.content)
+
+    def blanks(self, kind: type[msgspec.Struct]) -> list[str]:
+        """The keys that a `kind` requires and that are not filled in."""
+        return [key for key in _required(kind) if self.content.get(key) is None]
+
+    def changes(self) -> dict[Path, bytes]:
+        """The file to write, if it is new or has grown."""
+        data = msgspec.json.encode(self.content)
+        return {self.path: msgspec.json.format(data) + b"\n"} if data != self._before or self.is_new else {}
+
+
+def draft_baseline(draft: Draft) -> None:
+    """Add the keys of a new baseline."""
+    if draft.is_new:
+        draft.content |= _required(Baseline)
+
+
+def draft_policy(draft: Draft, needed: Sequence[str]) -> None:
+    """Add the keys of a new policy, and the assumptions that the events need."""
+    if draft.is_new:
+        draft.content |= _required(Policy) | {"assume": dict.fromkeys(OUTCOME_NUMBERS)}
+    if needed and isinstance(assume := draft.content.setdefault("assume", {}), dict):
+        assume |= {field: None for field in needed if field not in assume}
+
+
+def draft_rates(draft: Draft, events: Sequence[TraceEvent], list_rate: ListRate) -> dict[str, bool]:
+    """Add what the events need and the card lacks. Returns the list-priced models, and whether that price moved."""
+    card, listed = conform_rates(draft.content, draft.path.name), {}
+    calls: dict[str, list[TraceEvent]] = defaultdict(list)
+    for event in events:
+        if event.direct_cost_usd is not None:
+            continue
+        if event.event_type == "model" and event.model and event.model not in card and has_tokens(event):
+            calls[event.model].append(event)
+        elif event.event_type == "tool" and f"tool:{event.name}" not in card and "tool:*" not in card:
+            draft.content["tool:*"] = {"per_call_usd": None}
+    for model in sorted(calls):
+        times = sorted(filter(None, (event.timestamp for event in calls[model])))
+        rate = list_rate(model, times[-1] if times else None)
+        used = [
+            p
+            for p, field in zip(PRICE_FIELDS, TOKEN_FIELDS, strict=True)
+            if any(getattr(e, field) for e in calls[model])
+        ]
+        draft.content[model] = dict.fromkeys((*PRICE_FIELDS[:2], *used)) | (msgspec.to_builtins(rate) or {})
+        if rate is not None:
+            listed[model] = bool(times) and list_rate(model, times[0]) != rate
+    return listed
+
+
+def _required(kind: type[msgspec.Struct]) -> dict[str, None]:
+    return {field.name: None for field in msgspec.structs.fields(kind) if field.required}

@@ -1,0 +1,147 @@
+"""The command line. Each command's code is in `commands`, and loads only when it runs."""
+
+import sys
+from argparse import Action, ArgumentParser, HelpFormatter
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ae_adapters.sources import KINDS
+from ae_cli.arguments import flags, study_flags
+from ae_cli.console.output import say, show
+from ae_cli.exits import UsageError
+from ae_kernel.phrases import nearest
+
+VERSION = "1.0.0"
+
+
+class _Parser(ArgumentParser):
+    """Refuses abbreviations, which a new flag could break, and keeps exit code 2 for INCOMPLETE."""
+
+    def __init__(self, **settings: Any) -> None:
+        # Without a width, argparse imports shutil and its compression modules to check each flag.
+        super().__init__(allow_abbrev=False, formatter_class=partial(HelpFormatter, width=80), **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"error: {message}\nRun {self.prog} --help to see what it takes.")
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """A command refuses what it does not know itself, so that the message points to its own flags."""
+        known, unknown = super().parse_known_args(args, namespace)
+        if unknown:
+            meant = _flag_like(unknown[0].partition("=")[0], list(self._option_string_actions))
+            self.error(f"unrecognized arguments: {' '.join(unknown)}" + (f" (did you mean {meant}?)" if meant else ""))
+        return known, unknown
+
+    def print_help(self, file: object = None) -> None:
+        self.formatter_class = HelpFormatter
+        show(self.format_help())
+
+
+def _flag_like(word: str, known: list[str]) -> str | None:
+    if not word.startswith("--"):
+        return None
+    related = [flag for flag in known if flag.startswith(word) or word.startswith(f"{flag}-")]
+    related += [flag for flag in known if sorted(flag) == sorted(word)]
+    return nearest(word, related, cutoff=0) or nearest(word, known, cutoff=0.75)
+
+
+class _Version(Action):
+    def __call__(self, *_: object) -> NoReturn:
+        say(f"agent-economics {VERSION}")
+        sys.exit(0)
+
+
+def _evaluate(parser: ArgumentParser) -> None:
+    parser.epilog = "Exit codes with --ci: SCALE 0, INCOMPLETE 2, ASSIST 3, STOP 4. Without: 2 for INCOMPLETE, else 0."
+    flags.add_format(parser, "junit")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="write the report here, not to standard output")
+    parser.add_argument("--ci", action="store_true", help="exit with the decision's code")
+    parser.add_argument("--explain", action="store_true", help="say how near the decision is to another")
+    flags.add_pins(parser, "contract", "evidence")
+    flags.add_inputs(parser)
+
+
+def _convert(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the bundle to write")
+    flags.add_inputs(parser)
+
+
+def _verify(parser: ArgumentParser) -> None:
+    parser.epilog = "For a frontier report, INPUT is the plan. Exit codes: 0 if the report agrees, else 2."
+    parser.add_argument("report", type=Path, metavar="REPORT", help="a JSON report of evaluate or frontier")
+    flags.add_format(parser)
+    flags.add_pins(parser, "contract", "evidence")
+    flags.add_inputs(parser)
+
+
+def _schema(parser: ArgumentParser) -> None:
+    names = (
+        "bundle, rates, baseline, policy, plan, task-manifest, report, frontier-report, usage-report or power-report"
+    )
+    parser.add_argument("name", metavar="NAME", help=names)
+
+
+def _usage(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="trace exports, as files or folders")
+    parser.add_argument("--rates", type=Path, metavar="FILE", help="a rate card (default: list prices)")
+    flags.add_format(parser)
+    flags.add_source(parser)
+    flags.add_reading(parser)
+
+
+def _init(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="trace exports, as files or folders")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the evidence folder to write or update")
+    flags.add_source(parser)
+    flags.add_reading(parser)
+
+
+def _review(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="evidence, a plan, results, or a folder of such things")
+    add(
+        "--source",
+        dest="prompt_sources",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="PATH",
+        help="the trace export whose prompts to show while labelling",
+    )
+    add("--reference", metavar="ARM", help="for results: the configuration in use (default: ask)")
+    study_flags.add_question(parser)
+    flags.add_parts(parser.add_argument_group("evidence", "A flag replaces that part."))
+    flags.add_assume(parser)
+    flags.add_source(parser, KINDS)
+    flags.add_reading(parser)
+
+
+_COMMANDS = {
+    "usage": ("Show tokens, calls and cost by task and model. It needs no labels.", _usage),
+    "init": ("Turn a trace export into an evidence folder to label. A rerun keeps what was typed.", _init),
+    "evaluate": ("Decide whether an agent should get more work: SCALE, ASSIST, STOP or INCOMPLETE.", _evaluate),
+    "convert": ("Write evidence as one bundle, with the same digest.", _convert),
+    "compare": ("Bound each configuration's harm and saving, from a results table or eval logs.", study_flags.compare),
+    "power": ("Say how many tasks a study needs.", study_flags.power),
+    "plan": ("Freeze a study of several configurations.", study_flags.plan),
+    "frontier": (
+        "Pick the cheapest arm of a study that is safe to adopt: ADOPT, HOLD or INCOMPLETE.",
+        study_flags.frontier,
+    ),
+    "verify": ("Recompute a JSON report from its evidence, and say what differs.", _verify),
+    "schema": ("Print the JSON Schema of a file or a report.", _schema),
+    "review": ("Browse a decision or a study in the terminal, and label tasks.", _review),
+    "capabilities": ("List the sources, checks and renderers of this build.", flags.add_format),
+}
+
+
+def build_parser(only: str = "") -> ArgumentParser:
+    """The parser of every command or, which starts sooner, of `only` if that is one."""
+    parser = _Parser(prog="agent-economics", description="Decide, from exported traces, what an AI agent is worth.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (summary, add_flags) in _COMMANDS.items():
+        if name == only or only not in _COMMANDS:
+            add_flags(commands.add_parser(name, help=summary, description=summary))
+    return parser

@@ -1,0 +1,69 @@
+"""A sound file given to the wrong command or flag. Its reader would advise mending it, so it is named instead."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from ae_adapters import ReadOptions
+from ae_adapters.bundles.csv_source import OUTCOMES
+from ae_adapters.bundles.loading import looks_like_json
+from ae_adapters.formats.header import bare
+from ae_adapters.results.recognition import first_keys, header_of
+from ae_adapters.system.files import is_archive, read_head
+from ae_adapters.tracing.readers import reader_of
+from ae_kernel import Problem
+from ae_kernel.errors import Gather
+from agent_economics.inputs.kinds import kind_of
+
+_AS_ARMS = "To compare it with others, make a study with plan --tasks, or a results table of its tasks."
+_PART = "Pass it as --{}, or give evaluate the folder with all five evidence files."
+_ADVICE = {
+    "evidence folder": ("an evidence folder", f"Run evaluate. {_AS_ARMS}"),
+    "bundle": ("one agent's evidence", f"Run evaluate. {_AS_ARMS}"),
+    "trace export": ("a trace export", "Run usage to see its cost, or init to label it."),
+    "plan": ("a plan", "Run frontier."),
+    "results": ("results of configurations", "Run compare, or plan to make a study of them."),
+    "report": ("a report", "Give what it was made from. To check the report, run verify REPORT INPUT."),
+    "outcomes": ("outcomes", _PART.format("outcomes")),
+    "rates": ("a rate card", _PART.format("rates")),
+    "baseline": ("a baseline", _PART.format("baseline")),
+    "policy": ("a policy", _PART.format("policy")),
+    "archive": ("an archive", "Unpack it, and give the folder."),
+}
+_KEYS = {
+    "renderer": "report",
+    "events": "bundle",
+    "max_calls_per_task": "policy",
+    "cost_per_attempt_usd": "baseline",
+}
+
+
+def misplaced(path: Path, takes: Sequence[str]) -> Problem | None:
+    """The refusal of a path that is plainly of a kind other than these, the first of which names what is wanted."""
+    kind = Gather()(_identified, path)
+    if kind is None or kind in takes:
+        return None
+    (held, fix), (wanted, _) = _ADVICE[kind], _ADVICE[takes[0]]
+    verb = "is" if kind in ("evidence folder", "archive") else "holds"
+    return Problem(code="wrong-kind", where=path.resolve().name, problem=f"{verb} {held}, not {wanted}", fix=fix)
+
+
+def _identified(path: Path) -> str | None:
+    if (kind := kind_of(path)) not in (None, "bundle"):  # any JSON file that mentions events passes for a bundle
+        return kind
+    if is_archive(path):
+        return "archive"
+    if reader_of([path], ReadOptions()):
+        return "trace export"
+    if not os.path.isfile(path):  # noqa: PTH113 (the method raises for a folder that may not be read)
+        return None
+    head = read_head(path, 1 << 16)
+    if not looks_like_json(head):
+        columns = set(map(bare, header_of(head)))
+        return (
+            "outcomes" if columns.issuperset(map(bare, OUTCOMES.required)) and bare("event_id") not in columns else None
+        )
+    keys = first_keys(head)
+    if kind := next((_KEYS[key] for key in _KEYS if key in keys), None):
+        return kind
+    return "rates" if b'_per_million_usd"' in head and keys.isdisjoint(("rates", "schema_version")) else None

@@ -1,0 +1,19 @@
+"""Digests that the user expects. Any other makes a decision INCOMPLETE."""
+
+from collections.abc import Iterator
+
+from ae_kernel import Problem
+from ae_kernel.phrases import quoted
+
+_FIXES = {
+    "contract": "Restore the pinned checks and release or, if the change is meant, review it and pin the new digest.",
+    "evidence": "Restore the pinned evidence and assumptions or, if the change is meant, pin the new digest.",
+}
+FLAGS = tuple(f"--expect-{kind}" for kind in _FIXES)
+
+
+def unmet(kind: str, expected: str | None, actual: str | None, whose: str = "the") -> Iterator[Problem]:
+    """The problem of a `contract` or an `evidence` digest that is not the expected one. An empty pin matches nothing."""
+    if expected is not None and expected.strip().lower() != actual:
+        problem = f"{whose} {kind} digest is {actual or 'unknown'}, not {quoted(expected)}"
+        yield Problem(code="pin-not-met", where=f"--expect-{kind}", problem=problem, fix=_FIXES[kind])

@@ -1,0 +1,1 @@
+"""What differs between a stored report and the same report computed again."""

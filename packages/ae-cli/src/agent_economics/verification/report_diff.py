@@ -1,0 +1,203 @@
+"""What differs between a stored JSON report and the same report computed now."""
+
+import re
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from ae_kernel import CheckMode, CheckStatus
+from ae_kernel.contracts.contract import canonical_json
+from ae_kernel.phrases import quoted
+from agent_economics.verification import report_keys as keys
+
+Json = dict[str, Any]
+
+_ORDER = ("evidence", "check code", "decision", "figure")
+_FINGERPRINTS = {"implementation_digest": "its own code", "dependency_digest": "the code or values that it uses"}
+
+
+class Difference(NamedTuple):
+    """`kind` is evidence, check code, decision or figure."""
+
+    kind: str
+    where: str
+    what: str
+
+
+class Diff:
+    """Differences fail a verification. Notices tell of what a later release or another source may change."""
+
+    def __init__(self, stored: Json, fresh: Json) -> None:
+        self._differences: list[Difference] = []
+        self._notices: dict[str, None] = {}
+        self._excused_checks: set[str] = set()
+        self._other_code = self._other_source = False
+        for old, new in _manifests(stored, fresh):
+            self._other_source |= old.get("source", new["source"]) != new["source"]
+            self._contracts(old, new)
+        self._objects(stored, fresh, "")
+
+    @property
+    def differences(self) -> list[Difference]:
+        """Causes come before their effects."""
+        return sorted(dict.fromkeys(self._differences), key=lambda difference: _ORDER.index(difference.kind))
+
+    @property
+    def notices(self) -> list[str]:
+        """Each once."""
+        return list(self._notices)
+
+    def _notice(self, words: str) -> None:
+        self._notices[words] = None
+
+    def _differ(self, kind: str, where: str, what: str) -> None:
+        self._differences.append(Difference(kind, where, what))
+
+    def _contracts(self, old: Json, new: Json) -> None:
+        if old.get("decision_contract_digest") == new["decision_contract_digest"] or new["contract"] is None:
+            return
+        self._other_code = True
+        checks = _rows(old["contract"].get("checks"), "id") if isinstance(old.get("contract"), dict) else None
+        if checks is None or not _is_consistent(old, checks):
+            what = "the contract, its digest and the enabled checks in the report do not agree with each other"
+            self._differ("check code", "decision_contract_digest", what)
+            return
+        now = {check["id"]: check for check in new["contract"]["checks"]}
+        before, after = old["decision_contract_digest"], new["decision_contract_digest"]
+        self._notice(f"The report's contract digest is {before}; this build's is {after}.")
+        for name in {**checks, **now}:
+            self._check_terms(name, checks.get(name), now.get(name))
+
+    def _check_terms(self, name: str, old: Json | None, new: Json | None) -> None:
+        if old is not None and new is not None:
+            if changed := [_FINGERPRINTS.get(key, key) for key in new if old.get(key) != new[key]]:
+                self._notice(f"Check {name} differs in {' and '.join(changed)}.")
+            return
+        self._excused_checks.add(name)
+        if old is None:
+            self._notice(f"Check {name} was not run for the report.")
+        elif old.get("mode") == CheckMode.DIAGNOSTIC:
+            self._notice(f"Check {name} is not in this build, so its results are not checked.")
+        else:  # the decision rests on this gate, and a gate that did not run did not pass
+            self._differ("check code", name, "the report has this gate, and this build cannot run it")
+
+    def _objects(self, old: Json, new: Json, where: str) -> None:
+        may_grow = where.partition(".")[0] not in ("policy", "plan")  # these leave out keys at their default
+        for key in {**old, **new}:
+            place = f"{where}.{key}".lstrip(".")
+            if may_grow and key not in new:
+                self._notice(f"This release does not know {_general(place)}, so it is not checked.")
+            elif may_grow and key not in old:
+                self._absent(key, new[key], place)
+            elif not (key in keys.CODE and self._other_code):
+                self._member(key, old.get(key), new.get(key), place, where)
+
+    def _absent(self, key: str, new: Any, place: str) -> None:
+        if key in keys.ESSENTIAL and new not in (None, []):
+            self._differ(keys.KINDS.get(key, "figure"), place, "the report lacks it, and every release writes it")
+        else:
+            self._notice(f"The report has no {_general(place)}, which a later release may have added.")
+
+    def _member(self, key: str, old: Any, new: Any, place: str, parent: str) -> None:
+        if key == "source" and self._other_source:
+            self._notice("The evidence comes from another source than the report's, whose warnings are not checked.")
+        elif key == "warnings" and self._other_source and isinstance(old, list):
+            for warning in (warning for warning in new if warning not in old):
+                self._notice(f"The report lacks this source's warning: {warning}")
+        elif key in keys.PROSE or (key == "message" and self._other_code):
+            self._prose(old, new, place, counted=bool(parent) or key not in keys.ADVICE)
+        elif key in keys.ROW_IDS and (rows := _rows(old, keys.ROW_IDS[key])) is not None and isinstance(new, list):
+            fresh = {row[keys.ROW_IDS[key]]: row for row in new}
+            for name in {**rows, **fresh}:
+                self._values(key, rows.get(name), fresh.get(name), f"{place}[{quoted(name)}]")
+        elif key in keys.BY_CHECK and not parent and isinstance(old, list):
+            self._results(key, _by_check(old), _by_check(new))
+        else:
+            self._values(key, old, new, place)
+
+    def _results(self, key: str, old: dict[str, list[Any]], new: dict[str, list[Any]]) -> None:
+        """A check that only one side has is passed over, unless it fails: leaving it out must not hide that."""
+        for name in {**old, **new}:
+            before, after = old.get(name, []), new.get(name, [])
+            fails = any(isinstance(row, dict) and row.get("status") == CheckStatus.FAIL for row in after)
+            if fails or name not in self._excused_checks:
+                self._values(key, before, after, f"{key}[{quoted(name)}]")
+
+    def _values(self, key: str, old: Any, new: Any, place: str) -> None:
+        if isinstance(old, dict) and isinstance(new, dict):
+            self._objects(old, new, place)
+        elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+            for index, (before, after) in enumerate(zip(old, new, strict=True)):
+                self._values(key, before, after, f"{place}[{index}]" if len(old) > 1 else place)
+        elif old != new or isinstance(old, bool) != isinstance(new, bool):
+            kind = "check code" if ".contract." in place else keys.KINDS.get(key, "figure")
+            self._differ(kind, place, f"the report has {_shown(old)}, and the evidence gives {_shown(new)}")
+
+    def _prose(self, old: Any, new: Any, place: str, counted: bool) -> None:
+        """A later release may reword a sentence, but it keeps its figures, and drops no warning or objection."""
+        if old == new:
+            return
+        if not _same_form(old, new):
+            self._differ("figure", place, f"the report has {_shown(old)}, which is not what any release writes")
+        elif isinstance(new, list) and len(new) > len(old) and (counted or not old):
+            lacking = next((item for item in new if item not in old), new[-1])
+            self._differ("figure", place, f"the report lacks {quoted(_words(lacking))}")
+        elif odd := sorted(_figures(old) - _figures(new)):
+            self._differ("figure", place, f"the report says {odd[0]}, which the evidence does not give")
+        else:
+            self._notice(f"The wording of {_general(place)} differs. It now reads: {_words(new)[:400]}")
+
+
+def _manifests(stored: Json, fresh: Json) -> Iterator[tuple[Json, Json]]:
+    if "manifest" in fresh:
+        yield stored["manifest"], fresh["manifest"]
+    arms = _rows(stored.get("arms"), "arm_id") or {}
+    yield from ((arms[arm["arm_id"]], arm) for arm in fresh.get("arms", ()) if arm["arm_id"] in arms)
+
+
+def _is_consistent(manifest: Json, checks: dict[str, Json]) -> bool:
+    enabled = [f"{name}@{check.get('version')}" for name, check in checks.items()]
+    digest = sha256(canonical_json(manifest["contract"])).hexdigest()
+    return digest == manifest.get("decision_contract_digest") and manifest.get("enabled_checks", enabled) == enabled
+
+
+def _rows(rows: Any, key: str) -> dict[str, Json] | None:
+    """The rows by their ID, if each has its own."""
+    if not isinstance(rows, list):
+        return None
+    found = {row[key]: row for row in rows if isinstance(row, dict) and isinstance(row.get(key), str)}
+    return found if len(found) == len(rows) else None
+
+
+def _by_check(rows: list[Any]) -> dict[str, list[Any]]:
+    found: dict[str, list[Any]] = {}
+    for row in rows:
+        found.setdefault(str(row.get("id")) if isinstance(row, dict) else "", []).append(row)
+    return found
+
+
+def _same_form(old: Any, new: Any) -> bool:
+    """Whether both are a sentence, or both a list of sentences or of problems."""
+    if isinstance(old, list) and isinstance(new, list):
+        return all(item and type(item) is type(new[0] if new else "") for item in old)
+    return isinstance(old, str) and isinstance(new, str)
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, list | dict):
+        return " ".join(map(_words, value.values() if isinstance(value, dict) else value))
+    return str(value)
+
+
+def _figures(value: Any) -> set[str]:
+    return set(re.findall(r"\d+(?:[.,]\d+)*|SCALE|ASSIST|STOP|ADOPT|HOLD", _words(value)))
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return f"a list of {len(value):,}"
+    return "none" if value is None else quoted(value)
+
+
+def _general(place: str) -> str:
+    return re.sub(r"\[.*\]", "[]", place)

@@ -1,0 +1,145 @@
+"""What a study finds. These structs need no numpy."""
+
+from enum import StrEnum
+from fractions import Fraction
+
+from msgspec import Struct
+
+from ae_frontier.planning.plan import Plan, adjusted_alpha
+from ae_frontier.stats.net import NetFinding
+from ae_kernel import AssuranceCase, Problem
+from ae_kernel.costing.costs import CostBasis, TaskCost
+
+UNPRICED_MINUTES = "human_minutes is not counted. Price it with --human-hourly-cost-usd."
+"""The warning of a comparison whose savings leave out people's recorded time."""
+
+
+class FrontierDecision(StrEnum):
+    """Whether to switch to another configuration."""
+
+    ADOPT = "ADOPT"
+    HOLD = "HOLD"
+    INCOMPLETE = "INCOMPLETE"
+    EXPLORATORY = "EXPLORATORY"
+    """Bounds from results alone, which permit nothing."""
+
+
+class Method(Struct, frozen=True, kw_only=True):
+    """How the bounds are computed, with or without a plan."""
+
+    confidence_level: float
+    candidates: int
+    net_margin: float
+    bootstrap_samples: int
+    seed: int
+    candidate_cost_cap_usd: float | None = None
+
+    @property
+    def alpha(self) -> Fraction:
+        """The level of every test."""
+        return adjusted_alpha(self.confidence_level, self.candidates)
+
+
+class Arm(Struct, frozen=True, kw_only=True):
+    """One configuration. Its figures are `None` when the study is incomplete."""
+
+    arm_id: str
+    case: AssuranceCase | None = None
+    """Its own decision, which results alone do not give."""
+    source: str | None = None
+    tasks: tuple[TaskCost, ...] = ()
+    """Only if they were asked for."""
+    basis: CostBasis | None = None
+    paired_tasks: int | None = None
+    acceptable_rate: float | None = None
+    mean_effective_cost_usd: float | None = None
+    dominated: bool | None = None
+    """Another arm is as good and as cheap, and better at one of the two."""
+
+
+class ArmAssumption(Struct, frozen=True, kw_only=True):
+    """A stated value, and how many unknown ones it filled in one arm."""
+
+    arm_id: str
+    field: str
+    value: float
+    filled: int
+
+
+class Subgroup(Struct, frozen=True, kw_only=True):
+    """A candidate's quality on the tasks of one subgroup."""
+
+    name: str
+    paired_tasks: int
+    harmful_regressions: int
+    breakage_rate_upper: float
+    net_change_lower: float
+    vetoes: bool
+
+
+class Comparison(Struct, frozen=True, kw_only=True):
+    """One candidate against the reference, task by task. An undefined number is `None`."""
+
+    candidate_arm: str
+    eligible: bool = False
+    reasons: tuple[str, ...] = ()
+    """Why it is not eligible."""
+    failed: tuple[str, ...] = ()
+    """The same in a word each: `decision`, `breakage`, `net`, `subgroup` or `cost`."""
+    paired_tasks: int
+    adjusted_alpha: float
+    harmful_regressions: int
+    beneficial_changes: int
+    breakage_rate: float
+    breakage_rate_upper: float
+    conditional_breakage_rate: float | None
+    acceptable_rate_delta: float
+    net_change_lower: float
+    net_change_upper: float
+    net_finding: NetFinding
+    tasks_to_decide: int | None
+    """For an undecided finding: about how many tasks in all would decide it, at the observed rates."""
+    break_even_value_usd: float | None
+    mean_cost_reduction_rate: float
+    cost_reduction_rate_lower: float | None
+    unseen_incident_loss_usd: float | None = None
+    harmful_task_ids: tuple[str, ...]
+    beneficial_task_ids: tuple[str, ...]
+    always_broken_task_ids: tuple[str, ...]
+    """With repeated trials: the reference passes every trial, and the candidate none."""
+    flaky_task_ids: tuple[str, ...]
+    """With repeated trials: the other tasks that are harmful, or that the candidate passes less often."""
+    subgroups: tuple[Subgroup, ...] = ()
+
+
+class FrontierCase(Struct, frozen=True, kw_only=True):
+    """A study's decision and all that it rests on. With `problems` there are no comparisons."""
+
+    decision: FrontierDecision = FrontierDecision.INCOMPLETE
+    selected_arm: str | None = None
+    reference_arm: str | None = None
+    problems: tuple[Problem, ...] = ()
+    assumptions: tuple[ArmAssumption, ...] = ()
+    warnings: tuple[str, ...] = ()
+    confirmed: bool = False
+    """The selected arm was selected before, by a study of other tasks."""
+    trials: int = 1
+    noise_floor: float | None = None
+    cost_components: tuple[str, ...] = ()
+    """What the costs of results without a policy consist of."""
+    method: Method | None = None
+    plan: Plan | None = None
+    plan_digest: str | None = None
+    task_manifest_digest: str | None = None
+    arms: tuple[Arm, ...] = ()
+    """The reference, then the candidates by ID."""
+    comparisons: tuple[Comparison, ...] = ()
+
+    @property
+    def predeclared(self) -> bool:
+        """Whether the plan says that it was frozen before the runs."""
+        return self.plan is not None and self.plan.predeclared
+
+    def arm(self, arm_id: str | None) -> Arm:
+        """The arm with this ID. Raises `KeyError`."""
+        return {arm.arm_id: arm for arm in self.arms}[arm_id or ""]

@@ -1,0 +1,1 @@
+"""From a plan and its arms to a selection."""

@@ -1,0 +1,114 @@
+"""Decide each arm on its own. Only what a study needs is kept, so a process holds one arm's events at a time."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ae_adapters import ReadOptions
+from ae_adapters.bundles.loading import load_evidence, locate
+from ae_adapters.system.files import os_errors
+from ae_adapters.system.workers import shared_map
+from ae_frontier.planning.plan import Plan, inside
+from ae_kernel import (
+    AssuranceCase,
+    Baseline,
+    CheckSpec,
+    EvidenceBundle,
+    EvidenceError,
+    Policy,
+    Problem,
+    TaskIdentity,
+    TraceEvent,
+    evaluate_bundle,
+)
+from ae_kernel.costing.costs import unrounded_cost_usd
+from ae_kernel.costing.pricing import PriceList, Unknown
+from ae_kernel.errors import Gather
+from ae_kernel.evidence.records import RateCard
+from ae_kernel.phrases import quoted
+
+_SHARE_FROM_BYTES = 2 * 1024**2  # less is read sooner than processes start
+
+
+class DecidedArm(Struct, frozen=True, kw_only=True):
+    """An arm's own case, and what it is compared by."""
+
+    case: AssuranceCase
+    attempts: dict[str, tuple[bool, float]]
+    """Each task's outcome and effective cost. It is empty while a cost is unknown."""
+    task_ids: frozenset[str]
+    identities: tuple[TaskIdentity, ...]
+    rates: RateCard
+    unpriced: tuple[TraceEvent, ...]
+    """One call of each kind that the rates could not price, so that its cost was assumed."""
+    policy: Policy
+    baseline: Baseline
+
+
+def decide_arms(
+    plan: Plan, file: Path, options: ReadOptions, checks: Sequence[CheckSpec], keep_tasks: bool
+) -> tuple[dict[str, DecidedArm], list[Problem]]:
+    """The arms that can be read, and the problems of the others. Large arms are shared among processes."""
+    sizes = {arm: _size(file.parent / plan.arms[arm]) for arm in plan.order}
+    shared = not keep_tasks and sum(sizes.values()) >= _SHARE_FROM_BYTES  # events take longer to send than to read
+    own_options = replace(options, processes=1) if shared else options
+
+    def attempt(arm: str) -> DecidedArm | list[Problem]:
+        gather = Gather()
+        return gather(decide_arm, plan, arm, file, own_options, checks, keep_tasks) or gather.problems
+
+    queue = sorted(sizes, key=lambda arm: -sizes[arm])
+    done = dict(zip(queue, shared_map(attempt, queue, options.processes if shared else 1), strict=True))
+    arms = {arm: found for arm in sizes if isinstance(found := done[arm], DecidedArm)}
+    return arms, [problem for arm in sizes if isinstance(found := done[arm], list) for problem in found]
+
+
+def decide_arm(
+    plan: Plan, arm: str, file: Path, options: ReadOptions, checks: Sequence[CheckSpec], keep_tasks: bool
+) -> DecidedArm:
+    """Read and decide the arm of the plan in `file`. Raises `EvidenceError`, naming the arm."""
+    try:
+        path = inside(file.parent, plan.arms[arm], f"{file.name}, arms")
+        with os_errors(plan.arms[arm]):
+            files = locate(path) if path.exists() else None
+        if files is None:
+            fix = f"Run the arm, and write its bundle there: agent-economics convert EVIDENCE --out {plan.arms[arm]}"
+            raise EvidenceError(code="missing-file", where=plan.arms[arm], problem="there is no such file", fix=fix)
+        bundle = load_evidence(files, options, None if path.is_dir() else plan.arms[arm])
+    except EvidenceError as error:
+        raise EvidenceError(in_arm(arm, error.problems)) from None
+    case = evaluate_bundle(bundle, checks)
+    return DecidedArm(
+        case=case if keep_tasks else replace(case, tasks=()),
+        attempts={task.task_id: (task.acceptable, unrounded_cost_usd(task)) for task in case.tasks},
+        task_ids=frozenset([task.task_id for task in bundle.tasks]),
+        identities=bundle.task_manifest,
+        rates=bundle.rates,
+        unpriced=_unpriced(bundle) if bundle.policy.assume.unknown_event_cost_usd is not None else (),
+        policy=bundle.policy,
+        baseline=bundle.baseline,
+    )
+
+
+def in_arm(arm: str, problems: Iterable[Problem]) -> list[Problem]:
+    """The problems, placed in an arm."""
+    return [replace(problem, where=f"arm {quoted(arm)}, {problem.where}") for problem in problems]
+
+
+def _unpriced(bundle: EvidenceBundle) -> tuple[TraceEvent, ...]:
+    prices, kinds = PriceList(bundle.rates), dict[object, TraceEvent]()
+    for event in bundle.events:
+        if isinstance(why := prices.cost_usd(event, 0), Unknown):
+            buckets = (event.cache_read_tokens, event.cache_write_tokens, event.cache_write_1h_tokens)
+            kinds.setdefault((why, *map(bool, buckets)), event)
+    return tuple(kinds.values())
+
+
+def _size(path: Path) -> int:
+    """The bytes of a bundle or an evidence folder. One that cannot be read is refused later, by name."""
+    try:
+        return sum(part.stat().st_size for part in (path.iterdir() if path.is_dir() else [path]))
+    except (OSError, ValueError):
+        return 0

@@ -1,0 +1,80 @@
+"""The bounds on one candidate against the reference."""
+
+from collections.abc import Mapping
+
+from ae_frontier.case import Comparison, Method
+from ae_frontier.deciding.pairing import Pairing, Results
+from ae_frontier.deciding.quality import harm_of
+from ae_frontier.stats.net import NetFinding
+from ae_kernel.numeric.binomial import upper_bound
+from ae_kernel.numeric.rounding import difference, rounded
+
+
+def compare_arms(
+    pairing: Pairing, reference: Results, candidates: Mapping[str, Results], method: Method, processes: int = 1
+) -> list[Comparison]:
+    """Every candidate's figures and bounds, with no verdict yet."""
+    bounds = _saving_bounds(reference.costs_usd, [own.costs_usd for own in candidates.values()], method, processes)
+    return [
+        _compare(pairing, reference, arm, results, method, bound)
+        for (arm, results), bound in zip(candidates.items(), bounds, strict=True)
+    ]
+
+
+def _saving_bounds(before: list[float], after: list[list[float]], method: Method, processes: int) -> list[float | None]:
+    """numpy loads only now."""
+    if method.candidate_cost_cap_usd is not None:
+        from ae_frontier.stats.betting import guaranteed_lower_bound
+
+        return [guaranteed_lower_bound(before, own, method.candidate_cost_cap_usd, method.alpha) for own in after]
+    from ae_frontier.stats.bootstrap import reduction_lower_bounds
+
+    return reduction_lower_bounds(before, after, method.alpha, method.bootstrap_samples, method.seed, processes)
+
+
+def _compare(
+    pairing: Pairing, reference: Results, arm: str, candidate: Results, method: Method, cost_bound: float | None
+) -> Comparison:
+    pairs = list(zip(pairing.tasks, reference.first, candidate.first, strict=True))
+    harmful = sorted(task.task_id for task, before, after in pairs if before and not after)
+    beneficial = sorted(task.task_id for task, before, after in pairs if after and not before)
+    tasks, solved, alpha = len(pairs), sum(reference.first), float(method.alpha)
+    changes = harm_of(reference, candidate, range(tasks)).changes
+    finding = changes.finding(method.net_margin, alpha)
+    delta = (sum(candidate.successes) - sum(reference.successes)) / len(pairing.attempts)
+    saving_usd = difference(reference.mean_cost_usd, candidate.mean_cost_usd)
+    always, worse = _over_trials(pairing, reference, candidate)
+    return Comparison(
+        candidate_arm=arm,
+        paired_tasks=tasks,
+        adjusted_alpha=rounded(alpha),
+        harmful_regressions=len(harmful),
+        beneficial_changes=len(beneficial),
+        breakage_rate=rounded(len(harmful) / tasks),
+        breakage_rate_upper=upper_bound(len(harmful), tasks, alpha),
+        conditional_breakage_rate=rounded(len(harmful) / solved) if solved else None,
+        acceptable_rate_delta=rounded(delta),
+        net_change_lower=changes.lower(alpha),
+        net_change_upper=changes.upper(alpha),
+        net_finding=finding,
+        tasks_to_decide=changes.tasks_to_decide(method.net_margin, alpha) if finding is NetFinding.UNDECIDED else None,
+        break_even_value_usd=rounded(saving_usd / -delta) if saving_usd > 0 > delta else None,
+        mean_cost_reduction_rate=rounded(1 - candidate.total_cost_usd / reference.total_cost_usd),
+        cost_reduction_rate_lower=cost_bound,
+        harmful_task_ids=tuple(harmful),
+        beneficial_task_ids=tuple(beneficial),
+        always_broken_task_ids=tuple(sorted(always)),
+        flaky_task_ids=tuple(sorted(worse - always)),
+    )
+
+
+def _over_trials(pairing: Pairing, reference: Results, candidate: Results) -> tuple[set[str], set[str]]:
+    """The tasks that are broken in every trial, and all that are worse in the lowest trial or on average."""
+    always, worse = set(), set()
+    for n, task in enumerate(pairing.tasks if pairing.trials > 1 else ()):
+        lost = reference.successes[n] - candidate.successes[n]
+        if lost == pairing.trials:
+            always.add(task.task_id)
+        if lost > 0 or reference.first[n] > candidate.first[n]:
+            worse.add(task.task_id)
+    return always, worse

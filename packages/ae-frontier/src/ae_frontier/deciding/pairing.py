@@ -1,0 +1,128 @@
+"""Line the arms up task by task. An unmatched task is a problem, and is never dropped."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from math import fsum
+from pathlib import Path
+
+from ae_adapters import ReadOptions
+from ae_adapters.studies.task_manifest import read_task_manifest
+from ae_frontier.planning.plan import Plan, inside
+from ae_kernel import Problem, TaskIdentity
+from ae_kernel.evidence.join import about_tasks
+from ae_kernel.evidence.validation import normal_id
+from ae_kernel.numeric.rounding import rounded
+from ae_kernel.phrases import counted, quoted
+
+
+class Results:
+    """One arm's attempts, task by task in the order of the pairing. A task's trials are one unit."""
+
+    def __init__(self, acceptable: list[bool], costs_usd: list[float], trials: int) -> None:
+        self.trials, starts = trials, range(0, len(acceptable), trials)
+        self.first = acceptable[::trials]
+        """The outcome of each task's lowest trial."""
+        self.successes: Sequence[int] = acceptable if trials == 1 else [sum(acceptable[n : n + trials]) for n in starts]
+        self.costs_usd = costs_usd if trials == 1 else [fsum(costs_usd[n : n + trials]) / trials for n in starts]
+        self.acceptable_rate = sum(acceptable) / len(acceptable)
+        self.total_cost_usd = fsum(costs_usd)
+        self.mean_cost_usd = self.total_cost_usd / len(costs_usd)
+
+    @property
+    def noise_floor(self) -> float | None:
+        """The arm's breakage against a rerun of itself."""
+        pairs = self.trials * (self.trials - 1) * len(self.first)
+        return rounded(sum(passed * (self.trials - passed) for passed in self.successes) / pairs) if pairs else None
+
+
+class Pairing:
+    """The frozen tasks in order of input digest, so that renaming a task or an arm changes no resample."""
+
+    def __init__(self, identities: Sequence[TaskIdentity], name: str = "the task manifest") -> None:
+        self.name = name
+        self.attempts = sorted(identities, key=lambda identity: (identity.input_digest, identity.trial or 0))
+        self.inputs: dict[str, list[TaskIdentity]] = {}
+        for identity in self.attempts:
+            self.inputs.setdefault(identity.input_digest, []).append(identity)
+        self.tasks = [trials[0] for trials in self.inputs.values()]
+        self.trials = max(Counter(map(len, self.inputs.values())).most_common(1), default=(1, 0))[0]
+
+    def problems(self, where: str) -> Iterator[Problem]:
+        """Rows that would count one input as several independent tasks, or weigh tasks unequally."""
+        repeated = [rows for rows in self.inputs.values() if rows[1:]]
+        if shared := [
+            row.task_id for rows in repeated if len({r.trial for r in rows} - {None}) < len(rows) for row in rows
+        ]:
+            fix = "Keep one task for each input, or give its repeats distinct trial numbers."
+            yield about_tasks(shared, where, "an input digest is shared by {tasks}", fix, code="uneven-trials")
+        elif unequal := [rows[0].task_id for rows in self.inputs.values() if len(rows) != self.trials]:
+            problem = f"most tasks have {counted(self.trials, 'trial')}, but not {{tasks}}"
+            yield about_tasks(
+                unequal, where, problem, "Run every task equally often, and keep failed runs.", code="uneven-trials"
+            )
+        if mixed := [rows[0].task_id for rows in repeated if len({(r.groups, r.rubric_version) for r in rows}) > 1]:
+            problem = "the groups or rubric_version differ between the trials of {tasks}"
+            yield about_tasks(mixed, where, problem, "Give all trials of a task the same.", code="uneven-trials")
+
+    def members(self, group: str) -> list[int]:
+        """The positions of the tasks in a group."""
+        name = normal_id(group)
+        return [position for position, task in enumerate(self.tasks) if name in task.groups]
+
+    def shortfall(self, least: int, where: str) -> Iterator[Problem]:
+        """The problem of too few tasks, if so."""
+        if len(self.tasks) < least:
+            problem = f"the study has {counted(len(self.tasks), 'task')}, and min_paired_tasks is {least}"
+            yield Problem(code="too-few-tasks", where=where, problem=problem, fix="Plan a study with enough tasks.")
+
+    def mismatches(self, task_ids: Collection[str], own: Sequence[TaskIdentity], where: str) -> Iterator[Problem]:
+        """How an arm's tasks and its own identities differ from the frozen ones."""
+        frozen = {identity.task_id: identity for identity in self.attempts}
+        if task_ids and frozen and frozen.keys().isdisjoint(task_ids):
+            first = f"its first is {quoted(min(task_ids))}, against {quoted(min(frozen))}"
+            fix = "Give a task one ID in every arm. Trace exports name a task for its run: see docs/results.md."
+            problem = f"shares no task ID with {self.name}: {first}"
+            yield Problem(
+                code="unpaired-tasks",
+                where=where,
+                problem=problem,
+                fix=fix,
+                task_ids=tuple(sorted({*task_ids, *frozen})),
+            )
+            return
+        if lacking := sorted(frozen.keys() - task_ids):
+            yield about_tasks(
+                lacking,
+                where,
+                "lacks {tasks}",
+                "Run them, and keep failed runs as unacceptable outcomes.",
+                code="unpaired-tasks",
+            )
+        if extra := sorted(set(task_ids) - frozen.keys()):
+            yield about_tasks(
+                extra,
+                where,
+                f"has {{tasks}} outside {self.name}",
+                "Remove them, or run them in every arm of a new study.",
+                code="unpaired-tasks",
+            )
+        differing = [(mine, frozen[mine.task_id]) for mine in own if frozen.get(mine.task_id, mine) != mine]
+        for field in ("input_digest", "rubric_version", "trial", "groups"):
+            stated = [(mine, theirs) for mine, theirs in differing if getattr(mine, field) not in (None, ())]
+            if pairs := [(mine, theirs) for mine, theirs in stated if getattr(mine, field) != getattr(theirs, field)]:
+                values = " against ".join(quoted(str(getattr(side, field))) for side in pairs[0])
+                problem = f"its {field} differs from that of {self.name} for {{tasks}}: {values}"
+                fix = "Run every arm on the same tasks, and judge it by the same rubric."
+                yield about_tasks([mine.task_id for mine, _ in pairs], where, problem, fix, code="unpaired-tasks")
+
+    def line_up(self, attempts: Mapping[str, tuple[bool, float]]) -> Results:
+        """An arm's outcome and cost for each task ID, in this order."""
+        rows = [attempts[identity.task_id] for identity in self.attempts]
+        return Results([row[0] for row in rows], [row[1] for row in rows], self.trials)
+
+
+def read_pairing(plan: Plan, file: Path, options: ReadOptions) -> tuple[Pairing, str]:
+    """The plan's tasks, and the digest that their manifest has now. Raises `EvidenceError`."""
+    path = inside(file.parent, plan.task_manifest, f"{file.name}, task_manifest")
+    identities, digest = read_task_manifest(path, options, plan.task_manifest)
+    return Pairing(identities), digest

@@ -1,0 +1,220 @@
+"""From a plan's file to its decision. The steps follow the order of docs/frontier.md."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+from msgspec.structs import asdict, replace
+
+from ae_adapters import ReadOptions
+from ae_adapters.studies.task_manifest import matched_by_id
+from ae_frontier.case import Arm, ArmAssumption, FrontierCase, FrontierDecision, Method
+from ae_frontier.deciding import comparability, confirmation
+from ae_frontier.deciding.arms import DecidedArm, decide_arms, in_arm
+from ae_frontier.deciding.comparison import compare_arms
+from ae_frontier.deciding.pairing import Pairing, Results, read_pairing
+from ae_frontier.deciding.quality import subgroup_problems
+from ae_frontier.deciding.selection import judge, select, with_figures
+from ae_frontier.planning.plan import Plan, plan_file, plan_problems, read_plan
+from ae_frontier.stats.net import USUAL_MARGIN
+from ae_kernel import AssuranceCase, CheckSpec, EvidenceError, Problem, default_checks
+from ae_kernel.errors import Gather, varied_first
+from ae_kernel.evidence.join import about_tasks
+from ae_kernel.numeric.figures import usd
+from ae_kernel.numeric.rounding import rounded
+from ae_kernel.phrases import listed, quoted
+
+_LEAST_COST_USD = 1e-12  # dividing by less can overflow
+BY_ID_ONLY = (
+    "Tasks are matched by ID only: the source holds no inputs, so nothing shows that the arms saw the same ones."
+)
+_NEW_BY_ID_ONLY = "The selecting study's tasks are matched by ID only, so only their IDs show that these are new."
+NOT_PREDECLARED = "This study was not predeclared: its plan was written after the results were known."
+
+
+def run_frontier(
+    path: str | PathLike[str],
+    checks: Iterable[CheckSpec] | None = None,
+    *,
+    options: ReadOptions | None = None,
+    keep_tasks: bool = False,
+) -> FrontierCase:
+    """Decide the study that a plan describes. Bad input gives INCOMPLETE; a broken check raises `ContractError`.
+
+    Each arm's own case has its `tasks`, with their events, only if `keep_tasks` is set.
+    """
+    file, options = plan_file(Path(path)), options or ReadOptions()
+    try:
+        plan, digest = read_plan(file, options)
+    except EvidenceError as error:
+        return FrontierCase(problems=error.problems)
+    case = FrontierCase(plan=plan, plan_digest=digest, reference_arm=plan.reference_arm)
+    if problems := tuple(plan_problems(plan, file.name)):
+        return replace(case, problems=problems)
+
+    # 1. Read the frozen tasks and every arm, and decide each arm on its own.
+    gather, specs = Gather(), default_checks() if checks is None else tuple(checks)
+    pairing, manifest_digest = gather(read_pairing, plan, file, options) or (None, None)
+    arms, unread = decide_arms(plan, file, options, specs, keep_tasks)
+    gather.problems += unread
+    cases = {arm: found.case for arm, found in arms.items()}
+    case = _with_arms(replace(case, task_manifest_digest=manifest_digest), plan, pairing, cases)
+
+    # 2. Anything missing, unknown or unlike makes the whole study incomplete.
+    if pairing is not None:
+        gather.problems += _task_problems(plan, file.name, pairing, manifest_digest, arms)
+        if plan.confirms is not None:
+            case = gather(_as_confirmation, case, plan, pairing, file.parent, specs, options) or case
+    gather.problems += [*comparability.differences(arms), *_arm_problems(plan, cases), *_cap_problems(plan, arms)]
+    if gather.problems or pairing is None:
+        return replace(case, problems=varied_first(gather.problems))
+
+    # 3. Bound each candidate, judge it and select.
+    return _decide(case, plan, pairing, arms, options.processes)
+
+
+def merged_warnings(by_arm: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each warning once, with the arms that have it."""
+    arms: dict[str, list[str]] = {}
+    for arm, warnings in by_arm.items():
+        for warning in dict.fromkeys(warnings):
+            arms.setdefault(warning, []).append(arm)
+    return [f"{'Every arm' if len(ids) == len(by_arm) else 'Arm ' + listed(ids)}: {text}" for text, ids in arms.items()]
+
+
+def free_reference(arm: str, total_cost_usd: float) -> Iterator[Problem]:
+    """The problem of a reference against which no saving is defined, if so."""
+    if total_cost_usd < _LEAST_COST_USD:
+        yield Problem(
+            code="free-reference",
+            where=f"arm {quoted(arm)}",
+            problem="the reference costs nothing",
+            fix="Record its real costs.",
+        )
+
+
+def with_bounds(
+    case: FrontierCase, pairing: Pairing, results: Mapping[str, Results], method: Method, processes: int
+) -> FrontierCase:
+    """The case with each arm's figures and each candidate's bounds."""
+    reference, *others = case.arms
+    candidates = {arm.arm_id: results[arm.arm_id] for arm in others}
+    return replace(
+        case,
+        arms=with_figures(case.arms, results),
+        comparisons=tuple(compare_arms(pairing, results[reference.arm_id], candidates, method, processes)),
+        trials=pairing.trials,
+        noise_floor=results[reference.arm_id].noise_floor,
+        method=method,
+    )
+
+
+def _with_arms(
+    case: FrontierCase, plan: Plan, pairing: Pairing | None, cases: Mapping[str, AssuranceCase]
+) -> FrontierCase:
+    assumptions = (ArmAssumption(arm_id=arm, **asdict(a)) for arm, own in cases.items() for a in own.assumptions)
+    return replace(
+        case,
+        arms=tuple(_arm(arm, cases.get(arm)) for arm in plan.order),
+        assumptions=tuple(assumptions),
+        warnings=tuple(_warnings(plan, pairing, cases)),
+    )
+
+
+def _arm(arm_id: str, own: AssuranceCase | None) -> Arm:
+    if own is None:
+        return Arm(arm_id=arm_id)
+    return Arm(arm_id=arm_id, case=own, source=own.source, tasks=own.tasks, basis=own.basis)
+
+
+def _decide(
+    case: FrontierCase, plan: Plan, pairing: Pairing, decided: Mapping[str, DecidedArm], processes: int
+) -> FrontierCase:
+    results = {arm: pairing.line_up(found.attempts) for arm, found in decided.items()}
+    method = Method(
+        confidence_level=plan.confidence_level,
+        candidates=len(plan.arms) - 1,
+        net_margin=USUAL_MARGIN if plan.max_net_loss_rate is None else plan.max_net_loss_rate,
+        bootstrap_samples=plan.bootstrap_samples,
+        seed=plan.seed,
+        candidate_cost_cap_usd=plan.candidate_cost_cap_usd,
+    )
+    case, reference = with_bounds(case, pairing, results, method, processes), results[plan.reference_arm]
+    comparisons = tuple(
+        judge(row, decided[row.candidate_arm].case, plan, pairing, reference, results[row.candidate_arm])
+        for row in case.comparisons
+    )
+    selected = select(case.arms, comparisons)
+    return replace(
+        case,
+        decision=FrontierDecision.HOLD if selected is None else FrontierDecision.ADOPT,
+        selected_arm=selected,
+        confirmed=selected is not None and plan.confirms is not None,
+        comparisons=comparisons,
+    )
+
+
+def _as_confirmation(
+    case: FrontierCase, plan: Plan, pairing: Pairing, folder: Path, checks: Sequence[CheckSpec], options: ReadOptions
+) -> FrontierCase:
+    """Raises `EvidenceError` unless the study can confirm the one that it names."""
+    file = confirmation.selecting_file(plan, folder, options)
+    selecting = run_frontier(file, checks, options=options)
+    if problems := [
+        *confirmation.term_problems(plan, pairing, file, options),
+        *confirmation.selection_problems(plan, selecting),
+        *confirmation.policy_problems(case, selecting),
+    ]:
+        raise EvidenceError(problems)
+    unproven = BY_ID_ONLY in selecting.warnings and BY_ID_ONLY not in case.warnings
+    return replace(case, warnings=case.warnings + (_NEW_BY_ID_ONLY,) * unproven)
+
+
+def _cap_problems(plan: Plan, arms: Mapping[str, DecidedArm]) -> Iterator[Problem]:
+    """A cost above the cap voids the guarantee, and is never clipped."""
+    cap = plan.candidate_cost_cap_usd
+    for arm in (arm for arm in arms if arm != plan.reference_arm and cap is not None):
+        if over := [task for task, (_, cost) in arms[arm].attempts.items() if rounded(cost) > (cap or 0)]:
+            problem = f"the cost of {{tasks}} is above candidate_cost_cap_usd, {usd(cap or 0)}"
+            fix = "Plan a new study with a cap that the candidate keeps to."
+            yield about_tasks(over, f"arm {quoted(arm)}", problem, fix, code="cost-above-cap")
+
+
+def _task_problems(
+    plan: Plan, where: str, pairing: Pairing, digest: str | None, arms: Mapping[str, DecidedArm]
+) -> Iterator[Problem]:
+    if digest != plan.task_manifest_digest.lower():
+        problem = f"its digest is {digest}, and the plan froze {plan.task_manifest_digest}"
+        yield Problem(
+            code="frozen-file-changed",
+            where=plan.task_manifest,
+            problem=problem,
+            fix="Restore the frozen file, or plan a new study.",
+        )
+    yield from pairing.problems(plan.task_manifest)
+    yield from pairing.shortfall(plan.min_paired_tasks, where)
+    yield from subgroup_problems(plan, pairing, where)
+    for arm, found in arms.items():
+        yield from pairing.mismatches(found.task_ids, found.identities, f"arm {quoted(arm)}")
+
+
+def _arm_problems(plan: Plan, cases: Mapping[str, AssuranceCase]) -> Iterator[Problem]:
+    command = "convert" if plan.predeclared else "plan RESULTS or convert"
+    for arm, own in cases.items():
+        for problem in in_arm(arm, own.problems):  # a study has no --assume: each arm's policy holds its assumptions
+            yield replace(problem, fix=problem.fix.replace("with --assume", f"in every arm, with {command} --assume"))
+        if arm == plan.reference_arm and own.metrics:
+            yield from free_reference(arm, own.metrics.total_effective_cost_usd)
+
+
+def _warnings(plan: Plan, pairing: Pairing | None, cases: Mapping[str, AssuranceCase]) -> Iterator[str]:
+    if not plan.predeclared:
+        yield NOT_PREDECLARED
+    if pairing is not None and any(map(matched_by_id, pairing.tasks)):
+        yield BY_ID_ONLY
+    first: dict[str | None, str] = {}
+    for arm, own in cases.items():
+        if (twin := first.setdefault(own.evidence_digest, arm)) != arm:
+            yield f"Arms {quoted(twin)} and {quoted(arm)} hold the same evidence."
+    retained = ("Argument values were retained, so its bundle may hold private data.",)
+    yield from merged_warnings({arm: own.warnings + retained * own.arguments_retained for arm, own in cases.items()})

@@ -1,0 +1,1 @@
+"""Comparisons and studies that start from a results table or eval logs."""

@@ -1,0 +1,121 @@
+"""`compare`: bounds from results alone. Without a policy there is no decision, so it is never ADOPT."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+from msgspec.structs import asdict, fields, replace
+
+from ae_adapters.results.attempts import ArmResults
+from ae_adapters.studies.task_manifest import manifest_digest, matched_by_id
+from ae_frontier.case import UNPRICED_MINUTES, Arm, ArmAssumption, FrontierCase, FrontierDecision, Method
+from ae_frontier.deciding.arms import in_arm
+from ae_frontier.deciding.pairing import Pairing
+from ae_frontier.deciding.study import BY_ID_ONLY, free_reference, merged_warnings, with_bounds
+from ae_frontier.from_results.arm_bundles import arm_bundle, shared_identities
+from ae_frontier.planning.plan import TAIL_RESAMPLES
+from ae_frontier.planning.write_plan import resamples_for
+from ae_frontier.stats.net import USUAL_MARGIN
+from ae_kernel import Baseline, EvidenceError, Policy, Problem, ToolRate
+from ae_kernel.costing.costs import CostBasis, Ledger, unrounded_cost_usd
+from ae_kernel.errors import varied_first
+from ae_kernel.evidence.bundle import Places
+from ae_kernel.evidence.records import RateCard
+
+COMPONENTS = {"human_minutes": "people", "remediation_cost_usd": "remediation", "incident_loss_usd": "incidents"}
+_NO_BASELINE = Baseline(name="none", cost_per_attempt_usd=0, acceptable_rate=0, value_per_acceptable_outcome_usd=0)
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    """The settings of a comparison."""
+
+    reference: str
+    max_net_loss_rate: float = USUAL_MARGIN
+    confidence_level: float = 0.95
+    rates: RateCard = {}
+    human_hourly_cost_usd: float | None = None
+    assume: Mapping[str, float | None] = {}
+    notes: tuple[str, ...] = ()
+    """Warnings about these settings."""
+
+
+def explore(
+    arms: Mapping[str, ArmResults], question: Question, *, keep_tasks: bool = False, processes: int = 1
+) -> FrontierCase:
+    """Each candidate's bounds against the reference. Raises `EvidenceError` if the arms do not pair up."""
+    identities, method = shared_identities(arms, question.reference), _method(question, len(arms) - 1)
+    pairing, counted = Pairing(identities), _counted(arms, question)
+    stated = {field: value for field, value in question.assume.items() if value is not None}
+    settings = {"rates": {"tool:*": ToolRate(per_call_usd=0), **question.rates}, "baseline": _NO_BASELINE}
+    policy = _policy(question, counted, stated)
+    results, found, problems, assumptions, warnings = {}, [], [], [], {}
+    for arm in sorted(arms, key=lambda arm: (arm != question.reference, arm)):
+        bundle = arm_bundle(arms[arm], (), settings | {"policy": policy}, Places(rates="a rate card (--rates)"))
+        ledger = Ledger(bundle.rates, bundle.policy)
+        tasks = tuple(map(ledger.cost, bundle.tasks))
+        results[arm] = pairing.line_up({task.task_id: (task.acceptable, unrounded_cost_usd(task)) for task in tasks})
+        kept, basis = tasks if keep_tasks else (), CostBasis(bundle.rates, bundle.policy)
+        found.append(Arm(arm_id=arm, source=bundle.provenance.source, tasks=kept, basis=basis))
+        unknown = ledger.problems(bundle)
+        problems += in_arm(arm, _explained(unknown, arms[arm]))
+        assumptions += [ArmAssumption(arm_id=arm, **asdict(a)) for a in ledger.assumptions() if a.field in stated]
+        told = set(map(str, arms[arm].gaps if unknown else ()))  # as problems
+        warnings[arm] = [text for text in bundle.provenance.warnings + ledger.warnings() if text not in told]
+    notes = list(question.notes)
+    if any(map(matched_by_id, identities)):
+        notes.append(BY_ID_ONLY)
+    if "human_minutes" not in counted and _is_recorded("human_minutes", arms, question):
+        notes.append(UNPRICED_MINUTES)
+    case = FrontierCase(
+        reference_arm=question.reference,
+        arms=tuple(found),
+        assumptions=tuple(assumptions),
+        warnings=(*notes, *merged_warnings(warnings)),
+        cost_components=("run cost", *(COMPONENTS[field] for field in counted)),
+        task_manifest_digest=manifest_digest(identities),
+    )
+    if problems := problems or list(free_reference(question.reference, results[question.reference].total_cost_usd)):
+        return replace(case, problems=varied_first(problems))
+    return replace(with_bounds(case, pairing, results, method, processes), decision=FrontierDecision.EXPLORATORY)
+
+
+def _method(question: Question, candidates: int) -> Method:
+    method = Method(
+        confidence_level=question.confidence_level,
+        candidates=candidates,
+        net_margin=question.max_net_loss_rate,
+        bootstrap_samples=resamples_for(question.confidence_level, candidates),
+        seed=1,
+    )
+    if method.alpha * method.bootstrap_samples < TAIL_RESAMPLES:
+        problem = "would take more than the limit of 1,000,000 resamples"
+        raise EvidenceError(
+            code="too-large", where="--confidence-level", problem=problem, fix="Lower it, or compare fewer arms."
+        )
+    return method
+
+
+def _counted(arms: Mapping[str, ArmResults], question: Question) -> list[str]:
+    """A cost that any attempt records counts for all, so a blank elsewhere is unknown and not zero."""
+    priced = [field for field in COMPONENTS if field != "human_minutes" or question.human_hourly_cost_usd is not None]
+    return [field for field in priced if _is_recorded(field, arms, question)]
+
+
+def _is_recorded(field: str, arms: Mapping[str, ArmResults], question: Question) -> bool:
+    values = (getattr(attempt.outcome, field) for results in arms.values() for attempt in results.attempts)
+    return question.assume.get(field) is not None or any(value is not None for value in values)
+
+
+def _policy(question: Question, counted: list[str], stated: Mapping[str, float]) -> dict[str, object]:
+    """A policy that only costs tasks. No gate reads its limits, and what is not counted is filled with 0."""
+    unused = dict.fromkeys({"business_value_usd", "calls", *COMPONENTS}.difference(counted), 0.0)
+    limits = {field.name: 0 for field in fields(Policy) if field.required}
+    return {**limits, "human_hourly_cost_usd": question.human_hourly_cost_usd or 0, "assume": unused | dict(stated)}
+
+
+def _explained(problems: list[Problem], results: ArmResults) -> list[Problem]:
+    """The source says best why it lacks a cost. There is no policy to state an assumption in."""
+    if problems and results.gaps:
+        problems = results.gaps + [
+            problem for problem in problems if not problem.problem.startswith("the source lacks")
+        ]
+    return [replace(problem, fix=problem.fix.replace(" or in the policy's assume object", "")) for problem in problems]

@@ -1,0 +1,1 @@
+"""The size and the frozen terms of a study."""

@@ -1,0 +1,1 @@
+"""What each event and task costs, and the figures over all tasks."""

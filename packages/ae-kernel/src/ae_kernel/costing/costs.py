@@ -1,0 +1,205 @@
+"""The full cost of each task: its events, the people, the rework and the incidents."""
+
+from collections import Counter, defaultdict
+from math import fsum
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from ae_kernel.costing.pricing import PriceList, Unknown, doubts_about, has_tokens
+from ae_kernel.errors import Problem
+from ae_kernel.evidence.bundle import EvidenceBundle
+from ae_kernel.evidence.records import OUTCOME_NUMBERS, Outcome, Policy, RateCard, TaskEvidence, TraceEvent
+from ae_kernel.numeric.rounding import rounded
+from ae_kernel.phrases import counted, listed
+
+
+class TaskCost(Struct, frozen=True, gc=False):
+    """One task, costed. The two totals are rounded; the parts are not, so that sums over tasks round once."""
+
+    task_id: str
+    acceptable: bool
+    calls: int
+    trace_cost_usd: float
+    effective_cost_usd: float
+    value_usd: float
+    """The business value if the outcome is acceptable, else 0."""
+    model_cost_usd: float
+    tool_cost_usd: float
+    """Tools, and events of any other type."""
+    human_cost_usd: float
+    remediation_cost_usd: float
+    incident_loss_usd: float
+    events: tuple[TraceEvent, ...]
+    edges: tuple[tuple[str, str], ...]
+
+
+COST_PARTS = ("model_cost_usd", "tool_cost_usd", "human_cost_usd", "remediation_cost_usd", "incident_loss_usd")
+
+
+class Assumption(Struct, frozen=True, kw_only=True):
+    """A value that the user stated, and how many unknown ones it filled."""
+
+    field: str
+    value: float
+    filled: int
+
+
+class Ledger:
+    """Costs tasks one by one, and notes each value that was unknown, whether an assumption filled it or not."""
+
+    def __init__(self, rates: RateCard, policy: Policy) -> None:
+        self._prices, self._assume, self._hourly_usd = PriceList(rates), policy.assume, policy.human_hourly_cost_usd
+        self._rates, self._tools = rates, set[str]()
+        self._filled: Counter[str] = Counter()
+        self._unknown: dict[Unknown, list[TraceEvent]] = defaultdict(list)
+        self._blank: dict[str, list[Outcome]] = defaultdict(list)
+        self._doubts: dict[str, list[str]] = defaultdict(list)
+
+    def cost(self, task: TaskEvidence) -> TaskCost:
+        """The task's cost. It means nothing if `problems` is not empty afterwards."""
+        model_costs: list[float] = []
+        tool_costs: list[float] = []
+        calls, price_model = 0, self._prices.model_cost_usd
+        for event in task.events:
+            if event.unknown_calls:
+                event = self.with_calls(event)
+            calls += event.calls
+            cost = event.direct_cost_usd
+            if cost is None and event.event_type == "model" and not event.partial_usage:
+                priced = price_model(event)  # the common case, without the bookkeeping of the general one
+                cost = priced if type(priced) is float else self.event_cost_usd(event)
+            elif not cost or event.partial_usage:
+                cost = self.event_cost_usd(event)
+            (model_costs if event.event_type == "model" else tool_costs).append(cost)
+        outcome = task.outcome
+        numbers = (
+            outcome.business_value_usd,
+            outcome.human_minutes,
+            outcome.remediation_cost_usd,
+            outcome.incident_loss_usd,
+        )
+        value, minutes, remediation, incident = self._filled_in(outcome) if None in numbers else numbers
+        assert value is not None and minutes is not None and remediation is not None and incident is not None
+        model, tools, human = fsum(model_costs), fsum(tool_costs), minutes * self._hourly_usd / 60
+        trace = rounded(model + tools)
+        if not calls:
+            self._doubt_no_calls(task)
+        effective = (
+            rounded(fsum((model, tools, human, remediation, incident))) if human or remediation or incident else trace
+        )
+        return TaskCost(
+            task.task_id, outcome.acceptable, calls, trace, effective, value if outcome.acceptable else 0.0,
+            model, tools, human, remediation, incident, task.events, task.edges,
+        )  # fmt: skip
+
+    def event_cost_usd(self, event: TraceEvent) -> float:
+        """The event's cost, with assumptions applied."""
+        cost = self._prices.cost_usd(event, self._assume.missing_output_tokens)
+        if type(cost) is float:
+            if event.direct_cost_usd is not None:
+                self._doubt_direct_cost(event)
+            elif event.event_type == "tool":
+                self._tools.add(event.name)
+            elif event.partial_usage:
+                self._filled["missing_output_tokens"] += 1
+            return cost
+        assert isinstance(cost, Unknown)
+        if cost.assumption == "unknown_event_cost_usd" and self._assume.unknown_event_cost_usd is not None:
+            self._filled[cost.assumption] += 1
+            return self._assume.unknown_event_cost_usd
+        self._unknown[cost].append(event)
+        return 0.0
+
+    def assumptions(self) -> tuple[Assumption, ...]:
+        """Every stated assumption, used or not."""
+        stated = asdict(self._assume).items()
+        return tuple(Assumption(field=k, value=v, filled=self._filled[k]) for k, v in stated if v is not None)
+
+    def warnings(self) -> tuple[str, ...]:
+        """Stated costs, counts and prices that look too low."""
+        of_events = (f"{doubt}: {counted(len(ids), 'event')} ({listed(ids)})." for doubt, ids in self._doubts.items())
+        return (*of_events, *doubts_about(self._rates, self._tools))
+
+    def problems(self, bundle: EvidenceBundle) -> list[Problem]:
+        """One problem for each cause of an unknown value, placed at its first row."""
+        problems = []
+        if self._blank:
+            places = bundle.outcome_rows.places(rows[0] for rows in self._blank.values())
+            for (field, outcomes), where in zip(self._blank.items(), places, strict=True):
+                ids = tuple(outcome.task_id for outcome in outcomes)
+                problem = f"{field} is blank for {counted(len(ids), 'task')} ({listed(ids)})"
+                fix = f"Fill it in (0 for none), {_or_assume(field)}"
+                problems.append(Problem(code="blank-outcome", where=where, problem=problem, fix=fix, task_ids=ids))
+        if self._unknown:
+            by_id = {event.event_id: event for event in bundle.events}
+            places = bundle.event_rows.places(by_id[rows[0].event_id] for rows in self._unknown.values())
+            for (unknown, events), where in zip(self._unknown.items(), places, strict=True):
+                ids = tuple(dict.fromkeys(event.task_id for event in events))
+                problem = (
+                    f"{unknown.cause}: {counted(len(events), 'event')} ({listed([e.event_id for e in events], 3)})"
+                )
+                fix = f"{unknown.fix.replace('the rate card', bundle.places.rates)}, {_or_assume(unknown.assumption)}"
+                problems.append(Problem(code="unknown-cost", where=where, problem=problem, fix=fix, task_ids=ids))
+        return problems
+
+    def with_calls(self, event: TraceEvent) -> TraceEvent:
+        """An event without a call count, with the assumed one."""
+        if self._assume.calls is None:
+            self._unknown[Unknown("the number of calls is not recorded", "Add a calls column", "calls")].append(event)
+            return event
+        self._filled["calls"] += 1
+        return replace(event, calls=self._assume.calls, unknown_calls=False)
+
+    def _filled_in(self, outcome: Outcome) -> list[float]:
+        numbers = []
+        for field in OUTCOME_NUMBERS:
+            value = getattr(outcome, field)
+            if value is None and (value := getattr(self._assume, field)) is not None:
+                self._filled[field] += 1
+            elif value is None:
+                self._blank[field].append(outcome)
+            numbers.append(value or 0.0)
+        return numbers
+
+    def _doubt_no_calls(self, task: TaskEvidence) -> None:
+        doubt = "A task with 0 calls passes the call cap although a model was used"
+        for event in task.events:
+            if event.event_type == "model" and not event.unknown_calls and (event.direct_cost_usd or has_tokens(event)):
+                self._doubts[doubt].append(event.event_id)
+
+    def _doubt_direct_cost(self, event: TraceEvent) -> None:
+        if event.direct_cost_usd:
+            self._doubts["A direct cost is taken as it is although the usage is partial"].append(event.event_id)
+        elif has_tokens(event) and type(priced := self._prices.model_cost_usd(event, 0)) is float and priced:
+            self._doubts["A direct cost of 0 is taken as free although the tokens have a rate"].append(event.event_id)
+
+
+class CostBasis(Struct, frozen=True):
+    """The prices and assumptions that tasks were costed by."""
+
+    rates: RateCard
+    policy: Policy
+
+    def event_costs_usd(self, task: TaskCost) -> list[float]:
+        """What each of the task's events adds to its trace cost."""
+        ledger = Ledger(self.rates, self.policy)
+        return [ledger.event_cost_usd(ledger.with_calls(e) if e.unknown_calls else e) for e in task.events]
+
+
+def unrounded_cost_usd(task: TaskCost) -> float:
+    """The task's effective cost before rounding, for sums over tasks."""
+    return fsum(
+        (
+            task.model_cost_usd,
+            task.tool_cost_usd,
+            task.human_cost_usd,
+            task.remediation_cost_usd,
+            task.incident_loss_usd,
+        )
+    )
+
+
+def _or_assume(field: str) -> str:
+    hint = " (0 takes the counts as they are)" if field == "missing_output_tokens" else ""
+    return f"or state an assumption with --assume {field}=NUMBER{hint} or in the policy's assume object."

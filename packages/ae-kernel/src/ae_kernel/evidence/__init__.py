@@ -1,0 +1,1 @@
+"""The records of evidence, and how they are checked, joined into tasks and hashed."""

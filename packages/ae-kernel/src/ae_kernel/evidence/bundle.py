@@ -1,0 +1,181 @@
+"""The evidence bundle: checked, normalised, immutable, and identified by its content."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from ae_kernel.errors import EvidenceError, Gather
+from ae_kernel.evidence import join
+from ae_kernel.evidence.digest import root_digest, task_hash
+from ae_kernel.evidence.frozen import ReadOnly
+from ae_kernel.evidence.records import (
+    Baseline,
+    Outcome,
+    Policy,
+    Provenance,
+    RateCard,
+    TaskEvidence,
+    TaskIdentity,
+    TraceEvent,
+)
+from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable
+from ae_kernel.evidence.validation import conform, conform_rates, normal_id
+from ae_kernel.phrases import printable
+
+Data = Mapping[str, Any]
+
+
+class Places(Struct, frozen=True, kw_only=True):
+    """What messages call each part of a bundle: a file's name, where it came from one."""
+
+    rates: str = "rates"
+    baseline: str = "baseline"
+    policy: str = "policy"
+    dependency_edges: str = "dependency_edges"
+    task_manifest: str = "task_manifest"
+
+
+class Rows(Struct, frozen=True):
+    """Events or outcomes in the order of their file, to name a row in a message."""
+
+    origin: Origin
+    rows: tuple[TraceEvent, ...] | tuple[Outcome, ...]
+
+    def places(self, wanted: Iterable[TraceEvent | Outcome]) -> list[str]:
+        """Where each of these records stands."""
+        positions = {id(row): position for position, row in enumerate(self.rows)}
+        return [self.origin.at(positions[id(row)]) for row in wanted]
+
+
+class EvidenceBundle(ReadOnly):
+    """Everything that a decision rests on. Get one from `make_evidence_bundle` or a loader."""
+
+    tasks: tuple[TaskEvidence, ...]
+    rates: RateCard
+    baseline: Baseline
+    policy: Policy
+    task_manifest: tuple[TaskIdentity, ...]
+    provenance: Provenance
+    places: Places
+    event_rows: Rows
+    outcome_rows: Rows
+
+    def __init__(self) -> None:
+        raise TypeError("Call make_evidence_bundle, which checks the evidence.")
+
+    @cached_property
+    def events(self) -> tuple[TraceEvent, ...]:
+        """All events, by task, time and ID."""
+        return tuple(chain.from_iterable([task.events for task in self.tasks]))
+
+    @cached_property
+    def outcomes(self) -> tuple[Outcome, ...]:
+        """One outcome a task, by task ID."""
+        return tuple(task.outcome for task in self.tasks)
+
+    @cached_property
+    def dependency_edges(self) -> tuple[tuple[str, str], ...]:
+        """Pairs of event IDs, by task."""
+        return tuple(edge for task in self.tasks for edge in task.edges)
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of the normalised content. Provenance is outside it."""
+        return root_digest(self.rates, self.baseline, self.policy, self.task_manifest, map(task_hash, self.tasks))
+
+    def assuming(self, **values: float | None) -> "EvidenceBundle":
+        """The same evidence with these fields of the policy's `assume` set. Raises `EvidenceError`."""
+        policy = asdict(self.policy) | {"assume": asdict(self.policy.assume) | values}
+        parts = {name: getattr(self, name) for name in EvidenceBundle.__annotations__}
+        return _sealed(**parts | {"policy": conform(policy, Policy, self.places.policy)})
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, EvidenceBundle) and (self.digest, self.provenance) == (other.digest, other.provenance)
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __repr__(self) -> str:
+        return f"<EvidenceBundle of {len(self.tasks)} tasks from {self.provenance.source}>"
+
+
+def make_evidence_bundle(
+    *,
+    events: Iterable[TraceEvent | Data],
+    outcomes: Iterable[Outcome | Data],
+    rates: RateCard | Data,
+    baseline: Baseline | Data,
+    policy: Policy | Data,
+    dependency_edges: Iterable[Sequence[str]] = (),
+    task_manifest: Iterable[TaskIdentity | Data] = (),
+    source_id: str = "source.python",
+    source_version: str = "1",
+    warnings: Iterable[str] = (),
+    retain_arguments: bool = False,
+) -> EvidenceBundle:
+    """Check, normalise and join evidence. Each part is its record or a mapping with the record's keys.
+
+    Argument values are emptied unless `retain_arguments` is set. Raises `EvidenceError` with every problem found.
+    """
+    event_table, outcome_table = EventTable(Origin("events"), retain_arguments), OutcomeTable(Origin("outcomes"))
+    event_table.add_rows(events)
+    outcome_table.add_rows(outcomes)
+    provenance = Provenance(source_id=source_id, source_version=source_version, warnings=tuple(warnings))
+    return bundle_from_tables(
+        event_table,
+        outcome_table,
+        rates=rates,
+        baseline=baseline,
+        policy=policy,
+        dependency_edges=dependency_edges,
+        task_manifest=tuple(task_manifest),
+        provenance=conform(provenance, Provenance, "provenance"),
+        places=Places(),
+    )
+
+
+def bundle_from_tables(
+    events: EventTable,
+    outcomes: OutcomeTable,
+    *,
+    rates: object,
+    baseline: object,
+    policy: object,
+    dependency_edges: Iterable[Sequence[str]],
+    task_manifest: object,
+    provenance: Provenance,
+    places: Places,
+) -> EvidenceBundle:
+    """`make_evidence_bundle` for a reader that filled the tables itself."""
+    traced = join.by_task(events.rows)
+    gather = Gather(join.join_problems(events, outcomes, traced))
+    rate_card = gather(conform_rates, rates, places.rates)
+    reference = gather(conform, baseline, Baseline, places.baseline)
+    limits = gather(conform, policy, Policy, places.policy)
+    edges = gather(join.edges_by_task, dependency_edges, events.rows, places.dependency_edges)
+    identities = gather(join.normal_identities, task_manifest, places.task_manifest) or ()
+    gather.problems += join.identity_problems(identities, traced, places.task_manifest)
+    if gather.problems or reference is None or edges is None:
+        raise EvidenceError(gather.problems)
+    warnings = tuple(map(printable, provenance.warnings))
+    return _sealed(
+        tasks=join.assemble(traced, outcomes, edges),
+        rates=rate_card,
+        baseline=replace(reference, name=normal_id(reference.name)),
+        policy=limits,
+        task_manifest=identities,
+        provenance=replace(provenance, warnings=warnings, arguments_retained=events.retain_arguments),
+        places=places,
+        event_rows=Rows(events.origin, tuple(events.rows)),
+        outcome_rows=Rows(outcomes.origin, tuple(outcomes.rows)),
+    )
+
+
+def _sealed(**parts: object) -> EvidenceBundle:
+    bundle = object.__new__(EvidenceBundle)
+    vars(bundle).update(parts)
+    return bundle

@@ -1,0 +1,43 @@
+"""The evidence digest. docs/digests.md specifies these bytes; they never change for evidence that exists."""
+
+from collections.abc import Iterable, Mapping
+from hashlib import sha256
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from ae_kernel.evidence.frozen import freeze
+from ae_kernel.evidence.records import Baseline, Policy, RateCard, TaskEvidence, TaskIdentity
+
+_pack_task = msgspec.msgpack.Encoder(enc_hook=attrgetter("packed")).encode
+_pack = msgspec.msgpack.Encoder(enc_hook=dict).encode
+
+
+def task_hash(task: TaskEvidence) -> bytes:
+    """The hash of one task, which depends on no other."""
+    return sha256(_pack_task((task.events, task.outcome, task.edges))).digest()
+
+
+def root_digest(
+    rates: RateCard,
+    baseline: Baseline,
+    policy: Policy,
+    identities: Iterable[TaskIdentity],
+    task_hashes: Iterable[bytes],
+) -> str:
+    """The digest of a bundle, from its identities and task hashes in order of task ID."""
+    settings = freeze([without_defaults(part) for part in (rates, baseline, policy)])
+    return sha256(_pack(("agent-economics.evidence@1", *settings, tuple(identities), tuple(task_hashes)))).hexdigest()
+
+
+def without_defaults(value: Any) -> Any:
+    """Plain data, leaving out every optional field that equals its default."""
+    if isinstance(value, msgspec.Struct):
+        fields, defaults = value.__struct_fields__, type(value).__struct_defaults__
+        default = dict(zip(reversed(fields), reversed(defaults), strict=False))
+        items = msgspec.structs.asdict(value).items()
+        value = {name: item for name, item in items if item != default.get(name, msgspec.NODEFAULT)}
+    if isinstance(value, Mapping):
+        return {name: without_defaults(item) for name, item in value.items()}
+    return value

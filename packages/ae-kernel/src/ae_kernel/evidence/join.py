@@ -1,0 +1,204 @@
+"""Join events, outcomes, edges and identities into tasks. Nothing is dropped: what does not fit is refused."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+
+from msgspec.structs import replace
+
+from ae_kernel.errors import EvidenceError, Problem
+from ae_kernel.evidence.records import TaskEvidence, TaskIdentity, TraceEvent
+from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable
+from ae_kernel.evidence.validation import conform, normal_id
+from ae_kernel.phrases import counted, listed, nearest, quoted
+
+Edge = tuple[str, str]
+
+
+def join_problems(events: EventTable, outcomes: OutcomeTable, traced: Collection[str]) -> list[Problem]:
+    """All that is wrong with the two tables, alone and together. `traced` holds the events' task IDs."""
+    problems = events.problems + outcomes.problems + unlabelled_problems(outcomes)
+    labelled = [row.task_id for row in outcomes.rows]
+    problems += repeats([row.event_id for row in events.rows], events.origin, "event")
+    problems += repeats(labelled, outcomes.origin, "task")
+    if not traced and not labelled:
+        problems.append(
+            Problem(
+                code="empty-input", where=events.origin.name, problem="there is no task", fix="Export at least one run."
+            )
+        )
+    return problems + list(_unmatched(events, outcomes, set(traced), set(labelled)))
+
+
+def unlabelled_problems(outcomes: OutcomeTable) -> list[Problem]:
+    """One problem for all the tasks without a label, if there are any."""
+    if not outcomes.unlabelled:
+        return []
+    task_ids = [outcomes.rows[position].task_id for position in outcomes.unlabelled]
+    where, fix = outcomes.origin.at(outcomes.unlabelled[0]), "Label each one: write true or false."
+    return [about_tasks(task_ids, where, "acceptable is blank for {tasks}", fix, code="unlabelled-task")]
+
+
+def by_task(events: Iterable[TraceEvent]) -> dict[str, list[TraceEvent]]:
+    """Events under their task's ID."""
+    tasks: dict[str, list[TraceEvent]] = {}
+    for task_id, run in groupby(events, attrgetter("task_id")):
+        if task_id in tasks:
+            tasks[task_id] += run
+        else:
+            tasks[task_id] = list(run)
+    return tasks
+
+
+def in_order(events: list[TraceEvent]) -> tuple[TraceEvent, ...]:
+    """A task's events by time and then ID; those without a time come first."""
+    try:
+        last = events[0].timestamp
+        for event in events[1:]:  # exports are mostly in order, and checking is faster than sorting
+            if not last < (last := event.timestamp):  # type: ignore[operator]
+                break
+        else:
+            return tuple(events)
+    except TypeError:
+        pass
+    try:
+        return tuple(sorted(events, key=_TIME_AND_ID))
+    except TypeError:  # some have a time and some do not
+        return tuple(sorted(events, key=lambda event: (event.timestamp is not None, *_TIME_AND_ID(event))))
+
+
+def assemble(
+    traced: dict[str, list[TraceEvent]], outcomes: OutcomeTable, edges: dict[str, set[Edge]]
+) -> tuple[TaskEvidence, ...]:
+    """The tasks of a sound join, in order of ID."""
+    return tuple(
+        TaskEvidence(
+            outcome.task_id,
+            in_order(traced[outcome.task_id]),
+            outcome,
+            tuple(sorted(edges[outcome.task_id])) if outcome.task_id in edges else (),
+        )
+        for outcome in sorted(outcomes.rows, key=attrgetter("task_id"))
+    )
+
+
+def edges_by_task(edges: Iterable[Sequence[str]], events: Sequence[TraceEvent], where: str) -> dict[str, set[Edge]]:
+    """Each task's distinct edges. Raises `EvidenceError` for an edge to an unknown event or across tasks."""
+    edges = list(edges)
+    owner = {event.event_id: event.task_id for event in events} if edges else {}
+    found: dict[str, set[Edge]] = {}
+    problems = []
+    for number, edge in enumerate(edges, 1):
+        pair = isinstance(edge, list | tuple) and len(edge) == 2 and all(type(end) in (str, int) for end in edge)
+        start, end = (normal_id(str(edge[0])), normal_id(str(edge[1]))) if pair else ("", "")
+        if not pair:
+            problem = "is not a pair of event IDs"
+        elif start not in owner or end not in owner:
+            problem = f"no event has the ID {quoted(end if start in owner else start)}"
+        elif owner[start] != owner[end]:
+            problem = f"joins task {quoted(owner[start])} to task {quoted(owner[end])}"
+        else:
+            found.setdefault(owner[start], set()).add((start, end))
+            continue
+        fix = "Name two events of one task, or remove the edge."
+        problems.append(Problem(code="bad-edge", where=f"{where}, item {number}", problem=problem, fix=fix))
+    if problems:
+        raise EvidenceError(problems)
+    return found
+
+
+def normal_identities(identities: object, where: str) -> tuple[TaskIdentity, ...]:
+    """Valid identities in order of task ID. Raises `EvidenceError`."""
+    normal = [normal_identity(identity) for identity in conform(identities, tuple[TaskIdentity, ...], where)]
+    if problems := repeats([row.task_id for row in normal], Origin(where), "task"):
+        raise EvidenceError(problems)
+    return tuple(sorted(normal, key=attrgetter("task_id")))
+
+
+def normal_identity(identity: TaskIdentity) -> TaskIdentity:
+    """An identity as it is compared and hashed."""
+    words = identity.task_id + identity.rubric_version
+    if (
+        words.isascii()
+        and words.isprintable()
+        and " " not in words
+        and identity.input_digest.islower()
+        and not identity.groups
+    ):
+        return identity
+    return replace(
+        identity,
+        task_id=normal_id(identity.task_id),
+        input_digest=identity.input_digest.lower(),
+        rubric_version=normal_id(identity.rubric_version),
+        groups=identity.groups and tuple(sorted(set(map(normal_id, identity.groups)))),
+    )
+
+
+def identity_problems(identities: Sequence[TaskIdentity], traced: Collection[str], where: str) -> Iterator[Problem]:
+    """A bundle that lists identities lists exactly its tasks."""
+    named = {identity.task_id for identity in identities}
+    if absent := sorted(named.difference(traced)):
+        yield about_tasks(
+            absent,
+            where,
+            "there are no events for {tasks}",
+            "Add their runs, failed ones too.",
+            code="task-without-events",
+        )
+    if named and (unnamed := sorted(set(traced) - named)):
+        yield about_tasks(
+            unnamed, where, "there is no identity for {tasks}", "Add one for every task.", code="task-without-identity"
+        )
+
+
+_TIME_AND_ID = attrgetter("timestamp", "event_id")
+
+
+def about_tasks(task_ids: Sequence[str], where: str, problem: str, fix: str, *, code: str) -> Problem:
+    """One problem with many tasks, which are named where `problem` says `{tasks}`."""
+    tasks = f"{counted(len(task_ids), 'task')} ({listed(task_ids)})"
+    return Problem(
+        code=code, where=where, problem=problem.replace("{tasks}", tasks, 1), fix=fix, task_ids=tuple(task_ids)
+    )
+
+
+def repeats(ids: Sequence[str], origin: Origin, noun: str) -> list[Problem]:
+    """A problem for each ID that appears more than once."""
+    fix = f"Keep one row for each {noun}, or give each its own ID."
+    if len(set(ids)) == len(ids):
+        return []
+    counts, first = Counter(ids), dict(zip(reversed(ids), reversed(range(len(ids))), strict=True))
+    problems = {}
+    for position, name in enumerate(ids):
+        if name and position != first[name] and name not in problems:
+            problem = f"{noun} {quoted(name)} appears {counts[name]:,} times, first at {origin.at(first[name])}"
+            problems[name] = Problem(code="repeated-id", where=origin.at(position), problem=problem, fix=fix)
+    return list(problems.values())
+
+
+def _unmatched(events: EventTable, outcomes: OutcomeTable, traced: set[str], labelled: set[str]) -> Iterator[Problem]:
+    no_outcome, no_events = traced - labelled - {""}, labelled - traced - {""}
+    if no_outcome:
+        position = next(index for index, row in enumerate(events.rows) if row.task_id in no_outcome)
+        fix = f"Add a row for each to {outcomes.origin.name}, failed tasks too. To judge fewer tasks, export fewer."
+        yield about_tasks(
+            sorted(no_outcome),
+            events.origin.at(position),
+            "there is no outcome for {tasks}",
+            fix,
+            code="task-without-outcome",
+        )
+    if no_events:
+        position = next(index for index, row in enumerate(outcomes.rows) if row.task_id in no_events)
+        fix = f"Add their events to {events.origin.name}, or correct the IDs."
+        if near := nearest(outcomes.rows[position].task_id, sorted(no_outcome)[:1000], cutoff=0.5):
+            fix += f" Is it {quoted(near)}? A spreadsheet may drop leading zeros or shorten long numbers."
+        yield about_tasks(
+            sorted(no_events),
+            outcomes.origin.at(position),
+            "there are no events for {tasks}",
+            fix,
+            code="task-without-events",
+        )

@@ -1,0 +1,179 @@
+"""The parts of a bundle.
+
+Constructors check nothing; `make_evidence_bundle` does. The order of fields and their defaults are part of the
+evidence digest, so a new field goes last and has a default.
+"""
+
+import sys
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+from msgspec.structs import astuple, replace
+
+from ae_kernel.evidence.arguments import NO_ARGUMENTS
+
+# Upper limits keep every sum finite, and refuse infinity and NaN.
+Amount = Annotated[float, Meta(ge=0, le=1e15, description="a number from 0 to 1e15")]
+SignedAmount = Annotated[float, Meta(ge=-1e15, le=1e15, description="a number")]
+Count = Annotated[int, Meta(ge=0, le=10**15, description="a whole number, 0 or more")]
+PositiveCount = Annotated[int, Meta(ge=1, le=10**15, description="a whole number, 1 or more")]
+Share = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1, such as 0.8 for 80%")]
+Confidence = Annotated[float, Meta(ge=0.5, lt=1, description="a number from 0.5 to below 1, such as 0.95")]
+Name = Annotated[str, Meta(pattern=r"\S", description="text that is not blank")]
+Sha256 = Annotated[str, Meta(pattern=r"^[0-9a-fA-F]{64}$", max_length=64, description="a SHA-256 in 64 hex digits")]
+
+TOKEN_FIELDS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens")
+PRICE_FIELDS = tuple(field.replace("_tokens", "_per_million_usd") for field in TOKEN_FIELDS)
+OUTCOME_NUMBERS = ("business_value_usd", "human_minutes", "remediation_cost_usd", "incident_loss_usd")
+
+
+class Record(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Frozen, strict about keys, and written without its defaults."""
+
+
+class TraceEvent(Record, frozen=True, gc=False):
+    """One model call, tool call or other spend. The token buckets are disjoint; `None` is unknown."""
+
+    task_id: str
+    event_id: str
+    event_type: str
+    timestamp: datetime | None = None
+    name: str = ""
+    model: str = ""
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    direct_cost_usd: Amount | None = None
+    status: str = "ok"
+    arguments: Mapping[str, Any] = NO_ARGUMENTS
+    cache_read_tokens: Count = 0
+    cache_write_tokens: Count = 0
+    cache_write_1h_tokens: Count = 0
+    calls: Count = 1
+    partial_usage: bool = False
+    unknown_calls: bool = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored_event, astuple(self)
+
+
+def _restored_event(*values: Any) -> TraceEvent:
+    """The digest leaves out a status only when it is the default's very object, which pickle does not keep."""
+    event = TraceEvent(*values)
+    return replace(event, status=sys.intern(event.status))
+
+
+class Outcome(Record, frozen=True, gc=False):
+    """How one task ended. A number that is `None` is unknown, not zero."""
+
+    task_id: str
+    acceptable: bool
+    business_value_usd: Amount | None = None
+    human_minutes: Amount | None = None
+    remediation_cost_usd: Amount | None = None
+    incident_loss_usd: Amount | None = None
+
+
+class TokenPrices(Record, frozen=True, kw_only=True):
+    """USD for a million tokens of each bucket. A bucket without a price has unknown cost."""
+
+    input_per_million_usd: Amount | None
+    output_per_million_usd: Amount | None
+    cache_read_per_million_usd: Amount | None = None
+    cache_write_per_million_usd: Amount | None = None
+    cache_write_1h_per_million_usd: Amount | None = None
+
+
+class LongContextRate(TokenPrices, frozen=True, kw_only=True):
+    """Prices for the whole of a call whose input and cache tokens exceed `above_input_tokens`."""
+
+    above_input_tokens: Count
+
+
+class ModelRate(TokenPrices, frozen=True, kw_only=True):
+    """The rate card's entry for one model."""
+
+    long_context: LongContextRate | None = None
+
+
+class ToolRate(Record, frozen=True, kw_only=True):
+    """The rate card's entry for `tool:NAME` or `tool:*`."""
+
+    per_call_usd: Amount | None
+
+
+RateCard = Mapping[str, ModelRate | ToolRate]
+
+
+class Baseline(Record, frozen=True, kw_only=True):
+    """What the work costs and yields without the agent."""
+
+    name: Name
+    cost_per_attempt_usd: Amount
+    acceptable_rate: Share
+    value_per_acceptable_outcome_usd: Amount
+
+
+class Assumptions(Record, frozen=True, kw_only=True):
+    """Values that the user puts in place of unknown ones. `None` assumes nothing."""
+
+    business_value_usd: Amount | None = None
+    human_minutes: Amount | None = None
+    remediation_cost_usd: Amount | None = None
+    incident_loss_usd: Amount | None = None
+    unknown_event_cost_usd: Amount | None = None
+    missing_output_tokens: Count | None = None
+    calls: Count | None = None
+
+
+class Policy(Record, frozen=True, kw_only=True):
+    """The limits that a decision is held to."""
+
+    human_hourly_cost_usd: Amount
+    min_acceptable_rate: Share
+    max_cost_per_acceptable_outcome_usd: Amount
+    max_p95_task_cost_usd: Amount
+    max_trace_cost_per_task_usd: Amount
+    max_calls_per_task: Count
+    min_expected_net_value_per_attempt_usd: SignedAmount = 0.0
+    min_incremental_net_value_vs_baseline_usd: SignedAmount = 0.0
+    repetition_warning_threshold: PositiveCount = 3
+    version: str | Count | Amount | None = None
+    min_tasks: Count | None = None
+    confidence_level: Confidence | None = None
+    max_task_cost_usd: Amount | None = None
+    assume: Assumptions = Assumptions()
+
+
+class TaskIdentity(Record, frozen=True, kw_only=True):
+    """What a task was: its input and the rubric that judged it. Trials of one input share its digest."""
+
+    task_id: Name
+    input_digest: Sha256
+    rubric_version: Name
+    trial: Count | None = None
+    groups: tuple[Name, ...] = ()
+
+
+class Provenance(Record, frozen=True, kw_only=True):
+    """Where evidence came from. It is outside the digest."""
+
+    source_id: Name
+    source_version: Name = "1"
+    warnings: tuple[str, ...] = ()
+    arguments_retained: bool = False
+
+    @property
+    def source(self) -> str:
+        """The source as reports name it, such as `source.csv@1`."""
+        return f"{self.source_id}@{self.source_version}"
+
+
+class TaskEvidence(Struct, frozen=True, gc=False):
+    """Everything about one task: the unit that is hashed and costed on its own."""
+
+    task_id: str
+    events: tuple[TraceEvent, ...]
+    outcome: Outcome
+    edges: tuple[tuple[str, str], ...] = ()

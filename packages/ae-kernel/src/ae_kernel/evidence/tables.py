@@ -1,0 +1,287 @@
+"""Check and normalise events and outcomes.
+
+Work goes a column at a time over batches of rows. Each step is then one call into C, and a batch stays in the
+processor's cache, which is what makes a million events quick.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from ae_kernel.errors import Problem
+from ae_kernel.evidence.arguments import NO_ARGUMENTS, ArgumentFilter, Arguments
+from ae_kernel.evidence.records import OUTCOME_NUMBERS, Amount, Count, Outcome, TraceEvent
+from ae_kernel.evidence.validation import expectation, normal_id, unknown_key
+from ae_kernel.phrases import counted, printable, quoted
+
+R = TypeVar("R", TraceEvent, Outcome)
+Column = Sequence[Any]
+Columns = Mapping[str, Column]
+
+BATCH_ROWS = 1024
+_MOST_PROBLEMS = 1000  # for one column; the rest are counted
+_TIME = "a time such as 2026-07-14T10:00:00Z"
+
+
+class Origin(msgspec.Struct, frozen=True):
+    """Where rows came from, for messages. `numbers` holds each row's number in its file; else rows count from 1."""
+
+    name: str
+    unit: str = "item"
+    numbers: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        msgspec.structs.force_setattr(self, "name", printable(self.name))
+
+    def at(self, position: int) -> str:
+        """The place of the row at this position among those read."""
+        return f"{self.name}, {self.unit} {position + 1 if self.numbers is None else self.numbers[position]}"
+
+
+class Memo(dict[Any, Any]):
+    """Applies a function to a column once for each distinct value, and lets equal results share memory."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._function = function
+
+    def __missing__(self, key: Any) -> Any:
+        self[key] = value = self._function(key)
+        return value
+
+    def over(self, column: Iterable[Any]) -> list[Any]:
+        """The function's result for every value."""
+        if len(self) > 100_000:
+            self.clear()
+        return list(map(self.__getitem__, column))
+
+
+class Table(Generic[R]):
+    """Normalised rows in the order given, and the problems met on the way."""
+
+    def __init__(self, record: type[R], origin: Origin) -> None:
+        self.record: type[R] = record
+        self.origin = origin
+        self.rows: list[R] = []
+        self._problems: list[Problem] = []
+        self._refused: Counter[str] = Counter()
+        self._names = Memo(_name)
+        self._batch: Columns = {}
+        self._size = 0
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Everything refused so far."""
+        return self._problems + [
+            Problem(
+                code="bad-value",
+                where=self.origin.name,
+                problem=f"{counted(extra, 'more row')} with a bad {field}",
+                fix="See above.",
+            )
+            for field, count in self._refused.items()
+            if (extra := count - _MOST_PROBLEMS) > 0
+        ]
+
+    def add_columns(self, columns: Columns) -> None:
+        """Add a batch: field names to equally long columns. An absent column is blank."""
+        self._batch, self._size = columns, len(next(iter(columns.values()), ()))
+        self.add_normal(self._normalise())
+        self._batch = {}
+
+    def add_normal(self, columns: Columns) -> None:
+        """Add a batch that a table of this kind has normalised, with every field."""
+        self.rows += list(map(self.record, *(columns[field] for field in self.record.__struct_fields__)))
+
+    def add_rows(self, rows: Iterable[R | Mapping[str, Any]]) -> None:
+        """Add records, or mappings with their keys."""
+        fields, remaining = self.record.__struct_fields__, iter(rows)
+        while batch := list(islice(remaining, BATCH_ROWS)):
+            values = [
+                msgspec.structs.astuple(row) if isinstance(row, self.record) else self._values(row, index)
+                for index, row in enumerate(batch)
+            ]
+            self.add_columns(dict(zip(fields, zip(*values, strict=True), strict=True)))
+
+    def refuse(self, index: int, field: str, problem: str, fix: str) -> None:
+        """Record a problem with one row of the batch being added."""
+        where = f"{self.origin.at(len(self.rows) + index)}{', ' if field else ''}{field}"
+        self._refused[field] += 1
+        if self._refused[field] <= _MOST_PROBLEMS:
+            self._problems.append(Problem(code="bad-value", where=where, problem=problem, fix=fix))
+
+    def _values(self, row: object, index: int) -> tuple[Any, ...]:
+        fields = self.record.__struct_fields__
+        if not isinstance(row, Mapping):
+            self.refuse(index, "", f"is {quoted(row)}", f"Write an object with the keys {', '.join(fields[:3])}.")
+            row = {}
+        for key in row.keys() - fields:
+            unknown = unknown_key(str(key), fields, "")
+            self.refuse(index, "", unknown.problem, unknown.fix)
+        return tuple(map(row.get, fields))
+
+    def _normalise(self) -> Columns:
+        raise NotImplementedError
+
+    def _typed(self, field: str, kind: Any, blank: object = None) -> Column:
+        """The column as values of `kind`, with `blank` for each that is absent or refused."""
+        values = self._batch.get(field)
+        if values is None or (values[0] is None and values.count(None) == self._size):
+            return (blank,) * self._size
+        typed = _converted(values, kind | None)
+        if typed is None:
+            typed = [self._cell(index, field, value, kind) for index, value in enumerate(values)]
+        return typed if blank is None else [blank if value is None else value for value in typed]
+
+    def _words(self, field: str, normal: Memo) -> Column:
+        """A text column with few distinct values."""
+        try:
+            return normal.over(self._batch[field])
+        except (KeyError, TypeError):  # the column is absent, or holds something other than text
+            return normal.over(self._typed(field, str, ""))
+
+    def _cell(self, index: int, field: str, value: Any, kind: Any) -> Any:
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        if kind is str and type(value) is int:  # exports often number their tasks
+            return str(value)
+        try:
+            return msgspec.convert(value, kind | None)
+        except (msgspec.ValidationError, UnicodeError):
+            wanted = _TIME if kind is datetime else expectation(kind)
+            unquoted = ", without quotes" if isinstance(value, str) and kind not in (str, datetime) else ""
+            self.refuse(index, field, f"is {quoted(value)}", f"Write {wanted}{unquoted}.")
+            return "?" if kind is str else False if kind is bool else None
+
+    def _amounts(self, field: str) -> Column:
+        values = self._typed(field, Amount)
+        return [value if value is None else value + 0.0 for value in values]  # minus zero becomes zero
+
+    def _required(self, field: str, values: Column) -> Column:
+        if not all(values):
+            for index in (index for index, value in enumerate(values) if not value):
+                self.refuse(index, field, "is blank", f"Fill in {field}, or delete the row.")
+        return values
+
+    def _task_ids(self) -> Column:
+        ids = self._ids("task_id")
+        return list(map({}.setdefault, ids, ids))  # equal IDs share one string
+
+    def _ids(self, field: str) -> Column:
+        ids = _converted(self._batch.get(field), str) or self._typed(field, str, "")
+        return self._required(field, list(map(str.strip if "".join(ids).isascii() else _name, ids)))
+
+
+class EventTable(Table[TraceEvent]):
+    """Events. The `arguments` column holds mappings or JSON text."""
+
+    def __init__(self, origin: Origin, retain_arguments: bool = False) -> None:
+        super().__init__(TraceEvent, origin)
+        self.retain_arguments = retain_arguments
+        self._types = Memo(lambda text: _name(str.lower(text)))
+        self._statuses = Memo(lambda text: _name(str.lower(text)) or "ok")
+        self._arguments = Memo(ArgumentFilter(retain_arguments))
+
+    def _normalise(self) -> Columns:
+        types = self._required("event_type", self._words("event_type", self._types))
+        costs = self._amounts("direct_cost_usd")
+        return {
+            "task_id": self._task_ids(),
+            "event_id": self._ids("event_id"),
+            "event_type": types,
+            "timestamp": self._times(),
+            "name": self._words("name", self._names),
+            "model": self._words("model", self._names),
+            "input_tokens": self._counts("input_tokens", types, costs),
+            "output_tokens": self._counts("output_tokens", types, costs),
+            "direct_cost_usd": costs,
+            "status": self._words("status", self._statuses),
+            "arguments": self._filtered_arguments(types),
+            "cache_read_tokens": self._typed("cache_read_tokens", Count, 0),
+            "cache_write_tokens": self._typed("cache_write_tokens", Count, 0),
+            "cache_write_1h_tokens": self._typed("cache_write_1h_tokens", Count, 0),
+            "calls": self._typed("calls", Count, 1),
+            "partial_usage": self._typed("partial_usage", bool, False),
+            "unknown_calls": self._typed("unknown_calls", bool, False),
+        }
+
+    def _times(self) -> Column:
+        times = self._typed("timestamp", datetime)
+        return [t if t is None or t.tzinfo is UTC else self._in_utc(index, t) for index, t in enumerate(times)]
+
+    def _in_utc(self, index: int, time: datetime) -> datetime | None:
+        try:
+            return time.replace(tzinfo=UTC) if time.tzinfo is None else time.astimezone(UTC)
+        except OverflowError:
+            self.refuse(index, "timestamp", "is outside the years 1 to 9999", f"Write {_TIME}.")
+            return None
+
+    def _counts(self, field: str, types: Column, costs: Column) -> Column:
+        """A blank count is 0, unless the call is priced from it."""
+        if counts := _converted(self._batch.get(field), Count):
+            return counts
+        rows = zip(self._typed(field, Count), types, costs, strict=True)
+        return [count if kind == "model" and cost is None else count or 0 for count, kind, cost in rows]
+
+    def _filtered_arguments(self, types: Column) -> Column:
+        values = self._batch.get("arguments")
+        if values is None:
+            return (NO_ARGUMENTS,) * self._size
+        try:
+            pairs = self._arguments.over(values if set(map(type, values)) <= {bytes, str} else map(_as_json, values))
+        except _BAD_ARGUMENTS:
+            pairs = [self._checked_arguments(index, value) for index, value in enumerate(values)]
+        return [pair[kind != "tool"] for pair, kind in zip(pairs, types, strict=True)]
+
+    def _checked_arguments(self, index: int, value: object) -> tuple[Arguments, Arguments]:
+        try:
+            pair: tuple[Arguments, Arguments] = self._arguments[_as_json(value)]
+        except _BAD_ARGUMENTS:
+            # The value is not quoted: it may be private.
+            self.refuse(
+                index, "arguments", "is not a JSON object", 'Write one such as {"query": "x"}, or leave it out.'
+            )
+            return NO_ARGUMENTS, NO_ARGUMENTS
+        return pair
+
+
+class OutcomeTable(Table[Outcome]):
+    """Outcomes. No assumption stands in for a label, so tasks without one are refused, as one problem."""
+
+    def __init__(self, origin: Origin) -> None:
+        super().__init__(Outcome, origin)
+        self.unlabelled: list[int] = []
+
+    def _normalise(self) -> Columns:
+        labels = self._typed("acceptable", bool)
+        if None in labels:
+            self.unlabelled += [len(self.rows) + index for index, label in enumerate(labels) if label is None]
+        numbers = {field: self._amounts(field) for field in OUTCOME_NUMBERS}
+        return {"task_id": self._task_ids(), "acceptable": labels, **numbers}
+
+
+def _converted(values: Column | None, kind: Any) -> list[Any] | None:
+    """The column if every value is a `kind`."""
+    try:
+        return msgspec.convert(values, list[kind])
+    except (msgspec.ValidationError, UnicodeError):
+        return None
+
+
+def _name(text: str) -> str:
+    """Interning matters: the digest leaves out the status `ok` only when it is the default's very object."""
+    return sys.intern(normal_id(str.encode(text, errors="replace").decode()))
+
+
+_BAD_ARGUMENTS = (msgspec.MsgspecError, TypeError, ValueError, OverflowError, RecursionError)
+_encode = msgspec.json.Encoder(enc_hook=dict).encode
+
+
+def _as_json(arguments: object) -> str | bytes:
+    if arguments is None or arguments is NO_ARGUMENTS:
+        return b""
+    return arguments if isinstance(arguments, str | bytes) else _encode(arguments)

@@ -1,0 +1,1 @@
+"""How near a decision is to another one, and which tasks drive it."""

@@ -1,0 +1,1 @@
+"""Arithmetic and number formats that give the same result on every machine."""

@@ -1,0 +1,120 @@
+"""`renderer.json@1`: one decision, complete, for programs. The structs are the report's schema."""
+
+from msgspec import UNSET, Struct, UnsetType
+
+from ae_kernel import AssuranceCase, Baseline, CheckStatus, Coverage, Decision, Policy, Problem
+from ae_kernel.contracts.contract import Contract
+from ae_kernel.costing.costs import Assumption
+from ae_kernel.costing.metrics import Metrics
+from ae_kernel.explaining.explanation import Sensitivity, Shortfall
+from ae_render.decision import wording
+from ae_render.primitives.escaping import json_text
+
+
+class Manifest(Struct, kw_only=True):
+    """What was judged, and by which checks."""
+
+    source: str | None
+    evidence_digest: str | None
+    decision_contract_digest: str | None
+    enabled_checks: list[str]
+    required_coverage: list[Coverage]
+    missing_coverage: list[Coverage]
+    contract: Contract | None
+    arguments_retained: bool
+
+
+class CheckRow(Struct, gc=False):
+    """One result of a check."""
+
+    id: str
+    status: CheckStatus
+    message: str
+    on_failure: Decision | None
+    task_id: str | None
+    observed: float | None
+    limit: float | None
+
+
+class FindingRow(Struct, gc=False):
+    """One finding of a check."""
+
+    id: str
+    message: str
+    task_id: str | None
+
+
+class TaskRow(Struct, gc=False):
+    """One task's outcome and cost."""
+
+    task_id: str
+    acceptable: bool
+    calls: int
+    trace_cost_usd: float
+    effective_cost_usd: float
+
+
+class DecisionReport(Struct, kw_only=True):
+    """The report of `evaluate`."""
+
+    schema_version: int
+    renderer: str
+    decision: Decision
+    reasons: list[str]
+    next_steps: list[str]
+    problems: tuple[Problem, ...]
+    assumptions: tuple[Assumption, ...]
+    warnings: list[str]
+    metrics: Metrics | dict[str, None]
+    baseline: Baseline | None
+    policy: Policy | None
+    checks: list[CheckRow]
+    findings: list[FindingRow]
+    tasks: list[TaskRow]
+    manifest: Manifest
+    limits: tuple[str, ...]
+    sensitivity: Sensitivity | UnsetType | None = UNSET
+    shortfalls: tuple[Shortfall, ...] | UnsetType = UNSET
+
+
+def render_json(case: AssuranceCase) -> str:
+    """The whole case. A number that is undefined is `null`."""
+    decided = case.decision is not Decision.INCOMPLETE
+    report = DecisionReport(
+        schema_version=1,
+        renderer="renderer.json@1",
+        decision=case.decision,
+        reasons=wording.reasons(case) if decided else [],
+        next_steps=wording.next_steps(case) if decided else list(dict.fromkeys(p.fix for p in case.problems)),
+        problems=case.problems,
+        assumptions=case.assumptions,
+        warnings=wording.all_warnings(case),
+        metrics=case.metrics or dict.fromkeys(Metrics.__struct_fields__),
+        baseline=case.baseline,
+        policy=case.policy,
+        checks=[
+            CheckRow(r.check_id, r.status, r.message, r.on_failure, r.task_id, r.observed, r.limit)
+            for r in case.results
+        ],
+        findings=[FindingRow(finding.check_id, finding.message, finding.task_id) for finding in case.findings],
+        tasks=[TaskRow(t.task_id, t.acceptable, t.calls, t.trace_cost_usd, t.effective_cost_usd) for t in case.tasks],
+        manifest=manifest_of(case),
+        limits=wording.LIMITS,
+    )
+    if case.explanation:
+        report.sensitivity, report.shortfalls = case.explanation.sensitivity, case.explanation.shortfalls
+    return json_text(report)
+
+
+def manifest_of(case: AssuranceCase) -> Manifest:
+    """The case's manifest."""
+    return Manifest(
+        source=case.source,
+        evidence_digest=case.evidence_digest,
+        decision_contract_digest=case.decision_contract_digest,
+        enabled_checks=[f"{check.id}@{check.version}" for check in (case.contract.checks if case.contract else ())],
+        required_coverage=list(Coverage),
+        missing_coverage=list(case.missing_coverage),
+        contract=case.contract,
+        arguments_retained=case.arguments_retained,
+    )

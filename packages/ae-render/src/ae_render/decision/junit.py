@@ -1,0 +1,53 @@
+"""`renderer.junit@1`: one decision as a test report. A failed gate is a failure, and a problem is an error."""
+
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from ae_kernel import AssuranceCase
+from ae_kernel.phrases import first_lines
+from ae_render.decision import explanation_wording, wording
+from ae_render.primitives.escaping import visible
+from ae_render.primitives.markdown import assumption_sentence
+
+_SUITE = "agent-economics"
+
+
+def render_junit(case: AssuranceCase) -> str:
+    """One test case for each check that ran and for each problem, so that only a SCALE is all green."""
+    root = Element("testsuites", name=_SUITE)
+    suite = SubElement(root, "testsuite", name=f"{_SUITE}: {case.decision}")
+    properties = SubElement(suite, "properties")
+    for name in ("decision", "source", "evidence_digest", "decision_contract_digest"):
+        SubElement(properties, "property", name=name, value=visible(getattr(case, name) or ""))
+    for number, problem in enumerate(case.problems, 1):
+        test = _test(suite, f"problem {number}: {problem.where}")
+        SubElement(test, "error", type="INCOMPLETE", message=visible(problem.problem)).text = _text([str(problem)])
+    for verdict in wording.verdicts(case):
+        test = _test(suite, verdict.check_id)
+        if failures := verdict.failures:
+            failure = SubElement(
+                test, "failure", type=str(failures[0].on_failure), message=visible(failures[0].message)
+            )
+            failure.text = _text(first_lines([result.message for result in failures]))
+        else:
+            findings = [finding.message for finding in case.findings if finding.check_id == verdict.check_id]
+            SubElement(test, "system-out").text = _text(first_lines([r.message for r in verdict.results] + findings))
+    notes = [
+        *explanation_wording.sentences(case),
+        *map(assumption_sentence, case.assumptions),
+        *wording.all_warnings(case),
+    ]
+    SubElement(suite, "system-out").text = _text([f"{case.decision}. {wording.summary(case)}", *notes, *wording.LIMITS])
+    for element in (root, suite):
+        counts = {"tests": "testcase", "failures": "failure", "errors": "error"}
+        element.attrib |= {name: str(len(list(suite.iter(tag)))) for name, tag in counts.items()}
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _test(suite: Element, name: str) -> Element:
+    return SubElement(suite, "testcase", classname=_SUITE, name=visible(name))
+
+
+def _text(lines: Iterable[str]) -> str:
+    return "\n".join(map(visible, lines))

@@ -1,0 +1,102 @@
+"""`renderer.markdown@1`: one decision, for people."""
+
+from heapq import nlargest
+
+from ae_kernel import AssuranceCase, CheckStatus, Decision
+from ae_kernel.numeric.figures import percent, usd
+from ae_kernel.phrases import SHOWN
+from ae_render.decision import wording
+from ae_render.primitives.escaping import markdown_text
+from ae_render.primitives.markdown import assumption_sentence, bullets, document, problem_list, section, table, the_rest
+
+
+def render_markdown(case: AssuranceCase) -> str:
+    """The decision, why and what to do next; then the figures, the manifest and the limits of the claim."""
+    decided = case.decision is not Decision.INCOMPLETE
+    return document(
+        f"# Decision: {case.decision}",
+        markdown_text(wording.summary(case)),
+        problem_list(case.problems),
+        section("Why", bullets(wording.reasons(case))) if decided else "",
+        section("What to do next", bullets(wording.next_steps(case))) if decided else "",
+        _explanation(case) if case.explanation else "",
+        section("Assumptions", bullets(case.assumptions, assumption_sentence)),
+        section("Warnings", bullets(wording.all_warnings(case))),
+        _economics(case),
+        _gates(case),
+        section("Findings", _findings(case)),
+        _dearest(case),
+        section("Manifest", _manifest(case)),
+        section("Limits of this claim", bullets(wording.LIMITS)),
+    )
+
+
+def _explanation(case: AssuranceCase) -> str:
+    from ae_render.decision import explanation_wording
+
+    return section(explanation_wording.title(case), bullets(explanation_wording.sentences(case)))
+
+
+def _economics(case: AssuranceCase) -> str:
+    metrics, baseline = case.metrics, case.baseline
+    if metrics is None or baseline is None:
+        return ""
+    against = wording.against_baseline(metrics, baseline)
+    costs = [*wording.cost_shares(metrics), ("Effective cost", metrics.total_effective_cost_usd, 1.0)]
+    split = [(label, usd(cost), usd(cost / metrics.attempts), percent(share)) for label, cost, share in costs]
+    return section(
+        "Economics",
+        table(("Per attempt", "Agent", f"Baseline: {markdown_text(baseline.name)}"), against, "lrr"),
+        table(("Cost", "Total", "Per attempt", "Share"), split, "lrrr"),
+    )
+
+
+def _gates(case: AssuranceCase) -> str:
+    rows, rest = [], 0
+    for verdict in wording.verdicts(case):
+        if verdict.gate:
+            results = sorted(verdict.results, key=lambda result: result.status is not CheckStatus.FAIL)
+            rest += len(results[SHOWN:])
+            for result in results[:SHOWN]:
+                status = f"FAIL: {result.on_failure}" if result.status is CheckStatus.FAIL else result.status
+                rows.append((result.check_id, status, result.message))
+    return section("Gates", table(("Gate", "Result", "Detail"), rows, "lll"), the_rest(SHOWN + rest, "result"))
+
+
+def _findings(case: AssuranceCase) -> str:
+    messages: dict[str, list[str]] = {}
+    for finding in case.findings:
+        messages.setdefault(finding.check_id, []).append(finding.message)
+    for verdict in wording.verdicts(case):
+        if not verdict.gate and verdict.status is CheckStatus.WARN and verdict.check_id not in messages:
+            messages[verdict.check_id] = [result.message for result in verdict.results]
+    return "\n".join(map(bullets, messages.values()))
+
+
+def _dearest(case: AssuranceCase) -> str:
+    rows = [
+        (
+            task.task_id,
+            "yes" if task.acceptable else "no",
+            f"{task.calls:,}",
+            usd(task.trace_cost_usd),
+            usd(task.effective_cost_usd),
+        )
+        for task in nlargest(SHOWN, case.tasks, key=lambda task: task.effective_cost_usd)
+    ]
+    header = ("Task", "Acceptable", "Calls", "Trace cost", "Effective cost")
+    return section("Dearest tasks", table(header, rows, "llrrr"), the_rest(len(case.tasks), "task"))
+
+
+def _manifest(case: AssuranceCase) -> str:
+    checks = case.contract.checks if case.contract else ()
+    entries = {
+        "Source": case.source,
+        "Policy version": case.policy.version if case.policy else None,
+        "Evidence digest": case.evidence_digest,
+        "Contract digest": case.decision_contract_digest,
+        "Checks": ", ".join(f"{check.id}@{check.version}" for check in checks) or None,
+        "Missing coverage": (", ".join(case.missing_coverage) or "none") if case.contract else None,
+        "Renderer": "renderer.markdown@1",
+    }
+    return bullets([f"{label}: {value}" for label, value in entries.items() if value is not None])

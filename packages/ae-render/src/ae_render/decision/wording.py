@@ -1,0 +1,148 @@
+"""What a decision means and what to do about it, in the words that every report and screen uses."""
+
+from msgspec import Struct
+
+from ae_kernel import AssuranceCase, Baseline, CheckMode, CheckResult, CheckStatus, Decision
+from ae_kernel.costing.metrics import Metrics
+from ae_kernel.numeric.figures import percent, usd
+from ae_kernel.phrases import counted
+
+MEANING = {
+    Decision.SCALE: "Give this agent more work.",
+    Decision.ASSIST: "Keep a person in the loop.",
+    Decision.STOP: "Do not give this agent more work.",
+    Decision.INCOMPLETE: "No decision can be made yet. This is not a pass.",
+}
+COST_LABELS = {
+    "model_cost_usd": "Model calls",
+    "tool_cost_usd": "Tools and other events",
+    "human_cost_usd": "People",
+    "remediation_cost_usd": "Remediation",
+    "incident_loss_usd": "Incidents",
+}
+RETAINED = "Argument values were retained in this evidence, so it may hold private data."
+LIMITS = (
+    "The decision holds for these tasks, labels, prices and limits. It does not predict other work or later models.",
+    "Labels, values and the baseline are taken as given. Spend that the export lacks is not counted.",
+    "A rare incident that this sample lacks is not in the figures.",
+)
+_ADVICE = {
+    "gate.acceptable-rate": "Read the unacceptable outcomes, and fix their causes or send such tasks to people.",
+    "gate.unit-economics": "Cut the largest cost ({largest}), or make more outcomes acceptable.",
+    "gate.tail-cost": "Look into the dearest tasks, and add a review or a budget where they went wrong.",
+    "gate.net-value": "Pause the rollout until value covers cost. The largest cost is {largest}.",
+    "gate.counterfactual": "Keep the work with the baseline until the agent yields more per attempt.",
+    "gate.runtime-caps": "Enforce the caps while the agent runs, and read the traces of the tasks over them.",
+}
+
+
+class Verdict(Struct, frozen=True):
+    """All the results of one check, and the worst status among them."""
+
+    check_id: str
+    gate: bool
+    status: CheckStatus
+    results: list[CheckResult]
+
+    @property
+    def failures(self) -> list[CheckResult]:
+        """The failed results."""
+        return [result for result in self.results if result.status is CheckStatus.FAIL]
+
+
+def verdicts(case: AssuranceCase) -> list[Verdict]:
+    """One verdict for each check that gave a result, in the contract's order."""
+    results: dict[str, list[CheckResult]] = {}
+    for result in case.results:
+        results.setdefault(result.check_id, []).append(result)
+    return [
+        Verdict(check.id, check.mode is CheckMode.GATE, max((r.status for r in own), key=list(CheckStatus).index), own)
+        for check in (case.contract.checks if case.contract else ())
+        if (own := results.get(check.id))
+    ]
+
+
+def summary(case: AssuranceCase) -> str:
+    """The decision in two or three sentences."""
+    gates = [verdict for verdict in verdicts(case) if verdict.gate]
+    if case.decision is Decision.INCOMPLETE or case.metrics is None:
+        return f"{MEANING[case.decision]} {counted(len(case.problems), 'problem')} to mend:"
+    failed, metrics = sum(gate.status is CheckStatus.FAIL for gate in gates), case.metrics
+    tally = (
+        f"{failed} of {len(gates)} gates {'fails' if failed == 1 else 'fail'}"
+        if failed
+        else f"All {len(gates)} gates pass"
+    )
+    unit = metrics.cost_per_acceptable_outcome_usd
+    each = "" if unit is None else f", at {usd(unit)} each with all costs counted"
+    outcome = f"{metrics.acceptable:,} of {counted(metrics.attempts, 'outcome')} ({percent(metrics.acceptable_rate)})"
+    return f"{MEANING[case.decision]} {tally}. {outcome} {'is' if metrics.acceptable == 1 else 'are'} acceptable{each}."
+
+
+def reasons(case: AssuranceCase) -> list[str]:
+    """One line for each failed gate, those that stop first; for a SCALE, what it gains."""
+    if case.decision is Decision.SCALE and case.metrics and case.baseline:
+        net, other = case.metrics.expected_net_value_per_attempt_usd, case.metrics.baseline_net_value_per_attempt_usd
+        return [
+            f"An attempt nets {usd(net)} after all costs, against {usd(other)} for the baseline ({case.baseline.name})."
+        ]
+    return [
+        failures[0].message
+        + (f" This gate has {counted(len(failures) - 1, 'more breach', 'more breaches')}." if failures[1:] else "")
+        for failures in _failures(case)
+    ]
+
+
+def next_steps(case: AssuranceCase) -> list[str]:
+    """What to do about each failed gate."""
+    if case.metrics is None:
+        return []
+    if case.decision is Decision.SCALE:
+        steps = ["Widen the rollout in steps, and evaluate again on the new work."]
+        if any(finding.check_id == "diagnostic.small-sample" for finding in case.findings):
+            steps.append("Label more tasks: the sample is small (see Findings).")
+        if case.assumptions or case.warnings:
+            steps.append("Check the assumptions and warnings that this rests on.")
+        return steps
+    largest = _largest_cost(case.metrics)
+    return [
+        _ADVICE[check].format(largest=largest)
+        if (check := failures[0].check_id) in _ADVICE
+        else f"Mend what {check} reports."
+        for failures in _failures(case)
+    ]
+
+
+def all_warnings(case: AssuranceCase) -> list[str]:
+    """The case's warnings, with the one on retained arguments."""
+    return [*case.warnings, RETAINED] if case.arguments_retained else list(case.warnings)
+
+
+def cost_shares(metrics: Metrics) -> list[tuple[str, float, float]]:
+    """Each part of the cost: its label, its dollars and its share of the total."""
+    total = metrics.total_effective_cost_usd
+    return [
+        (label, getattr(metrics, part), getattr(metrics, part) / total if total else 0.0)
+        for part, label in COST_LABELS.items()
+    ]
+
+
+def against_baseline(metrics: Metrics, baseline: Baseline) -> list[tuple[str, str, str]]:
+    """Each figure per attempt: its label, the agent's and the baseline's."""
+    baseline_value = baseline.acceptable_rate * baseline.value_per_acceptable_outcome_usd
+    return [
+        ("Acceptable rate", percent(metrics.acceptable_rate), percent(baseline.acceptable_rate)),
+        ("Value", usd(metrics.total_value_usd / metrics.attempts), usd(baseline_value)),
+        ("Effective cost", usd(metrics.mean_effective_cost_usd), usd(baseline.cost_per_attempt_usd)),
+        ("Net value", usd(metrics.expected_net_value_per_attempt_usd), usd(metrics.baseline_net_value_per_attempt_usd)),
+    ]
+
+
+def _failures(case: AssuranceCase) -> list[list[CheckResult]]:
+    failed = [failures for verdict in verdicts(case) if (failures := verdict.failures)]
+    return sorted(failed, key=lambda failures: failures[0].on_failure is not Decision.STOP)
+
+
+def _largest_cost(metrics: Metrics) -> str:
+    label, _, share = max(cost_shares(metrics), key=lambda row: row[1])
+    return f"{label.lower()}, {percent(share)} of the total"

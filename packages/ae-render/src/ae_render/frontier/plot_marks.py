@@ -1,0 +1,121 @@
+"""What a plot of a study shows, whatever it is drawn with."""
+
+from typing import NamedTuple
+
+from ae_frontier.case import Comparison, FrontierCase
+from ae_frontier.stats.net import NetFinding
+from ae_kernel.numeric.figures import percent, usd
+from ae_render.frontier import wording
+
+_FINDINGS = {
+    NetFinding.WITHIN_MARGIN: ("dot", "good"),
+    NetFinding.UNDECIDED: ("square", "soft"),
+    NetFinding.WORSE: ("ring", "bad"),
+}
+
+
+class Point(NamedTuple):
+    """An arm on the plane of cost and quality. Its bounds are the worst that the evidence allows."""
+
+    arm_id: str
+    cost_usd: float
+    rate: float
+    cost_bound_usd: float
+    rate_bound: float
+    dominated: bool
+    shape: str
+    colour: str
+
+
+class Threshold(NamedTuple):
+    """A cost or a rate that an arm is held to."""
+
+    value: float
+    label: str
+
+
+class Range(NamedTuple):
+    """An observed figure, the bound that is tested, and whether that passes."""
+
+    observed: float
+    bound: float | None
+    passes: bool
+
+
+class Panel(NamedTuple):
+    """One test over all candidates, in the order of `by_promise`."""
+
+    title: str
+    limit: float | None
+    limit_label: str
+    ranges: list[Range]
+
+
+def points(case: FrontierCase) -> list[Point]:
+    """The reference, then the candidates in order of promise."""
+    reference = case.arm(case.reference_arm)
+    cost, rate = reference.mean_effective_cost_usd or 0, reference.acceptable_rate or 0
+    marks = [Point(reference.arm_id, cost, rate, cost, rate, bool(reference.dominated), "diamond", "reference")]
+    for row in wording.by_promise(case):
+        arm, saving = case.arm(row.candidate_arm), row.cost_reduction_rate_lower
+        own_cost, own_rate = arm.mean_effective_cost_usd or 0, arm.acceptable_rate or 0
+        worst = own_cost if saving is None else max(own_cost, cost * (1 - saving))
+        least = max(rate + row.net_change_lower, 0)
+        marks.append(Point(arm.arm_id, own_cost, own_rate, worst, least, bool(arm.dominated), *look(case, row)))
+    return marks
+
+
+def look(case: FrontierCase, row: Comparison) -> tuple[str, str]:
+    """A candidate's shape and colour. The shape alone tells its standing."""
+    if case.plan is None:
+        return _FINDINGS[row.net_finding]
+    if row.eligible:
+        return "target" if row.candidate_arm == case.selected_arm else "dot", "good"
+    return "ring", "bad"
+
+
+def legend(case: FrontierCase) -> list[tuple[str, str, str]]:
+    """Each shape, with its colour and its meaning."""
+    if case.plan is None:
+        kinds = [(*mark, finding.replace("_", " ")) for finding, mark in _FINDINGS.items()]
+    else:
+        kinds = [("target", "good", "selected"), ("dot", "good", "eligible"), ("ring", "bad", "not eligible")]
+    return [("diamond", "reference", "reference"), *kinds]
+
+
+def cost_target(case: FrontierCase) -> Threshold:
+    """The cost that a candidate's bound must not pass."""
+    cost = case.arm(case.reference_arm).mean_effective_cost_usd or 0
+    if case.plan is None:
+        return Threshold(cost, f"reference cost {usd(cost)}")
+    cost *= 1 - case.plan.min_cost_reduction_rate
+    return Threshold(cost, f"cost target {usd(cost)}")
+
+
+def quality_floor(case: FrontierCase) -> Threshold:
+    """The reference's rate less the net margin, where that governs; else the policy's minimum."""
+    reference = case.arm(case.reference_arm)
+    if case.method and (case.plan is None or case.plan.max_net_loss_rate is not None):
+        least = (reference.acceptable_rate or 0) - case.method.net_margin
+        return Threshold(least, f"net margin {percent(least)}")
+    least = reference.case.policy.min_acceptable_rate if reference.case and reference.case.policy else 0
+    return Threshold(least, f"policy minimum {percent(least)}")
+
+
+def panels(case: FrontierCase) -> list[Panel]:
+    """Each test's figures and its limit."""
+    rows, plan = wording.by_promise(case), case.plan
+    assert case.method is not None
+    most, target = (plan.max_breakage_rate, plan.min_cost_reduction_rate) if plan else (None, None)
+    margin = -case.method.net_margin if plan is None or plan.max_net_loss_rate is not None else None
+    breakage = [Range(row.breakage_rate, row.breakage_rate_upper, "breakage" not in row.failed) for row in rows]
+    net = [Range(r.acceptable_rate_delta, r.net_change_lower, r.net_finding is NetFinding.WITHIN_MARGIN) for r in rows]
+    saving = [Range(r.mean_cost_reduction_rate, r.cost_reduction_rate_lower, "cost" not in r.failed) for r in rows]
+    return [
+        Panel(title, limit, "does not govern" if limit is None else f"{side} {percent(limit)}", ranges)
+        for title, side, limit, ranges in (
+            ("Breakage, upper bound", "at most", most, breakage),
+            ("Net change, lower bound", "at least", margin, net),
+            ("Saving, lower bound", "at least", target, saving),
+        )
+    ]

@@ -1,0 +1,1 @@
+"""Escaping, and the Markdown and SVG pieces that reports are made of."""

@@ -1,0 +1,109 @@
+"""Which screens a subject has."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.message import Message
+from textual.widget import Widget
+
+from ae_frontier import FrontierCase
+from ae_frontier.case import Arm
+from ae_kernel import AssuranceCase
+from ae_render.decision import wording
+from ae_render.frontier import wording as frontier_wording
+from ae_render.primitives.markdown import assumption_sentence
+from ae_tui.screens.checks_pane import ChecksPane
+from ae_tui.screens.decision_pane import DecisionPane
+from ae_tui.screens.frontier_pane import FrontierPane
+from ae_tui.screens.tasks_pane import TasksPane
+from ae_tui.screens.transitions_pane import TransitionsPane
+from ae_tui.subjects import Choice, Choices, Evidence, Subject
+from ae_tui.widgets.styled_text import heading
+from ae_tui.widgets.table import Column, Table
+from ae_tui.widgets.verdict import ProblemsPane, WarningsPane
+
+Panes = dict[str, Callable[[], Widget]]
+WARNINGS = "Warnings"
+
+
+@dataclass
+class Chosen(Message):
+    """Asks to open something."""
+
+    choice: Choice
+
+
+class ChoicePane(Vertical):
+    """A list of things to open."""
+
+    def __init__(self, subject: Choices) -> None:
+        super().__init__()
+        columns: list[Column[Choice]] = [
+            Column("Name", 20, lambda c: c.name, grows=1),
+            Column("Kind", 24, lambda c: (c.kind, "soft")),
+        ]
+        self._question, self._table = subject.question, Table(columns, subject.choices)
+
+    def compose(self) -> ComposeResult:
+        yield heading(self._question)
+        yield self._table
+
+    def on_table_opened(self) -> None:
+        if choice := self._table.current:
+            self.post_message(Chosen(choice))
+
+
+def panes_of(subject: Subject) -> Panes:
+    """Each read-only screen's title, and how to build it when it is first shown."""
+    if isinstance(subject, Choices):
+        return {"Open": partial(ChoicePane, subject)}
+    if isinstance(subject, Arm):
+        return (
+            _of_case(subject.case, False)
+            if subject.case
+            else {"Tasks": partial(TasksPane, subject.tasks, subject.basis)}
+        )
+    if not isinstance(subject, FrontierCase):
+        return _of_case(subject.case, subject.labelling is not None) | {
+            "Checks": lambda: ChecksPane(subject.whole_case())
+        }
+    if subject.problems:
+        return {"Frontier": partial(ProblemsPane, frontier_wording.summary(subject), subject.problems)}
+    return {"Frontier": partial(FrontierPane, subject), "Transitions": partial(TransitionsPane, subject)}
+
+
+def warnings_of(subject: Subject) -> Panes:
+    """The screen of warnings and assumptions, if there are any. Its title counts them."""
+    if (case := case_of(subject)) is None:
+        return {}
+    if isinstance(case, FrontierCase):
+        assumptions, warnings = frontier_wording.assumptions(case), list(case.warnings)
+    else:
+        assumptions, warnings = list(map(assumption_sentence, case.assumptions)), wording.all_warnings(case)
+    count = len(assumptions) + len(warnings)
+    return {f"{WARNINGS} ({count:,})": partial(WarningsPane, assumptions, warnings)} if count else {}
+
+
+def report_of(subject: Subject | None) -> AssuranceCase | FrontierCase | None:
+    """What an export writes."""
+    return subject.whole_case() if isinstance(subject, Evidence) else case_of(subject)
+
+
+def case_of(subject: Subject | None) -> AssuranceCase | FrontierCase | None:
+    """What the screens show, if it is a decision."""
+    if subject is None or isinstance(subject, Choices):
+        return None
+    return subject if isinstance(subject, FrontierCase) else subject.case
+
+
+def _of_case(case: AssuranceCase, can_label: bool) -> Panes:
+    panes: Panes = {"Decision": partial(DecisionPane, case), "Checks": partial(ChecksPane, case)}
+    if case.tasks:
+        panes["Tasks"] = partial(TasksPane, case.tasks, case.basis)
+    if case.problems:
+        hint = f"Press {len(panes) + 1} to label. " * can_label
+        panes["Decision"] = partial(ProblemsPane, wording.summary(case), case.problems, hint)
+    return panes

@@ -1,0 +1,230 @@
+"""The screen of one subject: a bar of tabs, one pane, and the keys."""
+
+import gc
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from threading import Thread
+from time import monotonic
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Horizontal
+from textual.message import Message
+from textual.screen import Screen
+from textual.widget import Widget
+from textual.widgets import Footer, Static
+
+from ae_adapters.workspace.labelling import Labelling
+from ae_kernel import CheckSpec, EvidenceError
+from ae_tui.screens.dialogs import Export
+from ae_tui.screens.frontier_pane import ShowArm
+from ae_tui.screens.label_pane import Labelled, LabelPane
+from ae_tui.screens.panes import WARNINGS, Chosen, Panes, case_of, panes_of, report_of, warnings_of
+from ae_tui.screens.tasks_pane import ShowTasks, TasksPane
+from ae_tui.subjects import Evidence, Subject, lacks_explanation, with_explanation
+from ae_tui.widgets.styled_text import line
+from ae_tui.widgets.verdict import ProblemsPane
+
+_LABEL = "Label"
+
+
+@dataclass
+class _Done(Message):
+    then: Callable[[Any], Any]
+    result: object
+
+
+class _Tab(Static):
+    def __init__(self, number: int, title: str) -> None:
+        super().__init__(line((f"{number} ", "soft"), title), name=title, classes="-warns" * title.startswith(WARNINGS))
+        self._number = number
+
+    async def on_click(self) -> None:
+        await self.screen.run_action(f"tab({self._number})")
+
+
+class _Waiting(Static):
+    """A moving mark and the time so far. It redraws seldom, since the load needs the processor."""
+
+    def on_mount(self) -> None:
+        self._start = monotonic()
+        self._tick()
+        self.set_interval(0.25, self._tick)
+
+    def _tick(self) -> None:
+        seconds = monotonic() - self._start
+        track = "".join("\u25a0" if (x - int(4 * seconds)) % 20 < 5 else "\u00b7" for x in range(20))
+        self.update(line("Reading  ", (track, "reference"), (f"  {seconds:.0f} s", "soft")))
+
+
+class ReviewScreen(Screen[None]):
+    """Loads its subject off the main thread, and builds each pane when it is first shown."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(str(number), f"tab({number})", show=False) for number in range(1, 6)),
+        Binding("w", "warnings", show=False),
+        Binding("escape", "back", "Back"),
+        Binding("e", "explain", "Explain"),
+        Binding("r", "reload", "Reload"),
+        Binding("x", "export", "Export"),
+    ]
+
+    def __init__(
+        self, name: str, load: Callable[[], Subject], checks: Sequence[CheckSpec], reloads: bool = True
+    ) -> None:
+        super().__init__(name=name)
+        self._checks = checks
+        self._load, self._reloads, self._stale, self._tab = load, reloads, False, ""
+        self.busy = True
+        self._subject: Subject | None = None
+        self._labelling: Labelling | None = None
+        self._panes: Panes = {}
+        self._built: dict[str, Widget] = {}
+        self._tabs, self._body = Horizontal(id="tabs"), Container(id="body")
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(self._tabs, Static(line(self.name or ""), id="subject"), id="top")
+        yield self._body
+        yield Footer(compact=True)
+
+    async def on_mount(self) -> None:
+        await self._read()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        allowed = {
+            "back": len(self.app.screen_stack) > 2,
+            "reload": self._reloads and not self.busy,
+            "export": not self.busy and self._tab != _LABEL and case_of(self._subject) is not None,
+            "tab": not self.busy,
+            "explain": not self.busy and self._tab == "Decision" and lacks_explanation(self._subject),
+        }
+        return allowed.get(action, True)
+
+    def action_back(self) -> None:
+        self.dismiss()
+
+    async def action_reload(self) -> None:
+        self._labelling = None
+        await self._read()
+
+    async def action_explain(self) -> None:
+        if (subject := self._subject) is not None:
+            await self._in_worker(lambda: with_explanation(subject, self._checks, however_long=True), self._present)
+
+    def action_export(self) -> None:
+        if case := report_of(self._subject):
+            self.app.push_screen(Export(case))
+
+    async def action_tab(self, number: int) -> None:
+        if number <= len(self._panes):
+            await self._show(list(self._panes)[number - 1])
+
+    async def action_warnings(self) -> None:
+        if title := next((title for title in self._panes if title.startswith(WARNINGS)), None):
+            await self._show(title)
+
+    async def on_labelled(self, _: Labelled) -> None:
+        self._stale = True
+        if self._tab != _LABEL and not self.busy:  # a click on a tab saves the number being typed
+            await self._read()
+
+    def on_chosen(self, message: Chosen) -> None:
+        self.app.push_screen(
+            ReviewScreen(message.choice.title or message.choice.name, message.choice.load, self._checks)
+        )
+
+    def on_show_arm(self, message: ShowArm) -> None:
+        self.app.push_screen(
+            ReviewScreen(f"arm {message.arm.arm_id}", lambda: message.arm, self._checks, reloads=False)
+        )
+
+    async def on_show_tasks(self, message: ShowTasks) -> None:
+        await self._show("Tasks")
+        self.query_one(TasksPane).narrow(message)
+
+    async def on__done(self, message: _Done) -> None:
+        await self._body.query(_Waiting).remove()
+        if isinstance(message.result, EvidenceError):
+            if self._subject is None:
+                await self._tabs.remove_children()
+            await self._place(ProblemsPane("This cannot be opened", message.result.problems))
+        elif isinstance(message.result, Exception):
+            raise message.result
+        else:
+            await message.then(message.result)
+        self.busy = bool(self._body.query(_Waiting))
+        self.refresh_bindings()
+
+    async def _read(self) -> None:
+        """Forget the old decision first: it must not stay within reach if the files can no longer be read."""
+        self._subject, self._panes, self._stale = None, {}, False
+        await self._in_worker(lambda: with_explanation(self._load(), self._checks), self._present)
+
+    async def _in_worker(self, work: Callable[[], object], then: Callable[[Any], Any]) -> None:
+        self.busy = True
+        self._hide_panes()
+        await self._body.mount(_Waiting(id="waiting"))
+        self.refresh_bindings()
+        # A daemon, so that quitting need not wait for it.
+        Thread(target=lambda: self.post_message(_Done(then, _uncollected(work))), daemon=True).start()
+
+    async def _present(self, subject: Subject) -> None:
+        self._subject, self._panes, self._built = subject, panes_of(subject), {}
+        if isinstance(subject, Evidence) and subject.labelling:
+            self._panes[_LABEL] = self._label_pane
+        self._panes |= warnings_of(subject)
+        await self._body.remove_children()
+        await self._tabs.remove_children()
+        await self._tabs.mount_all(_Tab(number, title) for number, title in enumerate(self._panes, 1))
+        await self._show(self._tab if self._tab in self._panes else next(iter(self._panes)))
+
+    async def _show(self, title: str) -> None:
+        self._tab = title
+        for tab in self._tabs.children:
+            tab.set_class(tab.name == title, "-active")
+        if self._stale and title != _LABEL:
+            await self._read()
+        elif (
+            title == _LABEL
+            and self._labelling is None
+            and isinstance(self._subject, Evidence)
+            and self._subject.labelling
+        ):
+            await self._in_worker(self._subject.labelling, self._start_labelling)
+        else:
+            self._built[title] = self._built[title] if title in self._built else self._panes[title]()
+            await self._place(self._built[title])
+            self.refresh_bindings()
+
+    async def _start_labelling(self, labelling: Labelling) -> None:
+        self._labelling = labelling
+        await self._show(_LABEL)
+
+    def _label_pane(self) -> Widget:
+        assert self._labelling is not None
+        return LabelPane(self._labelling)
+
+    async def _place(self, pane: Widget) -> None:
+        self._hide_panes()
+        if not pane.is_attached:
+            await self._body.mount(pane.add_class("pane"))
+        pane.display = True
+        self.set_focus(next(iter(pane.query("Table")), pane), scroll_visible=False)
+
+    def _hide_panes(self) -> None:
+        self.set_focus(None)
+        for pane in self._body.children:
+            pane.display = False
+
+
+def _uncollected(work: Callable[[], object]) -> object:
+    """The work's result or its error. Scanning millions of records for cycles would slow it, and stall the keys later."""
+    gc.disable()
+    try:
+        return work()
+    except Exception as error:  # noqa: BLE001 (the main thread shows it or raises it)
+        return error
+    finally:
+        gc.freeze()
+        gc.enable()

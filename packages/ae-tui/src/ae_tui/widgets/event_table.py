@@ -1,0 +1,104 @@
+"""One task's events, in order."""
+
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.widgets import Static
+
+from ae_kernel import TraceEvent
+from ae_kernel.costing.costs import CostBasis, TaskCost
+from ae_kernel.evidence.records import TOKEN_FIELDS
+from ae_kernel.numeric.figures import usd
+from ae_render.decision.wording import COST_LABELS
+from ae_tui.widgets.styled_text import Detail, Part, line
+from ae_tui.widgets.table import Column, Table
+
+
+class _Row(NamedTuple):
+    number: int
+    event: TraceEvent
+    cost_usd: float
+
+
+def outcome(acceptable: object) -> tuple[str, str]:
+    """A label as a word and a tone."""
+    return ("-", "soft") if acceptable is None else ("yes", "good") if acceptable else ("no", "bad")
+
+
+def _count(count: int | None) -> Part:
+    return ("?", "warn") if count is None else f"{count:,}" if count else ("0", "faint")
+
+
+_COLUMNS: list[Column[_Row]] = [
+    Column("#", 3, lambda row: (str(row.number), "soft"), right=True, from_width=50),
+    Column(
+        "Time (UTC)", 10, lambda row: f"{row.event.timestamp:%H:%M:%S}" if row.event.timestamp else "", from_width=100
+    ),
+    Column("Type", 5, lambda row: row.event.event_type, from_width=50),
+    Column("Model or tool", 13, lambda row: row.event.model or row.event.name or row.event.event_type, grows=1),
+    Column(
+        "Calls", 5, lambda row: _count(None if row.event.unknown_calls else row.event.calls), right=True, from_width=100
+    ),
+    Column("Input", 8, lambda row: _count(row.event.input_tokens), right=True, from_width=60),
+    Column("Output", 7, lambda row: _count(row.event.output_tokens), right=True, from_width=60),
+    Column("Cached", 9, lambda row: _count(row.event.cache_read_tokens), right=True, from_width=76),
+    Column(
+        "Cache write",
+        11,
+        lambda r: _count(r.event.cache_write_tokens + r.event.cache_write_1h_tokens),
+        right=True,
+        from_width=100,
+    ),
+    Column("Cost", 9, lambda row: usd(row.cost_usd), right=True),
+    Column("Status", 7, lambda row: (row.event.status, "soft" if row.event.status == "ok" else "bad")),
+]
+
+
+class Events(Vertical):
+    """A task's outcome and cost above its events. With `full`, also its cost's parts and the cursor's event."""
+
+    def __init__(self, title: str, basis: CostBasis | None, task: TaskCost | None = None, full: bool = False) -> None:
+        super().__init__()
+        self._title, self._basis, self._shown, self._full = title, basis, task, full
+        self._head, self._detail = Static(), Static()
+        self._table = Table(_COLUMNS, [], opens=False)
+
+    def compose(self) -> ComposeResult:
+        yield self._head
+        yield self._table
+        if self._full:
+            yield Detail(self._detail, classes="detail -short")
+
+    def on_mount(self) -> None:
+        self.show(self._title, self._basis, self._shown)
+
+    def show(self, title: str, basis: CostBasis | None, task: TaskCost | None) -> None:
+        """Show another task, or none."""
+        rows, head = [], line((title, "bold"))
+        if task and basis:
+            rows = [
+                _Row(n, *pair) for n, pair in enumerate(zip(task.events, basis.event_costs_usd(task), strict=True), 1)
+            ]
+            words = "acceptable" if task.acceptable else "not acceptable"
+            parts = [
+                f"{label.lower()} {usd(getattr(task, part))}"
+                for part, label in COST_LABELS.items()
+                if getattr(task, part)
+            ]
+            split = f": {', '.join(parts)}. Value {usd(task.value_usd)}." * bool(self._full and parts)
+            head += "\n" + line((words, outcome(task.acceptable)[1]), f", {usd(task.effective_cost_usd)}{split}")
+        self._head.update(head)
+        self._table.show(rows)
+
+    def on_table_moved(self, moved: Table.Moved) -> None:
+        moved.stop()
+        if row := self._table.current:
+            event = row.event
+            facts = [f"{event.timestamp:%Y-%m-%d %H:%M:%S} UTC" if event.timestamp else "", event.name]
+            facts += [f"{field} {getattr(event, field):,}" for field in TOKEN_FIELDS if getattr(event, field)]
+            facts += [
+                "partial usage" * event.partial_usage,
+                f"arguments: {', '.join(event.arguments)}" * bool(event.arguments),
+            ]
+            self._detail.update(line((event.event_id, "bold"), "  ", "; ".join(filter(None, facts))))

@@ -1,0 +1,87 @@
+"""Text for the screen. Evidence passes through here, so it is never markup or a control code."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from ae_render.primitives.escaping import visible
+
+STYLES = {
+    "": "",
+    "good": "$text-success",
+    "bad": "$text-error",
+    "warn": "$text-warning",
+    "reference": "$text-primary",
+    "limit": "$text-accent",
+    "soft": "$foreground 65%",
+    "faint": "$foreground 30%",
+    "bold": "bold",
+    "reverse": "reverse bold",
+}
+TONES = {
+    **dict.fromkeys(("SCALE", "ADOPT", "PASS"), "good"),
+    **dict.fromkeys(("ASSIST", "HOLD", "WARN", "INCOMPLETE"), "warn"),
+    **dict.fromkeys(("STOP", "FAIL"), "bad"),
+    "EXPLORATORY": "reference",
+}
+Part = str | tuple[str, str]
+"""Words, or words and their tones, such as `bad bold`."""
+
+
+def line(*parts: Part) -> Content:
+    """The parts as one line."""
+    pairs = [(part, "") if isinstance(part, str) else part for part in parts]
+    return Content.assemble(*((visible(words), " ".join(STYLES[t] for t in tone.split())) for words, tone in pairs))
+
+
+def lines(items: Iterable[Content]) -> Content:
+    """The lines below each other."""
+    return Content("\n").join(items)
+
+
+def fitted(words: str, width: int, right: bool = False) -> str:
+    """The words in exactly so many cells."""
+    text = Content(visible(words[: 4 * width + 1])).truncate(width, ellipsis=True)
+    gap = " " * (width - text.cell_length)
+    return gap + text.plain if right else text.plain + gap
+
+
+def bullet(words: str, mark: Part = "\u2022") -> Static:
+    """A list item whose further lines are indented."""
+
+    def draw(width: int, _: int) -> Content:
+        first, *rest = line(words).wrap(max(width - 2, 10))
+        return lines([line(mark, " ") + first.rstrip(), *(line("  ") + more.rstrip() for more in rest)])
+
+    return Drawing(draw)
+
+
+def heading(words: str) -> Static:
+    """The title of a part of a screen."""
+    return Static(line(words), classes="heading")
+
+
+class Detail(VerticalScroll):
+    """Text about the cursor's row. Its border names the key that reaches it, when there is more than fits."""
+
+    def watch_show_vertical_scrollbar(self, overflows: bool) -> None:
+        self.border_title = "Tab, then arrows, for more" if overflows else None
+
+
+class Drawing(Static):
+    """Content that is drawn anew for its width and height."""
+
+    def __init__(self, draw: Callable[[int, int], Content], **settings: Any) -> None:
+        super().__init__(**settings)
+        self._draw = draw
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        """Draw again, as after a change in what is shown."""
+        if self.content_size.width:
+            self.update(self._draw(*self.content_size))

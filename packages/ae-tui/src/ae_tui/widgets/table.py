@@ -1,0 +1,171 @@
+"""A table that draws only its visible rows, so that its size costs nothing."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from ae_tui.widgets.styled_text import STYLES, Part, fitted
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Column(Generic[T]):
+    """`cell` gives a row's words, and `draw` instead fills a given width. A column that `grows` shares what is left."""
+
+    title: str
+    width: int
+    cell: Callable[[T], Part] = str
+    key: Callable[[T], Any] | None = None
+    right: bool = False
+    grows: int = 0
+    from_width: int = 0
+    """The least width of the table at which the column is shown."""
+    draw: Callable[[T, int], list[tuple[str, str]]] | None = None
+
+
+class Table(ScrollView, Generic[T], can_focus=True):
+    """Rows under a fixed header, with a cursor. A click on a title sorts, and one on the cursor's row opens it."""
+
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"table--{name}" for name in ("header", "cursor", *filter(None, STYLES))}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "move(-1)", show=False),
+        Binding("down,j", "move(1)", show=False),
+        Binding("pageup", "page(-1)", show=False),
+        Binding("pagedown", "page(1)", show=False),
+        Binding("home,g", "move(-1000000000)", show=False),
+        Binding("end,G", "move(1000000000)", show=False),
+        Binding("enter", "open", "Open"),
+    ]
+
+    class Moved(Message):
+        """The cursor is on another row."""
+
+    class Opened(Message):
+        """The user asks for the cursor's row."""
+
+    def __init__(
+        self, columns: Sequence[Column[T]], rows: Sequence[T], empty: str = "", opens: bool = True, **settings: Any
+    ) -> None:
+        super().__init__(**settings)
+        self.columns, self.rows, self.cursor, self._empty, self._opens = columns, rows, 0, empty, opens
+        self.sorted_by: Column[T] | None = None
+        self._descending, self._ordered = False, rows
+        self._keep: Callable[[T], bool] | None = None
+
+    @property
+    def current(self) -> T | None:
+        """The row under the cursor."""
+        return self.rows[self.cursor] if self.rows else None
+
+    def on_mount(self) -> None:
+        self.filter(self._keep, self.cursor)
+
+    def on_resize(self) -> None:
+        self._reveal()
+
+    def show(self, rows: Sequence[T], cursor: int = 0) -> None:
+        """Replace the rows. The order and the filter that the user chose stay."""
+        key = self.sorted_by.key if self.sorted_by else None
+        self._ordered = sorted(rows, key=key, reverse=self._descending) if key else rows
+        self.filter(self._keep, cursor)
+
+    def filter(self, keep: Callable[[T], bool] | None, cursor: int = 0) -> None:
+        """Show only the rows to keep, or all."""
+        self._keep, self.rows = keep, list(filter(keep, self._ordered)) if keep else self._ordered
+        self.virtual_size = Size(0, len(self.rows) + 1)
+        self.move_to(cursor)
+
+    def sort(self, column: Column[T]) -> None:
+        """By this column, numbers from the top; the other way round if it is sorted so already."""
+        self._descending = not self._descending if column is self.sorted_by else column.right
+        self.sorted_by = column
+        self.show(self._ordered)
+
+    def sort_by_next(self) -> None:
+        """By the next column that is shown."""
+        sortable = [column for column, _ in self._placed() if column.key]
+        self.sort(sortable[(sortable.index(self.sorted_by) + 1) % len(sortable) if self.sorted_by in sortable else 0])
+
+    def move_to(self, position: int) -> None:
+        """Put the cursor on a row, and bring that into view."""
+        self.cursor = max(min(position, len(self.rows) - 1), 0)
+        self._reveal()
+        self.refresh()
+        self.post_message(self.Moved())
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "open" or self._opens
+
+    def action_move(self, rows: int) -> None:
+        self.move_to(self.cursor + rows)
+
+    def action_page(self, pages: int) -> None:
+        self.action_move(pages * max(self.size.height - 2, 1))
+
+    def action_open(self) -> None:
+        if self.rows and self._opens:
+            self.post_message(self.Opened())
+
+    def on_click(self, event: events.Click) -> None:
+        if (at := event.get_content_offset(self)) is None:
+            return
+        if at.y == 0:
+            end = 1
+            for column, width in self._placed():
+                if end <= at.x < (end := end + width + 1) and column.key:
+                    self.sort(column)
+        elif (position := self.scroll_offset.y + at.y - 1) == self.cursor:
+            self.action_open()
+        elif position < len(self.rows):
+            self.move_to(position)
+
+    def render_line(self, y: int) -> Strip:
+        position, style = self.scroll_offset.y + y - 1, self.rich_style
+        if y == 0:
+            style, parts = self.get_component_rich_style("table--header"), list(self._header())
+        elif position < len(self.rows):
+            parts = [("\u25b8" if position == self.cursor else " ", ""), *self._cells(self.rows[position])]
+            style = self.get_component_rich_style("table--cursor") if position == self.cursor else style
+        else:
+            parts = [(f" {self._empty}", "soft")] if position == 0 else []
+        return Strip([Segment(words, style + self._ink(tone)) for words, tone in parts]).adjust_cell_length(
+            self.size.width, style
+        )
+
+    def _ink(self, tone: str) -> Style:
+        return Style(color=self.get_component_rich_style(f"table--{tone}").color) if tone else Style()
+
+    def _reveal(self) -> None:
+        top = min(max(self.scroll_offset.y, self.cursor - self.size.height + 2), self.cursor)
+        if self.size.height:
+            self.scroll_to(y=top, animate=False, force=True)
+
+    def _placed(self) -> list[tuple[Column[T], int]]:
+        shown = [column for column in self.columns if self.outer_size.width >= column.from_width]
+        spare = max(self.scrollable_content_region.width - 1 - sum(column.width + 1 for column in shown), 0)
+        shares = sum(column.grows for column in shown) or 1
+        return [(column, column.width + spare * column.grows // shares) for column in shown]
+
+    def _header(self) -> Iterator[tuple[str, str]]:
+        yield " ", ""
+        for column, width in self._placed():
+            arrow = ("\u25bc" if self._descending else "\u25b2") * (column is self.sorted_by)
+            yield fitted(arrow + column.title, width, column.right) + " ", ""
+
+    def _cells(self, row: T) -> Iterator[tuple[str, str]]:
+        for column, width in self._placed():
+            if column.draw:
+                yield from (*column.draw(row, width), (" ", ""))
+            else:
+                words, tone = (cell, "") if isinstance(cell := column.cell(row), str) else cell
+                yield fitted(words, width, column.right) + " ", tone
