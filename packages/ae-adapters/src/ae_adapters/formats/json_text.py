@@ -65,10 +65,12 @@ def refuse_repeated_keys(data: bytes, name: str) -> None:
     problems: list[Problem] = []
 
     def inspect(pairs: list[tuple[str, Any]]) -> None:
-        if len(members := dict(pairs)) < len(pairs):
-            where = f"{name}, task {quoted(members['task_id'])}" if "task_id" in members else name
-            repeated = (key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
-            problems.extend(repeated_key(key, where) for key in repeated)
+        members = dict(pairs)
+        if len(members) == len(pairs):
+            return
+        where = f"{name}, task {quoted(members['task_id'])}" if "task_id" in members else name
+        counts = Counter(key for key, _ in pairs)
+        problems.extend(repeated_key(key, where) for key, count in counts.items() if count > 1)
 
     json.loads(data, object_pairs_hook=inspect, parse_int=str, parse_float=str)
     if problems:
@@ -123,12 +125,21 @@ def _syntax_error(data: bytes, name: str, message: str) -> EvidenceError:
         return EvidenceError(
             code="cut-off", where=name, problem="the JSON is cut off", fix="Close its brackets, or export it again."
         )
-    offset = int(found[2])
-    line, column = data.count(b"\n", 0, offset) + 1, offset - data.rfind(b"\n", 0, offset)
-    near = data[max(offset - 1, 0) : offset + 12]
-    fixes = (fix for pattern, fix in _CAUSES if re.match(rb"(?s).?(%b)" % pattern, near))
-    general = "Correct the JSON there. Numbers take a decimal point, and no unit or separator."
-    fix = next(fixes, _FIXES.get(found[1], general))
+    reason, offset = found[1], int(found[2])
+    line = data.count(b"\n", 0, offset) + 1
+    column = offset - data.rfind(b"\n", 0, offset)
     return EvidenceError(
-        code="bad-json", where=f"{name}, line {line}, column {column}", problem=f"is not JSON ({found[1]})", fix=fix
+        code="bad-json",
+        where=f"{name}, line {line}, column {column}",
+        problem=f"is not JSON ({reason})",
+        fix=_syntax_fix(data, offset, reason),
     )
+
+
+def _syntax_fix(data: bytes, offset: int, reason: str) -> str:
+    """Advice from what stands at the place of the error, or else from the decoder's reason."""
+    near = data[max(offset - 1, 0) : offset + 12]
+    for pattern, fix in _CAUSES:
+        if re.match(rb"(?s).?(%b)" % pattern, near):
+            return fix
+    return _FIXES.get(reason, "Correct the JSON there. Numbers take a decimal point, and no unit or separator.")

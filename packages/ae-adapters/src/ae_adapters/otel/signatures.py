@@ -2,6 +2,7 @@
 
 import re
 
+from ae_adapters.formats.json_keys import key_paths
 from ae_adapters.system.files import ZSTD
 
 _SPAN_IDS = re.compile(rb"(?s)\x0a\x10.{16}\x12\x08")
@@ -9,18 +10,21 @@ _CONTROL = re.compile(rb"[\x00-\x08\x10-\x1a]")
 _CONSOLE = re.compile(rb'\{\s*"name": ".*",\s*"context": \{\s*"trace_id": "0x')
 _PRINTED = re.compile(rb"(?m)^" + _CONSOLE.pattern)
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[\s\[]*\{")
-_TOKEN = re.compile(rb'"([^"\\]*+(?:\\.[^"\\]*+)*+)("\s*:|"|\\?\Z)|[{}]')
-_SIGNALS = (b"resourceSpans", b"resource_spans", b"resourceLogs", b"resource_logs", b"resourceMetrics")
 _KEY_PATHS = {
-    *((signal,) for signal in _SIGNALS),
-    (b"trace", b"resourceSpans"),
-    (b"result", b"resourceSpans"),
-    (b"batches", b"scopeSpans"),
-    (b"batches", b"instrumentationLibrarySpans"),
-    (b"data", b"spans", b"spanID"),
-    (b"spans", b"spanID"),
+    ("resourceSpans",),
+    ("resource_spans",),
+    ("resourceLogs",),
+    ("resource_logs",),
+    ("resourceMetrics",),
+    ("trace", "resourceSpans"),
+    ("result", "resourceSpans"),
+    ("batches", "scopeSpans"),
+    ("batches", "instrumentationLibrarySpans"),
+    ("data", "spans", "spanID"),
+    ("spans", "spanID"),
 }
-_LAST_KEYS = {b'"%b"' % path[-1] for path in _KEY_PATHS}
+_LONGEST_PATH = max(len(path) for path in _KEY_PATHS)
+_LAST_KEYS = {f'"{path[-1]}"'.encode() for path in _KEY_PATHS}
 
 
 def recognises(head: bytes) -> bool:
@@ -54,16 +58,4 @@ def _has_key_path(head: bytes) -> bool:
     """Looks at where a key stands in the first object, since any other file may mention it."""
     if not _OPENING.match(head) or not any(key in head for key in _LAST_KEYS):
         return False
-    path: list[bytes] = []
-    for token in _TOKEN.finditer(head):
-        if token[0] == b"{":
-            path.append(b"")
-        elif token[0] == b"}":
-            path.pop()
-            if not path:
-                break
-        elif token[2].endswith(b":"):
-            path[-1] = token[1]
-            if len(path) < 4 and tuple(path) in _KEY_PATHS:
-                return True
-    return False
+    return any(path in _KEY_PATHS for path in key_paths(head, _LONGEST_PATH))

@@ -12,6 +12,8 @@ from ae_kernel import EvidenceError
 
 T = TypeVar("T")
 
+_SYNTAX_CODES = ("bad-json", "cut-off")
+
 
 def decode(data: bytes, kind: type[T], name: str) -> T:
     """The JSON as a `kind`, with Python's `NaN` as null and JavaScript's half emoji replaced."""
@@ -43,7 +45,9 @@ def _decode_line(line: bytes, kind: type[T], name: str, number: int) -> T:
         return decode(line, kind, name)
     except EvidenceError as error:
         first = error.problems[0]
-        fix = first.fix + " JSON lines hold one whole object on each line." * ("JSON" in first.problem)
+        fix = first.fix
+        if first.code in _SYNTAX_CODES:
+            fix += " JSON lines hold one whole object on each line."
         raise EvidenceError(code=first.code, where=f"{name}, line {number}", problem=first.problem, fix=fix) from None
 
 
