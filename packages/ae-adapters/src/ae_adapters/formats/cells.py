@@ -11,9 +11,29 @@ from ae_kernel.phrases import quoted
 
 BLANKS = frozenset({"", "null", "none", "na", "n/a", "#n/a", "\\n", "<na>", "nat"})
 
-_YES = ("true", "yes", "y", "t", "1", "1.0", "1,0", "1.00", "1,00", "pass", "passed", "wahr", "vrai", "verdadero")
-_NO = ("false", "no", "n", "f", "0", "0.0", "0,0", "0.00", "0,00", "fail", "failed", "falsch", "faux", "falso")
-_FLAGS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+_YES_AND_NO = (
+    ("true", "false"),
+    ("t", "f"),
+    ("yes", "no"),
+    ("y", "n"),
+    ("pass", "fail"),
+    ("passed", "failed"),
+    ("success", "failure"),
+    ("acceptable", "unacceptable"),
+    ("correct", "incorrect"),
+    ("c", "i"),  # Inspect AI's grades for correct and incorrect
+    # How spreadsheets write true and false: as numbers, and in German, French and Spanish.
+    ("1", "0"),
+    ("1.0", "0.0"),
+    ("1,0", "0,0"),
+    ("1.00", "0.00"),
+    ("1,00", "0,00"),
+    ("wahr", "falsch"),
+    ("vrai", "faux"),
+    ("verdadero", "falso"),
+)
+YES_OR_NO = {yes: True for yes, _ in _YES_AND_NO} | {no: False for _, no in _YES_AND_NO}
+"""Every word, in lower case, that any reader takes for yes or for no."""
 
 _DOLLARS = re.compile(r"^(-?)\s*(?:US\$|\$|USD)\s*|\s*(?:US\$|\$|USD)$", re.IGNORECASE)
 _SPACED_THOUSANDS = re.compile("(?<=[0-9])[ '\u2019\u00a0\u202f\u2009](?=[0-9]{3}(?![0-9]))")
@@ -35,8 +55,8 @@ class CellError(ValueError):
 def read_flag(cell: str) -> bool | None:
     """A yes/no value, or `None` for a blank."""
     word = cell.strip().lower()
-    if word in _FLAGS or word in BLANKS:
-        return _FLAGS.get(word)
+    if word in YES_OR_NO or word in BLANKS:
+        return YES_OR_NO.get(word)
     raise CellError(cell, "is not a yes/no value", "Write true or false.")
 
 

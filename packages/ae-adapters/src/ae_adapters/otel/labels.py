@@ -3,16 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 
+from ae_adapters.formats.cells import YES_OR_NO
 from ae_adapters.options import ReadOptions
 from ae_adapters.otel.attributes import parsed
 from ae_adapters.otel.spans import Result
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import SHOWN, counted, listed, quoted
-
-_WORDS = {
-    **dict.fromkeys(("pass", "passed", "true", "yes", "correct", "success", "acceptable"), True),
-    **dict.fromkeys(("fail", "failed", "false", "no", "incorrect", "failure", "unacceptable"), False),
-}
 
 
 def labels_of(
@@ -45,12 +41,21 @@ def labels_of(
     warnings = []
     if strays:
         warnings.append(f"No task matches {counted(strays, 'result')} of the evaluation {quoted(name)}.")
-    if mixed := sum(1 for found in verdicts.values() if found >= {True, False}):
+    mixed = sum(1 for found in verdicts.values() if True in found and False in found)
+    if mixed:
         warnings.append(f"{quoted(name)} both passes and fails in {counted(mixed, 'task')}, which counts as a failure.")
-    labels = {
-        task: False not in found for task, found in sorted(verdicts.items()) if False in found or None not in found
-    }
-    return labels, warnings
+    return _labels(verdicts), warnings
+
+
+def _labels(verdicts: dict[str, set[bool | None]]) -> dict[str, bool]:
+    """One failure fails a task. A task with no failure stays unlabelled if any of its results has no answer."""
+    labels = {}
+    for task, found in sorted(verdicts.items()):
+        if False in found:
+            labels[task] = False
+        elif None not in found:
+            labels[task] = True
+    return labels
 
 
 def _choices(results: Sequence[Result]) -> str:
@@ -66,8 +71,11 @@ def _verdict(result: Result, threshold: float | None) -> bool | None:
         score = None
     if score is not None and threshold is not None:
         return bool(score >= threshold)
-    if (word := _WORDS.get(str(result.label).strip().lower())) is not None:
-        return word
+    label = str(result.label).strip().lower()
+    # A single letter or a digit may be a grade on some other scale, such as A to F or 1 to 5, so it is not read.
+    is_word = label.isalpha() and len(label) > 1
+    if is_word and label in YES_OR_NO:
+        return YES_OR_NO[label]
     if score in (0, 1):
         return bool(score)
     where = f"evaluation {quoted(result.name)}"

@@ -2,10 +2,12 @@
 
 import math
 
-from ae_adapters.formats.cells import CellError, read_flag
+from ae_adapters.formats.cells import YES_OR_NO, CellError, read_flag
 from ae_kernel import Problem
 
-_GRADES = {"c": 1.0, "correct": 1.0, "p": 0.5, "partial": 0.5, "i": 0.0, "incorrect": 0.0, "n": 0.0}
+_PARTIAL_CREDIT = ("p", "partial")
+# Inspect AI's grades lie on a scale from 0 to 1, so --threshold applies to them. It does not apply to a plain yes or no.
+_GRADES = ("c", "correct", "i", "incorrect", "n")
 
 
 def score_of(value: object) -> bool | float | None:
@@ -15,15 +17,19 @@ def score_of(value: object) -> bool | float | None:
     if not isinstance(value, str | int | float):
         raise CellError(value, "is not a score", "Write true, false or a number.")
     text = str(value).strip().lower()
+    if text in _PARTIAL_CREDIT:
+        return 0.5
+    if text in _GRADES:
+        return float(YES_OR_NO[text])
     try:
         number = float(text.replace(",", "."))
     except ValueError:
-        return _GRADES[text] if text in _GRADES else read_flag(str(value))
+        return read_flag(str(value))
     return number if math.isfinite(number) else None
 
 
 def verdict_of(score: bool | float, threshold: float | None) -> bool | None:
-    """`None` if it takes a threshold to say."""
+    """Whether the score is acceptable, or `None` if only a threshold could say."""
     if isinstance(score, bool):
         return score
     if threshold is not None:
