@@ -10,7 +10,7 @@ from ae_kernel.numeric.binomial import upper_bound
 
 
 def by_the_manual(reference, candidate, alpha, samples, seed):
-    """docs/statistics.md, step by step, in whole numbers."""
+    """docs/internals/statistics.md, step by step, in whole numbers."""
     n = len(reference)
     words = np.random.PCG64(seed).random_raw((n * samples + 1) // 2).tolist()
     indexes = [(half * n) >> 32 for word in words for half in (word & 0xFFFFFFFF, word >> 32)]

@@ -35,7 +35,7 @@ def with_defaults(check):
 def test_the_default_contract_digest_is_pinned():
     """Users pin it too: a change here fails their builds."""
     assert decide().decision_contract_digest == DEFAULT_DIGEST
-    assert DEFAULT_DIGEST in (ROOT / "docs/digests.md").read_text(encoding="utf-8")
+    assert DEFAULT_DIGEST in (ROOT / "docs/internals/digests.md").read_text(encoding="utf-8")
 
 
 def test_the_contract_digest_is_that_of_sorted_compact_json():

@@ -1,4 +1,4 @@
-"""Recomputes evidence digests from docs/digests.md with the standard library alone. Field tables are read from it."""
+"""Recomputes evidence digests from docs/internals/digests.md and its field tables, with the standard library alone."""
 
 import json
 import re
@@ -10,7 +10,7 @@ import pytest
 
 from builders import BASELINE, POLICY, RATES, ROOT, bundle, evidence, model_call, outcome, tool_call
 
-TEXT = (ROOT / "docs/digests.md").read_text(encoding="utf-8")
+TEXT = (ROOT / "docs/internals/digests.md").read_text(encoding="utf-8")
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 

@@ -164,5 +164,5 @@ def test_no_expression_stands_in_the_steps_script():
 
 
 def test_the_manual_lists_every_input_and_output():
-    tables = re.findall(r"^\| (`.*?`) \|", (ROOT / "docs/ci.md").read_text(encoding="utf-8"), re.M)
+    tables = re.findall(r"^\| (`.*?`) \|", (ROOT / "docs/guides/ci.md").read_text(encoding="utf-8"), re.M)
     assert re.findall(r"`(.*?)`", " ".join(tables)) == [*DEFAULTS, *OUTPUTS]

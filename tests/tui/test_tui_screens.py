@@ -30,12 +30,12 @@ def test_incomplete_screen(tmp_path, pinned):
 
 def test_the_readme_shows_the_app_as_it_is(request):
     with reviewing(SUPPORT, size=(120, 35)) as user:
-        picture, path = user.picture(), ROOT / "docs/review.svg"
+        picture, path = user.picture(), ROOT / "docs/guides/review.svg"
     if request.config.getoption("--snapshot-update"):
         path.write_bytes(picture)
     assert path.read_bytes() == picture, "Run pytest --snapshot-update."
     assert b"http" not in picture.replace(b'xmlns="http://www.w3.org/2000/svg"', b"")
-    assert "(docs/review.svg)" in (ROOT / "README.md").read_text(encoding="utf-8")
+    assert "(docs/guides/review.svg)" in (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 def test_every_status_has_a_word_without_colour():

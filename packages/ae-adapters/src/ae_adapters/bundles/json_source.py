@@ -113,7 +113,7 @@ def check_version(version: object, name: str) -> None:
 def _members(data: memoryview, name: str) -> tuple[dict[str, Raw], Gather]:
     fix = (
         "Give one JSON object with an events list, a CSV file of events, Claude Code transcripts or OpenTelemetry "
-        "spans. Another tool's export needs a mapper: see docs/vendors.md."
+        "spans. Another tool's export needs a mapper: see docs/guides/vendors.md."
     )
     try:
         try:

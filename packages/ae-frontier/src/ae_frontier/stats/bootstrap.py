@@ -1,4 +1,7 @@
-"""The seeded paired bootstrap of the cost reduction. docs/statistics.md specifies it: its bits are part of the method."""
+"""The seeded paired bootstrap of the cost reduction.
+
+docs/internals/statistics.md specifies it: its bits are part of the method.
+"""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction

@@ -1,4 +1,4 @@
-"""Fingerprints of a check's code. docs/digests.md says what they miss."""
+"""Fingerprints of a check's code. docs/internals/digests.md says what they miss."""
 
 import dis
 import inspect

@@ -1,4 +1,4 @@
-"""The evidence digest. docs/digests.md specifies these bytes; they never change for evidence that exists."""
+"""The evidence digest. docs/internals/digests.md specifies these bytes; they never change for evidence that exists."""
 
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
