@@ -7,12 +7,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ae_adapters.studies.study_files import plan_file
 from ae_cli import exits
 from ae_cli.artifacts import artifact_paths, say_written, write_artifacts
 from ae_cli.console.output import complain_of, is_terminal, protect, show, working
 from ae_cli.inputs import expecting, read_options
 from ae_frontier import FrontierCase, FrontierDecision, run_frontier
-from ae_frontier.planning.plan import plan_file
 from ae_kernel import ContractError, EvidenceError
 from ae_kernel.errors import problems_of
 from ae_render.frontier.markdown_report import opening

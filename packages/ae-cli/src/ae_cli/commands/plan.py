@@ -10,6 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ae_adapters.bundles.json_source import bundle_json
+from ae_adapters.studies.study_files import PLAN_NAME, inside, plan_file
 from ae_adapters.studies.task_list import read_task_list
 from ae_adapters.system.files import write_together
 from ae_cli.console.output import protect, say, warn, working
@@ -21,7 +22,7 @@ from ae_frontier.deciding import confirmation
 from ae_frontier.deciding.pairing import Pairing, read_pairing
 from ae_frontier.deciding.quality import shortfall
 from ae_frontier.from_results.arm_bundles import fitted, shared_identities
-from ae_frontier.planning.plan import PLAN_NAME, Confirms, Plan, Tolerances, inside, plan_file, read_plan
+from ae_frontier.planning.plan import Confirms, Plan, Tolerances, read_plan
 from ae_frontier.planning.write_plan import TASK_MANIFEST_NAME, draft_plan, save_plan
 from ae_kernel import EvidenceBundle, EvidenceError, TaskIdentity
 from ae_kernel.errors import Gather

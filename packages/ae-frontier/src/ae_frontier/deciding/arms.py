@@ -7,10 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.bundles.loading import load_evidence, locate
-from ae_adapters.system.files import os_errors
+from ae_adapters.studies.study_files import arm_size_bytes, read_arm
 from ae_adapters.system.workers import shared_map
-from ae_frontier.planning.plan import Plan, inside
+from ae_frontier.planning.plan import Plan
 from ae_kernel import (
     AssuranceCase,
     Baseline,
@@ -51,7 +50,7 @@ def decide_arms(
     plan: Plan, file: Path, options: ReadOptions, checks: Sequence[CheckSpec], keep_tasks: bool
 ) -> tuple[dict[str, DecidedArm], list[Problem]]:
     """The arms that can be read, and the problems of the others. Large arms are shared among processes."""
-    sizes = {arm: _size(file.parent / plan.arms[arm]) for arm in plan.order}
+    sizes = {arm: arm_size_bytes(file.parent / plan.arms[arm]) for arm in plan.order}
     shared = not keep_tasks and sum(sizes.values()) >= _SHARE_FROM_BYTES  # events take longer to send than to read
     own_options = replace(options, processes=1) if shared else options
 
@@ -70,13 +69,7 @@ def decide_arm(
 ) -> DecidedArm:
     """Read and decide the arm of the plan in `file`. Raises `EvidenceError`, naming the arm."""
     try:
-        path = inside(file.parent, plan.arms[arm], f"{file.name}, arms")
-        with os_errors(plan.arms[arm]):
-            files = locate(path) if path.exists() else None
-        if files is None:
-            fix = f"Run the arm, and write its bundle there: agent-economics convert EVIDENCE --out {plan.arms[arm]}"
-            raise EvidenceError(code="missing-file", where=plan.arms[arm], problem="there is no such file", fix=fix)
-        bundle = load_evidence(files, options, None if path.is_dir() else plan.arms[arm])
+        bundle = read_arm(file, plan.arms[arm], options)
     except EvidenceError as error:
         raise EvidenceError(in_arm(arm, error.problems)) from None
     case = evaluate_bundle(bundle, checks)
@@ -104,11 +97,3 @@ def _unpriced(bundle: EvidenceBundle) -> tuple[TraceEvent, ...]:
             buckets = (event.cache_read_tokens, event.cache_write_tokens, event.cache_write_1h_tokens)
             kinds.setdefault((why, *map(bool, buckets)), event)
     return tuple(kinds.values())
-
-
-def _size(path: Path) -> int:
-    """The bytes of a bundle or an evidence folder. One that cannot be read is refused later, by name."""
-    try:
-        return sum(part.stat().st_size for part in (path.iterdir() if path.is_dir() else [path]))
-    except (OSError, ValueError):
-        return 0

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ae_adapters import ReadOptions
+from ae_adapters.studies.study_files import plan_file
 from ae_adapters.studies.task_manifest import base_id, matched_by_id
 from ae_frontier.case import FrontierCase, FrontierDecision
 from ae_frontier.deciding.pairing import Pairing, read_pairing
-from ae_frontier.planning.plan import Plan, plan_file, read_plan
+from ae_frontier.planning.plan import Plan, read_plan
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.evidence.join import about_tasks
 from ae_kernel.phrases import listed, quoted

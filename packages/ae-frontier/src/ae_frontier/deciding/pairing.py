@@ -6,8 +6,9 @@ from math import fsum
 from pathlib import Path
 
 from ae_adapters import ReadOptions
+from ae_adapters.studies.study_files import inside
 from ae_adapters.studies.task_manifest import read_task_manifest
-from ae_frontier.planning.plan import Plan, inside
+from ae_frontier.planning.plan import Plan
 from ae_kernel import Problem, TaskIdentity
 from ae_kernel.evidence.join import about_tasks
 from ae_kernel.evidence.validation import normal_id

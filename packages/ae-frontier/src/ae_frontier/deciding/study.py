@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from ae_adapters import ReadOptions
+from ae_adapters.studies.study_files import plan_file
 from ae_adapters.studies.task_manifest import matched_by_id
 from ae_frontier.case import Arm, ArmAssumption, FrontierCase, FrontierDecision, Method
 from ae_frontier.deciding import comparability, confirmation
@@ -15,7 +16,7 @@ from ae_frontier.deciding.comparison import compare_arms
 from ae_frontier.deciding.pairing import Pairing, Results, read_pairing
 from ae_frontier.deciding.quality import subgroup_problems
 from ae_frontier.deciding.selection import judge, select, with_figures
-from ae_frontier.planning.plan import Plan, plan_file, plan_problems, read_plan
+from ae_frontier.planning.plan import Plan, plan_problems, read_plan
 from ae_frontier.stats.net import USUAL_MARGIN
 from ae_kernel import AssuranceCase, CheckSpec, EvidenceError, Problem, default_checks
 from ae_kernel.errors import Gather, varied_first

@@ -1,30 +1,26 @@
 """The frozen plan of a study, and the rules that make it usable."""
 
-import os
 from collections.abc import Collection, Iterator
 from fractions import Fraction
 from math import ceil
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.bundles.json_source import check_version
-from ae_adapters.formats.json_text import read_json
+from ae_adapters.studies.study_files import read_plan_document
 from ae_adapters.studies.task_manifest import document_digest
-from ae_kernel import EvidenceError, Problem
+from ae_kernel import Problem
 from ae_kernel.evidence.records import Name, PositiveCount, Record, Sha256
 from ae_kernel.evidence.validation import conform
 from ae_kernel.numeric.rounding import exact
 from ae_kernel.phrases import listed, quoted
 
-PLAN_NAME = "manifest.json"
 MAX_ARMS = 200
 MAX_RESAMPLES = 1_000_000
 TAIL_RESAMPLES = 20
-_NO_PLAN = {"events": "a bundle", "tasks": "a task manifest"}
 
 Tolerance = Annotated[float, Meta(ge=0, lt=1, description="a number from 0 to below 1, such as 0.05 for 5%")]
 StudyConfidence = Annotated[float, Meta(ge=0.8, lt=1, description="a number from 0.8 to below 1, such as 0.95")]
@@ -108,26 +104,12 @@ def least_resamples(alpha: Fraction) -> int:
     return ceil(TAIL_RESAMPLES / alpha)
 
 
-def plan_file(path: Path) -> Path:
-    """The plan at `path`, which may be its folder."""
-    return path / PLAN_NAME if os.path.isdir(path) else path  # noqa: PTH112 (`is_dir` raises for a bad name)
-
-
 def read_plan(path: Path, options: ReadOptions) -> tuple[Plan, str]:
     """The plan and its digest. Raises `EvidenceError` if it does not have a plan's keys and types."""
-    if path.name == PLAN_NAME and not os.path.lexists(path):
-        fix = "Give a study's folder or its plan. agent-economics plan writes one."
-        raise EvidenceError(
-            code="nothing-to-read", where=path.absolute().parent.name, problem=f"holds no {PLAN_NAME}", fix=fix
-        )
-    document = read_json(path, options)
-    if isinstance(document, dict):
-        check_version(document.get("schema_version", 1), path.name)
-        if "arms" not in document and (kind := next((_NO_PLAN[key] for key in _NO_PLAN if key in document), None)):
-            fix = "Give the study's manifest.json, which agent-economics plan writes."
-            raise EvidenceError(code="wrong-kind", where=path.name, problem=f"is {kind}, not a plan", fix=fix)
+    document = read_plan_document(path, options)
     plan = conform(document, Plan, path.name)
-    arms, subgroups = {arm: plan.arms[arm] for arm in plan.order}, dict(sorted(plan.subgroups.items()))
+    arms = {arm: plan.arms[arm] for arm in plan.order}
+    subgroups = dict(sorted(plan.subgroups.items()))
     return replace(plan, arms=arms, subgroups=subgroups), document_digest(document)
 
 
@@ -171,15 +153,3 @@ def arm_problems(arms: Collection[str], reference: str, where: str) -> Iterator[
         yield Problem(
             code="too-large", where=where, problem=problem, fix="Screen the candidates first, and plan the best."
         )
-
-
-def inside(folder: Path, relative: str, where: str) -> Path:
-    """The file at a plan's path. Raises `EvidenceError` if it leaves the plan's folder, by a link too."""
-    path = folder / relative.replace("\\", "/")
-    escapes = "\0" in relative or not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
-    if escapes or PureWindowsPath(relative).anchor:
-        fix = "Move the file into the plan's folder, and give its path from there."
-        raise EvidenceError(
-            code="bad-plan", where=where, problem="the path is absolute or leaves the plan's folder", fix=fix
-        )
-    return path

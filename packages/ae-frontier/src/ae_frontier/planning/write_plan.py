@@ -2,18 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from ae_adapters.bundles.json_source import bundle_json
-from ae_adapters.studies.task_manifest import document_digest, manifest_digest, manifest_json
-from ae_adapters.system.files import write_together
+from ae_adapters.studies.study_files import write_study
+from ae_adapters.studies.task_manifest import document_digest, manifest_digest
 from ae_frontier.deciding.pairing import Pairing
 from ae_frontier.deciding.quality import subgroup_problems
-from ae_frontier.planning.plan import MAX_RESAMPLES, PLAN_NAME, Plan, adjusted_alpha, least_resamples, plan_problems
+from ae_frontier.planning.plan import MAX_RESAMPLES, Plan, adjusted_alpha, least_resamples, plan_problems
 from ae_kernel import EvidenceBundle, EvidenceError, TaskIdentity
 from ae_kernel.evidence.validation import conform
 from ae_kernel.phrases import quoted
@@ -54,12 +50,8 @@ def resamples_for(confidence_level: float, candidates: int) -> int:
 
 def save_plan(plan: Plan, tasks: Sequence[TaskIdentity], bundles: Mapping[str, EvidenceBundle], folder: Path) -> str:
     """Write these arms and both manifests, so that a study never mixes two runs. Returns the plan's digest."""
-    arms = ((folder / plan.arms[arm], bundle_json(bundle)) for arm, bundle in bundles.items())
-    manifests = {
-        folder / PLAN_NAME: msgspec.json.format(msgspec.json.encode(plan)) + b"\n",
-        folder / plan.task_manifest: manifest_json(tasks),
-    }
-    write_together(chain(manifests.items(), arms))
+    arms = {plan.arms[arm]: bundle for arm, bundle in bundles.items()}
+    write_study(folder, plan, plan.task_manifest, tasks, arms)
     return document_digest(plan)
 
 
