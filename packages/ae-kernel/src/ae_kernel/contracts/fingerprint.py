@@ -18,6 +18,8 @@ from typing import Any
 import msgspec
 
 _ABSENT = object()
+_ANNOTATION_FUNCTIONS = ("__annotate__", "__annotate_func__")
+"""From Python 3.14 on, the compiler turns annotations into functions with these names."""
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, Decimal, Fraction, date, time, timedelta, range)
 
 
@@ -114,9 +116,7 @@ class _Walk:
             for base in reversed(kind.__mro__)
             if _package(base) == self._package
             for name, member in vars(base).items()
-            if _written_in(member, self._package)
-            or not (re.fullmatch("_.*_|_abc_impl", name) or issubclass(kind, Enum))
-            if not inspect.ismemberdescriptor(member)
+            if self._is_described(kind, name, member)
         }
         members |= kind.__members__ if issubclass(kind, Enum) else {}
         # Structs and dataclasses with slots keep the defaults of their fields outside their members.
@@ -124,6 +124,14 @@ class _Walk:
         defaults = [getattr(init, name, None) for name in ("__defaults__", "__kwdefaults__")]
         members["()"] = getattr(kind, "__struct_defaults__", None if issubclass(kind, Enum) else defaults)
         return [[name, self.describe(members[name])] for name in sorted(members)]
+
+    def _is_described(self, kind: type, name: str, member: object) -> bool:
+        """Whether the author of the class wrote this member, and not Python or a library."""
+        if name in _ANNOTATION_FUNCTIONS or inspect.ismemberdescriptor(member):
+            return False
+        if _written_in(member, self._package):
+            return True
+        return not issubclass(kind, Enum) and not re.fullmatch("_.*_|_abc_impl", name)
 
     def _instance(self, value: object) -> object:
         """The fields of a settings object. Anything else from outside the package is left out."""
@@ -197,6 +205,12 @@ def _paths(code: CodeType) -> Iterator[tuple[str, ...]]:
         elif step.opname != "EXTENDED_ARG":
             if path:
                 yield path
-            free = step.opname == "LOAD_DEREF" and step.argval in code.co_freevars
-            free = free and step.argval != "__class__"  # `super()` loads it from Python 3.12 on
-            path = (step.argval,) if free or step.opname in ("LOAD_GLOBAL", "LOAD_NAME") else ()
+            path = (step.argval,) if _reads_outer_name(step, code) else ()
+
+
+def _reads_outer_name(step: dis.Instruction, code: CodeType) -> bool:
+    if step.opname == "LOAD_DEREF":
+        return step.argval in code.co_freevars and step.argval != "__class__"  # `super()` loads it from Python 3.12 on
+    if step.opname == "LOAD_FROM_DICT_OR_GLOBALS":  # before Python 3.14, a class's annotations use LOAD_NAME
+        return code.co_name in _ANNOTATION_FUNCTIONS
+    return step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
