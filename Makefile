@@ -1,4 +1,4 @@
-.PHONY: check lint test installs demo modularity bench fuzz pins
+.PHONY: check lint test lowest installs demo modularity bench fuzz pins
 
 check: lint test
 
@@ -10,6 +10,18 @@ lint:
 
 test:
 	uv run pytest -n auto
+
+# Test with the lowest version of each dependency that pyproject.toml allows. It needs the package index.
+# --no-config leaves out the exact pins. The pinned pictures are left out too, since each Textual draws its own.
+LOWEST = out/lowest
+INSTALL_LOWEST = uv pip install --quiet --no-config --python $(LOWEST)
+TESTS = -n auto
+lowest:
+	uv venv --quiet --clear --python 3.11 $(LOWEST)
+	$(INSTALL_LOWEST) --resolution lowest-direct --requirements pyproject.toml
+	uv pip freeze --python $(LOWEST) > $(LOWEST)/versions.txt
+	$(INSTALL_LOWEST) --constraints $(LOWEST)/versions.txt --group dev --editable .
+	PATH="$(abspath $(LOWEST))/bin:$$PATH" pytest --ignore tests/tui/test_tui_screens.py $(TESTS)
 
 # Build and install in every documented way. It needs the package index.
 installs:

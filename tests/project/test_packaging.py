@@ -18,6 +18,18 @@ def test_the_root_depends_on_what_its_members_do():
     assert set(project(ROOT)["dependencies"]) == needed
 
 
+def test_every_package_bounds_msgspec_alike():
+    bounds = [[item for item in member["dependencies"] if item.startswith("msgspec")] for member in MEMBERS]
+    assert bounds == [bounds[0]] * len(MEMBERS)
+    assert ",<" in bounds[0][0]
+
+
+def test_every_package_is_built_by_one_exact_backend():
+    files = [folder / "pyproject.toml" for folder in (ROOT, *ROOT.glob("packages/*"))]
+    (backend,) = {item for file in files for item in tomllib.loads(file.read_text())["build-system"]["requires"]}
+    assert backend.startswith("hatchling==")
+
+
 def test_there_is_one_version():
     siblings = {item.split("==")[1] for member in MEMBERS for item in member["dependencies"] if item.startswith("ae-")}
     assert {member["version"] for member in (*MEMBERS, project(ROOT))} | siblings == {VERSION}
