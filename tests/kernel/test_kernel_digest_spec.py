@@ -7,7 +7,10 @@ from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 
 import pytest
+from msgspec.structs import force_setattr
 
+from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
+from ae_kernel.evidence import packing
 from builders import BASELINE, POLICY, RATES, ROOT, bundle, evidence, model_call, outcome, tool_call
 
 TEXT = (ROOT / "docs/internals/digests.md").read_text(encoding="utf-8")
@@ -161,3 +164,43 @@ def test_the_docs_list_every_field():
     made = bundle(FULL)
     for heading, row in (("Event", made.events[0]), ("Outcome", made.outcomes[0]), ("Identity", made.task_manifest[0])):
         assert tuple(name for name, _, _ in table(heading)) == row.__struct_fields__
+
+
+def by_the_docs(value):
+    if isinstance(value, list):
+        return list(map(by_the_docs, value))
+    headings = {TraceEvent: "Event", Outcome: "Outcome", TaskIdentity: "Identity"}
+    if type(value) not in headings:
+        return value
+    row = json.loads(json.dumps({name: getattr(value, name) for name in value.__struct_fields__}, default=dict))
+    kept = record(headings[type(value)], row)
+    return Event(kept) if isinstance(value, TraceEvent) else kept
+
+
+def test_the_docs_give_the_hash_that_the_encoder_is_checked_against():
+    assert sha256(pack(by_the_docs(packing.encoder_sample()))).hexdigest() == packing._SAMPLE_SHA256
+
+
+def test_an_encoder_with_another_spelling_gives_no_digest(monkeypatch):
+    usual = packing._pack_records
+    long_one, short_one = b"\xcb" + struct.pack(">d", 1), b"\xca" + struct.pack(">f", 1)
+    monkeypatch.setattr(packing, "_pack_records", lambda value: usual(value).replace(long_one, short_one))
+    packing.check_encoder.cache_clear()
+    with pytest.raises(EvidenceError) as refusal:
+        _ = bundle().digest
+    assert refusal.value.problems[0].code == "unsupported-library"
+
+
+@pytest.mark.parametrize("document", [evidence(3), FULL])
+def test_the_digest_does_not_depend_on_which_object_a_string_is(document):
+    made = bundle(document)
+    for event in made.events:
+        for field in ("status", "name", "model"):
+            force_setattr(event, field, getattr(event, field).encode().decode())
+    assert made.digest == recomputed(document)
+
+
+def test_arguments_that_spell_the_default_status_are_hashed():
+    events = [tool_call("t00", arguments={"status": "ok"})]
+    document = evidence(1, events=events) | {"retain_arguments": True}
+    assert bundle(document).digest == recomputed(document)

@@ -2,21 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
-from operator import attrgetter
 from typing import Any
 
 import msgspec
 
 from ae_kernel.evidence.frozen import freeze
+from ae_kernel.evidence.packing import check_encoder, pack, pack_task
 from ae_kernel.evidence.records import Baseline, Policy, RateCard, TaskEvidence, TaskIdentity
-
-_pack_task = msgspec.msgpack.Encoder(enc_hook=attrgetter("packed")).encode
-_pack = msgspec.msgpack.Encoder(enc_hook=dict).encode
 
 
 def task_hash(task: TaskEvidence) -> bytes:
     """The hash of one task, which depends on no other."""
-    return sha256(_pack_task((task.events, task.outcome, task.edges))).digest()
+    return sha256(pack_task(task)).digest()
 
 
 def root_digest(
@@ -27,8 +24,10 @@ def root_digest(
     task_hashes: Iterable[bytes],
 ) -> str:
     """The digest of a bundle, from its identities and task hashes in order of task ID."""
+    check_encoder()
     settings = freeze([without_defaults(part) for part in (rates, baseline, policy)])
-    return sha256(_pack(("agent-economics.evidence@1", *settings, tuple(identities), tuple(task_hashes)))).hexdigest()
+    root = ("agent-economics.evidence@1", *settings, tuple(identities), tuple(task_hashes))
+    return sha256(pack(root)).hexdigest()
 
 
 def without_defaults(value: Any) -> Any:

@@ -4,13 +4,11 @@ Constructors check nothing; `make_evidence_bundle` does. The order of fields and
 evidence digest, so a new field goes last and has a default.
 """
 
-import sys
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
-from msgspec.structs import astuple, replace
 
 from ae_kernel.evidence.arguments import NO_ARGUMENTS
 
@@ -53,15 +51,6 @@ class TraceEvent(Record, frozen=True, gc=False):
     calls: Count = 1
     partial_usage: bool = False
     unknown_calls: bool = False
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _restored_event, astuple(self)
-
-
-def _restored_event(*values: Any) -> TraceEvent:
-    """The digest leaves out a status only when it is the default's very object, which pickle does not keep."""
-    event = TraceEvent(*values)
-    return replace(event, status=sys.intern(event.status))
 
 
 class Outcome(Record, frozen=True, gc=False):

@@ -273,7 +273,7 @@ def _converted(values: Column | None, kind: Any) -> list[Any] | None:
 
 
 def _name(text: str) -> str:
-    """Interning matters: the digest leaves out the status `ok` only when it is the default's very object."""
+    """A normalised name. It is interned to save memory, and because the digest is quicker with the interned `ok`."""
     return sys.intern(normal_id(str.encode(text, errors="replace").decode()))
 
 
