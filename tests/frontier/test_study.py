@@ -196,3 +196,11 @@ def test_bad_input_replaces_all_three_artifacts(cli, tmp_path):
 def test_an_artifact_never_replaces_an_input(cli, tmp_path):
     plan = write_study(tmp_path).rename(tmp_path / "frontier.json")
     assert cli("frontier", plan, "--output-dir", tmp_path).code == 64
+
+
+def test_an_unknown_value_is_to_be_assumed_in_every_arm(tmp_path):
+    documents = two_arms()
+    next(iter(documents.values()))["outcomes"][0]["human_minutes"] = None
+    (problem,) = run_frontier(write_study(tmp_path, documents)).problems
+    assert problem.code == "blank-outcome"
+    assert "state an assumption in every arm, with convert --assume human_minutes=NUMBER" in problem.fix

@@ -1,7 +1,8 @@
 import pytest
 from kernel_cases import filled, one_task, policy, priced
 
-from builders import RATES, decide, evidence, model_call, outcome, tool_call
+from ae_kernel.costing.costs import HowToAssume, Ledger
+from builders import RATES, bundle, decide, evidence, model_call, outcome, tool_call
 
 BUCKETS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 PRICES = {f"{bucket}_per_million_usd": price for bucket, price in zip(BUCKETS, (4, 20, 0.4, 5, 8), strict=True)}
@@ -170,3 +171,13 @@ def test_a_likely_slip_that_lowers_a_figure_draws_a_warning(events, rates, said)
 def test_a_plausible_entry_draws_none(events, rates):
     case = decide(one_task(*events, rates=RATES | rates))
     assert (case.problems, case.warnings) == ((), ())
+
+
+def test_a_caller_may_word_the_gaps_itself_and_have_no_policy():
+    gap = tool_call("t00", event_type="gap", name="subagent", direct_cost_usd=None)
+    made = bundle(evidence(1, events=[call(model="unlisted"), gap]))
+    ledger = Ledger(made.rates, made.policy, "prices.json")
+    ledger.cost(made.tasks[0])
+    assert len(ledger.problems(made)) == 2
+    (problem,) = ledger.problems(made, HowToAssume(in_policy=False), with_gaps=False)
+    assert problem.fix == "Add it to prices.json, or state an assumption with --assume unknown_event_cost_usd=NUMBER."

@@ -18,7 +18,7 @@ from ae_kernel.contracts.checks import (
     Finding,
 )
 from ae_kernel.contracts.contract import Contract, check_output, contract_of
-from ae_kernel.costing.costs import Assumption, CostBasis, Ledger, TaskCost
+from ae_kernel.costing.costs import BY_FLAG_OR_POLICY, Assumption, CostBasis, HowToAssume, Ledger, TaskCost
 from ae_kernel.costing.metrics import Metrics, measure
 from ae_kernel.errors import ContractError, EvidenceError, Problem, problems_of, varied_first
 from ae_kernel.evidence.bundle import EvidenceBundle
@@ -81,15 +81,18 @@ def evaluate_bundle(bundle: EvidenceBundle, checks: Iterable[CheckSpec] | None =
     return replace(judged(bundle, checks), evidence_digest=bundle.digest)
 
 
-def judged(bundle: EvidenceBundle, checks: Iterable[CheckSpec] | None) -> AssuranceCase:
+def judged(
+    bundle: EvidenceBundle, checks: Iterable[CheckSpec] | None, how: HowToAssume = BY_FLAG_OR_POLICY
+) -> AssuranceCase:
     """The case but for its evidence digest, which needs none of this work and so can be computed beside it."""
     specs = default_checks() if checks is None else tuple(checks)
     contract = contract_of(specs)
 
     # 1. Cost every task. While any cost is unknown, no figure is computed and no check runs.
-    ledger = Ledger(bundle.rates, bundle.policy)
+    ledger = Ledger(bundle.rates, bundle.policy, bundle.places.rates)
     tasks = tuple(map(ledger.cost, bundle.tasks))
-    unknown, uncovered = ledger.problems(bundle), list(map(_uncovered, contract.missing_coverage))
+    unknown = ledger.problems(bundle, how)
+    uncovered = list(map(_uncovered, contract.missing_coverage))
     case = AssuranceCase(
         assumptions=ledger.assumptions(),
         warnings=bundle.provenance.warnings + ledger.warnings(),

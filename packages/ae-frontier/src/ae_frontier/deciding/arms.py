@@ -20,10 +20,10 @@ from ae_kernel import (
     Problem,
     TaskIdentity,
     TraceEvent,
-    evaluate_bundle,
 )
-from ae_kernel.costing.costs import unrounded_cost_usd
+from ae_kernel.costing.costs import HowToAssume, unrounded_cost_usd
 from ae_kernel.costing.pricing import PriceList, Unknown
+from ae_kernel.engine import judged
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.records import RateCard
 from ae_kernel.phrases import quoted
@@ -72,7 +72,7 @@ def decide_arm(
         bundle = read_arm(file, plan.arms[arm], options)
     except EvidenceError as error:
         raise EvidenceError(in_arm(arm, error.problems)) from None
-    case = evaluate_bundle(bundle, checks)
+    case = replace(judged(bundle, checks, _how_to_assume(plan)), evidence_digest=bundle.digest)
     return DecidedArm(
         case=case if keep_tasks else replace(case, tasks=()),
         attempts={task.task_id: (task.acceptable, unrounded_cost_usd(task)) for task in case.tasks},
@@ -88,6 +88,12 @@ def decide_arm(
 def in_arm(arm: str, problems: Iterable[Problem]) -> list[Problem]:
     """The problems, placed in an arm."""
     return [replace(problem, where=f"arm {quoted(arm)}, {problem.where}") for problem in problems]
+
+
+def _how_to_assume(plan: Plan) -> HowToAssume:
+    """A study has no --assume of its own, since each arm's policy holds its assumptions."""
+    command = "convert" if plan.predeclared else "plan RESULTS or convert"
+    return HowToAssume(by_flag=f"in every arm, with {command} --assume")
 
 
 def _unpriced(bundle: EvidenceBundle) -> tuple[TraceEvent, ...]:

@@ -200,10 +200,8 @@ def _task_problems(
 
 
 def _arm_problems(plan: Plan, cases: Mapping[str, AssuranceCase]) -> Iterator[Problem]:
-    command = "convert" if plan.predeclared else "plan RESULTS or convert"
     for arm, own in cases.items():
-        for problem in in_arm(arm, own.problems):  # a study has no --assume: each arm's policy holds its assumptions
-            yield replace(problem, fix=problem.fix.replace("with --assume", f"in every arm, with {command} --assume"))
+        yield from in_arm(arm, own.problems)
         if arm == plan.reference_arm and own.metrics:
             yield from free_reference(arm, own.metrics.total_effective_cost_usd)
 

@@ -15,13 +15,14 @@ from ae_frontier.from_results.arm_bundles import arm_bundle, shared_identities
 from ae_frontier.planning.plan import TAIL_RESAMPLES
 from ae_frontier.planning.write_plan import resamples_for
 from ae_frontier.stats.net import USUAL_MARGIN
-from ae_kernel import Baseline, EvidenceError, Policy, Problem, ToolRate
-from ae_kernel.costing.costs import CostBasis, Ledger, unrounded_cost_usd
+from ae_kernel import Baseline, EvidenceError, Policy, ToolRate
+from ae_kernel.costing.costs import CostBasis, HowToAssume, Ledger, unrounded_cost_usd
 from ae_kernel.errors import varied_first
 from ae_kernel.evidence.bundle import Places
 from ae_kernel.evidence.records import RateCard
 
 COMPONENTS = {"human_minutes": "people", "remediation_cost_usd": "remediation", "incident_loss_usd": "incidents"}
+_BY_FLAG_ONLY = HowToAssume(in_policy=False)  # a comparison has no policy
 _NO_BASELINE = Baseline(name="none", cost_per_attempt_usd=0, acceptable_rate=0, value_per_acceptable_outcome_usd=0)
 
 
@@ -50,15 +51,15 @@ def explore(
     results, found, problems, assumptions, warnings = {}, [], [], [], {}
     for arm in sorted(arms, key=lambda arm: (arm != question.reference, arm)):
         bundle = arm_bundle(arms[arm], (), settings | {"policy": policy}, Places(rates="a rate card (--rates)"))
-        ledger = Ledger(bundle.rates, bundle.policy)
+        ledger = Ledger(bundle.rates, bundle.policy, bundle.places.rates)
         tasks = tuple(map(ledger.cost, bundle.tasks))
         results[arm] = pairing.line_up({task.task_id: (task.acceptable, unrounded_cost_usd(task)) for task in tasks})
         kept, basis = tasks if keep_tasks else (), CostBasis(bundle.rates, bundle.policy)
         found.append(Arm(arm_id=arm, source=bundle.provenance.source, tasks=kept, basis=basis))
-        unknown = ledger.problems(bundle)
-        problems += in_arm(arm, _explained(unknown, arms[arm]))
+        gaps = arms[arm].gaps if ledger.has_unknowns else []  # the source says best why it lacks a cost
+        problems += in_arm(arm, [*gaps, *ledger.problems(bundle, _BY_FLAG_ONLY, with_gaps=not gaps)])
         assumptions += [ArmAssumption(arm_id=arm, **asdict(a)) for a in ledger.assumptions() if a.field in stated]
-        told = set(map(str, arms[arm].gaps if unknown else ()))  # as problems
+        told = set(map(str, gaps))  # as problems
         warnings[arm] = [text for text in bundle.provenance.warnings + ledger.warnings() if text not in told]
     notes = list(question.notes)
     if any(map(matched_by_id, identities)):
@@ -110,12 +111,3 @@ def _policy(question: Question, counted: list[str], stated: Mapping[str, float])
     unused = dict.fromkeys({"business_value_usd", "calls", *COMPONENTS}.difference(counted), 0.0)
     limits = {field.name: 0 for field in fields(Policy) if field.required}
     return {**limits, "human_hourly_cost_usd": question.human_hourly_cost_usd or 0, "assume": unused | dict(stated)}
-
-
-def _explained(problems: list[Problem], results: ArmResults) -> list[Problem]:
-    """The source says best why it lacks a cost. There is no policy to state an assumption in."""
-    if problems and results.gaps:
-        problems = results.gaps + [
-            problem for problem in problems if not problem.problem.startswith("the source lacks")
-        ]
-    return [replace(problem, fix=problem.fix.replace(" or in the policy's assume object", "")) for problem in problems]

@@ -1,12 +1,13 @@
 """The full cost of each task: its events, the people, the rework and the incidents."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from math import fsum
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from ae_kernel.costing.pricing import PriceList, Unknown, doubts_about, has_tokens
+from ae_kernel.costing.pricing import RATE_CARD, PriceList, Unknown, doubts_about, has_tokens
 from ae_kernel.errors import Problem
 from ae_kernel.evidence.bundle import EvidenceBundle
 from ae_kernel.evidence.records import OUTCOME_NUMBERS, Outcome, Policy, RateCard, TaskEvidence, TraceEvent
@@ -45,12 +46,31 @@ class Assumption(Struct, frozen=True, kw_only=True):
     filled: int
 
 
+class HowToAssume(Struct, frozen=True, kw_only=True):
+    """Where the user can state an assumption, which differs between commands. Next steps are worded from it."""
+
+    by_flag: str = "with --assume"
+    in_policy: bool = True
+
+    def advice(self, field: str) -> str:
+        """The end of a next step, for an unknown value that the assumption `field` can fill."""
+        hint = " (0 takes the counts as they are)" if field == "missing_output_tokens" else ""
+        policy = " or in the policy's assume object" if self.in_policy else ""
+        return f"or state an assumption {self.by_flag} {field}=NUMBER{hint}{policy}."
+
+
+BY_FLAG_OR_POLICY = HowToAssume()
+
+
 class Ledger:
     """Costs tasks one by one, and notes each value that was unknown, whether an assumption filled it or not."""
 
-    def __init__(self, rates: RateCard, policy: Policy) -> None:
-        self._prices, self._assume, self._hourly_usd = PriceList(rates), policy.assume, policy.human_hourly_cost_usd
-        self._rates, self._tools = rates, set[str]()
+    def __init__(self, rates: RateCard, policy: Policy, card_name: str = RATE_CARD) -> None:
+        self._rates = rates
+        self._prices = PriceList(rates, card_name)
+        self._assume = policy.assume
+        self._hourly_usd = policy.human_hourly_cost_usd
+        self._tools: set[str] = set()
         self._filled: Counter[str] = Counter()
         self._unknown: dict[Unknown, list[TraceEvent]] = defaultdict(list)
         self._blank: dict[str, list[Outcome]] = defaultdict(list)
@@ -121,27 +141,42 @@ class Ledger:
         of_events = (f"{doubt}: {counted(len(ids), 'event')} ({listed(ids)})." for doubt, ids in self._doubts.items())
         return (*of_events, *doubts_about(self._rates, self._tools))
 
-    def problems(self, bundle: EvidenceBundle) -> list[Problem]:
-        """One problem for each cause of an unknown value, placed at its first row."""
-        problems = []
-        if self._blank:
-            places = bundle.outcome_rows.places(rows[0] for rows in self._blank.values())
-            for (field, outcomes), where in zip(self._blank.items(), places, strict=True):
-                ids = tuple(outcome.task_id for outcome in outcomes)
-                problem = f"{field} is blank for {counted(len(ids), 'task')} ({listed(ids)})"
-                fix = f"Fill it in (0 for none), {_or_assume(field)}"
-                problems.append(Problem(code="blank-outcome", where=where, problem=problem, fix=fix, task_ids=ids))
-        if self._unknown:
-            by_id = {event.event_id: event for event in bundle.events}
-            places = bundle.event_rows.places(by_id[rows[0].event_id] for rows in self._unknown.values())
-            for (unknown, events), where in zip(self._unknown.items(), places, strict=True):
-                ids = tuple(dict.fromkeys(event.task_id for event in events))
-                problem = (
-                    f"{unknown.cause}: {counted(len(events), 'event')} ({listed([e.event_id for e in events], 3)})"
-                )
-                fix = f"{unknown.fix.replace('the rate card', bundle.places.rates)}, {_or_assume(unknown.assumption)}"
-                problems.append(Problem(code="unknown-cost", where=where, problem=problem, fix=fix, task_ids=ids))
-        return problems
+    @property
+    def has_unknowns(self) -> bool:
+        """Whether any value so far was unknown, and no assumption filled it."""
+        return bool(self._blank or self._unknown)
+
+    def problems(
+        self, bundle: EvidenceBundle, how: HowToAssume = BY_FLAG_OR_POLICY, *, with_gaps: bool = True
+    ) -> list[Problem]:
+        """One problem for each cause of an unknown value, placed at its first row.
+
+        A caller that reports the source's gaps in its own words turns `with_gaps` off.
+        """
+        return [*self._blank_outcomes(bundle, how), *self._unknown_costs(bundle, how, with_gaps)]
+
+    def _blank_outcomes(self, bundle: EvidenceBundle, how: HowToAssume) -> Iterator[Problem]:
+        if not self._blank:
+            return
+        places = bundle.outcome_rows.places(outcomes[0] for outcomes in self._blank.values())
+        for (field, outcomes), where in zip(self._blank.items(), places, strict=True):
+            task_ids = tuple(outcome.task_id for outcome in outcomes)
+            problem = f"{field} is blank for {counted(len(task_ids), 'task')} ({listed(task_ids)})"
+            fix = f"Fill it in (0 for none), {how.advice(field)}"
+            yield Problem(code="blank-outcome", where=where, problem=problem, fix=fix, task_ids=task_ids)
+
+    def _unknown_costs(self, bundle: EvidenceBundle, how: HowToAssume, with_gaps: bool) -> Iterator[Problem]:
+        causes = {unknown: events for unknown, events in self._unknown.items() if with_gaps or not unknown.is_gap}
+        if not causes:
+            return
+        by_id = {event.event_id: event for event in bundle.events}
+        places = bundle.event_rows.places(by_id[events[0].event_id] for events in causes.values())
+        for (unknown, events), where in zip(causes.items(), places, strict=True):
+            task_ids = tuple(dict.fromkeys(event.task_id for event in events))
+            event_ids = [event.event_id for event in events]
+            problem = f"{unknown.cause}: {counted(len(events), 'event')} ({listed(event_ids, 3)})"
+            fix = f"{unknown.fix}, {how.advice(unknown.assumption)}"
+            yield Problem(code="unknown-cost", where=where, problem=problem, fix=fix, task_ids=task_ids)
 
     def with_calls(self, event: TraceEvent) -> TraceEvent:
         """An event without a call count, with the assumed one."""
@@ -155,10 +190,12 @@ class Ledger:
         numbers = []
         for field in OUTCOME_NUMBERS:
             value = getattr(outcome, field)
-            if value is None and (value := getattr(self._assume, field)) is not None:
-                self._filled[field] += 1
-            elif value is None:
-                self._blank[field].append(outcome)
+            if value is None:
+                value = getattr(self._assume, field)
+                if value is None:
+                    self._blank[field].append(outcome)
+                else:
+                    self._filled[field] += 1
             numbers.append(value or 0.0)
         return numbers
 
@@ -171,8 +208,12 @@ class Ledger:
     def _doubt_direct_cost(self, event: TraceEvent) -> None:
         if event.direct_cost_usd:
             self._doubts["A direct cost is taken as it is although the usage is partial"].append(event.event_id)
-        elif has_tokens(event) and type(priced := self._prices.model_cost_usd(event, 0)) is float and priced:
-            self._doubts["A direct cost of 0 is taken as free although the tokens have a rate"].append(event.event_id)
+        elif has_tokens(event):
+            priced = self._prices.model_cost_usd(event, 0)
+            if isinstance(priced, float) and priced:
+                self._doubts["A direct cost of 0 is taken as free although the tokens have a rate"].append(
+                    event.event_id
+                )
 
 
 class CostBasis(Struct, frozen=True):
@@ -198,8 +239,3 @@ def unrounded_cost_usd(task: TaskCost) -> float:
             task.incident_loss_usd,
         )
     )
-
-
-def _or_assume(field: str) -> str:
-    hint = " (0 takes the counts as they are)" if field == "missing_output_tokens" else ""
-    return f"or state an assumption with --assume {field}=NUMBER{hint} or in the policy's assume object."

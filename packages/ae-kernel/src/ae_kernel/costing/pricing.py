@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from ae_kernel.evidence.records import PRICE_FIELDS, ModelRate, RateCard, TokenPrices, ToolRate, TraceEvent
-from ae_kernel.phrases import listed, nearest, quoted
+from ae_kernel.near_names import NearNames
+from ae_kernel.phrases import listed, quoted
 
+RATE_CARD = "the rate card"
 _LEAST_PER_MILLION_USD = 0.001  # below any list price, and above any price per token
 
 
@@ -15,6 +17,8 @@ class Unknown(NamedTuple):
     cause: str
     fix: str
     assumption: str = "unknown_event_cost_usd"
+    is_gap: bool = False
+    """Whether the source itself says that it lacks the spend."""
 
 
 PARTIAL = Unknown(
@@ -24,9 +28,10 @@ NO_USAGE = Unknown("input_tokens or output_tokens is blank, or no token is recor
 
 
 class PriceList:
-    """A rate card, laid out for pricing many events."""
+    """A rate card, laid out for pricing many events. Next steps call it `card_name`."""
 
-    def __init__(self, rates: RateCard) -> None:
+    def __init__(self, rates: RateCard, card_name: str = RATE_CARD) -> None:
+        self._card_name = card_name
         self._models = {name: rate for name, rate in rates.items() if isinstance(rate, ModelRate)}
         self._tools = {name[5:]: rate.per_call_usd for name, rate in rates.items() if isinstance(rate, ToolRate)}
         others = self._tools.get("*")
@@ -41,9 +46,9 @@ class PriceList:
         if event.event_type == "tool":
             return self._tool_cost_usd(event)
         if event.event_type == "gap":
-            return Unknown(f"the source lacks this spend ({event.name})", "Export the missing records")
+            return Unknown(f"the source lacks this spend ({event.name})", "Export the missing records", is_gap=True)
         cause = f"an event of type {quoted(event.event_type)} has no direct_cost_usd"
-        return Unknown(cause, "Give its cost (0 if free), or the type model or tool to price it by the rate card")
+        return Unknown(cause, f"Give its cost (0 if free), or the type model or tool to price it by {self._card_name}")
 
     def model_cost_usd(self, event: TraceEvent, missing_output_tokens: int | None = None) -> float | Unknown:
         """The price of the event's tokens, whatever direct cost it has."""
@@ -58,7 +63,7 @@ class PriceList:
         if rate is None:
             if not event.model:
                 return Unknown("a model call names no model", "Fill in its model or its cost")
-            return Unknown(f"model {quoted(event.model)} has no rate", "Add it to the rate card")
+            return Unknown(f"model {quoted(event.model)} has no rate", f"Add it to {self._card_name}")
         prices: TokenPrices = rate
         if rate.long_context is not None and context > rate.long_context.above_input_tokens:
             if event.calls > 1 or event.unknown_calls:
@@ -76,7 +81,7 @@ class PriceList:
                 + (write_1h and write_1h * prices.cache_write_1h_per_million_usd)  # type: ignore[operator]
             )
         except TypeError:  # a bucket that was used has no price
-            return _unpriced(event.model, prices, (fresh, output, read, write, write_1h))
+            return _unpriced(event.model, prices, (fresh, output, read, write, write_1h), self._card_name)
         return PARTIAL if event.partial_usage and missing_output_tokens is None else per_million / 1e6
 
     def _tool_cost_usd(self, event: TraceEvent) -> float | Unknown:
@@ -84,11 +89,11 @@ class PriceList:
             per_call = self._tools[event.name]
         elif meant := self._by_folded_name.get(event.name.casefold()):
             cause = f"tool {quoted(event.name)} differs only in case from the entry {quoted(f'tool:{meant}')}"
-            return Unknown(cause, "Spell the name alike in the rate card, or give the tool an entry of its own")
+            return Unknown(cause, f"Spell the name alike in {self._card_name}, or give the tool an entry of its own")
         else:
             per_call = self._tools.get("*")
         if per_call is None:
-            entry = 'Add "tool:NAME" or "tool:*" to the rate card, as {"per_call_usd": 0} if it is free'
+            entry = f'Add "tool:NAME" or "tool:*" to {self._card_name}, as {{"per_call_usd": 0}} if it is free'
             return Unknown(f"tool {quoted(event.name)} has neither a cost nor a rate", entry)
         if event.partial_usage or has_tokens(event):
             cause = f"tool {quoted(event.name)} used tokens, which its per-call rate does not price"
@@ -98,13 +103,16 @@ class PriceList:
 
 def doubts_about(rates: RateCard, tools: Collection[str]) -> Iterator[str]:
     """Entries that look mistyped, given the names of the tools that the card priced."""
-    unlisted = sorted(name for name in tools if f"tool:{name}" not in rates)
     entries = sorted(rates.items())
+    unlisted = NearNames(name for name in tools if f"tool:{name}" not in rates)
     for name, rate in entries:
-        unused = isinstance(rate, ToolRate) and name[5:] not in tools and rate != rates.get("tool:*")
-        if unused and unlisted and (near := nearest(name[5:], unlisted, cutoff=0.8)):
+        tool = name.removeprefix("tool:")
+        if not isinstance(rate, ToolRate) or tool in tools or rate == rates.get("tool:*"):
+            continue
+        if near := unlisted.nearest(tool):
             yield f"The rate {quoted(name)} prices no call, and the similar {quoted(near)} is priced by tool:*."
-    if too_low := [name for name, rate in entries if isinstance(rate, ModelRate) and _looks_per_token(rate)]:
+    too_low = [name for name, rate in entries if isinstance(rate, ModelRate) and _looks_per_token(rate)]
+    if too_low:
         yield f"The prices of {listed(too_low)} look like prices per token, and are taken as per million tokens."
 
 
@@ -118,9 +126,9 @@ def _looks_per_token(rate: ModelRate) -> bool:
     return 0 < max(getattr(rate, field) or 0 for field in PRICE_FIELDS) < _LEAST_PER_MILLION_USD
 
 
-def _unpriced(model: str, prices: TokenPrices, counts: tuple[int, ...]) -> Unknown:
+def _unpriced(model: str, prices: TokenPrices, counts: tuple[int, ...], card_name: str) -> Unknown:
     missing = [
         field for field, count in zip(PRICE_FIELDS, counts, strict=True) if count and getattr(prices, field) is None
     ]
     tier = "" if isinstance(prices, ModelRate) else " under long_context"
-    return Unknown(f"model {quoted(model)} has no {' or '.join(missing)}{tier}", "Add the price to the rate card")
+    return Unknown(f"model {quoted(model)} has no {' or '.join(missing)}{tier}", f"Add the price to {card_name}")
