@@ -5,6 +5,7 @@ import pytest
 
 import agent_economics as ae
 from ae_adapters import ReadOptions
+from ae_frontier import run_frontier
 from builders import arm, model_call, outcome, tool_call, two_arms, write_json, write_study
 
 
