@@ -14,7 +14,7 @@ from ae_adapters.formats.header import Layout
 from ae_adapters.formats.json_text import as_utf8, read_json
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
-from ae_adapters.system.files import read_bytes, view_bytes, write_atomic
+from ae_adapters.system.files import opening_text, read_bytes, view_bytes, write_atomic
 from ae_adapters.tracing.readers import parts_of, reader_of
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem
 from ae_kernel.errors import Gather
@@ -143,9 +143,9 @@ def open_sheet(path: Path, layout: Layout, options: ReadOptions, data: bytes | m
     return Sheet(data, path.name, layout, options.encoding_of(path, True), options.ignore_columns)
 
 
-def looks_like_json(data: bytes | memoryview) -> bool:
-    """Whether the first character opens a JSON object or list. Byte-order marks and UTF-16 padding are passed over."""
-    return re.match(rb"[\s\0\xef\xbb\xbf\xfe\xff]*(\{|\[[\s\0]*[{\]])", data) is not None
+def looks_like_json(data: bytes | memoryview, encoding: str | None = None) -> bool:
+    """Whether the text opens a JSON object, or a list of them."""
+    return re.match(r"\s*(\{|\[\s*[{\]])", opening_text(data[: 1 << 16], encoding)) is not None
 
 
 def _traces_in(folder: Path) -> Path:

@@ -11,7 +11,6 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from ae_adapters.claude_code.recognition import UTF16_MARKS
 from ae_adapters.claude_code.records import Message, Record
 from ae_adapters.formats.json_text import as_utf8, decode_any, json_errors, whole_characters
 from ae_adapters.options import ReadOptions
@@ -50,19 +49,22 @@ def is_document(head: bytes) -> bool:
 
 def records(file: BinaryIO, head: bytes, name: str) -> Iterator[tuple[int, Record]]:
     """Each record with the number of its line, or in a document with its own number."""
-    if head.startswith(UTF16_MARKS):
-        raise wrong_encoding(name, None)
     if is_document(head):
         data = _clean(file.read())
         with json_errors(data, name):
             yield from enumerate(_fitted_values(data), 1)
         return
+    number = unread = 0
     for number, line in enumerate(file, 1):
         try:
             yield number, _decode(line)
         except _FAILURES:
-            for record in _mended(line):
+            mended = _mended(line)
+            unread += all(record.type in (CUT_OFF, DAMAGED) for record in mended)
+            for record in mended:
                 yield number, record
+    if unread == number and b"\0" in head.strip(b"\0"):  # not a damaged line or two: none of it is text
+        raise wrong_encoding(name, None)
 
 
 def _clean(data: bytes) -> bytes:

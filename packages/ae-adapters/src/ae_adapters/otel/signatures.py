@@ -3,7 +3,7 @@
 import re
 
 from ae_adapters.formats.json_keys import key_paths
-from ae_adapters.system.files import ZSTD
+from ae_adapters.system.files import ZSTD, opening_text
 
 _SPAN_IDS = re.compile(rb"(?s)\x0a\x10.{16}\x12\x08")
 _CONTROL = re.compile(rb"[\x00-\x08\x10-\x1a]")
@@ -33,7 +33,8 @@ def recognises(head: bytes) -> bool:
         return head.startswith(ZSTD, 4) or recognises(head[4:]) or b"service.name" in head
     if is_protobuf(head):
         return bool(_SPAN_IDS.search(head)) or b"gen_ai.evaluation." in head
-    return is_console(head) or _has_key_path(head)
+    text = opening_text(head).encode()
+    return is_console(text) or _has_key_path(text)
 
 
 def is_framed(head: bytes) -> bool:

@@ -78,7 +78,7 @@ def _files(path: Path, options: ReadOptions, warnings: list[str]) -> list[Path]:
             return [path]
         entries = entries_of(path)
     wanted = (options.kind,) if options.kind else RESULT_KINDS
-    files = [entry for entry in entries if kind_of_file(entry) in wanted]
+    files = [entry for entry in entries if kind_of_file(entry, options.encoding_of(entry, False)) in wanted]
     others = [e.name for e in entries if e not in files and (e.is_dir() or e.suffix.lower() in _DATA_SUFFIXES)]
     if not files:
         among = f" among {listed(others)}" if others else ""
@@ -92,7 +92,7 @@ def _files(path: Path, options: ReadOptions, warnings: list[str]) -> list[Path]:
 
 def _read(path: Path, options: ReadOptions, found: _Found) -> None:
     data = read_bytes(path, options.max_input_bytes)
-    kind = options.kind or kind_of_head(data[:HEAD_BYTES], path.name)
+    kind = options.kind or kind_of_head(data[:HEAD_BYTES], path.name, options.encoding_of(path, False))
     if kind == "inspect-ai":
         with json_errors(data, path.name):  # an input can be too deep to walk, though it decodes
             found.parts.append(inspect_ai.read(data, path, options))
@@ -107,7 +107,7 @@ def _read(path: Path, options: ReadOptions, found: _Found) -> None:
 def _is_foreign(head: bytes) -> bool:
     if head.startswith(ZIP):
         return True
-    keys = first_keys(head.replace(b"\0", b"")) if looks_like_json(head) else set()
+    keys = first_keys(head) if looks_like_json(head) else set()
     return bool(keys) and len(table.fields_among(keys)) < 2
 
 

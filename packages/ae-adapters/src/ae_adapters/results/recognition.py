@@ -7,14 +7,17 @@ from pathlib import Path
 from ae_adapters.bundles.loading import FILE_NAMES, looks_like_json
 from ae_adapters.formats.header import find_header
 from ae_adapters.results.table import LAYOUT, fields_among
-from ae_adapters.system.files import read_head
+from ae_adapters.system.files import opening_text, read_head
 from ae_kernel import EvidenceError
 
 HEAD_BYTES = 1 << 18
 ZIP = b"PK\x03\x04"
 
-_TOKEN = re.compile(rb'"([^"\\]*(?:\\.[^"\\]*)*)"(\s*:)?|([{}])')
+_TOKEN = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"(\s*:)?|([{}])')
 _PROSE = (".md", ".rst", ".html", ".py")
+_INSPECT_MEMBER = re.compile(rb"_journal/|header\.json|_epoch_")
+_INSPECT_LOG = {"version", "status", "plan"}
+_PROMPTFOO_SUMMARY = {"evalId", "shareableUrl", "results.timestamp", "results.results", "timestamp"}
 _PROMPTFOO_ROW = {"promptIdx", "testIdx", "gradingResult", "namedScores", "promptId"}
 
 
@@ -31,53 +34,58 @@ def entries_of(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
 
 
-def kind_of_file(path: Path) -> str | None:
+def kind_of_file(path: Path, encoding: str | None = None) -> str | None:
     """The source of a regular file. A pipe has none, since looking into it would use it up."""
-    return kind_of_head(read_head(path, HEAD_BYTES), path.name) if path.is_file() else None
+    if not path.is_file():
+        return None
+    return kind_of_head(read_head(path, HEAD_BYTES), path.name, encoding)
 
 
-def kind_of_head(head: bytes, name: str) -> str | None:
-    """The source of the file that starts so."""
+def kind_of_head(head: bytes, name: str, encoding: str | None = None) -> str | None:
+    """The source of the file that starts with these bytes."""
     if head.startswith(ZIP):
-        return "inspect-ai" if name.endswith(".eval") or re.search(rb"_journal/|header\.json|_epoch_", head) else None
-    head = head.replace(b"\0", b"")  # so that UTF-16 is known, and then read or refused as such
-    if not looks_like_json(head):
-        return "results-table" if not name.lower().endswith(_PROSE) and _is_table(header_of(head), name) else None
-    keys = first_keys(head)
+        is_log = name.endswith(".eval") or _INSPECT_MEMBER.search(head)
+        return "inspect-ai" if is_log else None
+    if not looks_like_json(head, encoding):
+        is_prose = name.lower().endswith(_PROSE)
+        return "results-table" if not is_prose and _is_table(header_of(head, encoding), name) else None
+    keys = first_keys(head, encoding)
     if _is_table(keys, name):
         return "results-table"
-    if "eval" in keys and keys & {"version", "status", "plan"}:
+    if "eval" in keys and keys & _INSPECT_LOG:
         return "inspect-ai"
-    summary = "results" in keys and keys & {
-        "evalId",
-        "shareableUrl",
-        "results.timestamp",
-        "results.results",
-        "timestamp",
-    }
-    return "promptfoo" if summary or ("success" in keys and keys & _PROMPTFOO_ROW) else None
+    is_summary = "results" in keys and keys & _PROMPTFOO_SUMMARY
+    is_row = "success" in keys and keys & _PROMPTFOO_ROW
+    return "promptfoo" if is_summary or is_row else None
 
 
-def first_keys(head: bytes) -> set[str]:
-    """The keys of the first JSON object, and those one level down as `outer.inner`."""
-    keys, depth, outer = set(), 0, ""
-    for token in _TOKEN.finditer(head):
-        if token[3]:
-            depth += 1 if token[3] == b"{" else -1
+def first_keys(head: bytes, encoding: str | None = None) -> set[str]:
+    """The keys of the first JSON object, and those inside its `results` as `results.inner`."""
+    keys: set[str] = set()
+    depth = 0
+    outer = ""
+    for token in _TOKEN.finditer(opening_text(head, encoding)):
+        text, colon, brace = token.groups()
+        if brace:
+            depth += 1 if brace == "{" else -1
             if depth <= 0:
                 break
-        elif token[2] and depth == 1:
-            keys.add(outer := token[1].decode(errors="replace"))
-        elif token[2] and depth == 2 and outer == "results":
-            keys.add(f"results.{token[1].decode(errors='replace')}")
+        elif colon and depth == 1:
+            outer = text
+            keys.add(text)
+        elif colon and depth == 2 and outer == "results":
+            keys.add(f"results.{text}")
     return keys
 
 
-def header_of(head: bytes) -> set[str]:
+def header_of(head: bytes, encoding: str | None = None) -> set[str]:
     """The cells of the line that is most like the header of a results table."""
-    lines = head[:100_000].decode(errors="ignore").splitlines(keepends=True)[:100]
+    lines = opening_text(head, encoding)[:100_000].splitlines(keepends=True)[:100]
     found = find_header(lines, LAYOUT)
-    return set(next(csv.reader(lines[found[0] :], delimiter=found[1], skipinitialspace=True))) if found else set()
+    if found is None:
+        return set()
+    index, delimiter = found
+    return set(next(csv.reader(lines[index:], delimiter=delimiter, skipinitialspace=True)))
 
 
 def _is_table(names: set[str], file: str) -> bool:

@@ -12,6 +12,8 @@ from pathlib import Path
 from ae_kernel import EvidenceError
 
 GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+_DESCRIPTOR_FOLDERS = ("/dev/fd", "/proc/self/fd", "/proc/thread-self/fd")
+_MOST_LINKS = 40
 _MAP_FROM = 32 * 1024**2
 
 
@@ -49,6 +51,15 @@ def read_head(path: Path, size: int = 1 << 20) -> bytes:
         return unpacker.decompress(head, size)
     except (zlib.error, zstd.ZstdError):
         return b""
+
+
+def opening_text(head: bytes | memoryview, encoding: str | None = None) -> str:
+    """The first bytes of a file as text, to recognise its kind by and never to take values from.
+
+    Whatever is not text is left out. A file in an encoding that the user did not name is therefore still recognised,
+    and its reader can refuse it with the remedy.
+    """
+    return str(head, encoding or "utf-8-sig", "ignore").replace("\0", "")
 
 
 def is_archive(path: Path) -> bool:
@@ -150,9 +161,8 @@ def write_together(files: Iterable[tuple[Path, bytes]], *, keep_old: bool = Fals
     try:
         for path, data in files:
             with _write_errors(path):
-                if path.exists() and not path.is_file():  # such as /dev/stdout; a folder raises
-                    with suppress(BrokenPipeError):  # a reader that has seen enough
-                        path.write_bytes(data)
+                if _is_stream(path):
+                    _write_stream(path, data)
                     continue
                 target = Path(os.path.realpath(path))  # `resolve` raises RuntimeError on a loop of links
                 draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
@@ -168,6 +178,46 @@ def write_together(files: Iterable[tuple[Path, bytes]], *, keep_old: bool = Fals
         for _, draft, _ in drafts:
             with suppress(OSError):
                 draft.unlink()
+
+
+def own_descriptor(path: Path) -> int | None:
+    """The descriptor of this process that the path names, as /dev/stdout, /dev/fd/3 or a link to them does."""
+    descriptor_folders = {os.path.realpath(folder) for folder in _DESCRIPTOR_FOLDERS}
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and os.path.realpath(path.parent) in descriptor_folders:
+            return int(path.name)
+        try:
+            path = path.parent / path.readlink()
+        except OSError:  # it is not a link
+            break
+    return None
+
+
+def same_file(first: Path, second: Path) -> bool:
+    """Whether two paths lead to one file, under whatever name or link."""
+    if os.path.realpath(first) == os.path.realpath(second):
+        return True
+    try:
+        status, other = first.stat(), second.stat()
+    except OSError:
+        return False
+    is_numbered = status.st_ino != 0  # some network and cloud file systems give every file the number 0
+    return is_numbered and stat.S_ISREG(status.st_mode) and os.path.samestat(status, other)
+
+
+def _is_stream(path: Path) -> bool:
+    """Whether the path cannot be replaced, and must be written to as it is."""
+    return own_descriptor(path) is not None or (path.exists() and not path.is_file())
+
+
+def _write_stream(path: Path, data: bytes) -> None:
+    """An open descriptor is used as it is, since opening its name again would empty the file behind it."""
+    descriptor = own_descriptor(path)
+    with (
+        suppress(BrokenPipeError),  # a reader that has seen enough
+        path.open("wb") if descriptor is None else os.fdopen(descriptor, "wb", closefd=False) as stream,
+    ):
+        stream.write(data)
 
 
 def _write_draft(draft: Path, target: Path, data: bytes) -> None:

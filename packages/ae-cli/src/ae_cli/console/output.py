@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import TextIO
 
 from ae_adapters.formats.json_text import too_deep
-from ae_adapters.system.files import os_errors, write_atomic
+from ae_adapters.system.files import os_errors, own_descriptor, same_file, write_atomic
 from ae_adapters.tracing.traces import Progress, no_progress
 from ae_cli.exits import UsageError
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.phrases import first_lines
 from ae_render.primitives.escaping import json_text, visible
 from ae_render.primitives.markdown import document, problem_list
+
+_STANDARD_OUTPUT = 1
 
 
 def show(text: str, *, markdown: bool = False) -> None:
@@ -44,6 +46,22 @@ def show(text: str, *, markdown: bool = False) -> None:
 def say(*lines: str) -> None:
     """Print plain lines that may hold users' text."""
     show("".join(f"{visible(line)}\n" for line in lines))
+
+
+def announce(written: Iterable[Path], *lines: str) -> None:
+    """Print status lines about the written paths, unless one is standard output, where they would spoil the result."""
+    if not any(map(_is_standard_output, written)):
+        say(*lines)
+
+
+def _is_standard_output(path: Path) -> bool:
+    descriptor = own_descriptor(path)
+    if descriptor is None:
+        return False
+    try:
+        return os.path.sameopenfile(descriptor, _STANDARD_OUTPUT)
+    except OSError:  # one of them is closed
+        return False
 
 
 def deliver(text: str, path: Path | None, *, markdown: bool) -> None:
@@ -91,8 +109,7 @@ def protect(inputs: Iterable[Path], *outputs: Path | None) -> None:
     """Refuse to write over an input, under whatever name or link."""
     for source in inputs:
         for target in filter(None, outputs):
-            same_file = os.path.isfile(source) and os.path.isfile(target) and source.samefile(target)  # noqa: PTH113
-            if same_file or os.path.realpath(source) == os.path.realpath(target):
+            if same_file(source, target):
                 raise UsageError(f"error: {target} is an input, and is never overwritten. Choose another output.")
 
 
