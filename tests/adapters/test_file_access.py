@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from ae_adapters import ReadOptions, load_normalized_json_bundle
+from ae_adapters import ReadOptions
 from ae_adapters.bundles.loading import load_evidence, locate
 from ae_adapters.system import files
 from ae_adapters.system.zstandard import zstd
@@ -38,12 +38,6 @@ def test_the_size_limit_counts_unpacked_bytes(tmp_path, pack):
 def test_a_cut_off_archive_is_refused(pack):
     with pytest.raises(EvidenceError, match="damaged or cut off"):
         files.decompressed(pack(bytes(range(256)))[:-9], 1000, "traces.csv")
-
-
-def test_a_mapped_file_gives_the_same_digest(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_MAP_FROM", 1)
-    assert load_normalized_json_bundle(write_json(tmp_path / "bundle.json", evidence())).digest == bundle().digest
-    assert load_evidence(locate(write_folder(tmp_path / "five")), ReadOptions()).digest == bundle().digest
 
 
 def test_a_cell_over_the_limit_is_refused(tmp_path):

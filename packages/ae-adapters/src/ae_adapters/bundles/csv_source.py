@@ -1,6 +1,7 @@
 """`source.csv@1`: events and outcomes as CSV files."""
 
 from array import array
+from functools import partial
 
 from ae_adapters.bundles import parallel_read
 from ae_adapters.bundles.parts import Parts
@@ -56,21 +57,28 @@ def read_outcomes(sheet: Sheet) -> OutcomeTable:
 
 
 def _filled_in_pieces(table: EventTable, sheet: Sheet, processes: int) -> bool:
-    def read(into: EventTable, cut: slice) -> tuple["array[int]", int]:
-        part = sheet.part(cut)
-        into.origin = part.origin
-        for columns in part.typed_batches():
-            into.add_columns(columns)
-        return part.row_numbers, part.rows_read
+    cuts = sheet.cuts(parallel_read.PIECE_BYTES)
+    parts = parallel_read.fill_in_pieces(table, cuts, partial(_read_cut, sheet), processes)
+    if parts is None:
+        return False
+    rows_before = 0
+    for numbers, rows_read in parts:
+        if numbers and len(numbers) == rows_read:  # no row was skipped, and a range is much faster
+            first = numbers[0] + rows_before
+            sheet.row_numbers.extend(range(first, first + rows_read))
+        else:
+            sheet.row_numbers.extend(number + rows_before for number in numbers)
+        rows_before += rows_read
+    return True
 
-    before, parts = 0, parallel_read.fill_in_pieces(table, sheet.cuts(parallel_read.PIECE_BYTES), read, processes)
-    for numbers, rows in parts or ():
-        whole = len(numbers) == rows > 0
-        sheet.row_numbers.extend(
-            range(numbers[0] + before, numbers[-1] + before + 1) if whole else (n + before for n in numbers)
-        )
-        before += rows
-    return parts is not None
+
+def _read_cut(sheet: Sheet, into: EventTable, cut: slice) -> tuple["array[int]", int]:
+    """Add the rows of one cut. Returns their numbers within it, and how many rows it has, blank ones included."""
+    part = sheet.part(cut)
+    into.origin = part.origin
+    for columns in part.typed_batches():
+        into.add_columns(columns)
+    return part.row_numbers, part.rows_read
 
 
 def _fill(table: EventTable | OutcomeTable, sheet: Sheet, key: str) -> None:

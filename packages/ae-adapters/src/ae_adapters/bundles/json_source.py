@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -127,7 +128,7 @@ def _members(data: memoryview, name: str) -> tuple[dict[str, Raw], Gather]:
     if "schema_version" in members:
         check_version(decode_any(members["schema_version"]), name)
     unknown = [key for key in keys if key not in _KEYS]
-    if "events" not in members or memoryview(members["events"])[0] != ord("["):
+    if "events" not in members or not _is_list(members["events"]):
         misspelt = [unknown_key(key, _KEYS, name) for key in unknown if nearest(key, ["events"])]
         raise EvidenceError(
             [Problem(code="wrong-kind", where=name, problem="has no events list", fix=fix), *misspelt[:3]]
@@ -140,7 +141,8 @@ def _members(data: memoryview, name: str) -> tuple[dict[str, Raw], Gather]:
 def _document(key: str, raw: Raw, where: str) -> Any:
     if key != "dependency_edges":
         return parse_strict(bytes(raw), where)
-    if not isinstance(edges := decode_any(raw), list):
+    edges = decode_any(raw)
+    if not isinstance(edges, list):
         raise EvidenceError(
             code="bad-value", where=where, problem="is not a list", fix="Write a list of pairs of event IDs."
         )
@@ -148,12 +150,14 @@ def _document(key: str, raw: Raw, where: str) -> Any:
 
 
 def _outcomes(raw: Raw, where: str) -> OutcomeTable:
-    table, fields, gather = OutcomeTable(Origin(where)), Outcome.__struct_fields__, Gather()
-    if memoryview(raw)[0] != ord("["):
+    table = OutcomeTable(Origin(where))
+    fields = Outcome.__struct_fields__
+    gather = Gather()
+    if not _is_list(raw):
         raise EvidenceError(
             code="bad-value", where=where, problem="is not a list", fix="Write a list with one outcome for each task."
         )
-    for piece, rows in _chunks(memoryview(raw)[1:-1], decode_any):
+    for piece, rows in _chunks(_items(raw), decode_any):
         plain = set(map(type, rows)) == {dict} and set(fields).issuperset(set().union(*rows))
         if not plain or piece.count(b":") != sum(map(len, rows)):  # with one colon a key, no key can repeat
             gather(refuse_repeated_keys, piece, where)
@@ -167,15 +171,31 @@ def _outcomes(raw: Raw, where: str) -> OutcomeTable:
 
 
 def _add_events(table: EventTable, raw: Raw, processes: int) -> None:
-    times = Times(lambda: (row.get("timestamp") for row in decode_any(raw) if isinstance(row, dict)))
-    items = memoryview(raw)[1:-1]
+    times = Times(partial(_timestamps, raw))  # the whole list settles what a date means, in whichever cut
+    read = partial(_add_cut, raw, times)
+    if can_share(processes):
+        cuts = list(_cuts(_items(raw)))
+        if parallel_read.fill_in_pieces(table, cuts, read, processes) is not None:
+            return
+    read(table, slice(None))
 
-    def read(into: EventTable, cut: slice) -> None:
-        for _, rows in _chunks(items[cut], _decode_piece):
-            _add_rows(into, rows, times)
 
-    if not can_share(processes) or parallel_read.fill_in_pieces(table, list(_cuts(items)), read, processes) is None:
-        read(table, slice(None))
+def _add_cut(events: Raw, times: Times, table: EventTable, cut: slice) -> None:
+    for _, rows in _chunks(_items(events)[cut], _decode_piece):
+        _add_rows(table, rows, times)
+
+
+def _timestamps(events: Raw) -> Iterator[object]:
+    return (row.get("timestamp") for row in decode_any(events) if isinstance(row, dict))
+
+
+def _items(raw_list: Raw) -> memoryview:
+    """What stands between the brackets of a JSON list."""
+    return memoryview(raw_list)[1:-1]
+
+
+def _is_list(raw: Raw) -> bool:
+    return memoryview(raw)[0] == ord("[")
 
 
 def _add_rows(table: EventTable, rows: list[Any], times: Times) -> None:

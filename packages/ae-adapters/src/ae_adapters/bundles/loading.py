@@ -14,7 +14,7 @@ from ae_adapters.formats.header import Layout
 from ae_adapters.formats.json_text import as_utf8, read_json
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
-from ae_adapters.system.files import opening_text, read_bytes, view_bytes, write_atomic
+from ae_adapters.system.files import opening_text, read_bytes, write_atomic
 from ae_adapters.tracing.readers import parts_of, reader_of
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem
 from ae_kernel.errors import Gather
@@ -119,7 +119,7 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
         raise EvidenceError(
             code="flag-does-not-apply", where=name, problem="is no trace export: its tasks are set already", fix=fix
         )
-    data = view_bytes(path, options.max_input_bytes, name)
+    data = read_bytes(path, options.max_input_bytes, name)
     if not data:
         raise EvidenceError(
             code="empty-input", where=name, problem="is empty", fix="Export the traces again, once the agent has run."
@@ -128,8 +128,8 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
         return csv_source.read_events(
             open_sheet(path, csv_source.TRACES, options, data), options.retain_arguments, options.processes
         )
-    data = as_utf8(data, options.encoding_of(path, files.outcomes is None), name)
-    return json_source.read_bundle(data, name, options.retain_arguments, options.processes)
+    text = as_utf8(data, options.encoding_of(path, files.outcomes is None), name)
+    return json_source.read_bundle(text, name, options.retain_arguments, options.processes)
 
 
 def holds_evidence(folder: Path) -> bool:
@@ -137,7 +137,7 @@ def holds_evidence(folder: Path) -> bool:
     return any((folder / name).is_file() for name in (*TRACE_NAMES, "bundle.json"))
 
 
-def open_sheet(path: Path, layout: Layout, options: ReadOptions, data: bytes | memoryview | None = None) -> Sheet:
+def open_sheet(path: Path, layout: Layout, options: ReadOptions, data: bytes | None = None) -> Sheet:
     """The CSV file, with its header read."""
     data = read_bytes(path, options.max_input_bytes) if data is None else data
     return Sheet(data, path.name, layout, options.encoding_of(path, True), options.ignore_columns)

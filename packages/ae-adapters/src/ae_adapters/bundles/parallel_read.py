@@ -6,13 +6,14 @@ from text. At any doubt the caller reads the file in one pass, so every message 
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
 
-from ae_adapters.system.workers import shared_map
+from ae_adapters.system.workers import shared_map, worth_sharing
 from ae_kernel import EvidenceError
-from ae_kernel.evidence.tables import Columns, EventTable, Memo
+from ae_kernel.evidence.tables import Columns, EventTable, Memo, Origin
 
 P = TypeVar("P")
 R = TypeVar("R")
@@ -26,8 +27,8 @@ _SHARED = ("task_id", "event_type", "name", "model", "status", "arguments")
 
 
 class _Collector(EventTable):
-    def __init__(self, like: EventTable) -> None:
-        super().__init__(like.origin, like.retain_arguments)
+    def __init__(self, origin: Origin, retain_arguments: bool) -> None:
+        super().__init__(origin, retain_arguments)
         self.batches: list[dict[str, Any]] = []
 
     def add_normal(self, columns: Columns) -> None:
@@ -42,23 +43,31 @@ def fill_in_pieces(
     table: EventTable, pieces: Sequence[P], read: Callable[[EventTable, P], R], processes: int
 ) -> list[R] | None:
     """Fill the empty table by `read`, and return its results. `None` leaves the table empty, to be read in one pass."""
-
-    def work(piece: P) -> tuple[R, list[dict[str, Any]]] | None:
-        collector = _Collector(table)
-        try:
-            result = read(collector, piece)
-        except (EvidenceError, msgspec.DecodeError, UnicodeError, RecursionError):
-            return None
-        return None if collector.problems else (result, collector.batches)
-
-    if len(pieces) < LEAST_PIECES:
+    if not worth_sharing(len(pieces), LEAST_PIECES):
         return None
-    results, statuses = [], Memo(sys.intern)  # the digest knows the default status by its very object
+    work = partial(_read_piece, read, table.origin, table.retain_arguments)
+    statuses = Memo(sys.intern)  # the digest knows the default status by its very object
+    results = []
     for done in shared_map(work, pieces, processes):
         if done is None:
             table.rows.clear()
             return None
-        results.append(done[0])
-        for batch in done[1]:
-            table.add_normal(_converted(batch, msgspec.msgpack.decode) | {"status": statuses.over(batch["status"])})
+        result, batches = done
+        results.append(result)
+        for batch in batches:
+            columns = _converted(batch, msgspec.msgpack.decode)
+            columns["status"] = statuses.over(batch["status"])
+            table.add_normal(columns)
     return results
+
+
+def _read_piece(
+    read: Callable[[EventTable, P], R], origin: Origin, retain_arguments: bool, piece: P
+) -> tuple[R, list[dict[str, Any]]] | None:
+    """A worker's part: what `read` returns and the batches that it added, or `None` if anything is wrong."""
+    collector = _Collector(origin, retain_arguments)
+    try:
+        result = read(collector, piece)
+    except (EvidenceError, msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+    return None if collector.problems else (result, collector.batches)

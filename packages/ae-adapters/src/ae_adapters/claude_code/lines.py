@@ -14,7 +14,7 @@ import msgspec
 from ae_adapters.claude_code.records import Message, Record
 from ae_adapters.formats.json_text import as_utf8, decode_any, json_errors, whole_characters
 from ae_adapters.options import ReadOptions
-from ae_adapters.system.files import GZIP, ZSTD, os_errors, read_bytes, wrong_encoding
+from ae_adapters.system.files import GZIP, ZSTD, os_errors, read_bytes, refuse_workbook, unchanged, wrong_encoding
 
 CUT_OFF, DAMAGED = "<cut off>", "<damaged>"
 """The types of the records that stand for lines that cannot be read."""
@@ -34,8 +34,10 @@ def opened(path: Path, name: str, options: ReadOptions) -> Iterator[BinaryIO]:
     with os_errors(name):
         status = path.stat()
         if not encoding and stat.S_ISREG(status.st_mode) and status.st_size <= limit:
-            with path.open("rb", buffering=1 << 16) as file:
-                if not file.read(4).startswith((GZIP, ZSTD)):
+            with path.open("rb", buffering=1 << 16) as file, unchanged(file, name):
+                head = file.read(4096)
+                refuse_workbook(head, name)
+                if not head.startswith((GZIP, ZSTD)):
                     file.seek(0)
                     yield file
                     return

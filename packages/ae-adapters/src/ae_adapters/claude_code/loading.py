@@ -13,7 +13,7 @@ from ae_adapters.claude_code.transcript import Transcript
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import read_bytes, read_head
 from ae_adapters.system.folders import File, given_file
-from ae_adapters.system.workers import shared_map
+from ae_adapters.system.workers import shared_map, worth_sharing
 from ae_adapters.tracing.traces import Progress
 from ae_kernel import EvidenceError
 from ae_kernel.errors import Gather
@@ -30,7 +30,9 @@ class Loader:
     """Reads each file once, however many of the given paths lead to it."""
 
     def __init__(self, options: ReadOptions, keep: Keep, progress: Progress) -> None:
-        self._options, self._keep, self._progress = options, keep, progress
+        self._options = options
+        self._keep = keep
+        self._progress = progress
         self._scanned: dict[Path, Transcript | None] = {}
         self._done = self._total = 0
         self.without_transcripts: list[str] = []
@@ -65,14 +67,22 @@ class Loader:
         size = sum(file.size for file in new)
         self._total += size
         batches = list(_batches(new))
-        processes = self._options.processes if size >= _SHARE_FROM_BYTES else 1
-        results = shared_map(self._packed, batches, processes)
+        processes = self._options.processes if worth_sharing(size, _SHARE_FROM_BYTES) else 1
+        results = shared_map(_Scanner(self._options, self._keep).packed, batches, processes)
         for batch, packed in zip(batches, results, strict=True):
             self._scanned.update(zip((file.path for file in batch), _unpack(packed), strict=True))
             self._done += sum(file.size for file in batch)
             self._progress(self._done, self._total)
 
-    def _packed(self, batch: list[File]) -> bytes:
+
+class _Scanner:
+    """Turns files into transcripts. It holds only what a worker needs, so that it can be sent to one."""
+
+    def __init__(self, options: ReadOptions, keep: Keep) -> None:
+        self._options = options
+        self._keep = keep
+
+    def packed(self, batch: list[File]) -> bytes:
         """MessagePack crosses between processes many times faster than a pickle of structs."""
         return msgspec.msgpack.encode([self._transcript(file) for file in batch])
 

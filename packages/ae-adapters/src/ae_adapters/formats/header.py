@@ -37,6 +37,14 @@ class Layout(Struct, frozen=True, kw_only=True):
         return {bare(name): field for name, field in {**self.aliases, **{f: f for f in self.fields}}.items()}
 
 
+class _Suspect(Struct, frozen=True):
+    """An extra column that is refused."""
+
+    problem: Problem
+    meant: str | None
+    """The absent field that the problem tells the user to rename it to."""
+
+
 def bare(header: str) -> str:
     """A header without case, spaces or punctuation: `Task ID`, `taskId` and `task_id` are one."""
     return re.sub(r"[\W_]+", "", header.lower())
@@ -44,13 +52,16 @@ def bare(header: str) -> str:
 
 def find_header(lines: Sequence[str], layout: Layout) -> tuple[int, str] | None:
     """The index and delimiter of the line that names the most required fields, if any line names a field."""
-    spellings, best, found = layout.spellings(), (0, 0), None
+    spellings = layout.spellings()
+    best = (0, 0)
+    found = None
     starts = [line[:100_000] for line in lines]
     for index in range(len(starts)):
         for delimiter in DELIMITERS:  # a header cell with a line break in it runs on into the next line
             cells = next(csv.reader(starts[index:], delimiter=delimiter, skipinitialspace=True))
             fields = {spellings[name] for name in map(bare, cells) if name in spellings}
-            if (score := (len(fields.intersection(layout.required)), len(fields))) > best:
+            score = (len(fields.intersection(layout.required)), len(fields))
+            if score > best:
                 best, found = score, (index, delimiter)
         if best[0] == len(layout.required):
             break
@@ -61,7 +72,8 @@ def match_columns(
     header: Sequence[str], layout: Layout, ignored: Sequence[str], where: str
 ) -> tuple[dict[str, int], list[str]]:
     """Each field's column, and the headers that are passed over with a warning. Raises `EvidenceError`."""
-    spellings, names = layout.spellings(), [bare(cell) for cell in header]
+    spellings = layout.spellings()
+    names = [bare(cell) for cell in header]
     skipped = {"", *map(bare, (*ignored, *layout.helpers))}
     columns: dict[str, int] = {}
     extra, problems = [], []
@@ -79,19 +91,21 @@ def match_columns(
             columns[field] = index
         else:
             extra.append(cell.strip())
-    suspect = [found for cell in extra if (found := _suspect(cell, layout, columns, where))]
+    suspects = [found for cell in extra if (found := _suspect(cell, layout, columns, where))]
+    suggested = {suspect.meant for suspect in suspects}
     for field in layout.required:
-        if field not in columns and not any(f"to {field}," in found.fix for found in suspect):
+        if field not in columns and field not in suggested:
             problem = f"there is no {field} column among {listed([cell for cell in header if cell], 20)}"
             problems.append(
                 Problem(code="missing-column", where=where, problem=problem, fix=f"Add or rename a column to {field}.")
             )
-    if problems or suspect:
-        raise EvidenceError(problems + suspect)
+    problems += [suspect.problem for suspect in suspects]
+    if problems:
+        raise EvidenceError(problems)
     return columns, extra
 
 
-def _suspect(cell: str, layout: Layout, present: Mapping[str, int], where: str) -> Problem | None:
+def _suspect(cell: str, layout: Layout, present: Mapping[str, int], where: str) -> _Suspect | None:
     """An extra column that may hold spend or be a misspelt field must not be ignored in silence."""
     fields = {bare(field): field for field in layout.fields}
     absent = {name: field for name, field in fields.items() if field not in present}
@@ -111,9 +125,7 @@ def _suspect(cell: str, layout: Layout, present: Mapping[str, int], where: str) 
         rename = f"Rename it if it is {' or '.join(spend)}. If other columns already count it,"
     else:
         rename = "If other columns already count it,"
-    problem = f"the column {quoted(cell)} is not read, but " + (
-        f"looks like {fields[near]}" if near else "may hold spend"
-    )
-    return Problem(
-        code="unread-column", where=where, problem=problem, fix=f"{rename} pass --ignore-column {quoted(cell)}."
-    )
+    reason = f"looks like {fields[near]}" if near else "may hold spend"
+    problem = f"the column {quoted(cell)} is not read, but {reason}"
+    fix = f"{rename} pass --ignore-column {quoted(cell)}."
+    return _Suspect(Problem(code="unread-column", where=where, problem=problem, fix=fix), meant)

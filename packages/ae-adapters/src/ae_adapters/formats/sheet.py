@@ -25,7 +25,6 @@ _TITLE_LINES = 100
 _MOST_PROBLEMS = 5000
 # R and databases write these for an empty cell. In an ID or a group they may be meant, so only labels lose them.
 _NO_LABEL = frozenset({"NA", "N/A", "n/a", "#N/A", "NULL", "null", "\\N"})
-_LINE_END = re.compile(b"\n")
 _LABELS = ("name", "model", "status")
 _PLAIN_NUMBERS = re.compile(r"(?:;[0-9]{1,12}+(?:\.[0-9]++)?+(?:e-[0-9]{1,2})?+)++")
 _MAYBE_THOUSANDS = re.compile(r";[1-9][0-9]{0,2}\.[0-9]{3}(?![0-9e])")  # only the whole file can settle 1.250
@@ -33,21 +32,6 @@ _TOTAL = re.compile(r"(?i)\s*(?:(?:grand |sub)?totals?|sum):?\s*")
 _SAMPLE = 64
 
 Row = list[str]
-
-
-class _Reader(io.RawIOBase):
-    """A stream over bytes that, unlike `BytesIO`, does not copy a mapped file."""
-
-    def __init__(self, data: bytes | memoryview) -> None:
-        self._rest = memoryview(data)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        size = min(len(buffer), len(self._rest))
-        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
-        return size
 
 
 def _read_json(cell: str) -> bytes:
@@ -62,23 +46,27 @@ def _plain_amounts(cells: Sequence[str], memo: Memo, only_points: bool) -> list[
     if text.count(";") != len(cells) or not _PLAIN_NUMBERS.fullmatch(text):
         return None
     doubtful = not only_points and _MAYBE_THOUSANDS.search(text)
-    return None if doubtful and memo["1.250"] != 1.25 else list(map(float, cells))  # a file settles all such alike
+    if doubtful and memo["1.250"] != 1.25:  # a file settles all such numbers alike
+        return None
+    return list(map(float, cells))
 
 
 class Sheet:
     """One CSV file. The constructor reads the header, and raises `EvidenceError` if it does not fit the layout."""
 
     def __init__(
-        self, data: bytes | memoryview, name: str, layout: Layout, encoding: str | None, ignored: Sequence[str] = ()
+        self, data: bytes, name: str, layout: Layout, encoding: str | None, ignored: Sequence[str] = ()
     ) -> None:
-        self.name, self.layout, self._data, self._encoding = name, layout, data, encoding
+        self.name = name
+        self.layout = layout
+        self._data = data
+        self._encoding = encoding
         self.row_numbers = array("q")
         self.origin = Origin(name, "row", self.row_numbers)
         self.rows_read = 0
         """Below the header, blank ones too."""
         self._problems: list[Problem] = []
         self._whole = self
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
         with self._decoding():
             lines = list(islice(self._lines(), _TITLE_LINES))
         if lines and "\0" in lines[0]:
@@ -91,7 +79,7 @@ class Sheet:
         self.warnings = [f"{self.origin.name}: ignored {passed_over}."] if extra else []
         self._refuse_rows_above(lines[: self.title_lines])
         # Between commas, only a quoted cell can hold a decimal comma.
-        self._only_points = self.delimiter == "," and not re.search(b'"', data)
+        self._only_points = self.delimiter == "," and b'"' not in data
         self._named = max(index for index, cell in enumerate(self.header) if cell.strip()) + 1
 
     def typed_batches(self) -> Iterator[Columns]:
@@ -135,18 +123,26 @@ class Sheet:
         with an open quote, and is refused.
         """
         cuts: list[slice] = []
-        start, end, quotes = self._body, self._body, 0
-        while start and (line_end := _LINE_END.search(self._data, end + (1 if quotes % 2 else size))):
-            quotes, end = quotes + bytes(self._data[end : line_end.end()]).count(b'"'), line_end.end()
+        if not self._body:
+            return cuts
+        start = end = self._body
+        quotes = 0
+        while True:
+            search_from = end + (1 if quotes % 2 else size)
+            line_end = self._data.find(b"\n", search_from)
+            if line_end < 0:
+                return [*cuts, slice(start, None)]
+            quotes += self._data.count(b'"', end, line_end)
+            end = line_end + 1
             if quotes % 2 == 0:
                 cuts.append(slice(start, end))
                 start = end
-        return [*cuts, slice(start, None)] if start else []
 
     def part(self, cut: slice) -> "Sheet":
         """The header with the rows of one cut. The whole file still settles what a number or a date means."""
         part = copy(self)
-        part._data, part._problems = b"".join((self._data[: self._body], self._data[cut])), list(self._problems)
+        part._data = self._data[: self._body] + self._data[cut]
+        part._problems = list(self._problems)
         part.row_numbers = array("q")
         part.origin = Origin(self.name, "row", part.row_numbers)
         return part
@@ -177,10 +173,14 @@ class Sheet:
             cells = ["" if cell in _NO_LABEL else cell for cell in cells]
         if kind == "text" and "'" not in "".join(cells):
             return cells
-        if kind == "time" and (times := all_standard(cells) or all_standard([cell or None for cell in cells])):
-            return times
-        if kind == "count" and (counts := plain_counts(cells)):
-            return counts
+        if kind == "time":
+            times = all_standard(cells) or all_standard([cell or None for cell in cells])
+            if times:
+                return times
+        if kind == "count":
+            counts = plain_counts(cells)
+            if counts:
+                return counts
         try:
             plain = kind == "amount" and _plain_amounts(cells, memos[kind], self._only_points)
             return plain or memos[kind].over(cells)
@@ -201,7 +201,9 @@ class Sheet:
         if set(map(len, rows)) == {self._named}:
             cells = list(zip(*rows, strict=True))
             # A repeated header or a total is sought in the last required column, which has few distinct values.
-            odd = {bare(self.header[last]), *[""] * self.layout.has_totals}
+            odd = {bare(self.header[last])}
+            if self.layout.has_totals:
+                odd.add("")
             if all(map(str.strip, cells[key])) and odd.isdisjoint(map(bare, set(cells[last]))):
                 self.row_numbers.extend(range(first, first + len(rows)))
                 return cells
@@ -245,9 +247,8 @@ class Sheet:
         return (row[index] for row in rows if len(row) >= self._named for index in indexes)
 
     def _lines(self) -> Iterator[str]:
-        return io.TextIOWrapper(
-            io.BufferedReader(_Reader(self._data)), encoding=self._encoding or "utf-8-sig", newline=""
-        )
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))  # here, so that a worker sets it too
+        return io.TextIOWrapper(io.BytesIO(self._data), encoding=self._encoding or "utf-8-sig", newline="")
 
     def _batches(self, size: int, skip: int) -> Iterator[tuple[int, list[Row]]]:
         """Batches of rows after the first `skip`, each with the number of its first row."""

@@ -8,9 +8,9 @@ from pathlib import Path
 from ae_adapters.options import ReadOptions
 from ae_adapters.otel.signatures import recognises
 from ae_adapters.otel.spans import Intake, Job
-from ae_adapters.system.files import read_head, view_bytes
+from ae_adapters.system.files import read_bytes, read_head
 from ae_adapters.system.folders import File, files_under, given_file
-from ae_adapters.system.workers import shared_map, usable_processes
+from ae_adapters.system.workers import can_fork, shared_map
 from ae_adapters.tracing.traces import Progress
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted, listed, printable
@@ -28,7 +28,7 @@ def load(paths: Sequence[Path], options: ReadOptions, progress: Progress, intake
     total, before = sum(file.size for file in files), 0
     for path, name, size, _ in files:
         intake.file = name
-        data = view_bytes(path, options.max_input_bytes, name)
+        data = memoryview(read_bytes(path, options.max_input_bytes, name))
         jobs = jobs_of(data, options.encoding_of(path, True), options.max_input_bytes, intake)
         for share in _run(jobs, intake, 1 if intake.prompts else options.processes, len(data)):
             progress(before + int(share * size), total)
@@ -46,10 +46,10 @@ def name_of(paths: Sequence[Path]) -> str:
 
 
 def _run(jobs: list[Job], intake: Intake, processes: int, size: int) -> Iterator[float]:
-    """Yields the share that is done."""
+    """Yields the share that is done. Jobs point into the parsed file, so only forked workers can share them."""
     step = max(len(jobs) * BATCH_BYTES // max(size, 1), 1)
     starts = range(0, len(jobs), step)
-    shared = len(starts) > 4 and min(processes, usable_processes()) > 1
+    shared = len(starts) > 4 and can_fork(processes)
 
     def batch(start: int) -> Intake:
         part = intake.blank() if shared else intake

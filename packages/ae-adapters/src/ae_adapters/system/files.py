@@ -1,41 +1,62 @@
 """Read a file's bytes within the size limit, and write a file whole or not at all."""
 
 import io
-import mmap
 import os
+import re
 import stat
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from ae_kernel import EvidenceError
 
 GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _DESCRIPTOR_FOLDERS = ("/dev/fd", "/proc/self/fd", "/proc/thread-self/fd")
 _MOST_LINKS = 40
-_MAP_FROM = 32 * 1024**2
+_ZIP = b"PK\x03\x04"
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # .xls, and an .xlsx with a password
+_WORKBOOK_MEMBER = re.compile(rb"xl/(?:workbook|worksheets/|_rels/)|opendocument\.spreadsheet")
 
 
 def read_bytes(path: Path, limit: int, name: str | None = None) -> bytes:
-    """The file's content, decompressed if it is gzip or Zstandard. Messages call the file `name`."""
+    """The file's content, decompressed if it is gzip or Zstandard. Messages call the file `name`.
+
+    Raises `EvidenceError` if it cannot be read, is over the limit, is a workbook, or changes during the read.
+    """
     name = name or path.name
     with os_errors(name), path.open("rb") as file:
         status = os.fstat(file.fileno())
         if status.st_size > limit:
             raise too_large(name, limit)
-        data = file.read() if stat.S_ISREG(status.st_mode) else _drain(file, limit, name)
+        if stat.S_ISREG(status.st_mode):
+            with unchanged(file, name):
+                data = file.read()
+        else:
+            data = _drain(file, limit, name)
+    refuse_workbook(data, name)
     return decompressed(data, limit, name)
 
 
-def view_bytes(path: Path, limit: int, name: str) -> memoryview:
-    """As `read_bytes`, but a large plain file is mapped into memory, which saves copying it."""
-    with os_errors(name):
-        if _MAP_FROM <= path.stat().st_size <= limit:
-            with path.open("rb") as file:
-                if not file.read(4).startswith((GZIP, ZSTD)):
-                    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    return memoryview(read_bytes(path, limit, name))
+@contextmanager
+def unchanged(file: BinaryIO, name: str) -> Iterator[None]:
+    """Raises `EvidenceError` if the open file is written to during the block, which may then have read half of it."""
+    before = os.fstat(file.fileno())
+    yield
+    after = os.fstat(file.fileno())
+    if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
+        fix = "Wait until the program that writes it has finished, or give a copy, and run the command again."
+        raise EvidenceError(code="changed-while-read", where=name, problem="changed while it was being read", fix=fix)
+
+
+def refuse_workbook(data: bytes, name: str) -> None:
+    """Raise `EvidenceError` if a file that starts with these bytes is a spreadsheet program's own format."""
+    is_zipped_workbook = data.startswith(_ZIP) and _WORKBOOK_MEMBER.search(data, 0, 1 << 16)
+    if is_zipped_workbook or data.startswith(_OLD_WORKBOOK):
+        problem = "is a spreadsheet workbook, which is not read"
+        fix = "Save the sheet as CSV UTF-8, and give that file."
+        raise EvidenceError(code="wrong-kind", where=name, problem=problem, fix=fix)
 
 
 def read_head(path: Path, size: int = 1 << 20) -> bytes:
@@ -100,6 +121,16 @@ def decompressed(data: bytes, limit: int, name: str) -> bytes:
         ) from None
 
 
+def missing_file(name: str) -> EvidenceError:
+    """The refusal of a path at which there is nothing."""
+    if name == "-":
+        problem = "is taken as the name of a file, not as standard input, and there is no such file"
+        fix = "Save the input to a file and give its path. On Linux and macOS, you can also give /dev/stdin."
+        return EvidenceError(code="missing-file", where=name, problem=problem, fix=fix)
+    fix = "Check the path, or create it."
+    return EvidenceError(code="missing-file", where=name, problem="there is no such file", fix=fix)
+
+
 def too_large(name: str, limit: int) -> EvidenceError:
     """The refusal of a file over the size limit."""
     problem = f"holds more than the limit of {limit:,} bytes"
@@ -137,9 +168,7 @@ def os_errors(name: str | None = None) -> Iterator[None]:
     except OSError as error:
         where = Path(str(error.filename or "input")).name if name is None else name
         if isinstance(error, FileNotFoundError):
-            raise EvidenceError(
-                code="missing-file", where=where, problem="there is no such file", fix="Check the path, or create it."
-            ) from None
+            raise missing_file(where) from None
         problem = f"cannot be read ({error.strerror})"
         raise EvidenceError(
             code="unreadable-file", where=where, problem=problem, fix="Give the path of a file that you may read."

@@ -1,8 +1,8 @@
 """The one walk through the folders of an export."""
 
 import os
+import stat
 from collections.abc import Callable, Iterator
-from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,19 +35,27 @@ def files_under(
     Links are followed, since spend may lie behind one, and a folder that is linked twice is read once. Raises
     `EvidenceError` for a folder that cannot be read.
     """
-    waiting, seen = [(folder, prefix)], set()
-    while waiting:
-        folder, prefix = waiting.pop()
-        below = []
-        with os_errors(prefix or folder.name):
-            status = folder.stat()
-            if (status.st_dev, status.st_ino) in seen:
+    seen: set[str] = set()
+    with os_errors():
+        for current, subfolders, names in os.walk(folder, onerror=_raise, followlinks=True):
+            real_path = os.path.realpath(current)  # not the inode number, which is 0 throughout some file systems
+            if real_path in seen:
+                subfolders.clear()
                 continue
-            seen.add((status.st_dev, status.st_ino))
-            for entry in sorted(os.scandir(folder), key=attrgetter("name")):
-                if entry.is_dir():
-                    if enters(entry.name):
-                        below.append((folder / entry.name, f"{prefix}{entry.name}/"))
-                elif takes(entry.name) and entry.is_file():
-                    yield File(folder / entry.name, printable(prefix + entry.name), entry.stat().st_size)
-        waiting += reversed(below)
+            seen.add(real_path)
+            subfolders[:] = sorted(filter(enters, subfolders))
+            here = Path(current)
+            shown_folder = prefix + "".join(f"{part}/" for part in here.relative_to(folder).parts)
+            for name in sorted(filter(takes, names)):
+                path = here / name
+                try:
+                    status = path.stat()
+                except FileNotFoundError:  # a link that leads nowhere
+                    continue
+                if stat.S_ISREG(status.st_mode):
+                    yield File(path, printable(shown_folder + name), status.st_size)
+
+
+def _raise(error: OSError) -> None:
+    """Without this, the walk would pass over a folder that it cannot read."""
+    raise error

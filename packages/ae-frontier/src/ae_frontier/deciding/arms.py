@@ -1,6 +1,7 @@
 """Decide each arm on its own. Only what a study needs is kept, so a process holds one arm's events at a time."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
 from ae_adapters.studies.study_files import arm_size_bytes, read_arm
-from ae_adapters.system.workers import shared_map
+from ae_adapters.system.workers import shared_map, worth_sharing
 from ae_frontier.planning.plan import Plan
 from ae_kernel import (
     AssuranceCase,
@@ -51,17 +52,20 @@ def decide_arms(
 ) -> tuple[dict[str, DecidedArm], list[Problem]]:
     """The arms that can be read, and the problems of the others. Large arms are shared among processes."""
     sizes = {arm: arm_size_bytes(file.parent / plan.arms[arm]) for arm in plan.order}
-    shared = not keep_tasks and sum(sizes.values()) >= _SHARE_FROM_BYTES  # events take longer to send than to read
+    shared = not keep_tasks and worth_sharing(sum(sizes.values()), _SHARE_FROM_BYTES)  # events are slow to send
     own_options = replace(options, processes=1) if shared else options
-
-    def attempt(arm: str) -> DecidedArm | list[Problem]:
-        gather = Gather()
-        return gather(decide_arm, plan, arm, file, own_options, checks, keep_tasks) or gather.problems
-
+    attempt = partial(_arm_or_problems, plan, file, own_options, checks, keep_tasks)
     queue = sorted(sizes, key=lambda arm: -sizes[arm])
     done = dict(zip(queue, shared_map(attempt, queue, options.processes if shared else 1), strict=True))
     arms = {arm: found for arm in sizes if isinstance(found := done[arm], DecidedArm)}
     return arms, [problem for arm in sizes if isinstance(found := done[arm], list) for problem in found]
+
+
+def _arm_or_problems(
+    plan: Plan, file: Path, options: ReadOptions, checks: Sequence[CheckSpec], keep_tasks: bool, arm: str
+) -> DecidedArm | list[Problem]:
+    gather = Gather()
+    return gather(decide_arm, plan, arm, file, options, checks, keep_tasks) or gather.problems
 
 
 def decide_arm(

@@ -5,12 +5,13 @@ docs/internals/statistics.md specifies it: its bits are part of the method.
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from math import ceil, frexp
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ae_adapters.system.workers import shared_map
+from ae_adapters.system.workers import shared_map, worth_sharing
 from ae_kernel.numeric.rounding import rounded
 
 _BLOCK_VALUES = 1 << 16  # drawn at a time; small enough to stay in the processor's cache
@@ -29,21 +30,27 @@ def reduction_lower_bounds(
     """For each candidate, the ceil(alpha x samples)-th smallest resampled reduction; `None` for minus infinity."""
     whole, exponents = _as_whole_numbers(np.array([reference, *candidates], dtype=np.float64))
     rank = ceil(alpha * samples)
-
-    def tail_of(resamples: range) -> NDArray[np.float64]:
-        held: list[NDArray[np.float64]] = []
-        lowest = np.empty((0, len(candidates)))
-        for counts in _resample_counts(len(reference), resamples, seed):
-            held.append(counts @ whole)
-            if len(held) * len(counts) > max(rank, 4096):  # only the tail is kept, so memory stays flat
-                lowest, held = _lowest(lowest, held, exponents, rank), []
-        return _lowest(lowest, held, exponents, rank)
-
-    parts = processes if len(reference) * samples >= _SHARE_FROM else 1
+    parts = processes if worth_sharing(len(reference) * samples, _SHARE_FROM) else 1
     size = 2 * ceil(samples / (2 * parts))  # even, so that each part starts at a whole 64-bit word
     shares = [range(start, min(start + size, samples)) for start in range(0, samples, size)]
-    bounds = np.sort(np.concatenate(list(shared_map(tail_of, shares, parts))), axis=0)[rank - 1]
+    tails = list(shared_map(partial(_tail_of, whole, exponents, rank, seed), shares, parts))
+    bounds = np.sort(np.concatenate(tails), axis=0)[rank - 1]
     return [rounded(float(bound)) if np.isfinite(bound) else None for bound in bounds]
+
+
+def _tail_of(
+    costs: NDArray[np.float64], exponents: NDArray[np.int32], rank: int, seed: int, resamples: range
+) -> NDArray[np.float64]:
+    """Each candidate's `rank` smallest reductions in these resamples. `costs` has a row for each task."""
+    tasks, arms = costs.shape
+    held: list[NDArray[np.float64]] = []
+    lowest = np.empty((0, arms - 1))
+    for counts in _resample_counts(tasks, resamples, seed):
+        held.append(counts @ costs)
+        if len(held) * len(counts) > max(rank, 4096):  # only the tail is kept, so memory stays flat
+            lowest = _lowest(lowest, held, exponents, rank)
+            held = []
+    return _lowest(lowest, held, exponents, rank)
 
 
 def _as_whole_numbers(costs: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int32]]:

@@ -1,0 +1,100 @@
+"""The standard library's process pool, set up so that no worker outlives its use and no death leaves a hang."""
+
+import gc
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import connection
+from typing import Any, TypeVar
+
+R = TypeVar("R")
+
+_CHECK_EVERY_SECONDS = 0.2
+_CANNOT_START = (OSError, RuntimeError)
+"""The system allows no more processes or threads, or has no semaphores."""
+_CANNOT_PICKLE = (pickle.PicklingError, AttributeError, TypeError)
+
+_jobs: Sequence[Callable[[], Any]] = ()
+"""In a worker, all the jobs of its pool. It is then asked for them by number."""
+
+
+@contextmanager
+def results_of(jobs: Sequence[Callable[[], R]], workers: int, start_method: str) -> Iterator[Iterator[R]]:
+    """Starts the jobs, and gives their results in order. The workers end with the block, whatever they are doing."""
+    with ExitStack() as cleanup:
+        try:
+            results = cleanup.enter_context(_started(jobs, workers, start_method))
+        except (*_CANNOT_START, *_CANNOT_PICKLE):  # a user's own check may be a lambda, which does not pickle
+            results = (job() for job in jobs)
+        yield results
+
+
+@contextmanager
+def _started(jobs: Sequence[Callable[[], R]], workers: int, start_method: str) -> Iterator[Iterator[R]]:
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context(start_method), _prepare_worker, (jobs,))
+    try:
+        with _holding_ctrl_c():
+            futures = deque(pool.submit(_run_job, number) for number in range(len(jobs)))
+        yield _in_order(futures, [process.sentinel for process in pool._processes.values()])
+    finally:
+        _end(pool)
+
+
+def _in_order(futures: deque[Future[R]], sentinels: list[int]) -> Iterator[R]:
+    """Raises `MemoryError` if a worker dies, since lack of memory is the usual reason why the system kills one."""
+    while futures:
+        future = futures.popleft()
+        while not wait([future], _CHECK_EVERY_SECONDS).done:
+            if connection.wait(sentinels, 0):  # the pool misses a death that leaves a result half sent
+                raise MemoryError
+        try:
+            yield future.result()
+        except BrokenExecutor:
+            raise MemoryError from None
+
+
+def _end(pool: ProcessPoolExecutor) -> None:
+    """The pool has no public way to stop running jobs, or to stop waiting for the rest of a half-sent result."""
+    for process in list(pool._processes.values()):
+        process.kill()
+    pool._result_queue._writer.close()  # type: ignore[attr-defined]
+    with suppress(RuntimeError):  # its thread may never have started
+        pool.shutdown()
+
+
+@contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """Python would lose the signal during a fork, and a worker that is still starting would print a traceback."""
+    if not hasattr(signal, "pthread_sigmask"):  # Windows
+        yield
+        return
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _prepare_worker(jobs: Sequence[Callable[[], Any]]) -> None:
+    global _jobs
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, and ends its workers
+    gc.disable()  # records have no cycles, and a worker is short-lived
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    _jobs = jobs
+
+
+def _run_job(number: int) -> Any:
+    return _jobs[number]()
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    if parent is not None:
+        parent.join()
+        os._exit(1)
