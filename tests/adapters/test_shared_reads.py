@@ -6,17 +6,22 @@ import sys
 
 import pytest
 
-from ae_adapters.system.workers import usable_processes
-from builders import evidence, write_folder, write_json
+from ae_adapters.system.workers import START_METHOD, shared_map, usable_processes
+from builders import evidence, write_folder, write_json, write_study
 
-pytestmark = pytest.mark.skipif(usable_processes() < 2, reason="needs two processors and fork")
+pytestmark = pytest.mark.skipif(usable_processes() < 2, reason="needs two processors")
 
-# In a process of its own, since pytest's threads rule out a fork.
+# In a process of its own, since pytest's threads rule out a fork. Both ways of starting workers are tried.
 PROGRAM = """
 import sys, ae_cli
 from ae_adapters.bundles import parallel_read as pieces
-from ae_cli.commands import evaluate
-pieces.PIECE_BYTES = evaluate._SHARE_FROM_EVENTS = 40
+from ae_adapters.system import workers
+workers.START_METHOD, workers._SPAWN_COST = sys.argv.pop(1), 1
+pieces.PIECE_BYTES = 40
+def not_here(*words):
+    raise AssertionError("a piece was read in the parent")
+if workers.START_METHOD == "spawn":  # a spawned worker loads the class anew
+    pieces._Collector.add_normal = not_here
 fill = pieces.fill_in_pieces
 def spy(*words):
     print("whole" if (done := fill(*words)) is None else "in pieces", file=sys.stderr)
@@ -26,11 +31,13 @@ sys.exit(ae_cli.main(sys.argv[1:]))
 """
 
 
-@pytest.fixture
-def how(cli):
+@pytest.fixture(params=sorted({START_METHOD, "spawn"}))
+def how(cli, request):
     def run(path):
         words = ["evaluate", str(path), "--format=json"]
-        done = subprocess.run([sys.executable, "-c", PROGRAM, *words], capture_output=True, encoding="utf-8")
+        done = subprocess.run(
+            [sys.executable, "-c", PROGRAM, request.param, *words], capture_output=True, encoding="utf-8"
+        )
         assert done.stdout == cli(*words).out
         return done.stderr.splitlines()[0], json.loads(done.stdout)
 
@@ -98,6 +105,45 @@ except IndexError:
 """
 
 
+@pytest.mark.skipif(START_METHOD != "fork", reason="a spawned worker cannot load the work of `python -c`")
 def test_results_and_errors_come_in_the_order_of_the_items():
     done = subprocess.run([sys.executable, "-c", FIRST_ERROR], capture_output=True, encoding="utf-8")
     assert (done.stdout, done.stderr) == ("0\n1\n2\nthe first error\n", "")
+
+
+@pytest.mark.skipif(START_METHOD != "fork", reason="needs fork")
+def test_work_done_meanwhile_is_done_elsewhere_and_leaves_later_work_free_to_fork():
+    program = """
+import os
+from ae_adapters.system.workers import can_fork, meanwhile
+with meanwhile(lambda: os.getpid(), 2) as worker:
+    print(worker() != os.getpid(), end=" ")
+print(can_fork(2))
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "True True\n"
+
+
+def test_work_that_cannot_be_sent_to_a_spawned_worker_is_done_here(monkeypatch):
+    monkeypatch.setattr("ae_adapters.system.workers.START_METHOD", "spawn")
+    assert list(shared_map(lambda number: number * 2, range(3), 2)) == [0, 2, 4]
+
+
+SPAWNING = """
+import sys, ae_cli
+from ae_adapters.system import pool, workers
+workers.START_METHOD, workers._SPAWN_COST = "spawn", 0
+in_order = pool._in_order
+def spy(*words):
+    print("shared", file=sys.stderr)
+    return in_order(*words)
+pool._in_order = spy
+ae_cli.run()
+"""
+
+
+def test_spawned_workers_decide_a_study_as_one_process_does(cli, tmp_path):
+    plan = write_study(tmp_path / "study")
+    cli("frontier", str(plan), "--output-dir", str(tmp_path / "alone"))
+    command = [sys.executable, "-c", SPAWNING, "frontier", plan, "--output-dir", tmp_path / "shared"]
+    assert subprocess.run(command, capture_output=True, text=True).stderr == "shared\n" * 2  # the arms, the bootstrap
+    assert (tmp_path / "shared/frontier.json").read_bytes() == (tmp_path / "alone/frontier.json").read_bytes()

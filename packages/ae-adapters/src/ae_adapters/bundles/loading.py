@@ -15,7 +15,7 @@ from ae_adapters.formats.json_text import as_utf8, read_json
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import opening_text, read_bytes, write_atomic
-from ae_adapters.tracing.readers import parts_of, reader_of
+from ae_adapters.tracing.readers import parts_of, reader_of, refuse_piped_export
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.bundle import Places, bundle_from_tables
@@ -124,6 +124,8 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
         raise EvidenceError(
             code="empty-input", where=name, problem="is empty", fix="Export the traces again, once the agent has run."
         )
+    if options.kind is None:
+        refuse_piped_export(path, data, name)
     if options.kind == "csv" or not (options.kind or looks_like_json(data) or path.suffix.lower() == ".json"):
         return csv_source.read_events(
             open_sheet(path, csv_source.TRACES, options, data), options.retain_arguments, options.processes

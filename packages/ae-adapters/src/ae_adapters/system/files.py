@@ -121,14 +121,14 @@ def decompressed(data: bytes, limit: int, name: str) -> bytes:
         ) from None
 
 
-def missing_file(name: str) -> EvidenceError:
+def missing_file(name: str, wanted: str = "file") -> EvidenceError:
     """The refusal of a path at which there is nothing."""
     if name == "-":
         problem = "is taken as the name of a file, not as standard input, and there is no such file"
         fix = "Save the input to a file and give its path. On Linux and macOS, you can also give /dev/stdin."
         return EvidenceError(code="missing-file", where=name, problem=problem, fix=fix)
     fix = "Check the path, or create it."
-    return EvidenceError(code="missing-file", where=name, problem="there is no such file", fix=fix)
+    return EvidenceError(code="missing-file", where=name, problem=f"there is no such {wanted}", fix=fix)
 
 
 def too_large(name: str, limit: int) -> EvidenceError:

@@ -10,12 +10,15 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from multiprocessing import connection
 from typing import Any, TypeVar
 
 R = TypeVar("R")
 
 _CHECK_EVERY_SECONDS = 0.2
+_JOBS_AHEAD = 3
+"""For each worker. Results wait in memory for their turn, so only a few jobs run ahead of it."""
 _CANNOT_START = (OSError, RuntimeError)
 """The system allows no more processes or threads, or has no semaphores."""
 _CANNOT_PICKLE = (pickle.PicklingError, AttributeError, TypeError)
@@ -39,24 +42,34 @@ def results_of(jobs: Sequence[Callable[[], R]], workers: int, start_method: str)
 def _started(jobs: Sequence[Callable[[], R]], workers: int, start_method: str) -> Iterator[Iterator[R]]:
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context(start_method), _prepare_worker, (jobs,))
     try:
-        with _holding_ctrl_c():
-            futures = deque(pool.submit(_run_job, number) for number in range(len(jobs)))
-        yield _in_order(futures, [process.sentinel for process in pool._processes.values()])
+        numbers = iter(range(len(jobs)))
+        with _holding_ctrl_c():  # the first jobs start the workers
+            futures = deque(pool.submit(_run_job, number) for number in islice(numbers, workers * _JOBS_AHEAD))
+        yield _in_order(pool, futures, numbers)
     finally:
         _end(pool)
 
 
-def _in_order(futures: deque[Future[R]], sentinels: list[int]) -> Iterator[R]:
+def _in_order(pool: ProcessPoolExecutor, futures: deque[Future[R]], later: Iterator[int]) -> Iterator[R]:
     """Raises `MemoryError` if a worker dies, since lack of memory is the usual reason why the system kills one."""
-    while futures:
-        future = futures.popleft()
-        while not wait([future], _CHECK_EVERY_SECONDS).done:
-            if connection.wait(sentinels, 0):  # the pool misses a death that leaves a result half sent
-                raise MemoryError
-        try:
-            yield future.result()
-        except BrokenExecutor:
-            raise MemoryError from None
+    try:
+        while futures:
+            result = _result(pool, futures.popleft())
+            number = next(later, None)
+            if number is not None:
+                futures.append(pool.submit(_run_job, number))
+            yield result
+    except BrokenExecutor:
+        raise MemoryError from None
+
+
+def _result(pool: ProcessPoolExecutor, future: Future[R]) -> R:
+    """The pool misses a death that leaves a result half sent, and would wait for ever, so the workers are watched."""
+    while not wait([future], _CHECK_EVERY_SECONDS).done:
+        sentinels = [process.sentinel for process in list(pool._processes.values())]
+        if connection.wait(sentinels, 0):
+            raise BrokenExecutor
+    return future.result()
 
 
 def _end(pool: ProcessPoolExecutor) -> None:

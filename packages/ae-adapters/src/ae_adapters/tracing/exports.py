@@ -6,6 +6,7 @@ from pathlib import Path
 from ae_adapters.bundles.loading import holds_evidence, locate, read_parts
 from ae_adapters.formats.json_text import read_json
 from ae_adapters.options import ReadOptions
+from ae_adapters.system.files import missing_file
 from ae_adapters.tracing.readers import reader_of
 from ae_adapters.tracing.traces import Progress, Traces
 from ae_kernel import EvidenceError
@@ -20,9 +21,7 @@ def read_export(
     """The events, and the rate card that came with them, if any. Raises `EvidenceError`."""
     for path in paths:
         if not path.exists():
-            raise EvidenceError(
-                code="missing-file", where=path.name, problem="there is no such file or folder", fix="Check the path."
-            )
+            raise missing_file(path.name, "file or folder")
     plain = len(paths) == 1 and options.kind is None and holds_evidence(paths[0])
     plain = plain and not reader_of([locate(paths[0]).traces], options)
     if not plain and (reader := reader_of(paths, options)):

@@ -52,6 +52,17 @@ def reader_of(paths: Sequence[Path], options: ReadOptions) -> Reader | None:
     return _reader(*kinds) if kinds else None
 
 
+def refuse_piped_export(path: Path, data: bytes, name: str) -> None:
+    """Raise `EvidenceError` if what came through a pipe is a trace export, which `reader_of` could not look into."""
+    if path.is_file() or _BUNDLE_START.match(data):
+        return
+    for kind in _MODULES:
+        if _reader(kind).recognises(data[: 1 << 20]):
+            problem = f"is a pipe that holds a trace export ({kind}), whose kind must be known before it is read"
+            fix = f"Pass --from {kind}, or save the export to a file and give its path."
+            raise EvidenceError(code="wrong-kind", where=name, problem=problem, fix=fix)
+
+
 def parts_of(traces: Traces, name: str, retain_arguments: bool) -> Parts:
     """The traces under the privacy rule, as they enter a bundle."""
     events = EventTable(Origin(name, "event"), retain_arguments)
