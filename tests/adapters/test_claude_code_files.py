@@ -113,6 +113,8 @@ def test_processes_and_detail_change_no_count(tmp_path, monkeypatch):
     monkeypatch.setattr(loading, "_SHARE_FROM_BYTES", 0)
     monkeypatch.setattr(loading, "_BATCH_BYTES", 1)
     assert read(tmp_path, processes=2) == alone
+    monkeypatch.setattr("ae_adapters.system.workers.START_METHOD", "spawn")
+    assert read(tmp_path, processes=2) == alone
     brief = claude_code.read([tmp_path], ReadOptions(), lambda *pair: told.append(pair), detail=False)
     assert calls(brief) == calls(alone)
     assert told[-1] == (sum(path.stat().st_size for path in tmp_path.iterdir()),) * 2

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ae_adapters import save_bundle
-from ae_cli.console.output import protect, say, warn, working
+from ae_cli.console.output import announce, protect, warn, working
 from ae_cli.inputs import input_paths, load_bundle
 from ae_kernel.phrases import counted
 
@@ -16,5 +16,5 @@ def run(args: Namespace) -> int:
         save_bundle(bundle, args.out)
     warn(*bundle.provenance.warnings)
     size = f"{counted(len(bundle.tasks), 'task')}, {counted(len(bundle.events), 'event')}"
-    say(f"Wrote {args.out}: {size}, evidence digest {bundle.digest}")
+    announce([args.out], f"Wrote {args.out}: {size}, evidence digest {bundle.digest}")
     return 0

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 import ae_render
 from ae_adapters.system.workers import meanwhile, usable_processes
 from ae_cli import exits
-from ae_cli.console.output import complain_of, deliver, protect, say, warn, working
+from ae_cli.console.output import announce, complain_of, deliver, protect, warn, working
 from ae_cli.inputs import input_paths, load_bundle
 from ae_kernel import AssuranceCase, ContractError, Decision, EvidenceBundle, EvidenceError
 from ae_kernel.engine import judged, refused
@@ -30,7 +30,7 @@ def run(args: Namespace) -> int:
     complain_of(case.problems)
     deliver(getattr(ae_render, f"render_{args.format}")(case), args.output, markdown=args.format == "markdown")
     if args.output and args.output.is_file() and not str(args.output).startswith("/dev/"):
-        say(f"{case.decision}: wrote {args.output}")
+        announce([args.output], f"{case.decision}: wrote {args.output}")
         if (named := _FORMATS.get(args.output.suffix.lower(), args.format)) != args.format:
             warn(f"{args.output.name} holds {args.format}, despite its name. For {named}, pass --format {named}.")
     return exits.BY_DECISION[case.decision] if args.ci or case.decision is Decision.INCOMPLETE else 0
