@@ -42,10 +42,11 @@ OUTCOMES = Layout(
 
 
 def read_events(sheet: Sheet, retain_arguments: bool, processes: int = 1) -> Parts:
-    """The events of a sheet with the `TRACES` layout."""
+    """The events of a sheet with the `TRACES` layout. The sheet is closed afterwards."""
     table = EventTable(sheet.origin, retain_arguments)
     if not can_share(processes) or not _filled_in_pieces(table, sheet, processes):
         _fill(table, sheet, "event_id")
+    sheet.close()
     return Parts(events=table, provenance=Provenance(source_id="source.csv", warnings=tuple(sheet.warnings)))
 
 

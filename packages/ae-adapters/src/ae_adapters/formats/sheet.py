@@ -147,6 +147,10 @@ class Sheet:
         part.origin = Origin(self.name, "row", part.row_numbers)
         return part
 
+    def close(self) -> None:
+        """Free the file's bytes once its rows are read. A sheet refers to itself, so it outlives its last use."""
+        self._data = b""
+
     @cached_property
     def _body(self) -> int:
         """Where the rows start, if the file is UTF-8 and has a header of one line; else 0."""

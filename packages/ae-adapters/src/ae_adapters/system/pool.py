@@ -9,12 +9,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import islice
 from multiprocessing import connection
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 R = TypeVar("R")
+Jobs = Sequence[Callable[[], Any]]
 
 _CHECK_EVERY_SECONDS = 0.2
 _JOBS_AHEAD = 3
@@ -23,7 +24,7 @@ _CANNOT_START = (OSError, RuntimeError)
 """The system allows no more processes or threads, or has no semaphores."""
 _CANNOT_PICKLE = (pickle.PicklingError, AttributeError, TypeError)
 
-_jobs: Sequence[Callable[[], Any]] = ()
+_jobs: Jobs = ()
 """In a worker, all the jobs of its pool. It is then asked for them by number."""
 
 
@@ -32,17 +33,45 @@ def results_of(jobs: Sequence[Callable[[], R]], workers: int, start_method: str)
     """Starts the jobs, and gives their results in order. The workers end with the block, whatever they are doing."""
     with ExitStack() as cleanup:
         try:
-            results = cleanup.enter_context(_started(jobs, workers, start_method))
+            source = jobs if start_method == "fork" else cleanup.enter_context(_in_shared_memory(jobs))
+            results = cleanup.enter_context(_started(source, len(jobs), workers, start_method))
         except (*_CANNOT_START, *_CANNOT_PICKLE):  # a user's own check may be a lambda, which does not pickle
             results = (job() for job in jobs)
         yield results
 
 
 @contextmanager
-def _started(jobs: Sequence[Callable[[], R]], workers: int, start_method: str) -> Iterator[Iterator[R]]:
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context(start_method), _prepare_worker, (jobs,))
+def _in_shared_memory(jobs: Jobs) -> Iterator[str]:
+    """The name of memory that holds the pickled jobs.
+
+    As arguments of a spawned worker they would go through a pipe, which blocks for ever if it dies as it starts.
+    """
+    from multiprocessing.shared_memory import SharedMemory
+
+    pickled = pickle.dumps(jobs)
+    memory = SharedMemory(create=True, size=len(pickled))
     try:
-        numbers = iter(range(len(jobs)))
+        cast(memoryview, memory.buf)[: len(pickled)] = pickled
+        del pickled
+        yield memory.name
+    finally:
+        memory.close()
+        memory.unlink()
+
+
+def _from_shared_memory(name: str) -> Jobs:
+    from multiprocessing.shared_memory import SharedMemory
+
+    with closing(SharedMemory(name)) as memory:
+        jobs: Jobs = pickle.loads(cast(memoryview, memory.buf))
+    return jobs
+
+
+@contextmanager
+def _started(source: Jobs | str, count: int, workers: int, start_method: str) -> Iterator[Iterator[Any]]:
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context(start_method), _prepare_worker, (source,))
+    try:
+        numbers = iter(range(count))
         with _holding_ctrl_c():  # the first jobs start the workers
             futures = deque(pool.submit(_run_job, number) for number in islice(numbers, workers * _JOBS_AHEAD))
         yield _in_order(pool, futures, numbers)
@@ -94,12 +123,12 @@ def _holding_ctrl_c() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _prepare_worker(jobs: Sequence[Callable[[], Any]]) -> None:
+def _prepare_worker(source: Jobs | str) -> None:
     global _jobs
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, and ends its workers
     gc.disable()  # records have no cycles, and a worker is short-lived
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    _jobs = jobs
+    _jobs = _from_shared_memory(source) if isinstance(source, str) else source
 
 
 def _run_job(number: int) -> Any:
