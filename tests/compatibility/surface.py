@@ -5,6 +5,8 @@ import enum
 import importlib
 import inspect
 import json
+import typing
+from functools import cached_property
 from pathlib import Path
 
 from ae_cli import exits
@@ -17,13 +19,70 @@ PACKAGES = ("agent_economics", "ae_kernel", "ae_adapters", "ae_frontier", "ae_re
 
 
 def python_facts():
-    described = set()
+    public = {}
     for package in map(importlib.import_module, PACKAGES):
         for name in package.__all__:
             yield f"python {package.__name__}.{name}"
-            if (item := getattr(package, name)) not in described:
-                described.add(item)
-                yield from (f"python {fact}" for fact in item_facts(name, item))
+            public.setdefault(getattr(package, name), name)
+    for item, name in public.items():
+        yield from (f"python {fact}" for fact in item_facts(name, item))
+    yield from (f"python {fact}" for fact in reached_facts(public, PACKAGES))
+
+
+def reached_facts(public, packages):
+    """What a program can read from the types that public names take and give, however deep they lie."""
+    seen, waiting = set(public), list(public)
+    while waiting:
+        item = waiting.pop()
+        name = public.get(item, item.__name__)
+        if inspect.isclass(item) and issubclass(item, enum.Enum):
+            yield from (f"{name}.{member.name} = {member.value}" for member in item)
+            continue
+        members = readable_members(item) if inspect.isclass(item) else {}
+        yield from (f"{name}.{member}" for member in members)
+        hints = [*members.values(), *(signature_hints(item) if item in public else ())]
+        for kind in classes_in(hints):
+            if kind not in seen and kind.__module__.split(".")[0] in packages:
+                seen.add(kind)
+                waiting.append(kind)
+
+
+def readable_members(kind):
+    """The type of each field and property, inherited ones too."""
+    properties = inspect.getmembers_static(kind, lambda member: isinstance(member, property | cached_property))
+    members = hints_of(kind)
+    for name, member in properties:
+        members[name] = hints_of(member.fget if isinstance(member, property) else member.func).get("return")
+    return {name: hint for name, hint in members.items() if is_promised(name)}
+
+
+def signature_hints(item):
+    """The types that a function, or the constructor and methods of a class, take and give."""
+    functions = [item]
+    if inspect.isclass(item):
+        methods = inspect.getmembers(item, lambda member: inspect.isfunction(member) or inspect.ismethod(member))
+        functions = [method for name, method in methods if is_promised(name) or name == "__init__"]
+    return [hint for function in functions for name, hint in hints_of(function).items() if is_promised(name)]
+
+
+def hints_of(item):
+    """A name that is imported only for the type checker cannot be followed, and stays as text."""
+    try:
+        return typing.get_type_hints(item)
+    except NameError:
+        return inspect.get_annotations(item)
+
+
+def classes_in(hints):
+    for hint in hints:
+        outer = typing.get_origin(hint) or hint
+        if inspect.isclass(outer):
+            yield outer
+        yield from classes_in(hint if isinstance(hint, list) else typing.get_args(hint))
+
+
+def is_promised(name):
+    return not name.startswith("_") and name not in INTERNAL
 
 
 def item_facts(name, item):
@@ -36,8 +95,8 @@ def item_facts(name, item):
         return
     if hasattr(item, "__struct_fields__") or "__init__" in vars(item):
         yield from signature_facts(name, item)
-    for member in {*vars(item), *vars(item).get("__annotations__", ())}:
-        if not member.startswith("_") and member not in INTERNAL:
+    for member in {*vars(item), *inspect.get_annotations(item)}:
+        if is_promised(member):
             yield f"{name}.{member}"
             if inspect.isfunction(method := vars(item).get(member)):
                 yield from signature_facts(f"{name}.{member}", method)
@@ -75,11 +134,13 @@ def schema_facts():
 def node_facts(path, node, definitions, is_input):
     if "$ref" in node:
         node = definitions[node["$ref"].rpartition("/")[2]]
-    for choice in node.get("anyOf", ()):
+    for choice in (*node.get("anyOf", ()), *node.get("oneOf", ()), *node.get("allOf", ())):
         yield from node_facts(path, choice, definitions, is_input)
     limits = {
         key: node[key] for key in ("minimum", "maximum", "exclusiveMaximum", "pattern") if key in node and is_input
     }
+    if not node.keys() & {"type", "enum", "anyOf", "oneOf", "allOf"}:
+        yield f"{path} may be anything"
     if "type" in node:
         yield f"{path} may be {node['type']} {json.dumps(limits) if limits else ''}".rstrip()
     yield from (f"{path} may be {value!r}" for value in node.get("enum", ()))
@@ -87,6 +148,7 @@ def node_facts(path, node, definitions, is_input):
         yield f"{path} requires {sorted(node['required'])}"
     children = {**node.get("properties", {}), **node.get("patternProperties", {})}
     children |= {"[]": node.get("items"), "*": node.get("additionalProperties")}
+    children |= {f"[{position}]": item for position, item in enumerate(node.get("prefixItems", ()))}
     for key, child in children.items():
         if isinstance(child, dict):
             yield from node_facts(f"{path}.{key}", child, definitions, is_input)
