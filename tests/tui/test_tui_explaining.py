@@ -1,8 +1,19 @@
+import gc
+
 import pytest
 from tui_driver import WIDE, reviewing
 
-from ae_kernel import CheckMode, CheckOutput, CheckResult, CheckSpec, CheckStatus, Decision, default_checks
-from builders import evidence, write_json, write_study
+from ae_kernel import (
+    AssuranceCase,
+    CheckMode,
+    CheckOutput,
+    CheckResult,
+    CheckSpec,
+    CheckStatus,
+    Decision,
+    default_checks,
+)
+from builders import ROOT, evidence, write_json, write_study
 
 
 def test_an_arms_scale_is_explained(tmp_path):
@@ -26,3 +37,46 @@ def test_a_gate_whose_figure_is_not_finite_has_no_slack(tmp_path, monkeypatch, o
     monkeypatch.setattr("tui_driver.default_checks", lambda: (*default_checks(), ours))
     with reviewing(write_json(tmp_path / "bundle.json", evidence()), size=WIDE) as user:
         assert "N/A" in next(row for row in user.text.splitlines() if "PASS ours" in row)
+
+
+@pytest.mark.parametrize("second_limit", [5, 9])
+def test_a_gate_with_two_limits_shows_two_gauges(tmp_path, monkeypatch, second_limit):
+    def run(view):
+        median = CheckResult("gate.latency", CheckStatus.PASS, "The median is fine.", observed=2, limit=5)
+        slow = [
+            CheckResult("gate.latency", CheckStatus.FAIL, f"{task} is slow.", Decision.ASSIST, task, 12, second_limit)
+            for task in ("t00", "t01")
+        ]
+        return CheckOutput((median, *slow))
+
+    ours = CheckSpec("gate.latency", "1", CheckMode.GATE, frozenset(), run, Decision.ASSIST)
+    monkeypatch.setattr("tui_driver.default_checks", lambda: (*default_checks(), ours))
+    with reviewing(write_json(tmp_path / "bundle.json", evidence()), size=WIDE) as user:
+        rows = [row.split() for row in user.text.splitlines() if "/2 latency" in row]
+    assert [row[:2] + row[-3:-1] for row in rows] == [
+        ["PASS", "1/2", "2", "5"],
+        ["FAIL", "2/2", "12", str(second_limit)],
+    ]
+
+
+def test_a_transition_says_what_a_task_costs_beyond_its_events():
+    with reviewing(ROOT / "examples/compute-frontier") as user:
+        text = user.press("2")
+    assert all(
+        words in text for words in ("not acceptable, $0.551", "$0.0507 for the events below", "$0.50 for people")
+    )
+
+
+def test_reloading_does_not_pile_up_the_evidence(tmp_path):
+    def held():
+        """A frozen object is not listed, so all are thawed. None is collected here."""
+        gc.unfreeze()
+        count = sum(isinstance(item, AssuranceCase) for item in gc.get_objects())
+        gc.freeze()
+        return count
+
+    with reviewing(write_json(tmp_path / "bundle.json", evidence())) as user:
+        before = held()
+        for _ in range(4):
+            user.press("r")
+        assert held() <= before + 1

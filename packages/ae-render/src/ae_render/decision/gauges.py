@@ -1,6 +1,7 @@
 """Gates and costs as figures to draw, whatever they are drawn with."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from ae_render.decision import wording
 from ae_render.primitives import axes
 
 Show = Callable[[float], str]
+_MOST_OF_ONE_GATE = 8  # the Checks pane lists every result
 
 
 def _plain(value: float) -> str:
@@ -55,15 +57,51 @@ class Gauge(NamedTuple):
 
 
 def gauges(case: AssuranceCase) -> list[Gauge]:
-    """Every limit of every gate, in the contract's order."""
-    found: dict[tuple[str, str], Gauge] = {}
-    for verdict in (verdict for verdict in wording.verdicts(case) if verdict.gate):
-        for result in verdict.results:
-            gauge = _gauge(result)
-            known = found.setdefault((result.check_id, gauge.label), gauge)
-            if result.status is CheckStatus.FAIL and known.result.status is not CheckStatus.FAIL:
-                found[result.check_id, gauge.label] = gauge
-    return list(found.values())
+    """A gauge for each label, in the contract's order. All results of a user's own gate have one label."""
+    return [_worst(group) for group in _by_label(case)]
+
+
+def gauges_by_limit(case: AssuranceCase) -> list[Gauge]:
+    """As `gauges`, but a user's own gate has a gauge for each of its limits, numbered as in `1/2 latency`."""
+    found: list[Gauge] = []
+    for group in _by_label(case):
+        limits = _by_limit(group)
+        if len(limits) == 1:
+            found += limits
+            continue
+        numbered = [gauge._replace(label=f"{n}/{len(limits)} {gauge.label}") for n, gauge in enumerate(limits, 1)]
+        if len(numbered) > _MOST_OF_ONE_GATE:
+            numbered.sort(key=_passes)
+        found += numbered[:_MOST_OF_ONE_GATE]
+    return found
+
+
+def _by_label(case: AssuranceCase) -> list[list[Gauge]]:
+    groups: dict[tuple[str, str], list[Gauge]] = defaultdict(list)
+    for verdict in wording.verdicts(case):
+        if verdict.gate:
+            for gauge in map(_gauge, verdict.results):
+                groups[gauge.result.check_id, gauge.label].append(gauge)
+    return list(groups.values())
+
+
+def _by_limit(group: list[Gauge]) -> list[Gauge]:
+    """Results about single tasks share a gauge if they share a limit. Any other result with a limit has its own."""
+    limits: dict[tuple[float | None, str], list[Gauge]] = defaultdict(list)
+    for gauge in group:
+        result = gauge.result
+        stands_alone = result.task_id is None and result.limit is not None
+        limits[result.limit, result.message if stands_alone else ""].append(gauge)
+    return list(map(_worst, limits.values()))
+
+
+def _worst(group: list[Gauge]) -> Gauge:
+    """The first that fails, or else the first."""
+    return min(group, key=_passes)
+
+
+def _passes(gauge: Gauge) -> bool:
+    return gauge.result.status is not CheckStatus.FAIL
 
 
 class Distribution:

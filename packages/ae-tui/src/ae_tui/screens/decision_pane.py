@@ -10,7 +10,7 @@ from ae_kernel import AssuranceCase, Baseline
 from ae_kernel.costing.metrics import Metrics
 from ae_kernel.numeric.figures import percent, usd
 from ae_render.decision import explanation_wording, wording
-from ae_render.decision.gauges import Distribution, Gauge, gauges
+from ae_render.decision.gauges import Distribution, Gauge, gauges_by_limit
 from ae_render.primitives.markdown import assumption_sentence
 from ae_tui.widgets import charts
 from ae_tui.widgets.styled_text import TONES, Drawing, bullet, fitted, heading, line, lines
@@ -30,7 +30,7 @@ class DecisionPane(VerticalScroll):
         yield banner(case.decision, case.decision, wording.summary(case))
         yield from map(bullet, wording.reasons(case))
         yield from doubts(list(map(assumption_sentence, case.assumptions)), wording.all_warnings(case))
-        yield Drawing(partial(_gates, gauges(case)), classes="block")
+        yield Drawing(partial(_gates, gauges_by_limit(case)), classes="block")
         with Container(classes="pair"):
             with VerticalGroup():
                 yield heading(f"Cost: {usd(metrics.total_effective_cost_usd)} in all")

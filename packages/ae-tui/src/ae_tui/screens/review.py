@@ -159,7 +159,16 @@ class ReviewScreen(Screen[None]):
     async def _read(self) -> None:
         """Forget the old decision first: it must not stay within reach if the files can no longer be read."""
         self._subject, self._panes, self._stale = None, {}, False
-        await self._in_worker(lambda: with_explanation(self._load(), self._checks), self._present)
+        self.busy = True
+        self._built = {}
+        self._hide_panes()
+        # The Label pane stays for now, since it may still have to save the number that was being typed.
+        await self._body.remove_children([pane for pane in self._body.children if not isinstance(pane, LabelPane)])
+        await self._in_worker(self._load_anew, self._present)
+
+    def _load_anew(self) -> Subject:
+        _collect_earlier_subjects()
+        return with_explanation(self._load(), self._checks)
 
     async def _in_worker(self, work: Callable[[], object], then: Callable[[Any], Any]) -> None:
         self.busy = True
@@ -216,6 +225,12 @@ class ReviewScreen(Screen[None]):
         self.set_focus(None)
         for pane in self._body.children:
             pane.display = False
+
+
+def _collect_earlier_subjects() -> None:
+    """Free what closed panes and screens hold. They refer to themselves, and `_uncollected` hid them from the collector."""
+    gc.unfreeze()
+    gc.collect()
 
 
 def _uncollected(work: Callable[[], object]) -> object:

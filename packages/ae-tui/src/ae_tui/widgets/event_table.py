@@ -11,8 +11,10 @@ from ae_kernel.costing.costs import CostBasis, TaskCost
 from ae_kernel.evidence.records import TOKEN_FIELDS
 from ae_kernel.numeric.figures import usd
 from ae_render.decision.wording import COST_LABELS
-from ae_tui.widgets.styled_text import Detail, Part, line
+from ae_tui.widgets.styled_text import Detail, Part, line, lines
 from ae_tui.widgets.table import Column, Table
+
+_OUTSIDE_EVENTS = ("human_cost_usd", "remediation_cost_usd", "incident_loss_usd")
 
 
 class _Row(NamedTuple):
@@ -55,6 +57,23 @@ _COLUMNS: list[Column[_Row]] = [
 ]
 
 
+def _all_parts(task: TaskCost) -> str:
+    parts = [
+        f"{label.lower()} {usd(getattr(task, part))}" for part, label in COST_LABELS.items() if getattr(task, part)
+    ]
+    return f": {', '.join(parts)}. Value {usd(task.value_usd)}." if parts else ""
+
+
+def _events_and_rest(task: TaskCost) -> tuple[str, str]:
+    """How the task's cost comes from its events. It is always two lines, so that two tasks' tables stay level."""
+    rest = [COST_LABELS[part].lower() for part in _OUTSIDE_EVENTS if getattr(task, part)]
+    events = f"{usd(task.trace_cost_usd)} for the events below"
+    if not rest:
+        return events, ""
+    rest_usd = sum(getattr(task, part) for part in _OUTSIDE_EVENTS)
+    return events, f"{usd(rest_usd)} for {', '.join(rest)}"
+
+
 class Events(Vertical):
     """A task's outcome and cost above its events. With `full`, also its cost's parts and the cursor's event."""
 
@@ -75,20 +94,20 @@ class Events(Vertical):
 
     def show(self, title: str, basis: CostBasis | None, task: TaskCost | None) -> None:
         """Show another task, or none."""
-        rows, head = [], line((title, "bold"))
+        rows: list[_Row] = []
+        head = [line((title, "bold"))]
         if task and basis:
-            rows = [
-                _Row(n, *pair) for n, pair in enumerate(zip(task.events, basis.event_costs_usd(task), strict=True), 1)
-            ]
+            costed = zip(task.events, basis.event_costs_usd(task), strict=True)
+            rows = [_Row(number, event, cost) for number, (event, cost) in enumerate(costed, 1)]
             words = "acceptable" if task.acceptable else "not acceptable"
-            parts = [
-                f"{label.lower()} {usd(getattr(task, part))}"
-                for part, label in COST_LABELS.items()
-                if getattr(task, part)
-            ]
-            split = f": {', '.join(parts)}. Value {usd(task.value_usd)}." * bool(self._full and parts)
-            head += "\n" + line((words, outcome(task.acceptable)[1]), f", {usd(task.effective_cost_usd)}{split}")
-        self._head.update(head)
+            verdict = (words, outcome(task.acceptable)[1])
+            total = f", {usd(task.effective_cost_usd)}"
+            if self._full:
+                head.append(line(verdict, total, _all_parts(task)))
+            else:
+                head.append(line(verdict, total))
+                head += [line((sentence, "soft")) for sentence in _events_and_rest(task)]
+        self._head.update(lines(head))
         self._table.show(rows)
 
     def on_table_moved(self, moved: Table.Moved) -> None:
