@@ -71,8 +71,14 @@ def _reuse(pairing: Pairing, earlier: Pairing) -> Iterator[Problem]:
     """Where either study lacks a task's input, only a new ID shows that the task is new."""
     ids = {base_id(task) for task in earlier.attempts}
     bare_ids = {base_id(task) for task in earlier.attempts if matched_by_id(task)}
-    by_id = {task.task_id for task in pairing.tasks if base_id(task) in (ids if matched_by_id(task) else bare_ids)}
-    if reused := by_id | {task.task_id for task in pairing.tasks if task.input_digest in earlier.inputs}:
+    by_id = set()
+    for task in pairing.tasks:
+        used_ids = ids if matched_by_id(task) else bare_ids
+        if base_id(task) in used_ids:
+            by_id.add(task.task_id)
+    by_input = {task.task_id for task in pairing.tasks if task.input_digest in earlier.inputs}
+    reused = by_id | by_input
+    if reused:
         fix = "Confirm on new tasks only"
         if by_id:
             fix += ", under new IDs: one of the studies has no inputs to go by"

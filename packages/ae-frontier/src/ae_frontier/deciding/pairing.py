@@ -20,7 +20,8 @@ class Results:
     """One arm's attempts, task by task in the order of the pairing. A task's trials are one unit."""
 
     def __init__(self, acceptable: list[bool], costs_usd: list[float], trials: int) -> None:
-        self.trials, starts = trials, range(0, len(acceptable), trials)
+        self.trials = trials
+        starts = range(0, len(acceptable), trials)
         self.first = acceptable[::trials]
         """The outcome of each task's lowest trial."""
         self.successes: Sequence[int] = acceptable if trials == 1 else [sum(acceptable[n : n + trials]) for n in starts]
@@ -50,18 +51,18 @@ class Pairing:
 
     def problems(self, where: str) -> Iterator[Problem]:
         """Rows that would count one input as several independent tasks, or weigh tasks unequally."""
-        repeated = [rows for rows in self.inputs.values() if rows[1:]]
-        if shared := [
-            row.task_id for rows in repeated if len({r.trial for r in rows} - {None}) < len(rows) for row in rows
-        ]:
+        repeated = [rows for rows in self.inputs.values() if len(rows) > 1]
+        shared = [row.task_id for rows in repeated if not _has_distinct_trials(rows) for row in rows]
+        unequal = [rows[0].task_id for rows in self.inputs.values() if len(rows) != self.trials]
+        mixed = [rows[0].task_id for rows in repeated if not _is_judged_alike(rows)]
+        if shared:
             fix = "Keep one task for each input, or give its repeats distinct trial numbers."
             yield about_tasks(shared, where, "an input digest is shared by {tasks}", fix, code="uneven-trials")
-        elif unequal := [rows[0].task_id for rows in self.inputs.values() if len(rows) != self.trials]:
+        elif unequal:
             problem = f"most tasks have {counted(self.trials, 'trial')}, but not {{tasks}}"
-            yield about_tasks(
-                unequal, where, problem, "Run every task equally often, and keep failed runs.", code="uneven-trials"
-            )
-        if mixed := [rows[0].task_id for rows in repeated if len({(r.groups, r.rubric_version) for r in rows}) > 1]:
+            fix = "Run every task equally often, and keep failed runs."
+            yield about_tasks(unequal, where, problem, fix, code="uneven-trials")
+        if mixed:
             problem = "the groups or rubric_version differ between the trials of {tasks}"
             yield about_tasks(mixed, where, problem, "Give all trials of a task the same.", code="uneven-trials")
 
@@ -122,6 +123,15 @@ class Pairing:
         """An arm's outcome and cost for each task ID, in this order."""
         rows = [attempts[identity.task_id] for identity in self.attempts]
         return Results([row[0] for row in rows], [row[1] for row in rows], self.trials)
+
+
+def _has_distinct_trials(rows: Sequence[TaskIdentity]) -> bool:
+    numbers = {row.trial for row in rows if row.trial is not None}
+    return len(numbers) == len(rows)
+
+
+def _is_judged_alike(rows: Sequence[TaskIdentity]) -> bool:
+    return len({(row.groups, row.rubric_version) for row in rows}) == 1
 
 
 def read_pairing(plan: Plan, file: Path, options: ReadOptions) -> tuple[Pairing, str]:

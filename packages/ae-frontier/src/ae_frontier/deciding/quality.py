@@ -23,19 +23,24 @@ class Harm(NamedTuple):
 
     def objections(self, tolerances: Tolerances, alpha: float) -> Iterator[tuple[str, str]]:
         """Each rule that is not met, and why."""
-        tasks, most, margin = self.changes.tasks, tolerances.max_breakage_rate, tolerances.max_net_loss_rate
-        if most is not None and (breakage := upper_bound(self.broken, tasks, alpha)) > most:
-            bound, limit = apart(breakage, most, percent)
-            seen = f"{self.broken:,} of {tasks:,} tasks"
-            yield "breakage", f"It breaks {seen}, so breakage may be {bound}, above the tolerance of {limit}."
-        if margin is not None and (finding := self.changes.finding(margin, alpha)) is not NetFinding.WITHIN_MARGIN:
-            yield "net", self._net_objection(finding, margin, alpha)
+        tasks = self.changes.tasks
+        if tolerances.max_breakage_rate is not None:
+            breakage = upper_bound(self.broken, tasks, alpha)
+            if breakage > tolerances.max_breakage_rate:
+                bound, limit = apart(breakage, tolerances.max_breakage_rate, percent)
+                seen = f"{self.broken:,} of {tasks:,} tasks"
+                yield "breakage", f"It breaks {seen}, so breakage may be {bound}, above the tolerance of {limit}."
+        if tolerances.max_net_loss_rate is not None:
+            finding = self.changes.finding(tolerances.max_net_loss_rate, alpha)
+            if finding is not NetFinding.WITHIN_MARGIN:
+                yield "net", self._net_objection(finding, tolerances.max_net_loss_rate, alpha)
 
     def _net_objection(self, finding: NetFinding, margin: float, alpha: float) -> str:
         if finding is NetFinding.WORSE:
             bound, limit = apart(-self.changes.upper(alpha), margin, percent)
             return f"It is worse: its net loss is at least {bound} of tasks, above the margin of {limit}."
-        if (loss := -self.changes.lower(alpha)) <= margin:
+        loss = -self.changes.lower(alpha)
+        if loss <= margin:
             return f"It is undecided: {self.changes.tasks:,} tasks are too few for a margin of {percent(margin)}."
         bound, limit = apart(loss, margin, percent)
         return f"It is undecided: its net loss may be {bound} of tasks, above the margin of {limit}."
@@ -44,7 +49,8 @@ class Harm(NamedTuple):
 def harm_of(reference: Results, candidate: Results, positions: Sequence[int]) -> Harm:
     """The harm on the tasks at these positions."""
     differences = [candidate.successes[n] - reference.successes[n] for n in positions]
-    lost, gained = -sum(d for d in differences if d < 0), sum(d for d in differences if d > 0)
+    lost = -sum(change for change in differences if change < 0)
+    gained = sum(change for change in differences if change > 0)
     broken = sum([reference.first[n] and not candidate.first[n] for n in positions])
     return Harm(broken, Changes(lost / reference.trials, gained / reference.trials, len(positions)))
 
@@ -56,12 +62,14 @@ def least_tasks(tolerances: Tolerances, alpha: float) -> int | None:
         return not any(Harm(0, Changes(0, 0, tasks)).objections(tolerances, alpha))
 
     sizes = range(1, _MOST_TASKS)
-    return sizes[index] if (index := bisect_left(sizes, True, key=passes)) < len(sizes) else None
+    index = bisect_left(sizes, True, key=passes)
+    return sizes[index] if index < len(sizes) else None
 
 
 def shortfall(tasks: int, tolerances: Tolerances, alpha: float) -> str | None:
     """Why so few tasks cannot pass even without harm, if so."""
-    if (least := least_tasks(tolerances, alpha)) is None:
+    least = least_tasks(tolerances, alpha)
+    if least is None:
         return "no number of tasks can show a tolerance of 0"
     return f"{counted(tasks, 'task')} cannot pass even without harm, which takes {least:,}" if tasks < least else None
 

@@ -44,7 +44,8 @@ def run_frontier(
 
     Each arm's own case has its `tasks`, with their events, only if `keep_tasks` is set.
     """
-    file, options = plan_file(Path(path)), options or ReadOptions()
+    file = plan_file(Path(path))
+    options = options or ReadOptions()
     try:
         plan, digest = read_plan(file, options)
     except EvidenceError as error:
@@ -54,7 +55,8 @@ def run_frontier(
         return replace(case, problems=problems)
 
     # 1. Read the frozen tasks and every arm, and decide each arm on its own.
-    gather, specs = Gather(), default_checks() if checks is None else tuple(checks)
+    gather = Gather()
+    specs = default_checks() if checks is None else tuple(checks)
     pairing, manifest_digest = gather(read_pairing, plan, file, options) or (None, None)
     arms, unread = decide_arms(plan, file, options, specs, keep_tasks)
     gather.problems += unread
@@ -140,7 +142,8 @@ def _decide(
         seed=plan.seed,
         candidate_cost_cap_usd=plan.candidate_cost_cap_usd,
     )
-    case, reference = with_bounds(case, pairing, results, method, processes), results[plan.reference_arm]
+    case = with_bounds(case, pairing, results, method, processes)
+    reference = results[plan.reference_arm]
     comparisons = tuple(
         judge(row, decided[row.candidate_arm].case, plan, pairing, reference, results[row.candidate_arm])
         for row in case.comparisons
@@ -174,9 +177,14 @@ def _as_confirmation(
 def _cap_problems(plan: Plan, arms: Mapping[str, DecidedArm]) -> Iterator[Problem]:
     """A cost above the cap voids the guarantee, and is never clipped."""
     cap = plan.candidate_cost_cap_usd
-    for arm in (arm for arm in arms if arm != plan.reference_arm and cap is not None):
-        if over := [task for task, (_, cost) in arms[arm].attempts.items() if rounded(cost) > (cap or 0)]:
-            problem = f"the cost of {{tasks}} is above candidate_cost_cap_usd, {usd(cap or 0)}"
+    if cap is None:
+        return
+    for arm, found in arms.items():
+        if arm == plan.reference_arm:
+            continue
+        over = [task for task, (_, cost) in found.attempts.items() if rounded(cost) > cap]
+        if over:
+            problem = f"the cost of {{tasks}} is above candidate_cost_cap_usd, {usd(cap)}"
             fix = "Plan a new study with a cap that the candidate keeps to."
             yield about_tasks(over, f"arm {quoted(arm)}", problem, fix, code="cost-above-cap")
 
@@ -213,7 +221,8 @@ def _warnings(plan: Plan, pairing: Pairing | None, cases: Mapping[str, Assurance
         yield BY_ID_ONLY
     first: dict[str | None, str] = {}
     for arm, own in cases.items():
-        if (twin := first.setdefault(own.evidence_digest, arm)) != arm:
+        twin = first.setdefault(own.evidence_digest, arm)
+        if twin != arm:
             yield f"Arms {quoted(twin)} and {quoted(arm)} hold the same evidence."
     retained = ("Argument values were retained, so its bundle may hold private data.",)
     yield from merged_warnings({arm: own.warnings + retained * own.arguments_retained for arm, own in cases.items()})

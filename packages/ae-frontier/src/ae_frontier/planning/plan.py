@@ -117,16 +117,19 @@ def plan_problems(plan: Plan, where: str) -> Iterator[Problem]:
     """What is wrong with the plan itself, whatever the evidence."""
     yield from arm_problems(plan.arms, plan.reference_arm, where)
     for key in RULES["both"]:  # so that deleting a line never loosens the rule
-        if (needed := key in RULES[plan.quality_rule]) != (getattr(plan, key) is not None):
-            problem = f"quality_rule {quoted(plan.quality_rule)} {'needs' if needed else 'does not use'} {key}"
-            fix = (
-                f"{'Add' if needed else 'Remove'} it, or set quality_rule to {plan.tolerances.rule or 'another rule'}."
-            )
+        needed = key in RULES[plan.quality_rule]
+        stated = getattr(plan, key) is not None
+        if needed != stated:
+            verb, action = ("needs", "Add") if needed else ("does not use", "Remove")
+            problem = f"quality_rule {quoted(plan.quality_rule)} {verb} {key}"
+            fix = f"{action} it, or set quality_rule to {plan.tolerances.rule or 'another rule'}."
             yield Problem(code="bad-plan", where=where, problem=problem, fix=fix)
-    for name in (name for name, own in plan.subgroups.items() if own.rule is None):
-        fix = "Give it max_breakage_rate, max_net_loss_rate or both."
-        yield Problem(code="bad-plan", where=where, problem=f"subgroup {quoted(name)} has no tolerance", fix=fix)
-    if plan.bootstrap_samples < (least := least_resamples(plan.alpha)):
+    for name, tolerances in plan.subgroups.items():
+        if tolerances.rule is None:
+            fix = "Give it max_breakage_rate, max_net_loss_rate or both."
+            yield Problem(code="bad-plan", where=where, problem=f"subgroup {quoted(name)} has no tolerance", fix=fix)
+    least = least_resamples(plan.alpha)
+    if plan.bootstrap_samples < least:
         problem = (
             f"{plan.bootstrap_samples} resamples leave fewer than {TAIL_RESAMPLES} in the tail that sets the bound"
         )
