@@ -233,10 +233,11 @@ def test_a_system_that_allows_no_more_processes_gets_one_pass(tmp_path):
     assert ended(started(["evaluate", ".", "--ci"], tmp_path, prelude)) == (0, "")
 
 
-def test_a_spawned_worker_that_dies_as_it_starts_gives_a_refusal(tmp_path):
+def test_a_spawned_worker_that_dies_as_it_starts_leaves_no_hang(tmp_path):
+    """The read is done in one pass or refused, depending on how early the death is seen."""
     write_folder(tmp_path, evidence(3000))  # more than a pipe holds
     spawn = "from ae_adapters.system import workers; workers.START_METHOD = 'spawn'"
     prelude = f"{IN_PIECES}{spawn}; multiprocessing.set_executable({shutil.which('false')!r})"
     prelude = f"from multiprocessing import resource_tracker; resource_tracker.ensure_running(){prelude}"
     code, errors = ended(started(["evaluate", "."], tmp_path, prelude))
-    assert (code, "does not fit in memory" in errors) == (2, True)
+    assert (code, "does not fit in memory" in errors) in ((0, False), (2, True))

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -113,7 +114,7 @@ def _end(pool: ProcessPoolExecutor) -> None:
 @contextmanager
 def _holding_ctrl_c() -> Iterator[None]:
     """Python would lose the signal during a fork, and a worker that is still starting would print a traceback."""
-    if not hasattr(signal, "pthread_sigmask"):  # Windows
+    if sys.platform == "win32":  # it cannot hold a signal
         yield
         return
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
