@@ -46,7 +46,7 @@ def fill_in_pieces(
     if not worth_sharing(len(pieces), LEAST_PIECES):
         return None
     work = partial(_read_piece, read, table.origin, table.retain_arguments)
-    statuses = Memo(sys.intern)  # the digest knows the default status by its very object
+    statuses = Memo(sys.intern)  # the digest is quicker with the interned default status
     results = []
     for done in shared_map(work, pieces, processes):
         if done is None:

@@ -21,18 +21,18 @@ _pack_records = msgspec.msgpack.Encoder(enc_hook=attrgetter("packed")).encode
 
 _EVENT_DEFAULTS: Mapping[str, object] = {field.name: field.default for field in msgspec.structs.fields(TraceEvent)}
 _EVENT_HEADER = b"\xde"  # an event is always a map with a 16-bit size
-_DEFAULT_STATUS = b"\xa6status\xa2ok"
+_DEFAULT_STATUS = _EVENT_DEFAULTS["status"]
 _SAMPLE_SHA256 = "360fe8204d9e030e879dc1c37a2b8c19069de5b6a8724429f7a7ff71603eea8a"
 """The hash of `encoder_sample` by the specification. A test computes it without msgspec."""
 
 
 def pack_task(task: TaskEvidence) -> bytes:
     """The task's events, outcome and edges, without the fields that equal their defaults."""
-    packed = _pack_records((task.events, task.outcome, task.edges))
-    if _DEFAULT_STATUS not in packed:
-        return packed
-    # msgspec leaves out a string only if it is the default's very object. Here an equal one may have been written.
-    return _pack_records((list(map(_packed_by_value, task.events)), task.outcome, task.edges))
+    for event in task.events:
+        # msgspec leaves out a string only if it is the default's very object, so an equal copy takes the slow way.
+        if event.status is not _DEFAULT_STATUS and event.status == _DEFAULT_STATUS:
+            return _pack_records((list(map(_packed_by_value, task.events)), task.outcome, task.edges))
+    return _pack_records((task.events, task.outcome, task.edges))
 
 
 def _packed_by_value(event: TraceEvent) -> msgspec.Raw:
