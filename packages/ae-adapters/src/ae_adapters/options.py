@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ae_adapters.sources import KINDS, kind_of
+from ae_adapters.system.memory import MemoryFile, Readable
 from ae_kernel import EvidenceError
 
 DEFAULT_MAX_INPUT_BYTES = 2 * 1024**3
@@ -47,7 +48,9 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
         """The kind of file that the user named, if any."""
         return kind_of(self.source) if self.source else None
 
-    def encoding_of(self, path: Path, general: bool) -> str | None:
+    def encoding_of(self, path: Readable, general: bool) -> str | None:
         """The encoding given for this file; with `general`, also one given for no file in particular."""
+        if isinstance(path, MemoryFile):
+            return None
         given = {Path(file).name: name for file, _, name in (text.rpartition("=") for text in self.encodings)}
         return given.get(path.name, given.get("") if general else None)

@@ -1,31 +1,92 @@
-"""The sources that this build reads."""
+"""The sources that this build reads. `--from`, recognition, help and `capabilities` all read this one table."""
 
-SOURCES = {
-    "source.csv@1": "Events and outcomes as CSV, with a rate card, a baseline and a policy as JSON",
-    "source.normalized-json@1": "A bundle as one JSON object",
-    "source.claude-code-jsonl@1": "One Claude Code transcript, or stream-json output",
-    "source.claude-code-session-tree@1": "Claude Code transcripts with their subagents, or project folders",
-    "source.otel-genai@1": "OpenTelemetry GenAI spans: OTLP, Jaeger, Tempo and console exports",
-    "source.results-table@1": "One row an attempt, as CSV, JSON lines or a JSON list",
-    "source.inspect-ai@1": "Inspect AI logs, as .eval or .json",
-    "source.promptfoo@1": "promptfoo output, as .json or .jsonl",
-}
+from collections.abc import Mapping
+from typing import Literal
 
-KINDS = {
-    "csv": ("csv",),
-    "json": ("normalized-json",),
-    "claude-code": ("claude-code-jsonl", "claude-code-session-tree"),
-    "otel": ("otel-genai",),
-    "results-table": ("results-table",),
-    "inspect-ai": ("inspect-ai",),
-    "promptfoo": ("promptfoo",),
-}
-"""The values of `--from`, each with the sources that its reader yields."""
-RESULT_KINDS = ("results-table", "inspect-ai", "promptfoo")
-TRACE_KINDS = tuple(kind for kind in KINDS if kind not in RESULT_KINDS)
+from msgspec import Struct
+
+Holds = Literal["evidence", "traces", "results"]
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """One kind of file, and the module that reads it."""
+
+    kind: str
+    """Its name for `--from`."""
+    holds: Holds
+    module: str
+    """For traces, it offers a `tracing.readers.Reader`. It is imported on first use."""
+    described: Mapping[str, str]
+    """What it reads, by each source ID that it may put in a report."""
+
+
+SOURCES = (
+    Source(
+        kind="csv",
+        holds="evidence",
+        module="ae_adapters.bundles.csv_source",
+        described={"source.csv@1": "Events and outcomes as CSV, with a rate card, a baseline and a policy as JSON"},
+    ),
+    Source(
+        kind="json",
+        holds="evidence",
+        module="ae_adapters.bundles.json_source",
+        described={"source.normalized-json@1": "A bundle as one JSON object"},
+    ),
+    Source(
+        kind="claude-code",
+        holds="traces",
+        module="ae_adapters.claude_code",
+        described={
+            "source.claude-code-jsonl@1": "One Claude Code transcript, or stream-json output",
+            "source.claude-code-session-tree@1": "Claude Code transcripts with their subagents, or project folders",
+        },
+    ),
+    Source(
+        kind="otel",
+        holds="traces",
+        module="ae_adapters.otel",
+        described={"source.otel-genai@1": "OpenTelemetry GenAI spans: OTLP, Jaeger, Tempo and console exports"},
+    ),
+    Source(
+        kind="results-table",
+        holds="results",
+        module="ae_adapters.results.table",
+        described={"source.results-table@1": "One row for each attempt, as CSV, JSON lines or a JSON list"},
+    ),
+    Source(
+        kind="inspect-ai",
+        holds="results",
+        module="ae_adapters.results.inspect_ai",
+        described={"source.inspect-ai@1": "Inspect AI logs, as .eval or .json"},
+    ),
+    Source(
+        kind="promptfoo",
+        holds="results",
+        module="ae_adapters.results.promptfoo",
+        described={"source.promptfoo@1": "promptfoo output, as .json or .jsonl"},
+    ),
+)
+
+
+def kinds_holding(*wanted: Holds) -> tuple[str, ...]:
+    """The values of `--from` whose files hold one of these."""
+    return tuple(source.kind for source in SOURCES if source.holds in wanted)
+
+
+KINDS = tuple(source.kind for source in SOURCES)
+TRACE_KINDS = kinds_holding("evidence", "traces")
+RESULT_KINDS = kinds_holding("results")
 
 
 def kind_of(name: str) -> str | None:
     """The value of `--from` that a kind's name or a source's ID stands for."""
-    name = name.lower().removeprefix("source.").removesuffix("@1")
-    return next((kind for kind, sources in KINDS.items() if name in (kind, *sources)), None)
+    wanted = _short(name)
+    for source in SOURCES:
+        if wanted in (source.kind, *map(_short, source.described)):
+            return source.kind
+    return None
+
+
+def _short(name: str) -> str:
+    return name.lower().removeprefix("source.").removesuffix("@1")

@@ -30,19 +30,20 @@ def main(argv: Sequence[str] | None = None, checks: "Iterable[CheckSpec] | None"
 def _exit_code(words: list[str], checks: "Iterable[CheckSpec] | None") -> int:
     """The program loads here, so that Ctrl-C is quiet from the start."""
     from ae_cli.arguments.parser import build_parser
-    from ae_cli.console.output import complain, complain_of, within_means
-    from ae_kernel import ContractError, EvidenceError, default_checks
+    from ae_cli.console.output import complain, complain_of
+    from ae_kernel import ContractError, EvidenceError
+    from agent_economics.errors import UsageError, within_means
 
     try:
         args = build_parser(*words[:1]).parse_args(words)
-        args.checks = default_checks() if checks is None else tuple(checks)
+        args.checks = checks
         with within_means():
             code: int = import_module(f"ae_cli.commands.{args.command}").run(args)
         return code
     except SystemExit as done:  # --help and --version
         return 0 if done.code is None else int(done.code)
-    except exits.UsageError as error:
-        complain(str(error))
+    except UsageError as error:
+        complain(f"error: {error}")
         return exits.USAGE
     except EvidenceError as error:
         complain_of(error.problems)

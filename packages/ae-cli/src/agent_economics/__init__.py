@@ -1,4 +1,8 @@
-"""Decide, from exported traces and outcomes, whether an AI agent is worth scaling."""
+"""Decide, from exported traces and outcomes, whether an AI agent is worth scaling.
+
+Each command is a function here, whose keyword arguments are named as its flags. The names in `__all__` are the public
+interface, and the modules may change.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -28,15 +32,26 @@ __all__ = [
     "Policy",
     "Problem",
     "ReadOptions",
+    "Result",
     "TaskIdentity",
     "ToolRate",
     "TraceEvent",
+    "UsageError",
+    "capabilities",
+    "compare",
+    "convert",
     "default_checks",
+    "evaluate",
     "evaluate_bundle",
+    "frontier",
     "implementation_fingerprint",
+    "init",
+    "load",
     "load_csv_bundle",
     "load_normalized_json_bundle",
     "make_evidence_bundle",
+    "plan",
+    "power",
     "render_frontier_json",
     "render_frontier_markdown",
     "render_frontier_svg",
@@ -45,6 +60,9 @@ __all__ = [
     "render_markdown",
     "run_frontier",
     "save_bundle",
+    "schema",
+    "usage",
+    "verify",
 ]
 
 if TYPE_CHECKING:
@@ -88,15 +106,48 @@ if TYPE_CHECKING:
         render_junit,
         render_markdown,
     )
+    from agent_economics.commands.capabilities import capabilities
+    from agent_economics.commands.compare import compare
+    from agent_economics.commands.convert import convert
+    from agent_economics.commands.evaluate import evaluate
+    from agent_economics.commands.frontier import frontier
+    from agent_economics.commands.init import init
+    from agent_economics.commands.load import load
+    from agent_economics.commands.plan import plan
+    from agent_economics.commands.power import power
+    from agent_economics.commands.schema import schema
+    from agent_economics.commands.usage import usage
+    from agent_economics.commands.verify import verify
+    from agent_economics.errors import UsageError
+    from agent_economics.results import Result
 else:
+    _COMMANDS = (
+        "capabilities",
+        "compare",
+        "convert",
+        "evaluate",
+        "frontier",
+        "init",
+        "load",
+        "plan",
+        "power",
+        "schema",
+        "usage",
+        "verify",
+    )
+    _OWN_MODULES = {"Result": "results", "UsageError": "errors"} | {name: f"commands.{name}" for name in _COMMANDS}
 
     def __getattr__(name: str) -> object:
         """Names load on first use, so that `python -m agent_economics` starts at once and Ctrl-C is quiet."""
         if name not in __all__:
             raise AttributeError(f"module 'agent_economics' has no attribute {name!r}")
-        packages = map(import_module, ("ae_kernel", "ae_adapters", "ae_render", "ae_frontier"))
-        globals()[name] = value = next(getattr(package, name) for package in packages if name in package.__all__)
-        return value
+        if name in _OWN_MODULES:
+            home = import_module(f"agent_economics.{_OWN_MODULES[name]}")
+        else:
+            packages = map(import_module, ("ae_kernel", "ae_adapters", "ae_render", "ae_frontier"))
+            home = next(package for package in packages if name in package.__all__)
+        globals()[name] = getattr(home, name)
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

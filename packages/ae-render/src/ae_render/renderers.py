@@ -1,10 +1,102 @@
-"""The renderers of this build."""
+"""The renderers of this build. `--format`, help, the files of a study and `capabilities` all read this one table."""
 
-RENDERERS = {
-    "renderer.markdown@1": "One decision, for people",
-    "renderer.json@1": "One decision, complete, for programs",
-    "renderer.junit@1": "One decision as a test report, for CI",
-    "renderer.frontier-markdown@1": "A study's decision record",
-    "renderer.frontier-json@1": "A study, complete, for programs",
-    "renderer.frontier-svg@1": "Cost against quality, and each bound against its limit",
-}
+from importlib import import_module
+from typing import Literal
+
+from msgspec import Struct
+
+Subject = Literal["decision", "study", "usage", "power"]
+
+
+class Renderer(Struct, frozen=True):
+    """One form of one kind of report."""
+
+    id: str
+    subject: Subject
+    format: str
+    """Its name for `--format`."""
+    function: str
+    """As `module:name` within this package. It is imported on first use."""
+    description: str
+
+    @property
+    def suffix(self) -> str:
+        """How the name of a file in this format ends."""
+        return {"markdown": ".md", "junit": ".xml"}.get(self.format, f".{self.format}")
+
+    def render(self, result: object) -> str:
+        """The report's text."""
+        module, _, name = self.function.partition(":")
+        text: str = getattr(import_module(f"ae_render.{module}"), name)(result)
+        return text
+
+
+RENDERERS = (
+    Renderer(
+        "renderer.markdown@1",
+        "decision",
+        "markdown",
+        "decision.markdown_report:render_markdown",
+        "One decision, for people",
+    ),
+    Renderer(
+        "renderer.json@1",
+        "decision",
+        "json",
+        "decision.json_report:render_json",
+        "One decision, complete, for programs",
+    ),
+    Renderer(
+        "renderer.junit@1", "decision", "junit", "decision.junit:render_junit", "One decision as a test report, for CI"
+    ),
+    Renderer(
+        "renderer.frontier-markdown@1",
+        "study",
+        "markdown",
+        "frontier.markdown_report:render_frontier_markdown",
+        "A study's decision record",
+    ),
+    Renderer(
+        "renderer.frontier-json@1",
+        "study",
+        "json",
+        "frontier.json_report:render_frontier_json",
+        "A study, complete, for programs",
+    ),
+    Renderer(
+        "renderer.frontier-svg@1",
+        "study",
+        "svg",
+        "frontier.svg_report:render_frontier_svg",
+        "Cost against quality, and each bound against its limit",
+    ),
+    Renderer(
+        "renderer.usage-markdown@1",
+        "usage",
+        "markdown",
+        "usage.markdown_report:render_usage_markdown",
+        "Tokens, calls and cost, for people",
+    ),
+    Renderer(
+        "renderer.usage-json@1",
+        "usage",
+        "json",
+        "primitives.escaping:json_text",
+        "Tokens, calls and cost, for programs",
+    ),
+    Renderer(
+        "renderer.power-markdown@1",
+        "power",
+        "markdown",
+        "frontier.power_report:render_power_markdown",
+        "The size of a study, for people",
+    ),
+    Renderer(
+        "renderer.power-json@1", "power", "json", "primitives.escaping:json_text", "The size of a study, for programs"
+    ),
+)
+
+
+def renderers_of(subject: Subject) -> dict[str, Renderer]:
+    """The renderers of one kind of report, by format."""
+    return {renderer.format: renderer for renderer in RENDERERS if renderer.subject == subject}

@@ -1,6 +1,7 @@
 """From files to a bundle: one bundle, five files, or a folder, with any part replaced by another file."""
 
 import re
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from ae_adapters.formats.json_text import as_utf8, read_json
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import opening_text, read_bytes, write_atomic
+from ae_adapters.system.memory import MemoryFile, Readable
 from ae_adapters.tracing.readers import parts_of, reader_of, refuse_piped_export
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem
 from ae_kernel.errors import Gather
@@ -33,45 +35,56 @@ SETTINGS = ("rates", "baseline", "policy")
 class EvidenceFiles(Struct, frozen=True, kw_only=True):
     """Where each part is. A part without a file of its own must be in `traces`, which is then a bundle."""
 
-    traces: Path
-    outcomes: Path | None = None
-    rates: Path | None = None
-    baseline: Path | None = None
-    policy: Path | None = None
+    traces: Readable
+    outcomes: Readable | None = None
+    rates: Readable | None = None
+    baseline: Readable | None = None
+    policy: Readable | None = None
 
 
-def locate(path: Path | None, **given: Path | None) -> EvidenceFiles:
+def locate(path: Readable | None, given: Mapping[str, Readable] = {}) -> EvidenceFiles:
     """The files of a folder or a bundle, with the `given` ones in their place. Raises `EvidenceError`."""
-    found: dict[str, Path] = {}
-    if path is not None and path.is_dir():
+    found: dict[str, Readable] = {}
+    if isinstance(path, Path) and path.is_dir():
         found = {part: path / name for part, name in FILE_NAMES.items() if (path / name).exists()}
-        found["traces"] = given.get("traces") or _traces_in(path)
+        found["traces"] = given.get("traces") or traces_in(path)
     elif path is not None:
         found["traces"] = path
-    return EvidenceFiles(**found | {part: file for part, file in given.items() if file is not None})
+    return EvidenceFiles(**{**found, **given})
 
 
 def load_evidence(files: EvidenceFiles, options: ReadOptions, name: str | None = None) -> EvidenceBundle:
     """Read and check the files. Messages call the traces `name`. Raises `EvidenceError` with all problems found."""
-    name, gather = name or files.traces.name, Gather()
+    name = name or files.traces.name
+    gather = Gather()
     parts = gather(read_parts, files, options, name)
+    outcomes = parts.outcomes if parts else None
     documents = dict(parts.documents) if parts else {}
     places = {key: f"{name}, {key}" for key in Places.__struct_fields__}
-    outcomes, warnings = parts.outcomes if parts else None, list[str]()
+    warnings: list[str] = []
+
+    # A part that has a file of its own replaces that of the bundle.
     if files.outcomes is not None:
         outcomes, warnings = gather(_read_outcomes, files.outcomes, options) or (None, [])
     for part in SETTINGS:
-        if (path := getattr(files, part)) is not None:
-            places[part], count = path.name, len(gather.problems)
-            documents[part] = gather(read_json, path, options)
-            if len(gather.problems) > count:
-                del documents[part]
+        file = getattr(files, part)
+        if file is None:
+            continue
+        places[part] = file.name
+        try:
+            documents[part] = read_json(file, options)
+        except EvidenceError as error:
+            documents.pop(part, None)
+            gather.problems += error.problems
+
     if parts is not None:
-        held = {*parts.documents, *(["outcomes"] if parts.outcomes else [])}
-        gather.problems += [_absent(part, name) for part in FILE_NAMES if part not in held and not getattr(files, part)]
-        warnings += [
-            f"{path.name} replaces the {p} in {name}." for p in FILE_NAMES if p in held and (path := getattr(files, p))
-        ]
+        for part in FILE_NAMES:
+            file = getattr(files, part)
+            is_held = bool(parts.outcomes) if part == "outcomes" else part in parts.documents
+            if is_held and file is not None:
+                warnings.append(f"{file.name} replaces the {part} in {name}.")
+            if not is_held and file is None:
+                gather.problems.append(_absent(part, name))
     if gather.problems or parts is None or outcomes is None:
         raise EvidenceError(gather.problems + _remaining_problems(parts, outcomes, documents, places))
     return bundle_from_tables(
@@ -112,7 +125,7 @@ def save_bundle(bundle: EvidenceBundle, path: PathName) -> None:
 def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
     """What the traces file holds, whatever its source. Raises `EvidenceError`."""
     path = files.traces
-    if reader := reader_of([path], options):
+    if isinstance(path, Path) and (reader := reader_of([path], options)):
         return parts_of(reader.read([path], options), name, options.retain_arguments)
     if options.task_unit or options.evaluation or options.threshold is not None:
         fix = "Leave out --task-unit, --evaluation and --threshold, or give the raw export."
@@ -124,7 +137,7 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
         raise EvidenceError(
             code="empty-input", where=name, problem="is empty", fix="Export the traces again, once the agent has run."
         )
-    if options.kind is None:
+    if options.kind is None and isinstance(path, Path):
         refuse_piped_export(path, data, name)
     if options.kind == "csv" or not (options.kind or looks_like_json(data) or path.suffix.lower() == ".json"):
         return csv_source.read_events(
@@ -139,10 +152,11 @@ def holds_evidence(folder: Path) -> bool:
     return any((folder / name).is_file() for name in (*TRACE_NAMES, "bundle.json"))
 
 
-def open_sheet(path: Path, layout: Layout, options: ReadOptions, data: bytes | None = None) -> Sheet:
+def open_sheet(path: Readable, layout: Layout, options: ReadOptions, data: bytes | None = None) -> Sheet:
     """The CSV file, with its header read."""
     data = read_bytes(path, options.max_input_bytes) if data is None else data
-    return Sheet(data, path.name, layout, options.encoding_of(path, True), options.ignore_columns)
+    encoding = options.encoding_of(path, True)
+    return Sheet(data, path.name, layout, encoding, options.ignore_columns, in_memory=isinstance(path, MemoryFile))
 
 
 def looks_like_json(data: bytes | memoryview, encoding: str | None = None) -> bool:
@@ -150,7 +164,8 @@ def looks_like_json(data: bytes | memoryview, encoding: str | None = None) -> bo
     return re.match(r"\s*(\{|\[\s*[{\]])", opening_text(data[: 1 << 16], encoding)) is not None
 
 
-def _traces_in(folder: Path) -> Path:
+def traces_in(folder: Path) -> Path:
+    """The file with an evidence folder's events. Raises `EvidenceError` if it has none, or two."""
     present = [name for name in TRACE_NAMES if (folder / name).exists()]
     where = folder.resolve().name
     if len(present) > 1:
@@ -165,7 +180,7 @@ def _traces_in(folder: Path) -> Path:
     return folder / (present[0] if present else "bundle.json")
 
 
-def _read_outcomes(path: Path, options: ReadOptions) -> tuple[OutcomeTable, list[str]]:
+def _read_outcomes(path: Readable, options: ReadOptions) -> tuple[OutcomeTable, list[str]]:
     sheet = open_sheet(path, csv_source.OUTCOMES, options)
     return csv_source.read_outcomes(sheet), sheet.warnings
 

@@ -6,13 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import read_bytes, undecodable, wrong_encoding
+from ae_adapters.system.memory import Readable
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.phrases import quoted
 
@@ -45,7 +45,7 @@ def as_utf8(data: bytes | memoryview, encoding: str | None, name: str) -> memory
     return view[3:] if bytes(view[:3]) == codecs.BOM_UTF8 else view
 
 
-def read_json(path: Path, options: ReadOptions, name: str | None = None) -> Any:
+def read_json(path: Readable, options: ReadOptions, name: str | None = None) -> Any:
     """The value of a small JSON file in which no key may repeat."""
     name = name or path.name
     data = as_utf8(read_bytes(path, options.max_input_bytes, name), options.encoding_of(path, False), name)

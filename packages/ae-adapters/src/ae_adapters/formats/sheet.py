@@ -55,12 +55,19 @@ class Sheet:
     """One CSV file. The constructor reads the header, and raises `EvidenceError` if it does not fit the layout."""
 
     def __init__(
-        self, data: bytes, name: str, layout: Layout, encoding: str | None, ignored: Sequence[str] = ()
+        self,
+        data: bytes,
+        name: str,
+        layout: Layout,
+        encoding: str | None,
+        ignored: Sequence[str] = (),
+        in_memory: bool = False,
     ) -> None:
         self.name = name
         self.layout = layout
         self._data = data
         self._encoding = encoding
+        self._first_line = -1 if in_memory else 1  # the rows of a data frame count from 0, below its header
         self.row_numbers = array("q")
         self.origin = Origin(name, "row", self.row_numbers)
         self.rows_read = 0
@@ -73,7 +80,7 @@ class Sheet:
             raise wrong_encoding(name, encoding)
         self.title_lines, self.delimiter = find_header(lines, layout) or self._no_header(lines)
         self.header = next(self._batches(1, self.title_lines))[1][0]
-        where = f"{name}, row {self.title_lines + 1}"
+        where = name if in_memory else f"{name}, row {self.title_lines + 1}"
         self.columns, extra = match_columns(self.header, layout, ignored, where)
         passed_over = f"{counted(len(extra), 'column')}: {listed(extra, 20)}"
         self.warnings = [f"{self.origin.name}: ignored {passed_over}."] if extra else []
@@ -258,7 +265,7 @@ class Sheet:
         """Batches of rows after the first `skip`, each with the number of its first row."""
         lines = islice(self._lines(), self.title_lines, None)
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-        number, rows = skip + 1, list[Row]()
+        number, rows = skip + self._first_line, list[Row]()
         with self._decoding():
             try:
                 for _ in range(skip - self.title_lines):

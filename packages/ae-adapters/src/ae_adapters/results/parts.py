@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ae_adapters.results.attempts import ArmResults, Attempt
+from ae_adapters.system.memory import Readable
 from ae_kernel import Problem, TraceEvent
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import counted, listed, printable
@@ -74,7 +75,9 @@ def trial_id(task: str, trial: int | None) -> str:
     return task if trial is None else f"{task}#{trial}"
 
 
-def stem_of(path: Path) -> str:
+def stem_of(path: Readable) -> str:
     """The name of the arm that a whole file stands for."""
-    stem = Path(path.stem).stem if path.suffix.lower() in (".gz", ".zst") else path.stem
+    stem = Path(path.name).stem
+    if path.suffix.lower() in (".gz", ".zst"):
+        stem = Path(stem).stem
     return normal_id(printable(stem)) or "results"

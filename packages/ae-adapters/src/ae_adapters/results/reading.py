@@ -16,6 +16,7 @@ from ae_adapters.results.promptfoo_rows import Output, read_output
 from ae_adapters.results.recognition import HEAD_BYTES, ZIP, entries_of, first_keys, kind_of_file, kind_of_head
 from ae_adapters.sources import RESULT_KINDS
 from ae_adapters.system.files import os_errors, read_bytes
+from ae_adapters.system.memory import MemoryFile, Readable
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.errors import Gather
 from ae_kernel.phrases import SHOWN, counted, listed, quoted
@@ -35,7 +36,7 @@ class _Found(Struct):
     warnings: list[str] = []
 
 
-def read_results(paths: Sequence[Path], options: ReadOptions) -> dict[str, ArmResults]:
+def read_results(paths: Sequence[Readable], options: ReadOptions) -> dict[str, ArmResults]:
     """The arms that these files and folders hold, in order of name. Raises `EvidenceError` with all problems."""
     if options.kind not in (None, *RESULT_KINDS):
         problem = f"{options.kind} is not a source of results"
@@ -46,8 +47,13 @@ def read_results(paths: Sequence[Path], options: ReadOptions) -> dict[str, ArmRe
             fix=f"Use {', '.join(RESULT_KINDS)}, or leave it out.",
         )
     gather, found = Gather(), _Found()
-    files = [file for path in paths for file in gather(_files, path, options, found.warnings) or ()]
-    for file in sorted({file.absolute(): file for file in files}.values(), key=lambda path: (path.name, path)):
+    files: dict[Path, Path] = {}
+    for path in paths:
+        if isinstance(path, MemoryFile):
+            found.parts += gather(table.read, path.data, path, options) or ()
+        else:
+            files |= {file.absolute(): file for file in gather(_files, path, options, found.warnings) or ()}
+    for file in sorted(files.values(), key=lambda path: (path.name, path)):
         gather(_read, file, options, found)
     found.parts += gather(promptfoo.parts_of, found.outputs, options) or ()
     by_arm: dict[str, list[Part]] = {}

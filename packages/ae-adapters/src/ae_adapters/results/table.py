@@ -4,10 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
-from pathlib import Path
 from typing import Any
 
-from ae_adapters.bundles.loading import looks_like_json
+from ae_adapters.bundles.loading import looks_like_json, open_sheet
 from ae_adapters.formats.cells import BLANKS, CellError
 from ae_adapters.formats.header import Layout, bare
 from ae_adapters.formats.json_text import as_utf8
@@ -19,6 +18,7 @@ from ae_adapters.results.parts import ASSUME_COST, UNVERSIONED, Cause, Part, gap
 from ae_adapters.results.scores import needs_threshold, score_of, verdict_of
 from ae_adapters.studies.task_list import split_groups
 from ae_adapters.studies.task_manifest import id_digest
+from ae_adapters.system.memory import Readable
 from ae_kernel import EvidenceError, Outcome, Problem, TaskIdentity, TraceEvent
 from ae_kernel.evidence.records import OUTCOME_NUMBERS
 from ae_kernel.evidence.tables import Columns, Memo, Origin
@@ -52,14 +52,14 @@ def fields_among(names: Iterable[str]) -> set[str]:
     return {spellings[name] for name in map(bare, names) if name in spellings}
 
 
-def read(data: bytes, path: Path, options: ReadOptions) -> list[Part]:
+def read(data: bytes, path: Readable, options: ReadOptions) -> list[Part]:
     """The arms of one table. Raises `EvidenceError`."""
     source: Sheet | JsonRows
     if looks_like_json(data) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
         text = bytes(as_utf8(data, options.encoding_of(path, True), path.name))
         source = JsonRows(text, path.name, LAYOUT, options.ignore_columns)
     else:
-        source = Sheet(data, path.name, LAYOUT, options.encoding_of(path, True), options.ignore_columns)
+        source = open_sheet(path, LAYOUT, options, data)
     rows = _Rows(source.origin, stem_of(path), options.threshold)
     try:
         for columns in source.typed_batches():

@@ -10,6 +10,7 @@ from ae_adapters.formats.header import Layout
 from ae_adapters.options import ReadOptions
 from ae_adapters.studies.task_manifest import text_digest
 from ae_adapters.system.files import os_errors
+from ae_adapters.system.memory import Readable
 from ae_kernel import EvidenceError, TaskIdentity
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.join import normal_identity, repeats
@@ -24,7 +25,7 @@ _LAYOUT = Layout(
 )
 
 
-def read_task_list(path: Path, options: ReadOptions) -> tuple[list[TaskIdentity], list[str]]:
+def read_task_list(path: Readable, options: ReadOptions) -> tuple[list[TaskIdentity], list[str]]:
     """Each task's identity, with its input hashed, and the file's warnings. Raises `EvidenceError`."""
     sheet, gather = open_sheet(path, _LAYOUT, options), Gather()
     if sheet.columns.keys().isdisjoint(_INPUTS):
@@ -35,7 +36,8 @@ def read_task_list(path: Path, options: ReadOptions) -> tuple[list[TaskIdentity]
             problem=f"has no input column among {listed(sheet.header, 20)}",
             fix=fix,
         )
-    found = [gather(_identity, row, path.parent, where) for where, row in sheet.typed_rows()]
+    folder = path.parent if isinstance(path, Path) else Path()
+    found = [gather(_identity, row, folder, where) for where, row in sheet.typed_rows()]
     tasks = [task for task in found if task is not None]
     if not found:
         raise EvidenceError(

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from ae_adapters.system.memory import MemoryFile, Readable
 from ae_kernel import EvidenceError
 
 GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
@@ -20,11 +21,13 @@ _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # .xls, and an .xlsx with a
 _WORKBOOK_MEMBER = re.compile(rb"xl/(?:workbook|worksheets/|_rels/)|opendocument\.spreadsheet")
 
 
-def read_bytes(path: Path, limit: int, name: str | None = None) -> bytes:
+def read_bytes(path: Readable, limit: int, name: str | None = None) -> bytes:
     """The file's content, decompressed if it is gzip or Zstandard. Messages call the file `name`.
 
     Raises `EvidenceError` if it cannot be read, is over the limit, is a workbook, or changes during the read.
     """
+    if isinstance(path, MemoryFile):
+        return path.data
     name = name or path.name
     with os_errors(name), path.open("rb") as file:
         status = os.fstat(file.fileno())

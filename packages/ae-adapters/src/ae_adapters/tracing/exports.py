@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ae_adapters.bundles.loading import holds_evidence, locate, read_parts
+from ae_adapters.bundles.loading import holds_evidence, locate, read_parts, traces_in
 from ae_adapters.formats.json_text import read_json
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import missing_file
+from ae_adapters.system.memory import Readable
 from ae_adapters.tracing.readers import reader_of
 from ae_adapters.tracing.traces import Progress, Traces
 from ae_kernel import EvidenceError
@@ -16,15 +17,21 @@ from ae_kernel.evidence.validation import conform_rates
 
 
 def read_export(
-    paths: Sequence[Path], options: ReadOptions, progress: Progress, detail: bool
+    exports: Sequence[Readable], options: ReadOptions, progress: Progress, detail: bool
 ) -> tuple[Traces, RateCard | None]:
     """The events, and the rate card that came with them, if any. Raises `EvidenceError`."""
+    paths = [export for export in exports if isinstance(export, Path)]
+    if not paths and len(exports) == 1:
+        return _read_plain(exports[0], options)
+    if not paths or len(paths) < len(exports):
+        problem = "are several, and a table is among them" if exports else "are none"
+        fix = "Give one table of events, or the paths of trace exports."
+        raise EvidenceError(code="nothing-to-read", where="the traces", problem=problem, fix=fix)
     for path in paths:
         if not path.exists():
             raise missing_file(path.name, "file or folder")
-    plain = len(paths) == 1 and options.kind is None and holds_evidence(paths[0])
-    plain = plain and not reader_of([locate(paths[0]).traces], options)
-    if not plain and (reader := reader_of(paths, options)):
+    reader = None if _is_plain_evidence(paths, options) else reader_of(paths, options)
+    if reader is not None:
         return reader.read(paths, options, progress, detail), None
     if len(paths) > 1 or (paths[0].is_dir() and not holds_evidence(paths[0])):
         fix = "Give Claude Code transcripts, OpenTelemetry spans, or one traces.csv or bundle. --from names the kind."
@@ -34,12 +41,19 @@ def read_export(
     return _read_plain(paths[0], options)
 
 
-def read_rates(path: Path, options: ReadOptions) -> RateCard:
+def read_rates(path: Readable, options: ReadOptions) -> RateCard:
     """A rate card's file. Raises `EvidenceError`."""
     return conform_rates(read_json(path, options), path.name)
 
 
-def _read_plain(path: Path, options: ReadOptions) -> tuple[Traces, RateCard | None]:
+def _is_plain_evidence(paths: Sequence[Path], options: ReadOptions) -> bool:
+    """Whether this is one evidence folder whose traces file is no raw export. Other files there are then not read."""
+    if len(paths) > 1 or options.kind is not None or not holds_evidence(paths[0]):
+        return False
+    return reader_of([traces_in(paths[0])], options) is None
+
+
+def _read_plain(path: Readable, options: ReadOptions) -> tuple[Traces, RateCard | None]:
     files = locate(path)
     name = files.traces.name
     parts = read_parts(files, options, name)

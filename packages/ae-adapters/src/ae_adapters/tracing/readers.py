@@ -8,6 +8,7 @@ from typing import Protocol, cast
 
 from ae_adapters.bundles.parts import Parts
 from ae_adapters.options import ReadOptions
+from ae_adapters.sources import SOURCES
 from ae_adapters.system.files import is_archive, os_errors, read_head, starts_archive
 from ae_adapters.system.folders import files_under
 from ae_adapters.tracing.traces import Progress, Traces, gap_sentences
@@ -15,7 +16,7 @@ from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import Provenance
 from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable
 
-_MODULES = {"claude-code": "ae_adapters.claude_code", "otel": "ae_adapters.otel"}
+_MODULES = {source.kind: source.module for source in SOURCES if source.holds == "traces"}
 _BUNDLE_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:schema_version|events|outcomes|rates|baseline|policy|arm)"')
 
 

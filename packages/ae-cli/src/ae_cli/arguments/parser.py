@@ -9,8 +9,9 @@ from typing import Any, NoReturn
 from ae_adapters.sources import KINDS
 from ae_cli.arguments import flags, study_flags
 from ae_cli.console.output import say, show
-from ae_cli.exits import UsageError
 from ae_kernel.phrases import nearest
+from ae_render.renderers import renderers_of
+from agent_economics.errors import UsageError
 
 VERSION = "1.0.0"
 
@@ -23,7 +24,7 @@ class _Parser(ArgumentParser):
         super().__init__(allow_abbrev=False, formatter_class=partial(HelpFormatter, width=80), **settings)
 
     def error(self, message: str) -> NoReturn:
-        raise UsageError(f"error: {message}\nRun {self.prog} --help to see what it takes.")
+        raise UsageError(f"{message}\nRun {self.prog} --help to see what it takes.")
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         """A command refuses what it does not know itself, so that the message points to its own flags."""
@@ -54,10 +55,12 @@ class _Version(Action):
 
 def _evaluate(parser: ArgumentParser) -> None:
     parser.epilog = "Exit codes with --ci: SCALE 0, INCOMPLETE 2, ASSIST 3, STOP 4. Without: 2 for INCOMPLETE, else 0."
-    flags.add_format(parser, "junit")
+    flags.add_format(parser, renderers_of("decision"))
     parser.add_argument("--output", type=Path, metavar="FILE", help="write the report here, not to standard output")
     parser.add_argument("--ci", action="store_true", help="exit with the decision's code")
-    parser.add_argument("--explain", action="store_true", help="say how near the decision is to another")
+    parser.add_argument(
+        "--explain", action="store_true", help="also say how much would have to change for another decision"
+    )
     flags.add_pins(parser, "contract", "evidence")
     flags.add_inputs(parser)
 
@@ -85,7 +88,7 @@ def _schema(parser: ArgumentParser) -> None:
 def _usage(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="trace exports, as files or folders")
     parser.add_argument("--rates", type=Path, metavar="FILE", help="a rate card (default: list prices)")
-    flags.add_format(parser)
+    flags.add_format(parser, renderers_of("usage"))
     flags.add_source(parser)
     flags.add_reading(parser)
 
@@ -93,6 +96,7 @@ def _usage(parser: ArgumentParser) -> None:
 def _init(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="trace exports, as files or folders")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the evidence folder to write or update")
+    flags.add_format(parser, ("text", "json"))
     flags.add_source(parser)
     flags.add_reading(parser)
 
@@ -102,7 +106,6 @@ def _review(parser: ArgumentParser) -> None:
     add("paths", nargs="+", type=Path, metavar="PATH", help="evidence, a plan, results, or a folder of such things")
     add(
         "--source",
-        dest="prompt_sources",
         action="append",
         default=[],
         type=Path,
@@ -122,11 +125,14 @@ _COMMANDS = {
     "init": ("Turn a trace export into an evidence folder to label. A rerun keeps what was typed.", _init),
     "evaluate": ("Decide whether an agent should get more work: SCALE, ASSIST, STOP or INCOMPLETE.", _evaluate),
     "convert": ("Write evidence as one bundle, with the same digest.", _convert),
-    "compare": ("Bound each configuration's harm and saving, from a results table or eval logs.", study_flags.compare),
+    "compare": (
+        "Say how much each configuration may harm and save, from a results table or eval logs.",
+        study_flags.compare,
+    ),
     "power": ("Say how many tasks a study needs.", study_flags.power),
-    "plan": ("Freeze a study of several configurations.", study_flags.plan),
+    "plan": ("Write down the tasks and limits of a study of several configurations, before it runs.", study_flags.plan),
     "frontier": (
-        "Pick the cheapest arm of a study that is safe to adopt: ADOPT, HOLD or INCOMPLETE.",
+        "Pick the cheapest configuration of a planned study that is safe to adopt: ADOPT, HOLD or INCOMPLETE.",
         study_flags.frontier,
     ),
     "verify": ("Recompute a JSON report from its evidence, and say what differs.", _verify),

@@ -1,33 +1,42 @@
 """The flags of the commands that compare configurations."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from functools import partial
 from pathlib import Path
 
 from ae_adapters.sources import RESULT_KINDS
-from ae_cli.arguments import flags
+from ae_cli.arguments import flags, values
+from ae_render.renderers import renderers_of
 
-_BREAKAGE, _NET = "the share of tasks that may break", "the share of tasks that may be lost, less those gained"
+_BREAKAGE = "the largest share of tasks that may pass with the reference and fail with a candidate"
+_NET = "the largest drop in the share of acceptable tasks, once fixed tasks offset broken ones"
+_CONFIDENCE = "how sure each bound must be (default: 0.95)"
 
 
 def frontier(parser: ArgumentParser) -> None:
-    """Of `frontier`."""
+    """The flags of `frontier`."""
     parser.epilog = "Exit codes: ADOPT 0, INCOMPLETE 2, HOLD 3."
     parser.add_argument("plan", type=Path, metavar="PLAN", help="a plan, or the folder with its manifest.json")
-    parser.add_argument("--output-dir", type=Path, required=True, metavar="DIR", help="for the three artifacts")
+    parser.add_argument(
+        "--output-dir",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="where to write the report, as Markdown, JSON and SVG",
+    )
     flags.add_pins(parser, "contract")
     flags.add_reading(parser)
 
 
 def compare(parser: ArgumentParser) -> None:
-    """Of `compare`."""
+    """The flags of `compare`."""
     add = parser.add_argument
     add("results", nargs="+", type=Path, metavar="RESULTS", help="results tables, Inspect logs or promptfoo output")
-    add("--reference", required=True, metavar="ARM", help="the configuration in use")
+    add("--reference", required=True, metavar="ARM", help="the configuration in use today")
     add("--rates", type=Path, metavar="FILE", help="a rate card for calls without a cost (default: list prices)")
-    add("--output-dir", type=Path, metavar="DIR", help="also write the three artifacts here")
+    add("--output-dir", type=Path, metavar="DIR", help="also write the report here, as Markdown, JSON and SVG")
     add_question(parser)
-    flags.add_format(parser)
+    flags.add_format(parser, renderers_of("study"))
     flags.add_assume(parser)
     _add_results(parser)
     flags.add_reading(parser)
@@ -36,51 +45,86 @@ def compare(parser: ArgumentParser) -> None:
 def add_question(parser: ArgumentParser) -> None:
     """The settings of a comparison without a plan."""
     add = parser.add_argument
-    add("--max-net-loss-rate", type=flags.share, metavar="RATE", help=f"{_NET} (default: 0.05)")
-    add("--confidence-level", type=flags.confidence, metavar="LEVEL", help="default: 0.95")
-    add("--human-hourly-cost-usd", type=flags.number, metavar="USD", help="counts a human_minutes column")
+    add("--max-net-loss-rate", type=values.share, metavar="RATE", help=f"{_NET} (default: 0.05)")
+    add("--confidence-level", type=values.share, metavar="LEVEL", help=_CONFIDENCE)
+    add(
+        "--human-hourly-cost-usd",
+        type=values.number,
+        metavar="USD",
+        help="the price of an hour of work, so that a human_minutes column counts as a cost",
+    )
 
 
 def power(parser: ArgumentParser) -> None:
-    """Of `power`."""
-    rate = partial(parser.add_argument, type=flags.share, metavar="RATE")
+    """The flags of `power`."""
+    rate = partial(parser.add_argument, type=values.share, metavar="RATE")
     rate("--max-breakage-rate", help=_BREAKAGE)
     rate("--max-net-loss-rate", help=_NET)
     rate("--expected-breakage-rate", required=True, help="the share of tasks that the candidate truly breaks")
-    rate("--expected-net-loss-rate", type=flags.number, help="that share, less the share it fixes (default: 0)")
-    rate("--power", type=_chance, help="the wanted chance of passing (default: 0.8)")
-    parser.add_argument("--candidates", type=flags.positive, metavar="N", help="default: 1")
-    parser.add_argument("--confidence-level", type=flags.confidence, metavar="LEVEL", help="default: 0.95")
-    flags.add_format(parser)
+    rate(
+        "--expected-net-loss-rate",
+        type=values.number,
+        help="the share that it breaks, minus the share that it fixes (default: 0)",
+    )
+    rate("--power", type=values.share, help="the chance that such a candidate passes the study (default: 0.8)")
+    parser.add_argument(
+        "--candidates",
+        type=values.whole_number,
+        metavar="N",
+        help="how many candidates the study compares (default: 1)",
+    )
+    parser.add_argument("--confidence-level", type=values.share, metavar="LEVEL", help=_CONFIDENCE)
+    flags.add_format(parser, renderers_of("power"))
 
 
 def plan(parser: ArgumentParser) -> None:
-    """Of `plan`."""
+    """The flags of `plan`."""
     add = parser.add_argument
     add("results", nargs="*", type=Path, metavar="RESULTS", help="results that exist already, as for compare")
     add("--tasks", type=Path, metavar="FILE", help="before any run: a CSV of task_id, rubric_version and the inputs")
     add("--arm", nargs="+", action="extend", default=[], metavar="NAME", help="the candidates (default: all results)")
-    add("--reference", "--reference-arm", dest="reference_arm", required=True, metavar="ARM", help="the one in use")
+    add("--reference", "--reference-arm", required=True, metavar="ARM", help="the configuration in use today")
     add("--out", type=Path, required=True, metavar="DIR", help="the study's folder")
     add = parser.add_argument_group("terms", "Give the saving, and one tolerance or both.").add_argument
-    add("--max-breakage-rate", type=flags.share, metavar="RATE", help=_BREAKAGE)
-    add("--max-net-loss-rate", type=flags.share, metavar="RATE", help=_NET)
-    add("--min-cost-reduction-rate", type=flags.share, metavar="RATE", help="the least saving worth a switch")
+    add("--max-breakage-rate", type=values.share, metavar="RATE", help=_BREAKAGE)
+    add("--max-net-loss-rate", type=values.share, metavar="RATE", help=_NET)
+    add(
+        "--min-cost-reduction-rate",
+        type=values.share,
+        metavar="RATE",
+        help="the smallest saving that is worth a switch",
+    )
     add(
         "--subgroup",
         "--subgroups",
-        action="append",
-        type=_subgroup,
+        action=values.Pairs,
+        type=values.subgroup,
         metavar="NAME[,KEY=RATE...]",
-        help="a group that can veto, with its own max_breakage_rate or max_net_loss_rate (default: the plan's)",
+        help="a group of tasks that must pass too, with its own max_breakage_rate or max_net_loss_rate (default: the plan's)",
     )
-    add("--candidate-cost-cap-usd", type=flags.number, metavar="USD", help="selects the guaranteed bound on the saving")
-    add("--confirms", dest="selecting", type=Path, metavar="PLAN", help="the study to confirm, whose terms are taken")
-    add("--confidence-level", type=flags.confidence, metavar="LEVEL", help="default: 0.95")
-    add("--bootstrap-samples", type=flags.positive, metavar="N", help="default: 20,000, or what the level needs")
-    add("--seed", type=int, metavar="N", help="default: 1")
-    add("--min-paired-tasks", type=flags.positive, metavar="N", help="default: all the tasks")
-    add("--experiment-id", metavar="NAME", help="default: the folder's name")
+    add(
+        "--candidate-cost-cap-usd",
+        type=values.number,
+        metavar="USD",
+        help="the most that one attempt of a candidate can cost. It selects a bound on the saving that holds for any costs",
+    )
+    add("--confirms", type=Path, metavar="PLAN", help="the study to confirm, whose terms are taken")
+    add("--confidence-level", type=values.share, metavar="LEVEL", help=_CONFIDENCE)
+    add(
+        "--bootstrap-samples",
+        type=values.whole_number,
+        metavar="N",
+        help="how many resamples bound the saving (default: 20,000, or what the confidence level needs)",
+    )
+    add("--seed", type=values.whole_number, metavar="N", help="the seed of the resamples (default: 1)")
+    add(
+        "--min-paired-tasks",
+        type=values.whole_number,
+        metavar="N",
+        help="the fewest tasks that every arm must have (default: all of them)",
+    )
+    add("--experiment-id", metavar="NAME", help="the name of the study (default: that of its folder)")
+    flags.add_format(parser, ("text", "json"))
     for part in ("policy", "baseline", "rates"):
         parser.add_argument(f"--{part}", type=Path, metavar="FILE", help=f"with RESULTS: the {part} of every arm")
     flags.add_assume(parser)
@@ -92,14 +136,3 @@ def _add_results(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("results")
     flags.add_kind(group, RESULT_KINDS)
     flags.add_scoring(group)
-
-
-def _chance(text: str) -> float:
-    if not 0 < flags.share(text) <= 0.9999:
-        raise ArgumentTypeError(f"{text!r} is not above 0 and at most 0.9999")
-    return flags.share(text)
-
-
-def _subgroup(text: str) -> tuple[str, dict[str, float]]:
-    name, *pairs = text.split(",max_")
-    return name, {"max_" + key: flags.share(rate) for key, _, rate in (pair.partition("=") for pair in pairs)}

@@ -2,19 +2,15 @@
 
 from argparse import Namespace
 
-from ae_adapters import save_bundle
-from ae_cli.console.output import announce, protect, warn, working
-from ae_cli.inputs import input_paths, load_bundle
-from ae_kernel.phrases import counted
+from ae_cli.arguments.keywords import keywords
+from ae_cli.console.output import announce, warn, working
+from agent_economics.commands.convert import convert
 
 
 def run(args: Namespace) -> int:
     """Write the bundle."""
-    protect(input_paths(args), args.out)
     with working("Converting"):
-        bundle = load_bundle(args)
-        save_bundle(bundle, args.out)
-    warn(*bundle.provenance.warnings)
-    size = f"{counted(len(bundle.tasks), 'task')}, {counted(len(bundle.events), 'event')}"
-    announce([args.out], f"Wrote {args.out}: {size}, evidence digest {bundle.digest}")
+        written = convert(**keywords(args))
+    warn(*written.warnings)
+    announce([args.out], *written.lines)
     return 0

@@ -5,21 +5,19 @@ import sys
 from argparse import Namespace
 from functools import partial
 
-from ae_adapters.system.files import os_errors
+from ae_cli.arguments.keywords import keywords
 from ae_cli.console.output import is_terminal
-from ae_cli.exits import UsageError
-from ae_cli.opening import subject_at
+from ae_cli.review_subjects import subject_at
 from ae_tui.app import ReviewApp
+from agent_economics.commands.review import Review
+from agent_economics.errors import UsageError
 
 
 def run(args: Namespace) -> int:
     """Show the app until the user quits."""
-    for path in (*args.paths, *args.prompt_sources):
-        with os_errors(path.name):
-            path.stat()
-    if not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
-        raise UsageError("error: review needs a terminal. For a report, run evaluate, frontier or compare.")
     app = app_for(args)
+    if not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
+        raise UsageError("review needs a terminal. For a report, run evaluate, frontier or compare.")
     gc.enable()
     app.run()
     return app.return_code or 0
@@ -27,5 +25,6 @@ def run(args: Namespace) -> int:
 
 def app_for(args: Namespace) -> ReviewApp:
     """The app on these flags."""
-    name = ", ".join(path.resolve().name for path in args.paths)
-    return ReviewApp(name, partial(subject_at, args.paths, args), args.checks)
+    review = Review(**keywords(args), checks=args.checks)
+    name = ", ".join(path.resolve().name for path in review.paths)
+    return ReviewApp(name, partial(subject_at, review.paths, review), review.checks)

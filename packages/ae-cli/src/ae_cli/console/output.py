@@ -1,4 +1,4 @@
-"""Standard output, standard error and output files."""
+"""Standard output and standard error."""
 
 import os
 import sys
@@ -7,14 +7,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-from ae_adapters.formats.json_text import too_deep
-from ae_adapters.system.files import os_errors, own_descriptor, same_file, write_atomic
+from ae_adapters.system.files import own_descriptor
 from ae_adapters.tracing.traces import Progress, no_progress
-from ae_cli.exits import UsageError
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.phrases import first_lines
-from ae_render.primitives.escaping import json_text, visible
-from ae_render.primitives.markdown import document, problem_list
+from ae_render.primitives.escaping import visible
+from agent_economics.results import Refusal, Result, Written
 
 _STANDARD_OUTPUT = 1
 
@@ -64,14 +62,6 @@ def _is_standard_output(path: Path) -> bool:
         return False
 
 
-def deliver(text: str, path: Path | None, *, markdown: bool) -> None:
-    """Write a report to its file, or print it."""
-    if path is None:
-        show(text, markdown=markdown)
-    else:
-        write_atomic(path, text.encode())
-
-
 def complain(message: str) -> None:
     """Print a message on standard error, if it can be. The report and the exit code must follow either way."""
     if sys.stderr is not None:
@@ -96,44 +86,30 @@ def complain_of(problems: Sequence[Problem]) -> None:
         complain(visible(line))
 
 
-def refuse(problems: Sequence[Problem], form: str) -> None:
-    """Answer bad input to a command that decides nothing: a report in that format, and the problems as errors."""
-    complain_of(problems)
-    if form == "json":
-        show(json_text({"decision": "INCOMPLETE", "problems": problems}))
-    elif not is_terminal(sys.stdout):  # a terminal shows them already
-        show(document("# INCOMPLETE", problem_list(problems)))
+def show_result(result: Result, format: str) -> None:
+    """Print a result's report, and its problems as errors."""
+    complain_of(result.problems)
+    is_shown = isinstance(result, Refusal) and format == "markdown" and is_terminal(sys.stdout)
+    if not is_shown:
+        show(result.render(format), markdown=format == "markdown")
 
 
-def protect(inputs: Iterable[Path], *outputs: Path | None) -> None:
-    """Refuse to write over an input, under whatever name or link."""
-    for source in inputs:
-        for target in filter(None, outputs):
-            if same_file(source, target):
-                raise UsageError(f"error: {target} is an input, and is never overwritten. Choose another output.")
+def show_written(written: Written, format: str) -> None:
+    """Print what a command wrote, and its warnings."""
+    warn(*written.warnings)
+    if format == "json":
+        show(written.render(format))
+    else:
+        say(*written.lines)
 
 
 @contextmanager
 def working(activity: str) -> Iterator[Progress]:
     """Shows that long work goes on, on a terminal only."""
-    with within_means():
-        if is_terminal(sys.stderr):
-            from ae_cli.console.terminal import spinner
+    if not is_terminal(sys.stderr):
+        yield no_progress
+        return
+    from ae_cli.console.terminal import spinner
 
-            with spinner(activity) as progress:
-                yield progress
-        else:
-            yield no_progress
-
-
-@contextmanager
-def within_means() -> Iterator[None]:
-    """Turns what the system denies into a refusal: memory, stack, or even a look at a path."""
-    try:
-        with os_errors():
-            yield
-    except MemoryError:
-        fix = "Run it on a machine with more memory, or on fewer tasks."
-        raise EvidenceError(code="out-of-memory", where="input", problem="does not fit in memory", fix=fix) from None
-    except RecursionError:  # a value can be shallow enough to decode, and too deep to walk
-        raise too_deep("input") from None
+    with spinner(activity) as progress:
+        yield progress

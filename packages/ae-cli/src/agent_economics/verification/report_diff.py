@@ -9,15 +9,16 @@ from ae_kernel import CheckMode, CheckStatus
 from ae_kernel.contracts.contract import canonical_json
 from ae_kernel.phrases import quoted
 from agent_economics.verification import report_keys as keys
+from agent_economics.verification.stored_report import Json
 
-Json = dict[str, Any]
-
-_ORDER = ("evidence", "check code", "decision", "figure")
+_ORDER = ("evidence", "check code", "decision", "figure", "sentence")
+_FILE_NAME = re.compile(r"[\w.-]+\.(?:csv|tsv|jsonl?|gz|zst)\b|the \w+ table")
+_LONGEST_CITATION = 300
 _FINGERPRINTS = {"implementation_digest": "its own code", "dependency_digest": "the code or values that it uses"}
 
 
 class Difference(NamedTuple):
-    """`kind` is evidence, check code, decision or figure."""
+    """`kind` is evidence, check code, decision, figure or sentence."""
 
     kind: str
     where: str
@@ -32,6 +33,7 @@ class Diff:
         self._notices: dict[str, None] = {}
         self._excused_checks: set[str] = set()
         self._other_code = self._other_source = False
+        self.checks_differ = False
         for old, new in _manifests(stored, fresh):
             self._other_source |= old.get("source", new["source"]) != new["source"]
             self._contracts(old, new)
@@ -70,9 +72,12 @@ class Diff:
 
     def _check_terms(self, name: str, old: Json | None, new: Json | None) -> None:
         if old is not None and new is not None:
-            if changed := [_FINGERPRINTS.get(key, key) for key in new if old.get(key) != new[key]]:
+            changed = [_FINGERPRINTS.get(key, key) for key in new if old.get(key) != new[key]]
+            if changed:
+                self.checks_differ = True
                 self._notice(f"Check {name} differs in {' and '.join(changed)}.")
             return
+        self.checks_differ = True
         self._excused_checks.add(name)
         if old is None:
             self._notice(f"Check {name} was not run for the report.")
@@ -104,8 +109,8 @@ class Diff:
         elif key == "warnings" and self._other_source and isinstance(old, list):
             for warning in (warning for warning in new if warning not in old):
                 self._notice(f"The report lacks this source's warning: {warning}")
-        elif key in keys.PROSE or (key == "message" and self._other_code):
-            self._prose(old, new, place, counted=bool(parent) or key not in keys.ADVICE)
+        elif key in keys.PROSE:
+            self._prose(old, new, place)
         elif key in keys.ROW_IDS and (rows := _rows(old, keys.ROW_IDS[key])) is not None and isinstance(new, list):
             fresh = {row[keys.ROW_IDS[key]]: row for row in new}
             for name in {**rows, **fresh}:
@@ -133,19 +138,46 @@ class Diff:
             kind = "check code" if ".contract." in place else keys.KINDS.get(key, "figure")
             self._differ(kind, place, f"the report has {_shown(old)}, and the evidence gives {_shown(new)}")
 
-    def _prose(self, old: Any, new: Any, place: str, counted: bool) -> None:
-        """A later release may reword a sentence, but it keeps its figures, and drops no warning or objection."""
-        if old == new:
+    def _prose(self, old: Any, new: Any, place: str) -> None:
+        """A reader trusts a report's sentences as much as its figures, so they must be those that the evidence gives."""
+        if same_sentences(old, new):
             return
-        if not _same_form(old, new):
+        if _same_but_for_file_names(old, new):
+            self._notice(f"The report's {_general(place)} name other files than those that were read now.")
+        elif not _same_form(old, new):
             self._differ("figure", place, f"the report has {_shown(old)}, which is not what any release writes")
-        elif isinstance(new, list) and len(new) > len(old) and (counted or not old):
-            lacking = next((item for item in new if item not in old), new[-1])
-            self._differ("figure", place, f"the report lacks {quoted(_words(lacking))}")
-        elif odd := sorted(_figures(old) - _figures(new)):
-            self._differ("figure", place, f"the report says {odd[0]}, which the evidence does not give")
         else:
-            self._notice(f"The wording of {_general(place)} differs. It now reads: {_words(new)[:400]}")
+            self._differ("sentence", place, _first_difference(old, new))
+
+
+def same_sentences(old: Any, new: Any) -> bool:
+    """Whether stored sentences or problems are the recomputed ones. The first release gave problems no code."""
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(same_sentences, old, new))
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {"code": new.get("code"), **old} == new
+    return bool(old == new)
+
+
+def _same_but_for_file_names(old: Any, new: Any) -> bool:
+    """A file may be renamed, or its rows may come from a data frame, and still be the same evidence."""
+    if not _same_form(old, new):
+        return False
+    before, after = ([_FILE_NAME.sub("FILE", sentence) for sentence in _sentences(side)] for side in (old, new))
+    return before == after and _sentences(old) != _sentences(new)
+
+
+def _first_difference(old: Any, new: Any) -> str:
+    before, after = _sentences(old), _sentences(new)
+    added = [sentence for sentence in before if sentence not in after]
+    lacking = [sentence for sentence in after if sentence not in before]
+    if added and lacking:
+        return f"the report says {_cited(added[0])}, and the evidence gives {_cited(lacking[0])}"
+    if added:
+        return f"the report says {_cited(added[0])}, which the evidence does not give"
+    if lacking:
+        return f"the report lacks {_cited(lacking[0])}"
+    return "the report repeats its sentences, orders them otherwise, or gives them other codes"
 
 
 def _manifests(stored: Json, fresh: Json) -> Iterator[tuple[Json, Json]]:
@@ -183,14 +215,18 @@ def _same_form(old: Any, new: Any) -> bool:
     return isinstance(old, str) and isinstance(new, str)
 
 
+def _sentences(value: Any) -> list[str]:
+    return list(map(_words, value)) if isinstance(value, list) else [_words(value)]
+
+
 def _words(value: Any) -> str:
-    if isinstance(value, list | dict):
-        return " ".join(map(_words, value.values() if isinstance(value, dict) else value))
-    return str(value)
+    if isinstance(value, dict):
+        value = [item for key, item in value.items() if key != "code"]
+    return " ".join(map(_words, value)) if isinstance(value, list) else str(value)
 
 
-def _figures(value: Any) -> set[str]:
-    return set(re.findall(r"\d+(?:[.,]\d+)*|SCALE|ASSIST|STOP|ADOPT|HOLD", _words(value)))
+def _cited(sentence: str) -> str:
+    return repr(sentence if len(sentence) <= _LONGEST_CITATION else f"{sentence[:_LONGEST_CITATION]}...")
 
 
 def _shown(value: Any) -> str:

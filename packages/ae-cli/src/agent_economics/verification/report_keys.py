@@ -3,9 +3,8 @@
 ROW_IDS = {"arms": "arm_id", "comparisons": "candidate_arm", "tasks": "task_id"}
 """Lists whose rows are matched by this key, so that a difference names its arm or task."""
 BY_CHECK = ("checks", "findings", "shortfalls")
-ADVICE = ("reasons", "next_steps", "limits")
-PROSE = (*ADVICE, "warnings", "problems", "breaches")
-"""Sentences, which a later release may reword."""
+PROSE = ("reasons", "next_steps", "limits", "warnings", "problems", "breaches")
+"""Sentences. A release that rewords one must still accept the former wording, in `report_diff.same_sentences`."""
 CODE = ("contract", "decision_contract_digest", "enabled_checks")
 KINDS = {
     **dict.fromkeys(("decision", "selected_arm", "assurance_decision", "confirmed", "eligible"), "decision"),
@@ -16,7 +15,7 @@ KINDS = {
 
 _IDENTIFYING = ("id", "task_id", "arm_id", "candidate_arm", "reference_arm", "source", "name", "field")
 _TERMS = ("policy", "baseline", "plan", "predeclared", "assumptions", "value", "filled", "arguments_retained")
-_OBJECTIONS = ("problems", "warnings", "findings", "breaches", "reasons", "failed", "missing_coverage", "vetoes")
+_OBJECTIONS = (*PROSE, "findings", "failed", "missing_coverage", "vetoes")
 _RESULTS = ("status", "message", "on_failure", "observed", "limit", "subgroups", "net_finding", "harmful_task_ids")
 _FIGURES = (
     "attempts",

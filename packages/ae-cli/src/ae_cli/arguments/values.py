@@ -1,0 +1,56 @@
+"""How the text of a flag becomes a value. Whether the value is allowed is for the command's function to say."""
+
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from typing import Any
+
+
+class Pairs(Action):
+    """Collects the (key, value) pairs of a flag that may repeat into a dictionary."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, values: Any, flag: str | None = None) -> None:
+        key, value = values
+        earlier = getattr(namespace, self.dest) or {}
+        setattr(namespace, self.dest, {**earlier, key: value})
+
+
+def whole_number(text: str) -> int:
+    """Digits, with or without a sign."""
+    try:
+        return int(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a whole number") from None
+
+
+def number(text: str) -> float:
+    """A number with a decimal point."""
+    try:
+        return float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a number") from None
+
+
+def share(text: str) -> float:
+    """A number or a percentage."""
+    try:
+        return float(f"{text[:-1]}e-2" if text.endswith("%") else text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a number; write 5% as 0.05") from None
+
+
+def assumption(text: str) -> tuple[str, float | None]:
+    """`FIELD=NUMBER`, or `FIELD=null`."""
+    field, _, figure = (part.strip() for part in text.partition("="))
+    try:
+        return field, None if figure == "null" else float(figure)
+    except ValueError:
+        raise ArgumentTypeError(f"write {text!r} as FIELD=NUMBER, such as incident_loss_usd=0") from None
+
+
+def subgroup(text: str) -> tuple[str, dict[str, float]]:
+    """A name, which may hold commas, and then any `,max_...=RATE`."""
+    name, *pairs = text.split(",max_")
+    tolerances = {}
+    for pair in pairs:
+        key, _, rate = pair.partition("=")
+        tolerances[f"max_{key}"] = share(rate)
+    return name, tolerances

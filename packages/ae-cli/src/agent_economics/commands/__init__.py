@@ -1,0 +1,1 @@
+"""One module and one function for each command. None of them prints or exits."""

@@ -1,0 +1,105 @@
+"""`evaluate`: one decision."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Unpack
+
+from msgspec.structs import replace
+
+from ae_adapters.system.files import write_atomic
+from ae_adapters.system.workers import meanwhile
+from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, EvidenceError
+from ae_kernel.engine import judged, refused
+from ae_kernel.phrases import counted
+from ae_render.renderers import renderers_of
+from agent_economics import pins
+from agent_economics.errors import within_means
+from agent_economics.inputs.checks import Checks, checks_of
+from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
+from agent_economics.inputs.files import PathName, optional_path, protect
+from agent_economics.results import Result, incomplete_summary, renderer
+
+_SHARE_FROM_EVENTS = 50_000  # fewer are hashed sooner than a process starts
+
+
+class Evaluation(Result):
+    """A decision on one agent. `case` holds all that it rests on."""
+
+    def __init__(self, case: AssuranceCase) -> None:
+        self.case = case
+        self.decision = case.decision
+        self.problems = case.problems
+
+    def render(self, format: str) -> str:
+        return renderer("decision", format).render(self.case)
+
+    def _summary(self) -> str:
+        if self.problems:
+            return incomplete_summary(self.problems)
+        return f"{self.decision}, on {counted(len(self.case.tasks), 'task')}"
+
+
+def evaluate(
+    path: Whole | None = None,
+    *,
+    explain: bool = False,
+    expect_contract: str | None = None,
+    expect_evidence: str | None = None,
+    output: PathName | None = None,
+    format: str | None = None,
+    checks: Checks = None,
+    **evidence: Unpack[EvidenceArguments],
+) -> Evaluation:
+    """Decide whether an agent should get more work: SCALE, ASSIST, STOP or INCOMPLETE.
+
+    Give an evidence folder or a bundle, or `traces`, `outcomes`, `rates`, `baseline` and `policy`. Evidence that cannot
+    be used gives INCOMPLETE, with `problems`. `output` is written then too, so that an older green report never stays.
+    Its `format` follows from its name unless one is given. Raises `UsageError`, and `EvidenceError` if it cannot write.
+    """
+    given = EvidenceInput(path, evidence)
+    target = optional_path(output)
+    writer = renderer("decision", format or format_named(target) or "markdown")
+    protect(given.paths, [target])
+    case = decide(given, checks_of(checks), explain)
+    case = _held_to_pins(case, expect_contract, expect_evidence)
+    if target is not None:
+        write_atomic(target, writer.render(case).encode())
+    return Evaluation(case)
+
+
+def format_named(file: Path | None) -> str | None:
+    """The format that a file's name suggests."""
+    by_suffix = {known.suffix: known.format for known in renderers_of("decision").values()}
+    return by_suffix.get(file.suffix.lower()) if file else None
+
+
+def decide(evidence: EvidenceInput, checks: Sequence[CheckSpec], explain: bool) -> AssuranceCase:
+    """The case for the evidence, which is INCOMPLETE if the evidence or the checks cannot be used."""
+    try:
+        with within_means():
+            case = _with_digest(evidence, checks)
+            if explain:
+                from ae_kernel.explaining.explain import explained
+
+                return explained(case, checks)
+            return case
+    except (EvidenceError, ContractError) as error:
+        return refused(error, checks)
+
+
+def _with_digest(evidence: EvidenceInput, checks: Sequence[CheckSpec]) -> AssuranceCase:
+    bundle = evidence.load()
+    is_large = len(bundle.event_rows.rows) >= _SHARE_FROM_EVENTS
+    processes = evidence.options.processes if is_large else 1
+    with meanwhile(lambda: bundle.digest, processes) as digest:
+        return replace(judged(bundle, checks), evidence_digest=digest())
+
+
+def _held_to_pins(case: AssuranceCase, contract: str | None, evidence: str | None) -> AssuranceCase:
+    unmet = (
+        *pins.unmet("contract", contract, case.decision_contract_digest),
+        *pins.unmet("evidence", evidence, case.evidence_digest),
+    )
+    if not unmet:
+        return case
+    return replace(case, decision=Decision.INCOMPLETE, problems=(*unmet, *case.problems), explanation=None)

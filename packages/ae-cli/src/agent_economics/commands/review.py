@@ -1,0 +1,142 @@
+"""`review`: what the terminal app opens. It decides with the functions of `evaluate`, `frontier` and `compare`."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Unpack
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ae_adapters import results
+from ae_adapters.bundles.loading import FILE_NAMES
+from ae_adapters.system.files import os_errors
+from ae_adapters.tracing.readers import reader_of
+from ae_adapters.workspace.labelling import Labelling
+from ae_adapters.workspace.outcome_sheet import OutcomeSheet
+from ae_frontier import FrontierCase
+from ae_frontier.from_results.compare import Question
+from ae_kernel import AssuranceCase, ContractError, EvidenceBundle, EvidenceError
+from ae_kernel.engine import judged, refused
+from agent_economics.commands import compare, frontier
+from agent_economics.errors import within_means
+from agent_economics.inputs.checks import Checks, checks_of
+from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput
+from agent_economics.inputs.kinds import kind_of
+from agent_economics.inputs.values import stated
+
+_DEPTH = 3
+
+
+class Found(Struct, frozen=True):
+    """Something to review in a folder: one path, or several files of results that go together."""
+
+    name: str
+    kind: str
+    paths: list[Path]
+
+
+class Review:
+    """The flags of `review`, and what a path gives under them. Raises `UsageError`, and `EvidenceError` for no path."""
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        *,
+        source: Sequence[Path] = (),
+        reference: str | None = None,
+        max_net_loss_rate: float | None = None,
+        confidence_level: float | None = None,
+        human_hourly_cost_usd: float | None = None,
+        checks: Checks = None,
+        **evidence: Unpack[EvidenceArguments],
+    ) -> None:
+        self.paths, self.reference, self.checks = paths, reference, checks_of(checks)
+        self._prompt_sources, self._arguments = source, evidence
+        self._given = EvidenceInput(paths[0], evidence)
+        self._terms = stated(
+            max_net_loss_rate=max_net_loss_rate,
+            confidence_level=confidence_level,
+            human_hourly_cost_usd=human_hourly_cost_usd,
+        )
+        for path in (*paths, *source):
+            with os_errors(path.name):
+                path.stat()
+
+    def kind_at(self, paths: Sequence[Path]) -> str:
+        """`plan`, `results`, `folder` (of several things) or `evidence`."""
+        kind = "results" if len(paths) > 1 else kind_of(paths[0])
+        if kind in ("plan", "results"):
+            return kind
+        if kind is None and self.reference and results.recognises(paths[0]):
+            return "results"
+        return "folder" if kind is None and paths[0].is_dir() else "evidence"
+
+    def contents(self, folder: Path) -> list[Found]:
+        """What the folder offers. Raises `EvidenceError` if that is nothing."""
+        found = list(_found_in(folder, folder))
+        if not found:
+            fix = "Give an evidence folder, a bundle, a plan or results. For a trace export, run init first."
+            where = folder.resolve().name
+            raise EvidenceError(code="nothing-to-read", where=where, problem="holds nothing to review", fix=fix)
+        return found
+
+    def decision(self, path: Path) -> tuple[AssuranceCase, EvidenceBundle | None]:
+        """The case of `evaluate` but for its digest, which takes a while, and the bundle if it can be read."""
+        arguments = self._arguments.copy()
+        arguments["task_unit"] = None  # it is for the export whose prompts are shown
+        try:
+            with within_means():
+                bundle = EvidenceInput(path, arguments).load()
+                return judged(bundle, self.checks), bundle
+        except (EvidenceError, ContractError) as error:
+            return refused(error, self.checks), None
+
+    def study(self, plan: Path) -> FrontierCase:
+        """The case of `frontier`, with each arm's tasks."""
+        return frontier.decide(plan, self.checks, self._given.options, keep_tasks=True)
+
+    def arms(self, paths: Sequence[Path]) -> list[str]:
+        """The arms in these results. Raises `EvidenceError`."""
+        return sorted(results.read_results(paths, self._given.options))
+
+    def comparison(self, paths: Sequence[Path], reference: str) -> FrontierCase:
+        """The case of `compare`, with each arm's tasks. Raises `EvidenceError`."""
+        question = Question(reference=reference, assume=self._given.assume, **self._terms)
+        return compare.answer(question, paths, self._given.parts.get("rates"), self._given.options, keep_tasks=True)
+
+    def outcomes_file(self, path: Path) -> Path | None:
+        """The file that takes the labels of this evidence, if it has one."""
+        file: Path = self._given.parts.get("outcomes", path / FILE_NAMES["outcomes"])
+        return file if file.is_file() else None
+
+    def labelling(self, outcomes: Path) -> Labelling:
+        """The file, open for labels, with the prompts of `--source`. Raises `EvidenceError`."""
+        options = self._given.options
+        sheet = OutcomeSheet(outcomes, options)
+        if not self._prompt_sources:
+            hint = "To see each task's prompt here, start with --source PATH, the export that init read."
+            return Labelling(sheet, {}, hint)
+        reader = reader_of(self._prompt_sources, options)
+        if reader is None:
+            fix = "Give the export that init read."
+            raise EvidenceError(code="nothing-to-read", where="--source", problem="holds no trace export", fix=fix)
+        prompts = reader.read_prompts(self._prompt_sources, options)
+        if options.task_unit is None and prompts.keys().isdisjoint(sheet.values):
+            prompts = reader.read_prompts(self._prompt_sources, replace(options, task_unit="session"))
+        hint = "The source has no prompt for this task. If init had a --task-unit, pass the same."
+        return Labelling(sheet, prompts, hint)
+
+
+def _found_in(folder: Path, root: Path) -> Iterator[Found]:
+    entries = sorted(folder.iterdir()) if os.access(folder, os.R_OK | os.X_OK) else []
+    kinds = {path: kind_of(path) for path in entries if not path.name.startswith(".")}
+    logs = [path for path, kind in kinds.items() if kind == "results"]
+    if len(logs) > 1:
+        yield Found((folder.relative_to(root) / "*").as_posix(), f"{len(logs)} results together", logs)
+    for path, kind in kinds.items():
+        relative = path.relative_to(root)
+        if kind:
+            yield Found(relative.as_posix(), kind, [path])
+        elif os.path.isdir(path) and len(relative.parts) < _DEPTH:  # noqa: PTH112
+            yield from _found_in(path, root)

@@ -1,0 +1,177 @@
+"""`verify`: recompute a stored report from its evidence."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Unpack
+
+from ae_adapters.formats.frames import settings_file
+from ae_adapters.formats.json_text import decode_any
+from ae_kernel import CheckSpec, EvidenceError, Problem
+from ae_kernel.phrases import counted
+from ae_render.primitives.escaping import markdown_text
+from ae_render.primitives.markdown import bullets, document, section
+from agent_economics import pins
+from agent_economics.commands import evaluate
+from agent_economics.errors import UsageError, within_means
+from agent_economics.inputs.checks import Checks, checks_of
+from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
+from agent_economics.inputs.files import PathName
+from agent_economics.results import PlainResult, Refusal, Result, renderer
+from agent_economics.verification.report_diff import Diff, Difference, same_sentences
+from agent_economics.verification.stored_report import DIGESTS, Json, StoredReport, manifests_of
+
+_NEXT = {
+    "evidence": "Give the evidence that the report was made from, with the same flags.",
+    "check code": "Verify with the release that made the report, and a team's own checks with the script that runs them.",
+}
+_PINNED = "The report is INCOMPLETE because a pin was not met, which the evidence cannot show. Make a new one."
+_DISTRUST = "Do not rely on this report. Make a new one from the evidence."
+_IN_JSON = ", listed by --format json"
+
+
+class Verification(PlainResult):
+    """Whether a report agrees with its evidence. It is true only if the report does."""
+
+    def __init__(self, fresh: Json, differences: list[Difference], notices: list[str], next_steps: list[str]) -> None:
+        self.verified = not differences
+        self._decision = fresh["decision"]
+        self._verdict = f"{fresh['decision']} {fresh.get('selected_arm') or ''}".rstrip()
+        self._differences, self._notices, self._next_steps = differences, notices, next_steps
+
+    def __bool__(self) -> bool:
+        return self.verified
+
+    def _data(self) -> object:
+        return {
+            "verified": self.verified,
+            "decision": self._decision,
+            "differences": [difference._asdict() for difference in self._differences],
+            "notices": self._notices,
+            "next_steps": self._next_steps,
+        }
+
+    def _markdown(self) -> str:
+        verdict = markdown_text(self._verdict)
+        if self.verified:
+            opening = [f"# Verified: {verdict}", "The evidence gives the report's decision, figures and sentences."]
+        else:
+            opening = [
+                "# Not verified",
+                f"{counted(len(self._differences), 'difference')}. The evidence gives {verdict}.",
+            ]
+        return document(
+            *opening,
+            bullets(self._differences, lambda row: f"{row.kind.capitalize()}, {row.where}: {row.what}.", rest=_IN_JSON),
+            section("Notices", bullets(self._notices, rest=_IN_JSON)),
+            section("What to do next", bullets(self._next_steps)),
+        )
+
+    def _summary(self) -> str:
+        if self.verified:
+            return f"verified, {self._verdict}"
+        return f"not verified, {counted(len(self._differences), 'difference')}"
+
+
+class Unverifiable(Refusal):
+    """The report or its evidence cannot be read, so nothing is verified."""
+
+    verified = False
+
+    def __bool__(self) -> bool:
+        return False
+
+    def _data(self) -> object:
+        return {"verified": False, "decision": "INCOMPLETE", "problems": self.problems}
+
+
+def verify(
+    report: PathName | Mapping[str, Any] | Result,
+    path: Whole | None = None,
+    *,
+    expect_contract: str | None = None,
+    expect_evidence: str | None = None,
+    checks: Checks = None,
+    **evidence: Unpack[EvidenceArguments],
+) -> Verification | Unverifiable:
+    """Recompute a JSON report of `evaluate` from its evidence, or one of `frontier` from its plan.
+
+    The result's `verified` says whether they agree, and its report says exactly what does not. Raises `UsageError`.
+    """
+    given = EvidenceInput(path, evidence)
+    if isinstance(report, Result):
+        report = report.to_dict()
+    try:
+        with within_means():
+            file = settings_file(report, "the report") if isinstance(report, Mapping) else Path(report)
+            stored = StoredReport(file, given.options)
+            if stored.is_study:
+                fresh = _study_again(stored, given, checks_of(checks), expect_evidence)
+            else:
+                fresh = _decision_again(stored, given, checks_of(checks))
+            diff = _compared(stored, fresh)
+    except EvidenceError as error:
+        return Unverifiable(error.problems)
+    expected = {"contract": expect_contract, "evidence": expect_evidence}
+    differences = [*_unmet_pins(stored.content, fresh, expected), *diff.differences]
+    next_steps = _next_steps(stored, fresh, differences, diff.checks_differ) if differences else []
+    return Verification(fresh, differences, diff.notices, next_steps)
+
+
+def _decision_again(stored: StoredReport, evidence: EvidenceInput, checks: Sequence[CheckSpec]) -> Json:
+    case = evaluate.decide(evidence, checks, stored.is_explained)
+    fresh: Json = decode_any(renderer("decision", "json").render(case))
+    if case.evidence_digest is None:
+        _check_same_refusal(stored, fresh, case.problems)
+    return fresh
+
+
+def _study_again(
+    stored: StoredReport, given: EvidenceInput, checks: Sequence[CheckSpec], expect_evidence: str | None
+) -> Json:
+    if not isinstance(given.whole, Path) or given.parts or given.assume or expect_evidence is not None:
+        raise UsageError("a frontier report is verified against its plan alone: verify REPORT PLAN.")
+    from agent_economics.commands import frontier
+
+    case = frontier.decide(given.whole, checks, given.options)
+    fresh: Json = decode_any(renderer("study", "json").render(case))
+    arms_are_read = case.arms and all(arm.case for arm in case.arms)
+    if not arms_are_read:
+        _check_same_refusal(stored, fresh, case.problems)
+    return fresh
+
+
+def _check_same_refusal(stored: StoredReport, fresh: Json, problems: Sequence[Problem]) -> None:
+    """Unusable evidence has no digest, so only the same problems show that it is the report's."""
+    if problems and not same_sentences(stored.content.get("problems"), fresh["problems"]):
+        raise EvidenceError(problems)
+
+
+def _compared(stored: StoredReport, fresh: Json) -> Diff:
+    try:
+        return Diff(stored.content, fresh)
+    except RecursionError:
+        problem = "is nested more deeply than any report"
+        raise EvidenceError(code="too-deep", where=stored.name, problem=problem, fix=_DISTRUST) from None
+
+
+def _unmet_pins(stored: Json, fresh: Json, expected: Mapping[str, str | None]) -> Iterator[Difference]:
+    for kind, key in DIGESTS.items():
+        for whose, report in (("the report's", stored), ("the recomputed", fresh)):
+            digests = [str(manifest[key]) for manifest in manifests_of(report)] or ["unknown"]
+            for digest in dict.fromkeys(digests):
+                for problem in pins.unmet(kind, expected[kind], digest, whose):
+                    yield Difference("evidence" if kind == "evidence" else "check code", problem.where, problem.problem)
+
+
+def _next_steps(stored: StoredReport, fresh: Json, differences: list[Difference], checks_differ: bool) -> list[str]:
+    if stored.missed_a_pin:
+        return [_PINNED]
+    kinds = {difference.kind for difference in differences}
+    if checks_differ:
+        kinds.add("check code")
+    steps = [step for kind, step in _NEXT.items() if kind in kinds]
+    assumed = stored.rows("assumptions")
+    if "evidence" in kinds and not stored.is_study and assumed and assumed != fresh["assumptions"]:
+        flags = " ".join(f"--assume {row.get('field')}={row.get('value')}" for row in assumed)
+        steps.append(f"The report rests on {flags}. Pass that if you accept it.")
+    return steps or [_DISTRUST]

@@ -1,0 +1,93 @@
+"""The evidence of one decision, as a caller names it."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import cast
+
+from ae_adapters.bundles.json_source import bundle_json
+from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES, load_evidence, locate
+from ae_adapters.system.memory import MemoryFile, Readable
+from ae_kernel import EvidenceBundle
+from agent_economics.errors import UsageError
+from agent_economics.inputs.expecting import EVIDENCE, expecting
+from agent_economics.inputs.files import PathName, Settings, Table, paths_among, settings_of, table_of
+from agent_economics.inputs.reading import Reading, read_options
+from agent_economics.inputs.values import assumptions
+
+Whole = PathName | EvidenceBundle
+"""An evidence folder, a bundle's file, or a bundle."""
+
+
+class EvidenceArguments(Reading, total=False):
+    """Any part that is given replaces that part of the folder or the bundle."""
+
+    bundle: Whole | None
+    traces: Table | None
+    outcomes: Table | None
+    rates: Settings | None
+    baseline: Settings | None
+    policy: Settings | None
+    assume: Mapping[str, float | None] | None
+
+
+class EvidenceInput:
+    """Checks the arguments, and reads nothing until `load`. Raises `UsageError` if no evidence is named, or two."""
+
+    def __init__(self, path: Whole | None, arguments: EvidenceArguments) -> None:
+        rest = arguments.copy()
+        bundle = rest.pop("bundle", None)
+        self.assume = assumptions(rest.pop("assume", None))
+        parts = {
+            "traces": rest.pop("traces", None),
+            "outcomes": rest.pop("outcomes", None),
+            "rates": rest.pop("rates", None),
+            "baseline": rest.pop("baseline", None),
+            "policy": rest.pop("policy", None),
+        }
+        self.parts = {part: _as_path(given) for part, given in parts.items() if given is not None}
+        self.options = read_options(cast(Reading, rest))
+        if path is not None and bundle is not None:
+            raise UsageError("give the evidence once, as INPUT or as --bundle.")
+        self.whole = _as_path(bundle if path is None else path)
+        if self.whole is None and "traces" not in self.parts:
+            raise UsageError("name the evidence: a folder, a bundle, or --traces with the other four files.")
+        if not isinstance(self.whole, Path | EvidenceBundle | None):
+            raise UsageError("the evidence must be a folder or a bundle. Give a table of events as traces=.")
+
+    @property
+    def paths(self) -> list[Path]:
+        """Every file that is or could be read as evidence."""
+        named = paths_among([self.whole, *self.parts.values()])
+        if not isinstance(self.whole, Path):
+            return named
+        folder = self.whole
+        names = [*TRACE_NAMES, *FILE_NAMES.values()]
+        has_traces = "traces" in self.parts or any(os.path.exists(folder / name) for name in TRACE_NAMES)  # noqa: PTH110
+        if not has_traces:
+            names.append("bundle.json")
+        return named + [folder / name for name in names]
+
+    def load(self) -> EvidenceBundle:
+        """The evidence, with the assumptions. Raises `EvidenceError` with every problem found."""
+        is_ready = isinstance(self.whole, EvidenceBundle) and not self.parts
+        bundle: EvidenceBundle = self.whole if is_ready else self._read()
+        return bundle.assuming(**self.assume) if self.assume else bundle
+
+    def _read(self) -> EvidenceBundle:
+        given = {part: _readable(part, value) for part, value in self.parts.items()}
+        whole = self.whole
+        if isinstance(whole, EvidenceBundle):
+            whole = MemoryFile("the bundle", bundle_json(whole), ".json")
+        settings = {part: given.get(part) for part in SETTINGS}
+        with expecting([given.get("traces", whole)], EVIDENCE, settings):
+            return load_evidence(locate(whole, given), self.options)
+
+
+def _as_path(given: Table) -> Table:
+    return Path(given) if isinstance(given, str | os.PathLike) else given
+
+
+def _readable(part: str, given: Table) -> Readable:
+    settings = settings_of(given, part) if part in SETTINGS else None
+    return settings or table_of(given, part)

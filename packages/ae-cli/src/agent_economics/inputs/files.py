@@ -1,0 +1,61 @@
+"""From an argument to something that can be read: a path as it is, and a table or settings as a file in memory."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from ae_adapters.formats.frames import settings_file, table_file
+from ae_adapters.system.files import same_file
+from ae_adapters.system.memory import Readable
+from agent_economics.errors import UsageError
+
+PathName = str | os.PathLike[str]
+Table = Any
+"""A path, a list of dictionaries, or a pandas, Polars or Arrow table."""
+Settings = PathName | Mapping[str, Any] | Struct
+"""The path of a JSON file, or what it would hold."""
+
+
+def optional_path(given: PathName | None) -> Path | None:
+    """The path, if one is given."""
+    return None if given is None else Path(given)
+
+
+def table_of(given: Table, name: str) -> Readable:
+    """One table. Raises `EvidenceError` if it is none."""
+    return Path(given) if isinstance(given, str | os.PathLike) else table_file(given, f"the {name} table")
+
+
+def tables_of(given: Table, name: str) -> list[Readable]:
+    """One table or a list of them. Raises `EvidenceError` if any is none."""
+    if hasattr(given, "__next__"):  # such as `Path.glob` gives
+        given = list(given)
+    are_several = isinstance(given, list | tuple) and not any(isinstance(item, Mapping | Struct) for item in given)
+    if not are_several:
+        return [table_of(given, name)]
+    if len(given) == 1:
+        return [table_of(given[0], name)]
+    return [table_of(item, f"{name}[{index}]") for index, item in enumerate(given)]
+
+
+def settings_of(given: Settings | None, name: str) -> Readable | None:
+    """A rate card, a baseline or a policy, if one is given. Raises `EvidenceError` if JSON cannot hold it."""
+    if given is None:
+        return None
+    return Path(given) if isinstance(given, str | os.PathLike) else settings_file(given, name)
+
+
+def paths_among(inputs: Iterable[object]) -> list[Path]:
+    """The inputs that are paths."""
+    return [item for item in inputs if isinstance(item, Path)]
+
+
+def protect(inputs: Iterable[object], outputs: Iterable[Path | None]) -> None:
+    """Raises `UsageError` rather than write over an input, under whatever name or link."""
+    sources = paths_among(inputs)
+    for target in paths_among(outputs):
+        if any(same_file(source, target) for source in sources):
+            raise UsageError(f"{target} is an input, and is never overwritten. Choose another output.")

@@ -1,0 +1,59 @@
+"""The range of each number that a command takes, whether it comes as a flag or as a keyword."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from ae_adapters.formats.frames import plain_value
+from ae_kernel import Assumptions, EvidenceError
+from ae_kernel.evidence.records import PositiveCount
+from ae_kernel.evidence.validation import conform
+from agent_economics.errors import UsageError
+
+_Share = Annotated[float, Meta(ge=0, lt=1, description="a number from 0 to below 1, such as 0.05 for 5%")]
+_Number = Annotated[float, Meta(ge=-1e300, le=1e300, description="a finite number")]
+_RANGES: dict[str, Any] = {
+    "max_breakage_rate": _Share,
+    "max_net_loss_rate": _Share,
+    "min_cost_reduction_rate": _Share,
+    "expected_breakage_rate": _Share,
+    "expected_net_loss_rate": _Number,
+    "threshold": _Number,
+    "human_hourly_cost_usd": _Number,
+    "candidate_cost_cap_usd": _Number,
+    "confidence_level": Annotated[float, Meta(ge=0.8, lt=1, description="a number from 0.8 to below 1, such as 0.95")],
+    "power": Annotated[float, Meta(gt=0, le=0.9999, description="a number above 0 and at most 0.9999")],
+    "candidates": PositiveCount,
+    "bootstrap_samples": PositiveCount,
+    "min_paired_tasks": PositiveCount,
+    "processes": PositiveCount,
+    "max_input_bytes": Annotated[int, Meta(ge=1, description="a whole number, 1 or more")],
+}
+
+
+def stated(**values: object) -> dict[str, Any]:
+    """The values that are not `None`. Raises `UsageError` if one is outside its range."""
+    given = {name: value for name, value in values.items() if value is not None}
+    for name in given.keys() & _RANGES.keys():
+        given[name] = _conforming(plain_value(given[name]), _RANGES[name], flag_of(name))
+    return given
+
+
+def assumptions(assume: Mapping[str, float | None] | None) -> dict[str, float | None]:
+    """The values to put in place of unknown ones. `None` withdraws one of the policy's. Raises `UsageError`."""
+    given = {field: plain_value(value) for field, value in dict(assume or {}).items()}
+    checked = _conforming(given, Assumptions, "--assume")
+    return {field: getattr(checked, field) for field in given}
+
+
+def flag_of(keyword: str) -> str:
+    """The flag that a keyword argument is named after."""
+    return "--" + keyword.rstrip("_").replace("_", "-")
+
+
+def _conforming(value: object, kind: Any, flag: str) -> Any:
+    try:
+        return conform(value, kind, flag)
+    except EvidenceError as error:
+        raise UsageError(str(error)) from None

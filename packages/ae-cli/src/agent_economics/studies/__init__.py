@@ -1,0 +1,1 @@
+"""What `compare`, `plan` and `frontier` share."""

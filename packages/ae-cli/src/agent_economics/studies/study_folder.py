@@ -1,0 +1,171 @@
+"""The folder of a study: its plan, its task manifest and its arms. Nothing that was frozen is overwritten."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ae_adapters.bundles.json_source import bundle_json
+from ae_adapters.studies.study_files import PLAN_NAME, inside, plan_file
+from ae_adapters.studies.task_list import read_task_list
+from ae_adapters.system.files import write_together
+from ae_adapters.system.memory import Readable
+from ae_frontier import run_frontier
+from ae_frontier.deciding import confirmation
+from ae_frontier.deciding.pairing import Pairing, read_pairing
+from ae_frontier.deciding.quality import shortfall
+from ae_frontier.from_results.arm_bundles import fitted, shared_identities
+from ae_frontier.planning.plan import Plan, read_plan
+from ae_frontier.planning.write_plan import TASK_MANIFEST_NAME, draft_plan, save_plan
+from ae_kernel import CheckSpec, EvidenceBundle, EvidenceError, TaskIdentity
+from ae_kernel.phrases import SHOWN, counted, listed
+from agent_economics.inputs.files import protect
+from agent_economics.inputs.result_arms import ResultsInput, unknowns
+from agent_economics.results import Written
+from agent_economics.studies.terms import Terms
+
+
+class _Facts(Struct, kw_only=True):
+    plan_digest: str
+    predeclared: bool
+    tasks: int
+    arms: Sequence[str]
+    written_arms: Sequence[str]
+
+
+class StudyFolder:
+    """Raises `UsageError` if an input would be overwritten. Its methods raise `EvidenceError`."""
+
+    def __init__(self, terms: Terms, inputs: Sequence[object], checks: Sequence[CheckSpec]) -> None:
+        self._terms, self._inputs, self._checks = terms, inputs, checks
+        self._path = terms.folder
+        self._plan_file = terms.folder / PLAN_NAME
+        self._reference: str = terms.fields["reference_arm"]
+        self._warnings: list[str] = []
+        protect(inputs, [self._plan_file, self._path / TASK_MANIFEST_NAME])
+        self._earlier: Plan | None
+        try:
+            self._earlier, self._earlier_digest = read_plan(self._plan_file, terms.options)
+        except EvidenceError:
+            self._earlier = None
+
+    def freeze_tasks(self, task_list: Readable, candidates: Sequence[str]) -> Written:
+        """Write the plan of a study that has not run yet."""
+        tasks, warnings = read_task_list(task_list, self._terms.options)
+        plan = self._draft(tasks, [self._reference, *candidates], task_list.name)
+        self._warnings += warnings
+        if plan != self._earlier and self._holds_arms(plan):
+            plan = replace(plan, predeclared=False)
+            self._warnings.append("The folder already holds results, so this plan is marked as not predeclared.")
+        one_by_one = [
+            f"  agent-economics convert EVIDENCE --out {_typed(self._path / file)}" for file in plan.arms.values()
+        ]
+        flags = (
+            f"--reference {shlex.quote(plan.reference_arm)} --policy FILE --baseline FILE --out {_typed(self._path)}"
+        )
+        steps = [
+            "Next: commit both manifests, run each arm on every task, and write its bundle:",
+            *one_by_one,
+            "Or, from tables or eval logs:",
+            f"  agent-economics plan RESULTS {flags}",
+        ]
+        return self._save(plan, tasks, {}, steps)
+
+    def write_results(self, results: ResultsInput, candidates: Sequence[str]) -> Written:
+        """Write results as the arms of the plan that was frozen before them, or else with a new plan."""
+        if self._earlier is not None and self._earlier.predeclared:
+            return self._add_arms(self._earlier, results, candidates)
+        arms = results.arms([self._reference, *candidates] if candidates else [])
+        tasks = shared_identities(arms, self._reference)
+        bundles = results.bundles(arms, tasks)
+        plan = replace(self._draft(tasks, list(bundles), "the results"), predeclared=False)
+        if self._earlier is None and self._holds_arms(plan):
+            raise self._not_overwritten("holds other arms, which are not overwritten", "Choose another --out.")
+        protect(self._inputs, [self._path / file for file in plan.arms.values()])
+        self._warn_of(bundles)
+        self._warnings += [f"The study will be INCOMPLETE. {problem}" for problem in unknowns(bundles, self._checks)]
+        return self._save(plan, tasks, bundles, ["It is marked as not predeclared, since the results came first."])
+
+    def _add_arms(self, plan: Plan, results: ResultsInput, wanted: Sequence[str]) -> Written:
+        changed = self._terms.changes_to(plan)
+        if changed:
+            problem = f"is a predeclared study, whose {', '.join(changed)} cannot change"
+            raise _frozen(problem, "Leave its terms out, or choose another --out.")
+        arms = results.arms(wanted or plan.order)
+        unplanned = [arm for arm in arms if arm not in plan.arms]
+        if unplanned:
+            problem = f"is a predeclared study without the arm {listed(unplanned)}"
+            raise _frozen(problem, f"Name some of {listed(plan.arms, SHOWN)}.")
+
+        pairing, _ = read_pairing(plan, self._plan_file, self._terms.options)
+        bundles = results.bundles(fitted(arms, pairing), pairing.attempts)
+        files = {arm: inside(self._path, plan.arms[arm], f"{PLAN_NAME}, arms") for arm in arms}
+        held = [plan.arms[arm] for arm, file in files.items() if os.path.lexists(file)]
+        if held:
+            problem = f"already holds {listed(held)}, and the arms of a predeclared study are not overwritten"
+            raise self._not_overwritten(problem, "Remove them first, or choose another --out.")
+        problems = unknowns(bundles, self._checks)
+        if problems:
+            raise EvidenceError(problems)
+
+        write_together((files[arm], bundle_json(bundle)) for arm, bundle in bundles.items())
+        self._warn_of(bundles)
+        line = f"Wrote {counted(len(bundles), 'arm')} of the predeclared study in {self._path}"
+        return self._written(plan, self._earlier_digest, len(pairing.tasks), bundles, [line])
+
+    def _draft(self, tasks: Sequence[TaskIdentity], arms: list[str], where: str) -> Plan:
+        plan = draft_plan(tasks, arms, self._terms.for_new_plan(), where)
+        if self._terms.confirms is None:
+            return plan
+        file, options = plan_file(self._terms.confirms), self._terms.options
+        problems = list(confirmation.term_problems(plan, Pairing(tasks), file, options))
+        if problems:
+            raise EvidenceError(problems)
+        selecting = run_frontier(file, self._checks, options=options)
+        for problem in confirmation.selection_problems(plan, selecting):
+            self._warnings.append(f"The study will be INCOMPLETE. {problem}")
+        return plan
+
+    def _save(
+        self, plan: Plan, tasks: Sequence[TaskIdentity], bundles: dict[str, EvidenceBundle], steps: list[str]
+    ) -> Written:
+        digest = save_plan(plan, tasks, bundles, self._path)
+        size = len(Pairing(tasks).tasks)
+        too_small = shortfall(size, plan.tolerances, float(plan.alpha))
+        if too_small:
+            self._warnings.append(
+                f"The study is too small for any arm to be adopted: {too_small}. Size it with agent-economics power."
+            )
+        frozen = f"Froze {counted(size, 'task')} and {len(plan.arms)} arms in {self._plan_file}"
+        return self._written(plan, digest, size, bundles, [frozen, f"Plan digest: {digest}", *steps])
+
+    def _written(
+        self, plan: Plan, digest: str, tasks: int, bundles: Mapping[str, EvidenceBundle], lines: list[str]
+    ) -> Written:
+        facts = _Facts(
+            plan_digest=digest, predeclared=plan.predeclared, tasks=tasks, arms=plan.order, written_arms=sorted(bundles)
+        )
+        then = f"Then: agent-economics frontier {_typed(self._plan_file)} --output-dir {_typed(self._path / 'report')}"
+        return Written(facts, [*lines, then], self._warnings)
+
+    def _warn_of(self, bundles: Mapping[str, EvidenceBundle]) -> None:
+        self._warnings += dict.fromkeys(text for bundle in bundles.values() for text in bundle.provenance.warnings)
+
+    def _holds_arms(self, plan: Plan) -> bool:
+        files = [*plan.arms.values(), *(self._earlier.arms.values() if self._earlier else ())]
+        return any(os.path.exists(self._path / file) for file in files)  # noqa: PTH110
+
+    def _not_overwritten(self, problem: str, fix: str) -> EvidenceError:
+        return EvidenceError(code="not-overwritten", where=self._path.name, problem=problem, fix=fix)
+
+
+def _frozen(problem: str, fix: str) -> EvidenceError:
+    return EvidenceError(code="plan-is-frozen", where=PLAN_NAME, problem=problem, fix=fix)
+
+
+def _typed(path: Path) -> str:
+    """A path as it is typed in a shell."""
+    return shlex.quote(path.as_posix())

@@ -1,0 +1,81 @@
+"""A report that a user stored, read with no trust in its shape."""
+
+import os
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ae_adapters import ReadOptions
+from ae_adapters.bundles.json_source import check_version
+from ae_adapters.formats.json_text import read_json
+from ae_adapters.system.memory import Readable
+from ae_kernel import EvidenceError
+from agent_economics import pins
+
+Json = dict[str, Any]
+
+DIGESTS = {"contract": "decision_contract_digest", "evidence": "evidence_digest"}
+_STUDY_KEYS = ("selected_arm", "plan_digest", "comparisons")
+_DECISION_KEYS = ("metrics", "checks")
+_GIVE_A_REPORT = "Give the whole JSON report of evaluate --format json, or a frontier.json."
+
+
+class StoredReport:
+    """Raises `EvidenceError` unless the file is a report of `evaluate` or `frontier`.
+
+    Its content stays plain data, since an edit anywhere in it must be named as a difference, and not refused.
+    """
+
+    def __init__(self, file: Readable, options: ReadOptions) -> None:
+        self.name = file.name
+        self.content = self._read(file, options)
+        self.is_study = "arms" in self.content
+        self._check_keys()
+
+    @property
+    def is_explained(self) -> bool:
+        """Whether it was made with `--explain`."""
+        return "sensitivity" in self.content or "shortfalls" in self.content
+
+    @property
+    def missed_a_pin(self) -> bool:
+        """Whether it is INCOMPLETE because a digest was not the expected one."""
+        return any(problem.get("where") in pins.FLAGS for problem in self.rows("problems"))
+
+    def rows(self, key: str) -> list[Json]:
+        """The objects in the list under this key."""
+        return _objects(self.content.get(key))
+
+    def _read(self, file: Readable, options: ReadOptions) -> Json:
+        if isinstance(file, Path) and os.path.isdir(file):  # noqa: PTH112 (the method raises for a closed folder)
+            self._refuse("is a folder", "Name the JSON report first, and then its evidence.")
+        if file.suffix.lower() in (".md", ".xml", ".svg"):
+            self._refuse("is not a JSON report")
+        content = read_json(file, options)
+        has_decision = isinstance(content, dict) and "decision" in content
+        if not has_decision or not ("arms" in content or manifests_of(content)):
+            self._refuse("is not a report with a decision and a manifest")
+        check_version(content.get("schema_version", 1), self.name)
+        return dict(content)
+
+    def _check_keys(self) -> None:
+        own_keys = _STUDY_KEYS if self.is_study else _DECISION_KEYS
+        lacking = [key for manifest in manifests_of(self.content) for key in DIGESTS.values() if key not in manifest]
+        lacking += [key for key in own_keys if key not in self.content]
+        if lacking:
+            problem = f"lacks {lacking[0]}, which every report has"
+            raise EvidenceError(code="damaged-input", where=self.name, problem=problem, fix=_GIVE_A_REPORT)
+        if self.content["decision"] == "EXPLORATORY":
+            fix = "Run compare again and compare the bytes, or make a study with plan."
+            self._refuse("comes from compare, which has no plan to verify against", fix)
+
+    def _refuse(self, problem: str, fix: str = _GIVE_A_REPORT) -> NoReturn:
+        raise EvidenceError(code="wrong-kind", where=self.name, problem=problem, fix=fix)
+
+
+def manifests_of(report: Json) -> list[Json]:
+    """The parts of a report that hold digests: its manifest, or each of its arms."""
+    return _objects(report["arms"] if "arms" in report else [report.get("manifest")])
+
+
+def _objects(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -1,0 +1,1 @@
+"""The evidence folder that `init` writes and users fill in."""

@@ -1,0 +1,113 @@
+"""The four files of an evidence folder that users type in, and what is left to fill in there."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from ae_adapters import ReadOptions
+from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS
+from ae_adapters.tracing.traces import Traces
+from ae_adapters.tracing.usage import Usage
+from ae_adapters.workspace.outcome_sheet import OutcomeSheet, rewritten_by_spreadsheets
+from ae_adapters.workspace.settings_templates import Draft
+from ae_kernel import Baseline, EvidenceError, Policy
+from ae_kernel.errors import Gather
+from ae_kernel.evidence.records import OUTCOME_NUMBERS
+from ae_kernel.phrases import counted, listed
+
+
+class TypedFiles:
+    """All four are read before any is written. Raises `EvidenceError` if one cannot be read."""
+
+    def __init__(self, folder: Path, options: ReadOptions) -> None:
+        gather = Gather()
+        sheet = gather(OutcomeSheet, folder / FILE_NAMES["outcomes"], options)
+        rates, baseline, policy = (gather(Draft, folder / FILE_NAMES[part], options) for part in SETTINGS)
+        if not (sheet and rates and baseline and policy):
+            raise EvidenceError(gather.problems)
+        self.sheet, self.rates, self.baseline, self.policy = sheet, rates, baseline, policy
+
+    def add_rows(self, usage: Usage, export: Traces) -> None:
+        """Give each task a row, with what helps to label it. A label that was typed stays."""
+        for task in sorted(usage.tasks, key=lambda task: (str(task.started_at), task.task_id)):
+            cost_usd = round(task.known_cost_usd, 6)
+            helpers = {
+                "started_utc": f"{task.started_at:%Y-%m-%d %H:%M:%S}" if task.started_at else None,
+                "calls": task.model_calls + task.failed_model_calls + task.tool_calls,
+                "known_cost_usd": cost_usd or (None if task.unknown_cost_events else 0),
+            }
+            self.sheet.set(task.task_id, helpers)
+            if task.task_id in export.starts:
+                self.sheet.set(task.task_id, {"begins_at": export.starts[task.task_id]})
+            is_blank = self.sheet.values[task.task_id].get("acceptable") is None
+            if is_blank and task.task_id in export.labels:
+                self.sheet.set(task.task_id, {"acceptable": export.labels[task.task_id]})
+
+    def changes(self) -> dict[Path, bytes]:
+        """The files that differ from what was read. Raises `EvidenceError` if someone else changed one."""
+        return self.sheet.changes() | self.rates.changes() | self.baseline.changes() | self.policy.changes()
+
+    def warnings(self, export: Traces) -> Iterator[str]:
+        """What could go wrong with the labels."""
+        rows = self.sheet.values
+        disputed = [task for task, label in export.labels.items() if task in rows and rows[task]["acceptable"] != label]
+        if disputed:
+            yield (
+                f"The evaluation disagrees with the label of {counted(len(disputed), 'task')} ({listed(disputed)}), "
+                "which stays. To take the evaluation's, clear the cell and run init again."
+            )
+        fragile = list(filter(rewritten_by_spreadsheets, rows))
+        if fragile:
+            yield (
+                f"A spreadsheet may turn {counted(len(fragile), 'task ID')} into numbers or dates ({listed(fragile)}). "
+                "Import outcomes.csv with the column task_id as text."
+            )
+
+    def left_to_fill(self, usage: Usage, needed: Mapping[str, str]) -> Iterator[str]:
+        """One line for each thing that keeps the folder from a decision."""
+        assumed = self._assumed()
+        yield from self._left_in_sheet(usage, assumed)
+        unpriced_models = [model for model in usage.unpriced if model]
+        if unpriced_models:
+            yield f"rates.json: the prices of {listed(unpriced_models)}"
+        if usage.unpriced_tools:
+            tools = listed(usage.unpriced_tools)
+            yield f"rates.json: per_call_usd under tool:* (0 if free), or under tool:NAME, for {tools}"
+        for draft, kind in ((self.baseline, Baseline), (self.policy, Policy)):
+            blanks = draft.blanks(kind)
+            if blanks:
+                yield f"{draft.path.name}: {', '.join(blanks)}"
+        for field, why in needed.items():
+            if field not in assumed:
+                yield f"policy.json: assume.{field}, {why}"
+
+    def _assumed(self) -> set[str]:
+        assume = self.policy.content.get("assume")
+        if not isinstance(assume, dict):
+            return set()
+        return {field for field, value in assume.items() if value is not None}
+
+    def _left_in_sheet(self, usage: Usage, assumed: set[str]) -> Iterator[str]:
+        rows = self.sheet.values
+        unlabelled = sum(row.get("acceptable") is None for row in rows.values())
+        if unlabelled:
+            yield f"outcomes.csv: acceptable (true or false), for {counted(unlabelled, 'task')}"
+        unassumed = [field for field in OUTCOME_NUMBERS if field not in assumed]
+        blank = [field for field in unassumed if any(row.get(field) is None for row in rows.values())]
+        if blank:
+            yield f"outcomes.csv: {', '.join(blank)}; or each once, under assume in policy.json"
+        strays = sorted(rows.keys() - {task.task_id for task in usage.tasks})
+        if strays:
+            yield f"outcomes.csv: correct or delete {counted(len(strays), 'row')} without events ({listed(strays)})"
+
+
+def needed_assumptions(usage: Usage, traces: Traces) -> dict[str, str]:
+    """The assumptions without which no decision can be made, and why."""
+    needed = {}
+    if usage.gaps or "" in usage.unpriced:
+        needed["unknown_event_cost_usd"] = "what an event of unknown cost is taken to cost (usage lists them)"
+    if usage.totals.partial_calls:
+        calls = counted(usage.totals.partial_calls, "call")
+        needed["missing_output_tokens"] = f"tokens to add to each of {calls} with a placeholder count"
+    if any(event.unknown_calls for event in traces.events):
+        needed["calls"] = "how many calls a total stands for, where the source lists none"
+    return needed
