@@ -59,7 +59,7 @@ def test_a_true_report_verifies_with_its_explanation(verify, before):
         (lambda r: r["tasks"].append(r["tasks"][0]), "a list of 9"),
         (lambda r: r["tasks"][0].update(acceptable=1), "t00"),
         (lambda r: r["policy"].update(min_tasks=500), "policy.min_tasks"),
-        (lambda r: r.update(reasons=["The p95 task cost is $4.99."]), "the report says 4.99"),
+        (lambda r: r.update(reasons=["The p95 task cost is $4.99."]), "the report says 'The p95 task cost is $4.99.'"),
         (lambda r: r["manifest"].update(decision_contract_digest="0" * 64), "do not agree with each other"),
         (lambda r: r["manifest"]["contract"]["checks"][0].update(version="2"), "Check code"),
         (lambda r: r["manifest"].pop("evidence_digest"), "lacks evidence_digest"),
@@ -79,6 +79,38 @@ def test_an_edit_is_named(verify, edit, named):
     done = verify(edit)
     assert done.code == 2
     assert named in done.out.replace("\\", "")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda r: r.update(reasons=[reason.replace("above", "below") for reason in r["reasons"]]),
+        lambda r: r.update(reasons=["Every limit is met."]),
+        lambda r: r["reasons"].append("The agent is ready."),
+        lambda r: r.update(next_steps=["Give the agent all the work."]),
+        lambda r: r.update(limits=["This holds for any future task."] * len(r["limits"])),
+        lambda r: r["limits"].pop(),
+        lambda r: r["warnings"].append("An audit found no fault."),
+    ],
+)
+def test_a_sentence_that_the_evidence_does_not_give_fails(verify, edit):
+    done = verify(edit, "--format=json")
+    assert (done.code, [row["kind"] for row in done.json["differences"]]) == (2, ["sentence"])
+
+
+def test_a_renamed_file_changes_a_warning_and_is_only_a_notice(cli, tmp_path):
+    bundle = write_json(tmp_path / "bundle.json", evidence())
+    first, second = (write_json(tmp_path / name, evidence()["policy"]) for name in ("first.json", "second.json"))
+    cli("evaluate", bundle, "--policy", first, "--format=json", "--output", tmp_path / "report.json")
+    done = cli("verify", tmp_path / "report.json", bundle, "--policy", second)
+    assert (done.code, "name other files" in done.out) == (0, True)
+
+
+def test_problems_of_the_first_release_have_no_code_and_still_verify(verify):
+    blank = evidence()
+    blank["outcomes"][0]["human_minutes"] = None
+    assert verify(lambda r: r["problems"][0].pop("code"), before=blank).code == 0
+    assert verify(lambda r: r["problems"][0].update(code="other"), before=blank).code == 2
 
 
 def test_other_evidence_comes_first_and_names_its_task(verify):
@@ -108,7 +140,6 @@ def test_a_reports_assumptions_are_offered_and_never_taken_on_trust(verify):
         lambda r: r["metrics"].pop("distinct_inputs"),
         lambda r: [row.pop("calls") for row in r["tasks"]],
         lambda r: r.update(later_field=1),
-        lambda r: r.update(next_steps=["Said otherwise."]),
         lambda r: r["manifest"].update(source="source.other@1"),
     ],
 )
@@ -161,7 +192,7 @@ def test_a_failure_is_not_hidden_by_leaving_out_its_gate(cli, tmp_path):
     saved = tmp_path / "report.json"
     cli("evaluate", write_folder(tmp_path, costly()), "--format=json", "--output", saved)
     rows = cli("verify", saved, tmp_path, "--format=json", checks=checks).json["differences"]
-    assert [row["where"] for row in rows] == ["checks['gate.veto']"]
+    assert [row["where"] for row in rows] == ["checks['gate.veto']", "reasons", "next_steps"]
 
 
 def test_a_warning_dropped_under_another_sources_name_is_shown(verify):

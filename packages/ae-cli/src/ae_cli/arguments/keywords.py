@@ -5,7 +5,7 @@ from typing import Any
 
 from ae_adapters.system.workers import usable_processes
 
-_NO_KEYWORDS = ("command", "checks", "format")
+_NO_KEYWORDS = ("command", "version", "checks", "format")
 
 
 def keywords(args: Namespace, *left_out: str) -> dict[str, Any]:
