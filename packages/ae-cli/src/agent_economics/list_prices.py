@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from genai_prices.data_snapshot import get_snapshot
-from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
+from genai_prices.types import ModelInfo, ModelPrice, Provider, TieredPrices
 
 from ae_adapters.tracing.usage import Prices
 from ae_kernel import LongContextRate, ModelRate, TraceEvent
@@ -16,7 +16,7 @@ from ae_kernel.costing.pricing import PriceList, Unknown
 from ae_kernel.evidence.records import PRICE_FIELDS
 
 NAME = f"genai-prices {version('genai-prices')}"
-_FAST = ":fast"
+_TIER = re.compile(r"(?i)(?::(?:fast|ultrafast|priority|flex|batch|scale|reserved))+$")
 _BEDROCK = re.compile(r"(?:[a-z-]+\.)?(?:anthropic|amazon|meta|mistral|cohere|ai21|deepseek|qwen|openai)\.")
 _PROMPTFOO = re.compile(r"^([a-z]+):(?:(?:chat|messages|responses|completion|converse):)?")  # openai:chat:gpt-4o
 _ROUTERS = {"bedrock": "aws", "bedrock_converse": "aws", "vertex_ai": "google", "models": "google"}
@@ -40,23 +40,40 @@ def list_prices() -> Prices:
 
 def matched_model(model: str) -> str | None:
     """The provider and model that a name is taken for. Matching is loose, so users are shown it."""
-    found = _match(model.removesuffix(_FAST))
+    name, tier = _without_tier(model)
+    found = _match(name)
     if found is None or list_rate(model, None) is None:
         return None
-    return f"{found[0]}/{found[1].id}{' in fast mode' * model.endswith(_FAST)}"
+    mode = " in fast mode" if tier == "fast" else f" at the {tier} tier" if tier else ""
+    return f"{found[0].id}/{found[1].id}{mode}"
 
 
 def list_rate(model: str, when: datetime | None) -> ModelRate | None:
-    """The model's list price at that time, or today's."""
-    found, when = _match(model.removesuffix(_FAST)), when or datetime.now(UTC)
+    """The model's list price at that time, or today's.
+
+    A name that ends in a service tier, such as `gpt-5:priority`, has that tier's price or none.
+    """
+    name, tier = _without_tier(model)
+    found = _match(name)
     if found is None:
         return None
-    if not model.endswith(_FAST):
-        return _rate(found[1].get_prices(when))
-    for variant in found[1].price_variants or ():  # the standard price would be several times too low
-        if list(variant.when.values()) == ["fast"] and (not variant.constraint or variant.constraint.active(when)):
+    seller, listed = found
+    when = when or datetime.now(UTC)
+    standard = _rate(listed.get_prices(when))
+    if not tier:
+        return standard
+    if not any(listed is own for own in seller.models):  # a reseller's tiers are not those of the model's maker
+        return None
+    for variant in listed.price_variants or ():
+        if list(variant.when.values()) == [tier] and (not variant.constraint or variant.constraint.active(when)):
             return _rate(variant.prices)
     return None
+
+
+def _without_tier(model: str) -> tuple[str, str]:
+    """The name, and the service tier that it ends in, if any."""
+    suffix = _TIER.search(model)
+    return (model[: suffix.start()], suffix[0][1:].lower()) if suffix else (model, "")
 
 
 @cache
@@ -65,7 +82,7 @@ def _card(model: str, rate: ModelRate | None) -> PriceList:
 
 
 @cache
-def _match(model: str) -> tuple[str, ModelInfo] | None:
+def _match(model: str) -> tuple[Provider, ModelInfo] | None:
     router, _, name = _PROMPTFOO.sub(r"\1/", model).partition("/")
     if name:
         provider: str | None = _ROUTERS.get(router.lower(), router)
@@ -73,8 +90,7 @@ def _match(model: str) -> tuple[str, ModelInfo] | None:
         name = model
         provider = "aws" if _BEDROCK.match(model) else "openai" if model.startswith("text-embedding-3") else None
     with suppress(LookupError):
-        seller, listed = get_snapshot().find_provider_model(name, None, provider, None)
-        return seller.id, listed
+        return get_snapshot().find_provider_model(name, None, provider, None)
     return None
 
 

@@ -1,6 +1,7 @@
 """What every trace source yields."""
 
 from collections.abc import Callable, Iterable
+from math import fsum
 
 from msgspec import Struct
 
@@ -13,6 +14,14 @@ Progress = Callable[[int, int], None]
 
 def no_progress(done: int, total: int) -> None:
     """For a caller that shows none."""
+
+
+class StatedCost(Struct, frozen=True, gc=False):
+    """What the source says that some model calls cost together: those of whole tasks, or those of single events."""
+
+    usd: float
+    task_ids: tuple[str, ...] = ()
+    event_ids: tuple[str, ...] = ()
 
 
 class Traces(Struct, kw_only=True):
@@ -37,6 +46,13 @@ class Traces(Struct, kw_only=True):
     gaps: dict[str, Problem] = {}
     """The place, cause and remedy of missing spend, by the ID of the event that stands for it."""
     warnings: list[str] = []
+    stated_costs: list[StatedCost] = []
+    """No call is covered twice. Calls that none covers are left out of the comparison with our prices."""
+
+    @property
+    def stated_cost_usd(self) -> float | None:
+        """The sum of the costs that the source states, or `None` if it states none."""
+        return fsum(stated.usd for stated in self.stated_costs) if self.stated_costs else None
 
 
 def gap_sentences(gaps: Iterable[Problem]) -> list[str]:

@@ -8,6 +8,7 @@ from operator import attrgetter
 
 from msgspec import Struct
 
+from ae_adapters.tracing.stated_costs import disagreement
 from ae_adapters.tracing.traces import Traces
 from ae_kernel import Problem, TraceEvent
 from ae_kernel.costing.pricing import NO_USAGE, Unknown
@@ -20,6 +21,7 @@ _FAILED = frozenset({"error", "failed", "failure", "timeout", "cancelled"})
 _what_prices_a_tool = attrgetter("name", "calls", "direct_cost_usd", "partial_usage", *TOKEN_FIELDS)
 _tokens = attrgetter(*TOKEN_FIELDS)
 _MODEL_COUNTS = (*TOKEN_FIELDS, "calls")
+_TASK_COUNTS = ("model_calls", "failed_model_calls", "tool_calls", "unknown_cost_events", "partial_calls")
 _MOST_TOOL_COSTS = 10_000
 
 
@@ -70,6 +72,8 @@ class Totals(Struct, kw_only=True):
     known_cost_usd: float
     unknown_cost_events: int
     partial_calls: int
+    stated_cost_usd: float | None
+    """The sum of the costs that the source itself states. It may cover only some of the calls."""
 
 
 class Usage(Struct, kw_only=True):
@@ -93,13 +97,14 @@ def summarise(traces: Traces, prices: Prices) -> Usage:
     tally = _Tally(traces, prices)
     tasks = [tally.task(task_id, events) for task_id, events in by_task(traces.events).items()]
     tasks.sort(key=lambda task: (-task.known_cost_usd, task.task_id))
-    counts = [name for name in Totals.__struct_fields__ if name not in ("tasks", "known_cost_usd")]
+    stated_usd = traces.stated_cost_usd
     totals = Totals(
         tasks=len(tasks),
         known_cost_usd=rounded(fsum(tally.costs)),
-        **{name: sum(getattr(task, name) for task in tasks) for name in counts},
+        stated_cost_usd=None if stated_usd is None else rounded(stated_usd),
+        **{name: sum(getattr(task, name) for task in tasks) for name in _TASK_COUNTS},
     )
-    warnings = list(traces.warnings)
+    warnings = traces.warnings + disagreement(traces, prices.cost_usd)
     if totals.partial_calls:
         partial = counted(totals.partial_calls, "model call")
         warnings.append(

@@ -15,11 +15,16 @@ def render_usage_markdown(usage: Usage) -> str:
     calls = f"{counted(totals.model_calls, 'model call')}{failed}, {counted(totals.tool_calls, 'tool call')}"
     cost = _cost(totals.known_cost_usd, totals.unknown_cost_events + totals.partial_calls)
     basis = f"List prices from {usage.prices}, at each call's date; your bill may differ" if usage.list_prices else ""
+    stated = (
+        ""
+        if totals.stated_cost_usd is None
+        else f" The costs that the source states add up to {usd(totals.stated_cost_usd)}."
+    )
     models = [_model_row(name, row) for name, row in list(usage.models.items())[:SHOWN]]
     matches = [f"{name} is priced as {row.matched_model}" for name, row in usage.models.items() if row.matched_model]
     return document(
         f"# Usage: {cost if cost != 'unknown' else 'cost unknown'} for {counted(totals.tasks, 'task')}",
-        markdown_text(f"{calls}. {basis or f'Prices from {usage.prices}'}. Read by {usage.source}."),
+        markdown_text(f"{calls}. {basis or f'Prices from {usage.prices}'}. Read by {usage.source}.{stated}"),
         section("Not in the cost", bullets(_left_out(usage))),
         section(
             "By model",
