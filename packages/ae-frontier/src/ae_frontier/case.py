@@ -9,6 +9,7 @@ from ae_frontier.planning.plan import Plan, adjusted_alpha
 from ae_frontier.stats.net import NetFinding
 from ae_kernel import AssuranceCase, Problem
 from ae_kernel.costing.costs import CostBasis, TaskCost
+from ae_kernel.phrases import counted
 
 UNPRICED_MINUTES = "human_minutes is not counted. Price it with --human-hourly-cost-usd."
 """The warning of a comparison whose savings leave out people's recorded time."""
@@ -134,6 +135,9 @@ class FrontierCase(Struct, frozen=True, kw_only=True):
     arms: tuple[Arm, ...] = ()
     """The reference, then the candidates by ID."""
     comparisons: tuple[Comparison, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<FrontierCase {self.decision} of {counted(len(self.arms), 'arm')}>"
 
     @property
     def predeclared(self) -> bool:

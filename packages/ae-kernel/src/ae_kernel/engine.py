@@ -48,6 +48,9 @@ class AssuranceCase(Struct, frozen=True, kw_only=True):
     arguments_retained: bool = False
     explanation: Explanation | None = None
 
+    def __repr__(self) -> str:
+        return f"<AssuranceCase {self.decision} of {counted(len(self.tasks), 'task')}>"
+
     @property
     def breaches(self) -> tuple[str, ...]:
         """The message of every failed result."""

@@ -1,5 +1,6 @@
 """The range of each number that a command takes, whether it comes as a flag or as a keyword."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -36,13 +37,13 @@ def stated(**values: object) -> dict[str, Any]:
     """The values that are not `None`. Raises `UsageError` if one is outside its range."""
     given = {name: value for name, value in values.items() if value is not None}
     for name in given.keys() & _RANGES.keys():
-        given[name] = _conforming(plain_value(given[name]), _RANGES[name], flag_of(name))
+        given[name] = _conforming(_plain_number(given[name]), _RANGES[name], flag_of(name))
     return given
 
 
 def assumptions(assume: Mapping[str, float | None] | None) -> dict[str, float | None]:
     """The values to put in place of unknown ones. `None` withdraws one of the policy's. Raises `UsageError`."""
-    given = {field: plain_value(value) for field, value in dict(assume or {}).items()}
+    given = {field: _plain_number(value) for field, value in dict(assume or {}).items()}
     checked = _conforming(given, Assumptions, "--assume")
     return {field: getattr(checked, field) for field in given}
 
@@ -50,6 +51,12 @@ def assumptions(assume: Mapping[str, float | None] | None) -> dict[str, float | 
 def flag_of(keyword: str) -> str:
     """The flag that a keyword argument is named after."""
     return "--" + keyword.rstrip("_").replace("_", "-")
+
+
+def _plain_number(value: object) -> object:
+    """In a table NaN is a blank, but as an argument it is a mistake, and stays NaN to be refused."""
+    plain = plain_value(value)
+    return math.nan if plain is None and value is not None else plain
 
 
 def _conforming(value: object, kind: Any, flag: str) -> Any:
