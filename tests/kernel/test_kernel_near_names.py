@@ -6,7 +6,7 @@ import pytest
 
 from ae_kernel import ToolRate
 from ae_kernel.costing.pricing import doubts_about
-from ae_kernel.near_names import NearNames
+from ae_kernel.near_names import NearNames, nearest_id
 from ae_kernel.phrases import nearest
 
 SERVICES = ("github", "slack", "jira", "billing", "crm")
@@ -44,3 +44,24 @@ def test_the_comparisons_for_each_tool_are_bounded(monkeypatch, tools):
         for number in range(tools)
     ]
     assert tools <= len(compared) <= 25 * tools
+
+
+@pytest.mark.parametrize(
+    ("stray", "other"),
+    [
+        ("120510", "120501"),
+        ("ticket-17", "ticket-71"),
+        ("1.20501E+15", "1205010000000001"),
+        ("3fa85f64-5717-4562-b3fc-2c963f66afa6", "3fa85f64-5717-4562-b3fc-2c963f66afb6"),
+        ("9fceb02d", "9fceb02e"),
+    ],
+)
+def test_another_number_or_hash_is_no_near_miss(stray, other):
+    assert nearest_id(stray, [other]) is None
+
+
+@pytest.mark.parametrize(
+    ("stray", "meant"), [("42", "0042"), ("42.0", "42"), ("Ticket_7", "ticket-7"), ("tikcet-7", "ticket-7")]
+)
+def test_another_spelling_of_an_id_is_found(stray, meant):
+    assert nearest_id(stray, ["43", "ticket-8", meant]) == meant

@@ -1,7 +1,8 @@
 """Find which of many names another name misspells, without comparing it with them all."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from heapq import nlargest
 
 from ae_kernel.phrases import nearest
@@ -10,6 +11,8 @@ _COMPARE_ALL_UP_TO = 100
 _MOST_COMPARED = 20
 _MOST_INDEX_ENTRIES = 1000
 _LONGEST_NAME = 200
+_NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)?(?:[eE]\+?[0-9]+)?")
+_HASH = re.compile(r"(?i)(?<![a-z])(?=[a-f]*[0-9])[0-9a-f]{7,}(?![a-z])")
 
 
 class NearNames:
@@ -45,6 +48,35 @@ class NearNames:
             return shared_pieces[candidate] / (len(candidate) + len(name) + 1), candidate
 
         return sorted(nlargest(_MOST_COMPARED, shared_pieces, key=likeness))
+
+
+def nearest_id(name: str, known: Sequence[str]) -> str | None:
+    """The known ID that `name` is another spelling of, or `None`.
+
+    Only words can be misspelt. An ID with another number or hash in it is another ID, however alike the two look.
+    """
+    respelt = [other for other in known if _spelling(other) == _spelling(name)]
+    if respelt:
+        return respelt[0] if len(respelt) == 1 else None
+    if is_number(name) or _HASH.search(name):
+        return None
+    same_numbers = [other for other in known if _numbers(other) == _numbers(name)]
+    return nearest(name, same_numbers, cutoff=0.8)
+
+
+def is_number(name: str) -> bool:
+    """Whether a spreadsheet takes this ID for a number."""
+    return _NUMBER.fullmatch(name) is not None
+
+
+def _spelling(name: str) -> list[str]:
+    """An ID's words and numbers, without case, punctuation, leading zeros or a closing `.0`."""
+    parts = re.findall(r"[0-9]+|[^\W\d_]+", name.casefold().removesuffix(".0"))
+    return [part.lstrip("0") for part in parts]
+
+
+def _numbers(name: str) -> list[str]:
+    return [digits.lstrip("0") for digits in re.findall("[0-9]+", name)]
 
 
 def _pieces(name: str) -> list[str]:

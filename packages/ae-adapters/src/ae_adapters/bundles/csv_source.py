@@ -9,7 +9,6 @@ from ae_adapters.formats.header import Layout
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.system.workers import can_share
 from ae_kernel import EvidenceError
-from ae_kernel.evidence.join import repeats
 from ae_kernel.evidence.records import OUTCOME_NUMBERS, TOKEN_FIELDS, Provenance
 from ae_kernel.evidence.tables import EventTable, OutcomeTable
 
@@ -42,18 +41,18 @@ OUTCOMES = Layout(
 
 
 def read_events(sheet: Sheet, retain_arguments: bool, processes: int = 1) -> Parts:
-    """The events of a sheet with the `TRACES` layout. The sheet is closed afterwards."""
+    """The events of a sheet with the `TRACES` layout. The table holds any problems, and the sheet is closed."""
     table = EventTable(sheet.origin, retain_arguments)
     if not can_share(processes) or not _filled_in_pieces(table, sheet, processes):
-        _fill(table, sheet, "event_id")
+        _fill(table, sheet)
     sheet.close()
     return Parts(events=table, provenance=Provenance(source_id="source.csv", warnings=tuple(sheet.warnings)))
 
 
 def read_outcomes(sheet: Sheet) -> OutcomeTable:
-    """The outcomes of a sheet with the `OUTCOMES` layout."""
+    """The outcomes of a sheet with the `OUTCOMES` layout. The table holds any problems."""
     table = OutcomeTable(sheet.origin)
-    _fill(table, sheet, "task_id")
+    _fill(table, sheet)
     return table
 
 
@@ -82,10 +81,10 @@ def _read_cut(sheet: Sheet, into: EventTable, cut: slice) -> tuple["array[int]",
     return part.row_numbers, part.rows_read
 
 
-def _fill(table: EventTable | OutcomeTable, sheet: Sheet, key: str) -> None:
+def _fill(table: EventTable | OutcomeTable, sheet: Sheet) -> None:
     try:
         for columns in sheet.typed_batches():
             table.add_columns(columns)
-    except EvidenceError as error:  # what is wrong with the readable rows is listed in the same run
-        repeated = repeats([getattr(row, key) for row in table.rows], sheet.origin, key.removesuffix("_id"))
-        raise EvidenceError([*error.problems, *table.problems, *repeated]) from None
+    except EvidenceError as error:  # the readable rows stay, so that what is wrong with them is listed in the same run
+        lacks_rows = any(problem.code != "bad-value" for problem in error.problems)
+        table.take_over(error.problems, sheet.refused_cells, lacks_rows)

@@ -19,9 +19,10 @@ from ae_adapters.system.files import opening_text, read_bytes, write_atomic
 from ae_adapters.system.memory import MemoryFile, Readable
 from ae_adapters.tracing.readers import parts_of, reader_of, refuse_piped_export
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem
+from ae_kernel.costing.foresight import unknown_values
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.bundle import Places, bundle_from_tables
-from ae_kernel.evidence.join import unlabelled_problems
+from ae_kernel.evidence.join import by_task, join_problems, repeats, unlabelled_problems
 from ae_kernel.evidence.tables import OutcomeTable
 from ae_kernel.evidence.validation import conform, conform_rates
 
@@ -53,8 +54,16 @@ def locate(path: Readable | None, given: Mapping[str, Readable] = {}) -> Evidenc
     return EvidenceFiles(**{**found, **given})
 
 
-def load_evidence(files: EvidenceFiles, options: ReadOptions, name: str | None = None) -> EvidenceBundle:
-    """Read and check the files. Messages call the traces `name`. Raises `EvidenceError` with all problems found."""
+def load_evidence(
+    files: EvidenceFiles,
+    options: ReadOptions,
+    name: str | None = None,
+    assume: Mapping[str, float | None] | None = None,
+) -> EvidenceBundle:
+    """Read and check the files. Messages call the traces `name`. Raises `EvidenceError` with all problems found.
+
+    Given `assume`, a refusal also lists the values that stay unknown under those assumptions and the policy's.
+    """
     name = name or files.traces.name
     gather = Gather()
     parts = gather(read_parts, files, options, name)
@@ -85,15 +94,28 @@ def load_evidence(files: EvidenceFiles, options: ReadOptions, name: str | None =
                 warnings.append(f"{file.name} replaces the {part} in {name}.")
             if not is_held and file is None:
                 gather.problems.append(_absent(part, name))
-    if gather.problems or parts is None or outcomes is None:
-        raise EvidenceError(gather.problems + _remaining_problems(parts, outcomes, documents, places))
-    return bundle_from_tables(
-        parts.events,
-        outcomes,
-        **{"dependency_edges": (), "task_manifest": (), **documents},
-        provenance=replace(parts.provenance, warnings=(*parts.provenance.warnings, *warnings)),
-        places=Places(**places),
-    )
+    try:
+        if gather.problems or parts is None or outcomes is None:
+            raise EvidenceError(gather.problems + _remaining_problems(parts, outcomes, documents, places))
+        return bundle_from_tables(
+            parts.events,
+            outcomes,
+            **{"dependency_edges": (), "task_manifest": (), **documents},
+            provenance=replace(parts.provenance, warnings=(*parts.provenance.warnings, *warnings)),
+            places=Places(**places),
+        )
+    except EvidenceError as error:
+        if assume is None:
+            raise
+        unknown = unknown_values(
+            parts.events if parts else None,
+            outcomes,
+            rates=documents.get("rates"),
+            policy=documents.get("policy"),
+            assume=assume,
+            card_name=places["rates"],
+        )
+        raise EvidenceError([*error.problems, *unknown]) from None
 
 
 def load_csv_bundle(
@@ -194,9 +216,15 @@ def _remaining_problems(
     parts: Parts | None, outcomes: OutcomeTable | None, documents: dict[str, Any], places: dict[str, str]
 ) -> list[Problem]:
     """What is wrong with the files that could be read, so that one run lists it all."""
-    gather = Gather(parts.events.problems if parts else ())
-    if outcomes is not None:
+    gather = Gather()
+    if parts is not None and outcomes is not None:
+        gather.problems += join_problems(parts.events, outcomes, by_task(parts.events.rows))
+    elif parts is not None:
+        gather.problems += parts.events.problems
+        gather.problems += repeats([row.event_id for row in parts.events.rows], parts.events.origin, "event")
+    elif outcomes is not None:
         gather.problems += outcomes.problems + unlabelled_problems(outcomes)
+        gather.problems += repeats([row.task_id for row in outcomes.rows], outcomes.origin, "task")
     if "rates" in documents:
         gather(conform_rates, documents["rates"], places["rates"])
     for part, kind in (("baseline", Baseline), ("policy", Policy)):

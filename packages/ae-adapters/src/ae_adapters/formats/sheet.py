@@ -72,6 +72,8 @@ class Sheet:
         self.origin = Origin(name, "row", self.row_numbers)
         self.rows_read = 0
         """Below the header, blank ones too."""
+        self.refused_cells: list[tuple[int, str]] = []
+        """The position and field of each cell that could not be read."""
         self._problems: list[Problem] = []
         self._whole = self
         with self._decoding():
@@ -203,6 +205,7 @@ class Sheet:
             return memo[cell]
         except CellError as error:
             where = f"{self.origin.at(position)}, column {field}"
+            self.refused_cells.append((position, field))
             self._problems.append(Problem(code="bad-value", where=where, problem=error.problem, fix=error.fix))
             return None
 

@@ -81,7 +81,7 @@ class EvidenceInput:
             whole = MemoryFile("the bundle", bundle_json(whole), ".json")
         settings = {part: given.get(part) for part in SETTINGS}
         with expecting([given.get("traces", whole)], EVIDENCE, settings):
-            return load_evidence(locate(whole, given), self.options)
+            return load_evidence(locate(whole, given), self.options, assume=self.assume)
 
 
 def _as_path(given: Table) -> Table:

@@ -175,6 +175,11 @@ def bundle_from_tables(
     )
 
 
+def unchecked_bundle(tasks: Iterable[TaskEvidence], event_rows: Rows, outcome_rows: Rows) -> EvidenceBundle:
+    """The tasks of refused evidence, with their rows. It serves to place further problems, and cannot be decided."""
+    return _sealed(tasks=tuple(tasks), event_rows=event_rows, outcome_rows=outcome_rows)
+
+
 def _sealed(**parts: object) -> EvidenceBundle:
     bundle = object.__new__(EvidenceBundle)
     vars(bundle).update(parts)

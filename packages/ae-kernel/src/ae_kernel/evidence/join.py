@@ -11,7 +11,8 @@ from ae_kernel.errors import EvidenceError, Problem
 from ae_kernel.evidence.records import TaskEvidence, TaskIdentity, TraceEvent
 from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable
 from ae_kernel.evidence.validation import conform, normal_id
-from ae_kernel.phrases import counted, listed, nearest, quoted
+from ae_kernel.near_names import is_number, nearest_id
+from ae_kernel.phrases import counted, listed, quoted
 
 Edge = tuple[str, str]
 
@@ -22,6 +23,8 @@ def join_problems(events: EventTable, outcomes: OutcomeTable, traced: Collection
     labelled = [row.task_id for row in outcomes.rows]
     problems += repeats([row.event_id for row in events.rows], events.origin, "event")
     problems += repeats(labelled, outcomes.origin, "task")
+    if events.lacks_rows or outcomes.lacks_rows:
+        return problems
     if not traced and not labelled:
         problems.append(
             Problem(
@@ -33,10 +36,11 @@ def join_problems(events: EventTable, outcomes: OutcomeTable, traced: Collection
 
 def unlabelled_problems(outcomes: OutcomeTable) -> list[Problem]:
     """One problem for all the tasks without a label, if there are any."""
-    if not outcomes.unlabelled:
+    blank = [position for position in outcomes.unlabelled if (position, "acceptable") not in outcomes.refused_cells]
+    if not blank:
         return []
-    task_ids = [outcomes.rows[position].task_id for position in outcomes.unlabelled]
-    where, fix = outcomes.origin.at(outcomes.unlabelled[0]), "Label each one: write true or false."
+    task_ids = [outcomes.rows[position].task_id for position in blank]
+    where, fix = outcomes.origin.at(blank[0]), "Label each one: write true or false."
     return [about_tasks(task_ids, where, "acceptable is blank for {tasks}", fix, code="unlabelled-task")]
 
 
@@ -166,7 +170,7 @@ def about_tasks(task_ids: Sequence[str], where: str, problem: str, fix: str, *, 
 
 def repeats(ids: Sequence[str], origin: Origin, noun: str) -> list[Problem]:
     """A problem for each ID that appears more than once."""
-    fix = f"Keep one row for each {noun}, or give each its own ID."
+    fix = f"Give each {noun} its own ID. Delete a row only if it is a copy of another, and not a retry."
     if len(set(ids)) == len(ids):
         return []
     counts, first = Counter(ids), dict(zip(reversed(ids), reversed(range(len(ids))), strict=True))
@@ -193,8 +197,11 @@ def _unmatched(events: EventTable, outcomes: OutcomeTable, traced: set[str], lab
     if no_events:
         position = next(index for index, row in enumerate(outcomes.rows) if row.task_id in no_events)
         fix = f"Add their events to {events.origin.name}, or correct the IDs."
-        if near := nearest(outcomes.rows[position].task_id, sorted(no_outcome)[:1000], cutoff=0.5):
-            fix += f" Is it {quoted(near)}? A spreadsheet may drop leading zeros or shorten long numbers."
+        stray = outcomes.rows[position].task_id
+        if near := nearest_id(stray, sorted(no_outcome)[:1000]):
+            fix += f" Is it {quoted(near)}?"
+        if no_outcome and is_number(stray):
+            fix += " A spreadsheet may drop leading zeros or shorten long numbers."
         yield about_tasks(
             sorted(no_events),
             outcomes.origin.at(position),

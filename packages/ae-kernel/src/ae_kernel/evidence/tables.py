@@ -25,6 +25,7 @@ Columns = Mapping[str, Column]
 
 BATCH_ROWS = 1024
 _MOST_PROBLEMS = 1000  # for one column; the rest are counted
+_KEEP_ROWS = "Delete the row only if it is a note or a sum, since its cost or its failure would go with it."
 _TIME = "a time such as 2026-07-14T10:00:00Z"
 
 
@@ -67,6 +68,10 @@ class Table(Generic[R]):
         self.record: type[R] = record
         self.origin = origin
         self.rows: list[R] = []
+        self.refused_cells: set[tuple[int, str]] = set()
+        """The position and field of each value that was refused. It is not blank, though the row holds a blank."""
+        self.lacks_rows = False
+        """Whether whole rows were refused, so that an absent task may be in the file after all."""
         self._problems: list[Problem] = []
         self._refused: Counter[str] = Counter()
         self._names = Memo(_name)
@@ -110,9 +115,16 @@ class Table(Generic[R]):
     def refuse(self, index: int, field: str, problem: str, fix: str) -> None:
         """Record a problem with one row of the batch being added."""
         where = f"{self.origin.at(len(self.rows) + index)}{', ' if field else ''}{field}"
+        self.refused_cells.add((len(self.rows) + index, field))
         self._refused[field] += 1
         if self._refused[field] <= _MOST_PROBLEMS:
             self._problems.append(Problem(code="bad-value", where=where, problem=problem, fix=fix))
+
+    def take_over(self, problems: Iterable[Problem], cells: Iterable[tuple[int, str]], lacks_rows: bool) -> None:
+        """Record what a reader refused before the rows came here."""
+        self._problems[:0] = problems
+        self.refused_cells.update(cells)
+        self.lacks_rows = lacks_rows
 
     def _values(self, row: object, index: int) -> tuple[Any, ...]:
         fields = self.record.__struct_fields__
@@ -164,7 +176,7 @@ class Table(Generic[R]):
     def _required(self, field: str, values: Column) -> Column:
         if not all(values):
             for index in (index for index, value in enumerate(values) if not value):
-                self.refuse(index, field, "is blank", f"Fill in {field}, or delete the row.")
+                self.refuse(index, field, "is blank", f"Fill in {field}. {_KEEP_ROWS}")
         return values
 
     def _task_ids(self) -> Column:
