@@ -23,6 +23,33 @@ _WORDING = {
         "JSON lines files that are no transcripts",
         "Nothing is counted there.",
     ),
+    "record": (
+        "record of model calls passed over",
+        "records of model calls passed over",
+        "Its layout is not published, so calls that only it holds are not counted.",
+    ),
+    "unshown": (
+        "session that states more tokens than its rows show",
+        "sessions that state more tokens than their rows show",
+        "The totals leave the difference out. It may be calls without a row, or the spend of an earlier session.",
+    ),
+    "carried": (
+        "total from a result record that exceeds its run's own calls",
+        "totals from result records that exceed their runs' own calls",
+        "The excess is counted. It is either calls that are not listed, or earlier spend of a resumed or forked "
+        "session. If the run continues another, add that run's output.",
+    ),
+    "continued": (
+        "run taken to continue an earlier one",
+        "runs taken to continue earlier ones",
+        "The earlier totals are taken off, which is wrong before Claude Code 2.1.277. "
+        "With --output-format stream-json, a run names its version.",
+    ),
+    "declined": (
+        "attempt declined before any output",
+        "attempts declined before any output",
+        "Its input is counted, although only some kinds of refusal are billed.",
+    ),
     "repeated": ("run skipped", "runs skipped", "The transcript of the same session is read in its place."),
     "compact_boundary": ("compaction", "", _UNLOGGED),
     "away_summary": ("recap", "", _UNLOGGED),

@@ -1,5 +1,6 @@
 """Find transcripts and their subagent files, in every layout that Claude Code has used."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,7 @@ from ae_kernel.phrases import printable
 _SUFFIX = re.compile(r"(?i)\.(jsonl|ndjson|json)(\.gz|\.zstd?)?$")
 _SESSION_ID = re.compile(rb'"sessionId":\s*"([^"\\]+)"')
 _FOLDER_NAME = re.compile(r"[\w-]{1,100}", re.ASCII)
+CALL_RECORD = "calls.jsonl.record"
 _SAVED_OUTPUT = "tool-results"  # what tools printed, which may be anything
 
 
@@ -55,6 +57,13 @@ class Neighbours:
                     for key in (folder, _recorded_session(file, self._options), *ids_in_path(file.path)):
                         index.setdefault(key, []).append(file)
         return self._listed[home, folder]
+
+
+def call_records(file: File, transcript: Transcript) -> list[str]:
+    """The names of the records of model calls in this session's folder."""
+    folders = {stem(file.path.name), *filter(_FOLDER_NAME.fullmatch, transcript.recorded_sessions[-1:])}
+    names = (f"{folder}/subagents/model-calls/{CALL_RECORD}" for folder in sorted(folders))
+    return [printable(name) for name in names if os.path.isfile(file.path.parent / name)]  # noqa: PTH113
 
 
 def ids_in_path(path: Path) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from datetime import datetime
 from operator import itemgetter
 
 from ae_adapters.claude_code.tasks import Tasks
-from ae_adapters.claude_code.transcript import NO_TIME, Call, Delegation, Tool, Transcript
+from ae_adapters.claude_code.transcript import NO_TIME, Call, Delegation, Tool, Transcript, by_age
 
 
 class Ledger:
@@ -30,7 +30,7 @@ class Ledger:
         self._tips: dict[tuple[str, str], list[str]] = {}
         self._echoes: list[tuple[Call, str, Transcript]] = []
 
-        ordered = sorted(transcripts, key=lambda file: (file.start, file.end, file.name))
+        ordered = sorted(transcripts, key=by_age)
         for file in ordered:
             if not file.is_subagent:
                 self._add_session(file)

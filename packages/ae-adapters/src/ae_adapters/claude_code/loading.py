@@ -37,7 +37,7 @@ class Loader:
         self._done = self._total = 0
         self.without_transcripts: list[str] = []
         """The given folders and empty files that held none."""
-        self.passed_over: dict[str, list[str]] = {"spans": [], "foreign": []}
+        self.passed_over: dict[str, list[str]] = {"spans": [], "foreign": [], "record": []}
         """The files that are no transcripts and may hold spend, by their kind of doubt."""
 
     def load(self, paths: Sequence[Path]) -> list[Transcript]:
@@ -52,8 +52,9 @@ class Loader:
                 self.without_transcripts.append(printable(path.name or "."))
                 if any(file.given and file.size for file in files):
                     raise _no_transcript(path.name)
-            elif files[0].given and (session := self._scanned[files[0].path]) and not session.is_subagent:
-                subagents += [] if session.is_run else neighbours.of(files[0], session)
+            elif files[0].given and (session := self._scanned[files[0].path]) and _is_session(session):
+                subagents += neighbours.of(files[0], session)
+                self.passed_over["record"] += layout.call_records(files[0], session)
         if len(self.without_transcripts) == len(found):  # a shell's wildcard may match a few empty ones
             raise _no_transcript(", ".join(self.without_transcripts[:3]))
         self._scan(subagents)
@@ -113,6 +114,10 @@ class _Scanner:
             subagent.delegated_by = decoded(text, Handover, Handover()).tool_use_id or ""
 
 
+def _is_session(transcript: Transcript) -> bool:
+    return not (transcript.is_subagent or transcript.is_run)
+
+
 def _doubt_about(file: File) -> str | None:
     """Claude Code keeps notes and indexes beside its transcripts, so not every other file is worth a warning."""
     from ae_adapters.otel import signatures
@@ -120,6 +125,8 @@ def _doubt_about(file: File) -> str | None:
     head = Gather()(read_head, file.path) or b""
     if signatures.recognises(head):
         return "spans"
+    if file.path.name.startswith(layout.CALL_RECORD):
+        return "record"
     return "foreign" if head.strip() and ".jsonl" in file.path.name.lower() else None
 
 

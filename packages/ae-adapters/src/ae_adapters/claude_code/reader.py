@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ae_adapters.claude_code.cost_states import stated_by_sessions
 from ae_adapters.claude_code.count_warnings import warnings_of
 from ae_adapters.claude_code.ledger import Ledger
 from ae_adapters.claude_code.loading import Loader
+from ae_adapters.claude_code.relays import tell_apart
 from ae_adapters.claude_code.scan import Keep
+from ae_adapters.claude_code.settlement import settle
 from ae_adapters.claude_code.tasks import Tasks
 from ae_adapters.claude_code.transcript import Transcript
 from ae_adapters.options import ReadOptions
@@ -37,11 +40,14 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
     keep: Keep = "counts" if not detail else "arguments" if options.retain_arguments else "shapes"
     loader = Loader(options, keep, progress)
     transcripts, repeated = _without_repeated_runs(loader.load(paths))
+    tell_apart(transcripts)
+    stated_by_runs = settle(transcripts, repeated)
     ledger = Ledger(transcripts, tasks, with_edges=detail)
     is_tree = any(file.is_subagent for file in transcripts) or any(path.is_dir() for path in paths)
     traces = Traces(source_id=f"source.claude-code-{'session-tree' if is_tree else 'jsonl'}", events=[])
     _add_calls(traces, ledger)
     _add_absent_subagents(traces, ledger)
+    traces.stated_costs = stated_by_runs + stated_by_sessions(transcripts, ledger)
     traces.edges = ledger.edges
     traces.starts = _of_used_tasks(tasks.starts, ledger)
     whole_files = {
@@ -58,6 +64,7 @@ def read_prompts(paths: Sequence[Path], options: ReadOptions) -> dict[str, str]:
     """The prompt that began each task, where the source has one. It is for showing, and must not be stored."""
     tasks = _tasks(options)
     transcripts, _ = _without_repeated_runs(Loader(options, "prompts", no_progress).load(paths))
+    tell_apart(transcripts)
     texts = _of_used_tasks(tasks.texts, Ledger(transcripts, tasks, with_edges=False))
     return {task: text for task, text in texts.items() if text}
 

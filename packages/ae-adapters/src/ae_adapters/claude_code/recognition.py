@@ -14,6 +14,7 @@ _COMPANIONS = {
     "assistant": {"message"},
     "system": {"session_id", "sessionId"},
     "result": {"modelUsage", "total_cost_usd"},
+    "cost-state": {"totalCostUSD", "modelUsage"},
     "file-history-snapshot": {"messageId", "snapshot"},
     **{kind: {"sessionId"} for kind in _BOOKKEEPING},
 }

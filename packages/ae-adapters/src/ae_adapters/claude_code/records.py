@@ -88,13 +88,14 @@ class Attachment(Struct, gc=False, rename="camel"):
 
 
 class ModelTotals(Struct, gc=False, rename="camel"):
-    """What a run of `claude -p` spent on one model."""
+    """What a session or a run of `claude -p` spent on one model."""
 
     input_tokens: Count
     output_tokens: Count
     cache_read_input_tokens: Count = 0
     cache_creation_input_tokens: Count = 0
     web_search_requests: Count = 0
+    hour_writes: Count = field(default=0, name="cacheCreationEphemeral1hInputTokens")
 
 
 class Record(Struct, gc=False, rename="camel"):
@@ -120,12 +121,14 @@ class Record(Struct, gc=False, rename="camel"):
     attachment: Attachment | None = None
     advisor_model: str | None = None
     error: Raw = NOTHING
+    session_cost_usd: Amount | None = field(default=None, name="totalCostUSD")
     run_session_id: str | None = field(default=None, name="session_id")
     run_parent: str | None = field(default=None, name="parent_tool_use_id")
     model_usage: Raw = NOTHING
     usage: Usage | None = None
     total_cost_usd: Amount | None = field(default=None, name="total_cost_usd")
     num_turns: Count | None = field(default=None, name="num_turns")
+    version: str | None = field(default=None, name="claude_code_version")
 
 
 class Handover(Struct, gc=False, rename="camel"):

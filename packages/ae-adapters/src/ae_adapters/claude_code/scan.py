@@ -7,15 +7,28 @@ from typing import Literal
 from ae_adapters.claude_code import content
 from ae_adapters.claude_code.lines import CUT_OFF, DAMAGED
 from ae_adapters.claude_code.records import NOTHING, Block, Handover, Message, ProgressData, Record, Usage, decoded
+from ae_adapters.claude_code.relays import Responses, row_key
 from ae_adapters.claude_code.runs import Runs
-from ae_adapters.claude_code.transcript import NO_TIME, Call, Delegation, Prompt, Tool, Transcript, at_speed, tokens_of
+from ae_adapters.claude_code.transcript import (
+    NO_TIME,
+    Call,
+    Delegation,
+    Prompt,
+    Result,
+    Tool,
+    Transcript,
+    at_speed,
+    declined_attempts,
+    tokens_of,
+    totals_of,
+)
 
 Keep = Literal["counts", "shapes", "arguments", "prompts"]
 
 _DELEGATING = frozenset(("Task", "Agent", "Workflow"))
 _HANDING_OVER = _DELEGATING | {"Skill", "SendMessage"}  # a skill may run as a subagent, and a message wakes one
 _BILLED_APART = ("advisor_message", "compaction")  # iterations that the top-level counts leave out
-_NOTED = frozenset(("system", "ai-title", "attachment", "result", CUT_OFF, DAMAGED))
+_NOTED = frozenset(("system", "ai-title", "attachment", "result", "cost-state", CUT_OFF, DAMAGED))
 _NO_MESSAGE, _NO_USAGE, _NO_HANDOVER = Message(), Usage(), Handover()
 
 
@@ -37,6 +50,7 @@ class Scan:
         self._command: Prompt | None = None
         self._has_main = self._has_side = False
         self._runs = Runs(transcript)
+        self._responses = Responses()
 
     def feed(self, records: Iterable[tuple[int, Record]]) -> None:
         """Read the whole file into the transcript."""
@@ -92,6 +106,20 @@ class Scan:
             self._doubt(record.type, None, line)
         elif record.type == "result" and not self._sessions:
             self._run_record(record, line)
+        elif record.type == "cost-state" and not self._file.is_run:
+            self._cost_state(record, line)
+
+    def _cost_state(self, record: Record, line: int) -> None:
+        file = self._file
+        state = Result(
+            id=self._place(line),
+            line=line,
+            session=record.session_id or file.session,
+            totals=totals_of(record.model_usage),
+            cost_usd=record.session_cost_usd,
+            calls=(0, len(file.calls)),
+        )
+        file.results.append(state)
 
     def _doubt(self, kind: str, key: str | None, line: int) -> None:
         self._file.doubts.append((kind, key or self._place(line), line))
@@ -161,12 +189,16 @@ class Scan:
         message = record.message or _NO_MESSAGE
         call = self._calls.get(message.id)
         # Most rows after a response's first repeat its usage and bring only another block.
-        if not (call and message.usage == self._last_usage and call is self._last_call and call.final):
+        repeats = call and message.usage == self._last_usage and call is self._last_call and call.final
+        if not repeats or (call and call.row and not self._is_in_turn(call, parent)):
             call = self._counted(record, message, line, parent, main, echo)
         if call and type(blocks := message.content) is list:
             for block in blocks:
                 if block.type == "tool_use":
                     self._tool_use(block, call, line, record.timestamp)
+
+    def _is_in_turn(self, call: Call, parent: str) -> bool:
+        return call.parent == parent and call.prompt == len(self._file.prompts) - 1 and not self._command
 
     def _counted(self, record: Record, message: Message, line: int, parent: str, main: bool, echo: bool) -> Call | None:
         key = (message.id or record.request_id or record.uuid or "").strip() or self._place(line)
@@ -177,16 +209,25 @@ class Scan:
             return None
         if usage.speed and usage.speed != "standard":
             model = at_speed(model, usage.speed)
-        if call := self._calls.get(key):
+        call, message_id = self._calls.get(key), key
+        row = "" if record.request_id else record.uuid or ""
+        if call and row and call.row:
+            prompt = len(file.prompts) - 1 + bool(main and self._command)
+            is_last = bool(message.stop_reason and tokens)
+            alone = Call(key, model, tokens, is_last, line, None, prompt, parent, [], echo, row)
+            call, key = self._responses.continued(call, message_id, alone), row_key(message_id, row)
+        if call:
             call.absorb(model, tokens, bool(message.stop_reason))
         else:
             if main and self._command:
                 file.prompts.append(self._command)
                 self._command = None
             final = bool(message.stop_reason and tokens)
-            call = Call(key, model, tokens, final, line, record.timestamp, len(file.prompts) - 1, parent, [], echo)
-            self._calls[key] = call
+            call = Call(key, model, tokens, final, line, record.timestamp, len(file.prompts) - 1, parent, [], echo, row)
             file.calls.append(call)
+        self._calls[message_id] = call
+        if row:
+            self._responses.note(message_id, row, call, len(file.prompts))
         self._last_call, self._last_usage = call, usage
         steps, served = usage.iterations, usage.server_tool_use
         if steps and (len(steps) > 1 or steps[0].type != "message"):
@@ -209,13 +250,22 @@ class Scan:
     def _iterations(self, record: Record, steps: list[Usage], call: Call) -> None:
         for index, step in enumerate(steps):
             if step.type in _BILLED_APART:
-                key = f"{call.id}:{step.type}:{index}"
                 model = step.model or (call.model if step.type == "compaction" else record.advisor_model) or ""
-                model = at_speed(model, step.speed)
-                extra = Call(key, model, None, False, call.line, call.time, call.prompt, call.parent, [], call.echo)
-                if self._calls.setdefault(key, extra) is extra:
-                    self._file.calls.append(extra)
-                self._calls[key].absorb(model, tokens_of(step), True)
+                self._iteration(call, index, step, model)
+        for index, step in declined_attempts(steps):
+            if tokens_of(step) or step.input_tokens != 0:  # one that could not start is free
+                attempt = self._iteration(call, index, step, step.model or "")
+                attempt.declined = True
+                if not step.output_tokens:
+                    self._doubt("declined", attempt.id, call.line)
+
+    def _iteration(self, call: Call, index: int, step: Usage, model: str) -> Call:
+        key, model = f"{call.id}:{step.type}:{index}", at_speed(model, step.speed)
+        extra = Call(key, model, None, False, call.line, call.time, call.prompt, call.parent, [], call.echo)
+        if self._calls.setdefault(key, extra) is extra:
+            self._file.calls.append(extra)
+        self._calls[key].absorb(model, tokens_of(step), True)
+        return self._calls[key]
 
     def _searches(self, count: int, call: Call) -> None:
         new = Tool(f"{call.id}:web_search", "web_search", call.time, calls=count)

@@ -1,16 +1,23 @@
 """What is kept of one file: its calls and how they hang together, without content."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from msgspec import Struct
+from msgspec import Raw, Struct
+from msgspec.structs import astuple
 
-from ae_adapters.claude_code.records import Usage
+from ae_adapters.claude_code.records import NOTHING, ModelTotals, Usage, decoded
 
 NO_TIME = datetime.min.replace(tzinfo=UTC)
 _ORDINARY_SPEEDS = (None, "standard", "", "not_available")
 
 Tokens = tuple[int, int, int, int, int]
 """Input, output, cache reads, and cache writes for five minutes and for an hour."""
+Counts = tuple[int, ...]
+"""As totals have them: input, output, cache reads, all cache writes, web searches, and the writes for an hour."""
+Totals = dict[str, Counts]
+"""By model."""
+NO_COUNTS: Counts = (0,) * 6
 
 
 class Tool(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -41,9 +48,13 @@ class Call(Struct, array_like=True, omit_defaults=True, gc=False):
     tools: list[Tool]
     echo: bool = False
     """Whether it is known only from progress records."""
+    row: str = ""
+    """The UUID of its first row, if that has no request ID to vouch for the message ID."""
     failed: bool = False
     calls: int = 1
     cost_usd: float | None = None
+    declined: bool = False
+    """Whether it is an attempt that a model declined before another one answered."""
 
     def absorb(self, model: str, tokens: Tokens | None, final: bool) -> None:
         """Take in another row of the response. Early rows hold a running output count, so the largest is right."""
@@ -77,6 +88,29 @@ class Delegation(Struct, array_like=True, omit_defaults=True, gc=False):
     """Whether its spend is recorded in the same file."""
 
 
+class Result(Struct, kw_only=True):
+    """Running totals: the result of a run of `claude -p`, or a session's cost state."""
+
+    id: str
+    line: int
+    session: str
+    totals: Totals | None
+    """`None` if they cannot be read."""
+    cost_usd: float | None
+    calls: tuple[int, int]
+    """The slice of the file's calls that it closes."""
+    delegations: tuple[int, int] = (0, 0)
+    prompt: int = -1
+    main_loop: Tokens | None = None
+    """What this turn used, without its subagents."""
+    speed: str | None = None
+    turns: int = 1
+    declined: list[tuple[str, Tokens]] = []
+    """The model and the tokens of each attempt that was declined in the turn's last call."""
+    carries_totals: bool | None = None
+    """Whether its version of Claude Code begins a resumed run with the earlier totals, if the version is known."""
+
+
 class Transcript(Struct):
     """One file of a session, a subagent or a run, with its calls in the order of its lines."""
 
@@ -97,12 +131,18 @@ class Transcript(Struct):
     prompts: list[Prompt] = []
     calls: list[Call] = []
     delegations: list[Delegation] = []
+    results: list[Result] = []
     doubts: list[tuple[str, str, int]] = []
     """The kind, the ID and the line of each thing that deserves a warning."""
 
     def at(self, line: int) -> str:
         """A place in the file, for a message."""
         return f"{self.name}, {self.position} {line}"
+
+
+def by_age(file: Transcript) -> tuple[datetime, datetime, str]:
+    """The order in which an original comes before its copies."""
+    return file.start, file.end, file.name
 
 
 def tokens_of(usage: Usage) -> Tokens | None:
@@ -115,6 +155,32 @@ def tokens_of(usage: Usage) -> Tokens | None:
         hour = split.ephemeral_1h_input_tokens or 0
         write = write - hour if write >= hour and write else split.ephemeral_5m_input_tokens or 0
     return (fresh, output, read, write, hour) if fresh or output or read or write or hour else None
+
+
+def counts_of(tokens: Tokens | None) -> Counts:
+    """A call's tokens as totals would have them."""
+    return (*tokens[:3], tokens[3] + tokens[4], 0, tokens[4]) if tokens else NO_COUNTS
+
+
+def totals_of(model_usage: Raw) -> Totals | None:
+    """A record's totals by model, or `None` if they cannot be read."""
+    listed = {} if model_usage == NOTHING else decoded(model_usage, dict[str, ModelTotals], None)
+    return None if listed is None else {model: astuple(row) for model, row in listed.items()}
+
+
+def listed_as(model: str, totals: Totals) -> str | None:
+    """Totals may spell a row's model with a provider's prefix or a suffix such as `[1m]`."""
+    name = model.removesuffix(":fast")
+    return name if name in totals else min((listed for listed in totals if name and name in listed), default=None)
+
+
+def declined_attempts(steps: Sequence[Usage]) -> list[tuple[int, Usage]]:
+    """The iterations of models that declined, with their positions. The top-level counts leave them out."""
+    answering = [step.model for step in steps if step.type == "fallback_message"]
+    if not answering:
+        return []
+    attempts = ((index, step) for index, step in enumerate(steps) if step.type in ("message", "fallback_message"))
+    return [(index, step) for index, step in attempts if step.model != answering[-1]]
 
 
 def at_speed(model: str, speed: str | None) -> str:
