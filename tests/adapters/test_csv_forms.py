@@ -183,9 +183,9 @@ def test_an_extra_column_draws_a_warning(tmp_path):
 @pytest.mark.parametrize(
     ("field", "column", "advice"),
     [
-        ("input_tokens", "prompt_tokens", "Rename it to input_tokens (which leaves out cached tokens)"),
-        ("output_tokens", "Completion Tokens", "Rename it to output_tokens,"),
-        ("output_tokens", "total_tokens", "Rename it if it is output_tokens or cache_read_tokens"),
+        ("input_tokens", "prompt_tokens", "if it holds the input tokens without the cached ones"),
+        ("output_tokens", "Completion Tokens", "Rename it to output_tokens if"),
+        ("output_tokens", "total_tokens", "the columns which are read count all of it"),
     ],
 )
 def test_a_column_is_never_sent_to_a_field_by_a_loose_guess(tmp_path, field, column, advice):

@@ -90,6 +90,11 @@ def test_a_threshold_is_the_least_acceptable_score(tmp_path):
     assert read(tmp_path, spans, evaluation="solved", threshold=0.7).labels == {task(1): True, task(2): False}
 
 
+def test_a_threshold_on_another_scale_is_refused(tmp_path):
+    with pytest.raises(EvidenceError, match="the scores run from 20 to 95"):
+        read(tmp_path, [evaluated(1, result(20)), evaluated(2, result(95))], evaluation="solved", threshold=0.7)
+
+
 def test_log_records_join_by_span_or_by_response(tmp_path):
     spans = [chat(1), chat(2, more={"gen_ai.response.id": "r"}, trace=2)]
     (tmp_path / "spans.json").write_bytes(as_json(spans))

@@ -115,6 +115,11 @@ def test_open_choices_are_flags(read):
     assert not read(both, evaluation="rubric.tone").attempts[0].outcome.acceptable
 
 
+def test_a_threshold_on_another_scale_is_refused(read):
+    with pytest.raises(EvidenceError, match="the scores run from 2 to 9"):
+        read(sample("a", 2), sample("b", 9), threshold=0.8)
+
+
 def test_an_unscored_attempt_stays_in_the_denominator(read):
     arm = read(sample("a"), sample("b", float("nan")))
     assert [(a.identity.task_id, a.outcome.acceptable) for a in arm.attempts] == [("a", True), ("b", False)]

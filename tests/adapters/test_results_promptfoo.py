@@ -92,6 +92,11 @@ def test_a_metric_can_be_the_outcome(read):
         read(rows, evaluation="style")
 
 
+def test_a_threshold_on_another_scale_is_refused(read):
+    with pytest.raises(EvidenceError, match="the scores run from 4 to 4"):
+        read([row(namedScores={"tone": 4})], evaluation="tone", threshold=0.5)
+
+
 def test_missing_and_mixed_runs_are_refused(read):
     with pytest.raises(EvidenceError, match="holds 1 of the run's 2"):
         read([row()], ran=2)

@@ -124,3 +124,98 @@ def test_plain_costs_read_as_any_others(read, costs, amounts):
             read(files)
     else:
         assert [attempt.events[0].direct_cost_usd for attempt in read(files)["a"].attempts] == amounts
+
+
+ROWS = "a,t1,1,0.5\na,t2,0,1.5\nb,t1,1,0.25\nb,t2,1,0.5\n"
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        "Total,,,2.75",
+        "Grand Total,,3,$2.75",
+        ",Sum:,3,2.75",
+        "Average,,75%,0.69",
+        "b Total,,2,0.75\nGrand total,,3,2.75",
+        "Total,4,3,2.75",
+        "a,Total,1,2\nb,Mean,1,0.38",
+        "Total",
+    ],
+)
+def test_rows_of_sums_and_averages_are_no_attempts(read, closing):
+    assert content(read({"r.csv": f"{HEAD}{ROWS}{closing}\n"})) == content(read({"r.csv": HEAD + ROWS}))
+
+
+def test_a_total_in_the_task_column_is_known_by_its_sum(read):
+    arm = read({"a.csv": "task_id,acceptable,cost_usd\nt1,1,0.5\nt2,0,1.5\nTotal,1,2\nAverage,0.5,1\n"})["a"]
+    assert [attempt.outcome.task_id for attempt in arm.attempts] == ["t1", "t2"]
+    assert arm.warnings[0] == "a.csv, row 4: passed over, since it sums up the rows above it."
+
+
+@pytest.mark.parametrize("row", ["b,sum,1,0.3", "b,Total,true,0.75", "mean,t1,1,0.69\nmean,t2,1,0.69"])
+def test_a_task_or_an_arm_may_be_named_like_a_total(read, row):
+    arms = read({"r.csv": f"{HEAD}{ROWS}{row}\n"})
+    assert sum(len(arm.attempts) for arm in arms.values()) == 4 + len(row.splitlines())
+
+
+def test_an_attempt_without_a_task_is_not_taken_for_a_total(read):
+    with pytest.raises(EvidenceError, match="row 6, column task_id"):
+        read({"r.csv": HEAD + ROWS + "b,,0,9\n"})
+
+
+@pytest.mark.parametrize("column", ["model", "Model Name"])
+def test_a_model_column_names_the_arms(read, column):
+    by_model = read({"r.csv": HEAD.replace("arm", column) + ROWS + "Total,,,2.75\n"})
+    assert content(by_model) == content(read({"r.csv": HEAD + ROWS}))
+
+
+def test_a_model_column_that_tells_no_rows_apart_leaves_the_arm_its_name(read):
+    routed = "model,task_id,acceptable,cost_usd\nlarge,t1,1,2\nsmall,t2,1,1\n,t3,0,0\n"
+    named = "model,config,task_id,acceptable,cost_usd\nlarge,x,t1,1,2\nsmall,y,t1,1,1\n"
+    assert list(read({"router.csv": routed, "r.csv": named})) == ["router", "x", "y"]
+
+
+def table_of(ids):
+    return {"r.csv": HEAD + "".join(f"a,{task},1,1\n" for task in ids)}
+
+
+@pytest.mark.parametrize("form", ["t{}#{}", "t{}_run{}", "t{}-trial-{}"])
+def test_trials_that_are_numbered_in_the_ids_are_trials(read, form):
+    pairs = [(task, trial) for task in range(3) for trial in range(2)]
+    with_column = "arm,task_id,trial,acceptable,cost_usd\n"
+    clean = content(read({"r.csv": with_column + "".join(f"a,t{task},{n},1,1\n" for task, n in pairs)}))
+    both = with_column + "".join(f"a,{form.format(task, n)},{n},1,1\n" for task, n in pairs)
+    assert content(read(table_of(form.format(*pair) for pair in pairs))) == clean
+    assert content(read({"r.csv": both})) == clean
+
+
+def test_ids_that_may_be_trials_or_tasks_are_refused_until_a_trial_column_says(read):
+    ids = [f"{kind}#{number}" for kind in ("bug", "feature") for number in range(1, 6)]
+    with pytest.raises(EvidenceError, match="look like trials of 2 tasks"):
+        read(table_of(ids))
+    stated = "arm,task_id,trial,acceptable,cost_usd\n" + "".join(f"a,{task},0,1,1\n" for task in ids)
+    assert len({attempt.identity.input_digest for attempt in read({"r.csv": stated})["a"].attempts}) == 10
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        ["acme/web#1", "acme/web#2", "acme/api#1", "acme/api#2"],
+        ["web#123", "web#124", "api#7", "api#90"],
+        ["ticket#1", "ticket#2", "ticket#3"],
+    ],
+)
+def test_numbered_issues_stay_tasks(read, ids):
+    attempts = read(table_of(ids))["a"].attempts
+    assert [(attempt.identity.task_id, attempt.identity.trial) for attempt in attempts] == [(i, None) for i in ids]
+
+
+@pytest.mark.parametrize(("low", "high", "threshold"), [(20, 95, 0.8), (1, 5, 0.5), (0.2, 0.9, 80)])
+def test_a_threshold_on_another_scale_is_refused_with_the_range(read, low, high, threshold):
+    with pytest.raises(EvidenceError, match=f"the scores run from {low} to {high}"):
+        read({"r.csv": HEAD + f"a,t1,{high},1\nb,t1,{low},1\n"}, threshold=threshold)
+
+
+def test_a_score_that_rounding_put_above_one_is_on_the_scale(read):
+    (attempt,) = read({"r.csv": HEAD + "a,t1,1.0000001,1\n"}, threshold=0.8)["a"].attempts
+    assert attempt.outcome.acceptable

@@ -151,6 +151,12 @@ def test_a_subgroup_is_a_problem_if_it_is_empty_or_cannot_pass(study):
     assert (small.problem.split(" even")[0], empty.fix) == ("45 tasks cannot pass", "Name one of 'a', 'b'.")
 
 
+def test_a_group_is_its_subgroup_whatever_its_case_spacing_or_commas():
+    typed = ["big refunds", "Big  Refunds", "bigrefunds", "vip, big refunds", "no big refunds", "refunds"]
+    pairing = Pairing([replace(task, groups=(group,)) for task, group in zip(PAIRING.tasks, typed, strict=False)])
+    assert (pairing.members("big refunds"), pairing.members("VIP, big refunds")) == ([0, 1, 2, 3], [3])
+
+
 def test_the_groups_on_offer_are_sorted_so_that_the_bytes_repeat(study):
     pairing = Pairing([replace(PAIRING.tasks[0], groups=tuple("abcdefgh"))])
     (problem,) = subgroup_problems(replace(study.plan, subgroups={"z": BREAKAGE}), pairing, "plan")

@@ -29,7 +29,6 @@ TRACES = Layout(
         **dict.fromkeys(("cached_tokens", "cached_input_tokens", "cache_read_input_tokens"), "cache_read_tokens"),
         **dict.fromkeys(("cache_creation_tokens", "cache_creation_input_tokens"), "cache_write_tokens"),
     },
-    notes={"input_tokens": " (which leaves out cached tokens)"},
     has_totals=True,
 )
 OUTCOMES = Layout(

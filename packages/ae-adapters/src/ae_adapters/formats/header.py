@@ -9,10 +9,14 @@ from msgspec import Struct
 
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.phrases import listed, nearest, quoted
+from ae_kernel.renaming import is_other_figure, meaning_of, renaming
 
 Kind = Literal["text", "json", "time", "flag", "count", "amount"]
 
 DELIMITERS = ",;\t|"
+_NAME = re.compile(r"#|(?:[^\W\d]|_).{0,79}")
+_ONE_COLUMN = "Keep one column. If each holds a part of the figure, add them up in it."
+_HUMAN_TIME = re.compile("human(?:time)?(?:s|secs?|seconds|ms|h|hrs?|hours)")
 _SPEND = re.compile("token|cost|usd|price|spend")
 
 
@@ -27,10 +31,10 @@ class Layout(Struct, frozen=True, kw_only=True):
     """Other tools' names for a field. They may count differently, so they are suggested and never read."""
     helpers: tuple[str, ...] = ()
     """Columns that are there for people, and draw no warning."""
-    notes: Mapping[str, str] = {}
-    """What to heed when a column is renamed to a field."""
     has_totals: bool = False
     """Whether a spreadsheet's Total row is passed over. Only where a lost row could not go unnoticed."""
+    holds_attempts: bool = False
+    """Whether this is a results table, whose rows of sums and averages `totals` recognises."""
 
     def spellings(self) -> dict[str, str]:
         """Each accepted header, in its bare form, to its field."""
@@ -42,7 +46,7 @@ class _Suspect(Struct, frozen=True):
 
     problem: Problem
     meant: str | None
-    """The absent field that the problem tells the user to rename it to."""
+    """The absent field that the problem tells the user how to supply."""
 
 
 def bare(header: str) -> str:
@@ -50,8 +54,8 @@ def bare(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.lower())
 
 
-def find_header(lines: Sequence[str], layout: Layout) -> tuple[int, str] | None:
-    """The index and delimiter of the line that names the most required fields, if any line names a field."""
+def find_header(lines: Sequence[str], layout: Layout, least_required: int = 0) -> tuple[int, str] | None:
+    """The index and delimiter of the line that names the most required fields, if it names at least so many."""
     spellings = layout.spellings()
     best = (0, 0)
     found = None
@@ -65,7 +69,24 @@ def find_header(lines: Sequence[str], layout: Layout) -> tuple[int, str] | None:
                 best, found = score, (index, delimiter)
         if best[0] == len(layout.required):
             break
-    return found
+    return found if best[0] >= least_required else None
+
+
+def likely_header(lines: Sequence[str]) -> tuple[int, str] | None:
+    """The index and delimiter of the first line with the most cells, if they all look like names of columns."""
+    widest: list[str] = []
+    found = None
+    for index, line in enumerate(lines):
+        for delimiter in DELIMITERS:
+            cells = [cell.strip() for cell in next(csv.reader([line[:100_000]], delimiter=delimiter), [])]
+            if len(cells) > max(len(widest), 1):
+                widest, found = cells, (index, delimiter)
+    names = list(filter(None, widest))
+    return found if len(names) > 1 and all(map(_is_name, names)) else None
+
+
+def _is_name(cell: str) -> bool:
+    return _NAME.fullmatch(cell) is not None and cell.lower() not in ("true", "false", "yes", "no")
 
 
 def match_columns(
@@ -84,25 +105,28 @@ def match_columns(
             continue
         if field in columns and not shadowed:
             problem = f"the columns {quoted(header[columns[field]])} and {quoted(cell)} both hold {field}"
-            problems.append(
-                Problem(code="repeated-column", where=where, problem=problem, fix="Delete or rename one of them.")
-            )
+            problems.append(Problem(code="repeated-column", where=where, problem=problem, fix=_ONE_COLUMN))
         elif field is not None and not shadowed:
             columns[field] = index
         else:
             extra.append(cell.strip())
     suspects = [found for cell in extra if (found := _suspect(cell, layout, columns, where))]
     suggested = {suspect.meant for suspect in suspects}
-    for field in layout.required:
-        if field not in columns and field not in suggested:
-            problem = f"there is no {field} column among {listed([cell for cell in header if cell], 20)}"
-            problems.append(
-                Problem(code="missing-column", where=where, problem=problem, fix=f"Add or rename a column to {field}.")
-            )
+    missing = [field for field in layout.required if field not in columns and field not in suggested]
+    if missing:
+        problems.append(_missing(missing, header, layout, where))
     problems += [suspect.problem for suspect in suspects]
     if problems:
         raise EvidenceError(problems)
     return columns, extra
+
+
+def _missing(fields: Sequence[str], header: Sequence[str], layout: Layout, where: str) -> Problem:
+    found = listed([cell for cell in header if cell], 20)
+    problem = f"there is no {' or '.join(fields)} column among {found}"
+    wanted = "; ".join(f"{field} for {meaning_of(field)}" for field in fields)
+    fix = f"The columns {', '.join(layout.required)} are needed. Use the name {wanted}."
+    return Problem(code="missing-column", where=where, problem=problem, fix=fix)
 
 
 def _suspect(cell: str, layout: Layout, present: Mapping[str, int], where: str) -> _Suspect | None:
@@ -113,19 +137,28 @@ def _suspect(cell: str, layout: Layout, present: Mapping[str, int], where: str) 
     shortened = next(
         (full for full in absent if len(name) > 4 and (full.startswith(name) or full.endswith(name))), None
     )
+    stems = {full.removesuffix("usd"): full for full in absent}
+    lengthened = next((full for stem, full in stems.items() if len(stem) > 5 and stem in name), None)
     known = {bare(other): bare(field) for other, field in layout.lookalikes.items()}.get(name)
+    in_other_unit = "humanminutes" if "humanminutes" in absent and _HUMAN_TIME.fullmatch(name) else None
+    known = known or in_other_unit
     near = known or nearest(name, fields, cutoff=0.8) or shortened
     if near is None and not _SPEND.search(name):
         return None
-    meant = absent.get(known or shortened or near or "")
+    meant = absent.get(known or shortened or near or lengthened or "")
     spend = [field for field in absent.values() if _SPEND.search(field) and ("token" in field) == ("token" in name)]
-    if meant:
-        rename = f"Rename it to {meant}{layout.notes.get(meant, '')}, or"
-    elif spend and not near:
-        rename = f"Rename it if it is {' or '.join(spend)}. If other columns already count it,"
-    else:
-        rename = "If other columns already count it,"
     reason = f"looks like {fields[near]}" if near else "may hold spend"
     problem = f"the column {quoted(cell)} is not read, but {reason}"
-    fix = f"{rename} pass --ignore-column {quoted(cell)}."
+    ignore = f"pass --ignore-column {quoted(cell)}."
+    if meant is None and not near:
+        meant = next((field for field in spend if field in layout.required), None)
+    if meant and is_other_figure(cell, meant):
+        fix = f"{renaming(cell, meant)} Then {ignore}"
+    elif meant:
+        fix = f"{renaming(cell, meant)} If not, give {meant} a column of its own, and {ignore}"
+    else:
+        fitting = [] if near else [field for field in spend if not is_other_figure(cell, field)]
+        choices = "; ".join(f"{field} for {meaning_of(field)}" for field in fitting)
+        rename = f"If it holds just one of these, use that name: {choices}. " if fitting else ""
+        fix = f"{rename}Make sure that the columns which are read count all of it, and then {ignore}"
     return _Suspect(Problem(code="unread-column", where=where, problem=problem, fix=fix), meant)

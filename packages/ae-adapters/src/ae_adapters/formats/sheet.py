@@ -5,14 +5,15 @@ import io
 import re
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
+from ae_adapters.formats import totals
 from ae_adapters.formats.cells import BLANKS, CellError, Numbers, plain_counts, read_flag, read_text
-from ae_adapters.formats.header import Kind, Layout, bare, find_header, match_columns
+from ae_adapters.formats.header import Kind, Layout, bare, find_header, likely_header, match_columns
 from ae_adapters.formats.json_text import whole_characters
 from ae_adapters.formats.times import Times, all_standard
 from ae_adapters.system.files import undecodable, wrong_encoding
@@ -28,7 +29,6 @@ _NO_LABEL = frozenset({"NA", "N/A", "n/a", "#N/A", "NULL", "null", "\\N"})
 _LABELS = ("name", "model", "status")
 _PLAIN_NUMBERS = re.compile(r"(?:;[0-9]{1,12}+(?:\.[0-9]++)?+(?:e-[0-9]{1,2})?+)++")
 _MAYBE_THOUSANDS = re.compile(r";[1-9][0-9]{0,2}\.[0-9]{3}(?![0-9e])")  # only the whole file can settle 1.250
-_TOTAL = re.compile(r"(?i)\s*(?:(?:grand |sub)?totals?|sum):?\s*")
 _SAMPLE = 64
 
 Row = list[str]
@@ -80,7 +80,7 @@ class Sheet:
             lines = list(islice(self._lines(), _TITLE_LINES))
         if lines and "\0" in lines[0]:
             raise wrong_encoding(name, encoding)
-        self.title_lines, self.delimiter = find_header(lines, layout) or self._no_header(lines)
+        self.title_lines, self.delimiter = self._header_in(lines)
         self.header = next(self._batches(1, self.title_lines))[1][0]
         where = name if in_memory else f"{name}, row {self.title_lines + 1}"
         self.columns, extra = match_columns(self.header, layout, ignored, where)
@@ -218,7 +218,8 @@ class Sheet:
             odd = {bare(self.header[last])}
             if self.layout.has_totals:
                 odd.add("")
-            if all(map(str.strip, cells[key])) and odd.isdisjoint(map(bare, set(cells[last]))):
+            is_plain = all(map(str.strip, cells[key])) and odd.isdisjoint(map(bare, set(cells[last])))
+            if is_plain and not self._may_sum_attempts(cells):
                 self.row_numbers.extend(range(first, first + len(rows)))
                 return cells
         kept = [(number, row) for number, row in enumerate(rows, first) if self._is_data(number, row)]
@@ -227,6 +228,8 @@ class Sheet:
 
     def _is_data(self, number: int, row: Row) -> bool:
         if not "".join(row).strip(" \t\u00a0\x1a") or (self.layout.has_totals and self._is_total(row)):
+            return False
+        if self.layout.holds_attempts and self._sums_attempts(number, row):
             return False
         if not self._named <= len(row) <= len(self.header) or "".join(row[self._named :]).strip():
             fix = f"Give each row one cell for each named column, and quote any cell that holds {self.delimiter!r}."
@@ -240,9 +243,37 @@ class Sheet:
     def _is_total(self, row: Row) -> bool:
         """The word Total and then figures, with nothing else in a required cell: it can be no event and no label."""
         label, *rest = [index for index, cell in enumerate(row) if cell.strip()] or [0]
-        if not _TOTAL.fullmatch(row[label]) or any(self.columns[field] in rest for field in self.layout.required):
+        if not totals.is_label(row[label]) or any(self.columns[field] in rest for field in self.layout.required):
             return False
         return bool(rest) and not any(re.search(r"[^\W\d]|:", row[index]) for index in rest)
+
+    def _may_sum_attempts(self, cells: Sequence[Sequence[str]]) -> bool:
+        names = [self.columns[field] for field in ("task_id", "arm") if field in self.columns]
+        return self.layout.holds_attempts and any(totals.has_label(cells[index]) for index in names)
+
+    def _sums_attempts(self, number: int, row: Row) -> bool:
+        line = self._line(number, row)
+        if totals.cannot_be_attempt(line):
+            return True
+        is_labelled = totals.is_label(line.task) or totals.is_label(line.arm or "")
+        if is_labelled and number in self._sums_of_others:
+            self.warnings.append(f"{self.name}, row {number}: passed over, since it sums up the rows above it.")
+            return True
+        return False
+
+    @cached_property
+    def _sums_of_others(self) -> set[int]:
+        batches = self._batches(BATCH_ROWS, self.title_lines + 1)
+        lines = (self._line(number, row) for first, rows in batches for number, row in enumerate(rows, first))
+        return {line.number for line in totals.sums_of_others(lines)}
+
+    def _line(self, number: int, row: Row) -> totals.Line:
+        cells = {field: row[index].strip() if index < len(row) else "" for field, index in self.columns.items()}
+        cost_usd = None
+        with suppress(CellError):  # the cell is refused where its row is read
+            cost_usd = self._memos["amount"][cells["cost_usd"]]
+        first_cell = next(filter(str.strip, row), "")
+        return totals.Line(number, first_cell, cells.get("arm"), cells["task_id"], cells["acceptable"], cost_usd)
 
     def _refuse(self, row: int, problem: str, fix: str) -> None:
         self._problems.append(Problem(code="bad-row", where=f"{self.name}, row {row}", problem=problem, fix=fix))
@@ -297,7 +328,12 @@ class Sheet:
         except UnicodeError:
             raise undecodable(self._data, self.name, self._encoding) from None
 
-    def _no_header(self, lines: Sequence[str]) -> tuple[int, str]:
+    def _header_in(self, lines: Sequence[str]) -> tuple[int, str]:
+        """The header's index and delimiter, even if its names are not ours, so that a message can list them."""
+        found = find_header(lines, self.layout, least_required=2) or likely_header(lines)
+        found = found or find_header(lines, self.layout, least_required=1)
+        if found:
+            return found
         problem = "has no header row" if "".join(lines).strip() else "is empty"
         fix = f"Start it with a row that names the columns, among them {', '.join(self.layout.required)}."
         raise EvidenceError(code="missing-column", where=self.name, problem=problem, fix=fix)

@@ -85,7 +85,10 @@ def gap_of(call: Span) -> Problem:
         problem, fix = "an agent ran, but its trace has no model span and no usage", "Instrument the model client."
     elif call.unknown:
         problem += f" under a known name (it has {listed(sorted(call.unknown))})"
-        fix = "Rename them to gen_ai.usage.input_tokens and gen_ai.usage.output_tokens, for example in the Collector."
+        fix = (
+            "Record the input count as gen_ai.usage.input_tokens and the output count as gen_ai.usage.output_tokens, "
+            "for example in the Collector. A total is neither."
+        )
     elif call.dropped:
         problem += ", and droppedAttributesCount shows that the span passed its attribute limit"
         fix = "Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT, or record fewer messages."

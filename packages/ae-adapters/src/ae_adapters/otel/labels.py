@@ -30,6 +30,10 @@ def labels_of(
             problem=f"no evaluation is named {quoted(name)}",
             fix=_choices(results),
         )
+    if options.threshold is not None:
+        from ae_adapters.results.scores import refuse_other_scale  # its package loads every reader of results
+
+        refuse_other_scale((parsed(result.score) for result in chosen), options.threshold, f"evaluation {quoted(name)}")
     verdicts: dict[str, set[bool | None]] = {}
     strays = 0
     for result in chosen:

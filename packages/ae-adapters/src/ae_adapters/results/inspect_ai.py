@@ -15,7 +15,7 @@ from ae_adapters.results.inputs import distinct_digests, groups_of, value_digest
 from ae_adapters.results.inspect_log import Log, Sample, open_log
 from ae_adapters.results.inspect_spend import CAUSES, spend_of
 from ae_adapters.results.parts import UNVERSIONED, Part, gap_problems, stem_of, trial_id, undecided_warnings
-from ae_adapters.results.scores import needs_threshold, score_of, verdict_of
+from ae_adapters.results.scores import needs_threshold, refuse_other_scale, score_of, verdict_of
 from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import SHOWN, counted, listed, quoted
@@ -49,6 +49,7 @@ def read(data: bytes, path: Path, options: ReadOptions) -> Part:
     _refuse_missing(log, runs, name)
     scorer = _scorer(log, runs, options.evaluation, name)
     verdicts = [None if run.errored else _verdict(run, scorer, options.threshold, name) for run in runs]
+    refuse_other_scale((score_of(run.scores.get(scorer)) for run in runs if not run.errored), options.threshold, name)
     attempts = _attempts(runs, verdicts, scorer, name)
     warnings = [
         *undecided_warnings(name, attempts, verdicts, [run.errored for run in runs]),

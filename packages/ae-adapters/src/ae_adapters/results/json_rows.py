@@ -34,6 +34,7 @@ class JsonRows:
             with json_errors(rows, name):
                 refuse_repeated_keys(whole_characters(rows), name)
         keys = list(dict.fromkeys(chain.from_iterable(self._rows)))
+        self.header = keys
         columns, extra = match_columns(keys, layout, ignored, name) if self._rows else ({}, [])
         self._keys = {field: keys[index] for field, index in columns.items()}
         self.warnings = [f"{name}: ignored {counted(len(extra), 'key')}: {listed(sorted(extra), 20)}."] if extra else []

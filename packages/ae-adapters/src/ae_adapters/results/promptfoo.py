@@ -11,7 +11,7 @@ from ae_adapters.results.attempts import ArmResults, Attempt
 from ae_adapters.results.parts import ASSUME_COST, Cause, Part, gap_problems, undecided_warnings
 from ae_adapters.results.promptfoo_rows import Output, Response, Row, Tokens
 from ae_adapters.results.promptfoo_tasks import identities_of
-from ae_adapters.results.scores import needs_threshold, verdict_of
+from ae_adapters.results.scores import needs_threshold, refuse_other_scale, verdict_of
 from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.validation import normal_id
@@ -103,8 +103,9 @@ def _verdicts(rows: Sequence[Row], options: ReadOptions, name: str) -> list[bool
             code="unknown-evaluation", where=name, problem=f"has no metric named {quoted(metric)}", fix=fix
         )
     verdicts: list[bool | None] = []
-    for row in rows:
-        score = row.score if metric is None else (row.named_scores or {}).get(metric)
+    scores = [row.score if metric is None else (row.named_scores or {}).get(metric) for row in rows]
+    refuse_other_scale(scores, threshold, name)
+    for row, score in zip(rows, scores, strict=True):
         if row.errored or not isinstance(score, int | float):
             verdicts.append(None)
         elif (verdict := verdict_of(score, threshold)) is None:

@@ -14,6 +14,7 @@ from ae_adapters.results.attempts import ArmResults, Attempt
 from ae_adapters.results.parts import AT_LEAST, Part, gap_problems
 from ae_adapters.results.promptfoo_rows import Output, read_output
 from ae_adapters.results.recognition import HEAD_BYTES, ZIP, entries_of, first_keys, kind_of_file, kind_of_head
+from ae_adapters.results.trials import with_trials
 from ae_adapters.sources import RESULT_KINDS
 from ae_adapters.system.files import os_errors, read_bytes
 from ae_adapters.system.memory import MemoryFile, Readable
@@ -131,9 +132,12 @@ def _joined(arm: str, parts: Sequence[Part]) -> ArmResults:
     for part in parts[1:]:
         results.attempts += part.results.attempts
         results.warnings = results.warnings + part.results.warnings
+    in_table = results.source_id == table.SOURCE_ID
+    if in_table:
+        results = with_trials(results)
     if len({attempt.outcome.task_id for attempt in results.attempts}) < len(results.attempts):
-        raise EvidenceError(_repeats(arm, results.attempts, parts[0].results.source_id == table.SOURCE_ID))
-    if len(parts) > 1 and any(part.results.gaps for part in parts):
+        raise EvidenceError(_repeats(arm, results.attempts, in_table))
+    if in_table and any(part.results.gaps for part in parts):
         results.gaps = gap_problems(arm, results.attempts, [table.BLANK_COST])
     return results
 

@@ -1,10 +1,12 @@
 """Whether a score is acceptable."""
 
 import math
+from collections.abc import Iterable
 
 from ae_adapters.formats.cells import YES_OR_NO, CellError, read_flag
-from ae_kernel import Problem
+from ae_kernel import EvidenceError, Problem
 
+_ROUNDING = 1e-6  # a similarity of 1 often comes out a little above it
 _PARTIAL_CREDIT = ("p", "partial")
 # Inspect AI's grades lie on a scale from 0 to 1, so --threshold applies to them. It does not apply to a plain yes or no.
 _GRADES = ("c", "correct", "i", "incorrect", "n")
@@ -43,3 +45,21 @@ def needs_threshold(where: str, score: float) -> Problem:
     return Problem(
         code="threshold-needed", where=where, problem=problem, fix="Give the least acceptable score with --threshold."
     )
+
+
+def refuse_other_scale(scores: Iterable[object], threshold: float | None, where: str) -> None:
+    """Raise `EvidenceError` if the threshold and the scores lie on different scales, so that all would pass or fail."""
+    if threshold is None:
+        return
+    numbers = [score for score in scores if isinstance(score, int | float) and not isinstance(score, bool)]
+    numbers = list(filter(math.isfinite, numbers))
+    lowest, highest = min(numbers, default=0), max(numbers, default=0)
+    exceeds_one = highest > 1 + _ROUNDING
+    if threshold < 1 and exceeds_one:
+        fix = "Give --threshold on the scale of the scores. If it has to be below 1, scale the scores to at most 1."
+    elif threshold > 1 and not exceeds_one and any(0 < number < 1 for number in numbers):
+        fix = "Give --threshold on the scale of the scores, such as 0.8 for 80%."
+    else:
+        return
+    problem = f"--threshold is {threshold:g}, but the scores run from {lowest:g} to {highest:g}"
+    raise EvidenceError(code="threshold-off-scale", where=where, problem=problem, fix=fix)

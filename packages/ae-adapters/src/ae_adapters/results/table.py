@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
+from msgspec.structs import replace
+
 from ae_adapters.bundles.loading import looks_like_json, open_sheet
 from ae_adapters.formats.cells import BLANKS, CellError
 from ae_adapters.formats.header import Layout, bare
@@ -15,11 +17,12 @@ from ae_adapters.options import ReadOptions
 from ae_adapters.results.attempts import ArmResults, Attempt
 from ae_adapters.results.json_rows import JsonRows
 from ae_adapters.results.parts import ASSUME_COST, UNVERSIONED, Cause, Part, gap_problems, stem_of, trial_id
-from ae_adapters.results.scores import needs_threshold, score_of, verdict_of
+from ae_adapters.results.scores import needs_threshold, refuse_other_scale, score_of, verdict_of
 from ae_adapters.studies.task_list import split_groups
 from ae_adapters.studies.task_manifest import id_digest
 from ae_adapters.system.memory import Readable
 from ae_kernel import EvidenceError, Outcome, Problem, TaskIdentity, TraceEvent
+from ae_kernel.errors import Gather
 from ae_kernel.evidence.records import OUTCOME_NUMBERS
 from ae_kernel.evidence.tables import Columns, Memo, Origin
 from ae_kernel.evidence.validation import normal_id
@@ -41,7 +44,9 @@ LAYOUT = Layout(
         "cost": "cost_usd",
         "groups": "group",
     },
+    holds_attempts=True,
 )
+_MODEL_COLUMNS = ("model", "model_name", "model_id")
 _IDENTITY = ("task_id", "trial", "input_digest", "rubric_version", "group")
 _MOST_PROBLEMS = 1000
 
@@ -54,12 +59,37 @@ def fields_among(names: Iterable[str]) -> set[str]:
 
 def read(data: bytes, path: Readable, options: ReadOptions) -> list[Part]:
     """The arms of one table. Raises `EvidenceError`."""
-    source: Sheet | JsonRows
+    source = _open(data, path, options, LAYOUT)
+    names = set(map(bare, source.header)) - set(map(bare, options.ignore_columns))
+    model = next((column for column in _MODEL_COLUMNS if bare(column) in names), None)
+    if model is None or "arm" in fields_among(names):
+        return _parts(source, path, options)
+
+    # A model column names the arms if it tells a task's rows apart. Otherwise it only describes the file's one arm.
+    gather = Gather()
+    by_model = _open(data, path, options, replace(LAYOUT, aliases={**LAYOUT.aliases, model: "arm"}))
+    arms = gather(_parts, by_model, path, options)
+    if arms and len(arms) > 1 and _repeats_a_task(arms):
+        return arms
+    whole = gather(_parts, source, path, options)
+    if whole is None or (arms is None and _repeats_a_task(whole)):
+        raise EvidenceError(gather.problems)
+    return whole
+
+
+def _repeats_a_task(parts: Sequence[Part]) -> bool:
+    task_ids = [attempt.outcome.task_id for part in parts for attempt in part.results.attempts]
+    return len(set(task_ids)) < len(task_ids)
+
+
+def _open(data: bytes, path: Readable, options: ReadOptions, layout: Layout) -> Sheet | JsonRows:
     if looks_like_json(data) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
         text = bytes(as_utf8(data, options.encoding_of(path, True), path.name))
-        source = JsonRows(text, path.name, LAYOUT, options.ignore_columns)
-    else:
-        source = open_sheet(path, LAYOUT, options, data)
+        return JsonRows(text, path.name, layout, options.ignore_columns)
+    return open_sheet(path, layout, options, data)
+
+
+def _parts(source: Sheet | JsonRows, path: Readable, options: ReadOptions) -> list[Part]:
     rows = _Rows(source.origin, stem_of(path), options.threshold)
     try:
         for columns in source.typed_batches():
@@ -68,6 +98,7 @@ def read(data: bytes, path: Readable, options: ReadOptions) -> list[Part]:
         rows.problems += error.problems
     if rows.problems:
         raise EvidenceError(rows.problems)
+    refuse_other_scale(rows.scores, options.threshold, path.name)
     if not rows.arms:
         raise EvidenceError(
             code="empty-input", where=path.name, problem="has no rows", fix="Add one row for each attempt."
@@ -87,6 +118,8 @@ class _Rows:
     def __init__(self, origin: Origin, stem: str, threshold: float | None) -> None:
         self.arms: dict[str, list[Attempt]] = defaultdict(list)
         self.problems: list[Problem] = []
+        self.scores: list[bool | float] = []
+        """Kept only if there is a threshold."""
         self.named = self.blank_costs = False
         self._origin, self._stem, self._threshold, self._start = origin, stem, threshold, 0
         self._undecided = False
@@ -105,6 +138,8 @@ class _Rows:
         columns: dict[str, Sequence[Any]] = defaultdict(lambda: [None] * size, batch)
         columns.update({field: self._read(field, batch[field]) for field in self._readers if field in batch})
         verdicts = self._verdicts(columns["acceptable"])
+        if self._threshold is not None:
+            self.scores += columns["acceptable"]
         self.named, self.blank_costs = "arm" in batch, self.blank_costs or None in columns["cost_usd"]
         if not self.problems:
             keys = zip(*(columns[field] for field in _IDENTITY), strict=True)
@@ -146,7 +181,9 @@ class _Rows:
 def _name(cell: str) -> str:
     if name := normal_id(cell):
         return name
-    raise CellError(cell, "is blank", "Fill it in on every row, or delete a row of totals.")
+    raise CellError(
+        cell, "is blank", "Fill it in on every row. Label a row of sums Total, and leave its task_id blank."
+    )
 
 
 def _score(cell: str) -> bool | float:

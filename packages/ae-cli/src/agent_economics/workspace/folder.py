@@ -97,7 +97,7 @@ class TypedFiles:
             yield f"outcomes.csv: {', '.join(blank)}; or each once, under assume in policy.json"
         strays = sorted(rows.keys() - {task.task_id for task in usage.tasks})
         if strays:
-            yield f"outcomes.csv: correct or delete {counted(len(strays), 'row')} without events ({listed(strays)})"
+            yield f"outcomes.csv: correct the ID or export the run of {counted(len(strays), 'row')} without events ({listed(strays)})"
 
 
 def needed_assumptions(usage: Usage, traces: Traces) -> dict[str, str]:

@@ -67,9 +67,10 @@ class Pairing:
             yield about_tasks(mixed, where, problem, "Give all trials of a task the same.", code="uneven-trials")
 
     def members(self, group: str) -> list[int]:
-        """The positions of the tasks in a group."""
-        name = normal_id(group)
-        return [position for position, task in enumerate(self.tasks) if name in task.groups]
+        """The positions of the tasks in a group, whatever its case and spacing, also where commas list it with others."""
+        name = _folded(group)
+        matching = {groups for groups in {task.groups for task in self.tasks} if name in _spellings(groups)}
+        return [position for position, task in enumerate(self.tasks) if task.groups in matching]
 
     def shortfall(self, least: int, where: str) -> Iterator[Problem]:
         """The problem of too few tasks, if so."""
@@ -123,6 +124,14 @@ class Pairing:
         """An arm's outcome and cost for each task ID, in this order."""
         rows = [attempts[identity.task_id] for identity in self.attempts]
         return Results([row[0] for row in rows], [row[1] for row in rows], self.trials)
+
+
+def _folded(group: str) -> str:
+    return "".join(normal_id(group).casefold().split())
+
+
+def _spellings(groups: Sequence[str]) -> set[str]:
+    return {_folded(name) for group in groups for name in (group, *group.split(","))}
 
 
 def _has_distinct_trials(rows: Sequence[TaskIdentity]) -> bool:

@@ -12,6 +12,7 @@ from ae_kernel.errors import EvidenceError, Problem
 from ae_kernel.evidence.frozen import FrozenMap
 from ae_kernel.evidence.records import ModelRate, RateCard, ToolRate
 from ae_kernel.phrases import nearest, quoted
+from ae_kernel.renaming import renaming
 
 T = TypeVar("T")
 
@@ -65,7 +66,7 @@ def conform_rates(card: object, where: str) -> RateCard:
 def unknown_key(key: str, known: Collection[str], where: str) -> Problem:
     """The refusal of a key that the format does not have, naming the one that was probably meant."""
     near = nearest(key, known)
-    fix = f"Rename it to {near}, or remove it." if near else f"Remove it. The keys are {', '.join(known)}."
+    fix = renaming(key, near) if near else f"Use one of the keys {', '.join(known)}. Remove it only if it is a note."
     return Problem(code="unknown-key", where=where, problem=f"unknown key {quoted(key)}", fix=fix)
 
 
@@ -128,7 +129,11 @@ def _mismatches(value: Any, kind: Any, where: str) -> Iterator[Problem]:
 
 
 def _no_quotes(value: object, kind: Any) -> str:
-    return ", without quotes or units" if isinstance(value, str) and "number" in expectation(kind) else ""
+    return (
+        ", in the unit that the key names and without quotes"
+        if isinstance(value, str) and "number" in expectation(kind)
+        else ""
+    )
 
 
 def _field_mismatches(value: dict[str, Any], kind: type[msgspec.Struct], where: str) -> Iterator[Problem]:
