@@ -22,8 +22,13 @@ def sample(name="t", value="C", **more):
 
 @pytest.fixture
 def read(tmp_path):
-    def read_log(*samples, packing=None, status="success", planned=None, **options):
-        header = {"version": 2, "status": status, "eval": {}, "results": {"total_samples": planned or len(samples)}}
+    def read_log(*samples, packing=None, status="success", planned=None, spec=None, **options):
+        header = {
+            "version": 2,
+            "status": status,
+            "eval": spec or {},
+            "results": {"total_samples": planned or len(samples)},
+        }
         path = tmp_path / ("run.json" if packing is None else "run.eval")
         if packing is None:
             path.write_text(json.dumps({**header, "samples": samples}))
@@ -150,3 +155,59 @@ def test_only_true_duplicates_share_a_digest(read):
 def test_message_ids_do_not_enter_the_digest(read):
     first, second = (read(sample(input=[{"id": key, "role": "user", "content": "q"}])) for key in "ab")
     assert first.attempts[0].identity == second.attempts[0].identity
+
+
+def billed(arm):
+    return [(e.model, e.input_tokens, e.cache_write_tokens, e.cache_write_1h_tokens) for e in arm.attempts[0].events]
+
+
+def test_a_scorer_that_was_added_later_is_no_cost_of_the_agent(read):
+    later = {"event": "span_begin", "id": "s", "type": "scorer", "parent_id": "absent"}
+    inner = {"event": "span_begin", "id": "i", "type": "agent", "parent_id": "s"}
+    totals = {"lab/m": {field: 3 * count for field, count in USAGE.items()}}
+    events = [call(), later, call(span_id="s"), inner, call(span_id="i")]
+    assert tokens(read(sample(events=events, model_usage=totals))) == [(100, 20, 0)]
+
+
+@pytest.mark.parametrize(("tier", "name"), [("priority", "lab/m:priority"), ("flex", "lab/m:flex"), ("auto", "lab/m")])
+def test_a_service_tier_names_the_model_that_has_it(read, tier, name):
+    spec = {"model": "lab/m", "model_args": {"service_tier": tier}, "model_roles": {"aide": {"model": "lab/m"}}}
+    events = [call(), call(role="aide"), call(model="lab/other")]
+    arm = read(sample(events=events), sample("u", events=[], model_usage={"lab/m": USAGE}), spec=spec)
+    assert [event.model for attempt in arm.attempts for event in attempt.events] == [name, "lab/m", "lab/other", name]
+
+
+@pytest.mark.parametrize(
+    ("config", "name"),
+    [({"batch": True}, "openai/m:batch"), ({"extra_body": {"service_tier": "flex"}}, "openai/m:flex")],
+)
+def test_the_settings_of_a_call_may_choose_its_tier(read, config, name):
+    arm = read(sample(events=[call({**USAGE, "total_cost": 0.5}, model="openai/m", config=config)]))
+    assert [(event.model, event.direct_cost_usd) for event in arm.attempts[0].events] == [(name, None)]
+
+
+@pytest.mark.parametrize(
+    ("model", "ttl", "version", "hours"),
+    [
+        ("anthropic/m", "1h", "0.3.251", [1, 1, 1, 1]),
+        ("anthropic/m", "5m", "0.3.298", [0, 0, 0, 0]),
+        ("anthropic/m", None, "0.3.298", [0, 0, 1, 1]),
+        ("anthropic/m", None, "0.3.251", [0, 0, 0, 0]),
+        ("anthropic/vertex/m", None, "0.3.298", [0, 0, 0, 0]),
+    ],
+)
+def test_cache_writes_last_an_hour_by_argument_or_after_a_pause(read, model, ttl, version, hours):
+    used = {**USAGE, "input_tokens_cache_write": 70, "total_tokens": 190}
+    events = [call(used, model=model, timestamp=f"2026-03-02T09:{minute}:00Z") for minute in (10, 15, 21, 22)]
+    spec = {"model": model, "model_args": {"cache_ttl": ttl}, "packages": {"inspect_ai": version}}
+    assert billed(read(sample(events=events), spec=spec)) == [(model, 100, 70 * (1 - n), 70 * n) for n in hours]
+
+
+def test_each_attempt_of_a_fallback_is_billed_on_its_own_model(read):
+    steps = [
+        {"type": "message", "model": "m", "input_tokens": 300, "output_tokens": 9},
+        {"type": "fallback_message", "model": "bold", "input_tokens": 100, "output_tokens": 20},
+    ]
+    output = {"usage": USAGE, "fallback": {"fallback_model": "bold", "metadata": {"iterations": steps}}}
+    arm = read(sample(events=[call(output=output)], model_usage={"lab/m": USAGE}))
+    assert billed(arm) == [("lab/bold", 100, 0, 0), ("lab/m", 300, 0, 0)]

@@ -66,9 +66,18 @@ def test_each_prompt_is_an_arm(read):
 
 def test_an_error_is_told_from_a_failed_assertion(read):
     rows = [row(n, n, success=False, error="SECRET", failureReason=n, cost=0.5 * (n == 1)) for n in (1, 2)]
+    rows[1]["response"] = {"error": "SECRET"}
     arm = read(rows)["a"]
     assert [(a.events[0].status, a.events[0].direct_cost_usd) for a in arm.attempts] == [("ok", 0.5), ("error", 0)]
     assert "1 attempt errored" in arm.warnings[0]
+
+
+@pytest.mark.parametrize("lines", [False, True])
+def test_an_error_that_left_no_response_has_an_unknown_cost(read, lines):
+    thrown = row(success=False, error="SECRET", failureReason=2, cost=0, tokenUsage={"total": 0, "numRequests": 0})
+    arm = read([thrown], lines=lines)["a"]
+    assert arm.attempts[0].events[0].event_type == "gap"
+    assert "transform" in arm.gaps[0].problem
 
 
 def test_a_replay_is_not_free(read):

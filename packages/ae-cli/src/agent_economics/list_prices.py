@@ -1,4 +1,4 @@
-"""List prices from genai-prices, as rate card entries. No decision reads them."""
+"""List prices from genai-prices, as rate card entries. A decision reads them only from a stored rate card."""
 
 import re
 from contextlib import suppress

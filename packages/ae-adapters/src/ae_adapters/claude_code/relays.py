@@ -55,9 +55,8 @@ def tell_apart(files: Sequence[Transcript]) -> None:
     first: dict[str, Call] = {}
     names: dict[Hashable, str] = {}
     renamed: dict[int, dict[str, str]] = defaultdict(dict)
-    for message_id, call, file in sorted(rows, key=lambda row: row[1].echo):
-        if uses[message_id] == 1:
-            continue
+    shared = [row for row in rows if uses[row[0]] > 1]
+    for message_id, call, file in sorted(shared, key=lambda row: row[1].echo):
         oldest = first.setdefault(message_id, call)
         is_suspect = message_id in repeated or len(message_id) < _SHORTEST_RANDOM_ID
         differs = call.final and oldest.final and _input(call.tokens) != _input(oldest.tokens)
@@ -101,7 +100,7 @@ def _rename(file: Transcript, names: dict[str, str]) -> None:
 
 
 def _message_id(call: Call) -> str:
-    return call.id.removesuffix(row_key("", call.row))
+    return call.id.removesuffix(row_key("", call.row)) if "@" in call.id else call.id
 
 
 def _input(tokens: Tokens | None) -> tuple[int, int, int] | None:

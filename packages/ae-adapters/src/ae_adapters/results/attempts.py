@@ -1,5 +1,7 @@
 """What every results source yields: attempts at tasks, by several arms."""
 
+from datetime import datetime
+
 from msgspec import Struct
 
 from ae_kernel import Outcome, Problem, TaskIdentity, TraceEvent
@@ -14,6 +16,8 @@ class Attempt(Struct, frozen=True, gc=False):
     """Its spend, in at least one event. Event IDs are unique within the arm."""
     where: str
     """Its place, such as `results.csv, row 12`. It holds no absolute path."""
+    ran_at: datetime | None = None
+    """When it ran, if the source says. It selects list prices, and is no part of the evidence."""
 
 
 class ArmResults(Struct, kw_only=True):

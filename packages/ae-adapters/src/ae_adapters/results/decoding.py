@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import TypeVar
 
 import msgspec
@@ -38,6 +39,14 @@ def decode_lines(data: bytes, kind: type[T], name: str) -> Iterator[tuple[int, T
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             if line.strip():
                 yield number, _decode_line(line, kind, name, number)
+
+
+def time_of(value: object) -> datetime | None:
+    """A timestamp in UTC, or `None` for anything else. Old logs have local times, which are taken as UTC."""
+    with suppress(msgspec.ValidationError, OverflowError):
+        time = msgspec.convert(value, datetime)
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    return None
 
 
 def _decode_line(line: bytes, kind: type[T], name: str, number: int) -> T:

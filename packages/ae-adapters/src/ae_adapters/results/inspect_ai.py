@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ from msgspec.structs import replace
 from ae_adapters.formats.cells import CellError
 from ae_adapters.options import ReadOptions
 from ae_adapters.results.attempts import ArmResults, Attempt
+from ae_adapters.results.decoding import time_of
 from ae_adapters.results.inputs import distinct_digests, groups_of, value_digest
-from ae_adapters.results.inspect_log import Log, Sample, open_log
+from ae_adapters.results.inspect_log import Log, Sample, Spec, open_log
 from ae_adapters.results.inspect_spend import CAUSES, spend_of
 from ae_adapters.results.parts import UNVERSIONED, Part, gap_problems, stem_of, trial_id, undecided_warnings
 from ae_adapters.results.scores import needs_threshold, refuse_other_scale, score_of, verdict_of
@@ -34,6 +36,7 @@ class _Run(Struct, kw_only=True):
     errored: bool
     cancelled: bool
     events: list[TraceEvent]
+    ran_at: datetime | None
 
 
 def read(data: bytes, path: Path, options: ReadOptions) -> Part:
@@ -45,7 +48,7 @@ def read(data: bytes, path: Path, options: ReadOptions) -> Part:
         raise EvidenceError(
             code="unfinished-run", where=name, problem=f"the run {state}, so attempts may be missing", fix=_FINISH
         )
-    runs = sorted((_run(sample, tally) for sample in samples), key=lambda run: (run.task, run.epoch))
+    runs = sorted((_run(sample, log.eval, tally) for sample in samples), key=lambda run: (run.task, run.epoch))
     _refuse_missing(log, runs, name)
     scorer = _scorer(log, runs, options.evaluation, name)
     verdicts = [None if run.errored else _verdict(run, scorer, options.threshold, name) for run in runs]
@@ -61,7 +64,7 @@ def read(data: bytes, path: Path, options: ReadOptions) -> Part:
     return Part(arm=arm, file=name, results=results, rename="rename a file: its stem names the arm.")
 
 
-def _run(sample: Sample, tally: Counter[str]) -> _Run:
+def _run(sample: Sample, spec: Spec, tally: Counter[str]) -> _Run:
     # Solvers may write to a sample's metadata; the transcript's first entry has it as the dataset gave it.
     given = next((event.sample for event in sample.events if event.event == "sample_init" and event.sample), None)
     metadata = sample.metadata if given is None else given.get("metadata")
@@ -73,6 +76,7 @@ def _run(sample: Sample, tally: Counter[str]) -> _Run:
         parts = score.value if isinstance(score.value, dict) else {"": score.value}
         scores.update({normal_id(f"{scorer}.{key}" if key else scorer): value for key, value in parts.items()})
     tally["invalidated"] += bool(sample.invalidation)
+    first_call = next((event.timestamp for event in sample.events if event.event == "model"), None)
     return _Run(
         task=normal_id(str(sample.id)),
         epoch=sample.epoch,
@@ -81,7 +85,8 @@ def _run(sample: Sample, tally: Counter[str]) -> _Run:
         scores={scorer: value for scorer, value in scores.items() if value is not None},
         errored=sample.error is not None,
         cancelled=sample.error is not None and sample.error.message.startswith("CancelledError"),
-        events=spend_of(sample, tally),
+        events=spend_of(sample, spec, tally),
+        ran_at=time_of(first_call or sample.started_at or spec.created),
     )
 
 
@@ -170,7 +175,7 @@ def _attempts(runs: Sequence[_Run], verdicts: Sequence[bool | None], scorer: str
         )
         events = tuple(replace(e, task_id=task_id, event_id=f"{task_id}/{n}") for n, e in enumerate(run.events, 1))
         where = f"{name}, sample {quoted(run.task)}" + f", epoch {run.epoch}" * repeated
-        attempts.append(Attempt(identity, Outcome(task_id, bool(verdict)), events, where))
+        attempts.append(Attempt(identity, Outcome(task_id, bool(verdict)), events, where, run.ran_at))
     return attempts
 
 

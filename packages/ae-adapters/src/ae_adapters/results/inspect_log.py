@@ -27,6 +27,40 @@ class Usage(Struct):
     total_cost: Amount | None = None
 
 
+class ModelArgs(Struct):
+    """The arguments of a model, or the extra fields of a request, that change its price."""
+
+    cache_ttl: Any = None
+    service_tier: Any = None
+
+
+class GenerateConfig(Struct):
+    """The settings of a call that change its price."""
+
+    batch: Any = None
+    extra_body: ModelArgs | None = None
+
+
+class Iteration(Struct):
+    """A step of a call, as Anthropic reports it."""
+
+    type: str | None = None
+    model: str | None = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cache_read_input_tokens: Count | None = None
+    cache_creation_input_tokens: Count | None = None
+
+
+class _Attempts(Struct):
+    iterations: list[Iteration] | None = None
+
+
+class _Fallback(Struct):
+    fallback_model: str
+    metadata: _Attempts | None = None
+
+
 class Event(Struct):
     """An entry of a transcript. The kinds of entry use one key for values of different types."""
 
@@ -39,6 +73,8 @@ class Event(Struct):
     action: Any = None
     model: Any = None
     role: Any = None
+    timestamp: Any = None
+    config: GenerateConfig | None = None
     cache: Any = None
     error: Any = None
     pending: bool | None = None
@@ -51,6 +87,7 @@ class Output(Struct):
     """A model's answer."""
 
     usage: Usage | None = None
+    fallback: _Fallback | None = None
     error: Any = None
 
 
@@ -72,6 +109,7 @@ class Sample(Struct):
 
     id: int | str
     epoch: Count = 1
+    started_at: Any = None
     input: str | list[dict[str, Any]] = ""
     choices: Any = None
     target: Any = None
@@ -104,7 +142,20 @@ class _Scorer(Struct):
     name: str = ""
 
 
-class _Spec(Struct):
+class _Role(Struct):
+    model: str = ""
+    args: ModelArgs | None = None
+
+
+class Spec(Struct):
+    """How the run was set up."""
+
+    created: Any = None
+    packages: dict[str, str] = {}
+    model: str = ""
+    model_args: ModelArgs | None = None
+    model_generate_config: GenerateConfig | None = None
+    model_roles: dict[str, _Role | list[_Role]] | None = None
     dataset: _Dataset = field(default_factory=_Dataset)
     config: _Config = field(default_factory=_Config)
     scorers: list[_Scorer] | None = None
@@ -117,7 +168,7 @@ class _Results(Struct):
 class Log(Struct):
     """A run. In a `.eval` file the samples are members of their own."""
 
-    eval: _Spec
+    eval: Spec
     status: str = "started"
     results: _Results | None = None
     samples: list[Sample] | None = None
@@ -137,7 +188,7 @@ def open_log(data: bytes, name: str, encoding: str | None, limit: int) -> tuple[
     members = _members(data, name, limit)
     first, header = next(members, ("", b""))
     if first != "header.json":  # Inspect writes it last
-        return Log(_Spec()), iter(())
+        return Log(Spec()), iter(())
     samples = (decode(content, Sample, f"{name}, {member}") for member, content in members)
     return decode(header, Log, f"{name}, {first}"), samples
 

@@ -6,7 +6,8 @@ from math import fsum
 
 from msgspec.structs import replace
 
-from ae_adapters.results.inspect_log import Event, Output, Sample, Usage
+from ae_adapters.results.inspect_billing import Billing
+from ae_adapters.results.inspect_log import Event, Output, Sample, Spec, Usage
 from ae_adapters.results.parts import ASSUME_COST, Cause
 from ae_kernel import TraceEvent
 from ae_kernel.evidence.validation import normal_id
@@ -23,10 +24,12 @@ RETRIED = Cause(
 CAUSES = (REPLAYED, NO_USAGE, RETRIED)
 
 
-def spend_of(sample: Sample, tally: Counter[str]) -> list[TraceEvent]:
+def spend_of(sample: Sample, spec: Spec, tally: Counter[str]) -> list[TraceEvent]:
     """The sample's events, still without IDs. `tally` counts the calls of `grader` and `tool`, and bare `totals`."""
     events: list[TraceEvent] = []
-    own, grading, tools = defaultdict[str, list[Usage]](list), defaultdict[str, list[Usage]](list), 0
+    own = defaultdict[str, list[tuple[Usage, Event]]](list)
+    grading = defaultdict[str, list[Usage]](list)
+    tools = 0
     for call, graded in _calls(sample.events or (sample.transcript and sample.transcript.events) or (), False):
         model, usage = normal_id(str(call.model or "")), _usage(call)
         if call.event == "tool":
@@ -37,14 +40,14 @@ def spend_of(sample: Sample, tally: Counter[str]) -> list[TraceEvent]:
         elif call.cache == "read":
             events.append(REPLAYED.event("", "", 1))
         elif usage:
-            own[model].append(usage)
+            own[model].append((usage, call))
         elif call.error or call.pending or (isinstance(call.output, Output) and call.output.error):
             events.append(TraceEvent("", "", "model", model=model, direct_cost_usd=0.0, status="error"))
         else:
             events.append(NO_USAGE.event("", "", 1))
     totals = {normal_id(model): usage for model, usage in sample.model_usage.items()}
     for model in sorted(own.keys() | totals.keys()):
-        events += _model_events(model, own[model], grading[model], totals.get(model))
+        events += _model_events(model, own[model], grading[model], totals.get(model), Billing(spec, model))
     tally["totals"] += any(event.unknown_calls for event in events)
     if any(retry.events is None or any(_calls(retry.events, False)) for retry in sample.error_retries or ()):
         events.append(RETRIED.event("", "", 0))
@@ -60,7 +63,9 @@ def _calls(events: Sequence[Event], graded: bool) -> Iterator[tuple[Event, bool]
     scoring: set[object] = set()
     in_step = False
     for event in events:
-        if event.event == "span_begin" and ((event.type or event.name) == "scorers" or event.parent_id in scoring):
+        # A scorer that was added later names a parent that the log does not have.
+        is_scorer = event.type == "scorer" or (event.type or event.name) == "scorers"
+        if event.event == "span_begin" and (is_scorer or event.parent_id in scoring):
             scoring.add(str(event.id))
         elif event.event == "step" and event.type == "scorer":
             in_step = event.action == "begin"
@@ -75,9 +80,14 @@ def _usage(call: Event) -> Usage | None:
     return usage if usage and (any(_buckets(usage, "")) or usage.total_cost) else None
 
 
-def _model_events(model: str, own: list[Usage], grading: list[Usage], total: Usage | None) -> list[TraceEvent]:
+def _model_events(
+    model: str, calls: list[tuple[Usage, Event]], grading: list[Usage], total: Usage | None, billing: Billing
+) -> list[TraceEvent]:
     """One event a call, and one for what the sample's total holds beyond the calls in its transcript."""
-    events = [_event(model, _buckets(usage, model), usage.total_cost) for usage in own]
+    own = [usage for usage, _ in calls]
+    events: list[TraceEvent] = []
+    for usage, call in calls:
+        events += billing.events(_event(model, _buckets(usage, model), usage.total_cost), call)
     if total is None:
         return events
     seen = [_buckets(usage, model) for usage in own + grading]
@@ -86,11 +96,11 @@ def _model_events(model: str, own: list[Usage], grading: list[Usage], total: Usa
     unlisted = any(rest) or (not seen and bool(total.total_cost))
     if total.total_cost is not None and len(costs) < len(seen) and not grading:  # only the total states a cost
         whole = _event(model, _buckets(total, model), total.total_cost)
-        return [replace(whole, unknown_calls=True) if unlisted else replace(whole, calls=len(own))]
+        return billing.events(replace(whole, unknown_calls=True) if unlisted else replace(whole, calls=len(own)))
     if unlisted:
         stated = total.total_cost is not None and len(costs) == len(seen)
         cost = max((total.total_cost or 0.0) - fsum(costs), 0.0) if stated else None
-        events.append(replace(_event(model, rest, cost), unknown_calls=True))
+        events += billing.events(replace(_event(model, rest, cost), unknown_calls=True))
     return events
 
 

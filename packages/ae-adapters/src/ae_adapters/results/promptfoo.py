@@ -22,6 +22,10 @@ REPLAYED = Cause(
     "A replay is neither free nor a new trial. Run `promptfoo eval --no-cache`.",
 )
 NO_COST = Cause("the provider reported no cost or tokens", f"Have it return cost or tokenUsage, {ASSUME_COST}")
+LOST = Cause(
+    "promptfoo drops a response, paid or not, when a transform, an assertion or the provider throws an error",
+    f"Mend the error and run the eval again, {ASSUME_COST}",
+)
 _RENAME = "give the providers different labels."
 
 
@@ -79,7 +83,9 @@ def _results(
     if metric := normal_id(options.evaluation or ""):
         identities = [replace(identity, rubric_version=metric) for identity in identities]
     attempts = [
-        Attempt(identity, Outcome(identity.task_id, bool(verdict)), (_spend(row, identity.task_id),), where)
+        Attempt(
+            identity, Outcome(identity.task_id, bool(verdict)), (_spend(row, identity.task_id),), where, output.ran_at
+        )
         for (where, row), identity, verdict in zip(placed, identities, verdicts, strict=True)
     ]
     place = f"{output.name}, {quoted(arm)}"
@@ -87,7 +93,7 @@ def _results(
         *undecided_warnings(place, attempts, verdicts, [row.errored for row in rows]),
         *_remarks(output, place, rows, sum(not identity.trial for identity in identities)),
     ]
-    gaps = gap_problems(arm, attempts, (REPLAYED, NO_COST))
+    gaps = gap_problems(arm, attempts, (REPLAYED, NO_COST, LOST))
     return ArmResults(source_id="source.promptfoo", attempts=attempts, gaps=gaps, warnings=warnings)
 
 
@@ -125,8 +131,8 @@ def _spend(row: Row, task_id: str) -> TraceEvent:
     event = replace(event, unknown_calls=calls is None)
     if row.errored:
         event = replace(event, status="error")
-    if row.cost or response.cost is not None:  # a row's 0 also stands for a cost that the provider did not give
-        return replace(event, direct_cost_usd=row.cost or response.cost)
+    # A row's 0 also stands for a cost that the provider did not give.
+    event = replace(event, direct_cost_usd=row.cost or response.cost)
     if tokens.prompt and tokens.completion is not None:
         details = tokens.completion_details
         read = (details and details.cache_read_input_tokens) or min(tokens.cached or 0, tokens.prompt)
@@ -136,7 +142,11 @@ def _spend(row: Row, task_id: str) -> TraceEvent:
         return replace(
             event, input_tokens=fresh, output_tokens=output, cache_read_tokens=read, cache_write_tokens=write
         )
-    if row.errored and not (tokens.total or tokens.completion):
+    if event.direct_cost_usd is not None:
+        return event
+    if row.errored and row.response is None:
+        return LOST.event(task_id, task_id, calls)
+    if row.errored and not (tokens.total or tokens.completion):  # the provider refused the request
         return replace(event, direct_cost_usd=0.0)
     return NO_COST.event(task_id, task_id, calls)
 

@@ -1,5 +1,6 @@
 """The parts of promptfoo's output that are read, from either of its two formats."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ from msgspec import Struct, field
 
 from ae_adapters.formats.json_text import as_utf8
 from ae_adapters.options import ReadOptions
-from ae_adapters.results.decoding import decode, decode_lines
+from ae_adapters.results.decoding import decode, decode_lines, time_of
 from ae_adapters.results.recognition import HEAD_BYTES, first_keys
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import Amount, Count
@@ -114,6 +115,7 @@ class _Stats(Struct):
 class _Summary(Struct):
     results: list[Row]
     stats: _Stats | None = None
+    timestamp: Any = None
 
 
 class _Config(Struct):
@@ -124,6 +126,7 @@ class _Document(Struct):
     results: _Summary | list[Row]
     stats: _Stats | None = None
     config: _Config | None = None
+    timestamp: Any = None
 
 
 class Output(Struct):
@@ -134,6 +137,7 @@ class Output(Struct):
     """Each row with its place."""
     listed_tests: int | None
     """How many tests its configuration lists at least, or `None` for a file of rows alone."""
+    ran_at: datetime | None = None
 
 
 def read_output(data: bytes, path: Path, options: ReadOptions) -> Output:
@@ -168,7 +172,8 @@ def _from_document(document: _Document, name: str) -> Output:
             fix="Export the whole run with `promptfoo export eval ID`.",
         )
     tests = document.config and document.config.tests
-    return Output(name, _placed(summary.results, name), len(tests) if isinstance(tests, list) else 0)
+    listed_tests = len(tests) if isinstance(tests, list) else 0
+    return Output(name, _placed(summary.results, name), listed_tests, time_of(summary.timestamp or document.timestamp))
 
 
 def _placed(rows: list[Row], name: str) -> list[tuple[str, Row]]:

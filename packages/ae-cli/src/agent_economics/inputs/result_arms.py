@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
 from ae_adapters.formats.json_text import read_json
@@ -12,9 +13,12 @@ from ae_adapters.results.attempts import ArmResults
 from ae_adapters.system.memory import Readable
 from ae_frontier.from_results.arm_bundles import arm_bundle
 from ae_kernel import CheckSpec, EvidenceBundle, EvidenceError, Problem, TaskIdentity, evaluate_bundle
+from ae_kernel.errors import Gather
 from ae_kernel.evidence.bundle import Places
+from ae_kernel.evidence.validation import conform_rates
 from ae_kernel.phrases import SHOWN, listed, quoted
 from agent_economics.inputs.expecting import RESULTS, expecting
+from agent_economics.inputs.result_prices import Priced, priced
 
 
 class ResultsInput(Struct, frozen=True, kw_only=True):
@@ -39,14 +43,31 @@ class ResultsInput(Struct, frozen=True, kw_only=True):
 
     def bundles(self, arms: Mapping[str, ArmResults], tasks: Sequence[TaskIdentity]) -> dict[str, EvidenceBundle]:
         """Each arm under the settings and the assumptions. Raises `EvidenceError`."""
-        documents: dict[str, Any] = {"rates": {}}
+        documents: dict[str, Any] = {}
         names = {"rates": "a rate card (--rates)"}
         for part, file in self.settings.items():
             documents[part] = read_json(file, self.options)
             names[part] = file.name
         with expecting((), RESULTS, self.settings):
+            # A card that cannot be used is refused below, together with the other settings.
+            card = (Gather()(conform_rates, documents["rates"], names["rates"]) or {}) if "rates" in documents else None
+            found = priced(arms, card)
+            _refuse_price_change(found)
+            documents.setdefault("rates", found.card)
+            arms = {arm: replace(own, warnings=[*own.warnings, *found.notes]) for arm, own in found.arms.items()}
             bundles = {arm: arm_bundle(own, tasks, documents, Places(**names)) for arm, own in arms.items()}
         return {arm: bundle.assuming(**self.assume) for arm, bundle in bundles.items()}
+
+
+def _refuse_price_change(found: Priced) -> None:
+    """A price cut between two arms' runs would pass for a saving."""
+    if found.repriced:
+        raise EvidenceError(
+            code="arms-not-comparable",
+            where="the results",
+            problem=f"the list price of {listed(found.repriced)} changed between these attempts",
+            fix="Give one price for all arms with --rates.",
+        )
 
 
 def unknowns(bundles: Mapping[str, EvidenceBundle], checks: Sequence[CheckSpec]) -> list[Problem]:
