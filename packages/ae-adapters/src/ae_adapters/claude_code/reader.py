@@ -121,6 +121,8 @@ def _add_calls(traces: Traces, ledger: Ledger) -> None:
             )
     for key, (tool, task) in ledger.tools.items():
         arguments: Any = tool.arguments or NO_ARGUMENTS
+        if tool.argument_digest is not None:
+            traces.argument_digests[key] = tool.argument_digest
         name, status = names[tool.name], "error" if tool.failed else "ok"
         add(TraceEvent(task, key, "tool", tool.time, name, "", 0, 0, None, status, arguments, 0, 0, 0, tool.calls))
 

@@ -284,6 +284,7 @@ class Scan:
         call.tools.append(tool)
         if self._keeps_arguments:
             tool.arguments = content.arguments_of(block.input, self._keep == "arguments")
+            tool.argument_digest = content.argument_digest(block.input)
         if name in _HANDING_OVER:
             given = decoded(block.input, Handover, _NO_HANDOVER)
             digest, target = content.prompt_digest(given.prompt), given.to if name == "SendMessage" else ""

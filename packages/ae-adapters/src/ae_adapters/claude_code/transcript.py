@@ -29,6 +29,7 @@ class Tool(Struct, array_like=True, omit_defaults=True, gc=False):
     arguments: str = ""
     failed: bool = False
     calls: int = 1
+    argument_digest: int | None = None
 
 
 class Call(Struct, array_like=True, omit_defaults=True, gc=False):

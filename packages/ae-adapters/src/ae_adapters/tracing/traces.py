@@ -46,6 +46,8 @@ class Traces(Struct, kw_only=True):
     gaps: dict[str, Problem] = {}
     """The place, cause and remedy of missing spend, by the ID of the event that stands for it."""
     warnings: list[str] = []
+    argument_digests: dict[str, int] = {}
+    """By event ID, from a reader that drops the values of arguments early: equal for equal values. It is never stored."""
     stated_costs: list[StatedCost] = []
     """No call is covered twice. Calls that none covers are left out of the comparison with our prices."""
 

@@ -46,10 +46,12 @@ def draft_baseline(draft: Draft) -> None:
         draft.content |= _required(Baseline)
 
 
-def draft_policy(draft: Draft, needed: Sequence[str]) -> None:
+def draft_policy(draft: Draft, needed: Sequence[str], repetition_threshold: int) -> None:
     """Add the keys of a new policy, and the assumptions that the events need."""
     if draft.is_new:
-        draft.content |= _required(Policy) | {"assume": dict.fromkeys(OUTCOME_NUMBERS)}
+        draft.content |= _required(Policy)
+        draft.content["repetition_warning_threshold"] = repetition_threshold
+        draft.content["assume"] = dict.fromkeys(OUTCOME_NUMBERS)
     if needed and isinstance(assume := draft.content.setdefault("assume", {}), dict):
         assume |= {field: None for field in needed if field not in assume}
 

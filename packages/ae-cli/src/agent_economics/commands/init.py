@@ -17,6 +17,7 @@ from ae_adapters.tracing.readers import parts_of
 from ae_adapters.tracing.traces import Progress, Traces, no_progress
 from ae_adapters.tracing.usage import Prices, summarise
 from ae_adapters.workspace.merge_traces import grown, traces_json
+from ae_adapters.workspace.repetition import repetition_threshold, with_changes_marked
 from ae_adapters.workspace.settings_templates import draft_baseline, draft_policy, draft_rates
 from ae_kernel import EvidenceError
 from ae_kernel.costing.pricing import PriceList
@@ -65,7 +66,7 @@ def init(paths: Table, *, out: PathName, progress: Progress = no_progress, **rea
     needed = needed_assumptions(usage, traces)
     typed.add_rows(usage, export)
     draft_baseline(typed.baseline)
-    draft_policy(typed.policy, list(needed))
+    draft_policy(typed.policy, list(needed), repetition_threshold(export))
 
     # 3. Write. The old files hold what users typed, so none is removed first, and a rerun completes them.
     files = {traces_file: traces_json(traces, parts)} if traces_file else {}
@@ -100,7 +101,7 @@ def _traces_file(folder: Path, exports: Sequence[Readable]) -> Path | None:
 def _read(exports: Sequence[Readable], options: ReadOptions, progress: Progress) -> tuple[Traces, Parts]:
     with expecting(exports, EXPORTS):
         export, _ = read_export(exports, options, progress, detail=True)
-    parts = parts_of(export, "the export", options.retain_arguments)
+    parts = parts_of(with_changes_marked(export), "the export", options.retain_arguments)
     if parts.events.problems:
         raise EvidenceError(parts.events.problems)
     if not parts.events.rows:

@@ -64,9 +64,7 @@ def _gates(case: AssuranceCase) -> str:
 
 
 def _findings(case: AssuranceCase) -> str:
-    messages: dict[str, list[str]] = {}
-    for finding in case.findings:
-        messages.setdefault(finding.check_id, []).append(finding.message)
+    messages = wording.findings_by_check(case)
     for verdict in wording.verdicts(case):
         if not verdict.gate and verdict.status is CheckStatus.WARN and verdict.check_id not in messages:
             messages[verdict.check_id] = [result.message for result in verdict.results]

@@ -26,6 +26,8 @@ LIMITS = (
     "Labels, values and the baseline are taken as given. Spend that the export lacks is not counted.",
     "A rare incident that this sample lacks is not in the figures.",
 )
+_REPETITION = "diagnostic.repeated-tool-shape"
+_FEW_TASKS = 3
 _ADVICE = {
     "gate.acceptable-rate": "Read the unacceptable outcomes, and fix their causes or send such tasks to people.",
     "gate.unit-economics": "Cut the largest cost ({largest}), or make more outcomes acceptable.",
@@ -111,6 +113,22 @@ def next_steps(case: AssuranceCase) -> list[str]:
         else f"Mend what {check} reports."
         for failures in _failures(case)
     ]
+
+
+def findings_by_check(case: AssuranceCase) -> dict[str, list[str]]:
+    """What each check found. A repetition that many tasks share is told once, since it singles out none of them."""
+    messages: dict[str, list[str]] = {}
+    for finding in case.findings:
+        messages.setdefault(finding.check_id, []).append(finding.message)
+    repeating = messages.get(_REPETITION, [])
+    if case.policy and len(repeating) > _FEW_TASKS and 4 * len(repeating) >= len(case.tasks):
+        habit = (
+            f"{len(repeating):,} of {counted(len(case.tasks), 'task')} make {case.policy.repetition_warning_threshold:,} "
+            "or more like tool calls running, so this may be how the agent works. If the longest runs, below, are no "
+            "loops, raise repetition_warning_threshold in the policy."
+        )
+        messages[_REPETITION] = [habit, *repeating[:_FEW_TASKS]]
+    return messages
 
 
 def all_warnings(case: AssuranceCase) -> list[str]:
