@@ -56,6 +56,13 @@ def test_sessions_and_subagents_keep_their_calls_and_a_fork_adds_only_its_own(tm
     assert set(read(tmp_path / "s1.jsonl").events) < set(traces.events)
 
 
+def test_a_fork_may_begin_at_a_later_response(tmp_path):
+    rows = [prompt("p"), *response("same", "a", 100), *response("same", "b", 200)]
+    session(tmp_path, *rows)
+    session(tmp_path, *rows[3:], name="tail", minute=3)
+    assert spent(read(tmp_path)) == [(100, 50), (200, 50)]
+
+
 def test_a_fork_with_new_row_ids_is_still_a_copy(tmp_path):
     session(tmp_path, prompt("p"), *response("same", "a", 100), *response("same", "b", 200))
     session(tmp_path, prompt("q"), *response("same", "c", 100), *response("same", "d", 200), name="fork")

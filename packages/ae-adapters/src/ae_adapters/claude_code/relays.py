@@ -26,6 +26,8 @@ class Responses:
 
     def continued(self, known: Call, message_id: str, new: Call) -> Call | None:
         """The response that the single row `new` continues, if any. `known` is an earlier one with its message ID."""
+        if known.row not in self._by_row:
+            self.note(message_id, known.row, known, known.prompt + 1)
         if new.row in self._by_row:
             return self._by_row[new.row]
         call, prompts = self._latest.get((message_id, new.parent), (known, known.prompt + 1))
@@ -48,6 +50,9 @@ def row_key(message_id: str, row: str) -> str:
 
 def tell_apart(files: Sequence[Transcript]) -> None:
     """Rename calls so that two have one ID exactly if they are copies of one response. The oldest keeps its ID."""
+    ids = [call.id for file in files for call in file.calls if call.row]
+    if len(set(ids)) == len(ids):
+        return
     ordered = sorted(files, key=by_age)
     rows = [(_message_id(call), call, file) for file in ordered for call in file.calls if call.row]
     uses = Counter(message_id for message_id, _, _ in rows)

@@ -139,7 +139,7 @@ class Scan:
         if key in self._seen or text.startswith(content.ASIDE):
             return
         self._seen.add(key)
-        self._command = None
+        self._command = self._last_call = None
         if text.startswith(content.OTHER_TURN) or (record.origin and record.origin.kind not in (None, "human")):
             return
         prompt = Prompt(key, line, record.timestamp, content.as_typed(blocks) if self._keep == "prompts" else "")
@@ -190,15 +190,12 @@ class Scan:
         call = self._calls.get(message.id)
         # Most rows after a response's first repeat its usage and bring only another block.
         repeats = call and message.usage == self._last_usage and call is self._last_call and call.final
-        if not repeats or (call and call.row and not self._is_in_turn(call, parent)):
+        if not (call and repeats and call.parent == parent):
             call = self._counted(record, message, line, parent, main, echo)
         if call and type(blocks := message.content) is list:
             for block in blocks:
                 if block.type == "tool_use":
                     self._tool_use(block, call, line, record.timestamp)
-
-    def _is_in_turn(self, call: Call, parent: str) -> bool:
-        return call.parent == parent and call.prompt == len(self._file.prompts) - 1 and not self._command
 
     def _counted(self, record: Record, message: Message, line: int, parent: str, main: bool, echo: bool) -> Call | None:
         key = (message.id or record.request_id or record.uuid or "").strip() or self._place(line)
@@ -211,7 +208,8 @@ class Scan:
             model = at_speed(model, usage.speed)
         call, message_id = self._calls.get(key), key
         row = "" if record.request_id else record.uuid or ""
-        if call and row and call.row:
+        is_in_doubt = bool(call and row and call.row)
+        if call and is_in_doubt:
             prompt = len(file.prompts) - 1 + bool(main and self._command)
             is_last = bool(message.stop_reason and tokens)
             alone = Call(key, model, tokens, is_last, line, None, prompt, parent, [], echo, row)
@@ -226,7 +224,7 @@ class Scan:
             call = Call(key, model, tokens, final, line, record.timestamp, len(file.prompts) - 1, parent, [], echo, row)
             file.calls.append(call)
         self._calls[message_id] = call
-        if row:
+        if is_in_doubt:
             self._responses.note(message_id, row, call, len(file.prompts))
         self._last_call, self._last_usage = call, usage
         steps, served = usage.iterations, usage.server_tool_use
