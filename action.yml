@@ -17,6 +17,9 @@ inputs:
   assume:
     description: Assumptions, one FIELD=VALUE a line. Not for a plan.
     default: ""
+  accept:
+    description: The codes of doubts to accept, separated by commas, spaces or line breaks.
+    default: ""
   args:
     description: More flags for the command, quoted as in a shell. Nothing in them is expanded.
     default: ""
@@ -58,6 +61,7 @@ runs:
         AE_EXPECT_CONTRACT: ${{ inputs.expect-contract }}
         AE_EXPECT_EVIDENCE: ${{ inputs.expect-evidence }}
         AE_ASSUME: ${{ inputs.assume }}
+        AE_ACCEPT: ${{ inputs.accept }}
         AE_ARGS: ${{ inputs.args }}
       run: |
         "$AE_PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action/gate.py"

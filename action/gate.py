@@ -41,6 +41,7 @@ def requested() -> Request:
     except ValueError as error:
         raise NoDecisionError("Correct the quoting of the input `args`.", str(error)) from None
     flags += [f"--assume={line.strip()}" for line in os.environ["AE_ASSUME"].splitlines() if line.strip()]
+    flags += [f"--accept={code}" for code in os.environ["AE_ACCEPT"].replace(",", " ").split()]
     for kind in ("contract", "evidence"):
         if (pin := os.environ[f"AE_EXPECT_{kind.upper()}"].strip()) != "any":
             flags.append(f"--expect-{kind}={pin}")

@@ -166,3 +166,15 @@ def test_no_expression_stands_in_the_steps_script():
 def test_the_manual_lists_every_input_and_output():
     tables = re.findall(r"^\| (`.*?`) \|", (ROOT / "docs/guides/ci.md").read_text(encoding="utf-8"), re.M)
     assert re.findall(r"`(.*?)`", " ".join(tables)) == [*DEFAULTS, *OUTPUTS]
+
+
+def test_each_accepted_code_becomes_a_flag(tmp_path, monkeypatch):
+    for name, value in environment(tmp_path, plan="plan.json", accept="one, two\r\nthree\n").items():
+        monkeypatch.setenv(name, value)
+    assert GATE["requested"]().flags == ["--accept=one", "--accept=two", "--accept=three"]
+
+
+def test_the_action_leaves_the_jobs_python_alone():
+    assert ACTION.count("uses: actions/setup-python") == ACTION.count("update-environment: false") == 1
+    script = ACTION + (ROOT / "action/gate.py").read_text(encoding="utf-8")
+    assert not re.search("GITHUB_PATH|GITHUB_ENV", script)

@@ -108,7 +108,7 @@ class Pairing:
                 extra,
                 where,
                 f"has {{tasks}} outside {self.name}",
-                "Remove them, or run them in every arm of a new study.",
+                "Correct their IDs, or run them in every arm of a new study. Remove only what was never part of the study.",
                 code="unpaired-tasks",
             )
         differing = [(mine, frozen[mine.task_id]) for mine in own if frozen.get(mine.task_id, mine) != mine]
