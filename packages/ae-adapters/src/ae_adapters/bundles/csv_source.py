@@ -18,6 +18,7 @@ TRACES = Layout(
         **dict.fromkeys((*TOKEN_FIELDS, "calls"), "count"),
         "timestamp": "time",
         "direct_cost_usd": "amount",
+        "stated_cost_usd": "amount",
         "arguments": "json",
         "partial_usage": "flag",
         "unknown_calls": "flag",

@@ -13,8 +13,9 @@ GROUP = "group"
 """The field of the attribute that `--task-unit attribute:KEY` names."""
 TOKENS = frozenset(
     {"input", "uncached", "output", "read", "write", "write_1h", "reasoning", "reasoning_apart", "total"}
-    | {"embedded", "raw_input", "raw_write"}
+    | {"embedded", "raw_input", "raw_write", "bare_input"}
 )
+_SAMPLING = frozenset({"sampler", "sampled_one_in", "trace_state"})
 
 _USAGE = re.compile(
     r"(?i)(?:ai|llm)\.usage\.(?!.*cost)|usage.*token|token_?count|(?:input|output|prompt|completion|cache)\w*[._]?tokens"
@@ -66,6 +67,8 @@ class Layout(msgspec.Struct, frozen=True):
     """Whether any field is a token count."""
     evaluates: bool
     """Whether the span holds the result of an evaluation."""
+    samples: bool
+    """Whether any field speaks of sampling."""
 
 
 @lru_cache(maxsize=4096)
@@ -84,6 +87,7 @@ def layout_of(keys: tuple[str, ...], skipped: frozenset[str], group_key: str | N
         unknown=tuple((at, key) for at, key in enumerate(keys) if _is_unknown_usage(key)),
         counts=any(row[1] in TOKENS for row in rows),
         evaluates="gen_ai.evaluation.name" in keys,
+        samples=any(row[1] in _SAMPLING for row in rows),
     )
 
 
@@ -125,3 +129,9 @@ def count(value: Any) -> int | None:
         if type(value) is float and value.is_integer():
             value = int(value)
     return value if type(value) is int and 0 <= value <= 10**14 else None
+
+
+def amount(value: Any) -> float:
+    """A number above 0, which some libraries write as text. Anything else is 0."""
+    value = parsed(value)
+    return float(value) if type(value) in (int, float) and 0 < value <= 1e15 else 0.0

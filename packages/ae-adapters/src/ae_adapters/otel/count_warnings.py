@@ -33,6 +33,11 @@ _WARNINGS = {
     ),
     "resends": ("request", "The client resent {} without a span of its own. Such attempts are not counted as calls."),
     "orphans": ("trace", "A parent span is absent from {}, so the export may lack other spans and their spend."),
+    "sampled": (
+        "trace",
+        "The spans of {} say that they were sampled. Totals leave out the traces that the sampler dropped, "
+        "and rates hold for all runs only if it chose at random.",
+    ),
     "no model": ("task", "No model call is recorded in {}. Check that the model client is instrumented."),
 }
 

@@ -6,12 +6,16 @@ In a spelling, `~` is `gen_ai.usage.`, and `a/b.c` is the member `b.c` of the JS
 The token fields are `input` (with or without the cache: see `tokens`), `uncached` (surely without), `output`, `read`,
 `write`, `write_1h` (part of `write`), `reasoning` (usually part of `output`), `reasoning_apart`, `total` and `embedded`
 (the input, if the span is an embedding). A provider's own `input_tokens` is `raw_input`: it leaves out the cache where
-it stands beside `raw_write`, which only Anthropic has.
+it stands beside `raw_write`, which only Anthropic has. `bare_input` leaves it out in the dialects of `CACHE_APART`.
+
+`cost` is in dollars. `listed_cost` is too, but comes from the list prices that we use, so it never prices a call.
 """
 
 from typing import NamedTuple
 
 MODEL, EMBEDDING, TOOL, AGENT, CONTAINER = "model", "embedding", "tool", "agent", "container"
+WORKFLOW, CHAIN = "workflow", "chain"
+"""Containers that stand for a run. Libraries call any small step a chain, so only a failed root counts as one."""
 IGNORED = "ignored"
 """A span that repeats or announces another, whatever attributes it has."""
 UNMARKED = "unmarked"
@@ -67,7 +71,7 @@ DIALECTS = (
             (AGENT, SPAN_NAME, "claude_code.interaction"),
             (CONTAINER, SPAN_NAME, "claude_code.tool.execution claude_code.tool.blocked_on_user claude_code.hook"),
         ),
-        fields=(("success", "success"), ("speed", "speed"), ("prompt", "user_prompt")),
+        fields=(("success", "success"), ("speed", "speed"), ("prompt", "user_prompt"), ("bare_input", "input_tokens")),
     ),
     Dialect(
         "GenAI conventions",
@@ -76,7 +80,8 @@ DIALECTS = (
             (EMBEDDING, "gen_ai.operation.name", "embeddings embedding"),
             (TOOL, "gen_ai.operation.name", "execute_tool"),
             (AGENT, "gen_ai.operation.name", "invoke_agent"),
-            (CONTAINER, "gen_ai.operation.name", "invoke_workflow create_agent retrieval plan agent_step execute_task"),
+            (WORKFLOW, "gen_ai.operation.name", "invoke_workflow"),
+            (CONTAINER, "gen_ai.operation.name", "create_agent retrieval plan agent_step execute_task"),
             (TOOL, "mcp.method.name", "tools/call"),
         ),
         fields=(
@@ -90,6 +95,10 @@ DIALECTS = (
             ("write", "~cache_creation_input_tokens ~cache_write_input_tokens"),
             ("reasoning", "~reasoning.output_tokens ~reasoning_tokens"),
             ("total", "~total_tokens"),
+            ("cost", "~cost ~total_cost"),
+            ("host", "gen_ai.provider.name gen_ai.system"),
+            ("tier", "openai.response.service_tier gen_ai.openai.response.service_tier"),
+            ("tier", "openai.request.service_tier gen_ai.openai.request.service_tier"),
             ("tool", "gen_ai.tool.name"),
             ("call_id", "gen_ai.tool.call.id"),
             ("arguments", "gen_ai.tool.call.arguments"),
@@ -117,6 +126,7 @@ DIALECTS = (
             ("write", "~details.cache_write_tokens ~details.cache_creation_input_tokens"),
             ("write", "gen_ai.aggregated_usage.cache_creation.input_tokens"),
             ("reasoning", "~details.reasoning_tokens ~details.thoughts_tokens"),
+            ("listed_cost", "operation.cost"),
             ("other_model", "model_name"),
             ("arguments", "tool_arguments"),
             ("prompt", "pydantic_ai.all_messages"),
@@ -135,6 +145,7 @@ DIALECTS = (
         fields=(
             ("response_model", "ai.response.model"),
             ("request_model", "ai.model.id"),
+            ("host", "ai.model.provider"),
             ("response_id", "ai.response.id"),
             ("input", "ai.usage.inputTokens ai.usage.promptTokens ai.usage.tokens"),
             ("uncached", f"ai.usage.inputTokenDetails.noCacheTokens {_VERCEL}anthropic.usage.input_tokens"),
@@ -164,7 +175,8 @@ DIALECTS = (
             (EMBEDDING, "openinference.span.kind", "EMBEDDING"),
             (TOOL, "openinference.span.kind", "TOOL"),
             (AGENT, "openinference.span.kind", "AGENT"),
-            (CONTAINER, "openinference.span.kind", "CHAIN RETRIEVER RERANKER GUARDRAIL EVALUATOR PROMPT"),
+            (CHAIN, "openinference.span.kind", "CHAIN"),
+            (CONTAINER, "openinference.span.kind", "RETRIEVER RERANKER GUARDRAIL EVALUATOR PROMPT"),
         ),
         fields=(
             ("model", "llm.model_name embedding.model_name"),
@@ -175,6 +187,8 @@ DIALECTS = (
             ("write", "llm.token_count.prompt_details.cache_write"),
             ("reasoning", "llm.token_count.completion_details.reasoning"),
             ("total", "llm.token_count.total"),
+            ("cost", "llm.cost.total"),
+            ("host", "llm.provider llm.system"),
             ("other_tool", "tool.name"),
             ("arguments", "input.value"),
             ("prompt", "input.value"),
@@ -187,7 +201,8 @@ DIALECTS = (
             (MODEL, "llm.request.type", "*"),
             (TOOL, "traceloop.span.kind", "tool"),
             (AGENT, "traceloop.span.kind", "agent"),
-            (CONTAINER, "traceloop.span.kind", "workflow task"),
+            (WORKFLOW, "traceloop.span.kind", "workflow"),
+            (CONTAINER, "traceloop.span.kind", "task"),
         ),
         fields=(
             ("response_model", "llm.response.model"),
@@ -198,6 +213,7 @@ DIALECTS = (
             ("litellm", "metadata.user_api_key_hash litellm.call_id litellm.provider.model"),
             ("reasoning", "llm.usage.reasoning_tokens"),
             ("total", "llm.usage.total_tokens"),
+            ("cost", "gen_ai.cost.total_cost"),
             ("other_tool", "traceloop.entity.name"),
             ("arguments", "traceloop.entity.input"),
             ("session", "traceloop.association.properties.session_id traceloop.association.properties.thread_id"),
@@ -219,7 +235,10 @@ DIALECTS = (
     ),
     Dialect(
         "OpenLIT",
-        marks=((CONTAINER, "gen_ai.operation.name", "vectordb framework workflow"),),
+        marks=(
+            (CONTAINER, "gen_ai.operation.name", "vectordb framework"),
+            (WORKFLOW, "gen_ai.operation.name", "workflow"),
+        ),
         fields=(
             ("read", "~prompt_tokens_details.cache_read ~prompt_tokens_details.cached_tokens"),
             ("write", "~prompt_tokens_details.cache_write"),
@@ -244,6 +263,7 @@ DIALECTS = (
             ("write", f"{_LANGFUSE}input_cache_creation"),
             ("reasoning_apart", f"{_LANGFUSE}output_reasoning {_LANGFUSE}output_reasoning_tokens"),
             ("total", f"{_LANGFUSE}total {_LANGFUSE}total_tokens"),
+            ("cost", "langfuse.observation.cost_details/total"),
             ("arguments", "langfuse.observation.input"),
             ("session", "langfuse.session.id"),
             ("prompt", "langfuse.observation.input langfuse.trace.input"),
@@ -295,11 +315,20 @@ DIALECTS = (
         ),
     ),
     Dialect(
+        "samplers",
+        fields=(
+            ("sampler", "sampler.type"),
+            ("sampled_share", "sampler.param"),
+            ("sampled_one_in", "SampleRate"),
+            ("trace_state", "w3c.tracestate"),
+        ),
+    ),
+    Dialect(
         "other spellings",
         marks=(
             (MODEL, "langsmith.span.kind", "LLM"),
             (TOOL, "langsmith.span.kind", "TOOL"),
-            (CONTAINER, "langsmith.span.kind", "CHAIN"),
+            (CHAIN, "langsmith.span.kind", "CHAIN"),
             (UNMARKED, "gen_ai.response.model", "*"),  # a model's span may name the tool that it asked for
             (TOOL, "gen_ai.tool.name", "*"),
             (TOOL, "tool.name", "*"),
@@ -320,9 +349,11 @@ DIALECTS = (
 )
 
 CACHE_APART = frozenset({"Claude Code"})
-"""Dialects whose input count is known to leave out the cache."""
+"""Dialects whose `bare_input` is known to leave out the cache."""
 CACHE_APART_LIBRARIES = frozenset({"openlit.instrumentation.anthropic"})
 """The same for libraries that write the conventions' names, by their scope."""
+TIERS = ("priority", "flex", "scale", "fast")
+"""Service tiers that have prices of their own."""
 STREAM_LOG = "streaming response from "
 """How the name of Logfire's record of a finished stream begins."""
 NOT_TOOLS = frozenset({"(merged tools)", "(merged)"})

@@ -9,6 +9,7 @@ import msgspec
 
 from ae_adapters.formats.json_text import as_utf8, json_errors, whole_characters
 from ae_adapters.otel import otlp, signatures
+from ae_adapters.otel.copilot import read_copilot
 from ae_adapters.otel.other_forms import ConsoleRecord, JaegerTrace, read_console, read_jaeger
 from ae_adapters.otel.spans import Intake, Job
 from ae_adapters.system.files import decompressed, too_large
@@ -25,6 +26,7 @@ def _document_type() -> Any:
     lists |= {"resource_spans": snake_spans, "resource_logs": snake_logs}
     fields: list[Any] = [(key, list[kind] | None, None) for key, kind in lists.items()]  # type: ignore[valid-type]
     fields += [(key, wrapper | None, None) for key in ("trace", "result")]  # the APIs of Tempo and Jaeger
+    fields += [(key, Any, None) for key in ("status", "errors")]  # how each of them says that an answer is partial
     return msgspec.defstruct("Document", fields, bases=(JaegerTrace,))
 
 
@@ -33,6 +35,7 @@ def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
 
 
 _EXPORTS, _CONSOLE = _decoder(_document_type()), _decoder(ConsoleRecord)
+_LINES = msgspec.json.Decoder(msgspec.Raw)
 
 
 def jobs_of(data: memoryview, encoding: str | None, limit: int, intake: Intake) -> list[Job]:
@@ -68,15 +71,25 @@ def _message_jobs(data: memoryview, encoding: str | None, intake: Intake) -> lis
     if not encoding and signatures.is_protobuf(bytes(data[:4096])):
         return list(otlp.protobuf_jobs(data, intake.file))
     text = as_utf8(data, encoding, intake.file)
-    console = signatures.is_console(bytes(text[:_HEAD]))
+    head = bytes(text[:_HEAD])
+    console = signatures.is_console(head)
+    if not console and signatures.is_copilot(head):
+        text = memoryview(whole_characters(text))
+        lines = _all_but_a_cut_line(text, intake, _LINES)
+        return [partial(_with_json_errors, partial(read_copilot, line), text) for line in lines]
     try:
         values = (_CONSOLE if console else _EXPORTS).decode_lines(text)
     except (msgspec.DecodeError, RecursionError, UnicodeError):
         text = memoryview(whole_characters(text))
-        values = _printed(text, intake) if console else _all_but_a_cut_line(text, intake)
+        values = _printed(text, intake) if console else _all_but_a_cut_line(text, intake, _EXPORTS)
     documents = [document for value in values for document in (value if isinstance(value, list) else [value])]
     if console:
         return [partial(read_console, record) for record in documents]
+    if any(document.status == "PARTIAL" or document.errors for document in documents):
+        intake.warnings.append(
+            f"{intake.file} is the answer to a query, and says that it is partial, so spans and their spend may be "
+            "missing. Query again, with a higher limit if a trace was too large."
+        )
     return [partial(_with_json_errors, job, text) for document in documents for job in _document_jobs(document)]
 
 
@@ -93,17 +106,17 @@ def _document_jobs(document: Any) -> Iterator[Job]:
     yield from (partial(read_jaeger, trace) for trace in document.data or [document] if trace.spans)
 
 
-def _all_but_a_cut_line(text: memoryview, intake: Intake) -> list[Any]:
+def _all_but_a_cut_line(text: memoryview, intake: Intake, decoder: msgspec.json.Decoder[Any]) -> list[Any]:
     """An exporter may still be writing its last line. Damage anywhere else would hide spend, and is refused."""
     data = bytes(text).rstrip()
     with json_errors(data, intake.file):
         try:
-            return _EXPORTS.decode_lines(data)
+            return decoder.decode_lines(data)
         except msgspec.DecodeError as error:
             start = data.rfind(b"\n") + 1
             if isinstance(error, msgspec.ValidationError) or not start or not data.startswith(b"{", start):
                 raise
-        values = _EXPORTS.decode_lines(data[:start])
+        values = decoder.decode_lines(data[:start])
     _cut_off(intake)
     return values
 

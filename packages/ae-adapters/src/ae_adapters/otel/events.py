@@ -1,6 +1,6 @@
 """Calls as events, with the gaps that they leave."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from ae_adapters.formats.times import EPOCH
 from ae_adapters.otel.attributes import parsed
 from ae_adapters.otel.dialects import EMBEDDING, TOOL
-from ae_adapters.otel.spans import Span
+from ae_adapters.otel.spans import Span, fill_in_billing
+from ae_adapters.otel.sums import Shortfall
 from ae_adapters.otel.tokens import Tokens, combined
 from ae_adapters.otel.tree import ROLL_UP, SILENT
 from ae_kernel import Problem, TraceEvent
@@ -30,7 +31,7 @@ def merged(records: list[Span]) -> Span:
         call.arguments = other.arguments or call.arguments
         call.failed = (call.failed or other.failed) if call.kind == TOOL else (call.failed and other.failed)
         call.resends = max(call.resends, other.resends)
-        call.fast |= other.fast
+        fill_in_billing(call, other)
         call.dropped |= other.dropped
         call.unknown = call.unknown or other.unknown
     return call
@@ -38,7 +39,7 @@ def merged(records: list[Span]) -> Span:
 
 def event_of(call: Span, task: str, event_id: str) -> TraceEvent:
     """The call, with its tokens in disjoint buckets. Fields go by position, which is much faster."""
-    time = EPOCH + _MICROSECOND * call.start if call.start else None
+    time = _time(call)
     status = "error" if call.failed else "ok"
     if call.kind == TOOL:
         arguments = NO_ARGUMENTS if call.arguments is None else _arguments(call.arguments)
@@ -48,16 +49,17 @@ def event_of(call: Span, task: str, event_id: str) -> TraceEvent:
     tokens = call.tokens or _NO_TOKENS
     read, write, hour = tokens.read or 0, tokens.write or 0, tokens.write_1h or 0
     summed = call.kind == ROLL_UP
+    stated_usd = call.cost_usd if call.cost_usd and not call.cost_is_listed else None
     return TraceEvent(
         task,
         event_id,
         "model",
         time,
         "agent" if summed else "embeddings" if call.kind == EMBEDDING else "chat",
-        f"{call.subject}:fast" if call.fast else call.subject,
+        f"{call.subject}:{call.tier}" if call.tier else call.subject,
         None if tokens.input is None else tokens.input - read - write,
         0 if call.failed and tokens.input is not None and tokens.output is None else tokens.output,
-        0.0 if call.failed and call.tokens is None and not call.unknown else None,
+        0.0 if call.failed and call.tokens is None and not call.unknown and not stated_usd else None,
         "ok" if summed else status,
         NO_ARGUMENTS,
         read,
@@ -66,13 +68,35 @@ def event_of(call: Span, task: str, event_id: str) -> TraceEvent:
         1,
         tokens.partial or (call.failed and tokens.input is not None and tokens.output is None),
         summed,
+        stated_usd,
     )
+
+
+def run_event(run: Span, task: str, event_id: str) -> TraceEvent:
+    """What keeps a run without any call among the tasks."""
+    status = "error" if run.failed else "ok"
+    return TraceEvent(
+        task, event_id, "run", _time(run), "a run without calls", direct_cost_usd=0.0, status=status, calls=0
+    )
+
+
+def shortfall_gap(shortfall: Shortfall, task: str, event_id: str) -> tuple[TraceEvent, Problem]:
+    """The event that stands for the calls that an agent's total has and the export lacks, and its cause."""
+    agent = shortfall.span
+    lacking = f"{shortfall.input:,} input and {shortfall.output:,} output tokens"
+    problem = Problem(
+        code="missing-spend",
+        where=f"{agent.file}, trace {agent.trace}, span {agent.id}, by {lacking}",
+        problem="an agent span's total exceeds the calls below it",
+        fix="Export the whole trace, and give all of its files together.",
+    )
+    return TraceEvent(task, event_id, "gap", _time(agent), "calls that only an agent's total shows"), problem
 
 
 def is_gap(event: TraceEvent) -> bool:
     """Whether the event stands for spend that the export lacks."""
     unknown = event.input_tokens is None or event.output_tokens is None
-    return unknown and event.event_type != "tool" and event.direct_cost_usd is None
+    return unknown and event.event_type != "tool" and event.direct_cost_usd is None and not event.stated_cost_usd
 
 
 def gap_of(call: Span) -> Problem:
@@ -95,6 +119,10 @@ def gap_of(call: Span) -> Problem:
     return Problem(
         code="missing-spend", where=f"{call.file}, trace {call.trace}, span {call.id}", problem=problem, fix=fix
     )
+
+
+def _time(span: Span) -> datetime | None:
+    return EPOCH + _MICROSECOND * span.start if span.start else None
 
 
 def _arguments(value: Any) -> Any:

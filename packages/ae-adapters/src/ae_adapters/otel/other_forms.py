@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from ae_adapters.formats.times import EPOCH
 from ae_adapters.otel.otlp import hex_id, no_id
+from ae_adapters.otel.sampling import is_sample
 from ae_adapters.otel.spans import Intake, Span
 
 
@@ -53,7 +54,9 @@ class JaegerTrace(Struct):
     processes: dict[str, JaegerProcess] | None = None
 
 
-class _Event(Struct):
+class SpanEvent(Struct):
+    """An event of a span, with plain attributes."""
+
     name: str = ""
     attributes: dict[str, Any] | None = None
 
@@ -68,7 +71,7 @@ class ConsoleRecord(Struct):
     end_time: datetime | None = None
     status: Any = None
     attributes: dict[str, Any] | None = None
-    events: list[_Event] | None = None
+    events: list[SpanEvent] | None = None
     resource: dict[str, Any] | None = None
     trace_id: str | None = None
     span_id: str | None = None
@@ -94,7 +97,7 @@ def read_jaeger(trace: JaegerTrace, intake: Intake) -> None:
         )
         intake.set_resource(resources.get(raw.process, {}))
         logs = (_mapping(log.fields) for log in raw.logs or ())
-        _add(span, tags, [_Event(str(log.get("event")), log) for log in logs], intake)
+        add_decoded(span, tags, [SpanEvent(str(log.get("event")), log) for log in logs], intake)
 
 
 def read_console(raw: ConsoleRecord, intake: Intake) -> None:
@@ -112,13 +115,15 @@ def read_console(raw: ConsoleRecord, intake: Intake) -> None:
         scope="",
         name=str(raw.name),
         dropped=False,
+        sampled=is_sample(raw.context.get("trace_state")),
     )
     resource = (raw.resource or {}).get("attributes")
     intake.set_resource(resource if isinstance(resource, dict) else {})
-    _add(span, raw.attributes or {}, raw.events or [], intake)
+    add_decoded(span, raw.attributes or {}, raw.events or [], intake)
 
 
-def _add(span: Span, attributes: dict[str, Any], events: list[_Event], intake: Intake) -> None:
+def add_decoded(span: Span, attributes: dict[str, Any], events: list[SpanEvent], intake: Intake) -> None:
+    """Take a span and its events. Raises `EvidenceError` if it has no IDs."""
     if not span.trace or not span.id:
         raise no_id(intake.file)
     intake.add_mapping(span, attributes)

@@ -23,10 +23,11 @@ from opentelemetry.proto.resource.v1 import resource_pb2
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from ae_adapters.formats.json_text import whole_characters
+from ae_adapters.otel.sampling import is_sample
 from ae_adapters.otel.spans import Intake, Job, Span
 from ae_kernel import EvidenceError
 
-_ERROR = (trace_pb2.Status.STATUS_CODE_ERROR, "STATUS_CODE_ERROR", "ERROR", "2")
+ERROR_CODES = (trace_pb2.Status.STATUS_CODE_ERROR, "STATUS_CODE_ERROR", "ERROR", "2")
 _HEX = re.compile(r"[0-9a-f]+")
 _key = attrgetter("key")
 
@@ -154,11 +155,13 @@ def _add_spans(resource: Any, scope: str, spans: Sequence[Any], start: int, form
             shared_id(raw.parent_span_id, 16),
             ((raw.start_time_unix_nano or 0) + 500) // 1000,
             ((raw.end_time_unix_nano or 0) + 500) // 1000,
-            status is not None and status.code in _ERROR,
+            status is not None and status.code in ERROR_CODES,
             scope,
             _shared_name(raw.name or ""),
             bool(raw.dropped_attributes_count),
         )
+        if raw.trace_state:
+            span.sampled = is_sample(raw.trace_state)
         if not span.trace or not span.id:
             raise no_id(intake.file)
         intake.add(span, tuple(map(_key, items)), items, value)
@@ -247,7 +250,7 @@ def _struct(message: Any, camel: bool) -> Any:
 def _fields(message: Any, camel: bool) -> Iterator[tuple[str, Any]]:
     former = {"scope_spans": "instrumentation_library_spans", "scope": "instrumentation_library"}  # Tempo keeps them
     for field in message.fields:
-        if field.name not in ("links", "flags", "kind", "trace_state", "body", "message", "entity_refs"):
+        if field.name not in ("links", "flags", "kind", "body", "message", "entity_refs"):
             kind = _field_type(field, camel)
             yield field.name, kind
             if field.name in former:

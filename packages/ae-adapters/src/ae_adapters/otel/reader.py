@@ -17,14 +17,17 @@ from ae_adapters.otel.labels import labels_of
 from ae_adapters.otel.loading import load, name_of
 from ae_adapters.otel.spans import Intake, Result, Span
 from ae_adapters.otel.split_records import rejoin
+from ae_adapters.otel.sums import Call, shortfalls, statements
 from ae_adapters.otel.tasks import Tasks, group_key
 from ae_adapters.otel.tokens import Tokens, family_of, settle
-from ae_adapters.otel.tree import Node, top_down, work_in
-from ae_adapters.tracing.traces import Progress, Traces, no_progress
-from ae_kernel import EvidenceError, TraceEvent
+from ae_adapters.otel.tree import Node, in_time, run_in, top_down, work_in
+from ae_adapters.tracing.traces import Progress, StatedCost, Traces, no_progress
+from ae_kernel import EvidenceError, Problem, TraceEvent
 from ae_kernel.phrases import listed
 
 SOURCE_ID = "source.otel-genai"
+_Row = tuple[int, str, TraceEvent, Span]
+"""An event, after its start and ID, with the span that places it."""
 _START_AND_ID, _EVENT = itemgetter(0, 1), itemgetter(2)
 
 
@@ -34,7 +37,7 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
         intake = Intake(group_key(options.task_unit), arguments=detail, prompts=False)
         load(paths, options, progress, intake)
         export = _Export(intake, options.task_unit)
-        if not export.calls:
+        if not export.calls and not any(run.failed for run in export.idle_runs.values()):
             fix = "Instrument the model client, or set gen_ai.operation.name and gen_ai.usage.* on its spans."
             raise EvidenceError(
                 code="nothing-to-read", where=name_of(paths), problem="no span is a model call or a tool call", fix=fix
@@ -78,10 +81,14 @@ class _Export:
         rejoin(intake.traces, self._notes)
         orders = {trace: top_down(spans) for trace, spans in intake.traces.items()}
         self.tasks = Tasks(orders, unit)
+        self._orders = orders
+        self._without_work: list[list[Span]] = []
         self._nodes: list[Node] = []
         for trace, order in orders.items():
             nodes = work_in(intake.traces[trace], order)
-            if len(nodes) > 1:
+            if not nodes:
+                self._without_work.append(order)
+            elif len(nodes) > 1:
                 merge_in_trace(nodes, self._notes)
             self._nodes += nodes
             self._notes["orphans"] += bool(nodes and order[0].parent)
@@ -91,25 +98,45 @@ class _Export:
 
     @cached_property
     def task_ids(self) -> set[str]:
+        return self._tasks_with_calls | self.idle_runs.keys()
+
+    @cached_property
+    def _tasks_with_calls(self) -> set[str]:
         return {self.tasks.of(home) for _, home in self.calls}
+
+    @cached_property
+    def idle_runs(self) -> dict[str, Span]:
+        """The tasks in which an agent ran and made no call, each with its earliest run. It may have crashed."""
+        runs = sorted(filter(None, map(run_in, self._without_work)), key=in_time, reverse=True)
+        return {task: run for run in runs if (task := self.tasks.of(run)) not in self._tasks_with_calls}
 
     def traces(self, detail: bool) -> Traces:
         traces = Traces(source_id=SOURCE_ID, events=[])
-        ids, doubts, short = {}, Doubts(self._notes), self.tasks.short
-        by_task: dict[str, list[tuple[int, str, TraceEvent, Span]]] = defaultdict(list)
+        ids, doubts = {}, Doubts(self._notes)
+        by_task: dict[str, list[_Row]] = defaultdict(list)
         with_model = set()
-        for node, home in self.calls:
-            call = events.merged(node.records) if node.records else node.span
-            task, event_id = self.tasks.of(home), f"{short[call.trace]}.{call.id}"
+        spans = [events.merged(node.records) if node.records else node.span for node, _ in self.calls]
+        priced = [
+            Call(span, node.records or (span,))
+            for span, (node, _) in zip(spans, self.calls, strict=True)
+            if span.kind != TOOL
+        ]
+        traces.stated_costs = self._stated_costs(priced)
+        for call, (node, home) in zip(spans, self.calls, strict=True):
+            task, event_id = self.tasks.of(home), self._event_id(call)
             event = events.event_of(call, task, event_id)
             by_task[task].append((call.start, event_id, event, home))
-            if home.kind != TOOL:
+            if call.kind != TOOL:
                 with_model.add(task)
-            if call.kind != TOOL and events.is_gap(event):
-                traces.gaps[event_id] = events.gap_of(call)
+                if call.host:
+                    traces.hosts[event_id] = call.host
+                if events.is_gap(event):
+                    traces.gaps[event_id] = events.gap_of(call)
             doubts.add(call)
             if detail:
                 ids[id(node)] = (task, event_id)
+        for span, event in self._beside_calls(priced, traces.gaps):
+            by_task[event.task_id].append((span.start, event.event_id, event, span))
         for task in sorted(by_task):
             rows = sorted(by_task.pop(task), key=_START_AND_ID)
             traces.events += map(_EVENT, rows)
@@ -119,6 +146,25 @@ class _Export:
         self._notes["no model"] = len(traces.starts) - len(with_model)
         traces.warnings = self._warnings(doubts)
         return traces
+
+    def _event_id(self, span: Span) -> str:
+        return f"{self.tasks.short[span.trace]}.{span.id}"
+
+    def _stated_costs(self, calls: list[Call]) -> list[StatedCost]:
+        return [
+            StatedCost(statement.usd, event_ids=tuple(self._event_id(call.span) for call in statement.calls))
+            for statement in statements(self._orders, calls)
+        ]
+
+    def _beside_calls(self, calls: list[Call], gaps: dict[str, Problem]) -> Iterator[tuple[Span, TraceEvent]]:
+        """The events that are no call, with their spans. The causes of the gaps among them are added to `gaps`."""
+        for task, run in self.idle_runs.items():
+            yield run, events.run_event(run, task, f"{self._event_id(run)}.run")
+        for shortfall in shortfalls(self._orders, calls):
+            agent = shortfall.span
+            event_id = f"{self._event_id(agent)}.rest"
+            event, gaps[event_id] = events.shortfall_gap(shortfall, self.tasks.of(agent), event_id)
+            yield agent, event
 
     def task_of(self, result: Result) -> str | None:
         """A response ID comes first: an evaluator that runs later has a trace of its own."""
@@ -164,13 +210,15 @@ class _Export:
         return sorted(edges)
 
     def _warnings(self, doubts: Doubts) -> list[str]:
-        warnings = self._intake.warnings + self.tasks.warnings([home for _, home in self.calls])
+        placed = [*(home for _, home in self.calls), *self.idle_runs.values()]
+        warnings = self._intake.warnings + self.tasks.warnings(placed)
         if self._cache_apart:
             libraries = listed(self._cache_apart)
             warnings.append(
                 f"The input counts of {libraries} leave out the cache, against the conventions, and are read so."
             )
-        spans = (span for trace in self._intake.traces.values() for span in trace.values())
+        spans = [span for trace in self._intake.traces.values() for span in trace.values()]
+        self._notes["sampled"] = len({span.trace for span in spans if span.sampled})
         return warnings + doubts.warnings({key for span in spans if span.unknown for key in span.unknown})
 
 

@@ -1,6 +1,7 @@
 """Tell the encodings of an export apart by their first bytes."""
 
 import re
+from codecs import BOM_UTF8
 
 from ae_adapters.formats.json_keys import key_paths
 from ae_adapters.system.files import ZSTD, opening_text
@@ -10,6 +11,8 @@ _CONTROL = re.compile(rb"[\x00-\x08\x10-\x1a]")
 _CONSOLE = re.compile(rb'\{\s*"name": ".*",\s*"context": \{\s*"trace_id": "0x')
 _PRINTED = re.compile(rb"(?m)^" + _CONSOLE.pattern)
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[\s\[]*\{")
+_SPAN_TYPE = re.compile(rb'"type":\s*"span"')
+_COPILOT_KEYS = {("type",), ("traceId",), ("spanId",), ("startTime",)}
 _KEY_PATHS = {
     ("resourceSpans",),
     ("resource_spans",),
@@ -34,7 +37,7 @@ def recognises(head: bytes) -> bool:
     if is_protobuf(head):
         return bool(_SPAN_IDS.search(head)) or b"gen_ai.evaluation." in head
     text = opening_text(head).encode()
-    return is_console(text) or _has_key_path(text)
+    return is_console(text) or is_copilot(text) or _has_key_path(text)
 
 
 def is_framed(head: bytes) -> bool:
@@ -53,6 +56,16 @@ def is_console(head: bytes) -> bool:
         return False
     opening = _OPENING.match(head)
     return bool((opening and _CONSOLE.match(head, opening.end() - 1)) or _PRINTED.search(head))
+
+
+def is_copilot(head: bytes) -> bool:
+    """Whether the first line of the type `span` is as GitHub Copilot CLI writes it. Metrics may come before it."""
+    found = _OPENING.match(head) and _SPAN_TYPE.search(head)
+    if not found:
+        return False
+    start = head.rfind(b"\n", 0, found.start()) + 1
+    line = head[start:].partition(b"\n")[0].removeprefix(BOM_UTF8)
+    return line.startswith(b"{") and _COPILOT_KEYS.issubset(key_paths(line, 1))
 
 
 def _has_key_path(head: bytes) -> bool:

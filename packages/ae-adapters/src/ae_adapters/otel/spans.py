@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from ae_adapters.otel.attributes import GROUP, NAME_MARKS, Layout, count, document_in, layout_of, member
+from ae_adapters.otel.attributes import GROUP, NAME_MARKS, Layout, amount, count, document_in, layout_of, member
 from ae_adapters.otel.dialects import (
     CACHE_APART,
     CONTAINER,
@@ -21,10 +21,12 @@ from ae_adapters.otel.dialects import (
     REQUEST,
     STREAM_END,
     STREAM_LOG,
+    TIERS,
     TOOL,
     UNMARKED,
 )
 from ae_adapters.otel.prompts import prompt_in
+from ae_adapters.otel.sampling import says_sampled
 from ae_adapters.otel.tokens import Tokens, tokens_of
 from ae_kernel.evidence.validation import normal_id
 
@@ -49,6 +51,8 @@ class Span(Struct, gc=False):
     name: str
     dropped: bool
     """Whether the SDK dropped attributes at its limit."""
+    sampled: bool = False
+    """Whether it says that a sampler kept only some traces."""
     file: str = ""
     kind: str = CONTAINER
     subject: str = ""
@@ -62,7 +66,13 @@ class Span(Struct, gc=False):
     call_id: str = ""
     """The ID of the response or of the tool call."""
     tokens: Tokens | None = None
-    fast: bool = False
+    tier: str = ""
+    """The service tier, unless it is the standard one."""
+    host: str = ""
+    cost_usd: float = 0.0
+    """The cost that it states, or 0."""
+    cost_is_listed: bool = False
+    """Whether that cost only repeats a list price."""
     resends: int = 0
     unknown: tuple[str, ...] = ()
     """Usage attributes that no dialect has."""
@@ -128,6 +138,8 @@ class Intake:
             span.group = text_of(fields.get(GROUP)) or self._resource_group
         if self.prompts and span.kind not in (TOOL, EMBEDDING):
             span.prompt = prompt_in(dict(zip(keys, map(value, items), strict=True)), fields.get("prompt"))
+        if layout.samples:
+            span.sampled |= says_sampled(fields)
         if layout.evaluates:
             self.add_event(span.trace, span.id, "", dict(zip(keys, map(value, items), strict=True)))
         self._keep(span)
@@ -238,6 +250,7 @@ def _describe(span: Span, kind: str, dialect: str, fields: Mapping[str, Any], co
         if field in fields:
             span.subject, span.certainty = text_of(fields[field]), certainty
             break
+    _describe_billing(span, fields)
     if counts:
         embedding = kind == EMBEDDING or "embed" in span.subject
         span.tokens = tokens_of(fields, embedding, dialect in CACHE_APART)
@@ -247,6 +260,26 @@ def _describe(span: Span, kind: str, dialect: str, fields: Mapping[str, Any], co
         if span.name.startswith(STREAM_LOG) and span.subject:
             span.kind = STREAM_END
         span.call_id = found if type(found := get("response_id", "")) is str else ""
-        span.fast = get("speed") == "fast"
         if "resends" in fields:
             span.resends = count(fields["resends"]) or 0
+
+
+def _describe_billing(span: Span, fields: Mapping[str, Any]) -> None:
+    if "cost" in fields:
+        span.cost_usd = amount(fields["cost"])
+    elif "listed_cost" in fields:
+        span.cost_usd, span.cost_is_listed = amount(fields["listed_cost"]), True
+    if "host" in fields:
+        span.host = text_of(fields["host"])
+    for field in ("tier", "speed"):
+        if fields.get(field) in TIERS:
+            span.tier = fields[field]
+
+
+def fill_in_billing(call: Span, record: Span) -> None:
+    """Give a call what only another of its records says about its price."""
+    call.tier = call.tier or record.tier
+    if record.host and call.host.lower() in ("", "openai"):  # OpenAI's client gives that name to every host
+        call.host = record.host
+    if record.cost_usd and (not call.cost_usd or call.cost_is_listed):
+        call.cost_usd, call.cost_is_listed = record.cost_usd, record.cost_is_listed

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ae_adapters.otel.dialects import CONTAINER, EMBEDDING, MODEL, REQUEST, STREAM_END, UNMARKED
-from ae_adapters.otel.spans import Span
+from ae_adapters.otel.spans import Span, fill_in_billing
 from ae_adapters.otel.tokens import combined
 from ae_adapters.otel.tree import CALLS, in_time, size
 
@@ -75,7 +75,8 @@ def _move(call: Span, record: Span) -> None:
         call.subject, call.certainty = record.subject, record.certainty
     if not record.failed:
         call.call_id = call.call_id or record.call_id
-    call.fast |= record.fast
+    fill_in_billing(call, record)
     call.dropped |= record.dropped
     call.unknown = call.unknown or record.unknown
     record.kind, record.tokens, record.call_id, record.unknown = CONTAINER, None, "", ()
+    record.cost_usd = 0.0

@@ -4,6 +4,7 @@ from hashlib import sha256
 from operator import attrgetter
 
 from ae_adapters.otel.spans import Span
+from ae_adapters.otel.tree import SUMS
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted, quoted
 
@@ -41,7 +42,7 @@ class Tasks:
     def warnings(self, placed: list[Span]) -> list[str]:
         """What to say of the tasks of these spans of work. Raises `EvidenceError` if the unit fits none."""
         if self._unit is None:
-            lone = [span.session for span in placed if span.session and not span.parent]
+            lone = [span.session for span in placed if span.session and not span.parent and span.kind not in SUMS]
             if len(set(lone)) == len(lone):
                 return []
             return [f"{counted(len(lone), 'call')} are each a trace, and so a task. --task-unit session groups them."]

@@ -55,7 +55,7 @@ def tokens_of(fields: Mapping[str, Any], embedding: bool, cache_apart: bool) -> 
     )
     if tokens.write_1h:
         tokens.write = max(tokens.write or 0, tokens.write_1h)
-    uncached = tokens.input if cache_apart else get("uncached")
+    uncached = get("bare_input") if cache_apart else get("uncached")
     if uncached is None and get("raw_write") is not None:
         uncached = get("raw_input")
     if uncached is not None:

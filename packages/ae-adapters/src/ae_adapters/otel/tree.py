@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from ae_adapters.otel.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TOOL, UNMARKED
+from ae_adapters.otel.dialects import AGENT, CHAIN, CONTAINER, EMBEDDING, MODEL, TOOL, UNMARKED, WORKFLOW
 from ae_adapters.otel.spans import Span
 
 ROLL_UP = "roll-up"
@@ -15,6 +15,8 @@ ROLL_UP = "roll-up"
 SILENT = "silent"
 """The kind of an agent that names its model, in a trace without any usage."""
 CALLS = (MODEL, EMBEDDING)
+SUMS = frozenset({AGENT, WORKFLOW, CHAIN, CONTAINER, UNMARKED})
+"""The kinds whose usage, if they have any, is that of other spans."""
 _WORK = frozenset({MODEL, EMBEDDING, TOOL, ROLL_UP, SILENT})
 
 in_time = attrgetter("start", "id")
@@ -75,6 +77,14 @@ def work_in(spans: dict[str, Span], order: list[Span]) -> list[Node]:
     return nodes
 
 
+def run_in(order: list[Span]) -> Span | None:
+    """The outermost span that shows that an agent or a workflow ran in this trace."""
+    for span in order:
+        if span.kind in (AGENT, WORKFLOW) or (span.kind == CHAIN and span.failed and not span.parent):
+            return span
+    return None
+
+
 def _classify(spans: dict[str, Span], order: list[Span]) -> None:
     """Usage above a model call is a sum, and is never preferred to its parts."""
     above_call: set[str] = set()
@@ -84,7 +94,7 @@ def _classify(spans: dict[str, Span], order: list[Span]) -> None:
         if span.id not in above_call and span.id not in above_roll_up:
             if span.kind == UNMARKED and _is_call(span):
                 span.kind = MODEL
-            elif span.tokens is not None and span.kind in (AGENT, CONTAINER, UNMARKED):
+            elif (span.tokens is not None or span.cost_usd) and span.kind in SUMS:
                 roll_ups.append(span)
                 above_roll_up.add(span.id)
         elif span.kind not in CALLS:
@@ -108,7 +118,7 @@ def _is_call(span: Span) -> bool:
         return True
     if span.failed and span.name.startswith("chat ") and "instrumentation" in span.scope:
         return True  # OpenLIT sets attributes only once it has an answer
-    return bool(span.subject and (span.unknown or (span.tokens and not span.name.endswith(" run"))))
+    return bool(span.subject and (span.unknown or ((span.tokens or span.cost_usd) and not span.name.endswith(" run"))))
 
 
 def _unexplained(roll_ups: list[Span], order: list[Span]) -> Iterable[Span]:
@@ -117,7 +127,8 @@ def _unexplained(roll_ups: list[Span], order: list[Span]) -> Iterable[Span]:
     starts = [span.start for span in calls]
     sums = [0, *accumulate(size(span) for span in calls)]
     for span in roll_ups:
-        if sums[bisect_right(starts, span.end)] - sums[bisect_left(starts, span.start)] != size(span):
+        meanwhile = sums[bisect_right(starts, span.end)] - sums[bisect_left(starts, span.start)]
+        if (meanwhile != size(span)) if span.tokens else not meanwhile:
             yield span
 
 

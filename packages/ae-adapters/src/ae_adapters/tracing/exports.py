@@ -9,6 +9,7 @@ from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import missing_file
 from ae_adapters.system.memory import Readable
 from ae_adapters.tracing.readers import reader_of
+from ae_adapters.tracing.stated_costs import stated_by
 from ae_adapters.tracing.traces import Progress, Traces
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.join import edges_by_task, normal_identities, repeats
@@ -70,6 +71,7 @@ def _read_plain(path: Readable, options: ReadOptions) -> tuple[Traces, RateCard 
         identities=normal_identities(parts.documents.get("task_manifest", ()), f"{name}, task_manifest"),
         starts={task: parts.events.origin.at(position) for task, position in first.items()},
         warnings=list(parts.provenance.warnings),
+        stated_costs=stated_by(events),
     )
     if files.rates is not None:
         return traces, read_rates(files.rates, options)

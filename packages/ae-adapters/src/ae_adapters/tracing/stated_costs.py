@@ -1,45 +1,46 @@
 """Hold the costs that a source states against the price of the same calls."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from math import fsum
+from collections.abc import Callable, Iterable, Iterator
+
+from msgspec.structs import replace
 
 from ae_adapters.tracing.traces import StatedCost, Traces
 from ae_kernel import TraceEvent
 from ae_kernel.costing.pricing import Unknown
-from ae_kernel.numeric.figures import usd
-from ae_kernel.phrases import counted
-
-_TOLERATED_SHARE = 0.05
+from ae_kernel.costing.stated import difference
 
 Price = Callable[[TraceEvent, int], float | Unknown]
+
+
+def stated_by(events: Iterable[TraceEvent]) -> list[StatedCost]:
+    """The costs that single events state."""
+    return [StatedCost(event.stated_cost_usd, (), (event.event_id,)) for event in events if event.stated_cost_usd]
+
+
+def is_priced_as_stated(event: TraceEvent, cost: float | Unknown, price: Price) -> bool:
+    """Whether the event has this cost only because it states it."""
+    return cost == event.stated_cost_usd and isinstance(price(replace(event, stated_cost_usd=None), 0), Unknown)
 
 
 def disagreement(traces: Traces, price: Price) -> list[str]:
     """A warning if the stated costs and the price of the calls that they cover differ by more than 5%.
 
-    A statement is left out if one of its calls has no price, since the report names that call already.
+    A statement is left out if no rate prices one of its calls, since the report names that call already.
     """
     stated: list[float] = []
     priced: list[float] = []
     for statement, events in _with_events(traces):
-        costs = [price(event, 0) for event in events]
-        known = [cost for cost in costs if not isinstance(cost, Unknown)]
-        if statement.usd and len(known) == len(costs):
+        costs = [(event, price(event, 0)) for event in events]
+        rated = [
+            cost
+            for event, cost in costs
+            if not isinstance(cost, Unknown) and not is_priced_as_stated(event, cost, price)
+        ]
+        if statement.usd and len(rated) == len(events):
             stated.append(statement.usd)
-            priced += known
-    stated_usd, priced_usd = fsum(stated), fsum(priced)
-    if abs(stated_usd - priced_usd) <= _TOLERATED_SHARE * priced_usd:
-        return []
-    if stated_usd > priced_usd:
-        advice = "The export may lack some calls or tokens, or the prices may be too low."
-    else:
-        advice = "The prices may be too high, or the source may have used other ones."
-    calls = counted(len(priced), "model call")
-    return [
-        f"The source states a cost of {usd(stated_usd)} where the tokens of {calls} come to {usd(priced_usd)}. "
-        f"{advice} Check both against your bill."
-    ]
+            priced += rated
+    return list(difference(stated, priced))
 
 
 def _with_events(traces: Traces) -> Iterator[tuple[StatedCost, list[TraceEvent]]]:

@@ -50,6 +50,8 @@ class Traces(Struct, kw_only=True):
     """By event ID, from a reader that drops the values of arguments early: equal for equal values. It is never stored."""
     stated_costs: list[StatedCost] = []
     """No call is covered twice. Calls that none covers are left out of the comparison with our prices."""
+    hosts: dict[str, str] = {}
+    """The provider that served a model call, as the source spells it, by event ID. It selects the list price."""
 
     @property
     def stated_cost_usd(self) -> float | None:

@@ -8,10 +8,11 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from ae_adapters.tracing.stated_costs import disagreement
+from ae_adapters.tracing.stated_costs import disagreement, is_priced_as_stated
 from ae_adapters.tracing.traces import Traces
 from ae_kernel import Problem, TraceEvent
 from ae_kernel.costing.pricing import NO_USAGE, Unknown
+from ae_kernel.costing.stated import taken_as_stated
 from ae_kernel.evidence.join import by_task
 from ae_kernel.evidence.records import TOKEN_FIELDS
 from ae_kernel.numeric.rounding import rounded
@@ -104,7 +105,7 @@ def summarise(traces: Traces, prices: Prices) -> Usage:
         stated_cost_usd=None if stated_usd is None else rounded(stated_usd),
         **{name: sum(getattr(task, name) for task in tasks) for name in _TASK_COUNTS},
     )
-    warnings = traces.warnings + disagreement(traces, prices.cost_usd)
+    warnings = [*traces.warnings, *taken_as_stated(tally.as_stated), *disagreement(traces, prices.cost_usd)]
     if totals.partial_calls:
         partial = counted(totals.partial_calls, "model call")
         warnings.append(
@@ -136,6 +137,7 @@ class _Tally:
         self._tool_costs: dict[object, float] = {}
         self.costs: list[float] = []
         self.gaps: list[Problem] = []
+        self.as_stated: list[TraceEvent] = []
         self.unpriced: set[str] = set()
         self.unpriced_tools: set[str] = set()
 
@@ -160,7 +162,10 @@ class _Tally:
                 model.events.append(event)
                 if type(cost) is float:
                     model.costs.append(cost)
-                partial += event.partial_usage
+                if event.stated_cost_usd and is_priced_as_stated(event, cost, price):
+                    self.as_stated.append(event)
+                else:
+                    partial += event.partial_usage
                 if event.status in _FAILED:
                     failed += event.calls
                 else:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from ae_kernel.costing.pricing import RATE_CARD, PriceList, Unknown, doubts_about, has_tokens
+from ae_kernel.costing.stated import stated_cost_warnings
 from ae_kernel.errors import Problem
 from ae_kernel.evidence.bundle import EvidenceBundle
 from ae_kernel.evidence.records import OUTCOME_NUMBERS, Outcome, Policy, RateCard, TaskEvidence, TraceEvent
@@ -71,6 +72,7 @@ class Ledger:
         self._assume = policy.assume
         self._hourly_usd = policy.human_hourly_cost_usd
         self._tools: set[str] = set()
+        self._stating: list[TraceEvent] = []
         self._filled: Counter[str] = Counter()
         self._unknown: dict[Unknown, list[TraceEvent]] = defaultdict(list)
         self._blank: dict[str, list[Outcome]] = defaultdict(list)
@@ -85,6 +87,8 @@ class Ledger:
             if event.unknown_calls:
                 event = self.with_calls(event)
             calls += event.calls
+            if event.stated_cost_usd:
+                self._stating.append(event)
             cost = event.direct_cost_usd
             if cost is None and event.event_type == "model" and not event.partial_usage:
                 priced = price_model(event)  # the common case, without the bookkeeping of the general one
@@ -121,7 +125,7 @@ class Ledger:
                 self._doubt_direct_cost(event)
             elif event.event_type == "tool":
                 self._tools.add(event.name)
-            elif event.partial_usage:
+            elif event.partial_usage and cost != event.stated_cost_usd:
                 self._filled["missing_output_tokens"] += 1
             return cost
         assert isinstance(cost, Unknown)
@@ -139,7 +143,7 @@ class Ledger:
     def warnings(self) -> tuple[str, ...]:
         """Stated costs, counts and prices that look too low."""
         of_events = (f"{doubt}: {counted(len(ids), 'event')} ({listed(ids)})." for doubt, ids in self._doubts.items())
-        return (*of_events, *doubts_about(self._rates, self._tools))
+        return (*of_events, *doubts_about(self._rates, self._tools), *stated_cost_warnings(self._stating, self._prices))
 
     @property
     def has_unknowns(self) -> bool:

@@ -38,11 +38,17 @@ class PriceList:
         self._by_folded_name = {name.casefold(): name for name, usd in self._tools.items() if usd != others}
 
     def cost_usd(self, event: TraceEvent, missing_output_tokens: int | None = None) -> float | Unknown:
-        """The event's direct cost if it has one, else its price by the rate card."""
+        """The event's direct cost if it has one, else its price by the rate card, else a model call's stated cost.
+
+        A stated 0 is no price: libraries write it for a model that they do not know.
+        """
         if event.direct_cost_usd is not None:
             return event.direct_cost_usd
         if event.event_type == "model":
-            return self.model_cost_usd(event, missing_output_tokens)
+            cost = self.model_cost_usd(event, missing_output_tokens)
+            if event.stated_cost_usd and isinstance(cost, Unknown) and cost is not PARTIAL:
+                return event.stated_cost_usd
+            return cost
         if event.event_type == "tool":
             return self._tool_cost_usd(event)
         if event.event_type == "gap":

@@ -51,6 +51,7 @@ class TraceEvent(Record, frozen=True, gc=False):
     calls: Count = 1
     partial_usage: bool = False
     unknown_calls: bool = False
+    stated_cost_usd: Amount | None = None
 
 
 class Outcome(Record, frozen=True, gc=False):

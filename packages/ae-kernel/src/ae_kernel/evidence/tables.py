@@ -219,6 +219,7 @@ class EventTable(Table[TraceEvent]):
             "calls": self._typed("calls", Count, 1),
             "partial_usage": self._typed("partial_usage", bool, False),
             "unknown_calls": self._typed("unknown_calls", bool, False),
+            "stated_cost_usd": self._amounts("stated_cost_usd"),
         }
 
     def _times(self) -> Column:
