@@ -1,28 +1,59 @@
 """List prices from genai-prices, as rate card entries. A decision reads them only from a stored rate card."""
 
 import re
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Container, Mapping
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from genai_prices.data_snapshot import get_snapshot
-from genai_prices.types import ModelInfo, ModelPrice, Provider, TieredPrices
+from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
+from msgspec.structs import replace
 
+from ae_adapters.tracing.traces import Traces
 from ae_adapters.tracing.usage import Prices
 from ae_kernel import LongContextRate, ModelRate, TraceEvent
-from ae_kernel.costing.pricing import PriceList, Unknown
+from ae_kernel.costing.pricing import PriceList, Unknown, has_tokens
 from ae_kernel.evidence.records import PRICE_FIELDS
+from agent_economics.listed_models import find_model
 
 NAME = f"genai-prices {version('genai-prices')}"
 _TIER = re.compile(r"(?i)(?::(?:fast|ultrafast|priority|flex|batch|scale|reserved))+$")
-_BEDROCK = re.compile(r"(?:[a-z-]+\.)?(?:anthropic|amazon|meta|mistral|cohere|ai21|deepseek|qwen|openai)\.")
-_PROMPTFOO = re.compile(r"^([a-z]+):(?:(?:chat|messages|responses|completion|converse):)?")  # openai:chat:gpt-4o
-_ROUTERS = {"bedrock": "aws", "bedrock_converse": "aws", "vertex_ai": "google", "models": "google"}
+_SONNET_4 = re.compile(r"claude-(?:sonnet-4(?:[-.][05])?|4-sonnet)(?:-\d{8}|$)")
+
+Hosts = Mapping[str, str]
+"""The provider that served each model, where the source names one."""
 
 
-def list_prices() -> Prices:
+def split_by_host(traces: Traces, card: Container[str] = ()) -> tuple[Traces, Hosts]:
+    """The traces with one list price for each model's name, and the hosts of those names.
+
+    A model that ran at hosts with different prices gets a name for each, `HOST/NAME`, unless the card prices it.
+    """
+    if not traces.hosts:
+        return traces, {}
+    host_of = traces.hosts.get
+    seen: dict[str, set[str]] = defaultdict(set)
+    for event in traces.events:
+        if event.event_type == "model" and event.model not in card and has_tokens(event):
+            seen[event.model].add(host_of(event.event_id, ""))
+    hosts = {model: max(names) for model, names in seen.items()}
+    renamed: dict[tuple[str, str], str] = {}
+    for model, names in seen.items():
+        if len({list_rate(model, None, host) for host in names}) > 1:
+            hosts[model] = ""
+            renamed |= {(model, host): f"{host}/{model}" for host in names if host}
+    if not renamed:
+        return traces, hosts
+    events = [
+        replace(event, model=name) if (name := renamed.get((event.model, host_of(event.event_id, "")))) else event
+        for event in traces.events
+    ]
+    return replace(traces, events=events), hosts | {name: host for (_, host), name in renamed.items()}
+
+
+def list_prices(hosts: Hosts) -> Prices:
     """Prices each call as listed at its time."""
     cards: dict[tuple[str, datetime | None], PriceList] = {}
     no_card = PriceList({})
@@ -32,41 +63,40 @@ def list_prices() -> Prices:
             return no_card.cost_usd(event)
         when = event.timestamp and event.timestamp.replace(second=0, microsecond=0)  # prices change on the minute
         if (key := (event.model, when)) not in cards:
-            cards[key] = _card(event.model, list_rate(event.model, when))
+            cards[key] = _card(event.model, list_rate(event.model, when, hosts.get(event.model, "")))
         return cards[key].cost_usd(event, missing_output_tokens)
 
-    return Prices(name=NAME, cost_usd=cost_usd, matched=matched_model)
+    return Prices(name=NAME, cost_usd=cost_usd, matched=lambda model: matched_model(model, hosts.get(model, "")))
 
 
-def matched_model(model: str) -> str | None:
+def matched_model(model: str, host: str = "") -> str | None:
     """The provider and model that a name is taken for. Matching is loose, so users are shown it."""
     name, tier = _without_tier(model)
-    found = _match(name)
-    if found is None or list_rate(model, None) is None:
+    found = find_model(name, host)
+    if found is None or list_rate(model, None, host) is None:
         return None
     mode = " in fast mode" if tier == "fast" else f" at the {tier} tier" if tier else ""
     return f"{found[0].id}/{found[1].id}{mode}"
 
 
-def list_rate(model: str, when: datetime | None) -> ModelRate | None:
+def list_rate(model: str, when: datetime | None, host: str = "") -> ModelRate | None:
     """The model's list price at that time, or today's.
 
     A name that ends in a service tier, such as `gpt-5:priority`, has that tier's price or none.
     """
     name, tier = _without_tier(model)
-    found = _match(name)
+    found = find_model(name, host)
     if found is None:
         return None
     seller, listed = found
     when = when or datetime.now(UTC)
-    standard = _rate(listed.get_prices(when))
     if not tier:
-        return standard
+        return _with_long_context(listed, _rate(listed.get_prices(when)))
     if not any(listed is own for own in seller.models):  # a reseller's tiers are not those of the model's maker
         return None
     for variant in listed.price_variants or ():
         if list(variant.when.values()) == [tier] and (not variant.constraint or variant.constraint.active(when)):
-            return _rate(variant.prices)
+            return _with_long_context(listed, _rate(variant.prices))
     return None
 
 
@@ -81,17 +111,14 @@ def _card(model: str, rate: ModelRate | None) -> PriceList:
     return PriceList({model: rate} if rate else {})
 
 
-@cache
-def _match(model: str) -> tuple[Provider, ModelInfo] | None:
-    router, _, name = _PROMPTFOO.sub(r"\1/", model).partition("/")
-    if name:
-        provider: str | None = _ROUTERS.get(router.lower(), router)
-    else:
-        name = model
-        provider = "aws" if _BEDROCK.match(model) else "openai" if model.startswith("text-embedding-3") else None
-    with suppress(LookupError):
-        return get_snapshot().find_provider_model(name, None, provider, None)
-    return None
+def _with_long_context(listed: ModelInfo, rate: ModelRate | None) -> ModelRate | None:
+    """Above 200,000 tokens, Claude Sonnet 4 and 4.5 cost more at every host, which some entries of the list omit."""
+    if rate is None or rate.long_context is not None or not _SONNET_4.search(listed.id):
+        return rate
+    prices = {field: getattr(rate, field) for field in PRICE_FIELDS}
+    factors = dict.fromkeys(PRICE_FIELDS, 2.0) | {"output_per_million_usd": 1.5}
+    above = {field: None if price is None else round(price * factors[field], 9) for field, price in prices.items()}
+    return replace(rate, long_context=LongContextRate(above_input_tokens=200_000, **above))
 
 
 def _rate(listed: ModelPrice) -> ModelRate | None:

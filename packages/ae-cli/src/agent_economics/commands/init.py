@@ -1,7 +1,7 @@
 """`init`: from a trace export to the five files of an evidence folder."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -14,6 +14,7 @@ from ae_adapters.system.files import write_together
 from ae_adapters.system.memory import Readable
 from ae_adapters.tracing.exports import read_export
 from ae_adapters.tracing.readers import parts_of
+from ae_adapters.tracing.stated_costs import disagreement
 from ae_adapters.tracing.traces import Progress, Traces, no_progress
 from ae_adapters.tracing.usage import Prices, summarise
 from ae_adapters.workspace.merge_traces import grown, traces_json
@@ -55,12 +56,14 @@ def init(paths: Table, *, out: PathName, progress: Progress = no_progress, **rea
     typed = TypedFiles(folder, options)
 
     # 1. Read the export, and join it with the traces that the folder holds.
-    export, parts = _read(exports, options, progress)
+    export, hosts, parts = _read(exports, typed.rates.content, options, progress)
     traces, merge_notes = grown(traces_file, parts, typed.sheet, options) if traces_file else (export, [])
     new_tasks = {event.task_id for event in traces.events}.difference(typed.sheet.values)
 
     # 2. Add what the four typed files lack.
-    priced = draft_rates(typed.rates, traces.events, list_prices.list_rate)
+    priced = draft_rates(
+        typed.rates, traces.events, lambda model, when: list_prices.list_rate(model, when, hosts.get(model, ""))
+    )
     card = conform_rates(typed.rates.content, typed.rates.path.name)
     usage = summarise(traces, Prices(name=typed.rates.path.name, cost_usd=PriceList(card).cost_usd))
     needed = needed_assumptions(usage, traces)
@@ -76,11 +79,12 @@ def init(paths: Table, *, out: PathName, progress: Progress = no_progress, **rea
         source=usage.source,
         tasks=usage.totals.tasks,
         new_tasks=len(new_tasks),
-        list_prices={model: list_prices.matched_model(model) for model in priced},
+        list_prices={model: list_prices.matched_model(model, hosts.get(model, "")) for model in priced},
         left_to_fill=list(typed.left_to_fill(usage, needed)),
     )
+    stated_notes = disagreement(export, PriceList(card).cost_usd)
     lines = _lines(folder, facts, priced, options)
-    return Written(facts, lines, [*traces.warnings, *merge_notes, *typed.warnings(export)])
+    return Written(facts, lines, [*traces.warnings, *stated_notes, *merge_notes, *typed.warnings(export)])
 
 
 def _traces_file(folder: Path, exports: Sequence[Readable]) -> Path | None:
@@ -98,16 +102,19 @@ def _traces_file(folder: Path, exports: Sequence[Readable]) -> Path | None:
     return target
 
 
-def _read(exports: Sequence[Readable], options: ReadOptions, progress: Progress) -> tuple[Traces, Parts]:
+def _read(
+    exports: Sequence[Readable], card: Container[str], options: ReadOptions, progress: Progress
+) -> tuple[Traces, list_prices.Hosts, Parts]:
     with expecting(exports, EXPORTS):
         export, _ = read_export(exports, options, progress, detail=True)
+    export, hosts = list_prices.split_by_host(export, card)
     parts = parts_of(with_changes_marked(export), "the export", options.retain_arguments)
     if parts.events.problems:
         raise EvidenceError(parts.events.problems)
     if not parts.events.rows:
         fix = "Export a finished run."
         raise EvidenceError(code="empty-input", where=exports[0].name, problem="holds no call", fix=fix)
-    return export, parts
+    return export, hosts, parts
 
 
 def _lines(folder: Path, facts: _Facts, price_moved: Mapping[str, bool], options: ReadOptions) -> list[str]:

@@ -44,8 +44,9 @@ def _summarised(exports: Sequence[Readable], rates: Readable | None, options: Re
     traces, own_card = read_export(exports, options, progress, detail=False)
     card = own_card if given_card is None else given_card
     if card is None:
-        from agent_economics.list_prices import list_prices
+        from agent_economics.list_prices import list_prices, split_by_host
 
-        return summarise(traces, list_prices())
+        traces, hosts = split_by_host(traces)
+        return summarise(traces, list_prices(hosts))
     name = rates.name if rates else "the evidence's rate card"
     return summarise(traces, Prices(name=name, cost_usd=PriceList(card).cost_usd))
