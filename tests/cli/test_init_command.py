@@ -95,10 +95,29 @@ def test_regrouped_events_never_orphan_a_label_or_count_twice(init, out):
     assert "--task-unit" in done.err
 
 
-def test_a_labelled_task_that_grew_is_named(init, out):
-    init("a")
+def relabel_in_the_app(out):
+    sheet = OutcomeSheet(out / "outcomes.csv", ReadOptions())
+    sheet.set("a", {"acceptable": True})
+    sheet.save()
+
+
+def edit_row_a(**cells):
+    return lambda out: write_csv(
+        out / "outcomes.csv", [row | cells if row["task_id"] == "a" else row for row in rows(out)]
+    )
+
+
+@pytest.mark.parametrize("label_again", [relabel_in_the_app, edit_row_a(stale_label=""), edit_row_a(acceptable="no")])
+def test_a_label_is_doubted_from_when_its_task_grows_until_it_is_given_again(init, cli, out, label_again):
+    init(*"abcdefgh")
     fill_in(out)
-    assert "changed in the source: check 'a'" in init("a", extra=[model_call("a", 3)]).err
+    assert "1 labelled task gained calls ('a')" in init(*"abcdefgh", extra=[model_call("a", 3)]).err
+    init(*"abcdefgh", extra=[model_call("a", 3)])
+    (doubt,) = cli("evaluate", out, "--format", "json").json["problems"]
+    assert (doubt["code"], doubt["task_ids"]) == ("stale-label", ["a"])
+    label_again(out)
+    init(*"abcdefgh", extra=[model_call("a", 3)])
+    assert cli("evaluate", out, "--format", "json").json["decision"] == "SCALE"
 
 
 @pytest.mark.parametrize(
@@ -168,10 +187,10 @@ def test_task_ids_that_a_spreadsheet_would_rewrite_are_named(init):
     assert f"{len(fragile)} task IDs into numbers or dates" in init(*fragile).err
 
 
-def test_a_task_that_lost_calls_since_the_last_run_is_named(init):
+def test_a_task_keeps_the_calls_of_an_earlier_export(init, out):
     init("a", "b", extra=[model_call("a", 7)])
-    assert "fewer calls than before for 1 task ('a')" in init("a", "b").err
-    assert "fewer calls" not in init("a", "b").err
+    assert "Kept the calls that an earlier export gave to 1 task ('a')" in init("a", "b").err
+    assert {row["task_id"]: row["calls"] for row in rows(out)} == {"a": "3", "b": "2"}
 
 
 def test_a_label_that_the_evaluation_contradicts_stays_and_is_named(cli, tmp_path, out):

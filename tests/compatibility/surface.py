@@ -107,7 +107,7 @@ def signature_facts(name, function):
     parameters = [p for p in inspect.signature(function).parameters.values() if p.name not in INTERNAL]
     yield f"{name} requires {[p.name for p in parameters if p.default is p.empty and 'VAR' not in p.kind.name]}"
     for position, parameter in enumerate(parameters):
-        place = "by name" if parameter.kind is parameter.KEYWORD_ONLY else f"at {position}"
+        place = "by name" if parameter.kind >= parameter.KEYWORD_ONLY else f"at {position}"
         default = f" = {parameter.default!r}" if type(parameter.default) in (bool, int, float, str) else ""
         yield f"{name} takes {parameter.name} {place}{default}"
 

@@ -164,7 +164,7 @@ def test_a_likely_slip_that_lowers_a_figure_draws_a_warning(events, rates, said)
         ([tool()], {"tool:deploy": DEAR}),
         ([tool()], {"tool:Lookup": RATES["tool:*"]}),
         ([tool(), tool(step=3, name="lookups")], {"tool:lookups": DEAR}),
-        ([call()], {"large": dict.fromkeys(PER_TOKEN, 0)}),
+        ([call()], {"unused": dict.fromkeys(PER_TOKEN, 0)}),
         ([call(), tool(calls=0)], {}),
     ],
 )

@@ -42,7 +42,7 @@ def test_only_a_directed_cycle_is_found(edges, found):
 
 
 def test_a_cycle_longer_than_the_stack_is_found():
-    events = [model_call("t00", step, direct_cost_usd=0) for step in range(3000)]
+    events = [model_call("t00", step, direct_cost_usd=1e-6) for step in range(3000)]
     edges = [(f"t00/{step}", f"t00/{(step + 1) % 3000}") for step in range(3000)]
     document = one_task(*events, dependency_edges=edges, policy=policy(max_calls_per_task=3000))
     assert "length 3,000" in findings(document, "directed-cycle")[0]

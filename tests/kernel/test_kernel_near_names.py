@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from ae_kernel import ToolRate
-from ae_kernel.costing.pricing import doubts_about
+from ae_kernel.costing.pricing import warnings_about
 from ae_kernel.near_names import NearNames, nearest_id
 from ae_kernel.phrases import nearest
 
@@ -39,7 +39,7 @@ def test_the_comparisons_for_each_tool_are_bounded(monkeypatch, tools):
     )
     rates = {f"tool:lookup_{number:04}": ToolRate(per_call_usd=1) for number in range(tools)}
     used = {f"look_up_{number:04}" for number in range(tools)}
-    assert list(doubts_about(rates | {"tool:*": ToolRate(per_call_usd=0)}, used)) == [
+    assert list(warnings_about(rates | {"tool:*": ToolRate(per_call_usd=0)}, used)) == [
         f"The rate 'tool:lookup_{number:04}' prices no call, and the similar 'look_up_{number:04}' is priced by tool:*."
         for number in range(tools)
     ]

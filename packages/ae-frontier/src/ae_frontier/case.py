@@ -1,9 +1,11 @@
 """What a study finds. These structs need no numpy."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from fractions import Fraction
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ae_frontier.planning.plan import Plan, adjusted_alpha
 from ae_frontier.stats.net import NetFinding
@@ -135,6 +137,10 @@ class FrontierCase(Struct, frozen=True, kw_only=True):
     arms: tuple[Arm, ...] = ()
     """The reference, then the candidates by ID."""
     comparisons: tuple[Comparison, ...] = ()
+    accepted: tuple[str, ...] = ()
+    """The codes of the doubts that the user accepts, in any arm."""
+    cautions: tuple[str, ...] = ()
+    """The warnings that belong in a report's opening lines."""
 
     def __repr__(self) -> str:
         return f"<FrontierCase {self.decision} of {counted(len(self.arms), 'arm')}>"
@@ -143,6 +149,17 @@ class FrontierCase(Struct, frozen=True, kw_only=True):
     def predeclared(self) -> bool:
         """Whether the plan says that it was frozen before the runs."""
         return self.plan is not None and self.plan.predeclared
+
+    def withheld(self, problems: Sequence[Problem]) -> "FrontierCase":
+        """The same study as INCOMPLETE, for these problems."""
+        return replace(
+            self,
+            decision=FrontierDecision.INCOMPLETE,
+            selected_arm=None,
+            confirmed=False,
+            comparisons=(),
+            problems=(*problems, *self.problems),
+        )
 
     def arm(self, arm_id: str | None) -> Arm:
         """The arm with this ID. Raises `KeyError`."""

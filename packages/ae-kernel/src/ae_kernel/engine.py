@@ -1,6 +1,6 @@
 """From a bundle to a decision: cost the tasks, run the checks, reduce."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ae_kernel.builtin.defaults import default_checks
 from ae_kernel.contracts.checks import (
+    CheckMode,
     CheckOutput,
     CheckResult,
     CheckSpec,
@@ -20,6 +21,8 @@ from ae_kernel.contracts.checks import (
 from ae_kernel.contracts.contract import Contract, check_output, contract_of
 from ae_kernel.costing.costs import BY_FLAG_OR_POLICY, Assumption, CostBasis, HowToAssume, Ledger, TaskCost
 from ae_kernel.costing.metrics import Metrics, measure
+from ae_kernel.doubting.doubts import settle
+from ae_kernel.doubting.price_signs import PriceSigns, Underpricing, dearer
 from ae_kernel.errors import ContractError, EvidenceError, Problem, problems_of, varied_first
 from ae_kernel.evidence.bundle import EvidenceBundle
 from ae_kernel.evidence.records import Baseline, Policy, TaskIdentity
@@ -47,6 +50,10 @@ class AssuranceCase(Struct, frozen=True, kw_only=True):
     identities: tuple[TaskIdentity, ...] = ()
     arguments_retained: bool = False
     explanation: Explanation | None = None
+    doubts: tuple[Problem, ...] = ()
+    """All of them, accepted or not. Each is also told among the `problems` or the `warnings`."""
+    cautions: tuple[str, ...] = ()
+    """The warnings that belong in a report's opening lines."""
 
     def __repr__(self) -> str:
         return f"<AssuranceCase {self.decision} of {counted(len(self.tasks), 'task')}>"
@@ -55,6 +62,11 @@ class AssuranceCase(Struct, frozen=True, kw_only=True):
     def breaches(self) -> tuple[str, ...]:
         """The message of every failed result."""
         return tuple(result.message for result in self.results if result.status is CheckStatus.FAIL)
+
+    @property
+    def accepted(self) -> tuple[str, ...]:
+        """The codes of the doubts that the user accepts."""
+        return self.policy.accept if self.policy else ()
 
     @property
     def missing_coverage(self) -> tuple[Coverage, ...]:
@@ -88,6 +100,20 @@ def judged(
     bundle: EvidenceBundle, checks: Iterable[CheckSpec] | None, how: HowToAssume = BY_FLAG_OR_POLICY
 ) -> AssuranceCase:
     """The case but for its evidence digest, which needs none of this work and so can be computed beside it."""
+    case, _ = weighed(bundle, checks, how)
+    told = settle(case.doubts, case.accepted, is_green=case.decision is Decision.SCALE)
+    return replace(
+        case,
+        decision=Decision.INCOMPLETE if told.problems else case.decision,
+        problems=case.problems + told.problems,
+        warnings=case.warnings + told.warnings,
+    )
+
+
+def weighed(
+    bundle: EvidenceBundle, checks: Iterable[CheckSpec] | None, how: HowToAssume
+) -> tuple[AssuranceCase, list[Underpricing]]:
+    """The case as its gates decide it, before its doubts have any effect, and every sign of too low a price."""
     specs = default_checks() if checks is None else tuple(checks)
     contract = contract_of(specs)
 
@@ -96,9 +122,13 @@ def judged(
     tasks = tuple(map(ledger.cost, bundle.tasks))
     unknown = ledger.problems(bundle, how)
     uncovered = list(map(_uncovered, contract.missing_coverage))
+    signs = PriceSigns(bundle, ledger, tasks)
+    cautions = tuple(signs.free_models())
     case = AssuranceCase(
         assumptions=ledger.assumptions(),
-        warnings=bundle.provenance.warnings + ledger.warnings(),
+        warnings=bundle.provenance.warnings + ledger.warnings() + cautions,
+        cautions=cautions,
+        doubts=(*bundle.provenance.doubts, *signs.doubts()),
         source=bundle.provenance.source,
         contract=contract,
         policy=bundle.policy,
@@ -108,15 +138,31 @@ def judged(
         arguments_retained=bundle.provenance.arguments_retained,
     )
     if unknown:
-        return replace(case, problems=varied_first(unknown + uncovered))
+        return replace(case, problems=varied_first(unknown + uncovered)), []
 
-    # 2. Run every check on one immutable view.
+    # 2. Run the checks, and reduce their results.
+    case = replace(case, problems=tuple(uncovered))
+    decided = _checked(case, bundle, tasks, specs)
+
+    # 3. A suspect price is a doubt if the decision would be another without it.
+    underpricings = signs.underpricings()
+    gates = [spec for spec in specs if spec.mode is CheckMode.GATE]
+    decisive = [
+        sign.doubt
+        for sign in underpricings
+        if _checked(case, bundle, dearer(tasks, sign.extra_usd), gates).decision is not decided.decision
+    ]
+    return replace(decided, doubts=(*decided.doubts, *decisive)), underpricings
+
+
+def _checked(
+    case: AssuranceCase, bundle: EvidenceBundle, tasks: tuple[TaskCost, ...], checks: Sequence[CheckSpec]
+) -> AssuranceCase:
+    """The case with the results of these checks, which all see one immutable view."""
     view = view_of(bundle, tasks)
-    outputs = [run_check(spec, view) for spec in specs]
+    outputs = [run_check(check, view) for check in checks]
     results = tuple(result for output in outputs for result in output.results)
-
-    # 3. Reduce.
-    problems = (*uncovered, *_too_few(view.metrics, bundle))
+    problems = (*case.problems, *_too_few(view.metrics, bundle))
     return replace(
         case,
         decision=decide(problems, {result.on_failure for result in results if result.status is CheckStatus.FAIL}),

@@ -8,9 +8,14 @@ from ae_adapters.bundles.parts import Parts
 from ae_adapters.formats.header import Layout
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.system.workers import can_share
-from ae_kernel import EvidenceError
+from ae_kernel import EvidenceError, Problem
+from ae_kernel.evidence.join import about_tasks
 from ae_kernel.evidence.records import OUTCOME_NUMBERS, TOKEN_FIELDS, Provenance
 from ae_kernel.evidence.tables import EventTable, OutcomeTable
+from ae_kernel.evidence.validation import normal_id
+
+STALE_LABEL = "stale_label"
+"""The column in which `init` repeats a label that was given before its task gained calls."""
 
 TRACES = Layout(
     fields={
@@ -33,7 +38,7 @@ TRACES = Layout(
     has_totals=True,
 )
 OUTCOMES = Layout(
-    fields={"task_id": "text", "acceptable": "flag", **dict.fromkeys(OUTCOME_NUMBERS, "amount")},
+    fields={"task_id": "text", "acceptable": "flag", **dict.fromkeys(OUTCOME_NUMBERS, "amount"), STALE_LABEL: "flag"},
     required=("task_id", "acceptable"),
     helpers=("started_utc", "calls", "known_cost_usd", "begins_at"),
     has_totals=True,
@@ -45,8 +50,11 @@ def read_events(sheet: Sheet, retain_arguments: bool, processes: int = 1) -> Par
     table = EventTable(sheet.origin, retain_arguments)
     if not can_share(processes) or not _filled_in_pieces(table, sheet, processes):
         _fill(table, sheet)
+    doubts = () if table.problems else tuple(sheet.doubts())
     sheet.close()
-    return Parts(events=table, provenance=Provenance(source_id="source.csv", warnings=tuple(sheet.warnings)))
+    return Parts(
+        events=table, provenance=Provenance(source_id="source.csv", warnings=tuple(sheet.warnings), doubts=doubts)
+    )
 
 
 def read_outcomes(sheet: Sheet) -> OutcomeTable:
@@ -54,6 +62,20 @@ def read_outcomes(sheet: Sheet) -> OutcomeTable:
     table = OutcomeTable(sheet.origin)
     _fill(table, sheet)
     return table
+
+
+def outcome_doubts(sheet: Sheet) -> list[Problem]:
+    """Those of a sheet whose outcomes were read without a problem."""
+    doubts = sheet.doubts()
+    if STALE_LABEL not in sheet.columns:
+        return doubts
+    rows = [row for _, row in sheet.again().typed_rows()]
+    stale = [normal_id(row["task_id"]) for row in rows if row[STALE_LABEL] is row["acceptable"] is not None]
+    if stale:
+        problem = "init added calls to {tasks} after the label was given"
+        fix = f"Label each again, in review or with label, or check it and clear its cell under {STALE_LABEL}."
+        doubts.append(about_tasks(stale, sheet.origin.name, problem, fix, code="stale-label"))
+    return doubts
 
 
 def _filled_in_pieces(table: EventTable, sheet: Sheet, processes: int) -> bool:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ae_adapters.bundles import csv_source, json_source
 from ae_adapters.bundles.parts import Parts
+from ae_adapters.bundles.siblings import sibling_doubts
 from ae_adapters.formats.header import Layout
 from ae_adapters.formats.json_text import as_utf8, read_json
 from ae_adapters.formats.sheet import Sheet
@@ -41,17 +42,21 @@ class EvidenceFiles(Struct, frozen=True, kw_only=True):
     rates: Readable | None = None
     baseline: Readable | None = None
     policy: Readable | None = None
+    folder: Path | None = None
+    """The evidence folder, whose other files may be parts that were left out."""
 
 
 def locate(path: Readable | None, given: Mapping[str, Readable] = {}) -> EvidenceFiles:
     """The files of a folder or a bundle, with the `given` ones in their place. Raises `EvidenceError`."""
     found: dict[str, Readable] = {}
+    folder = None
     if isinstance(path, Path) and path.is_dir():
+        folder = path
         found = {part: path / name for part, name in FILE_NAMES.items() if (path / name).exists()}
         found["traces"] = given.get("traces") or traces_in(path)
     elif path is not None:
         found["traces"] = path
-    return EvidenceFiles(**{**found, **given})
+    return EvidenceFiles(**{**found, **given}, folder=folder)
 
 
 def load_evidence(
@@ -71,10 +76,11 @@ def load_evidence(
     documents = dict(parts.documents) if parts else {}
     places = {key: f"{name}, {key}" for key in Places.__struct_fields__}
     warnings: list[str] = []
+    doubts: list[Problem] = []
 
     # A part that has a file of its own replaces that of the bundle.
     if files.outcomes is not None:
-        outcomes, warnings = gather(_read_outcomes, files.outcomes, options) or (None, [])
+        outcomes, warnings, doubts = gather(_read_outcomes, files.outcomes, options) or (None, [], [])
     for part in SETTINGS:
         file = getattr(files, part)
         if file is None:
@@ -97,11 +103,17 @@ def load_evidence(
     try:
         if gather.problems or parts is None or outcomes is None:
             raise EvidenceError(gather.problems + _remaining_problems(parts, outcomes, documents, places))
+        doubts += _unread_files(files, parts, options)
+        provenance = replace(
+            parts.provenance,
+            warnings=(*parts.provenance.warnings, *warnings),
+            doubts=(*parts.provenance.doubts, *doubts),
+        )
         return bundle_from_tables(
             parts.events,
             outcomes,
             **{"dependency_edges": (), "task_manifest": (), **documents},
-            provenance=replace(parts.provenance, warnings=(*parts.provenance.warnings, *warnings)),
+            provenance=provenance,
             places=Places(**places),
         )
     except EvidenceError as error:
@@ -202,9 +214,17 @@ def traces_in(folder: Path) -> Path:
     return folder / (present[0] if present else "bundle.json")
 
 
-def _read_outcomes(path: Readable, options: ReadOptions) -> tuple[OutcomeTable, list[str]]:
+def _read_outcomes(path: Readable, options: ReadOptions) -> tuple[OutcomeTable, list[str], list[Problem]]:
     sheet = open_sheet(path, csv_source.OUTCOMES, options)
-    return csv_source.read_outcomes(sheet), sheet.warnings
+    table = csv_source.read_outcomes(sheet)
+    return table, sheet.warnings, [] if table.problems else csv_source.outcome_doubts(sheet)
+
+
+def _unread_files(files: EvidenceFiles, parts: Parts, options: ReadOptions) -> list[Problem]:
+    if files.folder is None:
+        return []
+    given = [file.name for file in (files.traces, files.outcomes) if file is not None]
+    return list(sibling_doubts(files.folder, {*given, *TRACE_NAMES, *FILE_NAMES.values()}, parts.events.rows, options))
 
 
 def _absent(part: str, name: str) -> Problem:

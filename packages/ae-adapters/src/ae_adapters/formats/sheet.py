@@ -14,6 +14,7 @@ from typing import Any
 from ae_adapters.formats import totals
 from ae_adapters.formats.cells import BLANKS, CellError, Numbers, plain_counts, read_flag, read_text
 from ae_adapters.formats.header import Kind, Layout, bare, find_header, likely_header, match_columns
+from ae_adapters.formats.ignored_losses import loss_doubts
 from ae_adapters.formats.json_text import whole_characters
 from ae_adapters.formats.times import Times, all_standard
 from ae_adapters.system.files import undecodable, wrong_encoding
@@ -84,6 +85,7 @@ class Sheet:
         self.header = next(self._batches(1, self.title_lines))[1][0]
         where = name if in_memory else f"{name}, row {self.title_lines + 1}"
         self.columns, extra = match_columns(self.header, layout, ignored, where)
+        self._unread = extra
         passed_over = f"{counted(len(extra), 'column')}: {listed(extra, 20)}"
         self.warnings = [f"{self.origin.name}: ignored {passed_over}."] if extra else []
         self._refuse_rows_above(lines[: self.title_lines])
@@ -113,6 +115,16 @@ class Sheet:
             for row in zip(*batch.values(), strict=True)
         ]
         return [(self.origin.at(position), row) for position, row in enumerate(rows)]
+
+    def doubts(self) -> list[Problem]:
+        """Those that the unread columns raise."""
+        names = [cell.strip() for cell in self.header]
+        return loss_doubts(self.origin.name, self._unread, lambda column: self.cells_at([names.index(column)]))
+
+    def cells_at(self, indexes: Sequence[int]) -> Iterator[str]:
+        """The text in these columns, row after row."""
+        rows = chain.from_iterable(rows for _, rows in self._batches(BATCH_ROWS, self.title_lines + 1))
+        return (row[index] for row in rows if len(row) >= self._named for index in indexes)
 
     def all_rows(self) -> list[Row]:
         """Every row as text, titles and blank ones too, so that row number N is at index N - 1."""
@@ -149,12 +161,17 @@ class Sheet:
 
     def part(self, cut: slice) -> "Sheet":
         """The header with the rows of one cut. The whole file still settles what a number or a date means."""
-        part = copy(self)
+        part = self.again()
         part._data = self._data[: self._body] + self._data[cut]
-        part._problems = list(self._problems)
-        part.row_numbers = array("q")
-        part.origin = Origin(self.name, "row", part.row_numbers)
         return part
+
+    def again(self) -> "Sheet":
+        """The sheet, to be read from its first row."""
+        fresh = copy(self)
+        fresh._problems = list(self._problems)
+        fresh.row_numbers = array("q")
+        fresh.origin = Origin(self.name, "row", fresh.row_numbers)
+        return fresh
 
     def close(self) -> None:
         """Free the file's bytes once its rows are read. A sheet refers to itself, so it outlives its last use."""
@@ -287,9 +304,7 @@ class Sheet:
                 self._refuse(number, "looks like data, but stands above the header", fix)
 
     def _cells(self, *kinds: Kind) -> Iterator[str]:
-        indexes = [index for field, index in self.columns.items() if self.layout.fields[field] in kinds]
-        rows = chain.from_iterable(rows for _, rows in self._batches(BATCH_ROWS, self.title_lines + 1))
-        return (row[index] for row in rows if len(row) >= self._named for index in indexes)
+        return self.cells_at([index for field, index in self.columns.items() if self.layout.fields[field] in kinds])
 
     def _lines(self) -> Iterator[str]:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))  # here, so that a worker sets it too

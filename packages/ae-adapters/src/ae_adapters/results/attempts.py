@@ -28,3 +28,4 @@ class ArmResults(Struct, kw_only=True):
     gaps: list[Problem] = []
     """One problem for each cause of a cost that the source lacks, with the remedy in that source's terms."""
     warnings: list[str] = []
+    doubts: list[Problem] = []

@@ -6,6 +6,7 @@ from typing import Any
 
 from ae_adapters.formats.cells import CellError, Numbers
 from ae_adapters.formats.header import Layout, match_columns
+from ae_adapters.formats.ignored_losses import loss_doubts
 from ae_adapters.formats.json_text import json_errors, refuse_repeated_keys, whole_characters
 from ae_adapters.results.decoding import decode, decode_lines
 from ae_kernel import EvidenceError, Problem
@@ -36,8 +37,13 @@ class JsonRows:
         keys = list(dict.fromkeys(chain.from_iterable(self._rows)))
         self.header = keys
         columns, extra = match_columns(keys, layout, ignored, name) if self._rows else ({}, [])
+        self._unread = sorted(extra)
         self._keys = {field: keys[index] for field, index in columns.items()}
         self.warnings = [f"{name}: ignored {counted(len(extra), 'key')}: {listed(sorted(extra), 20)}."] if extra else []
+
+    def doubts(self) -> list[Problem]:
+        """Those that the unread keys raise."""
+        return loss_doubts(self.origin.name, self._unread, lambda key: (row.get(key) for row in self._rows))
 
     def typed_batches(self) -> Iterator[Columns]:
         """The rows as columns of values. Raises `EvidenceError` if any value is refused."""

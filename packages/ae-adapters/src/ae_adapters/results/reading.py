@@ -132,6 +132,7 @@ def _joined(arm: str, parts: Sequence[Part]) -> ArmResults:
     for part in parts[1:]:
         results.attempts += part.results.attempts
         results.warnings = results.warnings + part.results.warnings
+        results.doubts = results.doubts + part.results.doubts
     in_table = results.source_id == table.SOURCE_ID
     if in_table:
         results = with_trials(results)

@@ -104,10 +104,11 @@ def _parts(source: Sheet | JsonRows, path: Readable, options: ReadOptions) -> li
             code="empty-input", where=path.name, problem="has no rows", fix="Add one row for each attempt."
         )
     rename = None if rows.named else "rename a file, or name each row's arm in an arm column."
+    doubts = source.doubts()
     parts = []
     for arm, attempts in rows.arms.items():
         gaps = gap_problems(arm, attempts, [BLANK_COST]) if rows.blank_costs else []
-        results = ArmResults(source_id=SOURCE_ID, attempts=attempts, gaps=gaps, warnings=source.warnings)
+        results = ArmResults(source_id=SOURCE_ID, attempts=attempts, gaps=gaps, warnings=source.warnings, doubts=doubts)
         parts.append(Part(arm=arm, file=path.name, results=results, rename=rename))
     return parts
 

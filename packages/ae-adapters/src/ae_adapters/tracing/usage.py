@@ -14,11 +14,10 @@ from ae_kernel import Problem, TraceEvent
 from ae_kernel.costing.pricing import NO_USAGE, Unknown
 from ae_kernel.costing.stated import taken_as_stated
 from ae_kernel.evidence.join import by_task
-from ae_kernel.evidence.records import TOKEN_FIELDS
+from ae_kernel.evidence.records import FAILED, TOKEN_FIELDS
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import counted, quoted
 
-_FAILED = frozenset({"error", "failed", "failure", "timeout", "cancelled"})
 _what_prices_a_tool = attrgetter("name", "calls", "direct_cost_usd", "partial_usage", *TOKEN_FIELDS)
 _tokens = attrgetter(*TOKEN_FIELDS)
 _MODEL_COUNTS = (*TOKEN_FIELDS, "calls")
@@ -166,7 +165,7 @@ class _Tally:
                     self.as_stated.append(event)
                 else:
                     partial += event.partial_usage
-                if event.status in _FAILED:
+                if event.status in FAILED:
                     failed += event.calls
                 else:
                     succeeded += event.calls

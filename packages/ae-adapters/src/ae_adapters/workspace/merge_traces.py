@@ -1,47 +1,53 @@
-"""Bring an evidence folder's `traces.json` up to date with its source, without losing a task that it holds."""
+"""Bring an evidence folder's `traces.json` up to date with its source, without losing a call that it holds."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ae_adapters.bundles import json_source
+from ae_adapters.bundles.csv_source import STALE_LABEL
 from ae_adapters.bundles.parts import Parts
 from ae_adapters.options import ReadOptions
 from ae_adapters.tracing.exports import read_export
 from ae_adapters.tracing.readers import parts_of
 from ae_adapters.tracing.traces import Traces, no_progress
 from ae_adapters.workspace.outcome_sheet import OutcomeSheet
+from ae_adapters.workspace.task_parts import call_ids, joined
 from ae_kernel import EvidenceError, TraceEvent
-from ae_kernel.costing.pricing import has_tokens
-from ae_kernel.evidence.join import about_tasks, by_task, in_order
+from ae_kernel.evidence.join import Edge, about_tasks, by_task, in_order
 from ae_kernel.phrases import counted, listed
 
+Tasks = dict[str, list[TraceEvent]]
 
-def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> tuple[Traces, list[str]]:
-    """The new events, with the older tasks that left the source and still have a row; and what the user should know.
 
-    Rows of older tasks whose events now lie in other tasks are removed if nothing is typed in them. Raises
-    `EvidenceError` if something is.
+def grown(
+    path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions, labelled_anew: Collection[str]
+) -> tuple[Traces, list[str]]:
+    """The new events, with the older ones whose tasks still have a row; and what the user should know.
+
+    A label is marked as stale if its task gains calls, unless the export has `labelled_anew` that task. Rows of older
+    tasks whose events now lie in other tasks are removed if nothing is typed in them. Raises `EvidenceError` if
+    something is.
     """
     tasks = by_task(new.events.rows)
-    edges, warnings = list(new.documents["dependency_edges"]), list(new.provenance.warnings)
-    notes: list[str] = []
+    edges = set(new.documents["dependency_edges"])
+    warnings = list(new.provenance.warnings)
     identities = {identity.task_id: identity for identity in new.documents["task_manifest"]}
+    notes: list[str] = []
     if path.exists():
         older = _older(path, options)
         filtered = parts_of(older, path.name, options.retain_arguments).events.rows
         before = {task: events for task, events in by_task(filtered).items() if task in sheet.values}
-        notes += _changes(before, tasks, sheet)
-        if kept := _kept({task: events for task, events in before.items() if task not in tasks}, new, sheet):
-            ids = _ids([event for events in kept.values() for event in events])
-            tasks |= kept
-            edges += [edge for edge in older.edges if edge[0] in ids]
+        owners = {event.event_id: event.task_id for event in new.events.rows}
+        kept = _kept({task: events for task, events in before.items() if task not in tasks}, owners, sheet)
+        continued = _continue_tasks(tasks, before, owners)
+        stale = _mark_stale_labels(tasks, before, sheet, labelled_anew)
+        tasks |= kept
+        if kept or continued:
+            edges |= _edges_within(older.edges, {task: tasks[task] for task in (*kept, *continued)})
             warnings += older.warnings
-            notes.append(
-                f"Kept {counted(len(kept), 'task')} that the source no longer holds ({listed(kept)}). "
-                f"To drop one, delete its row in {sheet.path.name} and run init again."
-            )
+        notes += _notes(list(kept), continued, stale, sheet.path.name)
         identities = {own.task_id: own for own in older.identities if own.task_id in tasks} | identities
     traces = Traces(
         source_id=new.provenance.source_id,
@@ -78,23 +84,44 @@ def _older(path: Path, options: ReadOptions) -> Traces:
     return older
 
 
-def _changes(
-    before: dict[str, list[TraceEvent]], now: dict[str, list[TraceEvent]], sheet: OutcomeSheet
-) -> Iterator[str]:
-    """What the user should know of the tasks that the source held before too."""
-    labelled = [task for task in before if task in now and sheet.values[task].get("acceptable") is not None]
-    if changed := [task for task in labelled if _ids(before[task]) != _ids(now[task])]:
-        yield f"{counted(len(changed), 'labelled task')} changed in the source: check {listed(changed)}."
-    if shrunk := [task for task in before if task in now and _paid(now[task]) < _paid(before[task])]:
+def _continue_tasks(tasks: Tasks, before: Tasks, owners: Mapping[str, str]) -> list[str]:
+    """Join each task with its older part. Returns those that keep events which the source lacks."""
+    continued = []
+    for task in sorted(tasks.keys() & before.keys()):
+        own = [event for event in before[task] if owners.get(event.event_id, task) == task]
+        tasks[task] = joined(own, tasks[task])
+        if any(event.event_id not in owners for event in tasks[task]):
+            continued.append(task)
+    return continued
+
+
+def _mark_stale_labels(tasks: Tasks, before: Tasks, sheet: OutcomeSheet, labelled_anew: Collection[str]) -> list[str]:
+    labelled = [task for task in before if task in tasks and sheet.values[task].get("acceptable") is not None]
+    grew = [task for task in labelled if call_ids(tasks[task]) - _ids(before[task])]
+    stale = [task for task in grew if task not in labelled_anew]
+    for task in stale:
+        sheet.set(task, {STALE_LABEL: sheet.values[task]["acceptable"]})
+    return stale
+
+
+def _notes(kept: list[str], continued: list[str], stale: list[str], sheet_name: str) -> Iterator[str]:
+    to_drop = f"delete its row in {sheet_name} and run init again"
+    if kept:
+        yield f"Kept {counted(len(kept), 'task')} that the source no longer holds ({listed(kept)}). To drop one, {to_drop}."
+    if continued:
         yield (
-            f"The source has fewer calls than before for {counted(len(shrunk), 'task')} ({listed(shrunk)}), so "
-            "their cost fell. If a task lies in several files, give init all of them."
+            f"Kept the calls that an earlier export gave to {counted(len(continued), 'task')} ({listed(continued)}). "
+            f"To read one afresh, {to_drop}."
+        )
+    if stale:
+        yield (
+            f"{counted(len(stale), 'labelled task')} gained calls ({listed(stale)}). Label each again: until then, "
+            "the decision cannot be SCALE."
         )
 
 
-def _kept(absent: dict[str, list[TraceEvent]], new: Parts, sheet: OutcomeSheet) -> dict[str, list[TraceEvent]]:
-    present = _ids(new.events.rows) if absent else set()
-    regrouped = frozenset(task for task, events in absent.items() if not present.isdisjoint(_ids(events)))
+def _kept(absent: Tasks, owners: Mapping[str, str], sheet: OutcomeSheet) -> Tasks:
+    regrouped = frozenset(task for task, events in absent.items() if not owners.keys().isdisjoint(_ids(events)))
     if typed := sorted(filter(sheet.is_typed_in, regrouped)):
         problem = "what is typed for {tasks} would be lost, since their events now belong to other tasks"
         fix = "Pass the same --task-unit as before, delete those rows, or choose another --out."
@@ -103,8 +130,9 @@ def _kept(absent: dict[str, list[TraceEvent]], new: Parts, sheet: OutcomeSheet) 
     return {task: events for task, events in absent.items() if task not in regrouped}
 
 
-def _paid(events: list[TraceEvent]) -> int:
-    return sum(event.calls for event in events if has_tokens(event))
+def _edges_within(edges: Iterable[Edge], tasks: Tasks) -> set[Edge]:
+    owner = {event.event_id: task for task, events in tasks.items() for event in events}
+    return {(start, end) for start, end in edges if start in owner and owner[start] == owner.get(end)}
 
 
 def _ids(events: list[TraceEvent]) -> set[str]:

@@ -10,17 +10,18 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from ae_adapters.bundles.csv_source import OUTCOMES, read_outcomes
+from ae_adapters.bundles.csv_source import OUTCOMES, STALE_LABEL, read_outcomes
 from ae_adapters.formats.header import bare
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import read_bytes, write_atomic
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.join import repeats
+from ae_kernel.evidence.records import OUTCOME_NUMBERS
 
 Value = str | bool | float | None
 
-_NEW = ",".join((*OUTCOMES.fields, *OUTCOMES.helpers)) + "\r\n"
+_NEW = ",".join((*OUTCOMES.required, *OUTCOME_NUMBERS, *OUTCOMES.helpers)) + "\r\n"
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _REWRITTEN = re.compile(
     r"(?i)0\d+|\d{12,}|\d*\.\d*0|[\d.]+e[+-]?\d+|true|false|"
@@ -60,7 +61,12 @@ class OutcomeSheet:
         self._encoding = ("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8") if plain else str(encoding)
 
     def set(self, task_id: str, values: Mapping[str, Value]) -> None:
-        """Change these cells of a task's row, adding the row if it is new. A helper column that was deleted stays so."""
+        """Change these cells of a task's row, adding the row if it is new. A helper column that was deleted stays so.
+
+        A label that is set is no longer stale.
+        """
+        if "acceptable" in values and STALE_LABEL in self._columns:
+            values = {STALE_LABEL: None, **values}
         if task_id not in self._row_of:
             self._row_of[task_id], self.values[task_id] = [""] * len(self._header), {}
             self._rows.append(self._row_of[task_id])

@@ -25,6 +25,7 @@ def add_inputs(parser: ArgumentParser) -> None:
     )
     add_parts(group)
     add_assume(parser)
+    add_accept(parser)
     add_source(parser)
     add_reading(parser)
 
@@ -68,6 +69,17 @@ def add_assume(parser: ArgumentParser) -> None:
         type=values.assumption,
         metavar="FIELD=VALUE",
         help=f"use this value where the field is unknown, and report it. FIELD is one of {', '.join(Assumptions.__struct_fields__)}",
+    )
+
+
+def add_accept(parser: ArgumentParser) -> None:
+    """The doubts that the user has looked into."""
+    parser.add_argument(
+        "--accept",
+        action="append",
+        default=[],
+        metavar="CODE",
+        help="accept the doubt that a report names with this code, once you have checked that the evidence is right",
     )
 
 

@@ -116,6 +116,7 @@ def _review(parser: ArgumentParser) -> None:
     study_flags.add_question(parser)
     flags.add_parts(parser.add_argument_group("evidence", "A flag replaces that part."))
     flags.add_assume(parser)
+    flags.add_accept(parser)
     flags.add_source(parser, KINDS)
     flags.add_reading(parser)
 

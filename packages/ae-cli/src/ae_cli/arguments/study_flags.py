@@ -25,6 +25,7 @@ def frontier(parser: ArgumentParser) -> None:
         help="where to write the report, as Markdown, JSON and SVG",
     )
     flags.add_pins(parser, "contract")
+    flags.add_accept(parser)
     flags.add_reading(parser)
 
 

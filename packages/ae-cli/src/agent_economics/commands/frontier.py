@@ -1,14 +1,12 @@
 """`frontier`: which arm of a planned study to adopt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from msgspec.structs import replace
-
 from ae_adapters import ReadOptions
 from ae_adapters.studies.study_files import plan_file
-from ae_frontier import FrontierCase, FrontierDecision, run_frontier
+from ae_frontier import FrontierCase, run_frontier
 from ae_kernel import CheckSpec, ContractError, EvidenceError
 from ae_kernel.errors import problems_of
 from agent_economics import pins
@@ -16,7 +14,8 @@ from agent_economics.errors import within_means
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.expecting import expecting
 from agent_economics.inputs.files import PathName, optional_path, protect
-from agent_economics.inputs.reading import Reading, read_options
+from agent_economics.inputs.reading import Reading, names, read_options
+from agent_economics.inputs.values import doubt_codes
 from agent_economics.studies.study_result import Study, artifacts_in, write_artifacts
 
 
@@ -25,6 +24,7 @@ def frontier(
     *,
     output_dir: PathName | None = None,
     expect_contract: str | None = None,
+    accept: str | Iterable[str] | None = None,
     checks: Checks = None,
     **reading: Unpack[Reading],
 ) -> Study:
@@ -34,7 +34,7 @@ def frontier(
     that an older ADOPT never stays. Raises `UsageError`, and `EvidenceError` if it cannot write.
     """
     folder = optional_path(output_dir)
-    case = decide(Path(plan), checks_of(checks), read_options(reading))
+    case = decide(Path(plan), checks_of(checks), read_options(reading), doubt_codes(names(accept)))
     case = _held_to_pin(case, expect_contract)
     with within_means():
         protect(_inputs(plan_file(Path(plan)), case), artifacts_in(folder))
@@ -42,11 +42,13 @@ def frontier(
     return Study(case)
 
 
-def decide(plan: Path, checks: Sequence[CheckSpec], options: ReadOptions, keep_tasks: bool = False) -> FrontierCase:
+def decide(
+    plan: Path, checks: Sequence[CheckSpec], options: ReadOptions, accept: Sequence[str], keep_tasks: bool = False
+) -> FrontierCase:
     """The study's case, which is INCOMPLETE if its files or the checks cannot be used."""
     try:
         with within_means(), expecting([plan], ["plan"]):
-            case = run_frontier(plan, checks, options=options, keep_tasks=keep_tasks)
+            case = run_frontier(plan, checks, options=options, keep_tasks=keep_tasks, accept=accept)
             if case.plan is None:
                 raise EvidenceError(case.problems)
             return case
@@ -57,16 +59,7 @@ def decide(plan: Path, checks: Sequence[CheckSpec], options: ReadOptions, keep_t
 def _held_to_pin(case: FrontierCase, contract: str | None) -> FrontierCase:
     digest = next((arm.case.decision_contract_digest for arm in case.arms if arm.case), None)
     unmet = tuple(pins.unmet("contract", contract, digest)) if digest else ()
-    if not unmet:
-        return case
-    return replace(
-        case,
-        decision=FrontierDecision.INCOMPLETE,
-        selected_arm=None,
-        confirmed=False,
-        comparisons=(),
-        problems=(*unmet, *case.problems),
-    )
+    return case.withheld(unmet) if unmet else case
 
 
 def _inputs(file: Path, case: FrontierCase) -> list[Path]:

@@ -57,7 +57,9 @@ def init(paths: Table, *, out: PathName, progress: Progress = no_progress, **rea
 
     # 1. Read the export, and join it with the traces that the folder holds.
     export, hosts, parts = _read(exports, typed.rates.content, options, progress)
-    traces, merge_notes = grown(traces_file, parts, typed.sheet, options) if traces_file else (export, [])
+    traces, merge_notes = export, list[str]()
+    if traces_file:
+        traces, merge_notes = grown(traces_file, parts, typed.sheet, options, typed.confirmed_by(export))
     new_tasks = {event.task_id for event in traces.events}.difference(typed.sheet.values)
 
     # 2. Add what the four typed files lack.

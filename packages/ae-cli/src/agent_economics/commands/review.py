@@ -94,7 +94,7 @@ class Review:
 
     def study(self, plan: Path) -> FrontierCase:
         """The case of `frontier`, with each arm's tasks."""
-        return frontier.decide(plan, self.checks, self._given.options, keep_tasks=True)
+        return frontier.decide(plan, self.checks, self._given.options, self._given.accept, keep_tasks=True)
 
     def arms(self, paths: Sequence[Path]) -> list[str]:
         """The arms in these results. Raises `EvidenceError`."""

@@ -17,6 +17,7 @@ from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
 from agent_economics.inputs.files import PathName
 from agent_economics.results import PlainResult, Refusal, Result, renderer
+from agent_economics.verification.first_release import as_its_release_wrote
 from agent_economics.verification.report_diff import Diff, Difference, same_sentences
 from agent_economics.verification.stored_report import DIGESTS, Json, StoredReport, manifests_of
 
@@ -132,7 +133,7 @@ def _study_again(
         raise UsageError("a frontier report is verified against its plan alone: verify REPORT PLAN.")
     from agent_economics.commands import frontier
 
-    case = frontier.decide(given.whole, checks, given.options)
+    case = frontier.decide(given.whole, checks, given.options, given.accept)
     fresh: Json = decode_any(renderer("study", "json").render(case))
     arms_are_read = case.arms and all(arm.case for arm in case.arms)
     if not arms_are_read:
@@ -148,7 +149,7 @@ def _check_same_refusal(stored: StoredReport, fresh: Json, problems: Sequence[Pr
 
 def _compared(stored: StoredReport, fresh: Json) -> Diff:
     try:
-        return Diff(stored.content, fresh)
+        return Diff(stored.content, *as_its_release_wrote(stored.content, fresh))
     except RecursionError:
         problem = "is nested more deeply than any report"
         raise EvidenceError(code="too-deep", where=stored.name, problem=problem, fix=_DISTRUST) from None
@@ -174,4 +175,7 @@ def _next_steps(stored: StoredReport, fresh: Json, differences: list[Difference]
     if "evidence" in kinds and not stored.is_study and assumed and assumed != fresh["assumptions"]:
         flags = " ".join(f"--assume {row.get('field')}={row.get('value')}" for row in assumed)
         steps.append(f"The report rests on {flags}. Pass that if you accept it.")
+    if unaccepted := [code for code in stored.accepted if code not in fresh["accepted"]]:
+        flags = " ".join(f"--accept {code}" for code in unaccepted)
+        steps.append(f"The report rests on {flags}. Pass that if you accept it too.")
     return steps or [_DISTRUST]

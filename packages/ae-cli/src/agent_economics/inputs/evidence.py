@@ -1,7 +1,7 @@
 """The evidence of one decision, as a caller names it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import cast
 
@@ -12,8 +12,8 @@ from ae_kernel import EvidenceBundle
 from agent_economics.errors import UsageError
 from agent_economics.inputs.expecting import EVIDENCE, expecting
 from agent_economics.inputs.files import PathName, Settings, Table, paths_among, settings_of, table_of
-from agent_economics.inputs.reading import Reading, read_options
-from agent_economics.inputs.values import assumptions
+from agent_economics.inputs.reading import Reading, names, read_options
+from agent_economics.inputs.values import assumptions, doubt_codes
 
 Whole = PathName | EvidenceBundle
 """An evidence folder, a bundle's file, or a bundle."""
@@ -29,6 +29,7 @@ class EvidenceArguments(Reading, total=False):
     baseline: Settings | None
     policy: Settings | None
     assume: Mapping[str, float | None] | None
+    accept: str | Iterable[str] | None
 
 
 class EvidenceInput:
@@ -38,6 +39,7 @@ class EvidenceInput:
         rest = arguments.copy()
         bundle = rest.pop("bundle", None)
         self.assume = assumptions(rest.pop("assume", None))
+        self.accept = doubt_codes(names(rest.pop("accept", None)))
         parts = {
             "traces": rest.pop("traces", None),
             "outcomes": rest.pop("outcomes", None),
@@ -62,16 +64,17 @@ class EvidenceInput:
         if not isinstance(self.whole, Path):
             return named
         folder = self.whole
-        names = [*TRACE_NAMES, *FILE_NAMES.values()]
+        held = [*TRACE_NAMES, *FILE_NAMES.values()]
         has_traces = "traces" in self.parts or any(os.path.exists(folder / name) for name in TRACE_NAMES)  # noqa: PTH110
         if not has_traces:
-            names.append("bundle.json")
-        return named + [folder / name for name in names]
+            held.append("bundle.json")
+        return named + [folder / name for name in held]
 
     def load(self) -> EvidenceBundle:
-        """The evidence, with the assumptions. Raises `EvidenceError` with every problem found."""
+        """The evidence, with the assumptions and the accepted doubts. Raises `EvidenceError` with every problem found."""
         is_ready = isinstance(self.whole, EvidenceBundle) and not self.parts
         bundle: EvidenceBundle = self.whole if is_ready else self._read()
+        bundle = bundle.accepting(*self.accept)
         return bundle.assuming(**self.assume) if self.assume else bundle
 
     def _read(self) -> EvidenceBundle:

@@ -1,14 +1,14 @@
 """The range of each number that a command takes, whether it comes as a flag or as a keyword."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 from msgspec import Meta
 
 from ae_adapters.formats.frames import plain_value
 from ae_kernel import Assumptions, EvidenceError
-from ae_kernel.evidence.records import PositiveCount
+from ae_kernel.evidence.records import DOUBT_CODES, PositiveCount
 from ae_kernel.evidence.validation import conform
 from agent_economics.errors import UsageError
 
@@ -46,6 +46,15 @@ def assumptions(assume: Mapping[str, float | None] | None) -> dict[str, float | 
     given = {field: _plain_number(value) for field, value in dict(assume or {}).items()}
     checked = _conforming(given, Assumptions, "--assume")
     return {field: getattr(checked, field) for field in given}
+
+
+def doubt_codes(accept: Iterable[str]) -> tuple[str, ...]:
+    """The codes of the doubts to accept. Raises `UsageError` for any other problem, which can only be mended."""
+    codes = tuple(accept)
+    for code in codes:
+        if code not in DOUBT_CODES:
+            raise UsageError(f"--accept: {code!r} is not the code of a doubt. Those are {', '.join(DOUBT_CODES)}.")
+    return codes
 
 
 def flag_of(keyword: str) -> str:

@@ -1,7 +1,7 @@
 """What differs between a stored JSON report and the same report computed now."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -28,9 +28,9 @@ class Difference(NamedTuple):
 class Diff:
     """Differences fail a verification. Notices tell of what a later release or another source may change."""
 
-    def __init__(self, stored: Json, fresh: Json) -> None:
+    def __init__(self, stored: Json, fresh: Json, notices: Iterable[str] = ()) -> None:
         self._differences: list[Difference] = []
-        self._notices: dict[str, None] = {}
+        self._notices: dict[str, None] = dict.fromkeys(notices)
         self._excused_checks: set[str] = set()
         self._other_code = self._other_source = False
         self.checks_differ = False

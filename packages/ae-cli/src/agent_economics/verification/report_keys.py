@@ -14,7 +14,17 @@ KINDS = {
 """The kind of a difference under each key. Under any other it is a figure."""
 
 _IDENTIFYING = ("id", "task_id", "arm_id", "candidate_arm", "reference_arm", "source", "name", "field")
-_TERMS = ("policy", "baseline", "plan", "predeclared", "assumptions", "value", "filled", "arguments_retained")
+_TERMS = (
+    "policy",
+    "baseline",
+    "plan",
+    "predeclared",
+    "assumptions",
+    "accepted",
+    "value",
+    "filled",
+    "arguments_retained",
+)
 _OBJECTIONS = (*PROSE, "findings", "failed", "missing_coverage", "vetoes")
 _RESULTS = ("status", "message", "on_failure", "observed", "limit", "subgroups", "net_finding", "harmful_task_ids")
 _FIGURES = (

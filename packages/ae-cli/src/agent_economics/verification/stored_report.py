@@ -9,6 +9,7 @@ from ae_adapters.bundles.json_source import check_version
 from ae_adapters.formats.json_text import read_json
 from ae_adapters.system.memory import Readable
 from ae_kernel import EvidenceError
+from ae_kernel.evidence.records import DOUBT_CODES
 from agent_economics import pins
 
 Json = dict[str, Any]
@@ -40,6 +41,12 @@ class StoredReport:
     def missed_a_pin(self) -> bool:
         """Whether it is INCOMPLETE because a digest was not the expected one."""
         return any(problem.get("where") in pins.FLAGS for problem in self.rows("problems"))
+
+    @property
+    def accepted(self) -> list[str]:
+        """The codes of the doubts that it accepts."""
+        codes = self.content.get("accepted")
+        return [code for code in DOUBT_CODES if isinstance(codes, list) and code in codes]
 
     def rows(self, key: str) -> list[Json]:
         """The objects in the list under this key."""

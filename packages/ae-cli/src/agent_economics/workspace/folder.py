@@ -26,6 +26,11 @@ class TypedFiles:
             raise EvidenceError(gather.problems)
         self.sheet, self.rates, self.baseline, self.policy = sheet, rates, baseline, policy
 
+    def confirmed_by(self, export: Traces) -> set[str]:
+        """The tasks to which the export's evaluation gives the label that they have."""
+        rows = self.sheet.values
+        return {task for task, label in export.labels.items() if task in rows and rows[task]["acceptable"] is label}
+
     def add_rows(self, usage: Usage, export: Traces) -> None:
         """Give each task a row, with what helps to label it. A label that was typed stays."""
         for task in sorted(usage.tasks, key=lambda task: (str(task.started_at), task.task_id)):

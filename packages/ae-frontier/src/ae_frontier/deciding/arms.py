@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ae_adapters import ReadOptions
 from ae_adapters.studies.study_files import arm_size_bytes, read_arm
 from ae_adapters.system.workers import shared_map, worth_sharing
+from ae_frontier.deciding.study_doubts import ArmDoubts, arm_doubts
 from ae_frontier.planning.plan import Plan
 from ae_kernel import (
     AssuranceCase,
@@ -24,12 +25,20 @@ from ae_kernel import (
 )
 from ae_kernel.costing.costs import HowToAssume, unrounded_cost_usd
 from ae_kernel.costing.pricing import PriceList, Unknown
-from ae_kernel.engine import judged
+from ae_kernel.engine import weighed
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.records import RateCard
 from ae_kernel.phrases import quoted
 
 _SHARE_FROM_BYTES = 2 * 1024**2  # less is read sooner than processes start
+
+
+class Judging(Struct, frozen=True, kw_only=True):
+    """What the caller adds to a plan."""
+
+    checks: Sequence[CheckSpec]
+    accept: Sequence[str] = ()
+    keep_tasks: bool = False
 
 
 class DecidedArm(Struct, frozen=True, kw_only=True):
@@ -45,16 +54,18 @@ class DecidedArm(Struct, frozen=True, kw_only=True):
     """One call of each kind that the rates could not price, so that its cost was assumed."""
     policy: Policy
     baseline: Baseline
+    doubts: ArmDoubts
 
 
 def decide_arms(
-    plan: Plan, file: Path, options: ReadOptions, checks: Sequence[CheckSpec], keep_tasks: bool
+    plan: Plan, file: Path, options: ReadOptions, judging: Judging
 ) -> tuple[dict[str, DecidedArm], list[Problem]]:
     """The arms that can be read, and the problems of the others. Large arms are shared among processes."""
     sizes = {arm: arm_size_bytes(file.parent / plan.arms[arm]) for arm in plan.order}
-    shared = not keep_tasks and worth_sharing(sum(sizes.values()), _SHARE_FROM_BYTES)  # events are slow to send
+    is_large = worth_sharing(sum(sizes.values()), _SHARE_FROM_BYTES)
+    shared = is_large and not judging.keep_tasks  # events are slow to send
     own_options = replace(options, processes=1) if shared else options
-    attempt = partial(_arm_or_problems, plan, file, own_options, checks, keep_tasks)
+    attempt = partial(_arm_or_problems, plan, file, own_options, judging)
     queue = sorted(sizes, key=lambda arm: -sizes[arm])
     done = dict(zip(queue, shared_map(attempt, queue, options.processes if shared else 1), strict=True))
     arms = {arm: found for arm in sizes if isinstance(found := done[arm], DecidedArm)}
@@ -62,23 +73,22 @@ def decide_arms(
 
 
 def _arm_or_problems(
-    plan: Plan, file: Path, options: ReadOptions, checks: Sequence[CheckSpec], keep_tasks: bool, arm: str
+    plan: Plan, file: Path, options: ReadOptions, judging: Judging, arm: str
 ) -> DecidedArm | list[Problem]:
     gather = Gather()
-    return gather(decide_arm, plan, arm, file, options, checks, keep_tasks) or gather.problems
+    return gather(decide_arm, plan, arm, file, options, judging) or gather.problems
 
 
-def decide_arm(
-    plan: Plan, arm: str, file: Path, options: ReadOptions, checks: Sequence[CheckSpec], keep_tasks: bool
-) -> DecidedArm:
+def decide_arm(plan: Plan, arm: str, file: Path, options: ReadOptions, judging: Judging) -> DecidedArm:
     """Read and decide the arm of the plan in `file`. Raises `EvidenceError`, naming the arm."""
     try:
-        bundle = read_arm(file, plan.arms[arm], options)
+        bundle = read_arm(file, plan.arms[arm], options).accepting(*judging.accept)
     except EvidenceError as error:
         raise EvidenceError(in_arm(arm, error.problems)) from None
-    case = replace(judged(bundle, checks, _how_to_assume(plan)), evidence_digest=bundle.digest)
+    case, underpricings = weighed(bundle, judging.checks, _how_to_assume(plan))
+    case = replace(case, evidence_digest=bundle.digest)
     return DecidedArm(
-        case=case if keep_tasks else replace(case, tasks=()),
+        case=case if judging.keep_tasks else replace(case, tasks=()),
         attempts={task.task_id: (task.acceptable, unrounded_cost_usd(task)) for task in case.tasks},
         task_ids=frozenset([task.task_id for task in bundle.tasks]),
         identities=bundle.task_manifest,
@@ -86,6 +96,7 @@ def decide_arm(
         unpriced=_unpriced(bundle) if bundle.policy.assume.unknown_event_cost_usd is not None else (),
         policy=bundle.policy,
         baseline=bundle.baseline,
+        doubts=arm_doubts(case.doubts, underpricings, len(bundle.tasks), case.accepted),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from ae_frontier.deciding.arms import DecidedArm
 from ae_kernel import ModelRate, Problem, ToolRate
@@ -18,7 +18,8 @@ def differences(arms: Mapping[str, DecidedArm]) -> Iterator[Problem]:
     tools = {name for found in arms.values() for name in found.rates if name.startswith("tool:")}
     first: dict[str, tuple[str, object]] = {}
     for arm, found in arms.items():
-        settings = _flat("policy", found.policy) | _flat("baseline", found.baseline) | _prices(found.rates, tools)
+        limits = replace(found.policy, accept=())  # a doubt belongs to one arm's evidence
+        settings = _flat("policy", limits) | _flat("baseline", found.baseline) | _prices(found.rates, tools)
         for setting, value in settings.items():
             other, expected = first.setdefault(setting, (arm, value))
             if value != expected:

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ae_adapters import ReadOptions
 from ae_adapters.studies.study_files import plan_file
 from ae_adapters.studies.task_manifest import base_id, matched_by_id
 from ae_frontier.case import FrontierCase, FrontierDecision
 from ae_frontier.deciding.pairing import Pairing, read_pairing
 from ae_frontier.planning.plan import Plan, read_plan
-from ae_kernel import EvidenceError, Problem
+from ae_kernel import EvidenceError, Policy, Problem
 from ae_kernel.evidence.join import about_tasks
 from ae_kernel.phrases import listed, quoted
 
@@ -106,7 +108,12 @@ def selection_problems(plan: Plan, selecting: FrontierCase) -> Iterator[Problem]
 def policy_problems(case: FrontierCase, selecting: FrontierCase) -> Iterator[Problem]:
     """The problem of another policy than the selecting study's, if so."""
     mine, theirs = (next((arm.case for arm in study.arms), None) for study in (case, selecting))
-    if mine and theirs and mine.policy != theirs.policy:
+    if mine and theirs and _limits(mine.policy) != _limits(theirs.policy):
         yield Problem(
             code="bad-confirmation", where=_WHERE, problem="the policy differs from the selecting study's", fix=_SAME
         )
+
+
+def _limits(policy: Policy | None) -> Policy | None:
+    """The doubts that were accepted belong to one study's evidence."""
+    return replace(policy, accept=()) if policy else None

@@ -11,11 +11,12 @@ from ae_adapters.studies.study_files import plan_file
 from ae_adapters.studies.task_manifest import matched_by_id
 from ae_frontier.case import Arm, ArmAssumption, FrontierCase, FrontierDecision, Method
 from ae_frontier.deciding import comparability, confirmation
-from ae_frontier.deciding.arms import DecidedArm, decide_arms, in_arm
+from ae_frontier.deciding.arms import DecidedArm, Judging, decide_arms, in_arm
 from ae_frontier.deciding.comparison import compare_arms
 from ae_frontier.deciding.pairing import Pairing, Results, read_pairing
 from ae_frontier.deciding.quality import subgroup_problems
 from ae_frontier.deciding.selection import judge, select, with_figures
+from ae_frontier.deciding.study_doubts import with_doubts
 from ae_frontier.planning.plan import Plan, plan_problems, read_plan
 from ae_frontier.stats.net import USUAL_MARGIN
 from ae_kernel import AssuranceCase, CheckSpec, EvidenceError, Problem, default_checks
@@ -39,10 +40,12 @@ def run_frontier(
     *,
     options: ReadOptions | None = None,
     keep_tasks: bool = False,
+    accept: Sequence[str] = (),
 ) -> FrontierCase:
     """Decide the study that a plan describes. Bad input gives INCOMPLETE; a broken check raises `ContractError`.
 
-    Each arm's own case has its `tasks`, with their events, only if `keep_tasks` is set.
+    Each arm's own case has its `tasks`, with their events, only if `keep_tasks` is set. The doubts whose codes
+    are in `accept` are accepted in every arm.
     """
     file = plan_file(Path(path))
     options = options or ReadOptions()
@@ -57,8 +60,9 @@ def run_frontier(
     # 1. Read the frozen tasks and every arm, and decide each arm on its own.
     gather = Gather()
     specs = default_checks() if checks is None else tuple(checks)
+    judging = Judging(checks=specs, accept=accept, keep_tasks=keep_tasks)
     pairing, manifest_digest = gather(read_pairing, plan, file, options) or (None, None)
-    arms, unread = decide_arms(plan, file, options, specs, keep_tasks)
+    arms, unread = decide_arms(plan, file, options, judging)
     gather.problems += unread
     cases = {arm: found.case for arm, found in arms.items()}
     case = _with_arms(replace(case, task_manifest_digest=manifest_digest), plan, pairing, cases)
@@ -67,13 +71,16 @@ def run_frontier(
     if pairing is not None:
         gather.problems += _task_problems(plan, file.name, pairing, manifest_digest, arms)
         if plan.confirms is not None:
-            case = gather(_as_confirmation, case, plan, pairing, file.parent, specs, options) or case
+            case = gather(_as_confirmation, case, plan, pairing, file.parent, judging, options) or case
     gather.problems += [*comparability.differences(arms), *_arm_problems(plan, cases), *_cap_problems(plan, arms)]
     if gather.problems or pairing is None:
-        return replace(case, problems=varied_first(gather.problems))
+        case = replace(case, problems=varied_first(gather.problems))
+    else:
+        # 3. Bound each candidate, judge it and select.
+        case = _decide(case, plan, pairing, arms, options.processes)
 
-    # 3. Bound each candidate, judge it and select.
-    return _decide(case, plan, pairing, arms, options.processes)
+    # 4. Withhold an adoption that rests on a doubt.
+    return with_doubts(case, {arm: found.doubts for arm, found in arms.items()})
 
 
 def merged_warnings(by_arm: Mapping[str, Sequence[str]]) -> list[str]:
@@ -121,6 +128,7 @@ def _with_arms(
         arms=tuple(_arm(arm, cases.get(arm)) for arm in plan.order),
         assumptions=tuple(assumptions),
         warnings=tuple(_warnings(plan, pairing, cases)),
+        cautions=tuple(merged_warnings({arm: own.cautions for arm, own in cases.items()})),
     )
 
 
@@ -159,11 +167,11 @@ def _decide(
 
 
 def _as_confirmation(
-    case: FrontierCase, plan: Plan, pairing: Pairing, folder: Path, checks: Sequence[CheckSpec], options: ReadOptions
+    case: FrontierCase, plan: Plan, pairing: Pairing, folder: Path, judging: Judging, options: ReadOptions
 ) -> FrontierCase:
     """Raises `EvidenceError` unless the study can confirm the one that it names."""
     file = confirmation.selecting_file(plan, folder, options)
-    selecting = run_frontier(file, checks, options=options)
+    selecting = run_frontier(file, judging.checks, options=options, accept=judging.accept)
     if problems := [
         *confirmation.term_problems(plan, pairing, file, options),
         *confirmation.selection_problems(plan, selecting),

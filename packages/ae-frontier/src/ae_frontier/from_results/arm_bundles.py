@@ -76,6 +76,7 @@ def arm_bundle(
     outcomes = OutcomeTable(_Rows("the results", places=[attempt.where for attempt in attempts]))
     events.add_rows(event for attempt in attempts for event in attempt.events)
     outcomes.add_rows(attempt.outcome for attempt in attempts)
+    warnings = (*results.warnings, *map(str, results.gaps))
     return bundle_from_tables(
         events,
         outcomes,
@@ -84,7 +85,7 @@ def arm_bundle(
         policy=settings["policy"],
         dependency_edges=(),
         task_manifest=identities,
-        provenance=Provenance(source_id=results.source_id, warnings=(*results.warnings, *map(str, results.gaps))),
+        provenance=Provenance(source_id=results.source_id, warnings=warnings, doubts=tuple(results.doubts)),
         places=places,
     )
 

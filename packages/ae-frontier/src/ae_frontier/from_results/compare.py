@@ -11,12 +11,14 @@ from ae_frontier.case import UNPRICED_MINUTES, Arm, ArmAssumption, FrontierCase,
 from ae_frontier.deciding.arms import in_arm
 from ae_frontier.deciding.pairing import Pairing
 from ae_frontier.deciding.study import BY_ID_ONLY, free_reference, merged_warnings, with_bounds
+from ae_frontier.deciding.study_doubts import arm_doubts, with_doubts
 from ae_frontier.from_results.arm_bundles import arm_bundle, shared_identities
 from ae_frontier.planning.plan import TAIL_RESAMPLES
 from ae_frontier.planning.write_plan import resamples_for
 from ae_frontier.stats.net import USUAL_MARGIN
 from ae_kernel import Baseline, EvidenceError, Policy, ToolRate
 from ae_kernel.costing.costs import CostBasis, HowToAssume, Ledger, unrounded_cost_usd
+from ae_kernel.doubting.price_signs import PriceSigns
 from ae_kernel.errors import varied_first
 from ae_kernel.evidence.bundle import Places
 from ae_kernel.evidence.records import RateCard
@@ -48,7 +50,8 @@ def explore(
     stated = {field: value for field, value in question.assume.items() if value is not None}
     settings = {"rates": {"tool:*": ToolRate(per_call_usd=0), **question.rates}, "baseline": _NO_BASELINE}
     policy = _policy(question, counted, stated)
-    results, found, problems, assumptions, warnings = {}, [], [], [], {}
+    results, warnings, cautions, doubts = {}, {}, {}, {}
+    found, problems, assumptions = [], [], []
     for arm in sorted(arms, key=lambda arm: (arm != question.reference, arm)):
         bundle = arm_bundle(arms[arm], (), settings | {"policy": policy}, Places(rates="a rate card (--rates)"))
         ledger = Ledger(bundle.rates, bundle.policy, bundle.places.rates)
@@ -60,7 +63,11 @@ def explore(
         problems += in_arm(arm, [*gaps, *ledger.problems(bundle, _BY_FLAG_ONLY, with_gaps=not gaps)])
         assumptions += [ArmAssumption(arm_id=arm, **asdict(a)) for a in ledger.assumptions() if a.field in stated]
         told = set(map(str, gaps))  # as problems
-        warnings[arm] = [text for text in bundle.provenance.warnings + ledger.warnings() if text not in told]
+        signs = PriceSigns(bundle, ledger, tasks)
+        cautions[arm] = signs.free_models()
+        own_warnings = (*bundle.provenance.warnings, *ledger.warnings(), *cautions[arm])
+        warnings[arm] = [text for text in own_warnings if text not in told]
+        doubts[arm] = arm_doubts([*bundle.provenance.doubts, *signs.doubts()], signs.underpricings(), len(tasks))
     notes = list(question.notes)
     if any(map(matched_by_id, identities)):
         notes.append(BY_ID_ONLY)
@@ -71,12 +78,14 @@ def explore(
         arms=tuple(found),
         assumptions=tuple(assumptions),
         warnings=(*notes, *merged_warnings(warnings)),
+        cautions=tuple(merged_warnings(cautions)),
         cost_components=("run cost", *(COMPONENTS[field] for field in counted)),
         task_manifest_digest=manifest_digest(identities),
     )
     if problems := problems or list(free_reference(question.reference, results[question.reference].total_cost_usd)):
-        return replace(case, problems=varied_first(problems))
-    return replace(with_bounds(case, pairing, results, method, processes), decision=FrontierDecision.EXPLORATORY)
+        return with_doubts(replace(case, problems=varied_first(problems)), doubts)
+    case = with_bounds(case, pairing, results, method, processes)
+    return with_doubts(replace(case, decision=FrontierDecision.EXPLORATORY), doubts)
 
 
 def _method(question: Question, candidates: int) -> Method:

@@ -7,13 +7,15 @@ from math import fsum
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from ae_kernel.costing.pricing import RATE_CARD, PriceList, Unknown, doubts_about, has_tokens
+from ae_kernel.costing.pricing import RATE_CARD, PriceList, Unknown, entry_for, has_tokens, warnings_about
 from ae_kernel.costing.stated import stated_cost_warnings
 from ae_kernel.errors import Problem
 from ae_kernel.evidence.bundle import EvidenceBundle
 from ae_kernel.evidence.records import OUTCOME_NUMBERS, Outcome, Policy, RateCard, TaskEvidence, TraceEvent
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import counted, listed
+
+_MODEL_SPEND = ("model", "gap")
 
 
 class TaskCost(Struct, frozen=True, gc=False):
@@ -27,6 +29,7 @@ class TaskCost(Struct, frozen=True, gc=False):
     value_usd: float
     """The business value if the outcome is acceptable, else 0."""
     model_cost_usd: float
+    """Model calls, and what is assumed for the gaps in them, such as a subagent that the export lacks."""
     tool_cost_usd: float
     """Tools, and events of any other type."""
     human_cost_usd: float
@@ -71,12 +74,15 @@ class Ledger:
         self._prices = PriceList(rates, card_name)
         self._assume = policy.assume
         self._hourly_usd = policy.human_hourly_cost_usd
-        self._tools: set[str] = set()
+        self.priced_tools: set[str] = set()
+        self.assumed_entries: set[str] = set()
+        """The entries of a rate card that would have priced the events whose cost was assumed."""
+        self.free_despite_a_rate: list[TraceEvent] = []
         self._stating: list[TraceEvent] = []
         self._filled: Counter[str] = Counter()
         self._unknown: dict[Unknown, list[TraceEvent]] = defaultdict(list)
         self._blank: dict[str, list[Outcome]] = defaultdict(list)
-        self._doubts: dict[str, list[str]] = defaultdict(list)
+        self._suspect: dict[str, list[str]] = defaultdict(list)
 
     def cost(self, task: TaskEvidence) -> TaskCost:
         """The task's cost. It means nothing if `problems` is not empty afterwards."""
@@ -95,7 +101,7 @@ class Ledger:
                 cost = priced if type(priced) is float else self.event_cost_usd(event)
             elif not cost or event.partial_usage:
                 cost = self.event_cost_usd(event)
-            (model_costs if event.event_type == "model" else tool_costs).append(cost)
+            (model_costs if event.event_type in _MODEL_SPEND else tool_costs).append(cost)
         outcome = task.outcome
         numbers = (
             outcome.business_value_usd,
@@ -108,7 +114,7 @@ class Ledger:
         model, tools, human = fsum(model_costs), fsum(tool_costs), minutes * self._hourly_usd / 60
         trace = rounded(model + tools)
         if not calls:
-            self._doubt_no_calls(task)
+            self._note_no_calls(task)
         effective = (
             rounded(fsum((model, tools, human, remediation, incident))) if human or remediation or incident else trace
         )
@@ -122,15 +128,17 @@ class Ledger:
         cost = self._prices.cost_usd(event, self._assume.missing_output_tokens)
         if type(cost) is float:
             if event.direct_cost_usd is not None:
-                self._doubt_direct_cost(event)
+                self._note_direct_cost(event)
             elif event.event_type == "tool":
-                self._tools.add(event.name)
+                self.priced_tools.add(event.name)
             elif event.partial_usage and cost != event.stated_cost_usd:
                 self._filled["missing_output_tokens"] += 1
             return cost
         assert isinstance(cost, Unknown)
         if cost.assumption == "unknown_event_cost_usd" and self._assume.unknown_event_cost_usd is not None:
             self._filled[cost.assumption] += 1
+            if entry := entry_for(event):
+                self.assumed_entries.add(entry)
             return self._assume.unknown_event_cost_usd
         self._unknown[cost].append(event)
         return 0.0
@@ -142,8 +150,9 @@ class Ledger:
 
     def warnings(self) -> tuple[str, ...]:
         """Stated costs, counts and prices that look too low."""
-        of_events = (f"{doubt}: {counted(len(ids), 'event')} ({listed(ids)})." for doubt, ids in self._doubts.items())
-        return (*of_events, *doubts_about(self._rates, self._tools), *stated_cost_warnings(self._stating, self._prices))
+        of_events = (f"{sign}: {counted(len(ids), 'event')} ({listed(ids)})." for sign, ids in self._suspect.items())
+        stated = stated_cost_warnings(self._stating, self._prices)
+        return (*of_events, *warnings_about(self._rates, self.priced_tools), *stated)
 
     @property
     def has_unknowns(self) -> bool:
@@ -203,19 +212,20 @@ class Ledger:
             numbers.append(value or 0.0)
         return numbers
 
-    def _doubt_no_calls(self, task: TaskEvidence) -> None:
-        doubt = "A task with 0 calls passes the call cap although a model was used"
+    def _note_no_calls(self, task: TaskEvidence) -> None:
+        sign = "A task with 0 calls passes the call cap although a model was used"
         for event in task.events:
             if event.event_type == "model" and not event.unknown_calls and (event.direct_cost_usd or has_tokens(event)):
-                self._doubts[doubt].append(event.event_id)
+                self._suspect[sign].append(event.event_id)
 
-    def _doubt_direct_cost(self, event: TraceEvent) -> None:
+    def _note_direct_cost(self, event: TraceEvent) -> None:
         if event.direct_cost_usd:
-            self._doubts["A direct cost is taken as it is although the usage is partial"].append(event.event_id)
+            self._suspect["A direct cost is taken as it is although the usage is partial"].append(event.event_id)
         elif has_tokens(event):
             priced = self._prices.model_cost_usd(event, 0)
             if isinstance(priced, float) and priced:
-                self._doubts["A direct cost of 0 is taken as free although the tokens have a rate"].append(
+                self.free_despite_a_rate.append(event)
+                self._suspect["A direct cost of 0 is taken as free although the tokens have a rate"].append(
                     event.event_id
                 )
 

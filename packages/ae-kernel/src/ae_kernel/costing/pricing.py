@@ -107,17 +107,27 @@ class PriceList:
         return per_call * event.calls
 
 
-def doubts_about(rates: RateCard, tools: Collection[str]) -> Iterator[str]:
-    """Entries that look mistyped, given the names of the tools that the card priced."""
-    entries = sorted(rates.items())
+def entry_for(event: TraceEvent) -> str:
+    """The name of the entry in a rate card that would price this event."""
+    return f"tool:{event.name}" if event.event_type == "tool" else event.model
+
+
+def misspelt_tool_rates(rates: RateCard, tools: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each entry that prices none of these tools, with the similar tool that `tool:*` prices in its place."""
     unlisted = NearNames(name for name in tools if f"tool:{name}" not in rates)
-    for name, rate in entries:
+    for name, rate in sorted(rates.items()):
         tool = name.removeprefix("tool:")
         if not isinstance(rate, ToolRate) or tool in tools or rate == rates.get("tool:*"):
             continue
         if near := unlisted.nearest(tool):
-            yield f"The rate {quoted(name)} prices no call, and the similar {quoted(near)} is priced by tool:*."
-    too_low = [name for name, rate in entries if isinstance(rate, ModelRate) and _looks_per_token(rate)]
+            yield name, near
+
+
+def warnings_about(rates: RateCard, tools: Collection[str]) -> Iterator[str]:
+    """Entries that look mistyped, given the names of the tools that the card priced."""
+    for name, near in misspelt_tool_rates(rates, tools):
+        yield f"The rate {quoted(name)} prices no call, and the similar {quoted(near)} is priced by tool:*."
+    too_low = [name for name, rate in sorted(rates.items()) if isinstance(rate, ModelRate) and _looks_per_token(rate)]
     if too_low:
         yield f"The prices of {listed(too_low)} look like prices per token, and are taken as per million tokens."
 

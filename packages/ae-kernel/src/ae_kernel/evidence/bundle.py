@@ -89,9 +89,15 @@ class EvidenceBundle(ReadOnly):
 
     def assuming(self, **values: float | None) -> "EvidenceBundle":
         """The same evidence with these fields of the policy's `assume` set. Raises `EvidenceError`."""
-        policy = asdict(self.policy) | {"assume": asdict(self.policy.assume) | values}
+        return self._with_policy(assume=asdict(self.policy.assume) | values)
+
+    def accepting(self, *codes: str) -> "EvidenceBundle":
+        """The same evidence with these doubts added to the policy's `accept`. Raises `EvidenceError`."""
+        return self._with_policy(accept=(*self.policy.accept, *codes)) if codes else self
+
+    def _with_policy(self, **changes: object) -> "EvidenceBundle":
         parts = {name: getattr(self, name) for name in EvidenceBundle.__annotations__}
-        return _sealed(**parts | {"policy": conform(policy, Policy, self.places.policy)})
+        return _sealed(**parts | {"policy": normal_policy(asdict(self.policy) | changes, self.places.policy)})
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, EvidenceBundle) and (self.digest, self.provenance) == (other.digest, other.provenance)
@@ -155,7 +161,7 @@ def bundle_from_tables(
     gather = Gather(join.join_problems(events, outcomes, traced))
     rate_card = gather(conform_rates, rates, places.rates)
     reference = gather(conform, baseline, Baseline, places.baseline)
-    limits = gather(conform, policy, Policy, places.policy)
+    limits = gather(normal_policy, policy, places.policy)
     edges = gather(join.edges_by_task, dependency_edges, events.rows, places.dependency_edges)
     identities = gather(join.normal_identities, task_manifest, places.task_manifest) or ()
     gather.problems += join.identity_problems(identities, traced, places.task_manifest)
@@ -178,6 +184,12 @@ def bundle_from_tables(
 def unchecked_bundle(tasks: Iterable[TaskEvidence], event_rows: Rows, outcome_rows: Rows) -> EvidenceBundle:
     """The tasks of refused evidence, with their rows. It serves to place further problems, and cannot be decided."""
     return _sealed(tasks=tuple(tasks), event_rows=event_rows, outcome_rows=outcome_rows)
+
+
+def normal_policy(policy: object, where: str) -> Policy:
+    """A valid policy, as it is compared and hashed. Raises `EvidenceError`."""
+    valid = conform(policy, Policy, where)
+    return replace(valid, accept=tuple(sorted(set(valid.accept))))
 
 
 def _sealed(**parts: object) -> EvidenceBundle:

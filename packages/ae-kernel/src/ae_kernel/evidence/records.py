@@ -6,10 +6,11 @@ evidence digest, so a new field goes last and has a default.
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
+from ae_kernel.errors import Problem
 from ae_kernel.evidence.arguments import NO_ARGUMENTS
 
 # Upper limits keep every sum finite, and refuse infinity and NaN.
@@ -21,7 +22,20 @@ Share = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1, suc
 Confidence = Annotated[float, Meta(ge=0.5, lt=1, description="a number from 0.5 to below 1, such as 0.95")]
 Name = Annotated[str, Meta(pattern=r"\S", description="text that is not blank")]
 Sha256 = Annotated[str, Meta(pattern=r"^[0-9a-fA-F]{64}$", max_length=64, description="a SHA-256 in 64 hex digits")]
+DoubtCode = Literal[
+    "free-attempts",
+    "ignored-losses",
+    "misspelt-rate",
+    "nameless-tool",
+    "price-per-thousand",
+    "stale-label",
+    "unread-file",
+    "zero-direct-cost",
+]
 
+DOUBT_CODES: tuple[str, ...] = get_args(DoubtCode)
+FAILED = frozenset({"error", "failed", "failure", "timeout", "cancelled"})
+"""The statuses of a call that did not succeed."""
 TOKEN_FIELDS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens")
 PRICE_FIELDS = tuple(field.replace("_tokens", "_per_million_usd") for field in TOKEN_FIELDS)
 OUTCOME_NUMBERS = ("business_value_usd", "human_minutes", "remediation_cost_usd", "incident_loss_usd")
@@ -134,6 +148,7 @@ class Policy(Record, frozen=True, kw_only=True):
     confidence_level: Confidence | None = None
     max_task_cost_usd: Amount | None = None
     assume: Assumptions = Assumptions()
+    accept: tuple[DoubtCode, ...] = ()
 
 
 class TaskIdentity(Record, frozen=True, kw_only=True):
@@ -153,6 +168,8 @@ class Provenance(Record, frozen=True, kw_only=True):
     source_version: Name = "1"
     warnings: tuple[str, ...] = ()
     arguments_retained: bool = False
+    doubts: tuple[Problem, ...] = ()
+    """Those that only the files show, such as a second part that was not read. A bundle keeps them."""
 
     @property
     def source(self) -> str:

@@ -64,6 +64,7 @@ class DecisionReport(Struct, kw_only=True):
     next_steps: list[str]
     problems: tuple[Problem, ...]
     assumptions: tuple[Assumption, ...]
+    accepted: tuple[str, ...]
     warnings: list[str]
     metrics: Metrics | dict[str, None]
     baseline: Baseline | None
@@ -88,6 +89,7 @@ def render_json(case: AssuranceCase) -> str:
         next_steps=wording.next_steps(case) if decided else list(dict.fromkeys(p.fix for p in case.problems)),
         problems=case.problems,
         assumptions=case.assumptions,
+        accepted=case.accepted,
         warnings=wording.all_warnings(case),
         metrics=case.metrics or dict.fromkeys(Metrics.__struct_fields__),
         baseline=case.baseline,

@@ -20,6 +20,7 @@ COST_LABELS = {
     "remediation_cost_usd": "Remediation",
     "incident_loss_usd": "Incidents",
 }
+CHECK_WARNINGS = "Check the assumptions and warnings that this rests on."
 RETAINED = "Argument values were retained in this evidence, so it may hold private data."
 LIMITS = (
     "The decision holds for these tasks, labels, prices and limits. It does not predict other work or later models.",
@@ -82,7 +83,11 @@ def summary(case: AssuranceCase) -> str:
 
 
 def reasons(case: AssuranceCase) -> list[str]:
-    """One line for each failed gate, those that stop first; for a SCALE, what it gains."""
+    """One line for each failed gate, those that stop first; for a SCALE, what it gains. Then any cautions."""
+    return [*_gate_reasons(case), *case.cautions]
+
+
+def _gate_reasons(case: AssuranceCase) -> list[str]:
     if case.decision is Decision.SCALE and case.metrics and case.baseline:
         net, other = case.metrics.expected_net_value_per_attempt_usd, case.metrics.baseline_net_value_per_attempt_usd
         return [
@@ -104,7 +109,7 @@ def next_steps(case: AssuranceCase) -> list[str]:
         if any(finding.check_id == "diagnostic.small-sample" for finding in case.findings):
             steps.append("Label more tasks: the sample is small (see Findings).")
         if case.assumptions or case.warnings:
-            steps.append("Check the assumptions and warnings that this rests on.")
+            steps.append(CHECK_WARNINGS)
         return steps
     largest = _largest_cost(case.metrics)
     return [

@@ -37,6 +37,7 @@ class FrontierReport(Struct, kw_only=True):
     next_steps: list[str]
     problems: tuple[Problem, ...]
     assumptions: tuple[ArmAssumption, ...]
+    accepted: tuple[str, ...]
     warnings: tuple[str, ...]
     predeclared: bool
     confirmed: bool
@@ -64,6 +65,7 @@ def render_frontier_json(case: FrontierCase) -> str:
         next_steps=wording.next_steps(case),
         problems=case.problems,
         assumptions=case.assumptions,
+        accepted=case.accepted,
         warnings=case.warnings,
         predeclared=case.predeclared,
         confirmed=case.confirmed,

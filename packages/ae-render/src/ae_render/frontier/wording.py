@@ -47,7 +47,11 @@ def summary(case: FrontierCase) -> str:
 
 
 def reasons(case: FrontierCase) -> list[str]:
-    """Why: what the selected arm is shown to do, or what stands against the nearest candidates."""
+    """Why: what the selected arm is shown to do, or what stands against the nearest candidates. Then any cautions."""
+    return [*_candidate_reasons(case), *case.cautions] if case.comparisons else []
+
+
+def _candidate_reasons(case: FrontierCase) -> list[str]:
     chosen, plan = selected(case), case.plan
     if plan is None:
         return [f"'{row.candidate_arm}' {candidate_wording.sentence(case, row)}" for row in by_promise(case)]

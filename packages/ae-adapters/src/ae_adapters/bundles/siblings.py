@@ -1,0 +1,88 @@
+"""Files beside the evidence that look like a further part of it, such as `traces-2.csv` or `outcomes (1).csv`."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from ae_adapters.bundles import csv_source, json_source
+from ae_adapters.formats.header import Layout, bare, find_header
+from ae_adapters.formats.json_text import as_utf8
+from ae_adapters.formats.sheet import Sheet
+from ae_adapters.options import ReadOptions
+from ae_adapters.system.files import opening_text, read_bytes, read_head
+from ae_kernel import Problem, TraceEvent
+from ae_kernel.errors import Gather
+from ae_kernel.evidence.validation import normal_id
+from ae_kernel.phrases import counted, listed
+
+_TABLES = (".csv", ".tsv", ".csv.gz")
+_DOCUMENTS = (".json", ".json.gz")
+
+
+def sibling_doubts(
+    folder: Path, known: Collection[str], events: Collection[TraceEvent], options: ReadOptions
+) -> Iterator[Problem]:
+    """A doubt for each file, apart from the `known` names, with the columns of evidence and IDs that it lacks."""
+    for file in _others(folder, known):
+        found = Gather()(_ids_in, file, options) or {}  # a file that cannot be read is no part of the evidence
+        for field, ids in found.items():
+            lacking = sorted(ids - {getattr(event, field) for event in events} - {""})
+            if lacking:
+                yield _doubt(file, field.removesuffix("_id"), lacking)
+                break
+
+
+def _doubt(file: Path, noun: str, lacking: list[str]) -> Problem:
+    return Problem(
+        code="unread-file",
+        where=file.name,
+        problem=f"is not read, and has {counted(len(lacking), noun)} that the evidence lacks ({listed(lacking, 3)})",
+        fix="Add its rows to the traces or the outcomes, or move it out of the folder.",
+    )
+
+
+def _others(folder: Path, known: Collection[str]) -> list[Path]:
+    try:
+        files = [file for file in folder.iterdir() if file.name not in known and file.is_file()]
+    except OSError:  # a folder's files may be readable although it cannot be listed
+        return []
+    return sorted(file for file in files if not file.name.startswith((".", "~$")))
+
+
+def _ids_in(file: Path, options: ReadOptions) -> dict[str, set[str]]:
+    """The IDs of tasks and of events, by field, if the file has the form of traces or outcomes."""
+    name = file.name.lower()
+    if name.endswith(_DOCUMENTS) and name.startswith("traces"):
+        text = as_utf8(read_bytes(file, options.max_input_bytes), None, file.name)
+        events = json_source.read_bundle(text, file.name, retain_arguments=False).events.rows
+        return {"task_id": {event.task_id for event in events}, "event_id": {event.event_id for event in events}}
+    if not name.endswith(_TABLES):
+        return {}
+    encoding = options.encoding_of(file, True)
+    lines = opening_text(read_head(file), encoding).splitlines(keepends=True)[:20]
+    for layout in (csv_source.TRACES, csv_source.OUTCOMES):
+        ignored = _beside_the_required(lines, layout)
+        if ignored is not None:
+            return _table_ids(file, layout, ignored, options)
+    return {}
+
+
+def _beside_the_required(lines: list[str], layout: Layout) -> list[str] | None:
+    """The header's other cells, if it has every required one."""
+    found = find_header(lines, layout)
+    if found is None:
+        return None
+    index, delimiter = found
+    cells = {bare(cell) for cell in lines[index].split(delimiter)}
+    required = set(map(bare, layout.required))
+    return sorted(cells - required) if required <= cells else None
+
+
+def _table_ids(file: Path, layout: Layout, ignored: list[str], options: ReadOptions) -> dict[str, set[str]]:
+    as_text = Layout(fields=dict.fromkeys(layout.required, "text"), required=layout.required, has_totals=True)
+    data = read_bytes(file, options.max_input_bytes)
+    sheet = Sheet(data, file.name, as_text, options.encoding_of(file, True), ignored)
+    ids: dict[str, set[str]] = {field: set() for field in layout.required if field.endswith("_id")}
+    for batch in sheet.typed_batches():
+        for field, seen in ids.items():
+            seen.update(map(normal_id, batch[field]))
+    return ids

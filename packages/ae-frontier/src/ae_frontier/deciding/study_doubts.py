@@ -1,0 +1,75 @@
+"""The doubts of a comparison. A low price may leave an arm's own decision alone, and still make its saving."""
+
+from collections.abc import Mapping, Sequence
+from math import fsum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ae_frontier.case import Comparison, FrontierCase, FrontierDecision
+from ae_kernel import Problem
+from ae_kernel.doubting.doubts import settle
+from ae_kernel.doubting.price_signs import Underpricing
+from ae_kernel.errors import varied_first
+from ae_kernel.phrases import quoted
+
+_ALWAYS_IN_A_CANDIDATE = "free-attempts"
+_ALSO_IN_THE_REFERENCE = "stale-label"  # any other doubt makes the reference look better, and so harms no one
+_NOTABLE_DROP = 0.05
+
+
+class ArmDoubts(Struct, frozen=True, kw_only=True):
+    """What is suspect in one arm."""
+
+    doubts: Sequence[Problem]
+    extra_usd: Mapping[Problem, float]
+    """For each sign of too low a price, what an attempt would cost more on average."""
+    accepted: Sequence[str] = ()
+
+
+def arm_doubts(
+    doubts: Sequence[Problem], underpricings: Sequence[Underpricing], attempts: int, accepted: Sequence[str] = ()
+) -> ArmDoubts:
+    """What a study keeps of an arm's signs."""
+    extra_usd = {sign.doubt: fsum(sign.extra_usd.values()) / attempts for sign in underpricings}
+    return ArmDoubts(doubts=doubts, extra_usd=extra_usd, accepted=accepted)
+
+
+def with_doubts(case: FrontierCase, arms: Mapping[str, ArmDoubts]) -> FrontierCase:
+    """The case with every doubt told. An ADOPT is withheld by those that it rests on."""
+    comparisons = {row.candidate_arm: row for row in case.comparisons}
+    problems: list[Problem] = []
+    warnings: list[str] = []
+    for arm, own in arms.items():
+        doubts = list(own.doubts)
+        if arm in comparisons:
+            doubts += [sign for sign in own.extra_usd if _makes_the_saving(sign, case, comparisons[arm], arms)]
+        for doubt in dict.fromkeys(doubts):
+            placed = replace(doubt, where=f"arm {quoted(arm)}, {doubt.where}")
+            told = settle([placed], own.accepted, is_green=_adoption_rests_on(doubt, arm, case))
+            problems += told.problems
+            warnings += told.warnings
+    accepted = sorted({code for own in arms.values() for code in own.accepted})
+    case = replace(case, warnings=(*case.warnings, *warnings), accepted=tuple(accepted))
+    return case.withheld(varied_first(problems)) if problems else case
+
+
+def _adoption_rests_on(doubt: Problem, arm: str, case: FrontierCase) -> bool:
+    if case.decision is not FrontierDecision.ADOPT:
+        return False
+    return arm == case.selected_arm or (arm == case.reference_arm and doubt.code == _ALSO_IN_THE_REFERENCE)
+
+
+def _makes_the_saving(sign: Problem, case: FrontierCase, row: Comparison, arms: Mapping[str, ArmDoubts]) -> bool:
+    """Whether the saving would miss its target, or without a plan fall notably, if the price were the usual one."""
+    if sign.code == _ALWAYS_IN_A_CANDIDATE:
+        return True
+    candidate_usd = case.arm(row.candidate_arm).mean_effective_cost_usd or 0.0
+    reference_usd = case.arm(case.reference_arm).mean_effective_cost_usd or 0.0
+    in_reference = arms[case.reference_arm or ""].extra_usd
+    candidate_usd += arms[row.candidate_arm].extra_usd[sign]
+    reference_usd += fsum(extra_usd for other, extra_usd in in_reference.items() if other.code == sign.code)
+    drop = row.mean_cost_reduction_rate - (1 - candidate_usd / reference_usd)
+    if case.plan is None or not row.eligible:
+        return drop > _NOTABLE_DROP
+    return (row.cost_reduction_rate_lower or 0.0) - drop < case.plan.min_cost_reduction_rate
