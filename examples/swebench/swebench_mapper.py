@@ -103,7 +103,7 @@ def short_names(runs: dict[str, Run]) -> dict[str, Run]:
 
 def write_plan(bundles: dict[str, EvidenceBundle], args: argparse.Namespace) -> None:
     """A study over all the runs. They were public before it was planned, so it is not predeclared."""
-    best = max(bundles, key=lambda name: sum(outcome.acceptable for outcome in bundles[name].outcomes))
+    best = max(bundles, key=lambda name: sum(outcome.acceptable is True for outcome in bundles[name].outcomes))
     reference = args.reference or best
     if reference not in bundles:
         raise EvidenceError(where="--reference", problem=f"no run is named {reference}", fix="Name one listed above.")
@@ -168,7 +168,7 @@ def main() -> int:
         for name, bundle in bundles.items():
             save_bundle(bundle, args.out / "arms" / f"{name}.json")
             resolved, cost = (
-                sum(o.acceptable for o in bundle.outcomes),
+                sum(o.acceptable is True for o in bundle.outcomes),
                 sum(e.direct_cost_usd or 0 for e in bundle.events),
             )
             print(f"arms/{name}.json: {resolved} of {len(bundle.tasks)} resolved, ${cost:,.2f}")

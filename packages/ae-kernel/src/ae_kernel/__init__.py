@@ -4,6 +4,7 @@ The names in `__all__` are the public interface. The modules serve the sibling p
 """
 
 from ae_kernel.builtin.defaults import default_checks
+from ae_kernel.case import AssuranceCase
 from ae_kernel.contracts.checks import (
     CheckMode,
     CheckOutput,
@@ -16,7 +17,7 @@ from ae_kernel.contracts.checks import (
     Finding,
 )
 from ae_kernel.contracts.fingerprint import implementation_fingerprint
-from ae_kernel.engine import AssuranceCase, AssuranceEngine, evaluate_bundle
+from ae_kernel.engine import AssuranceEngine, evaluate_bundle
 from ae_kernel.errors import ContractError, EvidenceError, Problem
 from ae_kernel.evidence.bundle import EvidenceBundle, make_evidence_bundle
 from ae_kernel.evidence.records import (
@@ -26,6 +27,7 @@ from ae_kernel.evidence.records import (
     ModelRate,
     Outcome,
     Policy,
+    Sampling,
     TaskIdentity,
     ToolRate,
     TraceEvent,
@@ -53,6 +55,7 @@ __all__ = [
     "Outcome",
     "Policy",
     "Problem",
+    "Sampling",
     "TaskIdentity",
     "ToolRate",
     "TraceEvent",

@@ -1,82 +1,24 @@
-"""From a bundle to a decision: cost the tasks, run the checks, reduce."""
+"""From a bundle to a decision: cost the tasks, run the checks, and weigh the doubts."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_kernel.builtin.defaults import default_checks
-from ae_kernel.contracts.checks import (
-    CheckMode,
-    CheckOutput,
-    CheckResult,
-    CheckSpec,
-    CheckStatus,
-    Coverage,
-    Decision,
-    EvaluationView,
-    Finding,
-)
-from ae_kernel.contracts.contract import Contract, check_output, contract_of
-from ae_kernel.costing.costs import BY_FLAG_OR_POLICY, Assumption, CostBasis, HowToAssume, Ledger, TaskCost
-from ae_kernel.costing.metrics import Metrics, measure
+from ae_kernel.builtin.defaults import chosen_checks, default_checks
+from ae_kernel.case import AssuranceCase
+from ae_kernel.checking import checked, view_of
+from ae_kernel.contracts.checks import CheckMode, CheckSpec, Coverage, Decision, EvaluationView
+from ae_kernel.contracts.contract import contract_of
+from ae_kernel.costing.costs import BY_FLAG_OR_POLICY, CostBasis, HowToAssume, Ledger
+from ae_kernel.costing.metrics import Metrics
 from ae_kernel.doubting.doubts import settle
 from ae_kernel.doubting.price_signs import PriceSigns, Underpricing, dearer
 from ae_kernel.errors import ContractError, EvidenceError, Problem, problems_of, varied_first
 from ae_kernel.evidence.bundle import EvidenceBundle
-from ae_kernel.evidence.records import Baseline, Policy, TaskIdentity
-from ae_kernel.explaining.explanation import Explanation
 from ae_kernel.phrases import counted
-
-
-class AssuranceCase(Struct, frozen=True, kw_only=True):
-    """A decision and all that it rests on. With an unknown cost there are `problems`, and no metrics or tasks."""
-
-    decision: Decision = Decision.INCOMPLETE
-    problems: tuple[Problem, ...] = ()
-    assumptions: tuple[Assumption, ...] = ()
-    warnings: tuple[str, ...] = ()
-    metrics: Metrics | None = None
-    tasks: tuple[TaskCost, ...] = ()
-    results: tuple[CheckResult, ...] = ()
-    findings: tuple[Finding, ...] = ()
-    source: str | None = None
-    evidence_digest: str | None = None
-    contract: Contract | None = None
-    policy: Policy | None = None
-    baseline: Baseline | None = None
-    basis: CostBasis | None = None
-    identities: tuple[TaskIdentity, ...] = ()
-    arguments_retained: bool = False
-    explanation: Explanation | None = None
-    doubts: tuple[Problem, ...] = ()
-    """All of them, accepted or not. Each is also told among the `problems` or the `warnings`."""
-    cautions: tuple[str, ...] = ()
-    """The warnings that belong in a report's opening lines."""
-
-    def __repr__(self) -> str:
-        return f"<AssuranceCase {self.decision} of {counted(len(self.tasks), 'task')}>"
-
-    @property
-    def breaches(self) -> tuple[str, ...]:
-        """The message of every failed result."""
-        return tuple(result.message for result in self.results if result.status is CheckStatus.FAIL)
-
-    @property
-    def accepted(self) -> tuple[str, ...]:
-        """The codes of the doubts that the user accepts."""
-        return self.policy.accept if self.policy else ()
-
-    @property
-    def missing_coverage(self) -> tuple[Coverage, ...]:
-        """Required dimensions that no gate covers."""
-        return self.contract.missing_coverage if self.contract else tuple(Coverage)
-
-    @property
-    def decision_contract_digest(self) -> str | None:
-        """The digest of the checks that decided."""
-        return self.contract.digest if self.contract else None
+from ae_kernel.sampling.sample import sample_of
+from ae_kernel.sampling.standing import ceiling_problems, more_labels_needed, standing_of
 
 
 class AssuranceEngine:
@@ -114,13 +56,15 @@ def weighed(
     bundle: EvidenceBundle, checks: Iterable[CheckSpec] | None, how: HowToAssume
 ) -> tuple[AssuranceCase, list[Underpricing]]:
     """The case as its gates decide it, before its doubts have any effect, and every sign of too low a price."""
-    specs = default_checks() if checks is None else tuple(checks)
+    specs = chosen_checks(checks, bundle.policy)
     contract = contract_of(specs)
 
     # 1. Cost every task. While any cost is unknown, no figure is computed and no check runs.
     ledger = Ledger(bundle.rates, bundle.policy, bundle.places.rates)
     tasks = tuple(map(ledger.cost, bundle.tasks))
     unknown = ledger.problems(bundle, how)
+    if bundle.policy.sampling is not None:
+        unknown += ceiling_problems(bundle, tasks, bundle.policy.sampling)
     uncovered = list(map(_uncovered, contract.missing_coverage))
     signs = PriceSigns(bundle, ledger, tasks)
     cautions = tuple(signs.free_models())
@@ -141,75 +85,38 @@ def weighed(
         return replace(case, problems=varied_first(unknown + uncovered)), []
 
     # 2. Run the checks, and reduce their results.
-    case = replace(case, problems=tuple(uncovered))
-    decided = _checked(case, bundle, tasks, specs)
+    view = view_of(case, bundle.events, tasks)
+    case = replace(case, problems=(*uncovered, *_too_few(view.metrics, bundle)))
+    decided = _with_standing(checked(case, view, specs), view, bundle.outcome_rows.origin.name)
 
     # 3. A suspect price is a doubt if the decision would be another without it.
     underpricings = signs.underpricings()
     gates = [spec for spec in specs if spec.mode is CheckMode.GATE]
-    decisive = [
-        sign.doubt
-        for sign in underpricings
-        if _checked(case, bundle, dearer(tasks, sign.extra_usd), gates).decision is not decided.decision
-    ]
+    decisive = []
+    for sign in underpricings:
+        repriced = view_of(case, bundle.events, dearer(tasks, sign.extra_usd))
+        if checked(case, repriced, gates).decision is not decided.decision:
+            decisive.append(sign.doubt)
     return replace(decided, doubts=(*decided.doubts, *decisive)), underpricings
 
 
-def _checked(
-    case: AssuranceCase, bundle: EvidenceBundle, tasks: tuple[TaskCost, ...], checks: Sequence[CheckSpec]
-) -> AssuranceCase:
-    """The case with the results of these checks, which all see one immutable view."""
-    view = view_of(bundle, tasks)
-    outputs = [run_check(check, view) for check in checks]
-    results = tuple(result for output in outputs for result in output.results)
-    problems = (*case.problems, *_too_few(view.metrics, bundle))
-    return replace(
-        case,
-        decision=decide(problems, {result.on_failure for result in results if result.status is CheckStatus.FAIL}),
-        problems=problems,
-        metrics=view.metrics,
-        tasks=tasks,
-        results=results,
-        findings=tuple(finding for output in outputs for finding in output.findings),
-    )
+def _with_standing(case: AssuranceCase, view: EvaluationView, where: str) -> AssuranceCase:
+    """Under sampling, the case with what its labels show, and with the problem that they do not decide yet."""
+    terms = view.policy.sampling
+    if terms is None:
+        return case
+    is_open = bool(case.undecided) and not case.breaches
+    standing = standing_of(view.sample or sample_of(view.tasks, terms), view.policy, view.metrics, not is_open)
+    more = [more_labels_needed(standing, case.undecided, where)] if is_open else []
+    return replace(case, sampling=standing, problems=(*case.problems, *more))
 
 
-def refused(error: EvidenceError | ContractError, checks: Iterable[CheckSpec]) -> AssuranceCase:
+def refused(error: EvidenceError | ContractError, checks: Iterable[CheckSpec] | None) -> AssuranceCase:
     """The INCOMPLETE case that stands for evidence or checks that cannot be used."""
     contract = None
     with suppress(ContractError):
-        contract = contract_of(tuple(checks))
+        contract = contract_of(chosen_checks(checks, None))
     return AssuranceCase(problems=problems_of(error), contract=contract)
-
-
-def decide(problems: Collection[Problem], routes: Collection[Decision | None]) -> Decision:
-    """Reduce the routes of failed gates to one decision. A problem, such as missing coverage, outranks any result."""
-    if problems:
-        return Decision.INCOMPLETE
-    if Decision.STOP in routes:
-        return Decision.STOP
-    return Decision.ASSIST if routes else Decision.SCALE
-
-
-def view_of(bundle: EvidenceBundle, tasks: tuple[TaskCost, ...]) -> EvaluationView:
-    """What checks see of a bundle whose tasks cost this much."""
-    return EvaluationView(
-        events=bundle.events,
-        tasks=tasks,
-        rates=bundle.rates,
-        policy=bundle.policy,
-        baseline=bundle.baseline,
-        metrics=measure(tasks, bundle.baseline, bundle.task_manifest),
-    )
-
-
-def run_check(check: CheckSpec, view: EvaluationView) -> CheckOutput:
-    """The check's output. Raises `ContractError` if it raises or oversteps."""
-    try:
-        output = check.run(view)
-    except (Exception, SystemExit) as error:  # foreign code: an exit with status 0 would read as a pass
-        raise ContractError(f"Check {check.id} raised {type(error).__name__}: {error}") from error
-    return check_output(check, output)
 
 
 def _uncovered(dimension: Coverage) -> Problem:

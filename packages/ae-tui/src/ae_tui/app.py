@@ -27,7 +27,7 @@ class ReviewApp(OrderlyApp):
         Binding("ctrl+c", "quit", show=False, priority=True),
     ]
 
-    def __init__(self, name: str, load: Callable[[], Subject], checks: Sequence[CheckSpec]) -> None:
+    def __init__(self, name: str, load: Callable[[], Subject], checks: Sequence[CheckSpec] | None) -> None:
         super().__init__()
         self._first = partial(ReviewScreen, name, load, checks)
 

@@ -47,7 +47,7 @@ class Choices(Struct, frozen=True):
 Subject = Evidence | FrontierCase | Arm | Choices
 
 
-def with_explanation(subject: Subject, checks: Sequence[CheckSpec], however_long: bool = False) -> Subject:
+def with_explanation(subject: Subject, checks: Sequence[CheckSpec] | None, however_long: bool = False) -> Subject:
     """The subject with its decision explained. A large SCALE takes long, so it waits until the user asks."""
     if not isinstance(subject, Evidence | Arm) or (case := subject.case) is None or case.problems:
         return subject

@@ -38,8 +38,13 @@ TRACES = Layout(
     has_totals=True,
 )
 OUTCOMES = Layout(
-    fields={"task_id": "text", "acceptable": "flag", **dict.fromkeys(OUTCOME_NUMBERS, "amount"), STALE_LABEL: "flag"},
+    fields={
+        "task_id": "text",
+        **dict.fromkeys(("acceptable", "judge_acceptable", STALE_LABEL), "flag"),
+        **dict.fromkeys(OUTCOME_NUMBERS, "amount"),
+    },
     required=("task_id", "acceptable"),
+    extras=("judge_acceptable", STALE_LABEL),
     helpers=("started_utc", "calls", "known_cost_usd", "begins_at"),
     has_totals=True,
 )

@@ -23,7 +23,7 @@ from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem
 from ae_kernel.costing.foresight import unknown_values
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.bundle import Places, bundle_from_tables
-from ae_kernel.evidence.join import by_task, join_problems, repeats, unlabelled_problems
+from ae_kernel.evidence.join import asks_for_sampling, by_task, join_problems, repeats, unlabelled_problems
 from ae_kernel.evidence.tables import OutcomeTable
 from ae_kernel.evidence.validation import conform, conform_rates
 
@@ -237,13 +237,14 @@ def _remaining_problems(
 ) -> list[Problem]:
     """What is wrong with the files that could be read, so that one run lists it all."""
     gather = Gather()
+    is_sample = asks_for_sampling(documents.get("policy"))
     if parts is not None and outcomes is not None:
-        gather.problems += join_problems(parts.events, outcomes, by_task(parts.events.rows))
+        gather.problems += join_problems(parts.events, outcomes, by_task(parts.events.rows), is_sample)
     elif parts is not None:
         gather.problems += parts.events.problems
         gather.problems += repeats([row.event_id for row in parts.events.rows], parts.events.origin, "event")
     elif outcomes is not None:
-        gather.problems += outcomes.problems + unlabelled_problems(outcomes)
+        gather.problems += outcomes.problems + unlabelled_problems(outcomes, is_sample)
         gather.problems += repeats([row.task_id for row in outcomes.rows], outcomes.origin, "task")
     if "rates" in documents:
         gather(conform_rates, documents["rates"], places["rates"])

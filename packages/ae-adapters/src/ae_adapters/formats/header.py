@@ -29,6 +29,8 @@ class Layout(Struct, frozen=True, kw_only=True):
     """Other names of a field. They count only when its own name is absent."""
     lookalikes: Mapping[str, str] = {}
     """Other tools' names for a field. They may count differently, so they are suggested and never read."""
+    extras: tuple[str, ...] = ()
+    """Fields that count only under their own name. A similar column is the user's own, and these may be ignored."""
     helpers: tuple[str, ...] = ()
     """Columns that are there for people, and draw no warning."""
     has_totals: bool = False
@@ -101,7 +103,7 @@ def match_columns(
     for index, (cell, name) in enumerate(zip(header, names, strict=True)):
         field = spellings.get(name)
         shadowed = field is not None and name != bare(field) and bare(field) in names
-        if name in skipped and (field is None or shadowed or name != bare(field)):
+        if name in skipped and (field is None or shadowed or name != bare(field) or field in layout.extras):
             continue
         if field in columns and not shadowed:
             problem = f"the columns {quoted(header[columns[field]])} and {quoted(cell)} both hold {field}"
@@ -131,7 +133,7 @@ def _missing(fields: Sequence[str], header: Sequence[str], layout: Layout, where
 
 def _suspect(cell: str, layout: Layout, present: Mapping[str, int], where: str) -> _Suspect | None:
     """An extra column that may hold spend or be a misspelt field must not be ignored in silence."""
-    fields = {bare(field): field for field in layout.fields}
+    fields = {bare(field): field for field in layout.fields if field not in layout.extras}
     absent = {name: field for name, field in fields.items() if field not in present}
     name = bare(cell)
     shortened = next(

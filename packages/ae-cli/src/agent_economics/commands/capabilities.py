@@ -1,11 +1,12 @@
 """`capabilities`: what this build reads, checks and writes."""
 
 from ae_adapters.sources import SOURCES
+from ae_kernel.builtin.defaults import chosen_checks
 from ae_kernel.contracts.contract import Contract, contract_of
 from ae_kernel.phrases import counted
 from ae_render.primitives.markdown import document, section, table
 from ae_render.renderers import RENDERERS
-from agent_economics.inputs.checks import Checks, checks_of
+from agent_economics.inputs.checks import Checks
 from agent_economics.results import PlainResult, Result
 
 
@@ -44,4 +45,4 @@ class Capabilities(PlainResult):
 
 def capabilities(*, checks: Checks = None) -> Result:
     """List the sources, checks and renderers of this build. Raises `ContractError` if a check is badly declared."""
-    return Capabilities(contract_of(checks_of(checks)))
+    return Capabilities(contract_of(chosen_checks(checks, None)))

@@ -73,7 +73,7 @@ def format_named(file: Path | None) -> str | None:
     return by_suffix.get(file.suffix.lower()) if file else None
 
 
-def decide(evidence: EvidenceInput, checks: Sequence[CheckSpec], explain: bool) -> AssuranceCase:
+def decide(evidence: EvidenceInput, checks: Sequence[CheckSpec] | None, explain: bool) -> AssuranceCase:
     """The case for the evidence, which is INCOMPLETE if the evidence or the checks cannot be used."""
     try:
         with within_means():
@@ -87,7 +87,7 @@ def decide(evidence: EvidenceInput, checks: Sequence[CheckSpec], explain: bool) 
         return refused(error, checks)
 
 
-def _with_digest(evidence: EvidenceInput, checks: Sequence[CheckSpec]) -> AssuranceCase:
+def _with_digest(evidence: EvidenceInput, checks: Sequence[CheckSpec] | None) -> AssuranceCase:
     bundle = evidence.load()
     is_large = len(bundle.event_rows.rows) >= _SHARE_FROM_EVENTS
     processes = evidence.options.processes if is_large else 1

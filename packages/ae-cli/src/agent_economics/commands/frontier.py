@@ -43,7 +43,11 @@ def frontier(
 
 
 def decide(
-    plan: Path, checks: Sequence[CheckSpec], options: ReadOptions, accept: Sequence[str], keep_tasks: bool = False
+    plan: Path,
+    checks: Sequence[CheckSpec] | None,
+    options: ReadOptions,
+    accept: Sequence[str],
+    keep_tasks: bool = False,
 ) -> FrontierCase:
     """The study's case, which is INCOMPLETE if its files or the checks cannot be used."""
     try:

@@ -17,7 +17,7 @@ from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
 from agent_economics.inputs.files import PathName
 from agent_economics.results import PlainResult, Refusal, Result, renderer
-from agent_economics.verification.first_release import as_its_release_wrote
+from agent_economics.verification.first_release import as_its_release_wrote, has_its_problems
 from agent_economics.verification.report_diff import Diff, Difference, same_sentences
 from agent_economics.verification.stored_report import DIGESTS, Json, StoredReport, manifests_of
 
@@ -118,7 +118,7 @@ def verify(
     return Verification(fresh, differences, diff.notices, next_steps)
 
 
-def _decision_again(stored: StoredReport, evidence: EvidenceInput, checks: Sequence[CheckSpec]) -> Json:
+def _decision_again(stored: StoredReport, evidence: EvidenceInput, checks: Sequence[CheckSpec] | None) -> Json:
     case = evaluate.decide(evidence, checks, stored.is_explained)
     fresh: Json = decode_any(renderer("decision", "json").render(case))
     if case.evidence_digest is None:
@@ -127,7 +127,7 @@ def _decision_again(stored: StoredReport, evidence: EvidenceInput, checks: Seque
 
 
 def _study_again(
-    stored: StoredReport, given: EvidenceInput, checks: Sequence[CheckSpec], expect_evidence: str | None
+    stored: StoredReport, given: EvidenceInput, checks: Sequence[CheckSpec] | None, expect_evidence: str | None
 ) -> Json:
     if not isinstance(given.whole, Path) or given.parts or given.assume or expect_evidence is not None:
         raise UsageError("a frontier report is verified against its plan alone: verify REPORT PLAN.")
@@ -143,7 +143,8 @@ def _study_again(
 
 def _check_same_refusal(stored: StoredReport, fresh: Json, problems: Sequence[Problem]) -> None:
     """Unusable evidence has no digest, so only the same problems show that it is the report's."""
-    if problems and not same_sentences(stored.content.get("problems"), fresh["problems"]):
+    are_same = same_sentences(stored.content.get("problems"), fresh["problems"])
+    if problems and not are_same and not has_its_problems(stored.content, fresh):
         raise EvidenceError(problems)
 
 

@@ -70,7 +70,7 @@ def _refuse_price_change(found: Priced) -> None:
         )
 
 
-def unknowns(bundles: Mapping[str, EvidenceBundle], checks: Sequence[CheckSpec]) -> list[Problem]:
+def unknowns(bundles: Mapping[str, EvidenceBundle], checks: Sequence[CheckSpec] | None) -> list[Problem]:
     """What keeps any arm from a decision. Problems that have the same remedy are given once."""
     cases = (evaluate_bundle(bundle, checks) for bundle in bundles.values())
     by_remedy = {problem.fix: problem for case in cases for problem in case.problems}

@@ -39,7 +39,7 @@ class _Facts(Struct, kw_only=True):
 class StudyFolder:
     """Raises `UsageError` if an input would be overwritten. Its methods raise `EvidenceError`."""
 
-    def __init__(self, terms: Terms, inputs: Sequence[object], checks: Sequence[CheckSpec]) -> None:
+    def __init__(self, terms: Terms, inputs: Sequence[object], checks: Sequence[CheckSpec] | None) -> None:
         self._terms, self._inputs, self._checks = terms, inputs, checks
         self._path = terms.folder
         self._plan_file = terms.folder / PLAN_NAME

@@ -1,12 +1,14 @@
-"""Reports of the first release, which knew fewer warnings and counted an assumed gap under tools."""
+"""Reports of the first release, which knew fewer warnings and problems and counted an assumed gap under tools."""
 
 from math import isclose
 from typing import Any
 
-from ae_render.decision.wording import CHECK_WARNINGS
+from ae_render.decision.wording import ALLOW_BREACHES, CHECK_WARNINGS
+from agent_economics.verification.report_diff import same_sentences
 from agent_economics.verification.stored_report import Json
 
 _SPLIT = ("model_cost_usd", "tool_cost_usd")
+_OTHER_ADVICE = "This release lists further problems, or gives other advice. The report's advice is not checked."
 _OTHER_SPLIT = "The report counts the assumed cost of gaps under tools, and this release under model calls."
 
 
@@ -18,14 +20,27 @@ def as_its_release_wrote(stored: Json, fresh: Json) -> tuple[Json, list[str]]:
     untold = [warning for warning in fresh["warnings"] if isinstance(told, list) and warning not in told]
     notices = [f"The report is of an earlier release, and lacks this warning: {warning}" for warning in untold]
     older = fresh | {key: [line for line in fresh[key] if line not in untold] for key in ("warnings", "reasons")}
-    if untold and not older["warnings"] and not older["assumptions"]:
-        older["next_steps"] = [step for step in fresh["next_steps"] if step != CHECK_WARNINGS]
+    has_nothing_to_check = not older["warnings"] and not older["assumptions"]
+    later_steps = (ALLOW_BREACHES, CHECK_WARNINGS) if has_nothing_to_check else (ALLOW_BREACHES,)
+    older["next_steps"] = [step for step in fresh["next_steps"] if step not in later_steps]
+    if has_its_problems(stored, fresh) and not same_sentences(stored["problems"], fresh["problems"]):
+        notices.append(_OTHER_ADVICE)
+        older |= {"problems": stored["problems"], "next_steps": stored.get("next_steps")}
 
     if "metrics" in fresh:
         older = _with_stored_split(stored, older, notices)
     elif isinstance(arms := stored.get("arms"), list) and len(arms) == len(fresh["arms"]):
         older["arms"] = [_with_stored_split(old, new, notices) for old, new in zip(arms, fresh["arms"], strict=True)]
     return older, notices
+
+
+def has_its_problems(stored: Json, fresh: Json) -> bool:
+    """Whether this is a report of the first release whose problems, whatever their advice, are all found again."""
+    old = stored.get("problems")
+    if "accepted" in stored or not isinstance(old, list) or not all(isinstance(row, dict) for row in old):
+        return False
+    found = [(row["where"], row["problem"]) for row in fresh["problems"]]
+    return bool(old) and all((row.get("where"), row.get("problem")) in found for row in old)
 
 
 def _with_stored_split(stored: Any, fresh: Json, notices: list[str]) -> Json:

@@ -36,7 +36,7 @@ _SHARE_FROM_BYTES = 2 * 1024**2  # less is read sooner than processes start
 class Judging(Struct, frozen=True, kw_only=True):
     """What the caller adds to a plan."""
 
-    checks: Sequence[CheckSpec]
+    checks: Sequence[CheckSpec] | None
     accept: Sequence[str] = ()
     keep_tasks: bool = False
 
@@ -83,13 +83,14 @@ def decide_arm(plan: Plan, arm: str, file: Path, options: ReadOptions, judging: 
     """Read and decide the arm of the plan in `file`. Raises `EvidenceError`, naming the arm."""
     try:
         bundle = read_arm(file, plan.arms[arm], options).accepting(*judging.accept)
+        _refuse_a_sample(bundle)
     except EvidenceError as error:
         raise EvidenceError(in_arm(arm, error.problems)) from None
     case, underpricings = weighed(bundle, judging.checks, _how_to_assume(plan))
     case = replace(case, evidence_digest=bundle.digest)
     return DecidedArm(
         case=case if judging.keep_tasks else replace(case, tasks=()),
-        attempts={task.task_id: (task.acceptable, unrounded_cost_usd(task)) for task in case.tasks},
+        attempts={task.task_id: (bool(task.acceptable), unrounded_cost_usd(task)) for task in case.tasks},
         task_ids=frozenset([task.task_id for task in bundle.tasks]),
         identities=bundle.task_manifest,
         rates=bundle.rates,
@@ -103,6 +104,13 @@ def decide_arm(plan: Plan, arm: str, file: Path, options: ReadOptions, judging: 
 def in_arm(arm: str, problems: Iterable[Problem]) -> list[Problem]:
     """The problems, placed in an arm."""
     return [replace(problem, where=f"arm {quoted(arm)}, {problem.where}") for problem in problems]
+
+
+def _refuse_a_sample(bundle: EvidenceBundle) -> None:
+    if bundle.policy.sampling is not None:
+        problem = "has sampling, but a study compares the arms task by task, and so needs every label"
+        fix = "Label every task and remove sampling from the policy, or plan the study on fewer tasks."
+        raise EvidenceError(code="sampled-arm", where=bundle.places.policy, problem=problem, fix=fix)
 
 
 def _how_to_assume(plan: Plan) -> HowToAssume:

@@ -19,7 +19,7 @@ from ae_frontier.deciding.selection import judge, select, with_figures
 from ae_frontier.deciding.study_doubts import with_doubts
 from ae_frontier.planning.plan import Plan, plan_problems, read_plan
 from ae_frontier.stats.net import USUAL_MARGIN
-from ae_kernel import AssuranceCase, CheckSpec, EvidenceError, Problem, default_checks
+from ae_kernel import AssuranceCase, CheckSpec, EvidenceError, Problem
 from ae_kernel.errors import Gather, varied_first
 from ae_kernel.evidence.join import about_tasks
 from ae_kernel.numeric.figures import usd
@@ -59,7 +59,7 @@ def run_frontier(
 
     # 1. Read the frozen tasks and every arm, and decide each arm on its own.
     gather = Gather()
-    specs = default_checks() if checks is None else tuple(checks)
+    specs = None if checks is None else tuple(checks)
     judging = Judging(checks=specs, accept=accept, keep_tasks=keep_tasks)
     pairing, manifest_digest = gather(read_pairing, plan, file, options) or (None, None)
     arms, unread = decide_arms(plan, file, options, judging)

@@ -56,7 +56,9 @@ def explore(
         bundle = arm_bundle(arms[arm], (), settings | {"policy": policy}, Places(rates="a rate card (--rates)"))
         ledger = Ledger(bundle.rates, bundle.policy, bundle.places.rates)
         tasks = tuple(map(ledger.cost, bundle.tasks))
-        results[arm] = pairing.line_up({task.task_id: (task.acceptable, unrounded_cost_usd(task)) for task in tasks})
+        results[arm] = pairing.line_up(
+            {task.task_id: (bool(task.acceptable), unrounded_cost_usd(task)) for task in tasks}
+        )
         kept, basis = tasks if keep_tasks else (), CostBasis(bundle.rates, bundle.policy)
         found.append(Arm(arm_id=arm, source=bundle.provenance.source, tasks=kept, basis=basis))
         gaps = arms[arm].gaps if ledger.has_unknowns else []  # the source says best why it lacks a cost

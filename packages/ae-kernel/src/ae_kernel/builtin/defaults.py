@@ -1,7 +1,12 @@
-"""The built-in checks, in order."""
+"""The built-in checks, in order, and which of them a policy selects."""
 
-from ae_kernel.builtin import diagnostics, gates
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from ae_kernel.builtin import cap_allowance, diagnostics, gates, sampled_gates
 from ae_kernel.contracts.checks import CheckMode, CheckSpec, Coverage, Decision
+from ae_kernel.evidence.records import Policy
 
 _GATES = (
     ("gate.acceptable-rate", Coverage.OUTCOME_QUALITY, gates.acceptable_rate, Decision.ASSIST),
@@ -16,11 +21,45 @@ _DIAGNOSTICS = (
     ("diagnostic.directed-cycle", diagnostics.directed_cycle),
     ("diagnostic.small-sample", diagnostics.small_sample),
 )
+_FOR_SAMPLES = {
+    "gate.acceptable-rate": sampled_gates.acceptable_rate,
+    "gate.unit-economics": sampled_gates.unit_economics,
+    "gate.tail-cost": sampled_gates.tail_cost,
+    "gate.net-value": sampled_gates.net_value,
+    "gate.counterfactual": sampled_gates.counterfactual,
+    "diagnostic.small-sample": sampled_gates.small_sample,
+}
+"""The other checks read no label."""
 
 
-def default_checks() -> tuple[CheckSpec, ...]:
-    """The six gates and the three diagnostics. Add your own with `default_checks() + (mine,)`."""
-    return (
+def default_checks(policy: Policy | None = None) -> tuple[CheckSpec, ...]:
+    """The six gates and the three diagnostics. Add your own with `default_checks() + (mine,)`.
+
+    A policy with `sampling` or `max_cap_breach_rate` selects other versions of some.
+    """
+    checks = [
         *(CheckSpec(name, "1", CheckMode.GATE, frozenset({covers}), run, route) for name, covers, run, route in _GATES),
         *(CheckSpec(name, "1", CheckMode.DIAGNOSTIC, frozenset(), run) for name, run in _DIAGNOSTICS),
-    )
+    ]
+    if policy is not None and policy.max_cap_breach_rate is not None:
+        checks = list(map(_with_allowance, checks))
+    if policy is not None and policy.sampling is not None:
+        checks = list(map(_for_samples, checks))
+    return tuple(checks)
+
+
+def chosen_checks(checks: Iterable[CheckSpec] | None, policy: Policy | None) -> tuple[CheckSpec, ...]:
+    """The caller's checks, or else the default ones for this policy."""
+    return default_checks(policy) if checks is None else tuple(checks)
+
+
+def _with_allowance(check: CheckSpec) -> CheckSpec:
+    if check.id != "gate.runtime-caps":
+        return check
+    return replace(check, version="1-allowance", run=cap_allowance.runtime_caps)
+
+
+def _for_samples(check: CheckSpec) -> CheckSpec:
+    if check.id not in _FOR_SAMPLES:
+        return replace(check, on_samples=True)
+    return replace(check, version="1-sampled", run=_FOR_SAMPLES[check.id], on_samples=True)

@@ -8,6 +8,7 @@ from msgspec import Struct
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.costing.metrics import Metrics
 from ae_kernel.evidence.records import Baseline, Policy, RateCard, TraceEvent
+from ae_kernel.sampling.sample import Sample
 
 
 class Decision(StrEnum):
@@ -81,6 +82,8 @@ class EvaluationView(Struct, frozen=True, kw_only=True):
     policy: Policy
     baseline: Baseline
     metrics: Metrics
+    sample: Sample | None = None
+    """It is there while some tasks lack a label. The metrics are then estimates."""
 
 
 class CheckSpec(Struct, frozen=True):
@@ -92,3 +95,5 @@ class CheckSpec(Struct, frozen=True):
     covers: frozenset[Coverage]
     run: Callable[[EvaluationView], CheckOutput]
     failure_route: Decision | None = None
+    on_samples: bool = False
+    """Whether its verdict holds although most tasks lack a label, as that of a check on traces alone does."""

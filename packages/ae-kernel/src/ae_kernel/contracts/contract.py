@@ -32,6 +32,7 @@ class CheckTerms(msgspec.Struct, frozen=True, kw_only=True):
     failure_route: Decision | None
     implementation_digest: str
     dependency_digest: str
+    on_samples: bool | msgspec.UnsetType = msgspec.UNSET
 
 
 class Contract(msgspec.Struct, frozen=True, kw_only=True):
@@ -66,7 +67,7 @@ def contract_of(checks: Sequence[CheckSpec]) -> Contract:
     return Contract(reducer=REDUCER, required_coverage=tuple(Coverage), checks=terms)
 
 
-def check_output(check: CheckSpec, output: object) -> CheckOutput:
+def check_output(check: CheckSpec, output: object, on_sample: bool = False) -> CheckOutput:
     """`output`, if the check kept within its declared powers. Raises `ContractError` otherwise."""
     if fault := _type_fault(output):
         raise ContractError(f"Check {check.id} returned {fault}.")
@@ -78,7 +79,8 @@ def check_output(check: CheckSpec, output: object) -> CheckOutput:
             raise ContractError(f"Diagnostic {check.id} failed or routed. Return WARN, or declare it a gate.")
         if route is not check.failure_route and (route is not None or status is CheckStatus.FAIL):
             raise ContractError(f"Gate {check.id} routed to {route}. Set on_failure to {check.failure_route}.")
-    if check.mode is CheckMode.GATE and all(result.status is CheckStatus.WARN for result in output.results):
+    verdicts = [result for result in output.results if on_sample or result.status is not CheckStatus.WARN]
+    if check.mode is CheckMode.GATE and not verdicts:  # on a sample, WARN means that the gate is not decided yet
         raise ContractError(f"Gate {check.id} gave no verdict. Return a PASS or a FAIL.")
     return output
 
@@ -106,6 +108,7 @@ def _terms(check: CheckSpec) -> CheckTerms:
         failure_route=check.failure_route,
         implementation_digest=implementation,
         dependency_digest=dependency_fingerprint(check.run),
+        on_samples=True if check.on_samples else msgspec.UNSET,
     )
 
 

@@ -22,7 +22,8 @@ class TaskCost(Struct, frozen=True, gc=False):
     """One task, costed. The two totals are rounded; the parts are not, so that sums over tasks round once."""
 
     task_id: str
-    acceptable: bool
+    acceptable: bool | None
+    """It is `None` only in a sample. The task's costs are then just those known so far."""
     calls: int
     trace_cost_usd: float
     effective_cost_usd: float
@@ -37,6 +38,7 @@ class TaskCost(Struct, frozen=True, gc=False):
     incident_loss_usd: float
     events: tuple[TraceEvent, ...]
     edges: tuple[tuple[str, str], ...]
+    judge_acceptable: bool | None = None
 
 
 COST_PARTS = ("model_cost_usd", "tool_cost_usd", "human_cost_usd", "remediation_cost_usd", "incident_loss_usd")
@@ -120,7 +122,7 @@ class Ledger:
         )
         return TaskCost(
             task.task_id, outcome.acceptable, calls, trace, effective, value if outcome.acceptable else 0.0,
-            model, tools, human, remediation, incident, task.events, task.edges,
+            model, tools, human, remediation, incident, task.events, task.edges, outcome.judge_acceptable,
         )  # fmt: skip
 
     def event_cost_usd(self, event: TraceEvent) -> float:
@@ -203,7 +205,7 @@ class Ledger:
         numbers = []
         for field in OUTCOME_NUMBERS:
             value = getattr(outcome, field)
-            if value is None:
+            if value is None and outcome.acceptable is not None:
                 value = getattr(self._assume, field)
                 if value is None:
                     self._blank[field].append(outcome)

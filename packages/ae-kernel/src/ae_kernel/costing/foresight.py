@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ae_kernel.costing.costs import Ledger
 from ae_kernel.errors import EvidenceError, Problem
 from ae_kernel.evidence.bundle import Rows, unchecked_bundle
-from ae_kernel.evidence.join import by_task
+from ae_kernel.evidence.join import asks_for_sampling, by_task
 from ae_kernel.evidence.records import (
     OUTCOME_NUMBERS,
     Assumptions,
@@ -59,11 +59,19 @@ def unknown_values(
     tasks = [TaskEvidence(row.task_id, tuple(traced.pop(row.task_id, ())), row) for row in labelled]
     tasks += [TaskEvidence(task, tuple(own), Outcome(task, False, 0, 0, 0, 0)) for task, own in traced.items()]
     ledger = Ledger(card, replace(_ANY_POLICY, assume=assumptions), card_name)
+    if not asks_for_sampling(policy):  # every task will need a label, and then its numbers
+        tasks = list(map(_as_labelled, tasks))
     for task in tasks:
         ledger.cost(task)
     event_rows = Rows(events.origin, tuple(events.rows)) if events else Rows(Origin("events"), ())
-    outcome_rows = Rows(outcomes.origin if outcomes else Origin("outcomes"), labelled)
+    outcome_rows = Rows(outcomes.origin if outcomes else Origin("outcomes"), tuple(task.outcome for task in tasks))
     return ledger.problems(unchecked_bundle(tasks, event_rows, outcome_rows))
+
+
+def _as_labelled(task: TaskEvidence) -> TaskEvidence:
+    return (
+        task if task.outcome.acceptable is not None else replace(task, outcome=replace(task.outcome, acceptable=False))
+    )
 
 
 def _assumptions(policy: object, overrides: Mapping[str, float | None]) -> Assumptions | None:

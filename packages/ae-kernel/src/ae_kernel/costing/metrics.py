@@ -41,7 +41,7 @@ class Metrics(Struct, frozen=True, kw_only=True):
 
 def measure(tasks: Sequence[TaskCost], baseline: Baseline, identities: Sequence[TaskIdentity] = ()) -> Metrics:
     """The metrics of one or more tasks. Their order does not matter."""
-    attempts, acceptable = len(tasks), sum([task.acceptable for task in tasks])
+    attempts, acceptable = len(tasks), [task.acceptable for task in tasks].count(True)
     parts = {part: list(map(attrgetter(part), tasks)) for part in COST_PARTS}
     cost, value = fsum(chain.from_iterable(parts.values())), fsum([task.value_usd for task in tasks])
     ranked = sorted([task.effective_cost_usd for task in tasks])
@@ -63,7 +63,7 @@ def measure(tasks: Sequence[TaskCost], baseline: Baseline, identities: Sequence[
         baseline_net_value_per_attempt_usd=baseline_net,
         incremental_net_value_vs_baseline_usd=difference(net, baseline_net),
         distinct_inputs=len(firsts) if identities else attempts,
-        acceptable_inputs=sum(task.acceptable for task in tasks if task.task_id in firsts)
+        acceptable_inputs=sum(1 for task in tasks if task.acceptable and task.task_id in firsts)
         if identities
         else acceptable,
         **{part: rounded(fsum(costs)) for part, costs in parts.items()},

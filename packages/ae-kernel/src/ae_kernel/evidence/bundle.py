@@ -158,7 +158,7 @@ def bundle_from_tables(
 ) -> EvidenceBundle:
     """`make_evidence_bundle` for a reader that filled the tables itself."""
     traced = join.by_task(events.rows)
-    gather = Gather(join.join_problems(events, outcomes, traced))
+    gather = Gather(join.join_problems(events, outcomes, traced, join.asks_for_sampling(policy)))
     rate_card = gather(conform_rates, rates, places.rates)
     reference = gather(conform, baseline, Baseline, places.baseline)
     limits = gather(normal_policy, policy, places.policy)
@@ -189,6 +189,10 @@ def unchecked_bundle(tasks: Iterable[TaskEvidence], event_rows: Rows, outcome_ro
 def normal_policy(policy: object, where: str) -> Policy:
     """A valid policy, as it is compared and hashed. Raises `EvidenceError`."""
     valid = conform(policy, Policy, where)
+    if valid.sampling is not None and valid.confidence_level is not None:
+        problem = "has both sampling and confidence_level, which bound the acceptable rate in different ways"
+        fix = "Remove confidence_level. The confidence under sampling takes its place."
+        raise EvidenceError(code="bad-value", where=where, problem=problem, fix=fix)
     return replace(valid, accept=tuple(sorted(set(valid.accept))))
 
 

@@ -1,14 +1,14 @@
 """Join events, outcomes, edges and identities into tasks. Nothing is dropped: what does not fit is refused."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 
 from msgspec.structs import replace
 
 from ae_kernel.errors import EvidenceError, Problem
-from ae_kernel.evidence.records import TaskEvidence, TaskIdentity, TraceEvent
+from ae_kernel.evidence.records import Outcome, TaskEvidence, TaskIdentity, TraceEvent
 from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable
 from ae_kernel.evidence.validation import conform, normal_id
 from ae_kernel.near_names import is_number, nearest_id
@@ -16,10 +16,20 @@ from ae_kernel.phrases import counted, listed, quoted
 
 Edge = tuple[str, str]
 
+_FEW_TO_LABEL = 50
 
-def join_problems(events: EventTable, outcomes: OutcomeTable, traced: Collection[str]) -> list[Problem]:
+
+def asks_for_sampling(policy: object) -> bool:
+    """Whether a policy, valid or not, lets tasks go without a label."""
+    terms = policy.get("sampling") if isinstance(policy, Mapping) else getattr(policy, "sampling", None)
+    return terms is not None
+
+
+def join_problems(
+    events: EventTable, outcomes: OutcomeTable, traced: Collection[str], is_sample: bool
+) -> list[Problem]:
     """All that is wrong with the two tables, alone and together. `traced` holds the events' task IDs."""
-    problems = events.problems + outcomes.problems + unlabelled_problems(outcomes)
+    problems = events.problems + outcomes.problems + unlabelled_problems(outcomes, is_sample)
     labelled = [row.task_id for row in outcomes.rows]
     problems += repeats([row.event_id for row in events.rows], events.origin, "event")
     problems += repeats(labelled, outcomes.origin, "task")
@@ -31,16 +41,21 @@ def join_problems(events: EventTable, outcomes: OutcomeTable, traced: Collection
                 code="empty-input", where=events.origin.name, problem="there is no task", fix="Export at least one run."
             )
         )
-    return problems + list(_unmatched(events, outcomes, set(traced), set(labelled)))
+    unmatched = _unmatched(events, outcomes, set(traced), set(labelled))
+    return problems + [problem for problem in unmatched if not (is_sample and problem.code == "task-without-outcome")]
 
 
-def unlabelled_problems(outcomes: OutcomeTable) -> list[Problem]:
-    """One problem for all the tasks without a label, if there are any."""
+def unlabelled_problems(outcomes: OutcomeTable, is_sample: bool) -> list[Problem]:
+    """One problem for all the tasks without a label, if there are any and all need one."""
+    if is_sample:
+        return []
     blank = [position for position in outcomes.unlabelled if (position, "acceptable") not in outcomes.refused_cells]
     if not blank:
         return []
     task_ids = [outcomes.rows[position].task_id for position in blank]
     where, fix = outcomes.origin.at(blank[0]), "Label each one: write true or false."
+    if len(blank) > _FEW_TO_LABEL:
+        fix += " To label only a sample of them, run init again with --sample."
     return [about_tasks(task_ids, where, "acceptable is blank for {tasks}", fix, code="unlabelled-task")]
 
 
@@ -75,7 +90,10 @@ def in_order(events: list[TraceEvent]) -> tuple[TraceEvent, ...]:
 def assemble(
     traced: dict[str, list[TraceEvent]], outcomes: OutcomeTable, edges: dict[str, set[Edge]]
 ) -> tuple[TaskEvidence, ...]:
-    """The tasks of a sound join, in order of ID."""
+    """The tasks of a sound join, in order of ID. In a sample, a task without a row is unlabelled."""
+    rows = outcomes.rows
+    if len(rows) < len(traced):
+        rows = rows + [Outcome(task_id, None) for task_id in traced.keys() - {row.task_id for row in rows}]
     return tuple(
         TaskEvidence(
             outcome.task_id,
@@ -83,7 +101,7 @@ def assemble(
             outcome,
             tuple(sorted(edges[outcome.task_id])) if outcome.task_id in edges else (),
         )
-        for outcome in sorted(outcomes.rows, key=attrgetter("task_id"))
+        for outcome in sorted(rows, key=attrgetter("task_id"))
     )
 
 

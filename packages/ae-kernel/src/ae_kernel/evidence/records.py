@@ -69,14 +69,16 @@ class TraceEvent(Record, frozen=True, gc=False):
 
 
 class Outcome(Record, frozen=True, gc=False):
-    """How one task ended. A number that is `None` is unknown, not zero."""
+    """How one task ended. A number that is `None` is unknown, not zero. Only a sample may lack labels."""
 
     task_id: str
-    acceptable: bool
+    acceptable: bool | None
     business_value_usd: Amount | None = None
     human_minutes: Amount | None = None
     remediation_cost_usd: Amount | None = None
     incident_loss_usd: Amount | None = None
+    judge_acceptable: bool | None = None
+    """A model's verdict. It can save labels, and never stands in for one."""
 
 
 class TokenPrices(Record, frozen=True, kw_only=True):
@@ -131,6 +133,16 @@ class Assumptions(Record, frozen=True, kw_only=True):
     calls: Count | None = None
 
 
+class Sampling(Record, frozen=True, kw_only=True):
+    """The terms of a decision from labels on only some tasks. The ceilings are promises about every task."""
+
+    seed: Count
+    confidence: Confidence
+    max_outcome_cost_usd: Amount
+    """The most that one task can cost in people, remediation and incidents."""
+    max_business_value_usd: Amount
+
+
 class Policy(Record, frozen=True, kw_only=True):
     """The limits that a decision is held to."""
 
@@ -149,6 +161,8 @@ class Policy(Record, frozen=True, kw_only=True):
     max_task_cost_usd: Amount | None = None
     assume: Assumptions = Assumptions()
     accept: tuple[DoubtCode, ...] = ()
+    sampling: Sampling | None = None
+    max_cap_breach_rate: Share | None = None
 
 
 class TaskIdentity(Record, frozen=True, kw_only=True):

@@ -263,7 +263,7 @@ class EventTable(Table[TraceEvent]):
 
 
 class OutcomeTable(Table[Outcome]):
-    """Outcomes. No assumption stands in for a label, so tasks without one are refused, as one problem."""
+    """Outcomes. No assumption stands in for a label, so it notes the rows without one."""
 
     def __init__(self, origin: Origin) -> None:
         super().__init__(Outcome, origin)
@@ -274,7 +274,8 @@ class OutcomeTable(Table[Outcome]):
         if None in labels:
             self.unlabelled += [len(self.rows) + index for index, label in enumerate(labels) if label is None]
         numbers = {field: self._amounts(field) for field in OUTCOME_NUMBERS}
-        return {"task_id": self._task_ids(), "acceptable": labels, **numbers}
+        verdicts = self._typed("judge_acceptable", bool)
+        return {"task_id": self._task_ids(), "acceptable": labels, **numbers, "judge_acceptable": verdicts}
 
 
 def _converted(values: Column | None, kind: Any) -> list[Any] | None:

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from math import isfinite
 
+from ae_kernel.case import AssuranceCase
 from ae_kernel.contracts.checks import CheckResult, CheckStatus, Finding
 from ae_kernel.costing.costs import TaskCost
-from ae_kernel.engine import AssuranceCase
 from ae_kernel.numeric.rounding import difference
+
+_BY_TRACES = ("gate.tail-cost", "gate.runtime-caps")  # a task without a label can be behind these
 
 
 def tasks_behind(case: AssuranceCase, item: CheckResult | Finding) -> list[TaskCost]:
@@ -22,7 +24,8 @@ def tasks_behind(case: AssuranceCase, item: CheckResult | Finding) -> list[TaskC
         return [by_id[task_id] for task_id in named if task_id in by_id]
     if not isinstance(item, CheckResult) or item.status is not CheckStatus.FAIL or not (pull := _pull(case, item)):
         return []
-    return sorted((task for task in case.tasks if pull(task) > 0), key=lambda task: -pull(task))
+    labelled = (task for task in case.tasks if task.acceptable is not None or item.check_id in _BY_TRACES)
+    return sorted((task for task in labelled if pull(task) > 0), key=lambda task: -pull(task))
 
 
 def limit_of(result: CheckResult) -> tuple[str, float | None, type]:
@@ -40,10 +43,12 @@ def distance_of(result: CheckResult) -> float | None:
 def _pull(case: AssuranceCase, result: CheckResult) -> Callable[[TaskCost], float] | None:
     """How far a task alone is on the wrong side of a built-in gate's limit."""
     limit, baseline = result.limit or 0, case.metrics.baseline_net_value_per_attempt_usd if case.metrics else 0
+    over_a_cap = {finding.task_id for finding in case.findings if finding.check_id == "gate.runtime-caps"}
     pulls: dict[str, Callable[[TaskCost], float]] = {
         "gate.acceptable-rate": lambda task: 0 if task.acceptable else 1 + task.effective_cost_usd,
-        "gate.unit-economics": lambda task: task.effective_cost_usd - limit * task.acceptable,
+        "gate.unit-economics": lambda task: task.effective_cost_usd - limit * bool(task.acceptable),
         "gate.tail-cost": lambda task: task.effective_cost_usd - limit,
+        "gate.runtime-caps": lambda task: task.trace_cost_usd if task.task_id in over_a_cap else 0,
         "gate.net-value": lambda task: limit - (task.value_usd - task.effective_cost_usd),
         "gate.counterfactual": lambda task: limit + baseline - (task.value_usd - task.effective_cost_usd),
     }

@@ -9,24 +9,27 @@ from math import sqrt
 
 from msgspec.structs import replace
 
-from ae_kernel.contracts.checks import CheckMode, CheckResult, CheckSpec, CheckStatus, Decision, EvaluationView
+from ae_kernel.builtin.defaults import chosen_checks
+from ae_kernel.case import AssuranceCase
+from ae_kernel.checking import checked, view_of
+from ae_kernel.contracts.checks import CheckMode, CheckResult, CheckSpec, CheckStatus, Decision
 from ae_kernel.costing.costs import TaskCost, unrounded_cost_usd
-from ae_kernel.costing.metrics import lowest_trials, measure
-from ae_kernel.engine import AssuranceCase, run_check
+from ae_kernel.costing.metrics import lowest_trials
 from ae_kernel.errors import ContractError
 from ae_kernel.explaining.drivers import distance_of, limit_of, tasks_behind
 from ae_kernel.explaining.explanation import Explanation, Sensitivity, Shortfall
 from ae_kernel.numeric.rounding import rounded
+from ae_kernel.sampling.sample import outcome_cost_usd
 
 _LEAST, _MOST = 1e-9, 1e15
 _UP = Context(prec=6, rounding=ROUND_CEILING)
 
 
-def explained(case: AssuranceCase, checks: Iterable[CheckSpec]) -> AssuranceCase:
+def explained(case: AssuranceCase, checks: Iterable[CheckSpec] | None) -> AssuranceCase:
     """The case, decided by these checks, with its explanation."""
     if case.decision is not Decision.SCALE:
         return replace(case, explanation=Explanation(shortfalls=_shortfalls(case)))
-    trial = _Trial(case, [check for check in checks if check.mode is CheckMode.GATE])
+    trial = _Trial(case, [check for check in chosen_checks(checks, case.policy) if check.mode is CheckMode.GATE])
     loss_usd, task_id = trial.extra_loss()
     sensitivity = Sensitivity(
         labels_to_flip=trial.labels_to_flip(),
@@ -39,21 +42,14 @@ def explained(case: AssuranceCase, checks: Iterable[CheckSpec]) -> AssuranceCase
 
 class _Trial:
     def __init__(self, case: AssuranceCase, gates: Sequence[CheckSpec]) -> None:
-        assert case.basis and case.baseline and case.metrics
         self._case, self._gates, self._tasks = case, gates, case.tasks
-        self._view = EvaluationView(
-            events=tuple(chain.from_iterable([task.events for task in case.tasks])),
-            tasks=case.tasks,
-            rates=case.basis.rates,
-            policy=case.basis.policy,
-            baseline=case.baseline,
-            metrics=case.metrics,
-        )
+        self._view = view_of(case, tuple(chain.from_iterable([task.events for task in case.tasks])), case.tasks)
+        self._counted = self._view.sample.drawn if self._view.sample else case.tasks
 
     def labels_to_flip(self) -> int | None:
         firsts = lowest_trials(self._case.identities)  # among equals these hurt most, since exact bounds count them
         order = sorted(
-            (task for task in self._tasks if task.acceptable), key=lambda t: (-t.value_usd, t.task_id not in firsts)
+            (task for task in self._counted if task.acceptable), key=lambda t: (-t.value_usd, t.task_id not in firsts)
         )
         turned = [replace(task, acceptable=False, value_usd=0.0) for task in order]
         count = bisect_left(range(len(order) + 1), True, lo=1, key=lambda count: self._fails_with(turned[:count]))
@@ -61,9 +57,9 @@ class _Trial:
 
     def extra_loss(self) -> tuple[float | None, str | None]:
         """Totals rise alike on any task. A cap is nearest on the dearest, and the p95 on the dearest within it."""
-        within = [task for task in self._tasks if task.effective_cost_usd <= self._view.policy.max_p95_task_cost_usd]
+        within = [task for task in self._counted if task.effective_cost_usd <= self._view.policy.max_p95_task_cost_usd]
         best: tuple[float | None, str | None] = None, None
-        for tasks in filter(None, (self._tasks, within)):
+        for tasks in filter(None, (self._counted, within)):
             task = max(tasks, key=lambda task: task.effective_cost_usd)
             if task.task_id == best[1]:
                 continue
@@ -86,10 +82,14 @@ class _Trial:
         return self._fails(tuple([by_id.get(task.task_id, task) for task in self._tasks]))
 
     def _fails(self, tasks: tuple[TaskCost, ...]) -> bool:
-        view = replace(self._view, tasks=tasks, metrics=measure(tasks, self._view.baseline, self._case.identities))
-        results = (result for gate in self._gates for result in run_check(gate, view).results)
+        view = view_of(self._case, self._view.events, tasks)
+        if (
+            view.sample
+            and max(map(outcome_cost_usd, view.sample.drawn), default=0) > view.sample.terms.max_outcome_cost_usd
+        ):
+            return True
         try:
-            return any(result.status is CheckStatus.FAIL for result in results)
+            return checked(self._case, view, self._gates).decision is not Decision.SCALE
         except ContractError:  # a gate that cannot judge these tasks would give INCOMPLETE, which loses the SCALE too
             return True
 

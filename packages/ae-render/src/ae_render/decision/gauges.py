@@ -30,6 +30,7 @@ _KINDS: tuple[tuple[str, tuple[str, ...], str, Show], ...] = (
     ("gate.net-value", ("",), "Net value", usd),
     ("gate.counterfactual", ("",), "Gain over baseline", usd),
     ("gate.runtime-caps", ("The call", "The highest call"), "Most calls", _plain),
+    ("gate.runtime-caps", ("The share",), "Tasks over a cap", percent),
     ("gate.runtime-caps", ("The",), "Highest trace cost", usd),
 )
 

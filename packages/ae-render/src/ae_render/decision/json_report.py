@@ -1,12 +1,17 @@
 """`renderer.json@1`: one decision, complete, for programs. The structs are the report's schema."""
 
+from collections.abc import Sequence
+from math import fsum
+
 from msgspec import UNSET, Struct, UnsetType
 
 from ae_kernel import AssuranceCase, Baseline, CheckStatus, Coverage, Decision, Policy, Problem
 from ae_kernel.contracts.contract import Contract
-from ae_kernel.costing.costs import Assumption
+from ae_kernel.costing.costs import Assumption, TaskCost
 from ae_kernel.costing.metrics import Metrics
 from ae_kernel.explaining.explanation import Sensitivity, Shortfall
+from ae_kernel.numeric.rounding import rounded
+from ae_kernel.sampling.standing import Standing
 from ae_render.decision import wording
 from ae_render.primitives.escaping import json_text
 
@@ -45,13 +50,13 @@ class FindingRow(Struct, gc=False):
 
 
 class TaskRow(Struct, gc=False):
-    """One task's outcome and cost."""
+    """One task's outcome and cost. In a sample, an unlabelled task has no effective cost."""
 
     task_id: str
-    acceptable: bool
+    acceptable: bool | None
     calls: int
     trace_cost_usd: float
-    effective_cost_usd: float
+    effective_cost_usd: float | None
 
 
 class DecisionReport(Struct, kw_only=True):
@@ -66,7 +71,7 @@ class DecisionReport(Struct, kw_only=True):
     assumptions: tuple[Assumption, ...]
     accepted: tuple[str, ...]
     warnings: list[str]
-    metrics: Metrics | dict[str, None]
+    metrics: Metrics | dict[str, float | None]
     baseline: Baseline | None
     policy: Policy | None
     checks: list[CheckRow]
@@ -74,6 +79,7 @@ class DecisionReport(Struct, kw_only=True):
     tasks: list[TaskRow]
     manifest: Manifest
     limits: tuple[str, ...]
+    sampling: Standing | UnsetType = UNSET
     sensitivity: Sensitivity | UnsetType | None = UNSET
     shortfalls: tuple[Shortfall, ...] | UnsetType = UNSET
 
@@ -91,7 +97,7 @@ def render_json(case: AssuranceCase) -> str:
         assumptions=case.assumptions,
         accepted=case.accepted,
         warnings=wording.all_warnings(case),
-        metrics=case.metrics or dict.fromkeys(Metrics.__struct_fields__),
+        metrics=case.metrics or _without_labels(case.tasks),
         baseline=case.baseline,
         policy=case.policy,
         checks=[
@@ -99,13 +105,29 @@ def render_json(case: AssuranceCase) -> str:
             for r in case.results
         ],
         findings=[FindingRow(finding.check_id, finding.message, finding.task_id) for finding in case.findings],
-        tasks=[TaskRow(t.task_id, t.acceptable, t.calls, t.trace_cost_usd, t.effective_cost_usd) for t in case.tasks],
+        tasks=list(map(_task_row, case.tasks)),
         manifest=manifest_of(case),
-        limits=wording.LIMITS,
+        limits=wording.limits(case),
+        sampling=case.sampling or UNSET,
     )
     if case.explanation:
         report.sensitivity, report.shortfalls = case.explanation.sensitivity, case.explanation.shortfalls
     return json_text(report)
+
+
+def _task_row(task: TaskCost) -> TaskRow:
+    effective_usd = None if task.acceptable is None else task.effective_cost_usd
+    return TaskRow(task.task_id, task.acceptable, task.calls, task.trace_cost_usd, effective_usd)
+
+
+def _without_labels(tasks: Sequence[TaskCost]) -> dict[str, float | None]:
+    """The metrics of a case that has none. If its tasks are costed, those that need no label are known."""
+    metrics: dict[str, float | None] = dict.fromkeys(Metrics.__struct_fields__)
+    if tasks:
+        metrics["attempts"] = len(tasks)
+        metrics["model_cost_usd"] = rounded(fsum([task.model_cost_usd for task in tasks]))
+        metrics["tool_cost_usd"] = rounded(fsum([task.tool_cost_usd for task in tasks]))
+    return metrics
 
 
 def manifest_of(case: AssuranceCase) -> Manifest:

@@ -5,9 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ae_kernel import AssuranceCase
 from ae_kernel.phrases import first_lines
-from ae_render.decision import explanation_wording, wording
+from ae_render.decision import explanation_wording, sample_wording, wording
 from ae_render.primitives.escaping import visible
-from ae_render.primitives.markdown import assumption_sentence
 
 _SUITE = "agent-economics"
 
@@ -29,15 +28,21 @@ def render_junit(case: AssuranceCase) -> str:
                 test, "failure", type=str(failures[0].on_failure), message=visible(failures[0].message)
             )
             failure.text = _text(first_lines([result.message for result in failures]))
+        elif undecided := [result.message for result in case.undecided if result.check_id == verdict.check_id]:
+            SubElement(test, "skipped", message=visible(undecided[0]))
         else:
             findings = [finding.message for finding in case.findings if finding.check_id == verdict.check_id]
             SubElement(test, "system-out").text = _text(first_lines([r.message for r in verdict.results] + findings))
+    standing = sample_wording.partial_sample(case)
     notes = [
         *explanation_wording.sentences(case),
-        *map(assumption_sentence, case.assumptions),
+        *(sample_wording.facts(case, standing) if standing else ()),
+        *wording.assumptions(case),
         *wording.all_warnings(case),
     ]
-    SubElement(suite, "system-out").text = _text([f"{case.decision}. {wording.summary(case)}", *notes, *wording.LIMITS])
+    SubElement(suite, "system-out").text = _text(
+        [f"{case.decision}. {wording.summary(case)}", *notes, *wording.limits(case)]
+    )
     for element in (root, suite):
         counts = {"tests": "testcase", "failures": "failure", "errors": "error"}
         element.attrib |= {name: str(len(list(suite.iter(tag)))) for name, tag in counts.items()}

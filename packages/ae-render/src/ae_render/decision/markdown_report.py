@@ -1,13 +1,16 @@
 """`renderer.markdown@1`: one decision, for people."""
 
 from heapq import nlargest
+from operator import attrgetter
 
 from ae_kernel import AssuranceCase, CheckStatus, Decision
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import SHOWN
-from ae_render.decision import wording
+from ae_render.decision import sample_wording, wording
 from ae_render.primitives.escaping import markdown_text
-from ae_render.primitives.markdown import assumption_sentence, bullets, document, problem_list, section, table, the_rest
+from ae_render.primitives.markdown import bullets, document, problem_list, section, table, the_rest
+
+_LABELS = {True: "yes", False: "no", None: "unlabelled"}
 
 
 def render_markdown(case: AssuranceCase) -> str:
@@ -20,14 +23,15 @@ def render_markdown(case: AssuranceCase) -> str:
         section("Why", bullets(wording.reasons(case))) if decided else "",
         section("What to do next", bullets(wording.next_steps(case))) if decided else "",
         _explanation(case) if case.explanation else "",
-        section("Assumptions", bullets(case.assumptions, assumption_sentence)),
+        _sample(case),
+        section("Assumptions", bullets(wording.assumptions(case))),
         section("Warnings", bullets(wording.all_warnings(case))),
         _economics(case),
         _gates(case),
         section("Findings", _findings(case)),
         _dearest(case),
         section("Manifest", _manifest(case)),
-        section("Limits of this claim", bullets(wording.LIMITS)),
+        section("Limits of this claim", bullets(wording.limits(case))),
     )
 
 
@@ -35,6 +39,15 @@ def _explanation(case: AssuranceCase) -> str:
     from ae_render.decision import explanation_wording
 
     return section(explanation_wording.title(case), bullets(explanation_wording.sentences(case)))
+
+
+def _sample(case: AssuranceCase) -> str:
+    standing = sample_wording.partial_sample(case)
+    if standing is None:
+        return ""
+    header = ("Figure", "Estimate", "At least", "At most", "Needed")
+    estimates = table(header, sample_wording.estimates(case, standing), "lrrrl")
+    return section("What the sample shows", bullets(sample_wording.facts(case, standing)), estimates)
 
 
 def _economics(case: AssuranceCase) -> str:
@@ -45,7 +58,7 @@ def _economics(case: AssuranceCase) -> str:
     costs = [*wording.cost_shares(metrics), ("Effective cost", metrics.total_effective_cost_usd, 1.0)]
     split = [(label, usd(cost), usd(cost / metrics.attempts), percent(share)) for label, cost, share in costs]
     return section(
-        "Economics",
+        "Economics, as estimated" if sample_wording.partial_sample(case) else "Economics",
         table(("Per attempt", "Agent", f"Baseline: {markdown_text(baseline.name)}"), against, "lrr"),
         table(("Cost", "Total", "Per attempt", "Share"), split, "lrrr"),
     )
@@ -58,8 +71,7 @@ def _gates(case: AssuranceCase) -> str:
             results = sorted(verdict.results, key=lambda result: result.status is not CheckStatus.FAIL)
             rest += len(results[SHOWN:])
             for result in results[:SHOWN]:
-                status = f"FAIL: {result.on_failure}" if result.status is CheckStatus.FAIL else result.status
-                rows.append((result.check_id, status, result.message))
+                rows.append((result.check_id, wording.status_of(case, result), result.message))
     return section("Gates", table(("Gate", "Result", "Detail"), rows, "lll"), the_rest(SHOWN + rest, "result"))
 
 
@@ -72,15 +84,16 @@ def _findings(case: AssuranceCase) -> str:
 
 
 def _dearest(case: AssuranceCase) -> str:
+    ranked_by = "trace_cost_usd" if sample_wording.partial_sample(case) else "effective_cost_usd"
     rows = [
         (
             task.task_id,
-            "yes" if task.acceptable else "no",
+            _LABELS[task.acceptable],
             f"{task.calls:,}",
             usd(task.trace_cost_usd),
-            usd(task.effective_cost_usd),
+            "unknown" if task.acceptable is None else usd(task.effective_cost_usd),
         )
-        for task in nlargest(SHOWN, case.tasks, key=lambda task: task.effective_cost_usd)
+        for task in nlargest(SHOWN, case.tasks, key=attrgetter(ranked_by))
     ]
     header = ("Task", "Acceptable", "Calls", "Trace cost", "Effective cost")
     return section("Dearest tasks", table(header, rows, "llrrr"), the_rest(len(case.tasks), "task"))

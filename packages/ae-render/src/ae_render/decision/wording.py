@@ -6,6 +6,9 @@ from ae_kernel import AssuranceCase, Baseline, CheckMode, CheckResult, CheckStat
 from ae_kernel.costing.metrics import Metrics
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import counted
+from ae_kernel.sampling.standing import MORE_LABELS
+from ae_render.decision import sample_wording
+from ae_render.primitives.markdown import assumption_sentence
 
 MEANING = {
     Decision.SCALE: "Give this agent more work.",
@@ -21,6 +24,9 @@ COST_LABELS = {
     "incident_loss_usd": "Incidents",
 }
 CHECK_WARNINGS = "Check the assumptions and warnings that this rests on."
+ALLOW_BREACHES = (
+    "If a few tasks over the caps are tolerable, set max_cap_breach_rate in the policy, such as 0.01 for 1%."
+)
 RETAINED = "Argument values were retained in this evidence, so it may hold private data."
 LIMITS = (
     "The decision holds for these tasks, labels, prices and limits. It does not predict other work or later models.",
@@ -29,6 +35,7 @@ LIMITS = (
 )
 _REPETITION = "diagnostic.repeated-tool-shape"
 _FEW_TASKS = 3
+_RARE = 0.01
 _ADVICE = {
     "gate.acceptable-rate": "Read the unacceptable outcomes, and fix their causes or send such tasks to people.",
     "gate.unit-economics": "Cut the largest cost ({largest}), or make more outcomes acceptable.",
@@ -68,7 +75,10 @@ def verdicts(case: AssuranceCase) -> list[Verdict]:
 def summary(case: AssuranceCase) -> str:
     """The decision in two or three sentences."""
     gates = [verdict for verdict in verdicts(case) if verdict.gate]
-    if case.decision is Decision.INCOMPLETE or case.metrics is None:
+    standing = sample_wording.partial_sample(case)
+    if standing and [problem.code for problem in case.problems] == [MORE_LABELS]:
+        return f"{MEANING[case.decision]} {sample_wording.headline(case, standing)}"
+    if case.decision is Decision.INCOMPLETE:
         return f"{MEANING[case.decision]} {counted(len(case.problems), 'problem')} to mend:"
     failed, metrics = sum(gate.status is CheckStatus.FAIL for gate in gates), case.metrics
     tally = (
@@ -76,6 +86,9 @@ def summary(case: AssuranceCase) -> str:
         if failed
         else f"All {len(gates)} gates pass"
     )
+    if standing:
+        return f"{MEANING[case.decision]} {tally}. {sample_wording.headline(case, standing)}"
+    assert metrics is not None
     unit = metrics.cost_per_acceptable_outcome_usd
     each = "" if unit is None else f", at {usd(unit)} each with all costs counted"
     outcome = f"{metrics.acceptable:,} of {counted(metrics.attempts, 'outcome')} ({percent(metrics.acceptable_rate)})"
@@ -84,14 +97,17 @@ def summary(case: AssuranceCase) -> str:
 
 def reasons(case: AssuranceCase) -> list[str]:
     """One line for each failed gate, those that stop first; for a SCALE, what it gains. Then any cautions."""
-    return [*_gate_reasons(case), *case.cautions]
+    return [*_gate_reasons(case), *sample_wording.open_stop(case), *case.cautions]
 
 
 def _gate_reasons(case: AssuranceCase) -> list[str]:
     if case.decision is Decision.SCALE and case.metrics and case.baseline:
         net, other = case.metrics.expected_net_value_per_attempt_usd, case.metrics.baseline_net_value_per_attempt_usd
+        nets = usd(net)
+        if standing := sample_wording.partial_sample(case):
+            nets = f"about {nets} (at least {usd(standing.bounds.expected_net_value_per_attempt_usd.lower)})"
         return [
-            f"An attempt nets {usd(net)} after all costs, against {usd(other)} for the baseline ({case.baseline.name})."
+            f"An attempt nets {nets} after all costs, against {usd(other)} for the baseline ({case.baseline.name})."
         ]
     return [
         failures[0].message
@@ -102,8 +118,6 @@ def _gate_reasons(case: AssuranceCase) -> list[str]:
 
 def next_steps(case: AssuranceCase) -> list[str]:
     """What to do about each failed gate."""
-    if case.metrics is None:
-        return []
     if case.decision is Decision.SCALE:
         steps = ["Widen the rollout in steps, and evaluate again on the new work."]
         if any(finding.check_id == "diagnostic.small-sample" for finding in case.findings):
@@ -111,13 +125,31 @@ def next_steps(case: AssuranceCase) -> list[str]:
         if case.assumptions or case.warnings:
             steps.append(CHECK_WARNINGS)
         return steps
-    largest = _largest_cost(case.metrics)
-    return [
+    largest = _largest_cost(case.metrics) if case.metrics else "the traces"
+    steps = [
         _ADVICE[check].format(largest=largest)
         if (check := failures[0].check_id) in _ADVICE
         else f"Mend what {check} reports."
         for failures in _failures(case)
     ]
+    return [*steps, ALLOW_BREACHES] if _has_rare_breaches(case) else steps
+
+
+def assumptions(case: AssuranceCase) -> list[str]:
+    """Each value that was assumed, and the ceilings of a sample."""
+    return [*map(assumption_sentence, case.assumptions), *sample_wording.ceilings(case)]
+
+
+def limits(case: AssuranceCase) -> tuple[str, ...]:
+    """What the decision does not claim."""
+    return (*LIMITS[:2], *sample_wording.LIMITS) if sample_wording.partial_sample(case) else LIMITS
+
+
+def status_of(case: AssuranceCase, result: CheckResult) -> str:
+    """A result's status, as reports spell it."""
+    if result.status is CheckStatus.WARN and result in case.undecided:
+        return "UNDECIDED"
+    return f"FAIL: {result.on_failure}" if result.status is CheckStatus.FAIL else result.status
 
 
 def findings_by_check(case: AssuranceCase) -> dict[str, list[str]]:
@@ -164,6 +196,12 @@ def against_baseline(metrics: Metrics, baseline: Baseline) -> list[tuple[str, st
 def _failures(case: AssuranceCase) -> list[list[CheckResult]]:
     failed = [failures for verdict in verdicts(case) if (failures := verdict.failures)]
     return sorted(failed, key=lambda failures: failures[0].on_failure is not Decision.STOP)
+
+
+def _has_rare_breaches(case: AssuranceCase) -> bool:
+    failed = (result for result in case.results if result.status is CheckStatus.FAIL)
+    over = {result.task_id for result in failed if result.check_id == "gate.runtime-caps" and result.task_id}
+    return 0 < len(over) <= _RARE * len(case.tasks)
 
 
 def _largest_cost(metrics: Metrics) -> str:

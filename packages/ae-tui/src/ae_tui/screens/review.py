@@ -71,7 +71,7 @@ class ReviewScreen(Screen[None]):
     ]
 
     def __init__(
-        self, name: str, load: Callable[[], Subject], checks: Sequence[CheckSpec], reloads: bool = True
+        self, name: str, load: Callable[[], Subject], checks: Sequence[CheckSpec] | None, reloads: bool = True
     ) -> None:
         super().__init__(name=name)
         self._checks = checks

@@ -1,0 +1,72 @@
+"""A decision, and all that it rests on."""
+
+from msgspec import Struct
+
+from ae_kernel.contracts.checks import CheckMode, CheckResult, CheckStatus, Coverage, Decision, Finding
+from ae_kernel.contracts.contract import Contract
+from ae_kernel.costing.costs import Assumption, CostBasis, TaskCost
+from ae_kernel.costing.metrics import Metrics
+from ae_kernel.errors import Problem
+from ae_kernel.evidence.records import Baseline, Policy, TaskIdentity
+from ae_kernel.explaining.explanation import Explanation
+from ae_kernel.phrases import counted
+from ae_kernel.sampling.standing import Standing
+
+
+class AssuranceCase(Struct, frozen=True, kw_only=True):
+    """A decision and all that it rests on. With an unknown cost there are `problems`, and no metrics or tasks."""
+
+    decision: Decision = Decision.INCOMPLETE
+    problems: tuple[Problem, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
+    warnings: tuple[str, ...] = ()
+    metrics: Metrics | None = None
+    tasks: tuple[TaskCost, ...] = ()
+    results: tuple[CheckResult, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    source: str | None = None
+    evidence_digest: str | None = None
+    contract: Contract | None = None
+    policy: Policy | None = None
+    baseline: Baseline | None = None
+    basis: CostBasis | None = None
+    identities: tuple[TaskIdentity, ...] = ()
+    arguments_retained: bool = False
+    explanation: Explanation | None = None
+    doubts: tuple[Problem, ...] = ()
+    """All of them, accepted or not. Each is also told among the `problems` or the `warnings`."""
+    cautions: tuple[str, ...] = ()
+    """The warnings that belong in a report's opening lines."""
+    sampling: Standing | None = None
+    """Under a policy with `sampling`. The metrics are estimates while some tasks lack a label, and absent while all do."""
+
+    def __repr__(self) -> str:
+        return f"<AssuranceCase {self.decision} of {counted(len(self.tasks), 'task')}>"
+
+    @property
+    def breaches(self) -> tuple[str, ...]:
+        """The message of every failed result."""
+        return tuple(result.message for result in self.results if result.status is CheckStatus.FAIL)
+
+    @property
+    def undecided(self) -> tuple[CheckResult, ...]:
+        """The results of gates that a sample has not decided yet."""
+        if self.contract is None or all(task.acceptable is not None for task in self.tasks):
+            return ()
+        gates = {check.id for check in self.contract.checks if check.mode is CheckMode.GATE}
+        return tuple(r for r in self.results if r.status is CheckStatus.WARN and r.check_id in gates)
+
+    @property
+    def accepted(self) -> tuple[str, ...]:
+        """The codes of the doubts that the user accepts."""
+        return self.policy.accept if self.policy else ()
+
+    @property
+    def missing_coverage(self) -> tuple[Coverage, ...]:
+        """Required dimensions that no gate covers."""
+        return self.contract.missing_coverage if self.contract else tuple(Coverage)
+
+    @property
+    def decision_contract_digest(self) -> str | None:
+        """The digest of the checks that decided."""
+        return self.contract.digest if self.contract else None

@@ -1,0 +1,107 @@
+"""Where a sample stands, and what keeps it from a decision."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from msgspec import Struct
+
+from ae_kernel.contracts.checks import CheckResult
+from ae_kernel.costing.costs import TaskCost
+from ae_kernel.costing.metrics import Metrics
+from ae_kernel.errors import Problem
+from ae_kernel.evidence.bundle import EvidenceBundle
+from ae_kernel.evidence.join import about_tasks
+from ae_kernel.evidence.records import Policy, Sampling
+from ae_kernel.numeric.figures import usd
+from ae_kernel.phrases import counted, listed
+from ae_kernel.sampling.bounds import Bounds, bounds_of
+from ae_kernel.sampling.projection import more_labels
+from ae_kernel.sampling.sample import Sample, outcome_cost_usd
+
+MORE_LABELS = "more-labels-needed"
+_FEWEST_NAMED, _MOST_NAMED = 20, 200
+
+
+class JudgeAgreement(Struct, frozen=True, kw_only=True):
+    """How the judge's verdicts compare with the labels that count."""
+
+    verdicts: int
+    """Of all tasks, those that have one."""
+    compared: int
+    agreed: int
+    flattered: int
+    """The judge says acceptable, and the label does not."""
+
+
+class Standing(Struct, frozen=True, kw_only=True):
+    """The labels that count, what they show, and which to give next."""
+
+    tasks: int
+    labelled: int
+    unused_labels: int
+    """Those after the first unlabelled task of the order. Someone chose them, so they do not count yet."""
+    confidence: float
+    more_labels: int
+    """A rough estimate of how many more will decide. It is 0 once they have."""
+    next_task_ids: tuple[str, ...]
+    bounds: Bounds
+    judge: JudgeAgreement | None
+
+
+def standing_of(sample: Sample, policy: Policy, metrics: Metrics, is_decided: bool) -> Standing:
+    """The sample as a report tells it."""
+    unlabelled = [task.task_id for task in sample.tasks if task.acceptable is None]
+    more = 0 if is_decided or not unlabelled else min(more_labels(sample, policy, metrics), len(unlabelled))
+    return Standing(
+        tasks=len(sample.tasks),
+        labelled=len(sample.drawn),
+        unused_labels=len(sample.tasks) - len(sample.drawn) - len(unlabelled),
+        confidence=sample.terms.confidence,
+        more_labels=more,
+        next_task_ids=tuple(islice(unlabelled, min(max(more, _FEWEST_NAMED), _MOST_NAMED))),
+        bounds=bounds_of(sample, metrics),
+        judge=_agreement(sample),
+    )
+
+
+def more_labels_needed(standing: Standing, undecided: Sequence[CheckResult], where: str) -> Problem:
+    """The problem of a sample that has failed no gate, and has not passed them all."""
+    gates = counted(len({result.check_id for result in undecided}), "gate")
+    left = f"{counted(standing.labelled, 'label')} of {counted(standing.tasks, 'task')} leave{'s' * (standing.labelled == 1)}"
+    fix = (
+        f"Label about {standing.more_labels:,} more, in the sample order: agent-economics review shows them one by "
+        f"one. The next are {listed(standing.next_task_ids[:3])}."
+    )
+    return Problem(code="more-labels-needed", where=where, problem=f"{left} {gates} undecided", fix=fix)
+
+
+def ceiling_problems(bundle: EvidenceBundle, tasks: Sequence[TaskCost], terms: Sampling) -> Iterator[Problem]:
+    """An outcome above a ceiling voids the guarantee, and is never clipped."""
+    costs_usd = {
+        task.task_id: outcome_cost_usd(task) for task in tasks if task.effective_cost_usd > task.trace_cost_usd
+    }
+    values_usd = {task.task_id: task.value_usd for task in tasks if task.value_usd}
+    values_usd |= {row.task_id: row.business_value_usd for row in bundle.outcomes if row.business_value_usd}
+    for key, what, amounts_usd in (
+        ("max_outcome_cost_usd", "cost of people, remediation and incidents", costs_usd),
+        ("max_business_value_usd", "value", values_usd),
+    ):
+        ceiling_usd = getattr(terms, key)
+        above = sorted(task_id for task_id, amount_usd in amounts_usd.items() if amount_usd > ceiling_usd)
+        if above:
+            highest = usd(max(amounts_usd.values()))
+            problem = f"the {what} is up to {highest} for {{tasks}}, and {key} promises at most {usd(ceiling_usd)}"
+            fix = f"Raise {key} under sampling to the most that any task could come to, labelled or not."
+            yield about_tasks(above, bundle.places.policy, problem, fix, code="above-ceiling")
+
+
+def _agreement(sample: Sample) -> JudgeAgreement | None:
+    if sample.verdict_total is None:
+        return None
+    pairs = [(task.judge_acceptable, task.acceptable) for task in sample.drawn if task.judge_acceptable is not None]
+    return JudgeAgreement(
+        verdicts=sum(task.judge_acceptable is not None for task in sample.tasks),
+        compared=len(pairs),
+        agreed=sum(verdict is label for verdict, label in pairs),
+        flattered=pairs.count((True, False)),
+    )

@@ -1,0 +1,142 @@
+"""What a sample shows, in the words that every report and screen uses."""
+
+from collections.abc import Callable
+from math import fsum
+from typing import NamedTuple
+
+from ae_kernel import AssuranceCase, Decision
+from ae_kernel.numeric.figures import percent, usd
+from ae_kernel.phrases import counted
+from ae_kernel.sampling.bounds import Interval
+from ae_kernel.sampling.standing import Standing
+
+LIMITS = (
+    "The labels must be people's own, given in the sample order, under a seed that was drawn once.",
+    "The bounds rest on the two ceilings. A task that costs more than its ceiling can hide among the unlabelled ones.",
+)
+
+
+class Estimate(NamedTuple):
+    """One figure that rests on the sample, in words."""
+
+    label: str
+    estimate: str
+    lower: str
+    upper: str
+    needed: str
+
+
+def partial_sample(case: AssuranceCase) -> Standing | None:
+    """The case's sample, unless it has none or every task is labelled."""
+    standing = case.sampling
+    return standing if standing and standing.labelled < standing.tasks else None
+
+
+def confidence(standing: Standing) -> str:
+    """Such as `95% confidence`."""
+    return f"{100 * standing.confidence:g}% confidence"
+
+
+def headline(case: AssuranceCase, standing: Standing) -> str:
+    """The acceptable rate, and what it rests on."""
+    if case.metrics is None:
+        return f"None of the {counted(standing.tasks, 'task')} has a label that counts yet."
+    rate = standing.bounds.acceptable_rate
+    return (
+        f"About {percent(case.metrics.acceptable_rate)} of {counted(standing.tasks, 'task')} are acceptable, by "
+        f"{counted(standing.labelled, 'label')}: from {percent(rate.lower)} to {percent(rate.upper or 0)} with "
+        f"{confidence(standing)}."
+    )
+
+
+def open_stop(case: AssuranceCase) -> list[str]:
+    """For an ASSIST that more labels could still turn into a STOP, a line that says so."""
+    checks = case.contract.checks if case.contract else ()
+    stopping = {check.id for check in checks if check.failure_route is Decision.STOP}
+    if case.decision is Decision.ASSIST and any(result.check_id in stopping for result in case.undecided):
+        return ["STOP is still open: more labels are needed to show whether the agent pays for itself."]
+    return []
+
+
+def facts(case: AssuranceCase, standing: Standing) -> list[str]:
+    """What is known exactly, what is estimated, and what the labels leave to do."""
+    trace_usd = usd(fsum([task.trace_cost_usd for task in case.tasks]))
+    lines = [
+        f"Known exactly: the calls of all {counted(standing.tasks, 'task')}, and their cost of {trace_usd}.",
+        f"Estimated from the first {standing.labelled:,} in a random order: outcomes, their value, and the cost of "
+        "people, remediation and incidents.",
+    ]
+    if standing.unused_labels:
+        lines.append(
+            f"Not used yet: {counted(standing.unused_labels, 'label')} further down the order. A label counts once "
+            "every task before it has one, so label a task that nobody can judge as not acceptable."
+        )
+    if judge := standing.judge:
+        agreement = f"It agrees with {judge.agreed:,} of {counted(judge.compared, 'label')}"
+        flattery = f"and accepts {judge.flattered:,} that people do not"
+        lines.append(
+            f"A judge's verdicts on {counted(judge.verdicts, 'task')} help, and cannot bias the result. {agreement}, {flattery}."
+        )
+    if standing.more_labels:
+        like = "are like those so far" if standing.labelled else "are all acceptable"
+        lines.append(f"Still needed: about {counted(standing.more_labels, 'label')}, if they {like}.")
+    elif case.decision is not Decision.INCOMPLETE:
+        lines.append(
+            f"No more labels are needed. Labelling every task would give this decision, with {confidence(standing)}."
+        )
+        if open_stop(case):
+            lines[-1] = f"No more labels are needed to rule out SCALE, with {confidence(standing)}."
+    return lines
+
+
+def estimates(case: AssuranceCase, standing: Standing) -> list[Estimate]:
+    """The figures that have bounds, beside the policy's limits. There are none before the first label."""
+    metrics, policy, bounds = case.metrics, case.policy, standing.bounds
+    if metrics is None or policy is None:
+        return []
+    return [
+        _estimate(
+            "Acceptable rate",
+            metrics.acceptable_rate,
+            bounds.acceptable_rate,
+            f"at least {percent(policy.min_acceptable_rate)}",
+            percent,
+        ),
+        _estimate(
+            "Cost per acceptable outcome",
+            metrics.cost_per_acceptable_outcome_usd,
+            bounds.cost_per_acceptable_outcome_usd,
+            f"at most {usd(policy.max_cost_per_acceptable_outcome_usd)}",
+        ),
+        _estimate(
+            "Net value per attempt",
+            metrics.expected_net_value_per_attempt_usd,
+            bounds.expected_net_value_per_attempt_usd,
+            f"at least {usd(policy.min_expected_net_value_per_attempt_usd)}",
+        ),
+        _estimate(
+            "Gain over the baseline",
+            metrics.incremental_net_value_vs_baseline_usd,
+            bounds.incremental_net_value_vs_baseline_usd,
+            f"at least {usd(policy.min_incremental_net_value_vs_baseline_usd)}",
+        ),
+    ]
+
+
+def ceilings(case: AssuranceCase) -> list[str]:
+    """The two promises that a sample rests on, worded as assumptions."""
+    terms = case.policy.sampling if case.policy else None
+    if terms is None:
+        return []
+    return [
+        f"Assumed that no task costs more than {usd(terms.max_outcome_cost_usd)} in people, remediation and incidents "
+        "(max_outcome_cost_usd).",
+        f"Assumed that no task is worth more than {usd(terms.max_business_value_usd)} (max_business_value_usd).",
+    ]
+
+
+def _estimate(
+    label: str, value: float | None, bounds: Interval, needed: str, show: Callable[[float], str] = usd
+) -> Estimate:
+    estimate, upper = ("none" if figure is None else show(figure) for figure in (value, bounds.upper))
+    return Estimate(label, estimate, show(bounds.lower), upper, needed)
