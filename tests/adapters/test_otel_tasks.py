@@ -132,4 +132,4 @@ MESSAGES = [
 def test_the_first_prompt_is_given_only_when_asked_for(tmp_path, call):
     later = chat(3, more={"gen_ai.input.messages": "And then?"})
     assert "SECRET" not in repr(read(tmp_path, [later, call, tool(2, {"gen_ai.tool.call.result": "SECRET"})]))
-    assert otel.read_prompts([tmp_path / "export"], ReadOptions()) == {task(1): "SECRET"}
+    assert otel.read_content([tmp_path / "export"], ReadOptions())[task(1)].request == "SECRET"

@@ -14,6 +14,7 @@ from ae_adapters.claude_code.settlement import settle
 from ae_adapters.claude_code.tasks import Tasks
 from ae_adapters.claude_code.transcript import Transcript
 from ae_adapters.options import ReadOptions
+from ae_adapters.tracing.content import Contents, TaskContent
 from ae_adapters.tracing.traces import Progress, Traces, no_progress
 from ae_kernel import EvidenceError, Problem, TraceEvent
 from ae_kernel.evidence.arguments import NO_ARGUMENTS
@@ -60,13 +61,13 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
     return traces
 
 
-def read_prompts(paths: Sequence[Path], options: ReadOptions) -> dict[str, str]:
+def read_content(paths: Sequence[Path], options: ReadOptions) -> Contents:
     """The prompt that began each task, where the source has one. It is for showing, and must not be stored."""
     tasks = _tasks(options)
     transcripts, _ = _without_repeated_runs(Loader(options, "prompts", no_progress).load(paths))
     tell_apart(transcripts)
     texts = _of_used_tasks(tasks.texts, Ledger(transcripts, tasks, with_edges=False))
-    return {task: text for task, text in texts.items() if text}
+    return {task: TaskContent(request=text) for task, text in texts.items() if text}
 
 
 def _tasks(options: ReadOptions) -> Tasks:

@@ -21,6 +21,7 @@ from ae_adapters.otel.sums import Call, shortfalls, statements
 from ae_adapters.otel.tasks import Tasks, group_key
 from ae_adapters.otel.tokens import Tokens, family_of, settle
 from ae_adapters.otel.tree import Node, in_time, run_in, top_down, work_in
+from ae_adapters.tracing.content import Contents, TaskContent
 from ae_adapters.tracing.traces import Progress, StatedCost, Traces, no_progress
 from ae_kernel import EvidenceError, Problem, TraceEvent
 from ae_kernel.phrases import listed
@@ -48,7 +49,7 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
         return traces
 
 
-def read_prompts(paths: Sequence[Path], options: ReadOptions) -> dict[str, str]:
+def read_content(paths: Sequence[Path], options: ReadOptions) -> Contents:
     """Each task's first user prompt, where the spans hold one: to show, never to store. Raises `EvidenceError`."""
     intake = Intake(group_key(options.task_unit), arguments=False, prompts=True)
     load(paths, options, no_progress, intake)
@@ -58,7 +59,7 @@ def read_prompts(paths: Sequence[Path], options: ReadOptions) -> dict[str, str]:
     for span in sorted(spans, key=lambda span: (span.start, -span.end, span.id)):
         if (task := export.tasks.of(span)) in export.task_ids:
             prompts.setdefault(task, span.prompt)
-    return prompts
+    return {task: TaskContent(request=text) for task, text in prompts.items()}
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from ae_adapters.options import ReadOptions
 from ae_adapters.sources import SOURCES
 from ae_adapters.system.files import is_archive, os_errors, read_head, starts_archive
 from ae_adapters.system.folders import files_under
+from ae_adapters.tracing.content import Contents
 from ae_adapters.tracing.traces import Progress, Traces, gap_sentences
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import Provenance
@@ -29,8 +30,8 @@ class Reader(Protocol):
     def read(self, paths: Sequence[Path], options: ReadOptions, progress: Progress = ..., detail: bool = ...) -> Traces:
         """The files and folders as one. Without `detail`, arguments and edges may be left out."""
 
-    def read_prompts(self, paths: Sequence[Path], options: ReadOptions) -> dict[str, str]:
-        """Each task's prompt, to show and never to store."""
+    def read_content(self, paths: Sequence[Path], options: ReadOptions) -> Contents:
+        """The content of each task that `read` gives, to show and never to store."""
 
 
 def reader_of(paths: Sequence[Path], options: ReadOptions) -> Reader | None:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from ae_adapters import results
 from ae_adapters.bundles.loading import FILE_NAMES
 from ae_adapters.system.files import os_errors
+from ae_adapters.tracing.content import OnDemand
 from ae_adapters.tracing.readers import reader_of
 from ae_adapters.workspace.labelling import Labelling
 from ae_adapters.workspace.outcome_sheet import OutcomeSheet
@@ -121,11 +122,11 @@ class Review:
         if reader is None:
             fix = "Give the export that init read."
             raise EvidenceError(code="nothing-to-read", where="--source", problem="holds no trace export", fix=fix)
-        prompts = reader.read_prompts(self._prompt_sources, options)
-        if options.task_unit is None and prompts.keys().isdisjoint(sheet.values):
-            prompts = reader.read_prompts(self._prompt_sources, replace(options, task_unit="session"))
+        contents = reader.read_content(self._prompt_sources, options)
+        if options.task_unit is None and contents.keys().isdisjoint(sheet.values):
+            contents = reader.read_content(self._prompt_sources, replace(options, task_unit="session"))
         hint = "The source has no prompt for this task. If init had a --task-unit, pass the same."
-        return Labelling(sheet, prompts, hint)
+        return Labelling(sheet, OnDemand(contents, lambda task: contents[task].request), hint)
 
 
 def _found_in(folder: Path, root: Path) -> Iterator[Found]:
