@@ -39,7 +39,7 @@ def merged(records: list[Span]) -> Span:
 
 def event_of(call: Span, task: str, event_id: str) -> TraceEvent:
     """The call, with its tokens in disjoint buckets. Fields go by position, which is much faster."""
-    time = _time(call)
+    time = EPOCH + _MICROSECOND * call.start if call.start else None
     status = "error" if call.failed else "ok"
     if call.kind == TOOL:
         arguments = NO_ARGUMENTS if call.arguments is None else _arguments(call.arguments)

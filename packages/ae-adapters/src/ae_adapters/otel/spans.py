@@ -271,9 +271,10 @@ def _describe_billing(span: Span, fields: Mapping[str, Any]) -> None:
         span.cost_usd, span.cost_is_listed = amount(fields["listed_cost"]), True
     if "host" in fields:
         span.host = text_of(fields["host"])
-    for field in ("tier", "speed"):
-        if fields.get(field) in TIERS:
-            span.tier = fields[field]
+    if "speed" in fields and fields["speed"] in TIERS:
+        span.tier = fields["speed"]
+    elif "tier" in fields and fields["tier"] in TIERS:
+        span.tier = fields["tier"]
 
 
 def fill_in_billing(call: Span, record: Span) -> None:

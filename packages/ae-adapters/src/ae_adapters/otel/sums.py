@@ -60,7 +60,8 @@ def shortfalls(orders: dict[str, list[Span]], calls: Sequence[Call]) -> list[Sho
             call_input, call_output = _counts(call.span)
             total.input += call_input
             total.output += call_output
-            total.lacks_usage |= _lacks_usage(call.span)
+            if not call_input or not call_output:
+                total.lacks_usage |= _lacks_usage(call.span)
         own_input, own_output = _counts(total.span)
         totals.add((total.span.scope, total.span.name, own_input, own_output))
         if has_calls and not total.lacks_usage and own_input > total.input and own_output > total.output:
