@@ -13,16 +13,18 @@ from ae_kernel.errors import ContractError, Problem
 from ae_kernel.evidence.records import TraceEvent
 from ae_kernel.phrases import listed
 from ae_kernel.sampling.estimates import estimated
-from ae_kernel.sampling.sample import sample_of
+from ae_kernel.sampling.sample import Sample, sample_of
 
 
-def view_of(case: AssuranceCase, events: tuple[TraceEvent, ...], tasks: tuple[TaskCost, ...]) -> EvaluationView:
-    """What checks see of these tasks, under the case's settings."""
+def view_of(
+    case: AssuranceCase, events: tuple[TraceEvent, ...], tasks: tuple[TaskCost, ...], earlier: Sample | None = None
+) -> EvaluationView:
+    """What checks see of these tasks, under the case's settings. An `earlier` sample of them gives their order."""
     assert case.basis and case.policy and case.baseline
     metrics = measure(tasks, case.baseline, case.identities)
     sample = None
     if case.policy.sampling is not None and any(task.acceptable is None for task in tasks):
-        sample = sample_of(tasks, case.policy.sampling)
+        sample = sample_of(tasks, case.policy.sampling, earlier)
         metrics = estimated(metrics, sample)
     return EvaluationView(
         events=events,

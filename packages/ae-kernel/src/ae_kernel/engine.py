@@ -94,7 +94,7 @@ def weighed(
     gates = [spec for spec in specs if spec.mode is CheckMode.GATE]
     decisive = []
     for sign in underpricings:
-        repriced = view_of(case, bundle.events, dearer(tasks, sign.extra_usd))
+        repriced = view_of(case, bundle.events, dearer(tasks, sign.extra_usd), view.sample)
         if checked(case, repriced, gates).decision is not decided.decision:
             decisive.append(sign.doubt)
     return replace(decided, doubts=(*decided.doubts, *decisive)), underpricings

@@ -84,20 +84,21 @@ def small_sample(view: EvaluationView) -> CheckOutput:
 
 
 def _result(limit: _Limit, holds: bool | None, estimate: float | None, sample: Sample) -> CheckResult:
-    bound = "minimum" if limit.is_minimum else "limit"
-    if estimate is None or not sample.drawn:
-        estimate, figure, value = None, f"{limit.what} has no estimate yet", limit.show(limit.value, 0)
-    else:
+    subject, value = limit.what, limit.show(limit.value, 0)
+    if not sample.drawn:
+        estimate = None
+    if estimate is not None:
         seen, value = apart(estimate, limit.value, limit.show)
-        figure = f"{limit.what} is about {seen}"
+        subject = f"{limit.what} is about {seen}, and"
+    bound = f"the {'minimum' if limit.is_minimum else 'limit'} of {value}"
     if holds is None:
-        message = f"{figure}, and the labels do not yet show whether it meets the {bound} of {value}."
-        return CheckResult(limit.gate, CheckStatus.WARN, message, None, None, estimate, limit.value)
-    if holds:
-        message = f"{figure}, and is shown to meet the {bound} of {value}."
-        return CheckResult(limit.gate, CheckStatus.PASS, message, None, None, estimate, limit.value)
-    message = f"{figure}, and is shown to be {'below' if limit.is_minimum else 'above'} the {bound} of {value}."
-    return CheckResult(limit.gate, CheckStatus.FAIL, message, limit.route, None, estimate, limit.value)
+        status, route, message = CheckStatus.WARN, None, f"{subject} may or may not meet {bound}."
+    elif holds:
+        status, route, message = CheckStatus.PASS, None, f"{subject} is shown to meet {bound}."
+    else:
+        side = "below" if limit.is_minimum else "above"
+        status, route, message = CheckStatus.FAIL, limit.route, f"{subject} is shown to be {side} {bound}."
+    return CheckResult(limit.gate, status, message, route, None, estimate, limit.value)
 
 
 def _every_task(view: EvaluationView, sample: Sample, cap_usd: float) -> list[CheckResult]:

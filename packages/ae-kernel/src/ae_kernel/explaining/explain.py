@@ -19,7 +19,6 @@ from ae_kernel.errors import ContractError
 from ae_kernel.explaining.drivers import distance_of, limit_of, tasks_behind
 from ae_kernel.explaining.explanation import Explanation, Sensitivity, Shortfall
 from ae_kernel.numeric.rounding import rounded
-from ae_kernel.sampling.sample import outcome_cost_usd
 
 _LEAST, _MOST = 1e-9, 1e15
 _UP = Context(prec=6, rounding=ROUND_CEILING)
@@ -82,11 +81,8 @@ class _Trial:
         return self._fails(tuple([by_id.get(task.task_id, task) for task in self._tasks]))
 
     def _fails(self, tasks: tuple[TaskCost, ...]) -> bool:
-        view = view_of(self._case, self._view.events, tasks)
-        if (
-            view.sample
-            and max(map(outcome_cost_usd, view.sample.drawn), default=0) > view.sample.terms.max_outcome_cost_usd
-        ):
+        view = view_of(self._case, self._view.events, tasks, self._view.sample)
+        if view.sample and max(view.sample.outcome_costs_usd, default=0) > view.sample.terms.max_outcome_cost_usd:
             return True
         try:
             return checked(self._case, view, self._gates).decision is not Decision.SCALE

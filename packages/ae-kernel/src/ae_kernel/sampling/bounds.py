@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from functools import partial
 from math import sqrt
 
 from msgspec import Struct
@@ -55,33 +56,29 @@ def _rate(sample: Sample) -> Interval:
     tasks = len(sample.tasks)
     counts = range(tasks + 1)
     first_unproven = bisect_left(counts, True, key=lambda count: not claims.acceptable_at_least(sample, count).holds())
-    first_refuted = bisect_left(
-        counts, True, key=lambda count: claims.acceptable_at_least(sample, count).holds() is False
-    )
+    first_refuted = bisect_left(counts, True, key=lambda count: claims.acceptable_at_least(sample, count).fails())
     return Interval(rounded((first_unproven - 1) / tasks), rounded((first_refuted - 1) / tasks))
 
 
 def _net_value(sample: Sample) -> tuple[float, float]:
-    def holds(least_usd: float) -> bool | None:
-        return claims.net_value_at_least(sample, least_usd).holds()
-
+    claim = partial(claims.net_value_at_least, sample)
     trace_usd = sample.trace_cost_usd / len(sample.tasks)
     worst_usd = -trace_usd - sample.terms.max_outcome_cost_usd
     best_usd = sample.terms.max_business_value_usd - trace_usd
-    lower_usd = _edge(lambda least_usd: holds(least_usd) is True, worst_usd, best_usd, _midway)
-    upper_usd = _edge(lambda least_usd: holds(least_usd) is False, best_usd, worst_usd, _midway)
+    lower_usd = _edge(lambda least_usd: claim(least_usd).holds() is True, worst_usd, best_usd, _midway)
+    upper_usd = _edge(lambda least_usd: claim(least_usd).fails(), best_usd, worst_usd, _midway)
     return lower_usd, upper_usd
 
 
 def _unit_cost(sample: Sample) -> Interval:
-    def holds(limit_usd: float) -> bool | None:
-        return claims.unit_cost_at_most(sample, limit_usd).holds()
-
+    claim = partial(claims.unit_cost_at_most, sample)
     lower_usd, upper_usd = 0.0, None
-    if holds(_LEAST_UNIT_USD) is False:
-        lower_usd = _edge(lambda limit_usd: holds(limit_usd) is False, _LEAST_UNIT_USD, _MOST_UNIT_USD, _geometric)
-    if holds(_MOST_UNIT_USD):
-        upper_usd = _edge(lambda limit_usd: holds(limit_usd) is True, _MOST_UNIT_USD, _LEAST_UNIT_USD, _geometric)
+    if claim(_LEAST_UNIT_USD).fails():
+        lower_usd = _edge(lambda limit_usd: claim(limit_usd).fails(), _LEAST_UNIT_USD, _MOST_UNIT_USD, _geometric)
+    if claim(_MOST_UNIT_USD).holds():
+        upper_usd = _edge(
+            lambda limit_usd: claim(limit_usd).holds() is True, _MOST_UNIT_USD, _LEAST_UNIT_USD, _geometric
+        )
     return Interval(lower_usd, upper_usd)
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from ae_kernel.costing.metrics import p95_rank
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.sampling.betting import mean, wealth_by_stake
-from ae_kernel.sampling.sample import Sample, outcome_cost_usd, verdict_of
+from ae_kernel.sampling.sample import Sample
 
 _JUDGE_WEIGHTS = (0.0, 0.5, 0.75)
 _STATISTICS = 4  # that can fail, and so share alpha: the rate, the unit cost, the net value and the p95
@@ -30,14 +30,18 @@ class Claim(Struct, frozen=True, kw_only=True):
 
     def holds(self) -> bool | None:
         """Whether the claim is shown to hold or to fail, or `None` while neither is."""
+        if self.fails():
+            return False
+        is_reached = fsum(self.values) >= self.total
+        return True if is_reached or mean(self.bets_for()) >= self.enough_for else None
+
+    def fails(self) -> bool:
+        """Whether the claim is shown to fail."""
         seen = fsum(self.values)
         if seen >= self.total:
-            return True
-        if seen + self.most * (self.size - len(self.values)) < self.total:
             return False
-        if mean(self.bets_against()) >= self.enough_against:
-            return False
-        return True if mean(self.bets_for()) >= self.enough_for else None
+        is_out_of_reach = seen + self.most * (self.size - len(self.values)) < self.total
+        return is_out_of_reach or mean(self.bets_against()) >= self.enough_against
 
     @property
     def enough_for(self) -> float:
@@ -87,7 +91,8 @@ def acceptable_at_least(sample: Sample, count: int) -> Claim:
 def unit_cost_at_most(sample: Sample, limit_usd: float) -> Claim:
     """All spend is at most the limit for each acceptable task."""
     ceiling_usd = sample.terms.max_outcome_cost_usd
-    values = [(limit_usd if task.acceptable else 0.0) + ceiling_usd - outcome_cost_usd(task) for task in sample.drawn]
+    drawn = zip(sample.drawn, sample.outcome_costs_usd, strict=True)
+    values = [(limit_usd if task.acceptable else 0.0) + ceiling_usd - cost_usd for task, cost_usd in drawn]
     total = sample.trace_cost_usd + len(sample.tasks) * ceiling_usd
     return _of_all_tasks(sample, values, most=limit_usd + ceiling_usd, total=total, acceptable_adds=limit_usd)
 
@@ -95,7 +100,8 @@ def unit_cost_at_most(sample: Sample, limit_usd: float) -> Claim:
 def net_value_at_least(sample: Sample, least_usd: float) -> Claim:
     """A task's value less its costs is, on average, at least so much."""
     ceiling_usd, value_usd = sample.terms.max_outcome_cost_usd, sample.terms.max_business_value_usd
-    values = [task.value_usd + ceiling_usd - outcome_cost_usd(task) for task in sample.drawn]
+    drawn = zip(sample.drawn, sample.outcome_costs_usd, strict=True)
+    values = [task.value_usd + ceiling_usd - cost_usd for task, cost_usd in drawn]
     total = sample.trace_cost_usd + len(sample.tasks) * (least_usd + ceiling_usd)
     return _of_all_tasks(sample, values, most=value_usd + ceiling_usd, total=total, acceptable_adds=value_usd)
 
@@ -123,6 +129,6 @@ def _of_all_tasks(sample: Sample, values: list[float], *, most: float, total: fl
         total=total,
         alpha=sample.alpha,
         acceptable_adds=acceptable_adds,
-        verdicts=list(map(verdict_of, sample.drawn)),
+        verdicts=sample.verdicts,
         verdict_total=sample.verdict_total,
     )

@@ -39,6 +39,16 @@ class Sample(ReadOnly):
         return fsum([task.trace_cost_usd for task in self.tasks])
 
     @cached_property
+    def outcome_costs_usd(self) -> list[float]:
+        """Of the drawn tasks."""
+        return list(map(outcome_cost_usd, self.drawn))
+
+    @cached_property
+    def verdicts(self) -> list[float]:
+        """The judge's verdicts on the drawn tasks, as numbers. A blank one lies between the two."""
+        return [0.5 if task.judge_acceptable is None else float(task.judge_acceptable) for task in self.drawn]
+
+    @cached_property
     def verdict_total(self) -> float | None:
         """The sum of all tasks' verdicts, or `None` if the judge gave none."""
         verdicts = [task.judge_acceptable for task in self.tasks]
@@ -50,17 +60,13 @@ class Sample(ReadOnly):
         return task.trace_cost_usd + self.terms.max_outcome_cost_usd > limit_usd
 
 
-def sample_of(tasks: Sequence[TaskCost], terms: Sampling) -> Sample:
-    """The sample that these tasks' labels make."""
+def sample_of(tasks: Sequence[TaskCost], terms: Sampling, earlier: Sample | None = None) -> Sample:
+    """The sample that these tasks' labels make. An `earlier` one of the same tasks saves ordering them again."""
     by_id = {task.task_id: task for task in tasks}
-    return Sample(terms, [by_id[task_id] for task_id in in_sample_order(by_id, terms.seed)])
+    order = [task.task_id for task in earlier.tasks] if earlier else in_sample_order(by_id, terms.seed)
+    return Sample(terms, [by_id[task_id] for task_id in order])
 
 
 def outcome_cost_usd(task: TaskCost) -> float:
     """What the task cost in people, remediation and incidents."""
     return rounded(fsum((task.human_cost_usd, task.remediation_cost_usd, task.incident_loss_usd)))
-
-
-def verdict_of(task: TaskCost) -> float:
-    """The judge's verdict as a number. A blank one lies between the two."""
-    return 0.5 if task.judge_acceptable is None else float(task.judge_acceptable)

@@ -8,7 +8,7 @@ from ae_kernel import AssuranceCase, Decision
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import counted
 from ae_kernel.sampling.bounds import Interval
-from ae_kernel.sampling.standing import Standing
+from ae_kernel.sampling.standing import JudgeAgreement, Standing
 
 LIMITS = (
     "The labels must be people's own, given in the sample order, under a seed that was drawn once.",
@@ -42,11 +42,9 @@ def headline(case: AssuranceCase, standing: Standing) -> str:
     if case.metrics is None:
         return f"None of the {counted(standing.tasks, 'task')} has a label that counts yet."
     rate = standing.bounds.acceptable_rate
-    return (
-        f"About {percent(case.metrics.acceptable_rate)} of {counted(standing.tasks, 'task')} are acceptable, by "
-        f"{counted(standing.labelled, 'label')}: from {percent(rate.lower)} to {percent(rate.upper or 0)} with "
-        f"{confidence(standing)}."
-    )
+    estimate = f"about {percent(case.metrics.acceptable_rate)} of {counted(standing.tasks, 'task')} are acceptable"
+    bounds = f"no fewer than {percent(rate.lower)} and no more than {percent(rate.upper or 0)}"
+    return f"By {counted(standing.labelled, 'label')}, {estimate}: {bounds}, each with {confidence(standing)}."
 
 
 def open_stop(case: AssuranceCase) -> list[str]:
@@ -61,32 +59,22 @@ def open_stop(case: AssuranceCase) -> list[str]:
 def facts(case: AssuranceCase, standing: Standing) -> list[str]:
     """What is known exactly, what is estimated, and what the labels leave to do."""
     trace_usd = usd(fsum([task.trace_cost_usd for task in case.tasks]))
+    by_labels = "outcomes, their value, and the cost of people, remediation and incidents"
+    source = (
+        f"Estimated from the first {standing.labelled:,} in a random order" if standing.labelled else "Not known yet"
+    )
     lines = [
         f"Known exactly: the calls of all {counted(standing.tasks, 'task')}, and their cost of {trace_usd}.",
-        f"Estimated from the first {standing.labelled:,} in a random order: outcomes, their value, and the cost of "
-        "people, remediation and incidents.",
+        f"{source}: {by_labels}.",
     ]
     if standing.unused_labels:
         lines.append(
             f"Not used yet: {counted(standing.unused_labels, 'label')} further down the order. A label counts once "
             "every task before it has one, so label a task that nobody can judge as not acceptable."
         )
-    if judge := standing.judge:
-        agreement = f"It agrees with {judge.agreed:,} of {counted(judge.compared, 'label')}"
-        flattery = f"and accepts {judge.flattered:,} that people do not"
-        lines.append(
-            f"A judge's verdicts on {counted(judge.verdicts, 'task')} help, and cannot bias the result. {agreement}, {flattery}."
-        )
-    if standing.more_labels:
-        like = "are like those so far" if standing.labelled else "are all acceptable"
-        lines.append(f"Still needed: about {counted(standing.more_labels, 'label')}, if they {like}.")
-    elif case.decision is not Decision.INCOMPLETE:
-        lines.append(
-            f"No more labels are needed. Labelling every task would give this decision, with {confidence(standing)}."
-        )
-        if open_stop(case):
-            lines[-1] = f"No more labels are needed to rule out SCALE, with {confidence(standing)}."
-    return lines
+    if standing.judge:
+        lines.append(_judge(standing.judge))
+    return [*lines, *_labels_left(case, standing)]
 
 
 def estimates(case: AssuranceCase, standing: Standing) -> list[Estimate]:
@@ -133,6 +121,25 @@ def ceilings(case: AssuranceCase) -> list[str]:
         "(max_outcome_cost_usd).",
         f"Assumed that no task is worth more than {usd(terms.max_business_value_usd)} (max_business_value_usd).",
     ]
+
+
+def _judge(judge: JudgeAgreement) -> str:
+    role = f"A judge's verdicts on {counted(judge.verdicts, 'task')} can save labels, and never stand in for one."
+    if not judge.compared:
+        return role
+    agreement = f"It agrees with {judge.agreed:,} of {counted(judge.compared, 'label')}"
+    return f"{role} {agreement}, and accepts {counted(judge.flattered, 'task')} that the labels do not."
+
+
+def _labels_left(case: AssuranceCase, standing: Standing) -> list[str]:
+    if standing.more_labels:
+        like = "are like those so far" if standing.labelled else "are all acceptable"
+        return [f"Still needed: about {counted(standing.more_labels, 'label')}, if they {like}."]
+    if case.decision is Decision.INCOMPLETE:
+        return []
+    if open_stop(case):
+        return [f"No more labels are needed to rule out SCALE, with {confidence(standing)}."]
+    return [f"No more labels are needed. Labelling every task would give this decision, with {confidence(standing)}."]
 
 
 def _estimate(
