@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +88,13 @@ class OutcomeSheet:
         gone = {id(self._row_of.pop(task)) for task in task_ids}
         self._rows = [row for row in self._rows if id(row) not in gone]
         self.values = {task: row for task, row in self.values.items() if task not in task_ids}
+
+    def reorder(self, task_ids: Sequence[str]) -> None:
+        """Put the rows of all tasks in this order. Titles, blank rows and totals keep their places."""
+        moving = {id(row) for row in self._row_of.values()}
+        ordered = (self._row_of[task] for task in task_ids)
+        self._rows = [next(ordered) if id(row) in moving else row for row in self._rows]
+        self.values = {task: self.values[task] for task in task_ids}
 
     def is_typed_in(self, task_id: str) -> bool:
         """Whether the row holds anything but what `init` puts there."""
