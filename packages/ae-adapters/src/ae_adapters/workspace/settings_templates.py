@@ -1,7 +1,7 @@
 """The rate card, baseline and policy that `init` drafts, with `null` wherever the user must decide."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,13 @@ from ae_kernel import Baseline, EvidenceError, ModelRate, Policy, TraceEvent
 from ae_kernel.costing.pricing import has_tokens
 from ae_kernel.evidence.records import OUTCOME_NUMBERS, PRICE_FIELDS, TOKEN_FIELDS
 from ae_kernel.evidence.validation import conform_rates
+from ae_kernel.phrases import quoted
 
 ListRate = Callable[[str, datetime | None], ModelRate | None]
 
 
 class Draft:
-    """One JSON file. Keys are only ever added, and a file that gains none is not rewritten."""
+    """One JSON file. Keys are only ever added and blanks filled, and a file that gains nothing is not rewritten."""
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self.path, self.is_new = path, not path.exists()
@@ -29,15 +30,57 @@ class Draft:
                 code="wrong-kind", where=path.name, problem="is not a JSON object", fix="Correct it, or delete it."
             )
         self._before = msgspec.json.encode(self.content)
+        self._options = options
+        self.kept: list[str] = []
+        """Each value that `fill` left in place of a different one."""
 
-    def blanks(self, kind: type[msgspec.Struct]) -> list[str]:
+    def section(self, key: str | None) -> dict[str, Any]:
+        """The object under this key, which is empty if there is none. Without a key, the whole file."""
+        held = self.content if key is None else self.content.get(key)
+        return held if isinstance(held, dict) else {}
+
+    def number(self, key: str, under: str | None = None) -> float | None:
+        """The value of this key, if it is a number."""
+        value = self.section(under).get(key)
+        return value if isinstance(value, int | float) else None
+
+    def holds(self, values: Mapping[str, object], under: str | None = None) -> bool:
+        """Whether the file has all these values."""
+        return all(self.section(under).get(key) == value for key, value in values.items())
+
+    def fill(self, values: Mapping[str, object], under: str | None = None) -> None:
+        """Set those keys that are absent or `null`. Raises `EvidenceError` if `under` holds no object."""
+        if not values:
+            return
+        if under and self.content.get(under) is None:
+            self.content[under] = {}
+        held = self.content[under] if under else self.content
+        if not isinstance(held, dict):
+            where = f"{self.path.name}, {under}"
+            raise EvidenceError(
+                code="bad-value", where=where, problem="is not an object", fix="Correct it, or delete it."
+            )
+        for key, given in values.items():
+            value = int(given) if isinstance(given, float) and given.is_integer() else given
+            if held.get(key) is None:
+                held[key] = value
+            elif held[key] != value and not isinstance(value, str):
+                name = f"{under}.{key}" if under else key
+                self.kept.append(f"{name} stays {quoted(held[key])}, not {quoted(value)}")
+
+    def blanks(self, kind: type[msgspec.Struct], under: str | None = None) -> list[str]:
         """The keys that a `kind` requires and that are not filled in."""
-        return [key for key in _required(kind) if self.content.get(key) is None]
+        return [key for key in _required(kind) if self.section(under).get(key) is None]
 
     def changes(self) -> dict[Path, bytes]:
-        """The file to write, if it is new or has grown."""
+        """The file to write, if it is new or has grown. Raises `EvidenceError` if someone else changed it meanwhile."""
         data = msgspec.json.encode(self.content)
-        return {self.path: msgspec.json.format(data) + b"\n"} if data != self._before or self.is_new else {}
+        if data == self._before and not self.is_new:
+            return {}
+        if Draft(self.path, self._options)._before != self._before:
+            problem = "was changed by someone else meanwhile, and is not overwritten"
+            raise EvidenceError(code="not-overwritten", where=self.path.name, problem=problem, fix="Run init again.")
+        return {self.path: msgspec.json.format(data) + b"\n"}
 
 
 def draft_baseline(draft: Draft) -> None:

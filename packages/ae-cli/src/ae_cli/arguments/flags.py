@@ -72,6 +72,16 @@ def add_assume(parser: ArgumentParser) -> None:
     )
 
 
+def add_answers(parser: ArgumentParser) -> None:
+    """The four answers of `init`."""
+    about = "Together they fill the blanks of the baseline and the policy. On a terminal, init asks for them."
+    add = parser.add_argument_group("four answers", about).add_argument
+    add("--hourly-cost-usd", type=values.dollars, metavar="USD", help="what an hour of a person's time costs")
+    add("--minutes-by-hand", type=values.minutes, metavar="N", help="how long a task takes a person, without the agent")
+    add("--review-minutes", type=values.minutes, metavar="N", help="how long a person checks the agent's result")
+    add("--min-acceptable-rate", type=values.share, metavar="RATE", help="the share of tasks that must be acceptable")
+
+
 def add_accept(parser: ArgumentParser) -> None:
     """The doubts that the user has looked into."""
     parser.add_argument(

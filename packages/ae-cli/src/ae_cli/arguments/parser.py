@@ -96,6 +96,11 @@ def _usage(parser: ArgumentParser) -> None:
 def _init(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="trace exports, as files or folders")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the evidence folder to write or update")
+    parser.add_argument(
+        "--sample", action="store_true", help="decide from labels on a random sample, and put the rows in its order"
+    )
+    flags.add_answers(parser)
+    flags.add_assume(parser)
     flags.add_format(parser, ("text", "json"))
     flags.add_source(parser)
     flags.add_reading(parser)

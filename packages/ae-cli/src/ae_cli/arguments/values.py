@@ -1,5 +1,6 @@
 """How the text of a flag becomes a value. Whether the value is allowed is for the command's function to say."""
 
+import re
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
@@ -29,10 +30,27 @@ def number(text: str) -> float:
         raise ArgumentTypeError(f"{text!r} is not a number") from None
 
 
+def dollars(text: str) -> float:
+    """A number, with or without a dollar sign."""
+    return _with_unit(text, r"^(?:US)?\$|(?:\$|USD)$", "write dollars as 90 or $92.50")
+
+
+def minutes(text: str) -> float:
+    """A number, with or without the word minutes."""
+    return _with_unit(text, r"(?:m|mins?|minutes?)$", "write minutes as 20 or 2.5")
+
+
+def _with_unit(text: str, unit: str, advice: str) -> float:
+    try:
+        return float(re.sub(unit, "", text.strip(), flags=re.IGNORECASE))
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a number; {advice}") from None
+
+
 def share(text: str) -> float:
     """A number or a percentage."""
     try:
-        return float(f"{text[:-1]}e-2" if text.endswith("%") else text)
+        return float(f"{text[:-1].rstrip()}e-2" if text.endswith("%") else text)
     except ValueError:
         raise ArgumentTypeError(f"{text!r} is not a number; write 5% as 0.05") from None
 

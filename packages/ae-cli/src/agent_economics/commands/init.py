@@ -1,7 +1,6 @@
 """`init`: from a trace export to the five files of an evidence folder."""
 
-import shlex
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -10,13 +9,13 @@ from msgspec import Struct
 from ae_adapters import ReadOptions
 from ae_adapters.bundles.loading import FILE_NAMES, TRACE_NAMES
 from ae_adapters.bundles.parts import Parts
-from ae_adapters.system.files import write_together
+from ae_adapters.system.files import own_descriptor, write_together
 from ae_adapters.system.memory import Readable
 from ae_adapters.tracing.exports import read_export
-from ae_adapters.tracing.readers import parts_of
+from ae_adapters.tracing.readers import parts_of, reader_of
 from ae_adapters.tracing.stated_costs import disagreement
 from ae_adapters.tracing.traces import Progress, Traces, no_progress
-from ae_adapters.tracing.usage import Prices, summarise
+from ae_adapters.tracing.usage import Prices, Usage, summarise
 from ae_adapters.workspace.merge_traces import grown, traces_json
 from ae_adapters.workspace.repetition import repetition_threshold, with_changes_marked
 from ae_adapters.workspace.settings_templates import draft_baseline, draft_policy, draft_rates
@@ -29,8 +28,33 @@ from agent_economics.errors import within_means
 from agent_economics.inputs.expecting import EXPORTS, expecting
 from agent_economics.inputs.files import PathName, Table, paths_among, protect, tables_of
 from agent_economics.inputs.reading import Reading, read_options
+from agent_economics.inputs.values import assumptions, flag_of
 from agent_economics.results import Written
+from agent_economics.workspace.answers import Answers, answers_of
 from agent_economics.workspace.folder import TypedFiles, needed_assumptions
+from agent_economics.workspace.next_commands import evaluate_command, review_command
+from agent_economics.workspace.sample_order import overtaken, put_in_order, seed_of
+from agent_economics.workspace.settings import fill_settings
+
+_MANY_TASKS = 100
+
+
+class OpenQuestions(Struct, frozen=True, kw_only=True):
+    """Whether the four answers are wanted, and whether to offer a sample."""
+
+    answers: bool
+    sample: bool
+    unlabelled: int
+
+
+class Replies(Struct, frozen=True, kw_only=True):
+    """What the user said."""
+
+    answers: Answers | None
+    sample: bool
+
+
+Ask = Callable[[OpenQuestions], Replies]
 
 
 class _Facts(Struct, kw_only=True):
@@ -39,16 +63,38 @@ class _Facts(Struct, kw_only=True):
     new_tasks: int
     list_prices: dict[str, str | None]
     """The listed model that each newly priced name was taken for."""
+    derived: list[str]
     left_to_fill: list[str]
 
 
 @within_means()
-def init(paths: Table, *, out: PathName, progress: Progress = no_progress, **reading: Unpack[Reading]) -> Written:
+def init(
+    paths: Table,
+    *,
+    out: PathName,
+    hourly_cost_usd: float | None = None,
+    minutes_by_hand: float | None = None,
+    review_minutes: float | None = None,
+    min_acceptable_rate: float | None = None,
+    assume: Mapping[str, float | None] | None = None,
+    sample: bool = False,
+    progress: Progress = no_progress,
+    ask: Ask | None = None,
+    **reading: Unpack[Reading],
+) -> Written:
     """Write or update an evidence folder from trace exports, and say what is left to fill in.
 
-    A rerun keeps what was typed. Raises `UsageError` and `EvidenceError`, and has then changed nothing.
+    The four answers and `assume` fill blanks only, so a rerun keeps what was typed. The command line passes `ask`, which
+    is called before anything is written. Raises `UsageError` and `EvidenceError`, and has then changed nothing.
     """
     options = read_options(reading)
+    answers = answers_of(
+        hourly_cost_usd=hourly_cost_usd,
+        minutes_by_hand=minutes_by_hand,
+        review_minutes=review_minutes,
+        min_acceptable_rate=min_acceptable_rate,
+    )
+    assumed = assumptions(assume)
     folder = Path(out)
     exports = tables_of(paths, "traces")
     traces_file = _traces_file(folder, exports)
@@ -66,14 +112,23 @@ def init(paths: Table, *, out: PathName, progress: Progress = no_progress, **rea
     priced = draft_rates(
         typed.rates, traces.events, lambda model, when: list_prices.list_rate(model, when, hosts.get(model, ""))
     )
-    card = conform_rates(typed.rates.content, typed.rates.path.name)
-    usage = summarise(traces, Prices(name=typed.rates.path.name, cost_usd=PriceList(card).cost_usd))
+    usage = _usage(traces, typed)
     needed = needed_assumptions(usage, traces)
     typed.add_rows(usage, export)
     draft_baseline(typed.baseline)
     draft_policy(typed.policy, list(needed), repetition_threshold(export))
 
-    # 3. Write. The old files hold what users typed, so none is removed first, and a rerun completes them.
+    # 3. Fill the blanks that the user has answered, and follow the order of a sample.
+    replies = _replies(ask, typed, Replies(answers=answers, sample=sample))
+    derived = fill_settings(typed, replies.answers, assumed, replies.sample)
+    if replies.answers and usage.unpriced_tools:
+        usage = _usage(traces, typed)  # tools have a price now
+    seed = seed_of(typed.policy)
+    if seed is not None:
+        order = put_in_order(typed.sheet, {task.task_id for task in usage.tasks}, seed)
+        merge_notes += overtaken(order, new_tasks, typed.sheet)
+
+    # 4. Write. The old files hold what users typed, so none is removed first, and a rerun completes them.
     files = {traces_file: traces_json(traces, parts)} if traces_file else {}
     write_together((files | typed.changes()).items(), keep_old=True)
 
@@ -82,11 +137,26 @@ def init(paths: Table, *, out: PathName, progress: Progress = no_progress, **rea
         tasks=usage.totals.tasks,
         new_tasks=len(new_tasks),
         list_prices={model: list_prices.matched_model(model, hosts.get(model, "")) for model in priced},
+        derived=derived,
         left_to_fill=list(typed.left_to_fill(usage, needed)),
     )
-    stated_notes = disagreement(export, PriceList(card).cost_usd)
-    lines = _lines(folder, facts, priced, options)
-    return Written(facts, lines, [*traces.warnings, *stated_notes, *merge_notes, *typed.warnings(export)])
+    stated_notes = disagreement(export, _price_list(typed).cost_usd)
+    warnings = [*traces.warnings, *stated_notes, *merge_notes, *typed.warnings(export), *typed.settings_warnings(usage)]
+    lines = [*_lines(folder, facts, priced), *_advice(typed), ""]
+    if typed.unlabelled() and (typed.is_sampled or not typed.is_policy_blank):
+        lines.append(f"Next: {review_command(folder, _sources(exports, options), reading, options)}")
+        lines.append(f"Then: {evaluate_command(folder, options)}")
+    else:
+        lines.append(f"Next: {evaluate_command(folder, options)}")
+    return Written(facts, lines, warnings)
+
+
+def _price_list(typed: TypedFiles) -> PriceList:
+    return PriceList(conform_rates(typed.rates.content, typed.rates.path.name))
+
+
+def _usage(traces: Traces, typed: TypedFiles) -> Usage:
+    return summarise(traces, Prices(name=typed.rates.path.name, cost_usd=_price_list(typed).cost_usd))
 
 
 def _traces_file(folder: Path, exports: Sequence[Readable]) -> Path | None:
@@ -119,19 +189,52 @@ def _read(
     return export, hosts, parts
 
 
-def _lines(folder: Path, facts: _Facts, price_moved: Mapping[str, bool], options: ReadOptions) -> list[str]:
+def _replies(ask: Ask | None, typed: TypedFiles, given: Replies) -> Replies:
+    """What the caller gave, with the replies to whatever is open."""
+    questions = OpenQuestions(
+        answers=given.answers is None and typed.is_policy_blank,
+        sample=not given.sample and _sample_would_help(typed),
+        unlabelled=typed.unlabelled(),
+    )
+    if ask is None or not (questions.answers or questions.sample):
+        return given
+    replies = ask(questions)
+    return Replies(answers=given.answers or replies.answers, sample=given.sample or replies.sample)
+
+
+def _sample_would_help(typed: TypedFiles) -> bool:
+    can_sample = not typed.is_sampled and typed.policy.content.get("confidence_level") is None
+    return can_sample and typed.unlabelled() > _MANY_TASKS
+
+
+def _lines(folder: Path, facts: _Facts, price_moved: Mapping[str, bool]) -> list[str]:
     lines = [f"Wrote {folder}: {counted(facts.tasks, 'task')} ({facts.new_tasks:,} new), read by {facts.source}."]
     if facts.list_prices:
         lines += ["", f"List prices from {list_prices.NAME}, at each model's last call. Check them against your bill:"]
     for model, matched in facts.list_prices.items():
         remark = " (it was different at the first call)" if price_moved[model] else ""
         lines.append(f"  {model} as {matched}{remark}")
+    if facts.derived:
+        lines += ["", "From your answers:", *(f"  {line}" for line in facts.derived)]
     if facts.left_to_fill:
         lines += ["", "Left to fill in:", *(f"  {line}" for line in facts.left_to_fill)]
-    words = [str(folder), *_encoding_flag(folder / FILE_NAMES["outcomes"], options)]
-    return [*lines, "", f"Next: agent-economics evaluate {shlex.join(words)}"]
+    return lines
 
 
-def _encoding_flag(sheet: Path, options: ReadOptions) -> list[str]:
-    encoding = options.encoding_of(sheet, True)
-    return [] if encoding in (None, "utf-8-sig") else ["--encoding", f"{sheet.name}={encoding}"]
+def _advice(typed: TypedFiles) -> Iterator[str]:
+    if typed.is_policy_blank:
+        flags = ", ".join(map(flag_of, Answers.__struct_fields__))
+        yield from ("", f"Four answers fill in the baseline, the limits and the numbers. Run init again with {flags}.")
+    if _sample_would_help(typed):
+        yield from ("", "You need not label every task. With init --sample, 100 to 200 labels often decide for all.")
+    if typed.is_sampled and typed.unlabelled():
+        yield from (
+            "",
+            "The rows of outcomes.csv are in sample order. Label from the top, and skip none, until review says stop.",
+        )
+
+
+def _sources(exports: Sequence[Readable], options: ReadOptions) -> list[Path]:
+    """The exports from which `review` can show what each task was about. A pipe cannot be read again."""
+    paths = [path for path in paths_among(exports) if own_descriptor(path) is None and not path.is_fifo()]
+    return paths if paths and reader_of(paths, options) else []

@@ -14,7 +14,12 @@ from agent_economics.errors import UsageError
 
 _Share = Annotated[float, Meta(ge=0, lt=1, description="a number from 0 to below 1, such as 0.05 for 5%")]
 _Number = Annotated[float, Meta(ge=-1e300, le=1e300, description="a finite number")]
+_AboveZero = Annotated[float, Meta(gt=0, le=1e6, description="a number above 0 and at most 1000000")]
 _RANGES: dict[str, Any] = {
+    "hourly_cost_usd": _AboveZero,
+    "minutes_by_hand": _AboveZero,
+    "review_minutes": Annotated[float, Meta(ge=0, le=1e6, description="a number from 0 to 1000000")],
+    "min_acceptable_rate": Annotated[float, Meta(ge=0, le=1, description="a share from 0 to 1, such as 0.8 or 80%")],
     "max_breakage_rate": _Share,
     "max_net_loss_rate": _Share,
     "min_cost_reduction_rate": _Share,

@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from msgspec.structs import fields
+
 from ae_adapters import ReadOptions
 from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS
 from ae_adapters.tracing.traces import Traces
 from ae_adapters.tracing.usage import Usage
 from ae_adapters.workspace.outcome_sheet import OutcomeSheet, rewritten_by_spreadsheets
 from ae_adapters.workspace.settings_templates import Draft
-from ae_kernel import Baseline, EvidenceError, Policy
+from ae_kernel import Baseline, EvidenceError, Policy, Sampling
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.records import OUTCOME_NUMBERS
+from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted, listed
 
 
@@ -25,6 +28,20 @@ class TypedFiles:
         if not (sheet and rates and baseline and policy):
             raise EvidenceError(gather.problems)
         self.sheet, self.rates, self.baseline, self.policy = sheet, rates, baseline, policy
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether the policy decides from a sample."""
+        return self.policy.content.get("sampling") is not None
+
+    @property
+    def is_policy_blank(self) -> bool:
+        """Whether none of the limits that a policy requires is filled in."""
+        return len(self.policy.blanks(Policy)) == sum(field.required for field in fields(Policy))
+
+    def unlabelled(self) -> int:
+        """How many rows have no label."""
+        return sum(row.get("acceptable") is None for row in self.sheet.values.values())
 
     def confirmed_by(self, export: Traces) -> set[str]:
         """The tasks to which the export's evaluation gives the label that they have."""
@@ -67,8 +84,24 @@ class TypedFiles:
                 "Import outcomes.csv with the column task_id as text."
             )
 
+    def settings_warnings(self, usage: Usage) -> Iterator[str]:
+        """The values that were not overwritten, and a cap that fails whatever the labels say."""
+        for draft in (self.rates, self.baseline, self.policy):
+            if draft.kept:
+                yield f"{draft.path.name} keeps what it holds: {'; '.join(draft.kept)}. To change a value, edit the file."
+        cap_usd = self.policy.number("max_trace_cost_per_task_usd")
+        if cap_usd is None or self.policy.number("max_cap_breach_rate") is not None:
+            return
+        over = [task.task_id for task in usage.tasks if task.known_cost_usd > cap_usd]
+        if over:
+            yield (
+                f"The calls of {counted(len(over), 'task')} ({listed(over)}) cost more than the cap of {usd(cap_usd)}, "
+                "which rules out SCALE whatever the labels say. To allow a share of such tasks, set "
+                "max_cap_breach_rate in policy.json, such as 0.01 for 1%."
+            )
+
     def left_to_fill(self, usage: Usage, needed: Mapping[str, str]) -> Iterator[str]:
-        """One line for each thing that keeps the folder from a decision."""
+        """One line for each thing that keeps the folder from a decision. The labels of a sample are not among them."""
         assumed = self._assumed()
         yield from self._left_in_sheet(usage, assumed)
         unpriced_models = [model for model in usage.unpriced if model]
@@ -81,25 +114,26 @@ class TypedFiles:
             blanks = draft.blanks(kind)
             if blanks:
                 yield f"{draft.path.name}: {', '.join(blanks)}"
+        terms = self.policy.blanks(Sampling, under="sampling") if self.is_sampled else []
+        if terms:
+            yield f"policy.json: {', '.join(f'sampling.{key}' for key in terms)}"
         for field, why in needed.items():
             if field not in assumed:
-                yield f"policy.json: assume.{field}, {why}"
+                yield f"policy.json: assume.{field}, {why}. Run init again with --assume {field}=NUMBER"
 
     def _assumed(self) -> set[str]:
-        assume = self.policy.content.get("assume")
-        if not isinstance(assume, dict):
-            return set()
-        return {field for field, value in assume.items() if value is not None}
+        return {field for field, value in self.policy.section("assume").items() if value is not None}
 
     def _left_in_sheet(self, usage: Usage, assumed: set[str]) -> Iterator[str]:
         rows = self.sheet.values
-        unlabelled = sum(row.get("acceptable") is None for row in rows.values())
-        if unlabelled:
+        unlabelled = self.unlabelled()
+        if unlabelled and not self.is_sampled:
             yield f"outcomes.csv: acceptable (true or false), for {counted(unlabelled, 'task')}"
         unassumed = [field for field in OUTCOME_NUMBERS if field not in assumed]
-        blank = [field for field in unassumed if any(row.get(field) is None for row in rows.values())]
+        wanted = [row for row in rows.values() if not self.is_sampled or row.get("acceptable") is not None]
+        blank = [field for field in unassumed if any(row.get(field) is None for row in wanted)]
         if blank:
-            yield f"outcomes.csv: {', '.join(blank)}; or each once, under assume in policy.json"
+            yield f"outcomes.csv: {', '.join(blank)}; or each once, with init --assume FIELD=NUMBER"
         strays = sorted(rows.keys() - {task.task_id for task in usage.tasks})
         if strays:
             yield f"outcomes.csv: correct the ID or export the run of {counted(len(strays), 'row')} without events ({listed(strays)})"

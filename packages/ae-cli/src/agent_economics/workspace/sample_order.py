@@ -1,0 +1,44 @@
+"""Which labels of a sampled folder count."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import takewhile
+
+from ae_adapters.workspace.outcome_sheet import OutcomeSheet
+from ae_adapters.workspace.settings_templates import Draft
+from ae_kernel.evidence.records import Count
+from ae_kernel.evidence.validation import conform
+from ae_kernel.phrases import counted
+from ae_kernel.sampling.order import in_sample_order
+
+
+def seed_of(policy: Draft) -> int | None:
+    """The seed of the policy's sample, if it has one. Raises `EvidenceError` if it is no whole number."""
+    seed = policy.section("sampling").get("seed")
+    return None if seed is None else conform(seed, Count, f"{policy.path.name}, sampling.seed")
+
+
+def counting(order: Iterable[str], sheet: OutcomeSheet) -> list[str]:
+    """The tasks before the first one without a label."""
+    return list(takewhile(lambda task: sheet.values[task].get("acceptable") is not None, order))
+
+
+def put_in_order(sheet: OutcomeSheet, traced: Collection[str], seed: int) -> list[str]:
+    """Sort the rows, and return the sample order. A row without events is no task, and goes last."""
+    order = in_sample_order(traced, seed)
+    sheet.reorder([*order, *(task for task in sheet.values if task not in traced)])
+    return order
+
+
+def overtaken(order: Sequence[str], new_tasks: Collection[str], sheet: OutcomeSheet) -> list[str]:
+    """A warning if new tasks stand before labels that counted."""
+    counted_before = counting((task for task in order if task not in new_tasks), sheet)
+    if not counted_before:
+        return []
+    ahead = order[: order.index(counted_before[-1])]
+    unlabelled = sum(sheet.values[task].get("acceptable") is None for task in ahead)
+    if not unlabelled:
+        return []
+    return [
+        f"New tasks joined the sample ahead of labelled ones. Label {counted(unlabelled, 'new task')}, which review "
+        f"shows first, and the {counted(len(counted_before), 'older label')} will all count again."
+    ]
