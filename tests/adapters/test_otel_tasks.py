@@ -60,8 +60,8 @@ def test_an_attribute_can_split_a_trace_or_stand_on_the_resource(tmp_path):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"task_unit": "prompt"}, "trace, session or attribute:KEY"),
-        ({"task_unit": "attribute:"}, "trace, session or attribute:KEY"),
+        ({"task_unit": "prompt"}, "trace, request, session or attribute:KEY"),
+        ({"task_unit": "attribute:"}, "trace, request, session or attribute:KEY"),
         ({"task_unit": "attribute:job"}, "has the attribute 'job'"),
         ({"evaluation": "other"}, "one of 'solved'"),
         ({"evaluation": "solved"}, "--threshold"),

@@ -40,6 +40,7 @@ __all__ = [
     "UsageError",
     "capabilities",
     "compare",
+    "content",
     "convert",
     "default_checks",
     "evaluate",
@@ -110,6 +111,7 @@ if TYPE_CHECKING:
     )
     from agent_economics.commands.capabilities import capabilities
     from agent_economics.commands.compare import compare
+    from agent_economics.commands.content import content
     from agent_economics.commands.convert import convert
     from agent_economics.commands.evaluate import evaluate
     from agent_economics.commands.frontier import frontier
@@ -126,6 +128,7 @@ else:
     _COMMANDS = (
         "capabilities",
         "compare",
+        "content",
         "convert",
         "evaluate",
         "frontier",

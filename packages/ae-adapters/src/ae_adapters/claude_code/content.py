@@ -7,12 +7,15 @@ import msgspec
 from msgspec import Raw
 
 from ae_adapters.claude_code.records import Block, decoded
+from ae_adapters.tracing.follow_ups import is_follow_up
 
 COMMAND = ("<command-name>", "<command-message>")
 OTHER_TURN = ("<bash-input>", "<bash-stdout>", "<bash-stderr>", "<task-notification>")
 """Texts that are no prompt, and after which a call no longer answers a slash command."""
-ASIDE = ("[Request interrupted by user", "<local-command-")
+INTERRUPTION = "[Request interrupted by user"
+ASIDE = (INTERRUPTION, "<local-command-")
 
+_REMINDER = re.compile(r"(?s)<system-reminder>.*?</system-reminder>")
 _EMPTY: dict[int, object] = dict(zip(b'"[{tfn', ("", [], {}, False, False, None), strict=True))
 
 
@@ -34,11 +37,22 @@ def prompt_digest(text: str | None) -> str:
 
 def as_typed(blocks: list[str]) -> str:
     """A prompt as the person gave it, without what the client put around it."""
-    text = "\n".join(block for block in blocks if not block.startswith("<ide_")).strip()
+    text = without_reminders("\n".join(block for block in blocks if not block.startswith("<ide_")))
     if text.startswith(COMMAND):
         parts = (re.search(rf"(?s)<command-{tag}>(.*?)</command-{tag}>", text) for tag in ("name", "args"))
         return " ".join(part[1] for part in parts if part).strip() or text
     return text
+
+
+def without_reminders(text: str) -> str:
+    """The text without the notes that the client adds for the model."""
+    return _REMINDER.sub("", text).strip()
+
+
+def only_follows_up(content: list[Block] | str | None) -> bool:
+    """Whether a prompt asks for nothing new. One with an image or a document does."""
+    is_text = not isinstance(content, list) or all(block.type == "text" for block in content)
+    return is_text and is_follow_up(as_typed(texts(content)))
 
 
 def arguments_of(value: Raw, retain: bool) -> str:

@@ -20,6 +20,8 @@ class Ledger:
         self.edges: list[tuple[str, str]] = []
         self.orphans: list[Transcript] = []
         """Subagent files whose session is not in the input."""
+        self.spells: list[tuple[Transcript, list[tuple[int, str, str]]]] = []
+        """Each subagent file, with the first line, the delegating call and the task of each spell of its work."""
         self._tasks, self._with_edges = tasks, with_edges
         self._delegations: dict[str, tuple[Delegation, Transcript]] = {}
         self._covered: set[str] = set()
@@ -133,10 +135,13 @@ class Ledger:
         parent = parents[0].tool_id if parents else ""
         task = self.tools[parent][1] if parents else self._nearest_task(file)
         resumptions = parents[:0:-1]
+        spells = [(1, parent, task)]
+        self.spells.append((file, spells))
         for call in file.calls:
             while resumptions and call.time and (resumptions[-1].time or NO_TIME) <= call.time:
                 parent = resumptions.pop().tool_id
                 task = self.tools[parent][1]
+                spells.append((call.line, parent, task))
             if call.echo:
                 self._echoes.append((call, task, file))
             else:

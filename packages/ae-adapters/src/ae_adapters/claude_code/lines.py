@@ -69,6 +69,26 @@ def records(file: BinaryIO, head: bytes, name: str) -> Iterator[tuple[int, Recor
         raise wrong_encoding(name, None)
 
 
+class Numbered:
+    """A file whose records are decoded when they are asked for, by the numbers that `records` gives them."""
+
+    def __init__(self, file: BinaryIO, name: str) -> None:
+        head = file.read(4096)
+        file.seek(0)
+        self._document = [record for _, record in records(file, head, name)] if is_document(head) else []
+        self._lines = file.readlines()
+
+    def within(self, numbers: range) -> Iterator[Record]:
+        """The records with these numbers."""
+        chosen = slice(numbers.start - 1, numbers.stop - 1)
+        yield from self._document[chosen]
+        for line in self._lines[chosen]:
+            try:
+                yield _decode(line)
+            except _FAILURES:
+                yield from _mended(line)
+
+
 def _clean(data: bytes) -> bytes:
     """A crash can leave zero bytes before the next record."""
     return whole_characters(data.strip(b"\0").decode("utf-8-sig", "replace").encode())

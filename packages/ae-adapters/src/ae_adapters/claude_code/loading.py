@@ -63,6 +63,11 @@ class Loader:
                 self.passed_over[doubt].append(file.name)
         return list(filter(None, self._scanned.values()))
 
+    def with_paths(self, transcripts: list[Transcript]) -> list[tuple[Path, Transcript]]:
+        """These loaded transcripts, each with its file."""
+        wanted = set(map(id, transcripts))
+        return [(path, file) for path, file in self._scanned.items() if file and id(file) in wanted]
+
     def _scan(self, files: Iterable[File]) -> None:
         new = list({file.path: file for file in files if file.path not in self._scanned}.values())
         size = sum(file.size for file in new)
@@ -98,7 +103,8 @@ class _Scanner:
             transcript.position = "record" if lines.is_document(head) else "line"
             folder = layout.session_folder(file.path)
             transcript.is_subagent = folder is not None
-            Scan(transcript, self._keep).feed(lines.records(stream, head, file.name))
+            scan = Scan(transcript, self._keep, joins_follow_ups=self._options.task_unit == "request")
+            scan.feed(lines.records(stream, head, file.name))
         if transcript.is_subagent:
             self._identify(transcript, file, folder)
         return transcript if is_ours or transcript.calls else None

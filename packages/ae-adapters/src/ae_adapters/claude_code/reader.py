@@ -14,7 +14,7 @@ from ae_adapters.claude_code.settlement import settle
 from ae_adapters.claude_code.tasks import Tasks
 from ae_adapters.claude_code.transcript import Transcript
 from ae_adapters.options import ReadOptions
-from ae_adapters.tracing.content import Contents, TaskContent
+from ae_adapters.tracing.content import Contents, OnDemand, refuse_pipes
 from ae_adapters.tracing.traces import Progress, Traces, no_progress
 from ae_kernel import EvidenceError, Problem, TraceEvent
 from ae_kernel.evidence.arguments import NO_ARGUMENTS
@@ -62,19 +62,25 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
 
 
 def read_content(paths: Sequence[Path], options: ReadOptions) -> Contents:
-    """The prompt that began each task, where the source has one. It is for showing, and must not be stored."""
+    """The content of each task. This only finds the tasks' records, and a lookup reads them. Raises `EvidenceError`."""
+    from ae_adapters.claude_code.content_index import index_of
+    from ae_adapters.claude_code.task_content import ContentReader
+
+    refuse_pipes(paths)
     tasks = _tasks(options)
-    transcripts, _ = _without_repeated_runs(Loader(options, "prompts", no_progress).load(paths))
+    loader = Loader(options, "counts", no_progress)
+    transcripts, repeated = _without_repeated_runs(loader.load(paths))
     tell_apart(transcripts)
-    texts = _of_used_tasks(tasks.texts, Ledger(transcripts, tasks, with_edges=False))
-    return {task: TaskContent(request=text) for task, text in texts.items() if text}
+    settle(transcripts, repeated)
+    index = index_of(loader.with_paths(transcripts), tasks, Ledger(transcripts, tasks, with_edges=False))
+    return OnDemand(index, ContentReader(index, options).content_of)
 
 
 def _tasks(options: ReadOptions) -> Tasks:
-    if options.task_unit not in (None, "prompt", "session"):
+    if options.task_unit not in (None, "prompt", "request", "session"):
         problem = f"{quoted(options.task_unit)} is not a task unit of Claude Code"
         raise EvidenceError(
-            code="flag-does-not-apply", where="--task-unit", problem=problem, fix="Choose prompt or session."
+            code="flag-does-not-apply", where="--task-unit", problem=problem, fix="Choose prompt, request or session."
         )
     return Tasks(by_session=options.task_unit == "session")
 

@@ -85,6 +85,7 @@ class Attachment(Struct, gc=False, rename="camel"):
 
     type: str | None = None
     command_mode: str | None = None
+    prompt: Raw = NOTHING
 
 
 class ModelTotals(Struct, gc=False, rename="camel"):
@@ -129,6 +130,8 @@ class Record(Struct, gc=False, rename="camel"):
     total_cost_usd: Amount | None = field(default=None, name="total_cost_usd")
     num_turns: Count | None = field(default=None, name="num_turns")
     version: str | None = field(default=None, name="claude_code_version")
+    result: Raw = NOTHING
+    run_failed: bool | None = field(default=None, name="is_error")
 
 
 class Handover(Struct, gc=False, rename="camel"):

@@ -23,7 +23,7 @@ from ae_adapters.claude_code.transcript import (
     totals_of,
 )
 
-Keep = Literal["counts", "shapes", "arguments", "prompts"]
+Keep = Literal["counts", "shapes", "arguments"]
 
 _DELEGATING = frozenset(("Task", "Agent", "Workflow"))
 _HANDING_OVER = _DELEGATING | {"Skill", "SendMessage"}  # a skill may run as a subagent, and a message wakes one
@@ -35,8 +35,9 @@ _NO_MESSAGE, _NO_USAGE, _NO_HANDOVER = Message(), Usage(), Handover()
 class Scan:
     """One pass over one file. Every record goes through `feed`, so the common paths do little."""
 
-    def __init__(self, transcript: Transcript, keep: Keep) -> None:
+    def __init__(self, transcript: Transcript, keep: Keep, joins_follow_ups: bool) -> None:
         self._file, self._keep = transcript, keep
+        self._joins_follow_ups = joins_follow_ups
         self._keeps_arguments = keep in ("shapes", "arguments")
         self._calls: dict[str | None, Call] = {}
         self._last_call: Call | None = None
@@ -55,6 +56,7 @@ class Scan:
     def feed(self, records: Iterable[tuple[int, Record]]) -> None:
         """Read the whole file into the transcript."""
         file, sessions, threads = self._file, self._sessions, self._threads
+        line = 0
         for line, record in records:
             kind = record.type
             if record.run_session_id and not record.session_id and not sessions:
@@ -77,6 +79,7 @@ class Scan:
                 self._progress(record, record.data, line)
             elif kind in _NOTED or threads:
                 self._other(record, line)
+        file.records = line
         self._finish()
 
     def _finish(self) -> None:
@@ -142,7 +145,8 @@ class Scan:
         self._command = self._last_call = None
         if text.startswith(content.OTHER_TURN) or (record.origin and record.origin.kind not in (None, "human")):
             return
-        prompt = Prompt(key, line, record.timestamp, content.as_typed(blocks) if self._keep == "prompts" else "")
+        follows_up = self._joins_follow_ups and content.only_follows_up(record.message.content)
+        prompt = Prompt(key, line, record.timestamp, follows_up)
         if text.startswith(content.COMMAND):
             self._command = prompt  # a task only if the model answers it
         else:

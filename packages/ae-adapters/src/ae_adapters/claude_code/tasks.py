@@ -13,19 +13,23 @@ class Tasks:
         self._by_session = by_session
         self._names: dict[str, str] = {}
         self.starts: dict[str, str] = {}
-        self.texts: dict[str, str] = {}
 
     def of(self, file: Transcript) -> list[str]:
         """The task of each of the file's prompts, or its one task if it has none."""
         if file.prompts and not self._by_session:
-            return [self._named(prompt, file) for prompt in file.prompts]
+            names: list[str] = []
+            for prompt in file.prompts:
+                if prompt.follows_up and names:
+                    self._names.setdefault(prompt.id, names[-1])
+                names.append(self._named(prompt, file))
+            return names
         first = file.prompts[0] if file.prompts else Prompt("", 1, None)
         if file.is_run:
             session = file.recorded_sessions[0]
         else:  # the file's name is the session's, unless someone has renamed it
             recorded = file.recorded_sessions or [file.session]
             session = file.session if file.session in recorded else recorded[-1]
-        start = Prompt(session, first.line, None if file.start == NO_TIME else file.start, first.text)
+        start = Prompt(session, first.line, None if file.start == NO_TIME else file.start)
         return [self._named(start, file)] * max(len(file.prompts), 1)
 
     def _named(self, start: Prompt, file: Transcript) -> str:
@@ -36,7 +40,7 @@ class Tasks:
             while name in self.starts:
                 name += "+"
             self._names[start.id] = name
-            self.starts[name], self.texts[name] = file.at(start.line), start.text
+            self.starts[name] = file.at(start.line)
         return self._names[start.id]
 
 

@@ -71,8 +71,8 @@ class Prompt(Struct, array_like=True, omit_defaults=True, gc=False):
     id: str
     line: int
     time: datetime | None
-    text: str = ""
-    """Empty unless prompts were asked for."""
+    follows_up: bool = False
+    """Whether it joins the task before it. Only the task unit `request` looks."""
 
 
 class Delegation(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -119,6 +119,8 @@ class Transcript(Struct):
     """The file, as messages call it."""
     session: str
     position: str = "line"
+    records: int = 0
+    """The number of its last line or record."""
     recorded_sessions: list[str] = []
     start: datetime = NO_TIME
     end: datetime = NO_TIME

@@ -71,7 +71,7 @@ DIALECTS = (
             (AGENT, SPAN_NAME, "claude_code.interaction"),
             (CONTAINER, SPAN_NAME, "claude_code.tool.execution claude_code.tool.blocked_on_user claude_code.hook"),
         ),
-        fields=(("success", "success"), ("speed", "speed"), ("prompt", "user_prompt"), ("bare_input", "input_tokens")),
+        fields=(("success", "success"), ("speed", "speed"), ("bare_input", "input_tokens")),
     ),
     Dialect(
         "GenAI conventions",
@@ -105,7 +105,6 @@ DIALECTS = (
             ("session", "gen_ai.conversation.id session.id"),
             ("error", "error.type"),
             ("resends", "http.request.resend_count"),
-            ("prompt", "gen_ai.input.messages gen_ai.prompt"),
         ),
     ),
     Dialect(
@@ -129,7 +128,6 @@ DIALECTS = (
             ("listed_cost", "operation.cost"),
             ("other_model", "model_name"),
             ("arguments", "tool_arguments"),
-            ("prompt", "pydantic_ai.all_messages"),
         ),
     ),
     Dialect(
@@ -165,7 +163,6 @@ DIALECTS = (
             ("call_id", "ai.toolCall.id"),
             ("arguments", "ai.toolCall.args ai.toolCall.input"),
             ("session", "ai.telemetry.metadata.sessionId"),
-            ("prompt", "ai.prompt.messages ai.prompt"),
         ),
     ),
     Dialect(
@@ -191,7 +188,6 @@ DIALECTS = (
             ("host", "llm.provider llm.system"),
             ("other_tool", "tool.name"),
             ("arguments", "input.value"),
-            ("prompt", "input.value"),
         ),
     ),
     Dialect(
@@ -230,7 +226,6 @@ DIALECTS = (
             ("total", f"{_ADK}total_token_count"),
             ("arguments", "gcp.vertex.agent.tool_call_args"),
             ("session", "gcp.vertex.agent.session_id"),
-            ("prompt", "gcp.vertex.agent.llm_request"),
         ),
     ),
     Dialect(
@@ -244,7 +239,6 @@ DIALECTS = (
             ("write", "~prompt_tokens_details.cache_write"),
             ("reasoning", "~completion_tokens_details.reasoning ~completion_tokens_details.reasoning_tokens"),
             ("arguments", "gen_ai.tool.args"),
-            ("prompt", "gen_ai.content.prompt"),
         ),
     ),
     Dialect(
@@ -266,7 +260,6 @@ DIALECTS = (
             ("cost", "langfuse.observation.cost_details/total"),
             ("arguments", "langfuse.observation.input"),
             ("session", "langfuse.session.id"),
-            ("prompt", "langfuse.observation.input langfuse.trace.input"),
         ),
     ),
     Dialect(
@@ -289,15 +282,11 @@ DIALECTS = (
             ("total", f"{_MLFLOW}total_tokens"),
             ("embedded", "mlflow.spanOutputs/usage.prompt_tokens"),
             ("arguments", "mlflow.spanInputs"),
-            ("prompt", "mlflow.spanInputs"),
         ),
     ),
     Dialect(
         "Logfire",
-        fields=(
-            ("request_model", "request_data/model"),
-            ("prompt", "request_data"),
-        ),
+        fields=(("request_model", "request_data/model"),),
     ),
     Dialect(
         "providers' own usage",

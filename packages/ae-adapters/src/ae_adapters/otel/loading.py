@@ -30,7 +30,7 @@ def load(paths: Sequence[Path], options: ReadOptions, progress: Progress, intake
         intake.file = name
         data = memoryview(read_bytes(path, options.max_input_bytes, name))
         jobs = jobs_of(data, options.encoding_of(path, True), options.max_input_bytes, intake)
-        for share in _run(jobs, intake, 1 if intake.prompts else options.processes, len(data)):
+        for share in _run(jobs, str(path), intake, options.processes, len(data)):
             progress(before + int(share * size), total)
         before += size
     if not intake.traces:
@@ -45,7 +45,7 @@ def name_of(paths: Sequence[Path]) -> str:
     return ", ".join(sorted(printable(Path(os.path.realpath(path)).name) for path in paths)[:3])
 
 
-def _run(jobs: list[Job], intake: Intake, processes: int, size: int) -> Iterator[float]:
+def _run(jobs: list[Job], path: str, intake: Intake, processes: int, size: int) -> Iterator[float]:
     """Yields the share that is done. Jobs point into the parsed file, so only forked workers can share them."""
     step = max(len(jobs) * BATCH_BYTES // max(size, 1), 1)
     starts = range(0, len(jobs), step)
@@ -53,7 +53,8 @@ def _run(jobs: list[Job], intake: Intake, processes: int, size: int) -> Iterator
 
     def batch(start: int) -> Intake:
         part = intake.blank() if shared else intake
-        for job in jobs[start : start + step]:
+        for number, job in enumerate(jobs[start : start + step], start):
+            part.piece = path, number
             job(part)
         return part
 

@@ -75,6 +75,8 @@ class ConsoleRecord(Struct):
     resource: dict[str, Any] | None = None
     trace_id: str | None = None
     span_id: str | None = None
+    event_name: Any = None
+    body: Any = None
 
 
 def read_jaeger(trace: JaegerTrace, intake: Intake) -> None:
@@ -103,7 +105,8 @@ def read_jaeger(trace: JaegerTrace, intake: Intake) -> None:
 def read_console(raw: ConsoleRecord, intake: Intake) -> None:
     """The console exporter writes no scope."""
     if raw.context is None or "span_id" not in raw.context:
-        intake.add_event(hex_id(raw.trace_id, 32), hex_id(raw.span_id, 16), "", raw.attributes or {})
+        trace, span_id = hex_id(raw.trace_id, 32), hex_id(raw.span_id, 16)
+        intake.add_log(trace, span_id, str(raw.event_name or ""), raw.attributes or {}, lambda: raw.body)
         return
     span = Span(
         trace=hex_id(raw.context.get("trace_id"), 32),

@@ -41,11 +41,12 @@ Value = Callable[[Any], Any]
 
 
 class _Form(NamedTuple):
-    """How protobuf and JSON differ: in their spans, in an attribute's value, and in IDs."""
+    """How protobuf and JSON differ: in their spans, in an attribute's value, in IDs, and in a log record's body."""
 
     decoded: Callable[[Iterable[Any]], Iterable[Any]]
     value: Value
     to_id: Callable[[Any, int], str]
+    body: Value
 
 
 def protobuf_jobs(data: bytes | memoryview, file: str) -> Iterator[Job]:
@@ -65,7 +66,7 @@ def protobuf_jobs(data: bytes | memoryview, file: str) -> Iterator[Job]:
 
 def json_jobs(resource_spans: Any, resource_logs: Any, camel: bool) -> Iterator[Job]:
     """The resources of one JSON document, as `json_types` decodes them."""
-    form = _Form(partial(map, _span_decoder(camel)), _json_value, hex_id)
+    form = _Form(partial(map, _span_decoder(camel)), _json_value, hex_id, _json_body)
     for resource in resource_spans or ():
         for scope in resource.scope_spans or resource.instrumentation_library_spans or ():
             yield from _span_jobs(
@@ -144,7 +145,7 @@ def _span_jobs(resource: Any, scope: Any, spans: Sequence[Any], form: _Form) -> 
 
 
 def _add_spans(resource: Any, scope: str, spans: Sequence[Any], start: int, form: _Form, intake: Intake) -> None:
-    decoded, value, to_id = form
+    decoded, value, to_id, _ = form
     intake.set_resource(_mapping(resource and resource.attributes, value))
     shared_id = _remembering(to_id)
     for raw in decoded(spans[start : start + _SPANS_IN_A_JOB]):
@@ -171,12 +172,13 @@ def _add_spans(resource: Any, scope: str, spans: Sequence[Any], start: int, form
 
 
 def _add_logs(resources: Iterable[Any], form: _Form, intake: Intake) -> None:
-    _, value, to_id = form
+    _, value, to_id, _ = form
     for resource in resources:
         for scope in resource.scope_logs or ():
             for record in scope.log_records or ():
                 trace, span = to_id(record.trace_id, 32), to_id(record.span_id, 16)
-                intake.add_event(trace, span, "", _mapping(record.attributes, value))
+                body = partial(form.body, record.body)
+                intake.add_log(trace, span, record.event_name or "", _mapping(record.attributes, value), body)
 
 
 def _mapping(attributes: Iterable[Any] | None, value: Value) -> dict[str, Any]:
@@ -192,9 +194,6 @@ def _proto_value(item: Any) -> Any:
     return value.string_value or value.int_value or _proto_any(value)
 
 
-_PROTOBUF = _Form(partial(map, trace_pb2.Span.FromString), _proto_value, _proto_id)
-
-
 def _proto_any(value: Any) -> Any:
     kind = value.WhichOneof("value")
     if kind == "array_value":
@@ -202,6 +201,14 @@ def _proto_any(value: Any) -> Any:
     if kind == "kvlist_value":
         return _mapping(value.kvlist_value.values, _proto_value)
     return None if kind in (None, "bytes_value") else getattr(value, kind)
+
+
+_PROTOBUF = _Form(partial(map, trace_pb2.Span.FromString), _proto_value, _proto_id, _proto_any)
+
+
+def _json_body(text: msgspec.Raw) -> Any:
+    body = msgspec.json.decode(whole_characters(bytes(text)))
+    return _json_any(_any_value(body)) if isinstance(body, dict) else body
 
 
 def _json_value(item: Any) -> Any:
@@ -243,7 +250,11 @@ def _span_decoder(camel: bool) -> Callable[[Any], Any]:
 
 @cache
 def _struct(message: Any, camel: bool) -> Any:
-    fields = [(name, kind | None, None) if name != "key" else (name, str, "") for name, kind in _fields(message, camel)]
+    fields: list[Any] = [
+        (name, kind | None, None) if name != "key" else (name, str, "") for name, kind in _fields(message, camel)
+    ]
+    if "body" in message.fields_by_name:
+        fields.append(("body", msgspec.Raw, msgspec.Raw(b"null")))  # decoded only for a task's content
     return msgspec.defstruct(message.name, fields, rename="camel" if camel else None, gc=False)
 
 

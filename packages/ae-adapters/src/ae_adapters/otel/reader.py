@@ -15,13 +15,15 @@ from ae_adapters.otel.dialects import CACHE_APART_LIBRARIES, TOOL
 from ae_adapters.otel.duplicates import leader, merge_across_traces, merge_in_trace
 from ae_adapters.otel.labels import labels_of
 from ae_adapters.otel.loading import load, name_of
+from ae_adapters.otel.recordings import PieceIndex, Recordings
 from ae_adapters.otel.spans import Intake, Result, Span
 from ae_adapters.otel.split_records import rejoin
 from ae_adapters.otel.sums import Call, shortfalls, statements
+from ae_adapters.otel.task_content import ContentReader, Turn, join_follow_ups, turns_of
 from ae_adapters.otel.tasks import Tasks, group_key
 from ae_adapters.otel.tokens import Tokens, family_of, settle
 from ae_adapters.otel.tree import Node, in_time, run_in, top_down, work_in
-from ae_adapters.tracing.content import Contents, TaskContent
+from ae_adapters.tracing.content import Contents, OnDemand, refuse_pipes
 from ae_adapters.tracing.traces import Progress, StatedCost, Traces, no_progress
 from ae_kernel import EvidenceError, Problem, TraceEvent
 from ae_kernel.phrases import listed
@@ -35,9 +37,13 @@ _START_AND_ID, _EVENT = itemgetter(0, 1), itemgetter(2)
 def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_progress, detail: bool = True) -> Traces:
     """The files and folders as one export. Without `detail` there are no arguments or edges. Raises `EvidenceError`."""
     with _without_collection():
-        intake = Intake(group_key(options.task_unit), arguments=detail, prompts=False)
-        load(paths, options, progress, intake)
-        export = _Export(intake, options.task_unit)
+        if options.task_unit == "request":
+            export, _ = _indexed(paths, options, progress, detail)
+            intake = export.intake
+        else:
+            intake = Intake(group_key(options.task_unit), arguments=detail)
+            load(paths, options, progress, intake)
+            export = _Export(intake, options.task_unit)
         if not export.calls and not any(run.failed for run in export.idle_runs.values()):
             fix = "Instrument the model client, or set gen_ai.operation.name and gen_ai.usage.* on its spans."
             raise EvidenceError(
@@ -50,16 +56,25 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
 
 
 def read_content(paths: Sequence[Path], options: ReadOptions) -> Contents:
-    """Each task's first user prompt, where the spans hold one: to show, never to store. Raises `EvidenceError`."""
-    intake = Intake(group_key(options.task_unit), arguments=False, prompts=True)
-    load(paths, options, no_progress, intake)
-    export = _Export(intake, options.task_unit)
-    spans = [span for trace in intake.traces.values() for span in trace.values() if span.prompt]
-    prompts: dict[str, str] = {}
-    for span in sorted(spans, key=lambda span: (span.start, -span.end, span.id)):
-        if (task := export.tasks.of(span)) in export.task_ids:
-            prompts.setdefault(task, span.prompt)
-    return {task: TaskContent(request=text) for task, text in prompts.items()}
+    """The content of each task. This only finds the tasks' spans, and a lookup reads them. Raises `EvidenceError`."""
+    with _without_collection():
+        export, recordings = _indexed(paths, options, no_progress, detail=False)
+        export.tasks.warnings(export.placed)  # refuses a task unit that fits no span
+        reader = ContentReader(export.turns(), export.task_ids, recordings)
+    return OnDemand(reader.task_ids, reader.content_of)
+
+
+def _indexed(
+    paths: Sequence[Path], options: ReadOptions, progress: Progress, detail: bool
+) -> tuple["_Export", Recordings]:
+    """The export, and the means to read its content, which the task unit `request` needs too."""
+    refuse_pipes(paths)
+    index = PieceIndex(group_key(options.task_unit), arguments=detail)
+    load(paths, options, progress, index)
+    export, recordings = _Export(index, options.task_unit), Recordings(index, options)
+    if options.task_unit == "request":
+        export.intake.warnings += join_follow_ups(export.turns(), recordings, export.tasks.of)
+    return export, recordings
 
 
 @contextmanager
@@ -76,7 +91,7 @@ def _without_collection() -> Iterator[None]:
 
 class _Export:
     def __init__(self, intake: Intake, unit: str | None) -> None:
-        self._intake = intake
+        self.intake = intake
         self._notes: Counter[str] = Counter()
         self._cache_apart = self._settle_tokens()
         rejoin(intake.traces, self._notes)
@@ -110,6 +125,13 @@ class _Export:
         """The tasks in which an agent ran and made no call, each with its earliest run. It may have crashed."""
         runs = sorted(filter(None, map(run_in, self._without_work)), key=in_time, reverse=True)
         return {task: run for run in runs if (task := self.tasks.of(run)) not in self._tasks_with_calls}
+
+    @property
+    def placed(self) -> list[Span]:
+        return [*(home for _, home in self.calls), *self.idle_runs.values()]
+
+    def turns(self) -> list[Turn]:
+        return turns_of(self._orders, self.calls, self.tasks.of)
 
     def traces(self, detail: bool) -> Traces:
         traces = Traces(source_id=SOURCE_ID, events=[])
@@ -172,7 +194,7 @@ class _Export:
         task = self._task_by_record.get(("", result.response_id)) or self._task_by_record.get(
             (result.trace, result.span)
         )
-        if task is None and (spans := self._intake.traces.get(result.trace)):
+        if task is None and (spans := self.intake.traces.get(result.trace)):
             task = self.tasks.of(spans.get(result.span) or next(iter(spans.values())))
         return task if task in self.task_ids else None
 
@@ -190,7 +212,7 @@ class _Export:
     def _settle_tokens(self) -> list[str]:
         """Returns the libraries whose input leaves out the cache."""
         by_model: dict[tuple[str, str, str], list[Tokens]] = {}
-        for spans in self._intake.traces.values():
+        for spans in self.intake.traces.values():
             for span in spans.values():
                 if span.tokens is not None:
                     by_model.setdefault((span.scope, span.subject, span.kind), []).append(span.tokens)
@@ -211,14 +233,13 @@ class _Export:
         return sorted(edges)
 
     def _warnings(self, doubts: Doubts) -> list[str]:
-        placed = [*(home for _, home in self.calls), *self.idle_runs.values()]
-        warnings = self._intake.warnings + self.tasks.warnings(placed)
+        warnings = self.intake.warnings + self.tasks.warnings(self.placed)
         if self._cache_apart:
             libraries = listed(self._cache_apart)
             warnings.append(
                 f"The input counts of {libraries} leave out the cache, against the conventions, and are read so."
             )
-        spans = [span for trace in self._intake.traces.values() for span in trace.values()]
+        spans = [span for trace in self.intake.traces.values() for span in trace.values()]
         self._notes["sampled"] = len({span.trace for span in spans if span.sampled})
         return warnings + doubts.warnings({key for span in spans if span.unknown for key in span.unknown})
 

@@ -25,7 +25,6 @@ from ae_adapters.otel.dialects import (
     TOOL,
     UNMARKED,
 )
-from ae_adapters.otel.prompts import prompt_in
 from ae_adapters.otel.sampling import says_sampled
 from ae_adapters.otel.tokens import Tokens, tokens_of
 from ae_kernel.evidence.validation import normal_id
@@ -79,7 +78,6 @@ class Span(Struct, gc=False):
     session: str = ""
     group: str = ""
     arguments: Any = None
-    prompt: str = ""
 
 
 _TOKENS_AT = Span.__struct_fields__.index("tokens")
@@ -98,19 +96,21 @@ class Result(Struct, frozen=True):
 
 Job = Callable[["Intake"], None]
 """Decodes a piece of a file, independently of the other pieces."""
+Piece = tuple[str, int]
+"""The path of a file, and the number of one of its jobs."""
 
 
 class Intake:
     """Collects the spans of all files by trace and ID, so that a batch that was sent twice counts once."""
 
-    def __init__(self, group_key: str | None, arguments: bool, prompts: bool) -> None:
+    def __init__(self, group_key: str | None, arguments: bool) -> None:
         self.traces: dict[str, dict[str, Span]] = {}
         self.results: list[Result] = []
         self.warnings: list[str] = []
         self.file = ""
-        self.prompts = prompts
+        self.piece: Piece = ("", 0)
         self._group_key = group_key
-        self._skipped = frozenset(name for name, kept in (("arguments", arguments), ("prompt", prompts)) if not kept)
+        self._skipped = frozenset(() if arguments else ("arguments",))
         self._resource_session = self._resource_group = ""
 
     def set_resource(self, attributes: Mapping[str, Any]) -> None:
@@ -136,8 +136,6 @@ class Intake:
         span.session = text_of(fields["session"]) if "session" in fields else self._resource_session
         if self._group_key:
             span.group = text_of(fields.get(GROUP)) or self._resource_group
-        if self.prompts and span.kind not in (TOOL, EMBEDDING):
-            span.prompt = prompt_in(dict(zip(keys, map(value, items), strict=True)), fields.get("prompt"))
         if layout.samples:
             span.sampled |= says_sampled(fields)
         if layout.evaluates:
@@ -150,21 +148,24 @@ class Intake:
 
     def wants_event(self, name: str) -> bool:
         """Whether a span's event of this name is worth decoding."""
-        return "evaluation" in name or (self.prompts and name.startswith("gen_ai."))
+        return "evaluation" in name
 
     def add_event(self, trace: str, span_id: str, name: str, attributes: Mapping[str, Any]) -> None:
-        """Take a log record, or an event of a span that was added before."""
+        """Take an event of a span that was added before."""
         get = attributes.get
         if evaluation := text_of(get("gen_ai.evaluation.name")):
             score, label = get("gen_ai.evaluation.score.value"), get("gen_ai.evaluation.score.label")
             self.results.append(Result(evaluation, score, label, trace, span_id, text_of(get("gen_ai.response.id"))))
-        elif self.prompts and (span := self.traces.get(trace, {}).get(span_id)) and not span.prompt:
-            said = get("content") if name == "gen_ai.user.message" else None
-            span.prompt = prompt_in({}, said or get("gen_ai.input.messages") or get("gen_ai.prompt"))
+
+    def add_log(
+        self, trace: str, span_id: str, name: str, attributes: Mapping[str, Any], body: Callable[[], Any]
+    ) -> None:
+        """Take a log record. Its body is decoded only by an intake that wants content."""
+        self.add_event(trace, span_id, name, attributes)
 
     def blank(self) -> "Intake":
         """An empty intake that keeps the same fields, for another process."""
-        other = Intake(self._group_key, "arguments" not in self._skipped, self.prompts)
+        other = type(self)(self._group_key, "arguments" not in self._skipped)
         other.file = self.file
         return other
 

@@ -13,13 +13,16 @@ _LONGEST_ID = 64
 
 def group_key(unit: str | None) -> str | None:
     """The attribute that a task unit names, if any. Raises `EvidenceError` on an unknown unit."""
-    if unit in (None, "trace", "session"):
+    if unit in (None, "trace", "request", "session"):
         return None
     word, _, key = str(unit).partition(":")
     if word != "attribute" or not key.strip():
         problem = f"{quoted(unit)} is no task unit of OpenTelemetry traces"
         raise EvidenceError(
-            code="flag-does-not-apply", where="--task-unit", problem=problem, fix="Use trace, session or attribute:KEY."
+            code="flag-does-not-apply",
+            where="--task-unit",
+            problem=problem,
+            fix="Use trace, request, session or attribute:KEY.",
         )
     return key.strip()
 
@@ -29,7 +32,7 @@ class Tasks:
 
     def __init__(self, orders: dict[str, list[Span]], unit: str | None) -> None:
         """`orders` has the spans of each trace, parents first."""
-        self._unit = unit if unit != "trace" else None
+        self._unit = None if unit in ("trace", "request") else unit
         self.short = _short_names(orders)
         if self._unit is not None:
             for order in orders.values():

@@ -7,6 +7,7 @@ import stat
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -183,23 +184,32 @@ def write_atomic(path: Path, data: bytes) -> None:
     write_together([(path, data)])
 
 
+def write_private(path: Path, pieces: Iterable[bytes]) -> None:
+    """As `write_atomic`, a piece at a time, and for nobody but the owner to read, whatever an old file allowed."""
+    _write_all([(path, pieces)], keep_old=False, private=True)
+
+
 def write_together(files: Iterable[tuple[Path, bytes]], *, keep_old: bool = False) -> None:
     """Replace files that belong together. A full disk changes none of them. Raises `EvidenceError`.
 
     No system replaces several files in one step, so the other old ones go before the first new one comes: after a
     kill some may be absent, but old never stands beside new. With `keep_old` it may, and none is absent.
     """
+    _write_all(((path, [data]) for path, data in files), keep_old, private=False)
+
+
+def _write_all(files: Iterable[tuple[Path, Iterable[bytes]]], keep_old: bool, private: bool) -> None:
     drafts: list[tuple[Path, Path, Path]] = []
     try:
-        for path, data in files:
+        for path, pieces in files:
             with _write_errors(path):
-                if _is_stream(path):
-                    _write_stream(path, data)
+                if is_stream(path):
+                    _write_stream(path, pieces)
                     continue
                 target = Path(os.path.realpath(path))  # `resolve` raises RuntimeError on a loop of links
                 draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
                 drafts.append((path, draft, target))
-                _write_draft(draft, target, data)
+                _write_draft(draft, target, pieces, private)
         for path, _, target in () if keep_old else drafts[1:]:
             with _write_errors(path):
                 target.unlink(missing_ok=True)
@@ -237,27 +247,27 @@ def same_file(first: Path, second: Path) -> bool:
     return is_numbered and stat.S_ISREG(status.st_mode) and os.path.samestat(status, other)
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """Whether the path cannot be replaced, and must be written to as it is."""
     return own_descriptor(path) is not None or (path.exists() and not path.is_file())
 
 
-def _write_stream(path: Path, data: bytes) -> None:
+def _write_stream(path: Path, pieces: Iterable[bytes]) -> None:
     """An open descriptor is used as it is, since opening its name again would empty the file behind it."""
     descriptor = own_descriptor(path)
     with (
         suppress(BrokenPipeError),  # a reader that has seen enough
         path.open("wb") if descriptor is None else os.fdopen(descriptor, "wb", closefd=False) as stream,
     ):
-        stream.write(data)
+        stream.writelines(pieces)
 
 
-def _write_draft(draft: Path, target: Path, data: bytes) -> None:
+def _write_draft(draft: Path, target: Path, pieces: Iterable[bytes], private: bool) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    with draft.open("xb") as file:
-        if target.exists():
+    with open(draft, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
+        if target.exists() and not private:
             draft.chmod(stat.S_IMODE(target.stat().st_mode))
-        file.write(data)
+        file.writelines(pieces)
         file.flush()
         os.fsync(file.fileno())
 

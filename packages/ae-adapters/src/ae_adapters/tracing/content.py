@@ -1,9 +1,13 @@
 """What a task said and did, for whoever judges it. It is read from the export when asked for, and never stored."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from ae_kernel import EvidenceError
 
 T = TypeVar("T")
 
@@ -68,3 +72,39 @@ class OnDemand(Mapping[str, T], Generic[T]):
 
 Contents = Mapping[str, TaskContent]
 """Each task's content by its ID. A lookup may read the export, and so may raise `EvidenceError`."""
+
+
+def shortened(content: TaskContent, limit: int) -> TaskContent:
+    """The content with no text longer than `limit` characters, which must leave room for a mark of about 40."""
+
+    def cut(text: str) -> str:
+        """Both ends stay, since a command's verdict is often its last line."""
+        if len(text) <= limit:
+            return text
+        mark = f" [… cut from {len(text)} characters …] "
+        kept = limit - len(mark)
+        return text[: kept - kept // 2] + mark + text[len(text) - kept // 2 :]
+
+    return replace(
+        content,
+        request=cut(content.request),
+        answer=cut(content.answer),
+        steps=tuple(replace(step, input=cut(step.input), result=cut(step.result)) for step in content.steps),
+        errors=tuple(map(cut, content.errors)),
+        next_prompt=cut(content.next_prompt),
+    )
+
+
+def refuse_pipes(paths: Iterable[Path]) -> None:
+    """Raises `EvidenceError` for an export that cannot be read a second time, as a lookup must."""
+    for path in paths:
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            problem = "is a pipe, and the tasks' content is read from the export a second time"
+            fix = "Save the export to a file, and give its path."
+            raise EvidenceError(code="wrong-kind", where=path.name, problem=problem, fix=fix)
+
+
+def changed_since_opened(name: str) -> EvidenceError:
+    """The refusal of a file in which a task is no longer where it was found."""
+    problem = "was rewritten after it was opened"
+    return EvidenceError(code="changed-while-read", where=name, problem=problem, fix="Run the command again.")

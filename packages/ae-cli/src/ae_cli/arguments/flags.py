@@ -43,7 +43,8 @@ def add_source(parser: ArgumentParser, kinds: Iterable[str] = TRACE_KINDS) -> No
     group.add_argument(
         "--task-unit",
         metavar="UNIT",
-        help="what counts as one task. Claude Code: prompt (default) or session. OpenTelemetry: trace (default), session or attribute:KEY",
+        help="what counts as one task. Claude Code: prompt (default), request or session. "
+        "OpenTelemetry: trace (default), request, session or attribute:KEY. request joins follow-ups such as yes to the task before",
     )
     add_scoring(group)
 

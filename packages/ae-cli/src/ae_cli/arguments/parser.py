@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ae_adapters.sources import KINDS
-from ae_cli.arguments import flags, study_flags
+from ae_cli.arguments import flags, study_flags, values
 from ae_cli.console.output import say, show
 from ae_kernel.phrases import nearest
 from ae_render.renderers import renderers_of
@@ -106,6 +106,16 @@ def _init(parser: ArgumentParser) -> None:
     flags.add_reading(parser)
 
 
+def _content(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="trace exports, as files or folders")
+    add("--out", type=Path, required=True, metavar="FILE", help="the JSON lines to write, which hold private text")
+    add("--max-text-chars", type=values.whole_number, metavar="N", help="cut the middle out of any longer text")
+    flags.add_format(parser, ("text", "json"))
+    flags.add_source(parser)
+    flags.add_reading(parser)
+
+
 def _review(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", nargs="+", type=Path, metavar="PATH", help="evidence, a plan, results, or a folder of such things")
@@ -129,6 +139,7 @@ def _review(parser: ArgumentParser) -> None:
 _COMMANDS = {
     "usage": ("Show tokens, calls and cost by task and model. It needs no labels.", _usage),
     "init": ("Turn a trace export into an evidence folder to label. A rerun keeps what was typed.", _init),
+    "content": ("Write each task's request, steps and answer as JSON lines, for your own judge.", _content),
     "evaluate": ("Decide whether an agent should get more work: SCALE, ASSIST, STOP or INCOMPLETE.", _evaluate),
     "convert": ("Write evidence as one bundle, with the same digest.", _convert),
     "compare": (

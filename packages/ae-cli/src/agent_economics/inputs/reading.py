@@ -9,7 +9,7 @@ from ae_adapters.sources import KINDS, kind_of
 from agent_economics.errors import UsageError
 from agent_economics.inputs.values import stated
 
-_TASK_UNITS = ("prompt", "session", "trace")
+_TASK_UNITS = ("prompt", "request", "session", "trace")
 
 
 class Reading(TypedDict, total=False):

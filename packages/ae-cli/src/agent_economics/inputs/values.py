@@ -34,6 +34,7 @@ _RANGES: dict[str, Any] = {
     "bootstrap_samples": PositiveCount,
     "min_paired_tasks": PositiveCount,
     "processes": PositiveCount,
+    "max_text_chars": Annotated[int, Meta(ge=100, description="a whole number, 100 or more")],
     "max_input_bytes": Annotated[int, Meta(ge=1, description="a whole number, 1 or more")],
 }
 

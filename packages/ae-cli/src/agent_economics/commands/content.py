@@ -1,0 +1,106 @@
+"""`content`: what each task said and did, as JSON lines for the user's own judge."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Unpack
+
+import msgspec
+from msgspec import Struct
+
+from ae_adapters import ReadOptions
+from ae_adapters.bundles.loading import holds_evidence
+from ae_adapters.system.files import is_stream, missing_file, write_private
+from ae_adapters.tracing.content import Contents, shortened
+from ae_adapters.tracing.readers import reader_of
+from ae_adapters.tracing.traces import Progress, no_progress
+from ae_kernel import EvidenceError
+from ae_kernel.phrases import counted
+from agent_economics.errors import UsageError, within_means
+from agent_economics.inputs.files import PathName, protect
+from agent_economics.inputs.reading import Reading, read_options
+from agent_economics.inputs.values import stated
+from agent_economics.results import Written
+
+_PRIVATE = (
+    "holds prompts, responses and tool results, which may include secrets and personal data. "
+    "Keep it out of version control, and delete it when the judge has read it."
+)
+
+
+class _Facts(Struct, kw_only=True):
+    tasks: int = 0
+    with_request: int = 0
+    with_answer: int = 0
+
+
+def content(
+    paths: PathName | Iterable[PathName],
+    *,
+    out: PathName,
+    max_text_chars: int | None = None,
+    progress: Progress = no_progress,
+    **reading: Unpack[Reading],
+) -> Written:
+    """Write each task's request, steps and answer as one line of JSON, to a file that only its owner can read.
+
+    `paths` is a trace export or a list of them. A text longer than `max_text_chars` loses its middle. Raises
+    `UsageError` and `EvidenceError`.
+    """
+    options = read_options(reading)
+    limit = stated(max_text_chars=max_text_chars).get("max_text_chars")
+    exports = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    target = Path(out)
+    for path in exports:
+        if not path.exists():
+            raise missing_file(path.name, "file or folder")
+    _check_output(exports, target)
+    reader = reader_of(exports, options) if exports else None
+    if reader is None:
+        where = exports[0].resolve().name if exports else "paths"
+        fix = "Give the export that init read. Evidence folders and bundles hold no content. --from names the kind."
+        raise EvidenceError(code="nothing-to-read", where=where, problem="holds no trace export", fix=fix)
+    facts, notes = _Facts(), Counter[str]()
+    with within_means():
+        contents = reader.read_content(exports, options)
+        write_private(target, _lines(contents, limit, facts, notes, progress))
+    found = f"{facts.with_request:,} with a request and {facts.with_answer:,} with an answer"
+    warnings = [f"{counted(count, 'task')}: {note}" for note, count in notes.items()]
+    return Written(
+        facts, [f"Wrote {target}: {counted(facts.tasks, 'task')}, {found}."], [f"{target.name} {_PRIVATE}", *warnings]
+    )
+
+
+def _check_output(exports: list[Path], target: Path) -> None:
+    protect(exports, [target])
+    if is_stream(target):
+        return
+    real = Path(os.path.realpath(target))
+    if any(real.is_relative_to(os.path.realpath(path)) for path in exports):
+        raise UsageError(f"{target} is inside an input folder, which is never written to. Choose another output.")
+    if holds_evidence(real.parent):
+        raise UsageError(f"{target} is in an evidence folder, which must hold no private text. Choose another output.")
+    if real.is_file() and reader_of([real], ReadOptions()):  # such as a subagent's file, which is read with its session
+        raise UsageError(f"{target} is a trace export, and is never overwritten. Choose another output.")
+
+
+def _lines(
+    contents: Contents, limit: int | None, facts: _Facts, notes: Counter[str], progress: Progress
+) -> Iterator[bytes]:
+    """One task at a time, each counted in `facts` and `notes`."""
+    for task_id, task in contents.items():
+        facts.tasks += 1
+        facts.with_request += bool(task.request)
+        facts.with_answer += bool(task.answer)
+        notes.update(filter(None, [task.note]))
+        members = msgspec.structs.asdict(shortened(task, limit) if limit else task)
+        yield _one_line(msgspec.json.encode({"task_id": task_id, **members}))
+        progress(facts.tasks, len(contents))
+
+
+def _one_line(data: bytes) -> bytes:
+    """JSON allows these line separators in a text, but some readers of lines split at them."""
+    for separator in "\x85\u2028\u2029":
+        data = data.replace(separator.encode(), rb"\u%04x" % ord(separator))
+    return data + b"\n"
