@@ -48,6 +48,7 @@ __all__ = [
     "frontier",
     "implementation_fingerprint",
     "init",
+    "label",
     "load",
     "load_csv_bundle",
     "load_normalized_json_bundle",
@@ -116,6 +117,7 @@ if TYPE_CHECKING:
     from agent_economics.commands.evaluate import evaluate
     from agent_economics.commands.frontier import frontier
     from agent_economics.commands.init import init
+    from agent_economics.commands.label import label
     from agent_economics.commands.load import load
     from agent_economics.commands.plan import plan
     from agent_economics.commands.power import power
@@ -133,6 +135,7 @@ else:
         "evaluate",
         "frontier",
         "init",
+        "label",
         "load",
         "plan",
         "power",

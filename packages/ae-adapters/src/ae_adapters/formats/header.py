@@ -37,6 +37,8 @@ class Layout(Struct, frozen=True, kw_only=True):
     """Whether a spreadsheet's Total row is passed over. Only where a lost row could not go unnoticed."""
     holds_attempts: bool = False
     """Whether this is a results table, whose rows of sums and averages `totals` recognises."""
+    is_foreign: bool = False
+    """Whether this is another tool's table, of which the user names the columns to read. The others are no concern."""
 
     def spellings(self) -> dict[str, str]:
         """Each accepted header, in its bare form, to its field."""
@@ -112,7 +114,7 @@ def match_columns(
             columns[field] = index
         else:
             extra.append(cell.strip())
-    suspects = [found for cell in extra if (found := _suspect(cell, layout, columns, where))]
+    suspects = [found for cell in extra if not layout.is_foreign and (found := _suspect(cell, layout, columns, where))]
     suggested = {suspect.meant for suspect in suspects}
     missing = [field for field in layout.required if field not in columns and field not in suggested]
     if missing:
@@ -123,7 +125,28 @@ def match_columns(
     return columns, extra
 
 
+def missing_foreign_columns(names: Sequence[str], header: Sequence[str], where: str) -> Problem:
+    """The refusal of columns that `label` should read, and that its file lacks."""
+    titles = [cell.strip() for cell in header if cell.strip()]
+    problem = f"there is no column {' or '.join(map(quoted, names))} among {listed(titles, 60)}"
+    fixes = dict.fromkeys(_foreign_fix(name, titles) for name in names)
+    return Problem(code="missing-column", where=where, problem=problem, fix=" ".join(fixes))
+
+
+def _foreign_fix(name: str, titles: Sequence[str]) -> str:
+    if name == "task_id":
+        return "Name the column of task IDs with --id COLUMN."
+    if name == "acceptable" and "judgeacceptable" in map(bare, titles):
+        return "For a model's verdicts, pass --as-judge."
+    if name in ("acceptable", "judge_acceptable"):
+        return "Say which rows are acceptable with --acceptable-if COLUMN=A,B."
+    meant = nearest(name, titles)
+    return f"Did you mean {quoted(meant)}?" if meant else "Use one of those names."
+
+
 def _missing(fields: Sequence[str], header: Sequence[str], layout: Layout, where: str) -> Problem:
+    if layout.is_foreign:
+        return missing_foreign_columns(fields, header, where)
     found = listed([cell for cell in header if cell], 20)
     problem = f"there is no {' or '.join(fields)} column among {found}"
     wanted = "; ".join(f"{field} for {meaning_of(field)}" for field in fields)

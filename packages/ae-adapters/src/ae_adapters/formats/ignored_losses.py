@@ -22,9 +22,13 @@ def loss_doubts(file: str, unread: Iterable[str], cells_of: Callable[[str], Iter
             fix="Add what it stands for to the outcomes' incident_loss_usd or remediation_cost_usd (in dollars) or "
             f"human_minutes, unless they hold it already. Then read this file with --ignore-column {quoted(column)}.",
         )
-        for column in unread
-        if _speaks_of_losses(column) and any(map(_is_above_zero, cells_of(column)))
+        for column in holding_losses(unread, cells_of)
     ]
+
+
+def holding_losses(columns: Iterable[str], cells_of: Callable[[str], Iterable[object]]) -> list[str]:
+    """The columns whose name speaks of losses, and which hold a number above 0."""
+    return [column for column in columns if _speaks_of_losses(column) and any(map(_is_above_zero, cells_of(column)))]
 
 
 def _speaks_of_losses(column: str) -> bool:

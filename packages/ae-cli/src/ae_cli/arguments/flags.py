@@ -94,7 +94,7 @@ def add_accept(parser: ArgumentParser) -> None:
     )
 
 
-def add_reading(parser: ArgumentParser) -> None:
+def add_reading(parser: ArgumentParser, *, of_traces: bool = True) -> None:
     """How files are read."""
     group = parser.add_argument_group("reading")
     group.add_argument(
@@ -111,9 +111,10 @@ def add_reading(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="leave a CSV column unread",
     )
-    group.add_argument(
-        "--retain-arguments", action="store_true", help="keep the values of tool arguments, which may be private"
-    )
+    if of_traces:
+        group.add_argument(
+            "--retain-arguments", action="store_true", help="keep the values of tool arguments, which may be private"
+        )
     group.add_argument(
         "--max-input-bytes",
         type=values.whole_number,

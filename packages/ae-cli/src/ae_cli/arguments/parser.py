@@ -116,6 +116,30 @@ def _content(parser: ArgumentParser) -> None:
     flags.add_reading(parser)
 
 
+def _label(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("evidence", type=Path, metavar="EVIDENCE", help="the evidence folder that init wrote")
+    add("file", type=Path, metavar="FILE", help="the outcomes, as CSV, JSON lines or JUnit XML")
+    add("--id", default="task_id", metavar="COLUMN", help="the column with the task ID (default: task_id)")
+    repeatable = partial(add, action="append", default=[])
+    repeatable(
+        "--acceptable-if",
+        metavar="COLUMN=A,B",
+        help="a row is acceptable if every such flag holds, and else not (default: read the column acceptable)",
+    )
+    repeatable("--skip-if", metavar="COLUMN=A,B", help="give no label if any such flag holds, as for an open ticket")
+    repeatable(
+        "--column",
+        metavar="FIELD=COLUMN",
+        help="copy a column into business_value_usd, remediation_cost_usd, incident_loss_usd, or one of "
+        "human_minutes, human_seconds and human_hours",
+    )
+    add("--as-judge", action="store_true", help="these are a model's verdicts: write them under judge_acceptable")
+    add("--overwrite", action="store_true", help="replace a label or a number that differs")
+    flags.add_format(parser, ("text", "json"))
+    flags.add_reading(parser, of_traces=False)
+
+
 def _review(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", nargs="+", type=Path, metavar="PATH", help="evidence, a plan, results, or a folder of such things")
@@ -140,6 +164,7 @@ _COMMANDS = {
     "usage": ("Show tokens, calls and cost by task and model. It needs no labels.", _usage),
     "init": ("Turn a trace export into an evidence folder to label. A rerun keeps what was typed.", _init),
     "content": ("Write each task's request, steps and answer as JSON lines, for your own judge.", _content),
+    "label": ("Copy outcomes from a helpdesk, a CI run or a judge into an evidence folder.", _label),
     "evaluate": ("Decide whether an agent should get more work: SCALE, ASSIST, STOP or INCOMPLETE.", _evaluate),
     "convert": ("Write evidence as one bundle, with the same digest.", _convert),
     "compare": (

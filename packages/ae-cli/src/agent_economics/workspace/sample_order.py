@@ -5,10 +5,13 @@ from itertools import takewhile
 
 from ae_adapters.workspace.outcome_sheet import OutcomeSheet
 from ae_adapters.workspace.settings_templates import Draft
+from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import Count
 from ae_kernel.evidence.validation import conform
 from ae_kernel.phrases import counted
 from ae_kernel.sampling.order import in_sample_order
+
+_MOST_DEVIATIONS = 4  # chance goes beyond this about once in 16,000 times
 
 
 def seed_of(policy: Draft) -> int | None:
@@ -42,3 +45,18 @@ def overtaken(order: Sequence[str], new_tasks: Collection[str], sheet: OutcomeSh
         f"New tasks joined the sample ahead of labelled ones. Label {counted(unlabelled, 'new task')}, which review "
         f"shows first, and the {counted(len(counted_before), 'older label')} will all count again."
     ]
+
+
+def refuse_lopsided_verdicts(order: Sequence[str], sheet: OutcomeSheet, where: str) -> None:
+    """Raises `EvidenceError` if the tasks with a verdict crowd towards one end of the order, by a rank-sum test.
+
+    Verdicts cannot bias a sample as long as they owe nothing to its order. Those on its first tasks alone would.
+    """
+    ranks = [rank for rank, task in enumerate(order) if sheet.values[task].get("judge_acceptable") is not None]
+    judged, tasks = len(ranks), len(order)
+    excess = sum(ranks) - judged * (tasks - 1) / 2
+    variance = judged * (tasks - judged) * (tasks + 1) / 12
+    if excess * excess > _MOST_DEVIATIONS**2 * variance:
+        problem = f"only {judged:,} of {tasks:,} tasks would have a verdict, mostly at one end of the sample order, which would bias it"
+        fix = "Let the judge see every task, or go on without its verdicts."
+        raise EvidenceError(code="lopsided-verdicts", where=where, problem=problem, fix=fix)

@@ -1,0 +1,66 @@
+"""The keywords of `label` that say how to read a row."""
+
+import csv
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations
+
+from ae_adapters.formats.header import bare
+from ae_adapters.labels.rules import COPIED_FIELDS, Condition, Rules, comparable
+from agent_economics.errors import UsageError
+from agent_economics.inputs.reading import names
+
+Conditions = str | Iterable[str] | Mapping[str, object] | None
+"""Each as `COLUMN=A,B`, or a dictionary from a column to its value or to a list of them."""
+Copies = str | Iterable[str] | Mapping[str, str] | None
+"""Each as `FIELD=COLUMN`, or a dictionary from a field to its column."""
+
+
+def rules_of(id_column: str, acceptable_if: Conditions, skip_if: Conditions, column: Copies, as_judge: bool) -> Rules:
+    """Raises `UsageError` if one is malformed, or if they contradict each other."""
+    required = tuple(_conditions(acceptable_if, "--acceptable-if"))
+    for first, second in combinations(required, 2):
+        shared = set(map(comparable, first.values)).intersection(map(comparable, second.values))
+        if bare(first.column) == bare(second.column) and not shared:
+            both = ",".join((*first.values, *second.values))
+            raise UsageError(f"every --acceptable-if must hold, and no row can meet both. Write {first.column}={both}.")
+    return Rules(
+        id_column=id_column,
+        acceptable_if=required,
+        skip_if=tuple(_conditions(skip_if, "--skip-if")),
+        copied=_copied(column),
+        target="judge_acceptable" if as_judge else "acceptable",
+    )
+
+
+def _conditions(given: Conditions, flag: str) -> Iterator[Condition]:
+    if isinstance(given, Mapping):
+        for column, value in given.items():
+            values = value if isinstance(value, list | tuple | set | frozenset) else [value]
+            yield Condition(column, tuple("" if item is None else str(item) for item in values))
+        return
+    for text in names(given):
+        column, listing = _pair(text, f"{flag}: write {text!r} as COLUMN=A,B, such as Status=Solved,Closed.")
+        quoted_values = next(csv.reader([" ".join(listing.splitlines())], skipinitialspace=True))
+        yield Condition(column, tuple(quoted_values or [""]))
+
+
+def _copied(given: Copies) -> dict[str, str]:
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        pairs = [_pair(text, f"--column: write {text!r} as FIELD=COLUMN.") for text in names(given)]
+    for name, _ in pairs:
+        if name not in COPIED_FIELDS:
+            raise UsageError(f"--column takes FIELD=COLUMN, and {name!r} is not one of {', '.join(COPIED_FIELDS)}.")
+    for (first, _), (second, _) in combinations(pairs, 2):
+        field, _ = COPIED_FIELDS[first]
+        if field == COPIED_FIELDS[second][0]:
+            raise UsageError(f"--column fills {field} twice. Add the two columns up in one.")
+    return dict(pairs)
+
+
+def _pair(text: str, advice: str) -> tuple[str, str]:
+    left, equals, right = text.partition("=")
+    if not equals or not left.strip() or left.endswith(("!", "<", ">")) or right.startswith("="):
+        raise UsageError(advice)
+    return left.strip(), right.strip()
