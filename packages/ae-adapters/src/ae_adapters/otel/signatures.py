@@ -7,6 +7,7 @@ from ae_adapters.formats.json_keys import key_paths
 from ae_adapters.system.files import ZSTD, opening_text
 
 _SPAN_IDS = re.compile(rb"(?s)\x0a\x10.{16}\x12\x08")
+_LOG_RECORDS = re.compile(rb"gen_ai\.(?:evaluation\.|choice|\w+\.message)")
 _CONTROL = re.compile(rb"[\x00-\x08\x10-\x1a]")
 _CONSOLE = re.compile(rb'\{\s*"name": ".*",\s*"context": \{\s*"trace_id": "0x')
 _PRINTED = re.compile(rb"(?m)^" + _CONSOLE.pattern)
@@ -35,7 +36,7 @@ def recognises(head: bytes) -> bool:
     if is_framed(head):
         return head.startswith(ZSTD, 4) or recognises(head[4:]) or b"service.name" in head
     if is_protobuf(head):
-        return bool(_SPAN_IDS.search(head)) or b"gen_ai.evaluation." in head
+        return bool(_SPAN_IDS.search(head) or _LOG_RECORDS.search(head))
     text = opening_text(head).encode()
     return is_console(text) or is_copilot(text) or _has_key_path(text)
 

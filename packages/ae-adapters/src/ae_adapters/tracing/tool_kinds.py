@@ -22,7 +22,7 @@ _PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to):
 _QUOTED = re.compile(r"""(?s)<<-?\s*['"]?(\w+).*?\n\s*\1\b|"(?:\\.|[^"\\])*"|'[^']*'""")
 _TEST_RUN = re.compile(
     r"""(?x) \s* (?: (?: \w+=\S* | time | env | timeout\ \S+ | npx | bunx | (?:uv|poetry|pdm|hatch|pipenv)\ run
-                       | (?:bundle|pnpm)\ exec | \S*python[\d.]*\ -m | -\S+ ) \s+ )*
+                       | (?:bundle|pnpm)\ exec | (?:[\w./]*/)?python[\d.]*\ -m | -\S+ ) \s+ )*
     (?:\S*/)? (?: pytest | unittest | tox | nox | jest | vitest | mocha | rspec | phpunit | ctest | bats
       | (?: npm | pnpm | yarn | bun | deno | go | cargo | dotnet | mvnw? | gradlew? | make | just | mix | swift | rake
           | rails | bazel | flutter | playwright | zig ) \s+ (?: (?: run | clean | -\S+ ) \s+ )* (?: tests? | nextest ) (?:[:-]\S+)?
