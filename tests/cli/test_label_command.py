@@ -45,7 +45,7 @@ def suite(cases):
 def test_a_helpdesk_export_as_a_spreadsheet_saves_it(label, out):
     text = (
         "\ufeffTickets in March\n\nTicket ID;Status;Reopens;Cost centre;Time (h)\n"
-        "#1001;SOLVED ;0,0;a;0,25\n1002.0;Closed;2;b;1,5\n1003;Open;0;c;soon\n77;Solved;0;d;?\nTotal;;;;1,75\n"
+        "#1001;SOLVED. ;0,0;a;0,25\n1002.0;Closed;2;b;1,5\n1003;Open;0;c;soon\n77;Solved;0;d;?\nTotal;;;;1,75\n"
     )
     flags = (*DESK, "--skip-if", "status=open", "--column", "human_hours=Time (h)", "--format", "json")
     report = label(text, *flags).json
@@ -107,6 +107,7 @@ def test_what_may_flatter_the_agent_is_warned_of(label, text, flags, warning):
         ('{"id": 1002, "acceptable": true}', (), 2, "--id COLUMN"),
         ('{"task_id": 1002, "acceptable": true}\n{"task_id": 10', (), 2, "line 2"),
         ('{"task_id": 1002, "acceptable": false, "acceptable": true}', (), 2, "more than once"),
+        ('```json\n{"task_id": 1002, "acceptable": true}\n```', (), 2, "backticks"),
         (suite('<testcase name="1002"/>')[:-8], (), 2, "is not XML"),
         ('<!DOCTYPE a [<!ENTITY b "1002">]><a><testcase name="&b;"/></a>', (), 2, "entity"),
         (

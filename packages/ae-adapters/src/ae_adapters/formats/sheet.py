@@ -232,10 +232,11 @@ class Sheet:
         if set(map(len, rows)) == {self._named}:
             cells = list(zip(*rows, strict=True))
             # A repeated header or a total is sought in the last required column, which has few distinct values.
-            odd = {bare(self.header[last])}
-            if self.layout.has_totals:
-                odd.add("")
-            is_plain = all(map(str.strip, cells[key])) and odd.isdisjoint(map(bare, set(cells[last])))
+            distinct = set(map(bare, set(cells[last])))
+            may_hold_total = self.layout.has_totals and "" in distinct and totals.has_label(cells[key])
+            is_plain = (
+                all(map(str.strip, cells[key])) and bare(self.header[last]) not in distinct and not may_hold_total
+            )
             if is_plain and not self._may_sum_attempts(cells):
                 self.row_numbers.extend(range(first, first + len(rows)))
                 return cells

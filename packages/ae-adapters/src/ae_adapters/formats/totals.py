@@ -31,7 +31,7 @@ def is_label(cell: str) -> bool:
 
 def has_label(column: Sequence[str]) -> bool:
     """Whether any cell of a column is such a word."""
-    return _LABEL.search("\n".join(set(column))) is not None
+    return _LABEL.search("\n".join(map(str.strip, set(column)))) is not None
 
 
 def cannot_be_attempt(line: Line) -> bool:

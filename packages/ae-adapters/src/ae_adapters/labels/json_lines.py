@@ -54,7 +54,7 @@ def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
             value, end = decoder.raw_decode(text, found.start())
         except json.JSONDecodeError as error:
             where = f"{name}, line {error.lineno}, column {error.colno}"
-            fix = "Correct the JSON there. If the file is cut off, export it again."
+            fix = "Keep only JSON, without comments, backticks or trailing commas. If it is cut off, export it again."
             raise EvidenceError(code="bad-json", where=where, problem=f"is not JSON ({error.msg})", fix=fix) from None
         yield line, value
 

@@ -15,7 +15,8 @@ from ae_adapters.system.files import opening_text, read_bytes
 from ae_adapters.system.memory import MemoryFile, Readable
 
 _XML = re.compile(r"\s*<[?!\w]")
-_JSON = re.compile(r'\s*(?:\{\s*["\'}]|\[\s*[{\]])')
+# JSON after a line of backticks or a comment is still JSON, so that its refusal can name the cause.
+_JSON = re.compile(r'\s*(?:(?:```|//|#).*\n\s*)?(?:\{\s*["\'}]|\[\s*[{\]])')
 
 
 def read_table(file: Readable, wanted: Wanted, task_ids: Container[str], options: ReadOptions) -> LabelTable:

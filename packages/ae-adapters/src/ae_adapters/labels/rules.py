@@ -63,8 +63,8 @@ class Rules(Struct, frozen=True, kw_only=True):
 
 @lru_cache(maxsize=4096)
 def comparable(text: str) -> str:
-    """A value without its case, its outer spaces, or the decimals that a spreadsheet gives a whole number."""
-    plain = unicodedata.normalize("NFKC", text).strip().casefold()
+    """A value without its case, its outer spaces, a full stop, or the decimals that a spreadsheet gives a whole number."""
+    plain = unicodedata.normalize("NFKC", text).strip().removesuffix(".").casefold()
     whole = _WHOLE_NUMBER.fullmatch(plain)
     return whole[1] if whole else plain
 

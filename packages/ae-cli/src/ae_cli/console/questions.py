@@ -56,7 +56,7 @@ def _ask_number(number: int, name: str) -> float | None:
         try:
             return float(stated(**{name: read(text)})[name])
         except (ArgumentTypeError, UsageError) as error:
-            complain(f"   {str(error).removeprefix(f'{flag_of(name)}: ')}")
+            complain(f"   {str(error).replace(f'{flag_of(name)}:', 'The answer')}")
     return None
 
 
