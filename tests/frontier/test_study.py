@@ -205,3 +205,11 @@ def test_an_unknown_value_is_to_be_assumed_in_every_arm(tmp_path):
     (problem,) = run_frontier(write_study(tmp_path, documents)).problems
     assert problem.code == "blank-outcome"
     assert "state an assumption in every arm, with convert --assume human_minutes=NUMBER" in problem.fix
+
+
+@pytest.mark.parametrize(("dearest", "cap", "is_warned"), [(1.9, None, True), (0.5, None, False), (1.9, 2, False)])
+def test_a_candidate_with_most_of_its_cost_in_few_tasks_is_named(tmp_path, dearest, cap, is_warned):
+    arms = {"now": arm([(True, 1)] * 90), "lean": arm([(True, dearest)] + [(True, 0.1)] * 89)}
+    case = ae.run_frontier(write_study(tmp_path, arms, candidate_cost_cap_usd=cap))
+    assert any("'lean' has 17.6% of its cost in 1 of 90 tasks" in warning for warning in case.warnings) is is_warned
+    assert any("--candidate-cost-cap-usd" in warning for warning in case.warnings) is is_warned

@@ -1,13 +1,19 @@
 """The bounds on one candidate against the reference."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from heapq import nlargest
+from math import fsum
 
 from ae_frontier.case import Comparison, Method
 from ae_frontier.deciding.pairing import Pairing, Results
 from ae_frontier.deciding.quality import harm_of
 from ae_frontier.stats.net import NetFinding
 from ae_kernel.numeric.binomial import upper_bound
+from ae_kernel.numeric.figures import percent
 from ae_kernel.numeric.rounding import difference, rounded
+from ae_kernel.phrases import quoted
+
+_SKEWED_FROM = 10  # times the mean cost, for the dearest 1% of tasks
 
 
 def compare_arms(
@@ -19,6 +25,21 @@ def compare_arms(
         _compare(pairing, reference, arm, results, method, bound)
         for (arm, results), bound in zip(candidates.items(), bounds, strict=True)
     ]
+
+
+def skew_warnings(candidates: Mapping[str, Results], method: Method) -> Iterator[str]:
+    """The bootstrap is too hopeful about a candidate whose dearest tasks hold much of its cost."""
+    if method.candidate_cost_cap_usd is not None:
+        return
+    for arm, results in candidates.items():
+        tasks = len(results.costs_usd)
+        dearest_usd = nlargest(max(tasks // 100, 1), results.costs_usd)
+        share = fsum(dearest_usd) / (fsum(results.costs_usd) or 1)
+        if share >= _SKEWED_FROM * len(dearest_usd) / tasks:
+            yield (
+                f"Arm {quoted(arm)} has {percent(share)} of its cost in {len(dearest_usd):,} of {tasks:,} tasks, so "
+                "the bound on its saving may be too high. For a guaranteed bound, plan with --candidate-cost-cap-usd."
+            )
 
 
 def _saving_bounds(before: list[float], after: list[list[float]], method: Method, processes: int) -> list[float | None]:

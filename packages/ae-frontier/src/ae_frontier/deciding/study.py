@@ -12,7 +12,7 @@ from ae_adapters.studies.task_manifest import matched_by_id
 from ae_frontier.case import Arm, ArmAssumption, FrontierCase, FrontierDecision, Method
 from ae_frontier.deciding import comparability, confirmation
 from ae_frontier.deciding.arms import DecidedArm, Judging, decide_arms, in_arm
-from ae_frontier.deciding.comparison import compare_arms
+from ae_frontier.deciding.comparison import compare_arms, skew_warnings
 from ae_frontier.deciding.pairing import Pairing, Results, read_pairing
 from ae_frontier.deciding.quality import subgroup_problems
 from ae_frontier.deciding.selection import judge, select, with_figures
@@ -116,6 +116,7 @@ def with_bounds(
         trials=pairing.trials,
         noise_floor=results[reference.arm_id].noise_floor,
         method=method,
+        warnings=(*case.warnings, *skew_warnings(candidates, method)),
     )
 
 
