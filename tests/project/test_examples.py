@@ -1,3 +1,4 @@
+import gzip
 import subprocess
 import sys
 
@@ -14,6 +15,11 @@ def script(name, *words):
     return subprocess.run([sys.executable, ROOT / "examples" / name, *words], capture_output=True, text=True)
 
 
+def content(file):
+    """Each build of zlib may compress otherwise."""
+    return gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+
+
 def leaderboard(*entries):
     return {"leaderboards": [{"name": "Lite", "results": [{}]}, {"name": "bash-only", "results": list(entries)}]}
 
@@ -25,6 +31,7 @@ def leaderboard(*entries):
         ("compute-frontier/generate_study.py", 7),
         ("claude-code/generate_transcript.py", 2),
         ("model-switch/generate_results.py", 1),
+        ("tickets/generate_tickets.py", 2),
     ],
 )
 def test_an_example_is_what_its_generator_writes(tmp_path, generator, files):
@@ -32,7 +39,7 @@ def test_an_example_is_what_its_generator_writes(tmp_path, generator, files):
     written = [file.relative_to(tmp_path) for file in tmp_path.rglob("*.*")]
     assert len(written) == files
     for name in written:
-        assert (tmp_path / name).read_bytes() == ((ROOT / "examples" / generator).parent / name).read_bytes()
+        assert content(tmp_path / name) == content((ROOT / "examples" / generator).parent / name)
 
 
 def test_the_swebench_mapper_writes_a_plan_that_runs(tmp_path):
