@@ -29,6 +29,8 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
     """The least score that is acceptable, where scores are not just pass or fail."""
     processes: int = 1
     """How many processes may share a large read."""
+    attributes: tuple[str, ...] = ()
+    """The attributes of tasks to read, such as `project` or `attribute:queue`. No other is."""
 
     def __post_init__(self) -> None:
         if self.source is not None and kind_of(self.source) is None:

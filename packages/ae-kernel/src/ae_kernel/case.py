@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from ae_kernel.comparing.records import Change, Segment, Segmentation
 from ae_kernel.contracts.checks import CheckMode, CheckResult, CheckStatus, Coverage, Decision, Finding
 from ae_kernel.contracts.contract import Contract
 from ae_kernel.costing.costs import Assumption, CostBasis, TaskCost
@@ -39,6 +40,8 @@ class AssuranceCase(Struct, frozen=True, kw_only=True):
     """The warnings that belong in a report's opening lines."""
     sampling: Standing | None = None
     """Under a policy with `sampling`. The metrics are estimates while some tasks lack a label, and absent while all do."""
+    segmentation: Segmentation | None = None
+    change: Change | None = None
 
     def __repr__(self) -> str:
         return f"<AssuranceCase {self.decision} of {counted(len(self.tasks), 'task')}>"
@@ -47,6 +50,11 @@ class AssuranceCase(Struct, frozen=True, kw_only=True):
     def breaches(self) -> tuple[str, ...]:
         """The message of every failed result."""
         return tuple(result.message for result in self.results if result.status is CheckStatus.FAIL)
+
+    @property
+    def segments(self) -> tuple[Segment, ...]:
+        """The segments that were asked for, the worst first."""
+        return self.segmentation.segments if self.segmentation else ()
 
     @property
     def undecided(self) -> tuple[CheckResult, ...]:

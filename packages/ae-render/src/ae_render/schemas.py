@@ -47,6 +47,7 @@ class Bundle(Record, frozen=True, kw_only=True):
     policy: Policy | None = None
     dependency_edges: list[tuple[str, str]] | None = None
     task_manifest: list[TaskIdentity] | None = None
+    attributes: dict[str, dict[str, str]] | None = None
     provenance: Provenance | None = None
     arm: Any = None
     conversion: Any = None

@@ -33,7 +33,7 @@ from ae_kernel.phrases import nearest, quoted
 
 SCHEMA_VERSION = 1
 
-_DOCUMENTS = ("rates", "baseline", "policy", "dependency_edges", "task_manifest")
+_DOCUMENTS = ("rates", "baseline", "policy", "dependency_edges", "task_manifest", "attributes")
 _KEYS = ("schema_version", "events", "outcomes", *_DOCUMENTS, "provenance", "arm", "conversion")
 _FIELDS = TraceEvent.__struct_fields__
 _CHUNK_BYTES = 100_000
@@ -79,8 +79,9 @@ def read_bundle(data: memoryview, name: str, retain_arguments: bool, processes: 
 def bundle_json(bundle: EvidenceBundle) -> bytes:
     """The bundle as JSON that reads back to the same digest and provenance."""
     settings = {"rates": bundle.rates, "baseline": bundle.baseline, "policy": bundle.policy}
+    attributes = {"attributes": bundle.attributes} if bundle.attributes else {}
     return document_json(
-        {"provenance": bundle.provenance, **without_defaults(settings)},
+        {"provenance": bundle.provenance, **without_defaults(settings), **attributes},
         {
             "task_manifest": bundle.task_manifest,
             "outcomes": bundle.outcomes,

@@ -9,7 +9,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ae_adapters.breakdowns.attributes import Attributes, spelt_as, unknown_attribute
 from ae_adapters.bundles import csv_source, json_source
+from ae_adapters.bundles.outcomes_file import OutcomesFile, read_outcomes_file
 from ae_adapters.bundles.parts import Parts
 from ae_adapters.bundles.siblings import sibling_doubts
 from ae_adapters.formats.header import Layout
@@ -32,6 +34,7 @@ PathName = str | PathLike[str]
 FILE_NAMES = {"outcomes": "outcomes.csv", "rates": "rates.json", "baseline": "baseline.json", "policy": "policy.json"}
 TRACE_NAMES = ("traces.csv", "traces.json", "traces.csv.gz", "traces.json.gz")
 SETTINGS = ("rates", "baseline", "policy")
+_ADD_AN_ATTRIBUTE = "To add one, give outcomes.csv a column of that name, or run init again with --attribute."
 
 
 class EvidenceFiles(Struct, frozen=True, kw_only=True):
@@ -75,12 +78,12 @@ def load_evidence(
     outcomes = parts.outcomes if parts else None
     documents = dict(parts.documents) if parts else {}
     places = {key: f"{name}, {key}" for key in Places.__struct_fields__}
-    warnings: list[str] = []
-    doubts: list[Problem] = []
+    labels = OutcomesFile()
 
     # A part that has a file of its own replaces that of the bundle.
     if files.outcomes is not None:
-        outcomes, warnings, doubts = gather(_read_outcomes, files.outcomes, options) or (None, [], [])
+        labels = gather(read_outcomes_file, files.outcomes, options) or labels
+        outcomes = labels.table
     for part in SETTINGS:
         file = getattr(files, part)
         if file is None:
@@ -92,22 +95,21 @@ def load_evidence(
             documents.pop(part, None)
             gather.problems += error.problems
 
+    warnings = list(labels.warnings)
     if parts is not None:
-        for part in FILE_NAMES:
-            file = getattr(files, part)
-            is_held = bool(parts.outcomes) if part == "outcomes" else part in parts.documents
-            if is_held and file is not None:
-                warnings.append(f"{file.name} replaces the {part} in {name}.")
-            if not is_held and file is None:
-                gather.problems.append(_absent(part, name))
+        held = {*parts.documents, "outcomes"} if parts.outcomes else set(parts.documents)
+        given = {part: file for part in FILE_NAMES if (file := getattr(files, part)) is not None}
+        warnings += [f"{file.name} replaces the {part} in {name}." for part, file in given.items() if part in held]
+        gather.problems += [_absent(part, name) for part in FILE_NAMES if part not in held and part not in given]
+    if parts is not None and outcomes is not None:
+        documents["attributes"] = gather(_attributes, parts, labels, options, name)
     try:
         if gather.problems or parts is None or outcomes is None:
             raise EvidenceError(gather.problems + _remaining_problems(parts, outcomes, documents, places))
-        doubts += _unread_files(files, parts, options)
         provenance = replace(
             parts.provenance,
             warnings=(*parts.provenance.warnings, *warnings),
-            doubts=(*parts.provenance.doubts, *doubts),
+            doubts=(*parts.provenance.doubts, *labels.doubts, *_unread_files(files, parts, options)),
         )
         return bundle_from_tables(
             parts.events,
@@ -214,10 +216,21 @@ def traces_in(folder: Path) -> Path:
     return folder / (present[0] if present else "bundle.json")
 
 
-def _read_outcomes(path: Readable, options: ReadOptions) -> tuple[OutcomeTable, list[str], list[Problem]]:
-    sheet = open_sheet(path, csv_source.OUTCOMES, options)
-    table = csv_source.read_outcomes(sheet)
-    return table, sheet.warnings, [] if table.problems else csv_source.outcome_doubts(sheet)
+def _attributes(parts: Parts, labels: OutcomesFile, options: ReadOptions, name: str) -> Attributes:
+    """A bundle's own, and those that the user names. Raises `EvidenceError` for a name that no file has."""
+    held = conform(parts.documents.get("attributes", {}), Attributes, f"{name}, attributes")
+    found = held | labels.attributes
+    problems = []
+    for wanted in options.attributes:
+        own = spelt_as(wanted, found)
+        if own is not None:
+            found[wanted] = found[own]
+        elif not (labels.table and labels.table.problems):
+            known = [*held, *parts.attribute_names, *labels.attribute_names]
+            problems.append(unknown_attribute(wanted, known, name, _ADD_AN_ATTRIBUTE))
+    if problems:
+        raise EvidenceError(problems)
+    return found
 
 
 def _unread_files(files: EvidenceFiles, parts: Parts, options: ReadOptions) -> list[Problem]:

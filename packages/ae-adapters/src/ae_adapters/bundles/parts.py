@@ -15,4 +15,6 @@ class Parts(Struct, kw_only=True):
     provenance: Provenance
     outcomes: OutcomeTable | None = None
     documents: dict[str, Any] = {}
-    """Any of `rates`, `baseline`, `policy`, `dependency_edges` and `task_manifest`."""
+    """Any of `rates`, `baseline`, `policy`, `dependency_edges`, `task_manifest` and `attributes`."""
+    attribute_names: list[str] = []
+    """Further attributes that the file could give."""

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -94,7 +94,11 @@ def _is_name(cell: str) -> bool:
 
 
 def match_columns(
-    header: Sequence[str], layout: Layout, ignored: Sequence[str], where: str
+    header: Sequence[str],
+    layout: Layout,
+    ignored: Sequence[str],
+    where: str,
+    is_attribute: Callable[[str], bool] = lambda header: False,
 ) -> tuple[dict[str, int], list[str]]:
     """Each field's column, and the headers that are passed over with a warning. Raises `EvidenceError`."""
     spellings = layout.spellings()
@@ -114,7 +118,8 @@ def match_columns(
             columns[field] = index
         else:
             extra.append(cell.strip())
-    suspects = [found for cell in extra if not layout.is_foreign and (found := _suspect(cell, layout, columns, where))]
+    unexpected = [] if layout.is_foreign else [cell for cell in extra if not is_attribute(cell)]
+    suspects = [found for cell in unexpected if (found := _suspect(cell, layout, columns, where))]
     suggested = {suspect.meant for suspect in suspects}
     missing = [field for field in layout.required if field not in columns and field not in suggested]
     if missing:

@@ -63,6 +63,7 @@ class Sheet:
         encoding: str | None,
         ignored: Sequence[str] = (),
         in_memory: bool = False,
+        is_attribute: Callable[[str], bool] = lambda header: False,
     ) -> None:
         self.name = name
         self.layout = layout
@@ -84,8 +85,9 @@ class Sheet:
         self.title_lines, self.delimiter = self._header_in(lines)
         self.header = next(self._batches(1, self.title_lines))[1][0]
         where = name if in_memory else f"{name}, row {self.title_lines + 1}"
-        self.columns, extra = match_columns(self.header, layout, ignored, where)
+        self.columns, extra = match_columns(self.header, layout, ignored, where, is_attribute)
         self._unread = extra
+        extra = [header for header in extra if not is_attribute(header)]
         passed_over = f"{counted(len(extra), 'column')}: {listed(extra, 20)}"
         self.warnings = [f"{self.origin.name}: ignored {passed_over}."] if extra else []
         self._refuse_rows_above(lines[: self.title_lines])

@@ -80,8 +80,14 @@ def parts_of(traces: Traces, name: str, retain_arguments: bool) -> Parts:
         warnings=(*traces.warnings, *gap_sentences(traces.gaps.values())),
         arguments_retained=retain_arguments,
     )
-    documents = {"dependency_edges": traces.edges, "task_manifest": traces.identities}
-    return Parts(events=events, provenance=provenance, outcomes=outcomes, documents=documents)
+    documents = {"dependency_edges": traces.edges, "task_manifest": traces.identities, "attributes": traces.attributes}
+    return Parts(
+        events=events,
+        provenance=provenance,
+        outcomes=outcomes,
+        documents=documents,
+        attribute_names=traces.attribute_names,
+    )
 
 
 def _reader(kind: str) -> Reader:

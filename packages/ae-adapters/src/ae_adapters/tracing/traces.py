@@ -52,6 +52,10 @@ class Traces(Struct, kw_only=True):
     """No call is covered twice. Calls that none covers are left out of the comparison with our prices."""
     hosts: dict[str, str] = {}
     """The provider that served a model call, as the source spells it, by event ID. It selects the list price."""
+    attributes: dict[str, dict[str, str]] = {}
+    """Of those in `ReadOptions.attributes`, each that some task has: its values by task ID."""
+    attribute_names: list[str] = []
+    """All that the source offers. It may be left empty unless one that was asked for is absent."""
 
     @property
     def stated_cost_usd(self) -> float | None:

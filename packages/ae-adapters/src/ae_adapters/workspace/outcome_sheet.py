@@ -11,8 +11,8 @@ from typing import Any
 from msgspec.structs import asdict
 
 from ae_adapters.bundles.csv_source import OUTCOMES, STALE_LABEL, read_outcomes
+from ae_adapters.bundles.outcomes_file import outcomes_sheet
 from ae_adapters.formats.header import bare
-from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import read_bytes, write_atomic
 from ae_kernel import EvidenceError
@@ -42,7 +42,7 @@ class OutcomeSheet:
         self._saved = self._on_disk()
         encoding = options.encoding_of(path, True)
         data = self._saved or _NEW.encode(encoding or "utf-8-sig")  # Excel needs the byte-order mark
-        sheet = Sheet(data, path.name, OUTCOMES, encoding, options.ignore_columns)
+        sheet = outcomes_sheet(data, path, options)
         table = read_outcomes(sheet)
         if problems := table.problems + repeats([row.task_id for row in table.rows], sheet.origin, "task"):
             raise EvidenceError(problems)

@@ -124,6 +124,30 @@ def add_reading(parser: ArgumentParser, *, of_traces: bool = True) -> None:
     )
 
 
+def add_breakdown(parser: ArgumentParser, purpose: str) -> _ArgumentGroup:
+    """How tasks or calls are grouped."""
+    group = parser.add_argument_group("breakdowns")
+    group.add_argument("--by", action="append", default=[], metavar="NAME", help=f"{purpose}. It may repeat")
+    group.add_argument("--timezone", metavar="ZONE", help="where days begin, such as Europe/Berlin (default: UTC)")
+    return group
+
+
+def add_comparisons(parser: ArgumentParser) -> _ArgumentGroup:
+    """What a decision is set beside: its segments, and an earlier report."""
+    group = add_breakdown(
+        parser, "also decide each segment, by a column of outcomes.csv, an attribute, day, week or month"
+    )
+    group.add_argument(
+        "--previous", type=Path, metavar="REPORT", help="an earlier JSON report, to say what has changed"
+    )
+    return group
+
+
+def add_attributes(parser: ArgumentParser, purpose: str) -> None:
+    """The attributes of tasks to write."""
+    parser.add_argument("--attribute", action="append", default=[], metavar="NAME", help=f"{purpose}. It may repeat")
+
+
 def add_pins(parser: ArgumentParser, *kinds: str) -> None:
     """The digests that the user expects."""
     for kind in kinds:

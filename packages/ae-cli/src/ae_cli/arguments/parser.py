@@ -61,12 +61,17 @@ def _evaluate(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--explain", action="store_true", help="also say how much would have to change for another decision"
     )
+    comparisons = flags.add_comparisons(parser)
+    comparisons.add_argument(
+        "--gate-segments", action="store_true", help="with --ci, exit with the worst segment's code"
+    )
     flags.add_pins(parser, "contract", "evidence")
     flags.add_inputs(parser)
 
 
 def _convert(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the bundle to write")
+    flags.add_attributes(parser, "keep this attribute or column of the tasks in the bundle")
     flags.add_inputs(parser)
 
 
@@ -74,6 +79,7 @@ def _verify(parser: ArgumentParser) -> None:
     parser.epilog = "For a frontier report, INPUT is the plan. Exit codes: 0 if the report agrees, else 2."
     parser.add_argument("report", type=Path, metavar="REPORT", help="a JSON report of evaluate or frontier")
     flags.add_format(parser)
+    flags.add_comparisons(parser)
     flags.add_pins(parser, "contract", "evidence")
     flags.add_inputs(parser)
 

@@ -1,5 +1,6 @@
 """`convert`: any evidence as one bundle."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Unpack
 
@@ -10,6 +11,7 @@ from ae_kernel.phrases import counted
 from agent_economics.errors import within_means
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
 from agent_economics.inputs.files import PathName, protect
+from agent_economics.inputs.reading import names
 from agent_economics.results import Written
 
 
@@ -19,9 +21,15 @@ class _Facts(Struct, kw_only=True):
     evidence_digest: str
 
 
-def convert(path: Whole | None = None, *, out: PathName, **evidence: Unpack[EvidenceArguments]) -> Written:
-    """Write evidence as one bundle, with the same digest. Raises `UsageError` and `EvidenceError`."""
-    given = EvidenceInput(path, evidence)
+def convert(
+    path: Whole | None = None,
+    *,
+    out: PathName,
+    attribute: str | Iterable[str] | None = None,
+    **evidence: Unpack[EvidenceArguments],
+) -> Written:
+    """Write evidence as one bundle, with the same digest and each named `attribute`. Raises `UsageError` and `EvidenceError`."""
+    given = EvidenceInput(path, evidence, names(attribute))
     target = Path(out)
     protect(given.paths, [target])
     with within_means():

@@ -1,6 +1,7 @@
 """`evaluate`: one decision."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -8,11 +9,13 @@ from msgspec.structs import replace
 
 from ae_adapters.system.files import write_atomic
 from ae_adapters.system.workers import meanwhile
-from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, EvidenceError
+from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, EvidenceBundle, EvidenceError
+from ae_kernel.comparing.segments import worst_decision
 from ae_kernel.engine import judged, refused
 from ae_kernel.phrases import counted
 from ae_render.renderers import renderers_of
 from agent_economics import pins
+from agent_economics.deciding.question import Question, ReportGiven, question_of, with_change, with_segments
 from agent_economics.errors import within_means
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
@@ -29,6 +32,8 @@ class Evaluation(Result):
         self.case = case
         self.decision = case.decision
         self.problems = case.problems
+        self.worst_decision = worst_decision(case)
+        """The worst of the whole and its segments, which `--gate-segments` makes the exit code."""
 
     def render(self, format: str) -> str:
         return renderer("decision", format).render(self.case)
@@ -43,6 +48,9 @@ def evaluate(
     path: Whole | None = None,
     *,
     explain: bool = False,
+    by: str | Iterable[str] | None = None,
+    timezone: str | None = None,
+    previous: ReportGiven | None = None,
     expect_contract: str | None = None,
     expect_evidence: str | None = None,
     output: PathName | None = None,
@@ -56,15 +64,20 @@ def evaluate(
     be used gives INCOMPLETE, with `problems`. `output` is written then too, so that an older green report never stays.
     Its `format` follows from its name unless one is given. Raises `UsageError`, and `EvidenceError` if it cannot write.
     """
-    given = EvidenceInput(path, evidence)
+    question = question_of(by, timezone, explain, previous)
+    given = EvidenceInput(path, evidence, question.breakdown.attributes)
     target = optional_path(output)
     writer = renderer("decision", format or format_named(target) or "markdown")
-    protect(given.paths, [target])
-    case = decide(given, checks_of(checks), explain)
+    protect([*given.paths, *_path_of(previous)], [target])
+    case = decide(given, checks_of(checks), question)
     case = _held_to_pins(case, expect_contract, expect_evidence)
     if target is not None:
         write_atomic(target, writer.render(case).encode())
     return Evaluation(case)
+
+
+def _path_of(report: ReportGiven | None) -> list[Path]:
+    return [Path(report)] if isinstance(report, str | os.PathLike) else []
 
 
 def format_named(file: Path | None) -> str | None:
@@ -73,12 +86,15 @@ def format_named(file: Path | None) -> str | None:
     return by_suffix.get(file.suffix.lower()) if file else None
 
 
-def decide(evidence: EvidenceInput, checks: Sequence[CheckSpec] | None, explain: bool) -> AssuranceCase:
+def decide(evidence: EvidenceInput, checks: Sequence[CheckSpec] | None, question: Question) -> AssuranceCase:
     """The case for the evidence, which is INCOMPLETE if the evidence or the checks cannot be used."""
     try:
         with within_means():
-            case = _with_digest(evidence, checks)
-            if explain:
+            bundle = evidence.load()
+            case = _with_digest(bundle, checks, evidence.options.processes)
+            case = with_segments(case, bundle, question.breakdown, checks)
+            case = with_change(case, question.previous, evidence.options)
+            if question.explain:
                 from ae_kernel.explaining.explain import explained
 
                 return explained(case, checks)
@@ -87,11 +103,9 @@ def decide(evidence: EvidenceInput, checks: Sequence[CheckSpec] | None, explain:
         return refused(error, checks)
 
 
-def _with_digest(evidence: EvidenceInput, checks: Sequence[CheckSpec] | None) -> AssuranceCase:
-    bundle = evidence.load()
+def _with_digest(bundle: EvidenceBundle, checks: Sequence[CheckSpec] | None, processes: int) -> AssuranceCase:
     is_large = len(bundle.event_rows.rows) >= _SHARE_FROM_EVENTS
-    processes = evidence.options.processes if is_large else 1
-    with meanwhile(lambda: bundle.digest, processes) as digest:
+    with meanwhile(lambda: bundle.digest, processes if is_large else 1) as digest:
         return replace(judged(bundle, checks), evidence_digest=digest())
 
 
@@ -102,4 +116,11 @@ def _held_to_pins(case: AssuranceCase, contract: str | None, evidence: str | Non
     )
     if not unmet:
         return case
-    return replace(case, decision=Decision.INCOMPLETE, problems=(*unmet, *case.problems), explanation=None)
+    return replace(
+        case,
+        decision=Decision.INCOMPLETE,
+        problems=(*unmet, *case.problems),
+        explanation=None,
+        segmentation=None,
+        change=None,
+    )

@@ -1,10 +1,12 @@
 """`verify`: recompute a stored report from its evidence."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
-from ae_adapters.formats.frames import settings_file
+from msgspec.structs import replace
+
 from ae_adapters.formats.json_text import decode_any
 from ae_kernel import CheckSpec, EvidenceError, Problem
 from ae_kernel.phrases import counted
@@ -12,12 +14,13 @@ from ae_render.primitives.escaping import markdown_text
 from ae_render.primitives.markdown import bullets, document, section
 from agent_economics import pins
 from agent_economics.commands import evaluate
+from agent_economics.deciding.question import Question, ReportGiven, question_of, report_file
 from agent_economics.errors import UsageError, within_means
+from agent_economics.inputs.breakdown import breakdown_of
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
-from agent_economics.inputs.files import PathName
-from agent_economics.results import PlainResult, Refusal, Result, renderer
-from agent_economics.verification.first_release import as_its_release_wrote, has_its_problems
+from agent_economics.results import PlainResult, Refusal, renderer
+from agent_economics.verification.first_release import comparable, has_its_problems
 from agent_economics.verification.report_diff import Diff, Difference, same_sentences
 from agent_economics.verification.stored_report import DIGESTS, Json, StoredReport, manifests_of
 
@@ -86,9 +89,12 @@ class Unverifiable(Refusal):
 
 
 def verify(
-    report: PathName | Mapping[str, Any] | Result,
+    report: ReportGiven,
     path: Whole | None = None,
     *,
+    by: str | Iterable[str] | None = None,
+    timezone: str | None = None,
+    previous: ReportGiven | None = None,
     expect_contract: str | None = None,
     expect_evidence: str | None = None,
     checks: Checks = None,
@@ -99,16 +105,16 @@ def verify(
     The result's `verified` says whether they agree, and its report says exactly what does not. Raises `UsageError`.
     """
     given = EvidenceInput(path, evidence)
-    if isinstance(report, Result):
-        report = report.to_dict()
+    asked = question_of(by, timezone, previous=previous)
     try:
         with within_means():
-            file = settings_file(report, "the report") if isinstance(report, Mapping) else Path(report)
-            stored = StoredReport(file, given.options)
+            stored = StoredReport(report_file(report, "the report"), given.options)
             if stored.is_study:
                 fresh = _study_again(stored, given, checks_of(checks), expect_evidence)
             else:
-                fresh = _decision_again(stored, given, checks_of(checks))
+                question = _as_the_report_asked(stored, asked)
+                given = EvidenceInput(path, evidence, question.breakdown.attributes)
+                fresh = _decision_again(stored, given, checks_of(checks), question)
             diff = _compared(stored, fresh)
     except EvidenceError as error:
         return Unverifiable(error.problems)
@@ -118,8 +124,22 @@ def verify(
     return Verification(fresh, differences, diff.notices, next_steps)
 
 
-def _decision_again(stored: StoredReport, evidence: EvidenceInput, checks: Sequence[CheckSpec] | None) -> Json:
-    case = evaluate.decide(evidence, checks, stored.is_explained)
+def _as_the_report_asked(stored: StoredReport, asked: Question) -> Question:
+    """A report says how it was explained and segmented, so those flags need not be repeated."""
+    names, timezone = stored.segmented_by
+    breakdown = asked.breakdown
+    if not breakdown.names:
+        breakdown = breakdown_of(names, None)
+    if breakdown.timezone == "UTC":
+        with suppress(UsageError):  # an edited zone is then named as a difference
+            breakdown = breakdown_of(breakdown.names, timezone)
+    return replace(asked, breakdown=breakdown, explain=stored.is_explained)
+
+
+def _decision_again(
+    stored: StoredReport, evidence: EvidenceInput, checks: Sequence[CheckSpec] | None, question: Question
+) -> Json:
+    case = evaluate.decide(evidence, checks, question)
     fresh: Json = decode_any(renderer("decision", "json").render(case))
     if case.evidence_digest is None:
         _check_same_refusal(stored, fresh, case.problems)
@@ -150,7 +170,7 @@ def _check_same_refusal(stored: StoredReport, fresh: Json, problems: Sequence[Pr
 
 def _compared(stored: StoredReport, fresh: Json) -> Diff:
     try:
-        return Diff(stored.content, *as_its_release_wrote(stored.content, fresh))
+        return Diff(*comparable(stored.content, fresh))
     except RecursionError:
         problem = "is nested more deeply than any report"
         raise EvidenceError(code="too-deep", where=stored.name, problem=problem, fix=_DISTRUST) from None
@@ -179,4 +199,6 @@ def _next_steps(stored: StoredReport, fresh: Json, differences: list[Difference]
     if unaccepted := [code for code in stored.accepted if code not in fresh["accepted"]]:
         flags = " ".join(f"--accept {code}" for code in unaccepted)
         steps.append(f"The report rests on {flags}. Pass that if you accept it too.")
+    if "change" in stored.content and "change" not in fresh:
+        steps.append("The report tells of a change since an earlier one. Pass that one as --previous.")
     return steps or [_DISTRUST]

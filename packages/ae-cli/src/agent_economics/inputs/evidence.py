@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import cast
 
+from msgspec.structs import replace
+
 from ae_adapters.bundles.json_source import bundle_json
 from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES, load_evidence, locate
 from ae_adapters.system.memory import MemoryFile, Readable
@@ -35,7 +37,7 @@ class EvidenceArguments(Reading, total=False):
 class EvidenceInput:
     """Checks the arguments, and reads nothing until `load`. Raises `UsageError` if no evidence is named, or two."""
 
-    def __init__(self, path: Whole | None, arguments: EvidenceArguments) -> None:
+    def __init__(self, path: Whole | None, arguments: EvidenceArguments, attributes: Iterable[str] = ()) -> None:
         rest = arguments.copy()
         bundle = rest.pop("bundle", None)
         self.assume = assumptions(rest.pop("assume", None))
@@ -48,7 +50,7 @@ class EvidenceInput:
             "policy": rest.pop("policy", None),
         }
         self.parts = {part: _as_path(given) for part, given in parts.items() if given is not None}
-        self.options = read_options(cast(Reading, rest))
+        self.options = replace(read_options(cast(Reading, rest)), attributes=tuple(attributes))
         if path is not None and bundle is not None:
             raise UsageError("give the evidence once, as INPUT or as --bundle.")
         self.whole = _as_path(bundle if path is None else path)
@@ -72,7 +74,8 @@ class EvidenceInput:
 
     def load(self) -> EvidenceBundle:
         """The evidence, with the assumptions and the accepted doubts. Raises `EvidenceError` with every problem found."""
-        is_ready = isinstance(self.whole, EvidenceBundle) and not self.parts
+        is_whole = isinstance(self.whole, EvidenceBundle) and not self.parts
+        is_ready = is_whole and set(self.options.attributes) <= self.whole.attributes.keys()
         bundle: EvidenceBundle = self.whole if is_ready else self._read()
         bundle = bundle.accepting(*self.accept)
         return bundle.assuming(**self.assume) if self.assume else bundle

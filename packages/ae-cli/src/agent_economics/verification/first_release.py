@@ -1,5 +1,6 @@
 """Reports of the first release, which knew fewer warnings and problems and counted an assumed gap under tools."""
 
+import re
 from math import isclose
 from typing import Any
 
@@ -7,22 +8,22 @@ from ae_render.decision.wording import ALLOW_BREACHES, CHECK_WARNINGS
 from agent_economics.verification.report_diff import same_sentences
 from agent_economics.verification.stored_report import Json
 
+_IGNORED_COLUMNS = re.compile(r".*: ignored \d+ columns?: ")  # some of them are attributes now
 _SPLIT = ("model_cost_usd", "tool_cost_usd")
 _OTHER_ADVICE = "This release lists further problems, or gives other advice. The report's advice is not checked."
 _OTHER_SPLIT = "The report counts the assumed cost of gaps under tools, and this release under model calls."
 
 
-def as_its_release_wrote(stored: Json, fresh: Json) -> tuple[Json, list[str]]:
-    """The fresh report without what the stored one's release could not say, and a notice of each such thing."""
+def comparable(stored: Json, fresh: Json) -> tuple[Json, Json, list[str]]:
+    """Both reports without what only one of their releases says, and a notice of each such thing that matters."""
     if "accepted" in stored:  # every later release writes it
-        return fresh, []
+        return stored, fresh, []
     told = stored.get("warnings")
     untold = [warning for warning in fresh["warnings"] if isinstance(told, list) and warning not in told]
     notices = [f"The report is of an earlier release, and lacks this warning: {warning}" for warning in untold]
-    older = fresh | {key: [line for line in fresh[key] if line not in untold] for key in ("warnings", "reasons")}
-    has_nothing_to_check = not older["warnings"] and not older["assumptions"]
-    later_steps = (ALLOW_BREACHES, CHECK_WARNINGS) if has_nothing_to_check else (ALLOW_BREACHES,)
-    older["next_steps"] = [step for step in fresh["next_steps"] if step not in later_steps]
+    older = _without(fresh, [*untold, ALLOW_BREACHES, CHECK_WARNINGS])
+    of_columns = [text for text in told if _IGNORED_COLUMNS.match(str(text))] if isinstance(told, list) else []
+    stored = _without(stored, [*(text for text in of_columns if text not in fresh["warnings"]), CHECK_WARNINGS])
     if has_its_problems(stored, fresh) and not same_sentences(stored["problems"], fresh["problems"]):
         notices.append(_OTHER_ADVICE)
         older |= {"problems": stored["problems"], "next_steps": stored.get("next_steps")}
@@ -31,7 +32,12 @@ def as_its_release_wrote(stored: Json, fresh: Json) -> tuple[Json, list[str]]:
         older = _with_stored_split(stored, older, notices)
     elif isinstance(arms := stored.get("arms"), list) and len(arms) == len(fresh["arms"]):
         older["arms"] = [_with_stored_split(old, new, notices) for old, new in zip(arms, fresh["arms"], strict=True)]
-    return older, notices
+    return stored, older, notices
+
+
+def _without(report: Json, sentences: list[str]) -> Json:
+    lists = {key: report[key] for key in ("warnings", "reasons", "next_steps") if isinstance(report.get(key), list)}
+    return report | {key: [line for line in lines if line not in sentences] for key, lines in lists.items()}
 
 
 def has_its_problems(stored: Json, fresh: Json) -> bool:

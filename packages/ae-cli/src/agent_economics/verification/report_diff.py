@@ -90,7 +90,7 @@ class Diff:
         may_grow = where.partition(".")[0] not in ("policy", "plan")  # these leave out keys at their default
         for key in {**old, **new}:
             place = f"{where}.{key}".lstrip(".")
-            if may_grow and key not in new:
+            if may_grow and key not in new and key not in keys.ON_REQUEST:
                 self._notice(f"This release does not know {_general(place)}, so it is not checked.")
             elif may_grow and key not in old:
                 self._absent(key, new[key], place)

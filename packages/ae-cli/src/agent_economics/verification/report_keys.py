@@ -6,6 +6,8 @@ BY_CHECK = ("checks", "findings", "shortfalls")
 PROSE = ("reasons", "next_steps", "limits", "warnings", "problems", "breaches")
 """Sentences. A release that rewords one must still accept the former wording, in `report_diff.same_sentences`."""
 CODE = ("contract", "decision_contract_digest", "enabled_checks")
+ON_REQUEST = ("sampling", "segments", "change")
+"""Parts that this release can recompute. If a report has one and the evidence gives none, that is a difference."""
 KINDS = {
     **dict.fromkeys(("decision", "selected_arm", "assurance_decision", "confirmed", "eligible"), "decision"),
     **dict.fromkeys(("evidence_digest", "plan_digest", "task_manifest_digest"), "evidence"),
@@ -22,6 +24,11 @@ _TERMS = (
     "assumptions",
     "accepted",
     "sampling",
+    "segments",
+    "key",
+    "tasks",
+    "small",
+    "change",
     "value",
     "filled",
     "arguments_retained",

@@ -43,6 +43,13 @@ class StoredReport:
         return any(problem.get("where") in pins.FLAGS for problem in self.rows("problems"))
 
     @property
+    def segmented_by(self) -> tuple[list[str], str | None]:
+        """The names and the time zone by which it has segments."""
+        flags = _objects([self.content.get("segmented_by")]) or [{}]
+        names, timezone = flags[0].get("names"), flags[0].get("timezone")
+        return list(map(str, names)) if isinstance(names, list) else [], None if timezone is None else str(timezone)
+
+    @property
     def accepted(self) -> list[str]:
         """The codes of the doubts that it accepts."""
         codes = self.content.get("accepted")

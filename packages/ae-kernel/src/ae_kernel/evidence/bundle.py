@@ -1,6 +1,6 @@
 """The evidence bundle: checked, normalised, immutable, and identified by its content."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from ae_kernel.errors import EvidenceError, Gather
 from ae_kernel.evidence import join
 from ae_kernel.evidence.digest import root_digest, task_hash
-from ae_kernel.evidence.frozen import ReadOnly
+from ae_kernel.evidence.frozen import FrozenMap, ReadOnly
 from ae_kernel.evidence.records import (
     Baseline,
     Outcome,
@@ -59,6 +59,8 @@ class EvidenceBundle(ReadOnly):
     baseline: Baseline
     policy: Policy
     task_manifest: tuple[TaskIdentity, ...]
+    attributes: Mapping[str, Mapping[str, str]]
+    """Each task's value, by the attribute's name and then the task's ID. They are outside the digest."""
     provenance: Provenance
     places: Places
     event_rows: Rows
@@ -122,6 +124,7 @@ def make_evidence_bundle(
     source_version: str = "1",
     warnings: Iterable[str] = (),
     retain_arguments: bool = False,
+    attributes: Mapping[str, Mapping[str, str]] | None = None,
 ) -> EvidenceBundle:
     """Check, normalise and join evidence. Each part is its record or a mapping with the record's keys.
 
@@ -141,6 +144,7 @@ def make_evidence_bundle(
         task_manifest=tuple(task_manifest),
         provenance=conform(provenance, Provenance, "provenance"),
         places=Places(),
+        attributes=conform(attributes or {}, dict[str, dict[str, str]], "attributes"),
     )
 
 
@@ -155,6 +159,7 @@ def bundle_from_tables(
     task_manifest: object,
     provenance: Provenance,
     places: Places,
+    attributes: Mapping[str, Mapping[str, str]] | None = None,
 ) -> EvidenceBundle:
     """`make_evidence_bundle` for a reader that filled the tables itself."""
     traced = join.by_task(events.rows)
@@ -174,6 +179,7 @@ def bundle_from_tables(
         baseline=replace(reference, name=normal_id(reference.name)),
         policy=limits,
         task_manifest=identities,
+        attributes=_of_these_tasks(attributes or {}, traced),
         provenance=replace(provenance, warnings=warnings, arguments_retained=events.retain_arguments),
         places=places,
         event_rows=Rows(events.origin, tuple(events.rows)),
@@ -194,6 +200,18 @@ def normal_policy(policy: object, where: str) -> Policy:
         fix = "Remove confidence_level. The confidence under sampling takes its place."
         raise EvidenceError(code="bad-value", where=where, problem=problem, fix=fix)
     return replace(valid, accept=tuple(sorted(set(valid.accept))))
+
+
+def _of_these_tasks(
+    attributes: Mapping[str, Mapping[str, str]], task_ids: Collection[str]
+) -> Mapping[str, Mapping[str, str]]:
+    by_name = []
+    for name, values in attributes.items():
+        normal = ((normal_id(task_id), normal_id(value)) for task_id, value in values.items())
+        by_name.append(
+            (name, FrozenMap((task_id, value) for task_id, value in normal if value and task_id in task_ids))
+        )
+    return FrozenMap(by_name)
 
 
 def _sealed(**parts: object) -> EvidenceBundle:

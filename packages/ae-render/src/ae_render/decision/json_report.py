@@ -6,6 +6,7 @@ from math import fsum
 from msgspec import UNSET, Struct, UnsetType
 
 from ae_kernel import AssuranceCase, Baseline, CheckStatus, Coverage, Decision, Policy, Problem
+from ae_kernel.comparing.records import Change, Segment
 from ae_kernel.contracts.contract import Contract
 from ae_kernel.costing.costs import Assumption, TaskCost
 from ae_kernel.costing.metrics import Metrics
@@ -59,6 +60,25 @@ class TaskRow(Struct, gc=False):
     effective_cost_usd: float | None
 
 
+class SegmentedBy(Struct):
+    """The flags that made the segments."""
+
+    names: tuple[str, ...]
+    timezone: str
+
+
+class SegmentRow(Struct, kw_only=True):
+    """The tasks that share some values, and their own decision."""
+
+    key: dict[str, str | None]
+    tasks: int
+    decision: Decision
+    small: bool
+    metrics: Metrics | None
+    breaches: tuple[str, ...]
+    sampling: Standing | UnsetType = UNSET
+
+
 class DecisionReport(Struct, kw_only=True):
     """The report of `evaluate`."""
 
@@ -80,6 +100,9 @@ class DecisionReport(Struct, kw_only=True):
     manifest: Manifest
     limits: tuple[str, ...]
     sampling: Standing | UnsetType = UNSET
+    segmented_by: SegmentedBy | UnsetType = UNSET
+    segments: list[SegmentRow] | UnsetType = UNSET
+    change: Change | UnsetType = UNSET
     sensitivity: Sensitivity | UnsetType | None = UNSET
     shortfalls: tuple[Shortfall, ...] | UnsetType = UNSET
 
@@ -91,7 +114,7 @@ def render_json(case: AssuranceCase) -> str:
         schema_version=1,
         renderer="renderer.json@1",
         decision=case.decision,
-        reasons=wording.reasons(case) if decided else [],
+        reasons=wording.reasons(case),
         next_steps=wording.next_steps(case) if decided else list(dict.fromkeys(p.fix for p in case.problems)),
         problems=case.problems,
         assumptions=case.assumptions,
@@ -109,10 +132,26 @@ def render_json(case: AssuranceCase) -> str:
         manifest=manifest_of(case),
         limits=wording.limits(case),
         sampling=case.sampling or UNSET,
+        change=case.change or UNSET,
     )
+    if case.segmentation:
+        report.segmented_by = SegmentedBy(case.segmentation.names, case.segmentation.timezone)
+        report.segments = list(map(_segment_row, case.segments))
     if case.explanation:
         report.sensitivity, report.shortfalls = case.explanation.sensitivity, case.explanation.shortfalls
     return json_text(report)
+
+
+def _segment_row(segment: Segment) -> SegmentRow:
+    return SegmentRow(
+        key=segment.key,
+        tasks=len(segment.task_ids),
+        decision=segment.decision,
+        small=segment.small,
+        metrics=segment.metrics,
+        breaches=segment.breaches,
+        sampling=segment.sampling or UNSET,
+    )
 
 
 def _task_row(task: TaskCost) -> TaskRow:

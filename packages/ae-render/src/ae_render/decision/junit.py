@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ae_kernel import AssuranceCase
 from ae_kernel.phrases import first_lines
-from ae_render.decision import explanation_wording, sample_wording, wording
+from ae_render.decision import change_wording, explanation_wording, sample_wording, segment_wording, wording
 from ae_render.primitives.escaping import visible
 
 _SUITE = "agent-economics"
@@ -35,6 +35,8 @@ def render_junit(case: AssuranceCase) -> str:
             SubElement(test, "system-out").text = _text(first_lines([r.message for r in verdict.results] + findings))
     standing = sample_wording.partial_sample(case)
     notes = [
+        *segment_wording.opening_lines(case),
+        *change_wording.opening_lines(case),
         *explanation_wording.sentences(case),
         *(sample_wording.facts(case, standing) if standing else ()),
         *wording.assumptions(case),

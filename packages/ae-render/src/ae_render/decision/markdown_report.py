@@ -6,7 +6,7 @@ from operator import attrgetter
 from ae_kernel import AssuranceCase, CheckStatus, Decision
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import SHOWN
-from ae_render.decision import sample_wording, wording
+from ae_render.decision import change_wording, sample_wording, segment_wording, wording
 from ae_render.primitives.escaping import markdown_text
 from ae_render.primitives.markdown import bullets, document, problem_list, section, table, the_rest
 
@@ -20,9 +20,11 @@ def render_markdown(case: AssuranceCase) -> str:
         f"# Decision: {case.decision}",
         markdown_text(wording.summary(case)),
         problem_list(case.problems),
-        section("Why", bullets(wording.reasons(case))) if decided else "",
+        section("Why" if decided else "What shows already", bullets(wording.reasons(case))),
         section("What to do next", bullets(wording.next_steps(case))) if decided else "",
         _explanation(case) if case.explanation else "",
+        _segments(case),
+        _change(case),
         _sample(case),
         section("Assumptions", bullets(wording.assumptions(case))),
         section("Warnings", bullets(wording.all_warnings(case))),
@@ -39,6 +41,27 @@ def _explanation(case: AssuranceCase) -> str:
     from ae_render.decision import explanation_wording
 
     return section(explanation_wording.title(case), bullets(explanation_wording.sentences(case)))
+
+
+def _segments(case: AssuranceCase) -> str:
+    if not case.segments:
+        return ""
+    rows = list(map(segment_wording.row, case.segments[:SHOWN]))
+    columns = len(segment_wording.HEADER) - (not any(row.remark for row in rows))
+    return section(
+        markdown_text(segment_wording.title(case)),
+        markdown_text(segment_wording.tally(case)),
+        table(segment_wording.HEADER[:columns], [row[:columns] for row in rows], "lrlrrrl"[:columns]),
+        the_rest(len(case.segments), "segment"),
+        bullets(segment_wording.notes(case)),
+    )
+
+
+def _change(case: AssuranceCase) -> str:
+    if case.change is None or not case.change.movers:
+        return ""
+    movers = table(change_wording.HEADER, change_wording.rows(case.change), "lrrr")
+    return section(change_wording.TITLE, movers, bullets(change_wording.notes(case)))
 
 
 def _sample(case: AssuranceCase) -> str:

@@ -7,7 +7,7 @@ from ae_kernel.costing.metrics import Metrics
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import counted
 from ae_kernel.sampling.standing import MORE_LABELS
-from ae_render.decision import sample_wording
+from ae_render.decision import change_wording, sample_wording, segment_wording
 from ae_render.primitives.markdown import assumption_sentence
 
 MEANING = {
@@ -96,8 +96,10 @@ def summary(case: AssuranceCase) -> str:
 
 
 def reasons(case: AssuranceCase) -> list[str]:
-    """One line for each failed gate, those that stop first; for a SCALE, what it gains. Then any cautions."""
-    return [*_gate_reasons(case), *sample_wording.open_stop(case), *case.cautions]
+    """One line for each failed gate, those that stop first; for a SCALE, what it gains. Then cautions, segments and change."""
+    why = [*_gate_reasons(case), *sample_wording.open_stop(case), *case.cautions]
+    beside = [*segment_wording.opening_lines(case), *change_wording.opening_lines(case)]
+    return beside if case.decision is Decision.INCOMPLETE else why + beside
 
 
 def _gate_reasons(case: AssuranceCase) -> list[str]:
@@ -117,7 +119,11 @@ def _gate_reasons(case: AssuranceCase) -> list[str]:
 
 
 def next_steps(case: AssuranceCase) -> list[str]:
-    """What to do about each failed gate."""
+    """What to do about each failed gate, and about a segment that does worse."""
+    return [*segment_wording.next_steps(case), *_gate_steps(case)]
+
+
+def _gate_steps(case: AssuranceCase) -> list[str]:
     if case.decision is Decision.SCALE:
         steps = ["Widen the rollout in steps, and evaluate again on the new work."]
         if any(finding.check_id == "diagnostic.small-sample" for finding in case.findings):

@@ -1,0 +1,1 @@
+"""What tasks and calls are grouped by: attributes, and periods of time."""

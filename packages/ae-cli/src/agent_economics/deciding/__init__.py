@@ -1,0 +1,1 @@
+"""What `evaluate`, `verify` and `review` add to the kernel's decision."""

@@ -1,0 +1,1 @@
+"""One decision beside others: those of its segments, and an earlier one."""

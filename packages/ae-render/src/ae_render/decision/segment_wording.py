@@ -1,0 +1,123 @@
+"""What the segments of a decision show, in the words that every report and screen uses."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from ae_kernel import AssuranceCase, Decision
+from ae_kernel.comparing.records import Segment
+from ae_kernel.comparing.segments import BEST_FIRST
+from ae_kernel.numeric.figures import percent, usd
+from ae_kernel.phrases import counted, quoted
+
+HEADER = ("Segment", "Tasks", "Decision", "Acceptable", "Cost per acceptable", "Net value", "Remark")
+NO_VALUE = "(none)"
+_MOST_NAMED = 3
+
+
+class SegmentRow(NamedTuple):
+    """One segment, under `HEADER`."""
+
+    name: str
+    tasks: str
+    decision: str
+    acceptable_rate: str
+    cost_per_acceptable: str
+    net_value: str
+    remark: str
+
+
+def title(case: AssuranceCase) -> str:
+    """Such as `By queue and month`."""
+    return f"By {' and '.join(case.segmentation.names)}" if case.segmentation else ""
+
+
+def name_of(segment: Segment) -> str:
+    """Its values, such as `billing, 2026-09`."""
+    return ", ".join(value or NO_VALUE for value in segment.key.values())
+
+
+def worse_than_the_whole(case: AssuranceCase) -> list[Segment]:
+    """The segments that fail a gate, and get a worse decision for it than all tasks together."""
+    least = max(BEST_FIRST.index(case.decision), BEST_FIRST.index(Decision.INCOMPLETE))
+    return [segment for segment in case.segments if BEST_FIRST.index(segment.decision) > least]
+
+
+def opening_lines(case: AssuranceCase) -> list[str]:
+    """The segments that do worse than the whole."""
+    worse = worse_than_the_whole(case)
+    lines = list(map(_does_worse, worse[:_MOST_NAMED]))
+    if rest := len(worse[_MOST_NAMED:]):
+        lines.append(f"{counted(rest, 'more segment does', 'more segments do')} worse than the whole.")
+    undecided = sum(segment.decision is Decision.INCOMPLETE for segment in case.segments)
+    if undecided and case.decision is Decision.SCALE:
+        lines.append(f"This holds for the whole. The labels leave {counted(undecided, 'segment')} undecided.")
+    return lines
+
+
+def next_steps(case: AssuranceCase) -> list[str]:
+    """What to do about the worst segment."""
+    worse = worse_than_the_whole(case)
+    if not worse:
+        return []
+    which = f"the segment {quoted(name_of(worse[0]))}" if len(worse) == 1 else "the segments that do worse"
+    return [f"Keep people on the work of {which}, and mend what fails there first."]
+
+
+def tally(case: AssuranceCase) -> str:
+    """How many segments got each decision."""
+    counts = Counter(_decision(segment) for segment in case.segments)
+    return (
+        f"{counted(len(case.segments), 'segment')}: {', '.join(f'{count:,} {word}' for word, count in counts.items())}."
+    )
+
+
+def notes(case: AssuranceCase) -> list[str]:
+    """What a reader needs to weigh the segments."""
+    lines = []
+    if any(segment.small for segment in case.segments):
+        lines.append("A small segment has so few tasks that chance may have made its decision.")
+    if any(segment.sampling for segment in case.segments):
+        lines.append(
+            "Each segment is estimated from its own labels, in the sample order. Its confidence is its own, and not "
+            "simultaneous: among many segments, expect some to be wrong."
+        )
+    return lines
+
+
+def row(segment: Segment) -> SegmentRow:
+    """The segment's figures. An estimate is marked with `~`."""
+    metrics, about = segment.metrics, "~" if segment.sampling else ""
+    rate = unit = net = "unknown"
+    if metrics is not None:
+        unit_usd = metrics.cost_per_acceptable_outcome_usd
+        rate = about + percent(metrics.acceptable_rate)
+        unit = "none" if unit_usd is None else about + usd(unit_usd)
+        net = about + usd(metrics.expected_net_value_per_attempt_usd)
+    return SegmentRow(
+        name_of(segment), f"{len(segment.task_ids):,}", _decision(segment), rate, unit, net, _remark(segment)
+    )
+
+
+def _decision(segment: Segment) -> str:
+    is_open = segment.sampling is not None and segment.sampling.more_labels > 0
+    return "undecided" if is_open else segment.decision
+
+
+def _remark(segment: Segment) -> str:
+    remarks = ["small"] if segment.small else []
+    if standing := segment.sampling:
+        rate = standing.bounds.acceptable_rate
+        remarks.append(counted(standing.labelled, "label"))
+        if standing.labelled:
+            remarks.append(f"{percent(rate.lower)} to {percent(rate.upper or 0)}")
+        if standing.more_labels:
+            remarks.append(f"needs about {standing.more_labels:,} more")
+    return ", ".join(remarks)
+
+
+def _does_worse(segment: Segment) -> str:
+    which = " and ".join(f"{name} {quoted(value)}" if value else f"no {name}" for name, value in segment.key.items())
+    size = f"{'only ' * segment.small}{counted(len(segment.task_ids), 'task')}"
+    return (
+        f"The segment with {which} ({size}) does worse than the whole, and is {segment.decision}. {segment.breaches[0]}"
+    )
