@@ -31,6 +31,8 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
     """How many processes may share a large read."""
     attributes: tuple[str, ...] = ()
     """The attributes of tasks to read, such as `project` or `attribute:queue`. No other is."""
+    under_way: bool = False
+    """Whether results may be of runs that have not finished. Only their finished attempts are then read."""
 
     def __post_init__(self) -> None:
         if self.source is not None and kind_of(self.source) is None:

@@ -64,6 +64,7 @@ __all__ = [
     "run_frontier",
     "save_bundle",
     "schema",
+    "status",
     "usage",
     "verify",
 ]
@@ -122,6 +123,7 @@ if TYPE_CHECKING:
     from agent_economics.commands.plan import plan
     from agent_economics.commands.power import power
     from agent_economics.commands.schema import schema
+    from agent_economics.commands.status import status
     from agent_economics.commands.usage import usage
     from agent_economics.commands.verify import verify
     from agent_economics.errors import UsageError
@@ -140,6 +142,7 @@ else:
         "plan",
         "power",
         "schema",
+        "status",
         "usage",
         "verify",
     )

@@ -141,6 +141,10 @@ class FrontierCase(Struct, frozen=True, kw_only=True):
     """The codes of the doubts that the user accepts, in any arm."""
     cautions: tuple[str, ...] = ()
     """The warnings that belong in a report's opening lines."""
+    dropped_arms: tuple[str, ...] = ()
+    """The candidates that were stopped. They still count in the adjustment."""
+    plan_pinned: bool = False
+    """Whether the caller named the plan's digest, and so had it from somewhere else than the plan's file."""
 
     def __repr__(self) -> str:
         return f"<FrontierCase {self.decision} of {counted(len(self.arms), 'arm')}>"

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Subject = Literal["decision", "study", "usage", "power"]
+Subject = Literal["decision", "study", "usage", "power", "status"]
 
 
 class Renderer(Struct, frozen=True):
@@ -93,6 +93,20 @@ RENDERERS = (
     ),
     Renderer(
         "renderer.power-json@1", "power", "json", "primitives.escaping:json_text", "The size of a study, for programs"
+    ),
+    Renderer(
+        "renderer.status-markdown@1",
+        "status",
+        "markdown",
+        "frontier.status_report:render_status_markdown",
+        "A study that is under way, for people",
+    ),
+    Renderer(
+        "renderer.status-json@1",
+        "status",
+        "json",
+        "primitives.escaping:json_text",
+        "A study that is under way, for programs",
     ),
 )
 

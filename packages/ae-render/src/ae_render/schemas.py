@@ -9,6 +9,7 @@ from msgspec.structs import fields
 
 from ae_adapters.studies.task_manifest import TaskManifest
 from ae_adapters.tracing.usage import Usage
+from ae_frontier.from_results.status import StudyStatus
 from ae_frontier.planning.plan import Plan
 from ae_frontier.planning.power import Sizes
 from ae_kernel import Baseline, ModelRate, Outcome, Policy, TaskIdentity, ToolRate, TraceEvent
@@ -64,6 +65,7 @@ _KINDS: dict[str, Any] = {
     "frontier-report": FrontierReport,
     "usage-report": Usage,
     "power-report": Sizes,
+    "status-report": StudyStatus,
 }
 NAMES = tuple(_KINDS)
 

@@ -43,13 +43,16 @@ def read(data: bytes, path: Path, options: ReadOptions) -> Part:
     """The arm of one log. Raises `EvidenceError`."""
     name, tally = path.name, Counter[str]()
     log, samples = open_log(data, name, options.encoding_of(path, False), options.max_input_bytes)
-    if log.status not in ("success", "error"):
+    if log.status not in ("success", "error") and not options.under_way:
         state = "was cancelled" if log.status == "cancelled" else "has not finished"
         raise EvidenceError(
             code="unfinished-run", where=name, problem=f"the run {state}, so attempts may be missing", fix=_FINISH
         )
     runs = sorted((_run(sample, log.eval, tally) for sample in samples), key=lambda run: (run.task, run.epoch))
-    _refuse_missing(log, runs, name)
+    if options.under_way:
+        runs = [run for run in runs if not run.cancelled]
+    else:
+        _refuse_missing(log, runs, name)
     scorer = _scorer(log, runs, options.evaluation, name)
     verdicts = [None if run.errored else _verdict(run, scorer, options.threshold, name) for run in runs]
     refuse_other_scale((score_of(run.scores.get(scorer)) for run in runs if not run.errored), options.threshold, name)

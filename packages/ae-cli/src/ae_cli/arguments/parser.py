@@ -80,14 +80,12 @@ def _verify(parser: ArgumentParser) -> None:
     parser.add_argument("report", type=Path, metavar="REPORT", help="a JSON report of evaluate or frontier")
     flags.add_format(parser)
     flags.add_comparisons(parser)
-    flags.add_pins(parser, "contract", "evidence")
+    flags.add_pins(parser, "contract", "evidence", "plan")
     flags.add_inputs(parser)
 
 
 def _schema(parser: ArgumentParser) -> None:
-    names = (
-        "bundle, rates, baseline, policy, plan, task-manifest, report, frontier-report, usage-report or power-report"
-    )
+    names = "bundle, rates, baseline, policy, plan, task-manifest, report, frontier-report, usage-report, power-report or status-report"
     parser.add_argument("name", metavar="NAME", help=names)
 
 
@@ -179,6 +177,10 @@ _COMMANDS = {
     ),
     "power": ("Say how many tasks a study needs.", study_flags.power),
     "plan": ("Write down the tasks and limits of a study of several configurations, before it runs.", study_flags.plan),
+    "status": (
+        "Follow a study that is under way: what to run next, and which arm is already lost.",
+        study_flags.status,
+    ),
     "frontier": (
         "Pick the cheapest configuration of a planned study that is safe to adopt: ADOPT, HOLD or INCOMPLETE.",
         study_flags.frontier,

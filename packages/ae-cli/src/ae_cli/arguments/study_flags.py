@@ -24,7 +24,14 @@ def frontier(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="where to write the report, as Markdown, JSON and SVG",
     )
-    flags.add_pins(parser, "contract")
+    parser.add_argument(
+        "--drop",
+        action="append",
+        default=[],
+        metavar="ARM",
+        help="leave out a candidate that was stopped. It may repeat",
+    )
+    flags.add_pins(parser, "contract", "plan")
     flags.add_accept(parser)
     flags.add_reading(parser)
 
@@ -83,6 +90,7 @@ def plan(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("results", nargs="*", type=Path, metavar="RESULTS", help="results that exist already, as for compare")
     add("--tasks", type=Path, metavar="FILE", help="before any run: a CSV of task_id, rubric_version and the inputs")
+    add("--trials", type=values.whole_number, metavar="N", help="with --tasks: how often each task runs (default: 1)")
     add("--arm", nargs="+", action="extend", default=[], metavar="NAME", help="the candidates (default: all results)")
     add("--reference", "--reference-arm", required=True, metavar="ARM", help="the configuration in use today")
     add("--out", type=Path, required=True, metavar="DIR", help="the study's folder")
@@ -127,8 +135,20 @@ def plan(parser: ArgumentParser) -> None:
     add("--experiment-id", metavar="NAME", help="the name of the study (default: that of its folder)")
     flags.add_format(parser, ("text", "json"))
     for part in ("policy", "baseline", "rates"):
-        parser.add_argument(f"--{part}", type=Path, metavar="FILE", help=f"with RESULTS: the {part} of every arm")
+        parser.add_argument(
+            f"--{part}", type=Path, metavar="FILE", help=f"the {part} of every arm, which --tasks freezes"
+        )
     flags.add_assume(parser)
+    _add_results(parser)
+    flags.add_reading(parser)
+
+
+def status(parser: ArgumentParser) -> None:
+    """The flags of `status`."""
+    parser.add_argument("plan", type=Path, metavar="PLAN", help="a plan, or the folder with its manifest.json")
+    parser.add_argument("results", nargs="*", type=Path, metavar="RESULTS", help="the results so far, as for compare")
+    parser.add_argument("--rates", type=Path, metavar="FILE", help="a rate card (default: list prices)")
+    flags.add_format(parser, renderers_of("status"))
     _add_results(parser)
     flags.add_reading(parser)
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Unpack
 
+from msgspec.structs import replace
+
 from ae_adapters import ReadOptions
 from ae_adapters.studies.study_files import plan_file
 from ae_frontier import FrontierCase, run_frontier
@@ -24,6 +26,8 @@ def frontier(
     *,
     output_dir: PathName | None = None,
     expect_contract: str | None = None,
+    expect_plan: str | None = None,
+    drop: str | Iterable[str] | None = None,
     accept: str | Iterable[str] | None = None,
     checks: Checks = None,
     **reading: Unpack[Reading],
@@ -34,8 +38,8 @@ def frontier(
     that an older ADOPT never stays. Raises `UsageError`, and `EvidenceError` if it cannot write.
     """
     folder = optional_path(output_dir)
-    case = decide(Path(plan), checks_of(checks), read_options(reading), doubt_codes(names(accept)))
-    case = _held_to_pin(case, expect_contract)
+    case = decide(Path(plan), checks_of(checks), read_options(reading), doubt_codes(names(accept)), names(drop))
+    case = _held_to_pins(case, expect_contract, expect_plan)
     with within_means():
         protect(_inputs(plan_file(Path(plan)), case), artifacts_in(folder))
         write_artifacts(case, folder)
@@ -47,12 +51,13 @@ def decide(
     checks: Sequence[CheckSpec] | None,
     options: ReadOptions,
     accept: Sequence[str],
+    drop: Sequence[str] = (),
     keep_tasks: bool = False,
 ) -> FrontierCase:
     """The study's case, which is INCOMPLETE if its files or the checks cannot be used."""
     try:
         with within_means(), expecting([plan], ["plan"]):
-            case = run_frontier(plan, checks, options=options, keep_tasks=keep_tasks, accept=accept)
+            case = run_frontier(plan, checks, options=options, keep_tasks=keep_tasks, accept=accept, drop=drop)
             if case.plan is None:
                 raise EvidenceError(case.problems)
             return case
@@ -60,10 +65,12 @@ def decide(
         return FrontierCase(problems=problems_of(error))
 
 
-def _held_to_pin(case: FrontierCase, contract: str | None) -> FrontierCase:
+def _held_to_pins(case: FrontierCase, contract: str | None, plan: str | None) -> FrontierCase:
     digest = next((arm.case.decision_contract_digest for arm in case.arms if arm.case), None)
-    unmet = tuple(pins.unmet("contract", contract, digest)) if digest else ()
-    return case.withheld(unmet) if unmet else case
+    other_contract = tuple(pins.unmet("contract", contract, digest)) if digest else ()
+    other_plan = tuple(pins.unmet("plan", plan, case.plan_digest))
+    case = replace(case, plan_pinned=plan is not None and not other_plan)
+    return case.withheld(other_plan + other_contract) if other_plan or other_contract else case
 
 
 def _inputs(file: Path, case: FrontierCase) -> list[Path]:

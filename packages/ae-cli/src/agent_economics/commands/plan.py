@@ -31,6 +31,7 @@ def plan(
     reference: str,
     out: PathName,
     tasks: Table | None = None,
+    trials: int | None = None,
     arm: str | Iterable[str] | None = None,
     max_breakage_rate: float | None = None,
     max_net_loss_rate: float | None = None,
@@ -52,7 +53,8 @@ def plan(
 ) -> Written:
     """Freeze a study of several configurations in the folder `out`. Raises `UsageError` and `EvidenceError`.
 
-    Give `tasks` and `arm` before any run, or `results` with `policy` and `baseline`. If the folder holds a plan that
+    Before any run, give `tasks` and `arm`, and any of `policy`, `baseline` and `rates` to freeze them too. Or give
+    `results` with `policy` and `baseline`. If the folder holds a plan that
     was frozen before the runs, the results become its arms, and the plan stays as it is.
     """
     options = read_options(reading)
@@ -80,20 +82,23 @@ def plan(
         policy=settings_of(policy, "policy"),
     )
     given = ResultsInput(files=files, settings=settings, assume=assumptions(assume), options=options)
-    _check_way(given, task_list)
+    repeats = stated(trials=trials).get("trials")
+    _check_way(given, task_list, repeats)
     with within_means():
         inputs = [*files, task_list, *settings.values(), selecting and plan_file(selecting)]
         folder = StudyFolder(terms, inputs, checks_of(checks))
         if task_list is not None:
-            return folder.freeze_tasks(task_list, names(arm))
+            return folder.freeze_tasks(task_list, names(arm), repeats or 1, given)
         return folder.write_results(given, names(arm))
 
 
-def _check_way(results: ResultsInput, task_list: Readable | None) -> None:
+def _check_way(results: ResultsInput, task_list: Readable | None, trials: int | None) -> None:
     """A study starts from its tasks or from results, and each way has its own arguments."""
     if bool(results.files) == (task_list is not None):
         raise UsageError("give either RESULTS, or --tasks with --arm for a study that has not run yet.")
-    if task_list is not None and (results.settings or results.assume):
-        raise UsageError("--policy, --baseline, --rates and --assume go with RESULTS. Later arms bring their own.")
+    if task_list is not None and results.assume and "policy" not in results.settings:
+        raise UsageError("assumptions are frozen as part of the policy, so --assume needs --policy.")
+    if task_list is None and trials is not None:
+        raise UsageError("--trials goes with --tasks. Results bring their own trials.")
     if results.files and not {"policy", "baseline"} <= results.settings.keys():
         raise UsageError("RESULTS need --policy FILE and --baseline FILE. Without them, use compare.")

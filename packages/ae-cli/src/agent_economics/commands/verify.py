@@ -30,6 +30,9 @@ _NEXT = {
 }
 _PINNED = "The report is INCOMPLETE because a pin was not met, which the evidence cannot show. Make a new one."
 _DISTRUST = "Do not rely on this report. Make a new one from the evidence."
+_UNCHECKED_PIN = (
+    "The report says that its plan was pinned. To check that, pass the digest that you hold as --expect-plan."
+)
 _IN_JSON = ", listed by --format json"
 
 
@@ -97,6 +100,7 @@ def verify(
     previous: ReportGiven | None = None,
     expect_contract: str | None = None,
     expect_evidence: str | None = None,
+    expect_plan: str | None = None,
     checks: Checks = None,
     **evidence: Unpack[EvidenceArguments],
 ) -> Verification | Unverifiable:
@@ -120,8 +124,10 @@ def verify(
         return Unverifiable(error.problems)
     expected = {"contract": expect_contract, "evidence": expect_evidence}
     differences = [*_unmet_pins(stored.content, fresh, expected), *diff.differences]
+    differences[:0] = _unmet_plan_pin(stored.content, fresh, expect_plan)
+    notices = [*diff.notices, _UNCHECKED_PIN] if fresh.get("plan_pinned") and expect_plan is None else diff.notices
     next_steps = _next_steps(stored, fresh, differences, diff.checks_differ) if differences else []
-    return Verification(fresh, differences, diff.notices, next_steps)
+    return Verification(fresh, differences, notices, next_steps)
 
 
 def _as_the_report_asked(stored: StoredReport, asked: Question) -> Question:
@@ -153,7 +159,8 @@ def _study_again(
         raise UsageError("a frontier report is verified against its plan alone: verify REPORT PLAN.")
     from agent_economics.commands import frontier
 
-    case = frontier.decide(given.whole, checks, given.options, given.accept)
+    case = frontier.decide(given.whole, checks, given.options, given.accept, stored.dropped_arms)
+    case = replace(case, plan_pinned=stored.content.get("plan_pinned") is True)
     fresh: Json = decode_any(renderer("study", "json").render(case))
     arms_are_read = case.arms and all(arm.case for arm in case.arms)
     if not arms_are_read:
@@ -183,6 +190,13 @@ def _unmet_pins(stored: Json, fresh: Json, expected: Mapping[str, str | None]) -
             for digest in dict.fromkeys(digests):
                 for problem in pins.unmet(kind, expected[kind], digest, whose):
                     yield Difference("evidence" if kind == "evidence" else "check code", problem.where, problem.problem)
+
+
+def _unmet_plan_pin(stored: Json, fresh: Json, expected: str | None) -> Iterator[Difference]:
+    for whose, report in (("the report's", stored), ("the recomputed", fresh)):
+        digest = report.get("plan_digest")
+        for problem in pins.unmet("plan", expected, None if digest is None else str(digest), whose):
+            yield Difference("evidence", problem.where, problem.problem)
 
 
 def _next_steps(stored: StoredReport, fresh: Json, differences: list[Difference], checks_differ: bool) -> list[str]:

@@ -1,6 +1,6 @@
 """From results, as a caller gives them, to the bundles of a study's arms."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -12,10 +12,12 @@ from ae_adapters.results import read_results
 from ae_adapters.results.attempts import ArmResults
 from ae_adapters.system.memory import Readable
 from ae_frontier.from_results.arm_bundles import arm_bundle
-from ae_kernel import CheckSpec, EvidenceBundle, EvidenceError, Problem, TaskIdentity, evaluate_bundle
+from ae_frontier.planning.frozen_settings import digests_of
+from ae_frontier.planning.plan import SettingDigests
+from ae_kernel import Baseline, CheckSpec, EvidenceBundle, EvidenceError, Problem, TaskIdentity, evaluate_bundle
 from ae_kernel.errors import Gather
-from ae_kernel.evidence.bundle import Places
-from ae_kernel.evidence.validation import conform_rates
+from ae_kernel.evidence.bundle import Places, normal_policy, with_assumptions
+from ae_kernel.evidence.validation import conform, conform_rates
 from ae_kernel.phrases import SHOWN, listed, quoted
 from agent_economics.inputs.expecting import RESULTS, expecting
 from agent_economics.inputs.result_prices import Priced, priced
@@ -40,6 +42,19 @@ class ResultsInput(Struct, frozen=True, kw_only=True):
                 fix = f"Name the arms as the results do: {listed(arms, SHOWN)}."
                 raise EvidenceError(code="unknown-arm", where="the results", problem=problem, fix=fix)
         return {arm: own for arm, own in arms.items() if not wanted or arm in wanted}
+
+    def setting_digests(self) -> SettingDigests:
+        """The digests of the settings that are given, with the assumptions in the policy. Raises `EvidenceError`."""
+        readers: dict[str, Callable[[object, str], Any]] = {
+            "policy": lambda document, name: with_assumptions(normal_policy(document, name), self.assume, name),
+            "baseline": lambda document, name: conform(document, Baseline, name),
+            "rates": conform_rates,
+        }
+        with expecting((), RESULTS, self.settings):
+            read = {
+                part: readers[part](read_json(file, self.options), file.name) for part, file in self.settings.items()
+            }
+        return digests_of(read.get("policy"), read.get("baseline"), read.get("rates"))
 
     def bundles(self, arms: Mapping[str, ArmResults], tasks: Sequence[TaskIdentity]) -> dict[str, EvidenceBundle]:
         """Each arm under the settings and the assumptions. Raises `EvidenceError`."""

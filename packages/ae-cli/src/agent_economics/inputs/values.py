@@ -31,6 +31,7 @@ _RANGES: dict[str, Any] = {
     "confidence_level": Annotated[float, Meta(ge=0.8, lt=1, description="a number from 0.8 to below 1, such as 0.95")],
     "power": Annotated[float, Meta(gt=0, le=0.9999, description="a number above 0 and at most 0.9999")],
     "candidates": PositiveCount,
+    "trials": Annotated[int, Meta(ge=1, le=1000, description="a whole number from 1 to 1,000")],
     "bootstrap_samples": PositiveCount,
     "min_paired_tasks": PositiveCount,
     "processes": PositiveCount,

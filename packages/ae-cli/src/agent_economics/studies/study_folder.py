@@ -18,7 +18,9 @@ from ae_frontier.deciding import confirmation
 from ae_frontier.deciding.pairing import Pairing, read_pairing
 from ae_frontier.deciding.quality import shortfall
 from ae_frontier.from_results.arm_bundles import fitted, shared_identities
+from ae_frontier.planning.frozen_settings import departures, digests_of
 from ae_frontier.planning.plan import Plan, read_plan
+from ae_frontier.planning.trials import repeated
 from ae_frontier.planning.write_plan import TASK_MANIFEST_NAME, draft_plan, save_plan
 from ae_kernel import CheckSpec, EvidenceBundle, EvidenceError, TaskIdentity
 from ae_kernel.phrases import SHOWN, counted, listed
@@ -26,6 +28,10 @@ from agent_economics.inputs.files import protect
 from agent_economics.inputs.result_arms import ResultsInput, unknowns
 from agent_economics.results import Written
 from agent_economics.studies.terms import Terms
+
+_NOT_ALL_FROZEN = (
+    "The limits can still be chosen after the results are known. To freeze them, give --policy and --baseline."
+)
 
 
 class _Facts(Struct, kw_only=True):
@@ -52,10 +58,12 @@ class StudyFolder:
         except EvidenceError:
             self._earlier = None
 
-    def freeze_tasks(self, task_list: Readable, candidates: Sequence[str]) -> Written:
-        """Write the plan of a study that has not run yet."""
+    def freeze_tasks(self, task_list: Readable, candidates: Sequence[str], trials: int, given: ResultsInput) -> Written:
+        """Write the plan of a study that has not run yet, with the digests of the `given` settings."""
         tasks, warnings = read_task_list(task_list, self._terms.options)
+        tasks = repeated(tasks, trials)
         plan = self._draft(tasks, [self._reference, *candidates], task_list.name)
+        plan = replace(plan, setting_digests=given.setting_digests())
         self._warnings += warnings
         if plan != self._earlier and self._holds_arms(plan):
             plan = replace(plan, predeclared=False)
@@ -71,8 +79,10 @@ class StudyFolder:
             *one_by_one,
             "Or, from tables or eval logs:",
             f"  agent-economics plan RESULTS {flags}",
+            f"To follow the runs, and stop an arm that is lost: agent-economics status {_typed(self._path)} RESULTS",
         ]
-        return self._save(plan, tasks, {}, steps)
+        are_limits_frozen = {"policy", "baseline"} <= given.settings.keys()
+        return self._save(plan, tasks, {}, steps if are_limits_frozen else [_NOT_ALL_FROZEN, *steps])
 
     def write_results(self, results: ResultsInput, candidates: Sequence[str]) -> Written:
         """Write results as the arms of the plan that was frozen before them, or else with a new plan."""
@@ -108,6 +118,8 @@ class StudyFolder:
             problem = f"already holds {listed(held)}, and the arms of a predeclared study are not overwritten"
             raise self._not_overwritten(problem, "Remove them first, or choose another --out.")
         problems = unknowns(bundles, self._checks)
+        for arm, bundle in bundles.items():
+            problems += departures(plan, arm, digests_of(bundle.policy, bundle.baseline, bundle.rates))
         if problems:
             raise EvidenceError(problems)
 
@@ -124,7 +136,7 @@ class StudyFolder:
         problems = list(confirmation.term_problems(plan, Pairing(tasks), file, options))
         if problems:
             raise EvidenceError(problems)
-        selecting = run_frontier(file, self._checks, options=options)
+        selecting = run_frontier(file, self._checks, options=options, drop=confirmation.stopped_arms(file, options))
         for problem in confirmation.selection_problems(plan, selecting):
             self._warnings.append(f"The study will be INCOMPLETE. {problem}")
         return plan

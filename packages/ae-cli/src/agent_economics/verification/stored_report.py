@@ -50,6 +50,12 @@ class StoredReport:
         return list(map(str, names)) if isinstance(names, list) else [], None if timezone is None else str(timezone)
 
     @property
+    def dropped_arms(self) -> list[str]:
+        """The candidates that its study left out."""
+        arms = self.content.get("dropped_arms")
+        return list(map(str, arms)) if isinstance(arms, list) else []
+
+    @property
     def accepted(self) -> list[str]:
         """The codes of the doubts that it accepts."""
         codes = self.content.get("accepted")

@@ -38,6 +38,7 @@ class Judging(Struct, frozen=True, kw_only=True):
 
     checks: Sequence[CheckSpec] | None
     accept: Sequence[str] = ()
+    drop: Sequence[str] = ()
     keep_tasks: bool = False
 
 
@@ -61,7 +62,7 @@ def decide_arms(
     plan: Plan, file: Path, options: ReadOptions, judging: Judging
 ) -> tuple[dict[str, DecidedArm], list[Problem]]:
     """The arms that can be read, and the problems of the others. Large arms are shared among processes."""
-    sizes = {arm: arm_size_bytes(file.parent / plan.arms[arm]) for arm in plan.order}
+    sizes = {arm: arm_size_bytes(file.parent / plan.arms[arm]) for arm in plan.order if arm not in judging.drop}
     is_large = worth_sharing(sum(sizes.values()), _SHARE_FROM_BYTES)
     shared = is_large and not judging.keep_tasks  # events are slow to send
     own_options = replace(options, processes=1) if shared else options

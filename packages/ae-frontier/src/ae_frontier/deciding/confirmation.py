@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.studies.study_files import plan_file
+from ae_adapters.studies.study_files import arm_size_bytes, plan_file
 from ae_adapters.studies.task_manifest import base_id, matched_by_id
 from ae_frontier.case import FrontierCase, FrontierDecision
 from ae_frontier.deciding.pairing import Pairing, read_pairing
@@ -42,6 +42,13 @@ def selecting_file(plan: Plan, folder: Path, options: ReadOptions) -> Path:
             code="bad-confirmation", where=_WHERE, problem=problem, fix="Name the study that selected the arm."
         )
     return file
+
+
+def stopped_arms(file: Path, options: ReadOptions) -> list[str]:
+    """The candidates of the selecting plan that have no evidence. It keeps its adjustment for them all the same."""
+    selecting, _ = read_plan(file, options)
+    absent = [arm for arm in selecting.order[1:] if not arm_size_bytes(file.parent / selecting.arms[arm])]
+    return absent if len(absent) < len(selecting.arms) - 1 else []
 
 
 def term_problems(plan: Plan, pairing: Pairing, file: Path, options: ReadOptions) -> Iterator[Problem]:

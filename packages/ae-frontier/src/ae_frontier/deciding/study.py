@@ -17,6 +17,7 @@ from ae_frontier.deciding.pairing import Pairing, Results, read_pairing
 from ae_frontier.deciding.quality import subgroup_problems
 from ae_frontier.deciding.selection import judge, select, with_figures
 from ae_frontier.deciding.study_doubts import with_doubts
+from ae_frontier.planning.frozen_settings import departures, digests_of
 from ae_frontier.planning.plan import Plan, plan_problems, read_plan
 from ae_frontier.stats.net import USUAL_MARGIN
 from ae_kernel import AssuranceCase, CheckSpec, EvidenceError, Problem
@@ -41,11 +42,13 @@ def run_frontier(
     options: ReadOptions | None = None,
     keep_tasks: bool = False,
     accept: Sequence[str] = (),
+    drop: Sequence[str] = (),
 ) -> FrontierCase:
     """Decide the study that a plan describes. Bad input gives INCOMPLETE; a broken check raises `ContractError`.
 
     Each arm's own case has its `tasks`, with their events, only if `keep_tasks` is set. The doubts whose codes
-    are in `accept` are accepted in every arm.
+    are in `accept` are accepted in every arm. The candidates in `drop` are left out, and the bounds of the others stay
+    adjusted for all that were planned.
     """
     file = plan_file(Path(path))
     options = options or ReadOptions()
@@ -54,13 +57,14 @@ def run_frontier(
     except EvidenceError as error:
         return FrontierCase(problems=error.problems)
     case = FrontierCase(plan=plan, plan_digest=digest, reference_arm=plan.reference_arm)
-    if problems := tuple(plan_problems(plan, file.name)):
+    if problems := (*plan_problems(plan, file.name), *_drop_problems(plan, drop)):
         return replace(case, problems=problems)
+    case = replace(case, dropped_arms=tuple(sorted(set(drop))))
 
     # 1. Read the frozen tasks and every arm, and decide each arm on its own.
     gather = Gather()
     specs = None if checks is None else tuple(checks)
-    judging = Judging(checks=specs, accept=accept, keep_tasks=keep_tasks)
+    judging = Judging(checks=specs, accept=accept, drop=drop, keep_tasks=keep_tasks)
     pairing, manifest_digest = gather(read_pairing, plan, file, options) or (None, None)
     arms, unread = decide_arms(plan, file, options, judging)
     gather.problems += unread
@@ -73,6 +77,8 @@ def run_frontier(
         if plan.confirms is not None:
             case = gather(_as_confirmation, case, plan, pairing, file.parent, judging, options) or case
     gather.problems += [*comparability.differences(arms), *_arm_problems(plan, cases), *_cap_problems(plan, arms)]
+    for arm, found in arms.items():
+        gather.problems += departures(plan, arm, digests_of(found.policy, found.baseline, found.rates))
     if gather.problems or pairing is None:
         case = replace(case, problems=varied_first(gather.problems))
     else:
@@ -126,7 +132,7 @@ def _with_arms(
     assumptions = (ArmAssumption(arm_id=arm, **asdict(a)) for arm, own in cases.items() for a in own.assumptions)
     return replace(
         case,
-        arms=tuple(_arm(arm, cases.get(arm)) for arm in plan.order),
+        arms=tuple(_arm(arm, cases.get(arm)) for arm in plan.order if arm not in case.dropped_arms),
         assumptions=tuple(assumptions),
         warnings=tuple(_warnings(plan, pairing, cases)),
         cautions=tuple(merged_warnings({arm: own.cautions for arm, own in cases.items()})),
@@ -172,7 +178,8 @@ def _as_confirmation(
 ) -> FrontierCase:
     """Raises `EvidenceError` unless the study can confirm the one that it names."""
     file = confirmation.selecting_file(plan, folder, options)
-    selecting = run_frontier(file, judging.checks, options=options, accept=judging.accept)
+    stopped = confirmation.stopped_arms(file, options)
+    selecting = run_frontier(file, judging.checks, options=options, accept=judging.accept, drop=stopped)
     if problems := [
         *confirmation.term_problems(plan, pairing, file, options),
         *confirmation.selection_problems(plan, selecting),
@@ -181,6 +188,17 @@ def _as_confirmation(
         raise EvidenceError(problems)
     unproven = BY_ID_ONLY in selecting.warnings and BY_ID_ONLY not in case.warnings
     return replace(case, warnings=case.warnings + (_NEW_BY_ID_ONLY,) * unproven)
+
+
+def _drop_problems(plan: Plan, drop: Sequence[str]) -> Iterator[Problem]:
+    candidates = [arm for arm in plan.order if arm != plan.reference_arm]
+    for arm in drop:
+        if arm not in candidates:
+            fix = f"Name one of {listed(candidates, 20)}."
+            yield Problem(code="unknown-arm", where="--drop", problem=f"{quoted(arm)} is not a candidate", fix=fix)
+    if candidates and set(candidates) <= set(drop):
+        fix = f"There is nothing to decide, so keep {quoted(plan.reference_arm)}."
+        yield Problem(code="bad-option", where="--drop", problem="leaves no candidate", fix=fix)
 
 
 def _cap_problems(plan: Plan, arms: Mapping[str, DecidedArm]) -> Iterator[Problem]:

@@ -56,6 +56,14 @@ class Confirms(Record, frozen=True, kw_only=True):
     plan_digest: Sha256
 
 
+class SettingDigests(Record, frozen=True, kw_only=True):
+    """The settings that every arm must have. One that is left out need only be alike in all arms."""
+
+    policy: Sha256 | None = None
+    baseline: Sha256 | None = None
+    rates: Sha256 | None = None
+
+
 class Plan(Record, frozen=True, kw_only=True):
     """What was decided before any result was seen. Paths are relative to the plan's file."""
 
@@ -77,6 +85,7 @@ class Plan(Record, frozen=True, kw_only=True):
     subgroups: dict[Name, Tolerances] = field(default_factory=dict)
     confirms: Confirms | None = None
     predeclared: bool = True
+    setting_digests: SettingDigests = SettingDigests()
 
     @property
     def tolerances(self) -> Tolerances:

@@ -91,15 +91,18 @@ class EvidenceBundle(ReadOnly):
 
     def assuming(self, **values: float | None) -> "EvidenceBundle":
         """The same evidence with these fields of the policy's `assume` set. Raises `EvidenceError`."""
-        return self._with_policy(assume=asdict(self.policy.assume) | values)
+        return self._with_policy(with_assumptions(self.policy, values, self.places.policy))
 
     def accepting(self, *codes: str) -> "EvidenceBundle":
         """The same evidence with these doubts added to the policy's `accept`. Raises `EvidenceError`."""
-        return self._with_policy(accept=(*self.policy.accept, *codes)) if codes else self
+        if not codes:
+            return self
+        policy = asdict(self.policy) | {"accept": (*self.policy.accept, *codes)}
+        return self._with_policy(normal_policy(policy, self.places.policy))
 
-    def _with_policy(self, **changes: object) -> "EvidenceBundle":
+    def _with_policy(self, policy: Policy) -> "EvidenceBundle":
         parts = {name: getattr(self, name) for name in EvidenceBundle.__annotations__}
-        return _sealed(**parts | {"policy": normal_policy(asdict(self.policy) | changes, self.places.policy)})
+        return _sealed(**parts | {"policy": policy})
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, EvidenceBundle) and (self.digest, self.provenance) == (other.digest, other.provenance)
@@ -200,6 +203,11 @@ def normal_policy(policy: object, where: str) -> Policy:
         fix = "Remove confidence_level. The confidence under sampling takes its place."
         raise EvidenceError(code="bad-value", where=where, problem=problem, fix=fix)
     return replace(valid, accept=tuple(sorted(set(valid.accept))))
+
+
+def with_assumptions(policy: Policy, values: Mapping[str, float | None], where: str) -> Policy:
+    """The policy with these fields of its `assume` set. Raises `EvidenceError`."""
+    return normal_policy(asdict(policy) | {"assume": asdict(policy.assume) | dict(values)}, where)
 
 
 def _of_these_tasks(

@@ -40,6 +40,8 @@ class FrontierReport(Struct, kw_only=True):
     accepted: tuple[str, ...]
     warnings: tuple[str, ...]
     predeclared: bool
+    plan_pinned: bool
+    dropped_arms: tuple[str, ...]
     confirmed: bool
     trials: int
     noise_floor: float | None
@@ -68,6 +70,8 @@ def render_frontier_json(case: FrontierCase) -> str:
         accepted=case.accepted,
         warnings=case.warnings,
         predeclared=case.predeclared,
+        plan_pinned=case.plan_pinned,
+        dropped_arms=case.dropped_arms,
         confirmed=case.confirmed,
         trials=case.trials,
         noise_floor=case.noise_floor,

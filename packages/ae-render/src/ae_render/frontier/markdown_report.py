@@ -1,5 +1,7 @@
 """`renderer.frontier-markdown@1`: a study's decision record."""
 
+from msgspec.structs import asdict
+
 from ae_frontier.case import Comparison, FrontierCase, FrontierDecision
 from ae_frontier.planning.plan import Plan, Tolerances
 from ae_kernel.numeric.figures import percent, usd
@@ -12,7 +14,7 @@ from ae_render.primitives.markdown import bullets, document, problem_list, secti
 
 
 def render_frontier_markdown(case: FrontierCase) -> str:
-    """The decision and why, each candidate's bounds beside their limits, the frozen plan, and the claim's limits."""
+    """The decision and why, each candidate's bounds beside their limits, the plan, and the claim's limits."""
     rows = wording.by_promise(case)
     return document(
         opening(case),
@@ -22,7 +24,7 @@ def render_frontier_markdown(case: FrontierCase) -> str:
             *(_candidate(case, row) for row in rows[:SHOWN]),
             the_rest(len(rows), "candidate"),
         ),
-        section("The frozen plan", _plan(case.plan) if case.plan else ""),
+        section("The plan", _plan(case.plan, case.plan_pinned) if case.plan else ""),
         section("Manifest", _manifest(case)),
         section("Limits of this claim", bullets(wording.limits(case))),
     )
@@ -82,10 +84,13 @@ def _tolerances(own: Tolerances) -> str:
     return ", ".join(f"{name} {percent(limit, 4)}" for name, limit in limits.items() if limit is not None)
 
 
-def _plan(plan: Plan) -> str:
+def _plan(plan: Plan, is_pinned: bool) -> str:
+    frozen = [name for name, digest in asdict(plan.setting_digests).items() if digest]
+    declared = "it declares so, and matches its pin" if is_pinned else "it declares so"
     settings = {
         "Experiment": plan.experiment_id,
-        "Predeclared": "yes" if plan.predeclared else "no",
+        "Predeclared": declared if plan.predeclared else "no",
+        "Frozen settings": ", ".join(frozen) or "none",
         "Reference": plan.reference_arm,
         "Candidates": len(plan.arms) - 1,
         "Quality rule": plan.quality_rule,

@@ -4,7 +4,7 @@ from ae_frontier.case import UNPRICED_MINUTES, Comparison, FrontierCase, Frontie
 from ae_frontier.stats.net import NetFinding
 from ae_kernel.costing.costs import Assumption
 from ae_kernel.numeric.figures import percent, usd
-from ae_kernel.phrases import counted
+from ae_kernel.phrases import counted, listed
 from ae_render.frontier import candidate_wording
 from ae_render.frontier.candidate_wording import points, rate
 from ae_render.primitives.markdown import assumption_sentence
@@ -99,6 +99,10 @@ def notes(case: FrontierCase) -> list[str]:
         f"Each bound is one-sided at alpha = {case.method.alpha}, for {100 * case.method.confidence_level:g}% confidence "
         f"in {governing} of all candidates together. The other bounds are not simultaneous with those."
     ]
+    if case.dropped_arms:
+        lines.append(f"Stopped early and left out: {listed(case.dropped_arms, 20)}. The bounds stay adjusted for them.")
+    if case.predeclared:
+        lines.append(plan_claim(case))
     if case.noise_floor is not None:
         lines.append(
             f"Noise floor: rerun against itself, the reference breaks {percent(case.noise_floor)} of tasks. Breakage "
@@ -108,6 +112,15 @@ def notes(case: FrontierCase) -> list[str]:
         absent = ", ".join(part for part in _COMPONENTS if part not in case.cost_components)
         lines.append(f"Costs seen: {', '.join(case.cost_components)}." + (f" Not counted: {absent}." if absent else ""))
     return lines
+
+
+def plan_claim(case: FrontierCase) -> str:
+    """What is known of when the plan was fixed. A file cannot prove its own age."""
+    if not case.predeclared:
+        return "The plan was written after the results were known."
+    if case.plan_pinned:
+        return "The plan matches the digest that was pinned, so it has not changed since that pin was set."
+    return "The plan declares that it was frozen before the runs. Only a digest kept from then can show it (--expect-plan)."
 
 
 def limits(case: FrontierCase) -> list[str]:

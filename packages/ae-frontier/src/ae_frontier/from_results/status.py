@@ -1,0 +1,103 @@
+"""Where a study stands while its runs are under way. It gives no bound and no decision, so looking costs nothing."""
+
+from collections.abc import Mapping
+from statistics import fmean
+
+from msgspec import Struct
+
+from ae_adapters.results.attempts import ArmResults, Attempt
+from ae_frontier.deciding.futility import Outcomes, Schedule
+from ae_frontier.deciding.pairing import Pairing
+from ae_frontier.from_results.arm_bundles import misfits
+from ae_frontier.planning.plan import Plan
+from ae_frontier.planning.trials import numbered_as
+from ae_kernel import EvidenceError, Problem
+from ae_kernel.costing.pricing import PriceList, Unknown
+from ae_kernel.evidence.records import RateCard
+from ae_kernel.numeric.rounding import rounded
+from ae_kernel.phrases import SHOWN, listed, quoted
+
+
+class ArmStatus(Struct, kw_only=True):
+    """One arm. For a candidate, a task is done once the reference has its results too."""
+
+    arm_id: str
+    done: int
+    next_task_ids: list[str]
+    """All the tasks that are not done, in the order in which to run them."""
+    futile: bool
+    reasons: list[str]
+    attempts_left: int
+    cost_left_usd: float | None
+    """What those attempts would cost at the arm's mean so far, and so what stopping it saves."""
+
+
+class StudyStatus(Struct, kw_only=True):
+    """The report of `status`."""
+
+    plan_digest: str
+    tasks: int
+    trials: int
+    reference: ArmStatus
+    arms: list[ArmStatus]
+    """The candidates."""
+    warnings: list[str]
+
+
+def status_of(
+    plan: Plan, digest: str, pairing: Pairing, results: Mapping[str, ArmResults], rates: RateCard
+) -> StudyStatus:
+    """Raises `EvidenceError` if the results are not of this plan's arms and tasks."""
+    results = {arm: numbered_as(own, pairing) for arm, own in results.items()}
+    problems = [_unplanned(arm, plan) for arm in results if arm not in plan.arms]
+    problems += [problem for arm, own in results.items() for problem in misfits(arm, own, pairing)]
+    if problems:
+        raise EvidenceError(problems)
+    schedule, prices = Schedule(plan, pairing), PriceList(rates)
+    attempts = {arm: results[arm].attempts if arm in results else [] for arm in plan.order}
+    reference = _outcomes(attempts[plan.reference_arm])
+    rows = []
+    for arm, own in attempts.items():
+        outcomes = _outcomes(own)
+        done = set(schedule.done(reference, outcomes))
+        reasons = [] if arm == plan.reference_arm else schedule.why_futile(reference, outcomes)
+        left = len(pairing.attempts) - len(own)
+        mean_usd = _mean_cost_usd(own, prices)
+        rows.append(
+            ArmStatus(
+                arm_id=arm,
+                done=len(done),
+                next_task_ids=[task for task in schedule.attempts if task not in done],
+                futile=bool(reasons),
+                reasons=reasons,
+                attempts_left=left,
+                cost_left_usd=None if mean_usd is None else rounded(left * mean_usd),
+            )
+        )
+    return StudyStatus(
+        plan_digest=digest,
+        tasks=len(pairing.tasks),
+        trials=pairing.trials,
+        reference=rows[0],
+        arms=rows[1:],
+        warnings=list(dict.fromkeys(warning for own in results.values() for warning in own.warnings)),
+    )
+
+
+def _unplanned(arm: str, plan: Plan) -> Problem:
+    fix = f"Name the arms as the plan does: {listed(plan.arms, SHOWN)}."
+    return Problem(code="unknown-arm", where="the results", problem=f"{quoted(arm)} is not an arm of the plan", fix=fix)
+
+
+def _outcomes(attempts: list[Attempt]) -> Outcomes:
+    return {attempt.outcome.task_id: bool(attempt.outcome.acceptable) for attempt in attempts}
+
+
+def _mean_cost_usd(attempts: list[Attempt], prices: PriceList) -> float | None:
+    """Over the attempts whose model calls all have a cost. A tool without a rate adds nothing."""
+    known_usd = []
+    for attempt in attempts:
+        costs = [(event.event_type, prices.cost_usd(event, 0)) for event in attempt.events]
+        if not any(isinstance(cost, Unknown) and kind != "tool" for kind, cost in costs):
+            known_usd.append(sum(cost for _, cost in costs if not isinstance(cost, Unknown)))
+    return fmean(known_usd) if known_usd else None
