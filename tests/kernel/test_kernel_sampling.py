@@ -151,6 +151,26 @@ def test_a_judge_saves_labels_and_is_part_of_the_evidence():
     assert without.evidence_digest != with_judge.evidence_digest
 
 
+@pytest.mark.parametrize(
+    ("has_verdict", "is_used"),
+    [
+        (lambda place: place < 100, False),
+        (lambda place: place < 3, False),
+        (lambda place: place >= 20 and place % 10 > 0, False),
+        (lambda place: place % 3 > 0, True),
+    ],
+    ids=["the first", "the first few", "those unlabelled then, bar some", "any two in three"],
+)
+def test_verdicts_that_follow_the_order_are_not_used(has_verdict, is_used):
+    truth = [place % 10 < 7 for place in range(1000)]  # the minimum is 75%
+    document = sampled(truth[:100])
+    for place, row in enumerate(document["outcomes"]):
+        row["judge_acceptable"] = truth[place] if has_verdict(place) else None
+    case = decide(document)
+    assert (case.decision, case.sampling.judge.used) == ("INCOMPLETE", is_used)
+    assert (case.sampling.bounds == decide(sampled(truth[:100])).sampling.bounds) is not is_used
+
+
 def short_enough(view):
     return ae.CheckOutput((ae.CheckResult("gate.short", ae.CheckStatus.PASS, "Short enough."),))
 

@@ -9,9 +9,8 @@ from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import Count
 from ae_kernel.evidence.validation import conform
 from ae_kernel.phrases import counted
+from ae_kernel.sampling.coverage import is_lopsided
 from ae_kernel.sampling.order import in_sample_order
-
-_MOST_DEVIATIONS = 4  # chance goes beyond this about once in 16,000 times
 
 
 def seed_of(policy: Draft) -> int | None:
@@ -48,15 +47,11 @@ def overtaken(order: Sequence[str], new_tasks: Collection[str], sheet: OutcomeSh
 
 
 def refuse_lopsided_verdicts(order: Sequence[str], sheet: OutcomeSheet, where: str) -> None:
-    """Raises `EvidenceError` if the tasks with a verdict crowd towards one end of the order, by a rank-sum test.
-
-    Verdicts cannot bias a sample as long as they owe nothing to its order. Those on its first tasks alone would.
-    """
-    ranks = [rank for rank, task in enumerate(order) if sheet.values[task].get("judge_acceptable") is not None]
-    judged, tasks = len(ranks), len(order)
-    excess = sum(ranks) - judged * (tasks - 1) / 2
-    variance = judged * (tasks - judged) * (tasks + 1) / 12
-    if excess * excess > _MOST_DEVIATIONS**2 * variance:
-        problem = f"only {judged:,} of {tasks:,} tasks would have a verdict, mostly at one end of the sample order, which would bias it"
-        fix = "Let the judge see every task, or go on without its verdicts."
+    """Raises `EvidenceError` if a decision could not use the verdicts, since they cover mostly one end of the order."""
+    judged = [sheet.values[task].get("judge_acceptable") is not None for task in order]
+    if is_lopsided(judged):
+        problem = (
+            f"only {sum(judged):,} of {len(order):,} tasks would have a verdict, mostly at one end of the sample order"
+        )
+        fix = "That would bias the sample. Let the judge see every task, or go on without its verdicts."
         raise EvidenceError(code="lopsided-verdicts", where=where, problem=problem, fix=fix)

@@ -9,6 +9,7 @@ from ae_kernel.costing.costs import TaskCost
 from ae_kernel.evidence.frozen import ReadOnly
 from ae_kernel.evidence.records import Sampling
 from ae_kernel.numeric.rounding import rounded
+from ae_kernel.sampling.coverage import is_lopsided
 from ae_kernel.sampling.order import in_sample_order
 
 
@@ -50,10 +51,12 @@ class Sample(ReadOnly):
 
     @cached_property
     def verdict_total(self) -> float | None:
-        """The sum of all tasks' verdicts, or `None` if the judge gave none."""
+        """The sum of all tasks' verdicts, or `None` if the judge gave none that can be used."""
         verdicts = [task.judge_acceptable for task in self.tasks]
         blank = verdicts.count(None)
-        return None if blank == len(verdicts) else verdicts.count(True) + blank / 2
+        if blank == len(verdicts) or is_lopsided([verdict is not None for verdict in verdicts]):
+            return None
+        return verdicts.count(True) + blank / 2
 
     def could_exceed(self, task: TaskCost, limit_usd: float) -> bool:
         """Whether the task would cost more than the limit, if its outcome cost as much as any may."""

@@ -27,6 +27,8 @@ class JudgeAgreement(Struct, frozen=True, kw_only=True):
 
     verdicts: int
     """Of all tasks, those that have one."""
+    used: bool
+    """They are not, if they cover mostly one end of the order."""
     compared: int
     agreed: int
     flattered: int
@@ -96,11 +98,13 @@ def ceiling_problems(bundle: EvidenceBundle, tasks: Sequence[TaskCost], terms: S
 
 
 def _agreement(sample: Sample) -> JudgeAgreement | None:
-    if sample.verdict_total is None:
+    verdicts = sum(task.judge_acceptable is not None for task in sample.tasks)
+    if not verdicts:
         return None
     pairs = [(task.judge_acceptable, task.acceptable) for task in sample.drawn if task.judge_acceptable is not None]
     return JudgeAgreement(
-        verdicts=sum(task.judge_acceptable is not None for task in sample.tasks),
+        verdicts=verdicts,
+        used=sample.verdict_total is not None,
         compared=len(pairs),
         agreed=sum(verdict is label for verdict, label in pairs),
         flattered=pairs.count((True, False)),

@@ -124,6 +124,11 @@ def ceilings(case: AssuranceCase) -> list[str]:
 
 
 def _judge(judge: JudgeAgreement) -> str:
+    if not judge.used:
+        return (
+            f"The judge's verdicts on {counted(judge.verdicts, 'task')} are not used: they cover mostly one end of the "
+            "sample order, which would bias the result. Let the judge see every task."
+        )
     role = f"A judge's verdicts on {counted(judge.verdicts, 'task')} can save labels, and never stand in for one."
     if not judge.compared:
         return role
