@@ -9,8 +9,9 @@ from terminal import Terminal
 from workload import Evidence
 
 _TASKS = 100_000
+_LABELS = 8
 _FIRST_SCREEN = "Highest trace cost"
-_END, _PAGE_UP, _DOWN = "\x1b[F", "\x1b[5~", "\x1b[B"
+_END, _PAGE_UP, _RIGHT = "\x1b[F", "\x1b[5~", "\x1b[C"
 # What is timed, the keys, and the text that shows their effect.
 _BROWSING = (
     ("open Tasks", "3", "\u25bcCost"),
@@ -24,8 +25,8 @@ _BREACHES = (
     ("open Checks, every task in breach", "2", "Own code"),
     ("open the tasks behind a breach", "\r", "behind gate.runtime-caps"),
     ("open Label", "4", "100,000 labelled"),
-    ("move in Label", _DOWN, "task-000001   acceptable"),
-    ("save a label", "n", "task-000001   acceptable: no"),
+    ("move in Label", _RIGHT, "task-000001  acceptable"),
+    ("save a label", "n", "Saved task 2 as no"),
 )
 
 
@@ -35,6 +36,27 @@ def review(folder: Path) -> Iterator[Figure]:
     yield from _drive("bundle", bundle, _BROWSING)
     breached = Evidence(_TASKS, max_calls_per_task=1).write_folder(folder / "breached")
     yield from _drive("CSV folder", breached, _BREACHES)
+
+
+def labelling(folder: Path) -> Iterator[Figure]:
+    """A sample of 100,000 tasks on the Label screen: from a key to the next task, to the save and to the new bounds."""
+    evidence = Evidence(_TASKS, is_sample=True).write_folder(folder / "sample")
+    calm, hurried = [], []
+    with Terminal(evidence) as terminal:
+        yield Figure("first task", terminal.seconds_until("Task 1 of"), "s")
+        for label in range(2, 2 * _LABELS + 2, 2):
+            next_task = terminal.press("y", f"Task {label} of")
+            calm.append([next_task, terminal.seconds_until(f"Saved task {label - 1} as")])
+            calm[-1].append(terminal.seconds_until(f"{label - 1} label{'s' * (label > 2)} so far"))
+            terminal.press("y", f"Saved task {label} as")
+            terminal.press("u", "Undone", rest_seconds=0)
+            hurried.append(terminal.press("y", f"Task {label + 1} of", rest_seconds=0.1))
+            terminal.seconds_until(f"{label} labels so far")
+    next_task, saved, bounds = map(median, zip(*calm, strict=True))
+    yield Figure("key to the next task", 1000 * next_task, "ms", 100)
+    yield Figure("the same while the bounds are being updated", 1000 * median(hurried), "ms", 100)
+    yield Figure("key to the label on disk", 1000 * saved, "ms")
+    yield Figure("key to the new bounds", 1000 * bounds, "ms")
 
 
 def _drive(name: str, path: Path, steps: tuple[tuple[str, str, str], ...]) -> Iterator[Figure]:

@@ -12,12 +12,12 @@ from tempfile import TemporaryDirectory
 from decision_cases import bundle, csv, frontier, growth, startup
 from measure import Figure
 from otel_case import otel
-from review_case import review
+from review_case import labelling, review
 from trace_growth_case import trace_growth
 from transcripts_case import transcripts
 
 # A child reports at least its parent's memory, so the cases that load protobuf here come last.
-_IN_ORDER = (startup, transcripts, bundle, csv, frontier, review, otel, growth, trace_growth)
+_IN_ORDER = (startup, transcripts, bundle, csv, frontier, review, labelling, otel, growth, trace_growth)
 CASES: dict[str, Callable[[Path], Iterator[Figure]]] = {case.__name__: case for case in _IN_ORDER}
 
 

@@ -26,6 +26,7 @@ class Terminal:
             command("review", *words), stdin=slave, stdout=slave, stderr=slave, env=settings, start_new_session=True
         )
         os.close(slave)
+        self._drawn = b""
 
     def __enter__(self) -> "Terminal":
         return self
@@ -37,17 +38,17 @@ class Terminal:
 
     def seconds_until(self, text: str) -> float:
         """From the start, or the last keys, until this text is drawn. Raises `TimeoutError` if it never is."""
-        drawn = b""
-        while text.encode() not in _CODES.sub(b"", drawn):
+        while text.encode() not in _CODES.sub(b"", self._drawn):
             if perf_counter() - self._start > _GIVE_UP_SECONDS:
                 raise TimeoutError(f"{text!r} was not drawn")
-            drawn += self._read(1)
+            self._drawn += self._read(1)
         return perf_counter() - self._start
 
-    def press(self, keys: str, until: str) -> float:
+    def press(self, keys: str, until: str, rest_seconds: float = 0.3) -> float:
         """Let the screen come to rest, and then time the keys until this text is drawn."""
-        while self._read(0.3):
+        while self._read(rest_seconds):
             pass
+        self._drawn = b""
         self._start = perf_counter()
         os.write(self._master, keys.encode())
         return self.seconds_until(until)

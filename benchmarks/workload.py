@@ -20,6 +20,7 @@ _POLICY = {
     "max_trace_cost_per_task_usd": 2,
     "max_calls_per_task": 12,
 }
+_SAMPLING = {"seed": 1, "confidence": 0.95, "max_outcome_cost_usd": 50, "max_business_value_usd": 10}
 _TOOLS = ("search", "read", "edit", "reply")
 
 
@@ -31,6 +32,8 @@ class Evidence(NamedTuple):
     steps: int = 10
     tokens: int = 20_000
     max_calls_per_task: int = 12
+    is_sample: bool = False
+    """Whether the policy has `sampling`, and no task has a label yet."""
 
     def write_bundle(self, path: Path) -> Path:
         """As one file."""
@@ -62,10 +65,11 @@ class Evidence(NamedTuple):
         return (f"task-{number:06}" for number in range(self.tasks))
 
     def _settings(self) -> Row:
+        sampling = {"sampling": _SAMPLING} if self.is_sample else {}
         return {
             "rates": _RATES,
             "baseline": _BASELINE,
-            "policy": _POLICY | {"max_calls_per_task": self.max_calls_per_task},
+            "policy": _POLICY | {"max_calls_per_task": self.max_calls_per_task} | sampling,
         }
 
     def _events(self) -> Iterator[Row]:
@@ -90,7 +94,8 @@ class Evidence(NamedTuple):
     def _outcomes(self) -> Iterator[Row]:
         """The same for every seed, so that arms differ in cost alone."""
         random = Random(0)
-        return (_outcome(task, random) for task in self.ids())
+        blank = {"acceptable": None} if self.is_sample else {}
+        return (_outcome(task, random) | blank for task in self.ids())
 
 
 def _outcome(task: str, random: Random) -> Row:

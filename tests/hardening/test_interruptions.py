@@ -37,7 +37,7 @@ LABEL = """
 from pathlib import Path
 from ae_adapters import ReadOptions
 from ae_adapters.workspace import labelling, outcome_sheet
-labelling.Labelling(outcome_sheet.OutcomeSheet(Path("out/outcomes.csv"), ReadOptions()), {}, "").label("t00", False)
+labelling.Labelling(outcome_sheet.OutcomeSheet(Path("out/outcomes.csv"), ReadOptions())).label("t00", False)
 """
 
 

@@ -29,18 +29,19 @@ def test_a_large_scale_is_explained_on_request(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("observed", "limit"), [(1, float("inf")), (float("nan"), 1)])
-def test_a_gate_whose_figure_is_not_finite_has_no_slack(tmp_path, monkeypatch, observed, limit):
+def test_a_gate_whose_figure_is_not_finite_has_no_slack(tmp_path, observed, limit):
     def run(view):
         return CheckOutput((CheckResult("gate.ours", CheckStatus.PASS, "Fine.", observed=observed, limit=limit),))
 
     ours = CheckSpec("gate.ours", "1", CheckMode.GATE, frozenset(), run, Decision.ASSIST)
-    monkeypatch.setattr("tui_driver.default_checks", lambda: (*default_checks(), ours))
-    with reviewing(write_json(tmp_path / "bundle.json", evidence()), size=WIDE) as user:
+    with reviewing(
+        write_json(tmp_path / "bundle.json", evidence()), size=WIDE, checks=(*default_checks(), ours)
+    ) as user:
         assert "N/A" in next(row for row in user.text.splitlines() if "PASS ours" in row)
 
 
 @pytest.mark.parametrize("second_limit", [5, 9])
-def test_a_gate_with_two_limits_shows_two_gauges(tmp_path, monkeypatch, second_limit):
+def test_a_gate_with_two_limits_shows_two_gauges(tmp_path, second_limit):
     def run(view):
         median = CheckResult("gate.latency", CheckStatus.PASS, "The median is fine.", observed=2, limit=5)
         slow = [
@@ -50,8 +51,9 @@ def test_a_gate_with_two_limits_shows_two_gauges(tmp_path, monkeypatch, second_l
         return CheckOutput((median, *slow))
 
     ours = CheckSpec("gate.latency", "1", CheckMode.GATE, frozenset(), run, Decision.ASSIST)
-    monkeypatch.setattr("tui_driver.default_checks", lambda: (*default_checks(), ours))
-    with reviewing(write_json(tmp_path / "bundle.json", evidence()), size=WIDE) as user:
+    with reviewing(
+        write_json(tmp_path / "bundle.json", evidence()), size=WIDE, checks=(*default_checks(), ours)
+    ) as user:
         rows = [row.split() for row in user.text.splitlines() if "/2 latency" in row]
     assert [row[:2] + row[-3:-1] for row in rows] == [
         ["PASS", "1/2", "2", "5"],

@@ -1,12 +1,10 @@
 import csv
 import errno
-import json
-import shutil
 
 import pytest
-from tui_driver import HOSTILE, SPELT_OUT, reviewing
+from tui_driver import HOSTILE, SPELT_OUT, WIDE, reviewing
 
-from builders import ROOT, evidence, outcome, write_folder
+from builders import evidence, outcome, write_folder
 
 NUMBERS = ("business_value_usd", "human_minutes", "remediation_cost_usd", "incident_loss_usd")
 
@@ -35,12 +33,12 @@ def test_the_decision_follows_the_labels(tmp_path):
     with reviewing(tmp_path) as user:
         assert "Press 3 to label" in user.text
         assert "SCALE" in user.press("3 y y y y 1")
-        assert "SCALE" not in user.press("4 n down n 1")
+        assert "SCALE" not in user.press("4 n right n 1")
 
 
 def test_a_click_elsewhere_saves_the_number_for_its_own_task(tmp_path):
     sheet = write_folder(tmp_path, evidence(4)) / "outcomes.csv"
-    with reviewing(tmp_path) as user:
+    with reviewing(tmp_path, size=WIDE) as user:
         user.press("4 e 7")
         user.click("t02")
         user.press("e enter enter enter 9 9")
@@ -57,7 +55,7 @@ def test_other_cells_and_the_form_of_the_file_stay_and_undo_restores_them(tmp_pa
     with reviewing(tmp_path) as user:
         user.press("3 n")
         assert sheet.read_bytes() == before.replace(b'";;', b'";no;', 1)
-        assert "0 of 4 labelled" in user.press("y u u u") and user.cursor.startswith("t00")
+        assert "0 of 4 labelled" in user.press("y u u u") and "of 4  t00" in user.text
         assert "nothing to undo" in user.notices
     assert sheet.read_bytes() == before
 
@@ -85,7 +83,7 @@ def test_a_file_changed_by_someone_else_is_kept_until_a_reload(tmp_path):
     with reviewing(tmp_path) as user:
         user.press("3 y")
         sheet.write_bytes(theirs := sheet.read_bytes().replace(b"t03,,", b"t03,no,"))
-        assert "1 of 4 labelled" in user.press("y u") and user.cursor.startswith("t01")
+        assert "1 of 4 labelled" in user.press("y u") and "of 4  t01" in user.text
         assert "changed by someone else" in user.notices and sheet.read_bytes() == theirs
         user.press("r y")
     assert column(sheet, "acceptable") == ["yes", "yes", "", "no"]
@@ -103,27 +101,18 @@ def test_a_save_that_fails_leaves_the_old_file_whole_and_the_task_unlabelled(tmp
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_the_prompt_is_shown_as_text_to_its_end_and_never_stored(tmp_path, cli, monkeypatch):
-    source, folder = shutil.copytree(ROOT / "examples/claude-code", tmp_path / "source"), tmp_path / "mine"
-    transcript = next(source.glob("*.jsonl"))
-    records = [json.loads(row) for row in transcript.read_bytes().splitlines()]
-    next(row for row in records if row["type"] == "user")["message"]["content"] = (
-        f"secret {HOSTILE}" + "\n." * 40 + "finis"
-    )
-    transcript.write_text("".join(f"{json.dumps(row)}\n" for row in records))
-    cli("init", source, "--out", folder)
-    monkeypatch.chdir(folder)
-    with reviewing(folder, "--source", source) as user:
-        assert f"secret {SPELT_OUT}" in user.press("3") and "finis" not in user.text
-        assert "finis" in user.press("tab end")
-        user.press("y n y 1 x enter")
-    assert column(folder / "outcomes.csv", "acceptable") == ["yes", "no", "yes"] and (folder / "report.md").exists()
-    assert not [path for path in folder.iterdir() if b"secret" in path.read_bytes()]
+def test_a_change_that_comes_while_a_label_is_being_written_is_kept(tmp_path, monkeypatch):
+    sheet = unlabelled(tmp_path)
+    theirs = sheet.read_bytes().replace(b"t03,,", b"t03,no,")
+    with reviewing(tmp_path) as user:
+        monkeypatch.setattr("os.fsync", lambda _: sheet.write_bytes(theirs))
+        assert "0 of 4 labelled" in user.press("3 y") and "changed by someone else" in user.notices
+    assert sheet.read_bytes() == theirs
 
 
 def test_a_hostile_task_id_is_text_in_the_problems_and_the_queue(tmp_path):
     write_folder(tmp_path, evidence(1, outcomes=[outcome(HOSTILE, None)]))
     with reviewing(tmp_path) as user:
         assert "[/x]" in user.text and "\x1b" not in user.text
-        assert f"{SPELT_OUT}   acceptable: yes" in user.press("3 y")
+        assert f"{SPELT_OUT}  acceptable: yes" in user.press("3 y")
     assert column(tmp_path / "outcomes.csv", "task_id") == [HOSTILE]

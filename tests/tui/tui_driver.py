@@ -10,7 +10,6 @@ from textual import events
 
 from ae_cli.arguments.parser import build_parser
 from ae_cli.commands.review import app_for
-from ae_kernel import default_checks
 
 WIDE = (140, 45)
 HOSTILE = "[/x]\x1b[2J\u202e\u6f22[b]"
@@ -109,7 +108,7 @@ class User:
 def reviewing(*words, size=(80, 24), checks=None, wait=True, colour=True):
     """A user in front of `review` with these words."""
     args = build_parser().parse_args(["review", *map(str, words)])
-    args.checks = checks or default_checks()
+    args.checks = checks
     with asyncio.Runner() as loop:
         with patch.dict(os.environ, NO_COLOR="1"):
             if colour:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from ae_tui.subjects import Choice, Choices, Evidence, Subject
+from ae_kernel import AssuranceCase, EvidenceBundle
+from ae_tui.subjects import Choice, Choices, Evidence, LabelDesk, Subject
 from agent_economics.commands.review import Found, Review
 from agent_economics.errors import within_means
+from agent_economics.workspace.running_decision import RunningDecision
 
 
 @within_means()
@@ -21,7 +23,24 @@ def subject_at(paths: Sequence[Path], review: Review) -> Subject:
         return Choices("Which do you want to review?", [_choice(found, review) for found in review.contents(paths[0])])
     case, bundle = review.decision(paths[0])
     outcomes = review.outcomes_file(paths[0])
-    return Evidence(case, bundle, partial(review.labelling, outcomes) if outcomes else None)
+    return Evidence(case, bundle, partial(_desk, review, paths[0], outcomes, case, bundle) if outcomes else None)
+
+
+def _desk(
+    review: Review,
+    path: Path,
+    outcomes: Path,
+    case: AssuranceCase,
+    bundle: EvidenceBundle | None,
+    earlier: LabelDesk | None,
+) -> LabelDesk:
+    labelling = review.labelling(outcomes, bundle, earlier.labelling if earlier else None)
+    content = earlier.content if earlier else review.content(path, labelling.task_ids)
+    if bundle is None or not labelling.is_sample:
+        return LabelDesk(labelling=labelling, content=content, case=case, decide=None)
+    running = RunningDecision(bundle, case, review.checks, labelling)
+    case = running.after(labelling.edits()) if running.is_behind else case
+    return LabelDesk(labelling=labelling, content=content, case=case, decide=running.after)
 
 
 def _choice(found: Found, review: Review) -> Choice:

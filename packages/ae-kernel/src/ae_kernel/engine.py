@@ -87,7 +87,7 @@ def weighed(
     # 2. Run the checks, and reduce their results.
     view = view_of(case, bundle.events, tasks)
     case = replace(case, problems=(*uncovered, *_too_few(view.metrics, bundle)))
-    decided = _with_standing(checked(case, view, specs), view, bundle.outcome_rows.origin.name)
+    decided = with_standing(checked(case, view, specs), view, bundle.outcome_rows.origin.name)
 
     # 3. A suspect price is a doubt if the decision would be another without it.
     underpricings = signs.underpricings()
@@ -100,7 +100,7 @@ def weighed(
     return replace(decided, doubts=(*decided.doubts, *decisive)), underpricings
 
 
-def _with_standing(case: AssuranceCase, view: EvaluationView, where: str) -> AssuranceCase:
+def with_standing(case: AssuranceCase, view: EvaluationView, where: str) -> AssuranceCase:
     """Under sampling, the case with what its labels show, and with the problem that they do not decide yet."""
     terms = view.policy.sampling
     if terms is None:

@@ -5,14 +5,27 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters.workspace.labelling import Labelling
+from ae_adapters.tracing.content import TaskContent
+from ae_adapters.workspace.labelling import Edits, Labelling
 from ae_frontier import FrontierCase
 from ae_frontier.case import Arm
 from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, EvidenceBundle, EvidenceError
 from ae_kernel.errors import problems_of
 from ae_kernel.explaining.explain import explained
+from ae_kernel.sampling.standing import MORE_LABELS
 
 _QUICK_TASKS = 2000
+
+
+class LabelDesk(Struct, frozen=True, kw_only=True):
+    """All that the Label screen works with. Its functions may be called from a worker, and raise nothing."""
+
+    labelling: Labelling
+    content: Callable[[str], TaskContent]
+    """If there is none to show, its note says why."""
+    case: AssuranceCase
+    decide: Callable[[Edits], AssuranceCase] | None
+    """For a sample, what `evaluate` says once these edits are saved."""
 
 
 class Evidence(Struct, frozen=True):
@@ -21,7 +34,18 @@ class Evidence(Struct, frozen=True):
     case: AssuranceCase
     """Without its evidence digest, which takes a while and which the first screen does not show."""
     bundle: EvidenceBundle | None
-    labelling: Callable[[], Labelling] | None = None
+    labelling: Callable[[LabelDesk | None], LabelDesk] | None = None
+    """It is given the desk of the last load, if any, whose changes can then still be undone."""
+
+    @property
+    def awaits_labels(self) -> bool:
+        """Whether it is a sample that is not decided, and that can be labelled here."""
+        case = self.case
+        if self.labelling is None or self.bundle is None or self.bundle.policy.sampling is None:
+            return False
+        if case.sampling is None:
+            return any(task.outcome.acceptable is None for task in self.bundle.tasks)
+        return any(problem.code in (MORE_LABELS, "stale-label") for problem in case.problems)
 
     def whole_case(self) -> AssuranceCase:
         """The case as `evaluate` gives it."""

@@ -26,8 +26,8 @@ class OrderlyApp(App[None]):
 
     @property
     def settled(self) -> bool:
-        """Whether no key and no load is under way."""
-        return not self._feeding and not self._loading_screen()
+        """Whether no key, no load and no update is under way."""
+        return not self._feeding and not self._loading_screen() and not getattr(self.screen, "is_behind", False)
 
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Key) or event.is_forwarded or event.key == "ctrl+c":

@@ -1,6 +1,7 @@
 """`source.csv@1`: events and outcomes as CSV files."""
 
 from array import array
+from collections.abc import Sequence
 from functools import partial
 
 from ae_adapters.bundles import parallel_read
@@ -71,16 +72,22 @@ def read_outcomes(sheet: Sheet) -> OutcomeTable:
 
 def outcome_doubts(sheet: Sheet) -> list[Problem]:
     """Those of a sheet whose outcomes were read without a problem."""
-    doubts = sheet.doubts()
+    return [*sheet.doubts(), *stale_label_doubts(stale_labels(sheet), sheet.origin.name)]
+
+
+def stale_labels(sheet: Sheet) -> list[str]:
+    """The tasks whose label is still the one that was given before they gained calls."""
     if STALE_LABEL not in sheet.columns:
-        return doubts
+        return []
     rows = [row for _, row in sheet.again().typed_rows()]
-    stale = [normal_id(row["task_id"]) for row in rows if row[STALE_LABEL] is row["acceptable"] is not None]
-    if stale:
-        problem = "init added calls to {tasks} after the label was given"
-        fix = f"Label each again, in review or with label, or check it and clear its cell under {STALE_LABEL}."
-        doubts.append(about_tasks(stale, sheet.origin.name, problem, fix, code="stale-label"))
-    return doubts
+    return [normal_id(row["task_id"]) for row in rows if row[STALE_LABEL] is row["acceptable"] is not None]
+
+
+def stale_label_doubts(task_ids: Sequence[str], where: str) -> list[Problem]:
+    """One doubt for all these tasks, if there are any."""
+    problem = "init added calls to {tasks} after the label was given"
+    fix = f"Label each again, in review or with label, or check it and clear its cell under {STALE_LABEL}."
+    return [about_tasks(task_ids, where, problem, fix, code="stale-label")] if task_ids else []
 
 
 def _filled_in_pieces(table: EventTable, sheet: Sheet, processes: int) -> bool:

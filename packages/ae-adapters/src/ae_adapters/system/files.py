@@ -5,7 +5,7 @@ import os
 import re
 import stat
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -179,9 +179,17 @@ def os_errors(name: str | None = None) -> Iterator[None]:
         ) from None
 
 
-def write_atomic(path: Path, data: bytes) -> None:
-    """Replace the file in one step, creating its folder. After a kill or a full disk it is whole, old or new."""
-    write_together([(path, data)])
+def write_atomic(path: Path, data: bytes, last_check: Callable[[], None] = lambda: None) -> None:
+    """Replace the file in one step, creating its folder. After a kill or a full disk it is whole, old or new.
+
+    `last_check` runs once the slow part is done. If it raises, the file stays as it is.
+    """
+
+    def files() -> Iterator[tuple[Path, bytes]]:
+        yield path, data
+        last_check()
+
+    write_together(files())
 
 
 def write_private(path: Path, pieces: Iterable[bytes]) -> None:

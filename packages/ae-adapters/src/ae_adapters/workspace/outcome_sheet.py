@@ -2,15 +2,15 @@
 
 import codecs
 import csv
-import io
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from msgspec.structs import asdict
 
-from ae_adapters.bundles.csv_source import OUTCOMES, STALE_LABEL, read_outcomes
+from ae_adapters.bundles.csv_source import OUTCOMES, STALE_LABEL, read_outcomes, stale_labels
 from ae_adapters.bundles.outcomes_file import outcomes_sheet
 from ae_adapters.formats.header import bare
 from ae_adapters.options import ReadOptions
@@ -48,7 +48,11 @@ class OutcomeSheet:
             raise EvidenceError(problems)
         self.values: dict[str, dict[str, Any]] = {row.task_id: asdict(row) for row in table.rows}
         """Each task's label and numbers, in the order of the file."""
+        self.stale = stale_labels(sheet)
+        """The tasks whose label was stale when the file was read."""
         self._rows = sheet.all_rows()
+        self._lines: dict[int, str] = {}
+        """Each row as text by its `id`, so that a save need not write out every row again. It is empty, or whole."""
         self._row_of = {task: self._rows[n - 1] for task, n in zip(self.values, sheet.row_numbers, strict=True)}
         self._header = self._rows[sheet.title_lines]
         names = [bare(cell) for cell in sheet.header]
@@ -78,15 +82,19 @@ class OutcomeSheet:
                 self._row_of[task_id][self._columns[field]] = self._cell(value)
             if field in OUTCOMES.fields:
                 self.values[task_id][field] = value
+        if self._lines:
+            self._lines |= self._as_lines([self._row_of[task_id]])
 
     def cell(self, task_id: str, column: str) -> str:
-        """The text in a task's row, or none if the file lacks the column."""
-        return self._row_of[task_id][self._columns[column]] if column in self._columns else ""
+        """The text in a task's row, or none if the file lacks the row or the column."""
+        row = self._row_of.get(task_id)
+        return row[self._columns[column]] if row and column in self._columns else ""
 
     def remove(self, task_ids: frozenset[str]) -> None:
         """Delete the rows of these tasks."""
         gone = {id(self._row_of.pop(task)) for task in task_ids}
         self._rows = [row for row in self._rows if id(row) not in gone]
+        self._lines = {}
         self.values = {task: row for task, row in self.values.items() if task not in task_ids}
 
     def reorder(self, task_ids: Sequence[str]) -> None:
@@ -94,6 +102,7 @@ class OutcomeSheet:
         moving = {id(row) for row in self._row_of.values()}
         ordered = (self._row_of[task] for task in task_ids)
         self._rows = [next(ordered) if id(row) in moving else row for row in self._rows]
+        self._lines = {}
         self.values = {task: self.values[task] for task in task_ids}
 
     def is_typed_in(self, task_id: str) -> bool:
@@ -103,10 +112,9 @@ class OutcomeSheet:
 
     def content(self) -> bytes:
         """The file as `save` would write it. Raises `EvidenceError` if its encoding cannot hold a new cell."""
-        text = io.StringIO()
-        csv.writer(text, delimiter=self._delimiter, lineterminator=self._line_end).writerows(self._rows)
+        self._lines = self._lines or self._as_lines(self._rows)
         try:
-            return text.getvalue().encode(self._encoding)
+            return "".join(self._lines.values()).encode(self._encoding)
         except UnicodeError:
             problem = f"its encoding, {self._encoding}, cannot hold the new rows"
             raise EvidenceError(
@@ -116,23 +124,40 @@ class OutcomeSheet:
     def changes(self) -> dict[Path, bytes]:
         """The file to write, if it has changed. Raises `EvidenceError` if someone else changed it meanwhile."""
         data = self.content()
-        if self._on_disk() != self._saved:
-            problem = "was changed by someone else meanwhile, and is not overwritten"
-            raise EvidenceError(
-                code="not-overwritten", where=self.path.name, problem=problem, fix="Reload it, and repeat the change."
-            )
+        self._refuse_if_changed()
         return {self.path: data} if data != self._saved else {}
 
     def save(self) -> None:
         """Write the changes whole. Raises `EvidenceError`, and then writes nothing."""
-        for path, data in self.changes().items():
-            write_atomic(path, data)
-            self._saved = data
+        data = self.content()
+        if data == self._saved:
+            self._refuse_if_changed()
+            return
+        write_atomic(self.path, data, last_check=self._refuse_if_changed)
+        self._saved = data
+
+    def is_current(self) -> bool:
+        """Whether the file is as it was last read or saved here. Raises `EvidenceError` if it cannot be read."""
+        return self._on_disk() == self._saved
+
+    def _refuse_if_changed(self) -> None:
+        if not self.is_current():
+            problem = "was changed by someone else meanwhile, and is not overwritten"
+            raise EvidenceError(
+                code="not-overwritten", where=self.path.name, problem=problem, fix="Reload it, and repeat the change."
+            )
 
     def _on_disk(self) -> bytes | None:
         return read_bytes(self.path, self._limit) if self.path.exists() else None
 
+    def _as_lines(self, rows: list[list[str]]) -> dict[int, str]:
+        lines: list[str] = []
+        sink = SimpleNamespace(write=lines.append)
+        csv.writer(sink, delimiter=self._delimiter, lineterminator=self._line_end).writerows(rows)
+        return dict(zip(map(id, rows), lines, strict=True))
+
     def _add_column(self, field: str) -> None:
+        self._lines = {}
         self._columns[field] = width = max(index for index, cell in enumerate(self._header) if cell.strip()) + 1
         for row in (self._header, *self._row_of.values()):
             row.insert(width, field if row is self._header else "")

@@ -153,7 +153,7 @@ def _review(parser: ArgumentParser) -> None:
         default=[],
         type=Path,
         metavar="PATH",
-        help="the trace export whose prompts to show while labelling",
+        help="the trace export whose tasks to show while labelling",
     )
     add("--reference", metavar="ARM", help="for results: the configuration in use (default: ask)")
     study_flags.add_question(parser)

@@ -12,6 +12,8 @@ from ae_tui.app import ReviewApp
 from agent_economics.commands.review import Review
 from agent_economics.errors import UsageError
 
+_TURN_SECONDS = 0.0005  # how long a worker may keep a key waiting, each time that the key needs the interpreter
+
 
 def run(args: Namespace) -> int:
     """Show the app until the user quits."""
@@ -19,6 +21,7 @@ def run(args: Namespace) -> int:
     if not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
         raise UsageError("review needs a terminal. For a report, run evaluate, frontier or compare.")
     gc.enable()
+    sys.setswitchinterval(_TURN_SECONDS)
     app.run()
     return app.return_code or 0
 

@@ -1,30 +1,31 @@
 """`review`: what the terminal app opens. It decides with the functions of `evaluate`, `frontier` and `compare`."""
 
 import os
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Unpack
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from ae_adapters import results
 from ae_adapters.bundles.loading import FILE_NAMES
 from ae_adapters.system.files import os_errors
-from ae_adapters.tracing.content import OnDemand
-from ae_adapters.tracing.readers import reader_of
+from ae_adapters.tracing.content import TaskContent
 from ae_adapters.workspace.labelling import Labelling
 from ae_adapters.workspace.outcome_sheet import OutcomeSheet
 from ae_frontier import FrontierCase
 from ae_frontier.from_results.compare import Question
 from ae_kernel import AssuranceCase, ContractError, EvidenceBundle, EvidenceError
 from ae_kernel.engine import judged, refused
+from ae_kernel.sampling.order import in_sample_order
 from agent_economics.commands import compare, frontier
 from agent_economics.errors import within_means
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput
 from agent_economics.inputs.kinds import kind_of
 from agent_economics.inputs.values import stated
+from agent_economics.workspace.task_contents import TaskContents
 
 _DEPTH = 3
 
@@ -53,7 +54,7 @@ class Review:
         **evidence: Unpack[EvidenceArguments],
     ) -> None:
         self.paths, self.reference, self.checks = paths, reference, checks_of(checks)
-        self._prompt_sources, self._arguments = source, evidence
+        self._sources, self._arguments = source, evidence
         self._given = EvidenceInput(paths[0], evidence)
         self._terms = stated(
             max_net_loss_rate=max_net_loss_rate,
@@ -85,7 +86,7 @@ class Review:
     def decision(self, path: Path) -> tuple[AssuranceCase, EvidenceBundle | None]:
         """The case of `evaluate` but for its digest, which takes a while, and the bundle if it can be read."""
         arguments = self._arguments.copy()
-        arguments["task_unit"] = None  # it is for the export whose prompts are shown
+        arguments["task_unit"] = None  # it is for the export whose content is shown
         try:
             with within_means():
                 bundle = EvidenceInput(path, arguments).load()
@@ -111,22 +112,29 @@ class Review:
         file: Path = self._given.parts.get("outcomes", path / FILE_NAMES["outcomes"])
         return file if file.is_file() else None
 
-    def labelling(self, outcomes: Path) -> Labelling:
-        """The file, open for labels, with the prompts of `--source`. Raises `EvidenceError`."""
-        options = self._given.options
-        sheet = OutcomeSheet(outcomes, options)
-        if not self._prompt_sources:
-            hint = "To see each task's prompt here, start with --source PATH, the export that init read."
-            return Labelling(sheet, {}, hint)
-        reader = reader_of(self._prompt_sources, options)
-        if reader is None:
-            fix = "Give the export that init read."
-            raise EvidenceError(code="nothing-to-read", where="--source", problem="holds no trace export", fix=fix)
-        contents = reader.read_content(self._prompt_sources, options)
-        if options.task_unit is None and contents.keys().isdisjoint(sheet.values):
-            contents = reader.read_content(self._prompt_sources, replace(options, task_unit="session"))
-        hint = "The source has no prompt for this task. If init had a --task-unit, pass the same."
-        return Labelling(sheet, OnDemand(contents, lambda task: contents[task].request), hint)
+    def labelling(self, outcomes: Path, bundle: EvidenceBundle | None, earlier: Labelling | None = None) -> Labelling:
+        """The file, open for labels, in the sample order if the bundle has one. Raises `EvidenceError`.
+
+        An `earlier` pass goes on, unless someone else has changed the file.
+        """
+        goes_on = earlier is not None and earlier.sheet.is_current()
+        labelling = earlier if earlier and goes_on else Labelling(OutcomeSheet(outcomes, self._given.options))
+        order = None
+        if bundle is not None and bundle.policy.sampling is not None:
+            order = in_sample_order([task.task_id for task in bundle.tasks], bundle.policy.sampling.seed)
+        labelling.follow(order)
+        return labelling
+
+    def content(self, path: Path, task_ids: Sequence[str]) -> Callable[[str], TaskContent]:
+        """Gives the content of each task of this evidence, from `--source`. Raises `EvidenceError`."""
+        if self._sources:
+            return TaskContents(self._sources, self._given.options, task_ids).of
+        hint = (
+            "Evidence holds no request and no answer. To read them here, quit and run:\n\n"
+            f"  agent-economics review {shlex.quote(str(path))} --source EXPORT\n\n"
+            "EXPORT is the file or folder that you gave to init. Nothing from it is stored."
+        )
+        return lambda task_id: TaskContent(note=hint)
 
 
 def _found_in(folder: Path, root: Path) -> Iterator[Found]:

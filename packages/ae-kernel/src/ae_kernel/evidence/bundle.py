@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from ae_kernel.errors import EvidenceError, Gather
+from ae_kernel.errors import EvidenceError, Gather, Problem
 from ae_kernel.evidence import join
 from ae_kernel.evidence.digest import root_digest, task_hash
 from ae_kernel.evidence.frozen import FrozenMap, ReadOnly
@@ -101,8 +101,7 @@ class EvidenceBundle(ReadOnly):
         return self._with_policy(normal_policy(policy, self.places.policy))
 
     def _with_policy(self, policy: Policy) -> "EvidenceBundle":
-        parts = {name: getattr(self, name) for name in EvidenceBundle.__annotations__}
-        return _sealed(**parts | {"policy": policy})
+        return _changed(self, policy=policy)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, EvidenceBundle) and (self.digest, self.provenance) == (other.digest, other.provenance)
@@ -195,6 +194,25 @@ def unchecked_bundle(tasks: Iterable[TaskEvidence], event_rows: Rows, outcome_ro
     return _sealed(tasks=tuple(tasks), event_rows=event_rows, outcome_rows=outcome_rows)
 
 
+def relabelled(bundle: EvidenceBundle, outcomes: Mapping[str, Outcome], doubts: Iterable[Problem]) -> EvidenceBundle:
+    """The bundle as if its file held these valid outcomes, and gave these doubts. New rows stand at the file's end."""
+    tasks = [
+        replace(task, outcome=outcomes[task.task_id]) if task.task_id in outcomes else task for task in bundle.tasks
+    ]
+    unplaced = dict(outcomes)
+    rows = [unplaced.pop(row.task_id, row) for row in cast(tuple[Outcome, ...], bundle.outcome_rows.rows)]
+    origin = bundle.outcome_rows.origin
+    if unplaced and origin.numbers is not None:
+        first_new = max(origin.numbers, default=1) + 1
+        origin = replace(origin, numbers=[*origin.numbers, *range(first_new, first_new + len(unplaced))])
+    return _changed(
+        bundle,
+        tasks=tuple(tasks),
+        outcome_rows=Rows(origin, (*rows, *unplaced.values())),
+        provenance=replace(bundle.provenance, doubts=tuple(doubts)),
+    )
+
+
 def normal_policy(policy: object, where: str) -> Policy:
     """A valid policy, as it is compared and hashed. Raises `EvidenceError`."""
     valid = conform(policy, Policy, where)
@@ -220,6 +238,11 @@ def _of_these_tasks(
             (name, FrozenMap((task_id, value) for task_id, value in normal if value and task_id in task_ids))
         )
     return FrozenMap(by_name)
+
+
+def _changed(bundle: EvidenceBundle, **changes: object) -> EvidenceBundle:
+    parts = {name: getattr(bundle, name) for name in EvidenceBundle.__annotations__}
+    return _sealed(**parts | changes)
 
 
 def _sealed(**parts: object) -> EvidenceBundle:

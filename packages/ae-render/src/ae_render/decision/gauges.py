@@ -17,7 +17,7 @@ _MOST_OF_ONE_GATE = 8  # the Checks pane lists every result
 
 
 def _plain(value: float) -> str:
-    return f"{value:,.6g}"
+    return f"{value:,.0f}" if 1e6 <= abs(value) < 1e12 else f"{value:,.6g}"
 
 
 # A built-in gate's results, by how their messages start.

@@ -13,7 +13,7 @@ from ae_tui.screens.tasks_pane import ShowTasks
 from ae_tui.widgets.styled_text import TONES, Detail, line, lines
 from ae_tui.widgets.table import Column, Table
 
-_ORDER = ("MISSING", "FAIL", "WARN", "FINDING", "PASS", "NOT RUN")
+_ORDER = ("MISSING", "FAIL", "UNDECIDED", "WARN", "FINDING", "PASS", "NOT RUN")
 
 
 class _Row(NamedTuple):
@@ -32,7 +32,7 @@ class ChecksPane(Vertical):
         columns: list[Column[_Row]] = [
             Column(
                 "Result",
-                7,
+                9 if case.sampling else 7,
                 lambda row: (row.status, TONES.get(row.status, "bad" if row.status == "MISSING" else "warn")),
             ),
             Column("Check", 20, lambda row: row.check_id, grows=1),
@@ -79,10 +79,12 @@ class ChecksPane(Vertical):
 def _rows(case: AssuranceCase) -> Iterator[_Row]:
     yield from (_Row("MISSING", "", f"No gate covers {dimension}.") for dimension in case.missing_coverage)
     yield from (_Row("FINDING", finding.check_id, finding.message, finding) for finding in case.findings)
-    yield from (_Row(result.status.value, result.check_id, result.message, result) for result in case.results)
+    undecided = case.undecided
+    for result in case.results:
+        yield _Row("UNDECIDED" if result in undecided else result.status.value, result.check_id, result.message, result)
     heard = {result.check_id for result in case.results} | {finding.check_id for finding in case.findings}
     status, message = (
-        (CheckStatus.PASS.value, "Nothing found.") if case.metrics else ("NOT RUN", "The evidence is incomplete.")
+        (CheckStatus.PASS.value, "Nothing found.") if case.tasks else ("NOT RUN", "The evidence is incomplete.")
     )
     yield from (
         _Row(status, c.id, message) for c in (case.contract.checks if case.contract else ()) if c.id not in heard

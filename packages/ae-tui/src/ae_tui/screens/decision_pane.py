@@ -9,44 +9,64 @@ from textual.content import Content
 from ae_kernel import AssuranceCase, Baseline
 from ae_kernel.costing.metrics import Metrics
 from ae_kernel.numeric.figures import percent, usd
-from ae_render.decision import explanation_wording, wording
+from ae_kernel.sampling.standing import Standing
+from ae_render.decision import explanation_wording, sample_gauges, sample_wording, wording
 from ae_render.decision.gauges import Distribution, Gauge, gauges_by_limit
-from ae_render.primitives.markdown import assumption_sentence
-from ae_tui.widgets import charts
+from ae_tui.widgets import bounds, charts
 from ae_tui.widgets.styled_text import TONES, Drawing, bullet, fitted, heading, line, lines
 from ae_tui.widgets.verdict import banner, doubts
 
 
 class DecisionPane(VerticalScroll):
-    """For a case that has figures."""
+    """For a case whose gates have run. That of a sample may be undecided, and has no figures before its first label."""
 
-    def __init__(self, case: AssuranceCase) -> None:
+    def __init__(self, case: AssuranceCase, hint: str = "") -> None:
         super().__init__()
-        self._case = case
+        self._case, self._hint = case, hint
 
     def compose(self) -> ComposeResult:
-        case, metrics = self._case, self._case.metrics
-        assert metrics is not None and case.baseline is not None
-        yield banner(case.decision, case.decision, wording.summary(case))
+        case, standing = self._case, sample_wording.partial_sample(self._case)
+        yield banner(case.decision, case.decision, f"{wording.summary(case)} {self._hint}".rstrip())
         yield from map(bullet, wording.reasons(case))
-        yield from doubts(list(map(assumption_sentence, case.assumptions)), wording.all_warnings(case))
-        yield Drawing(partial(_gates, gauges_by_limit(case)), classes="block")
-        with Container(classes="pair"):
-            with VerticalGroup():
-                yield heading(f"Cost: {usd(metrics.total_effective_cost_usd)} in all")
-                yield Drawing(partial(_split, metrics))
-                yield Drawing(partial(_baseline, metrics, case.baseline), classes="block")
-            with VerticalGroup():
-                yield heading("Tasks by effective cost")
-                yield Drawing(
-                    partial(charts.histogram, Distribution(case.tasks), metrics.p95_task_cost_usd), id="histogram"
-                )
+        notes = doubts(wording.assumptions(case), wording.all_warnings(case))
+        if standing:
+            spans = sample_gauges.spans(case)
+            yield heading(f"Gates, and their bounds with {sample_wording.confidence(standing)}")
+            yield Drawing(lambda width, _: bounds.one_line_each(spans, width))
+            yield heading("What the sample shows")
+            yield from map(bullet, [*_estimates(case, standing), *sample_wording.facts(case, standing)])
+            yield from notes
+        else:
+            yield from notes
+            yield Drawing(partial(_gates, gauges_by_limit(case)), classes="block")
+        if case.metrics and case.baseline:
+            yield from self._costs(case.metrics, case.baseline, is_estimate=standing is not None)
+        if case.problems:
+            return
         yield heading(explanation_wording.title(case) if case.explanation else "What would lose this SCALE")
         yield from map(
             bullet, explanation_wording.sentences(case) or ["Press e to search. So many tasks take a while."]
         )
         yield heading("What to do next")
         yield from map(bullet, wording.next_steps(case))
+
+    def _costs(self, metrics: Metrics, baseline: Baseline, is_estimate: bool) -> ComposeResult:
+        labelled = Distribution([task for task in self._case.tasks if task.acceptable is not None])
+        with Container(classes="pair"):
+            with VerticalGroup():
+                yield heading(
+                    f"{'Estimated cost' if is_estimate else 'Cost'}: {usd(metrics.total_effective_cost_usd)} in all"
+                )
+                yield Drawing(partial(_split, metrics))
+                yield Drawing(partial(_baseline, metrics, baseline), classes="block")
+            with VerticalGroup():
+                yield heading(f"{'Labelled tasks' if is_estimate else 'Tasks'} by effective cost")
+                yield Drawing(partial(charts.histogram, labelled, metrics.p95_task_cost_usd), id="histogram")
+
+
+def _estimates(case: AssuranceCase, standing: Standing) -> list[str]:
+    figures = [f"{row.label.lower()} {row.estimate}" for row in sample_wording.estimates(case, standing)]
+    return [f"Estimates, each marked \u25cf above: {', '.join(figures)}."] if figures else []
 
 
 def _gates(rows: list[Gauge], width: int, _: int) -> Content:

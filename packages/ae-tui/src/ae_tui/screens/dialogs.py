@@ -26,15 +26,20 @@ _HELP = {
         "r, x": "Reload the files; export the report",
         "t, ?, q": "Light or dark; this help; quit",
     },
-    "Tasks": {"/": "Filter by ID, or by yes or no", "s, S": "Sort by the next column; reverse. Or click a title"},
+    "Tasks": {
+        "/": "Filter by ID, or by yes, no or unlabelled",
+        "s, S": "Sort by the next column; reverse. Or click a title",
+    },
     "Frontier and transitions": {
         "\u25cf\u2500\u2500\u2524  \u2503": "From the observed figure to its bound; the limit",
         "[ and ]": "The previous and the next candidate",
     },
     "Label": {
-        "y, n, Space": "Acceptable, not acceptable, or skip",
-        "e": "Edit the numbers; Enter saves each",
-        "c, u": "Carry the last task's numbers into blanks; undo",
+        "y, n, u": "Acceptable; not acceptable; undo",
+        "\u2190 \u2192, Space": "The previous or next task; the next one due",
+        "Enter, Tab": "Unfold the task; jump to its next part",
+        "/, Enter, N": "Search the task; the next and the previous match",
+        "e, c": "Edit the numbers; carry them into the next blanks",
     },
 }
 

@@ -1,27 +1,32 @@
 """Label tasks. It is the one part of the app that changes evidence."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from threading import Thread
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Grid, Horizontal, Vertical
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
 from textual.message import Message
-from textual.widgets import Input, Static
+from textual.widgets import Input
 
-from ae_adapters.formats.cells import CellError, Numbers
-from ae_adapters.workspace.labelling import Labelling
 from ae_kernel import EvidenceError
-from ae_kernel.evidence.records import OUTCOME_NUMBERS
 from ae_render.primitives.escaping import visible
+from ae_tui.subjects import LabelDesk
+from ae_tui.widgets.document import Document, Passage
 from ae_tui.widgets.event_table import outcome
-from ae_tui.widgets.styled_text import Detail, line, lines
+from ae_tui.widgets.outcome_numbers import OutcomeNumbers
+from ae_tui.widgets.standing import Standing
+from ae_tui.widgets.styled_text import Drawing, Part, fitted, line
 from ae_tui.widgets.table import Column, Table
+from ae_tui.widgets.task_story import TaskStory
 
-_FIELDS = dict(zip(OUTCOME_NUMBERS, ("Value $", "Minutes", "Remediation $", "Incident $"), strict=True))
-_HELPERS = {"started_utc": "{} UTC", "calls": "{} calls", "known_cost_usd": "${}", "begins_at": "{}"}
-_MOST_CHARACTERS = 20_000
+_HELPERS = {"started_utc": "{} UTC", "calls": "calls: {}", "known_cost_usd": "${}", "begins_at": "{}"}
+_NO_SKIP = "A skip would end the sample. If nobody can judge this task, press n."
+_READ_AHEAD_AFTER_SECONDS = 0.1
 
 
 class Labelled(Message):
@@ -29,129 +34,228 @@ class Labelled(Message):
 
 
 class LabelPane(Vertical):
-    """A list of tasks, and the prompt and numbers of the one under the cursor."""
+    """One task to read, under where the labelling stands. A wide screen also has every gate and the list of tasks."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "label(True)", "Yes"),
         Binding("n", "label(False)", "No"),
-        Binding("space", "skip", "Skip"),
-        Binding("e", "edit", "Edit"),
-        Binding("c", "carry", "Carry"),
         Binding("u", "undo", "Undo"),
-        Binding("escape", "leave", "Cancel"),
+        Binding("enter", "enter", "Unfold"),
+        Binding("tab", "jump(1)", "Jump"),
+        Binding("shift+tab", "jump(-1)", show=False),
+        Binding("slash", "search", "Search"),
+        Binding("e", "edit", "Edit"),
+        Binding("space", "skip", show=False),
+        Binding("left,left_square_bracket", "move(-1)", show=False),
+        Binding("right,right_square_bracket", "move(1)", show=False),
+        Binding("N", "previous_match", show=False),
+        Binding("c", "carry", show=False),
+        Binding("escape", "leave", show=False),
     ]
 
-    def __init__(self, labelling: Labelling) -> None:
+    def __init__(self, desk: LabelDesk) -> None:
         super().__init__()
-        self._pass, self._status, self._prompt, self._about = labelling, Static(), Static(), Static()
-        columns: list[Column[str]] = [
-            Column("Task", 10, grows=1),
-            Column("Label", 5, lambda task: outcome(labelling.value(task, "acceptable"))),
-        ]
-        self._table = Table(columns, labelling.task_ids, empty="No row.", opens=False, id="queue")
-        self._table.cursor = labelling.next_unlabelled(0) or 0
-        self._inputs = {field: Input(compact=True, name=field) for field in _FIELDS}
-        self._editing: str | None = None
+        self._desk, self._pass = desk, desk.labelling
+        columns: list[Column[str]] = [Column("Task", 10, grows=1), Column("Label", 5, self._label_of)]
+        self._table = Table(columns, self._pass.task_ids, empty="No row.", opens=False, id="queue")
+        self._table.cursor = self._pass.next_due() or 0
+        self._table.can_focus = False
+        self.standing, self._document = Standing(desk), Document()
+        self._numbers = OutcomeNumbers(self._pass, desk.case.policy)
+        self._query = Input(placeholder="Search this task", compact=True, id="query")
+        self._query.display = False
+        self._about, self._hint = Drawing(self._draw_about, id="about"), Drawing(self._draw_hint, id="hint")
+        self._shown: str | None = None
+        self._news: list[Part] = []
+        self._is_saving = False
 
     def compose(self) -> ComposeResult:
-        yield self._status
+        yield self.standing
         with Horizontal():
-            yield self._table
             with Vertical(id="card"):
-                yield self._about
-                yield Detail(self._prompt, id="prompt")
-                with Grid(id="numbers"):
-                    for field, box in self._inputs.items():
-                        yield Static(_FIELDS[field])
-                        yield box
+                yield from (self._about, self._document, self._numbers)
+                with Horizontal(id="last-line"):
+                    yield from (self._query, self._hint)
+            with Vertical(id="side"):
+                yield from (self.standing.column, self._table)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "leave" or isinstance(self.screen.focused, Input)
+        is_typing = isinstance(self.screen.focused, Input)
+        return {"leave": is_typing or self._query.display, "jump": not is_typing}.get(action, True)
 
-    def action_label(self, acceptable: bool) -> None:
-        if task := self._table.current:
-            with self._saving():
-                self._pass.label(task, acceptable)
-                self.action_skip()
+    async def action_label(self, acceptable: bool) -> None:
+        """The next task is drawn while the label is saved. The next key waits, and a failed save comes back here."""
+        task_id, position = self._table.current, self._table.cursor
+        if task_id is None:
+            return
+        self._news, self._is_saving = [("Saving\u2026", "soft")], True
+        self._go_to(self._pass.next_due(after=task_id))
+        is_saved = await self._saved(partial(self._pass.label, task_id, acceptable))
+        self._is_saving = False
+        self._news = self._told_of(task_id) if is_saved else [("Not saved.", "bad")]
+        self._go_to(None if is_saved else position)
+
+    async def action_undo(self) -> None:
+        undone: list[str | None] = []
+        if not await self._saved(lambda: undone.append(self._pass.undo())):
+            return
+        if undone[0] is None:
+            self.notify("There is nothing to undo.")
+            return
+        self._news = [("Undone.", "soft")]
+        self._go_to(self._pass.positions.get(undone[0]))
 
     def action_skip(self) -> None:
-        position = self._pass.next_unlabelled(self._table.cursor + 1)
-        self._table.move_to(self._table.cursor if position is None else position)
+        if not self._pass.is_sample:
+            self._go_to(self._pass.next_due(after=self._table.current))
+            return
+        due = self._pass.next_due()
+        self._news = [(_NO_SKIP, "warn bold")] if due == self._table.cursor else []
+        self._go_to(due)
+
+    def action_move(self, tasks: int) -> None:
+        self._news = []
+        self._go_to(self._table.cursor + tasks)
+
+    def action_enter(self) -> None:
+        if self._query.display:
+            self._document.step(1)
+        else:
+            self._document.fold(not self._document.is_folded)
+        self._hint.redraw()
+
+    def action_jump(self, direction: int) -> None:
+        self._document.jump(direction)
+
+    def action_previous_match(self) -> None:
+        self._document.step(-1)
+        self._hint.redraw()
+
+    def action_search(self) -> None:
+        self._query.display = True
+        self._query.focus()
+        self._search()
 
     def action_edit(self) -> None:
-        self._inputs[OUTCOME_NUMBERS[0]].focus()
+        self._numbers.edit()
 
     def action_carry(self) -> None:
         self._pass.carrying = not self._pass.carrying
-        self.on_table_moved()
-
-    def action_undo(self) -> None:
-        with self._saving():
-            if task := self._pass.undo():
-                self._table.move_to(self._pass.task_ids.index(task))
-            else:
-                self.notify("There is nothing to undo.")
+        state = "on: a label fills blanks with the last task's numbers" if self._pass.carrying else "off"
+        self._news = [(f"Carry is {state}.", "soft")]
+        self._go_to(None)
 
     def action_leave(self) -> None:
-        self._fill()
-        self._table.focus()
+        self._numbers.fill(self._shown or "")
+        self._end_search()
+        self._hint.redraw()
+        self._document.focus()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.input is self._query:
+            self._search()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        if self._store(event.input):
-            boxes = list(self._inputs.values())
-            (*boxes[boxes.index(event.input) + 1 :], self._table)[0].focus()
+        if event.input is self._query:
+            self._document.focus()
 
-    def on_input_blurred(self, event: Input.Blurred) -> None:
-        if not self._store(event.input):
-            self._fill()
+    def on_outcome_numbers_done(self) -> None:
+        self._document.focus()
+
+    def on_outcome_numbers_saved(self) -> None:
+        self._after_saving()
+
+    def on_click(self) -> None:
+        if self._table.is_mouse_over:
+            self._news = []
+            self._document.focus()
 
     def on_table_moved(self) -> None:
-        total, left, task = len(self._pass.task_ids), self._pass.unlabelled, self._table.current
-        carry = "on: a label fills blanks with the last task's numbers" if self._pass.carrying else "off"
-        done = (f"{total - left:,} of {total:,} labelled", "bold" if left else "good bold")
-        self._status.update(line(done, (f"   Carry {carry}" if left else "   Press 1 for the decision.", "soft")))
-        if task is None:
-            return
-        facts = [form.format(cell) for name, form in _HELPERS.items() if (cell := self._pass.sheet.cell(task, name))]
-        label = outcome(self._pass.value(task, "acceptable"))
-        self._about.update(lines([line((task, "bold"), "   acceptable: ", label), line((", ".join(facts), "soft"))]))
-        prompt = self._pass.prompts.get(task, "")
-        text = (prompt[:_MOST_CHARACTERS] + " ..." * (len(prompt) > _MOST_CHARACTERS)).expandtabs(4)
-        self._prompt.update(lines(map(line, text.splitlines())) if prompt else line((self._pass.prompt_note, "soft")))
-        self.query_one(Detail).scroll_home(animate=False)
-        self._fill()
+        task_id = self._table.current
+        if task_id is not None and task_id != self._shown:
+            self._numbers.store_typed()
+            self._shown = task_id
+            self._end_search()
+            self._show_content(task_id)
+            self.set_timer(_READ_AHEAD_AFTER_SECONDS, self._read_ahead)
+        self._numbers.fill(task_id or "")
+        self._about.redraw()
+        self._hint.redraw()
 
-    def _fill(self) -> None:
-        self._editing = task = self._table.current
-        for field, box in self._inputs.items() if task else ():
-            box.value = _typed(self._pass.value(task or "", field))
-            carried = _typed(self._pass.carried(task or "").get(field))
-            box.placeholder = f"carry {carried}" if carried else "blank"
+    def _go_to(self, position: int | None) -> None:
+        """Show the task at this position, or else the same one as it now stands."""
+        with self.prevent(Table.Moved):
+            self._table.move_to(self._table.cursor if position is None else position)
+        self.on_table_moved()
 
-    def _store(self, box: Input) -> bool:
-        """Save the box for the task that it was filled from. Whether its text is a number or blank."""
-        task, field = self._editing, box.name or ""
-        if task is None or box.value == _typed(self._pass.value(task, field)):
-            return True
+    def _show_content(self, task_id: str) -> None:
+        content = self._desk.content(task_id)
+        if content.request or content.answer or content.steps:
+            self._document.show(TaskStory(content).passages)
+        else:
+            note = Passage(content.note or "The export records nothing that this task said or did.", "warn", 0)
+            self._document.show(lambda width, height: [note])
+
+    def _read_ahead(self) -> None:
+        position = self._pass.next_due(after=self._shown)
+        if position is not None:
+            Thread(target=self._desk.content, args=[self._pass.task_ids[position]], daemon=True).start()
+
+    def _search(self) -> None:
+        self._document.search(self._query.value if self._query.display else "")
+        self._hint.redraw()
+
+    def _end_search(self) -> None:
+        self._query.display = False
+        self._document.search("")
+
+    async def _saved(self, change: Callable[[], object]) -> bool:
         try:
-            value = Numbers(",", tuple).amount(box.value)
-        except CellError as error:
-            self.notify(visible(f"{error.problem}. {error.fix}"), severity="error", markup=False)
-            return False
-        with self._saving():
-            self._pass.change(task, {field: value})
-        box.value = _typed(self._pass.value(task, field))
-        return True
-
-    @contextmanager
-    def _saving(self) -> Iterator[None]:
-        try:
-            yield
+            await asyncio.to_thread(change)
         except EvidenceError as error:
             self.notify(visible(str(error)), title="Not saved", severity="error", timeout=12, markup=False)
-        else:
-            self.post_message(Labelled())
+            return False
+        self._after_saving()
+        return True
 
+    def _after_saving(self) -> None:
+        self.standing.catch_up()
+        self.post_message(Labelled())
 
-def _typed(value: object) -> str:
-    return "" if value is None else f"{value:.15g}"
+    def _label_of(self, task_id: str) -> Part:
+        return ("stale", "warn") if task_id in self._pass.stale else outcome(self._pass.value(task_id, "acceptable"))
+
+    def _told_of(self, task_id: str) -> list[Part]:
+        saved = (f"Saved task {self._pass.positions[task_id] + 1:,} as ", "soft")
+        return [saved, self._label_of(task_id), *self._judge_of(task_id), (". u undoes it.", "soft")]
+
+    def _judge_of(self, task_id: str) -> list[Part]:
+        verdict = self._pass.judge_verdict(task_id)
+        return [] if verdict is None else [(", judge: ", "soft"), outcome(verdict)]
+
+    def _draw_about(self, width: int, _: int) -> Content:
+        if (task_id := self._shown) is None:
+            return line("There is no task to label.")
+        place = f"Task {self._table.cursor + 1:,} of {len(self._pass.task_ids):,}  "
+        label = line("  acceptable: ", self._label_of(task_id), *self._judge_of(task_id))
+        name = fitted(task_id, max(width - len(place) - label.cell_length, 8)).rstrip()
+        return line((place, "bold"), name) + label
+
+    def _draw_hint(self, width: int, _: int) -> Content:
+        if self._query.display:
+            return self._matches()
+        task_id = self._shown or ""
+        due = self._pass.next_due() if self._pass.is_sample and not self._is_saving else None
+        if task_id in self._pass.stale and (_NO_SKIP, "warn bold") not in self._news:
+            return line(("This task gained calls after it was labelled. Label it again.", "warn"))
+        if due is not None and due < self._table.cursor and self._pass.is_due(task_id):
+            return line((f"No label counts beyond task {due + 1:,} until it has one. Space goes back to it.", "warn"))
+        facts = [form.format(cell) for name, form in _HELPERS.items() if (cell := self._pass.sheet.cell(task_id, name))]
+        return line(*self._news, "   " * bool(self._news), (", ".join(facts), "soft"))
+
+    def _matches(self) -> Content:
+        count = len(self._document.matches)
+        if not count:
+            return line(("No match. " * bool(self._query.value), "warn"), ("Esc closes.", "soft"))
+        place = f"Match {self._document.match + 1:,} of {count:,}. "
+        return line((place, "bold"), ("Enter: next, N: back, Esc: close", "soft"))

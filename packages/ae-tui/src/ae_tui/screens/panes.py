@@ -12,9 +12,9 @@ from textual.widget import Widget
 from ae_frontier import FrontierCase
 from ae_frontier.case import Arm
 from ae_kernel import AssuranceCase
+from ae_kernel.sampling.standing import MORE_LABELS
 from ae_render.decision import wording
 from ae_render.frontier import wording as frontier_wording
-from ae_render.primitives.markdown import assumption_sentence
 from ae_tui.screens.checks_pane import ChecksPane
 from ae_tui.screens.decision_pane import DecisionPane
 from ae_tui.screens.frontier_pane import FrontierPane
@@ -82,7 +82,7 @@ def warnings_of(subject: Subject) -> Panes:
     if isinstance(case, FrontierCase):
         assumptions, warnings = frontier_wording.assumptions(case), list(case.warnings)
     else:
-        assumptions, warnings = list(map(assumption_sentence, case.assumptions)), wording.all_warnings(case)
+        assumptions, warnings = wording.assumptions(case), wording.all_warnings(case)
     count = len(assumptions) + len(warnings)
     return {f"{WARNINGS} ({count:,})": partial(WarningsPane, assumptions, warnings)} if count else {}
 
@@ -103,7 +103,9 @@ def _of_case(case: AssuranceCase, can_label: bool) -> Panes:
     panes: Panes = {"Decision": partial(DecisionPane, case), "Checks": partial(ChecksPane, case)}
     if case.tasks:
         panes["Tasks"] = partial(TasksPane, case.tasks, case.basis)
-    if case.problems:
-        hint = f"Press {len(panes) + 1} to label. " * can_label
+    hint = f"Press {len(panes) + 1} to label. " * can_label
+    if [problem.code for problem in case.problems] == [MORE_LABELS]:
+        panes["Decision"] = partial(DecisionPane, case, hint)
+    elif case.problems:
         panes["Decision"] = partial(ProblemsPane, wording.summary(case), case.problems, hint)
     return panes

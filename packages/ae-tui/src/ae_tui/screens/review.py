@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from threading import Thread
 from time import monotonic
 from typing import Any, ClassVar
@@ -15,14 +16,13 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Footer, Static
 
-from ae_adapters.workspace.labelling import Labelling
 from ae_kernel import CheckSpec, EvidenceError
 from ae_tui.screens.dialogs import Export
 from ae_tui.screens.frontier_pane import ShowArm
 from ae_tui.screens.label_pane import Labelled, LabelPane
 from ae_tui.screens.panes import WARNINGS, Chosen, Panes, case_of, panes_of, report_of, warnings_of
 from ae_tui.screens.tasks_pane import ShowTasks, TasksPane
-from ae_tui.subjects import Evidence, Subject, lacks_explanation, with_explanation
+from ae_tui.subjects import Evidence, LabelDesk, Subject, lacks_explanation, with_explanation
 from ae_tui.widgets.styled_text import line
 from ae_tui.widgets.verdict import ProblemsPane
 
@@ -78,7 +78,8 @@ class ReviewScreen(Screen[None]):
         self._load, self._reloads, self._stale, self._tab = load, reloads, False, ""
         self.busy = True
         self._subject: Subject | None = None
-        self._labelling: Labelling | None = None
+        self._desk: LabelDesk | None = None
+        self._desk_is_current = False
         self._panes: Panes = {}
         self._built: dict[str, Widget] = {}
         self._tabs, self._body = Horizontal(id="tabs"), Container(id="body")
@@ -90,6 +91,11 @@ class ReviewScreen(Screen[None]):
 
     async def on_mount(self) -> None:
         await self._read()
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the Label pane is still working out what the last labels show."""
+        return any(pane.standing.is_behind for pane in self.query(LabelPane))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         allowed = {
@@ -105,7 +111,7 @@ class ReviewScreen(Screen[None]):
         self.dismiss()
 
     async def action_reload(self) -> None:
-        self._labelling = None
+        self._desk = None
         await self._read()
 
     async def action_explain(self) -> None:
@@ -159,6 +165,7 @@ class ReviewScreen(Screen[None]):
     async def _read(self) -> None:
         """Forget the old decision first: it must not stay within reach if the files can no longer be read."""
         self._subject, self._panes, self._stale = None, {}, False
+        self._desk_is_current = False
         self.busy = True
         self._built = {}
         self._hide_panes()
@@ -186,6 +193,8 @@ class ReviewScreen(Screen[None]):
         await self._body.remove_children()
         await self._tabs.remove_children()
         await self._tabs.mount_all(_Tab(number, title) for number, title in enumerate(self._panes, 1))
+        if not self._tab and isinstance(subject, Evidence) and subject.awaits_labels:
+            self._tab = _LABEL
         await self._show(self._tab if self._tab in self._panes else next(iter(self._panes)))
 
     async def _show(self, title: str) -> None:
@@ -196,30 +205,32 @@ class ReviewScreen(Screen[None]):
             await self._read()
         elif (
             title == _LABEL
-            and self._labelling is None
+            and not self._desk_is_current
             and isinstance(self._subject, Evidence)
             and self._subject.labelling
         ):
-            await self._in_worker(self._subject.labelling, self._start_labelling)
+            await self._in_worker(partial(self._subject.labelling, self._desk), self._start_labelling)
         else:
             self._built[title] = self._built[title] if title in self._built else self._panes[title]()
             await self._place(self._built[title])
             self.refresh_bindings()
 
-    async def _start_labelling(self, labelling: Labelling) -> None:
-        self._labelling = labelling
+    async def _start_labelling(self, desk: LabelDesk) -> None:
+        self._desk, self._desk_is_current = desk, True
         await self._show(_LABEL)
 
     def _label_pane(self) -> Widget:
-        assert self._labelling is not None
-        return LabelPane(self._labelling)
+        assert self._desk is not None
+        return LabelPane(self._desk)
 
     async def _place(self, pane: Widget) -> None:
         self._hide_panes()
         if not pane.is_attached:
             await self._body.mount(pane.add_class("pane"))
         pane.display = True
-        self.set_focus(next(iter(pane.query("Table")), pane), scroll_visible=False)
+        self.set_focus(
+            next((part for part in pane.query("Table, Document") if part.can_focus), pane), scroll_visible=False
+        )
 
     def _hide_panes(self) -> None:
         self.set_focus(None)

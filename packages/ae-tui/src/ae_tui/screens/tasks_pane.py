@@ -16,7 +16,7 @@ from ae_kernel.costing.costs import CostBasis, TaskCost
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted
 from ae_tui.widgets.event_table import Events, outcome
-from ae_tui.widgets.styled_text import line
+from ae_tui.widgets.styled_text import Part, line
 from ae_tui.widgets.table import Column, Table
 
 
@@ -30,21 +30,31 @@ class ShowTasks(Message):
 
 
 def _money(title: str, field: str, from_width: int = 0) -> Column[TaskCost]:
+    """Without a label, only a task's trace cost is known. Unknown amounts sort below all others, by that cost."""
     of = attrgetter(field)
-    return Column(
-        title,
-        max(len(title) + 1, 10),
-        lambda t: (usd(of(t)), "" if of(t) else "faint"),
-        of,
-        True,
-        from_width=from_width,
-    )
+    needs_label = field != "trace_cost_usd"
+
+    def cell(task: TaskCost) -> Part:
+        if needs_label and task.acceptable is None:
+            return "-", "soft"
+        return usd(of(task)), "" if of(task) else "faint"
+
+    def key(task: TaskCost) -> float:
+        amount_usd: float = of(task)
+        return -1 / (1 + task.trace_cost_usd) if needs_label and task.acceptable is None else amount_usd
+
+    return Column(title, max(len(title) + 1, 10), cell, key, True, from_width=from_width)
 
 
+def _label(task: TaskCost) -> tuple[str, str]:
+    return ("unlabelled", "soft") if task.acceptable is None else outcome(task.acceptable)
+
+
+_LABELS = {"yes": True, "no": False, "unlabelled": None}
 _COST = _money("Cost", "effective_cost_usd")
 _COLUMNS: list[Column[TaskCost]] = [
     Column("Task", 14, attrgetter("task_id"), attrgetter("task_id"), grows=1),
-    Column("Acceptable", 11, lambda task: outcome(task.acceptable), attrgetter("acceptable")),
+    Column("Acceptable", 11, _label, lambda task: 2 if task.acceptable is None else task.acceptable),
     Column("Calls", 6, lambda task: f"{task.calls:,}", attrgetter("calls"), right=True),
     _money("Trace", "trace_cost_usd"),
     _money("People", "human_cost_usd", 110),
@@ -56,7 +66,7 @@ _COLUMNS: list[Column[TaskCost]] = [
 
 
 class TasksPane(Vertical):
-    """Dearest first. The filter matches a task's ID, or `yes` and `no` for its label."""
+    """Dearest first. The filter matches a task's ID, or `yes`, `no` or `unlabelled`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("slash", "filter", "Filter"),
@@ -70,7 +80,9 @@ class TasksPane(Vertical):
         self._all = tasks
         self._basis, self._why, self._count = basis, "", Static()
         self._table = Table(_COLUMNS, tasks, empty="No task matches.")
-        self._filter = Input(placeholder="part of a task's ID, or yes or no", compact=True, select_on_focus=False)
+        self._filter = Input(
+            placeholder="part of a task's ID, or yes, no or unlabelled", compact=True, select_on_focus=False
+        )
         self._filter.display = False
 
     def compose(self) -> ComposeResult:
@@ -115,8 +127,8 @@ class TasksPane(Vertical):
 
     def on_input_changed(self) -> None:
         words = self._filter.value.strip().lower()
-        if words in ("yes", "no"):
-            self._table.filter(lambda task: task.acceptable == (words == "yes"))
+        if words in _LABELS:
+            self._table.filter(lambda task: task.acceptable is _LABELS[words])
         else:
             self._table.filter((lambda task: words in task.task_id.lower()) if words else None)
 

@@ -8,6 +8,7 @@ from textual.content import Content
 
 from ae_frontier import FrontierCase
 from ae_kernel.numeric.figures import usd
+from ae_kernel.sampling.bounds import Interval
 from ae_render.decision.gauges import Distribution
 from ae_render.frontier import plot_marks
 from ae_render.frontier.plot_marks import Panel, Range
@@ -46,10 +47,27 @@ def bound(panel: Panel, own: Range, width: int) -> list[Cell]:
     return _runs(cells)
 
 
+def interval(bounds: Interval, estimate: float | None, limit: float, reach: float, width: int, tone: str) -> list[Cell]:
+    """Bounds around an estimate, with the limit in the middle. An arrow marks a bound that lies off the scale."""
+    middle = (width - 1) // 2
+
+    def place(value: float) -> int:
+        return min(max(middle + round((value - limit) / (reach or 1) * middle), 0), width - 1)
+
+    start, end = place(bounds.lower), width - 1 if bounds.upper is None else place(bounds.upper)
+    cells = [("\u2500", tone) if start <= x <= end else ("\u00b7", "faint") for x in range(width)]
+    cells[end] = ("\u203a" if bounds.upper is None or bounds.upper > limit + reach else "\u2524", tone)
+    cells[start] = ("\u2039" if bounds.lower < limit - reach else "\u251c", tone)
+    if estimate is not None:
+        cells[place(estimate)] = ("\u25cf", tone)
+    cells[middle] = ("\u2542" if start < middle < end else "\u2503", "limit")
+    return _runs(cells)
+
+
 def histogram(costs: Distribution, p95_usd: float, width: int, height: int) -> Content:
     """Tasks by effective cost. A bin with any task shows, however few they are."""
     counts, scale = costs.binned(width)
-    rows, mark = max(height - 2, 1), round(scale(p95_usd))
+    rows, mark = max(height - 2, 1), min(max(round(scale(p95_usd)), 0), width - 1)
     levels = [ceil(8 * rows * count / max(counts)) for count in counts]
     grid = [
         [(_EIGHTHS[min(max(level - 8 * row, 0), 8)], "reference") for level in levels] for row in reversed(range(rows))

@@ -102,7 +102,11 @@ class Events(Vertical):
             words = "acceptable" if task.acceptable else "not acceptable"
             verdict = (words, outcome(task.acceptable)[1])
             total = f", {usd(task.effective_cost_usd)}"
-            if self._full:
+            if task.acceptable is None:
+                head.append(
+                    line(("unlabelled", "soft"), f", so only its trace cost is known: {usd(task.trace_cost_usd)}")
+                )
+            elif self._full:
                 head.append(line(verdict, total, _all_parts(task)))
             else:
                 head.append(line(verdict, total))

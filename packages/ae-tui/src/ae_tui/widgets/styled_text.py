@@ -23,7 +23,7 @@ STYLES = {
 }
 TONES = {
     **dict.fromkeys(("SCALE", "ADOPT", "PASS"), "good"),
-    **dict.fromkeys(("ASSIST", "HOLD", "WARN", "INCOMPLETE"), "warn"),
+    **dict.fromkeys(("ASSIST", "HOLD", "WARN", "UNDECIDED", "INCOMPLETE"), "warn"),
     **dict.fromkeys(("STOP", "FAIL"), "bad"),
     "EXPLORATORY": "reference",
 }

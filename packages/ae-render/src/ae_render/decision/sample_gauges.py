@@ -1,0 +1,107 @@
+"""A sample's gates as bounds to draw against their limits, and what they tell whoever is labelling."""
+
+from typing import NamedTuple
+
+from ae_kernel import AssuranceCase, CheckStatus, Decision, Problem
+from ae_kernel.doubting.doubts import settle
+from ae_kernel.phrases import counted
+from ae_kernel.sampling.bounds import Interval
+from ae_kernel.sampling.standing import MORE_LABELS
+from ae_render.decision import sample_wording, wording
+from ae_render.decision.gauges import Gauge, gauges_by_limit
+
+UNDECIDED = "UNDECIDED"
+_RATE_REACH = 0.3
+_MENDED_BY_LABELLING = (MORE_LABELS, "unlabelled-task", "stale-label")
+
+
+class Span(NamedTuple):
+    """One limit of a gate. A figure that the traces give, and the p95, have no bounds."""
+
+    gauge: Gauge
+    status: str
+    """PASS, FAIL, WARN or UNDECIDED."""
+    bounds: Interval | None = None
+    reach: float = 0.0
+    """How far to draw on each side of the limit. The labels do not change it, so the bounds are seen to close."""
+
+    def known(self) -> str:
+        """The bounds in words, or else the figure."""
+        observed, show = self.gauge.result.observed, self.gauge.show
+        if self.bounds is None:
+            about = "about " * (self.gauge.label == "p95 task cost")
+            return "not known yet" if observed is None else about + show(observed)
+        if self.bounds.upper is None:
+            return f"{show(self.bounds.lower)} or more"
+        return f"{show(self.bounds.lower)} to {show(self.bounds.upper)}"
+
+    def needed(self) -> str:
+        """The limit, and for a figure with bounds the side of it that passes."""
+        result = self.gauge.result
+        if result.limit is None:
+            return ""
+        is_maximum = result.check_id in ("gate.unit-economics", "gate.tail-cost", "gate.runtime-caps")
+        side = "max" if is_maximum else "min" if self.bounds else "limit"
+        return f"{side} {self.gauge.show(result.limit)}"
+
+
+class Advice(NamedTuple):
+    """Whether to go on labelling."""
+
+    title: str
+    decision: Decision
+    sentence: str
+
+
+def spans(case: AssuranceCase) -> list[Span]:
+    """A span for each limit, in the contract's order. There are none unless the case is a sample's."""
+    standing, policy = sample_wording.partial_sample(case), case.policy
+    if standing is None or policy is None or policy.sampling is None:
+        return []
+    money_usd = (policy.sampling.max_business_value_usd + policy.sampling.max_outcome_cost_usd) / 2
+    bounds = standing.bounds
+    bounded = {
+        "gate.acceptable-rate": (bounds.acceptable_rate, _RATE_REACH),
+        "gate.unit-economics": (bounds.cost_per_acceptable_outcome_usd, policy.max_cost_per_acceptable_outcome_usd),
+        "gate.net-value": (bounds.expected_net_value_per_attempt_usd, money_usd),
+        "gate.counterfactual": (bounds.incremental_net_value_vs_baseline_usd, money_usd),
+    }
+    undecided = case.undecided
+    return [
+        Span(
+            gauge,
+            UNDECIDED if gauge.result in undecided else gauge.result.status.value,
+            *bounded.get(gauge.result.check_id, (None, 0.0)),
+        )
+        for gauge in gauges_by_limit(case)
+    ]
+
+
+def obstacles(case: AssuranceCase) -> list[Problem]:
+    """What more labels will not mend: the problems, and the doubts that would withhold a SCALE once it is reached."""
+    found = list(case.problems)
+    if case.decision is Decision.INCOMPLETE:
+        doubts = settle(case.doubts, case.accepted, is_green=True).problems
+        found += [doubt for doubt in doubts if doubt not in found]
+    return [problem for problem in found if problem.code not in _MENDED_BY_LABELLING]
+
+
+def advice(case: AssuranceCase) -> Advice:
+    """What to do now, given the case of a policy with `sampling`."""
+    standing, codes = case.sampling, {problem.code for problem in case.problems}
+    if standing is None or codes.difference(_MENDED_BY_LABELLING):
+        return Advice("MEND FIRST", case.decision, "No number of labels gives a decision until this is mended.")
+    labels = counted(standing.labelled, "label")
+    if standing.more_labels:
+        so_far = f"{labels} so far" if standing.labelled else "No label yet"
+        at_best = "" if standing.labelled else ", if all are acceptable"
+        return Advice("KEEP LABELLING", case.decision, f"{so_far}. About {standing.more_labels:,} to go{at_best}.")
+    if codes:
+        return Advice("KEEP LABELLING", case.decision, "The labels would give SCALE, but some are stale.")
+    title = f"DECIDED: {case.decision}"
+    if sample_wording.open_stop(case):
+        choice = "STOP is still open: label on only to learn whether the agent pays for itself."
+        return Advice(title, case.decision, f"{labels} rule out SCALE, so you can stop. {choice}")
+    if any(result.status is CheckStatus.FAIL for result in case.results) and not standing.labelled:
+        return Advice(title, case.decision, f"The traces alone decide. {wording.MEANING[case.decision]}")
+    return Advice(title, case.decision, f"Stop labelling: {labels} decide. {wording.MEANING[case.decision]}")

@@ -1,0 +1,117 @@
+"""Where the labelling stands: whether to go on, the bounds, and whatever else would block the decision."""
+
+from threading import Thread
+
+from textual.app import ComposeResult
+from textual.containers import VerticalGroup
+from textual.content import Content
+from textual.message import Message
+
+from ae_adapters.workspace.labelling import Edits
+from ae_kernel import AssuranceCase, Decision
+from ae_render.decision import sample_gauges
+from ae_tui.subjects import LabelDesk
+from ae_tui.widgets import bounds
+from ae_tui.widgets.styled_text import TONES, Drawing, Part, fitted, line, lines
+
+_HEAD_START_SECONDS = 0.05  # for drawing the next task, which the worker would slow
+_ROWS_OF_CAUSE, _LOST_BY_WRAPPING = 3, 20
+
+
+class _Decided(Message):
+    def __init__(self, edits: Edits, case: AssuranceCase | Exception) -> None:
+        super().__init__()
+        self.edits, self.case = edits, case
+
+
+class Standing(VerticalGroup):
+    """Decides again in a worker after each change. Changes that come meanwhile are taken together."""
+
+    def __init__(self, desk: LabelDesk) -> None:
+        super().__init__()
+        self._desk = desk
+        self.is_behind = False
+        self._take(desk.case)
+        self.column = Drawing(lambda width, _: bounds.stacked(self._spans, width), id="all-bounds")
+        """Every gate, for the pane to place beside the task on a wide screen."""
+        self._parts = [
+            Drawing(lambda width, _: self._status()),
+            Drawing(lambda width, _: bounds.one_line_each(bounds.foremost(self._spans), width), id="first-bounds"),
+            Drawing(lambda width, _: self._obstacle(width), id="obstacle"),
+        ]
+
+    def compose(self) -> ComposeResult:
+        yield from self._parts
+
+    def on_mount(self) -> None:
+        self._draw()
+
+    def catch_up(self) -> None:
+        """Follow a change that was saved."""
+        if self._desk.decide is not None and not self.is_behind:
+            self.is_behind = True
+            self.set_timer(_HEAD_START_SECONDS, self._start)
+        self._parts[0].redraw()
+
+    def on__decided(self, message: _Decided) -> None:
+        if isinstance(message.case, Exception):
+            raise message.case
+        earlier = self._advice
+        self._take(message.case)
+        if self._advice.title != earlier.title:
+            self._announce()
+        self.is_behind = message.edits != self._desk.labelling.edits()
+        if self.is_behind:
+            self._start()
+        self._draw()
+
+    def _announce(self) -> None:
+        """The user's eyes are on the task, and would miss a change in the line above it."""
+        self.app.clear_notifications()
+        if self._advice.decision is not Decision.INCOMPLETE:
+            self.notify(self._advice.sentence, title=self._advice.title, timeout=8, markup=False)
+
+    def _start(self) -> None:
+        Thread(target=self._decide, args=[self._desk.labelling.edits()], daemon=True).start()
+
+    def _decide(self, edits: Edits) -> None:
+        assert self._desk.decide is not None
+        try:
+            self.post_message(_Decided(edits, self._desk.decide(edits)))
+        except Exception as error:  # noqa: BLE001 (the main thread raises it)
+            self.post_message(_Decided(edits, error))
+
+    def _take(self, case: AssuranceCase) -> None:
+        self._spans, self._obstacles = sample_gauges.spans(case), sample_gauges.obstacles(case)
+        self._advice = sample_gauges.advice(case)
+        if self._desk.decide is None and case.tasks:  # a census is decided again only on the other screens
+            self._obstacles = []
+
+    def _draw(self) -> None:
+        self._parts[1].set_class(not self._spans, "-empty")
+        self.column.set_class(not self._spans, "-empty")
+        self._parts[2].set_class(not self._obstacles, "-empty")
+        self.column.styles.height = bounds.stacked_height(self._spans)
+        for part in (*self._parts, self.column):
+            part.redraw()
+
+    def _status(self) -> Content:
+        labelling, advice = self._desk.labelling, self._advice
+        stale: Part = (f" {len(labelling.stale):,} stale to label again." * bool(labelling.stale), "warn")
+        if not labelling.is_sample:
+            total, is_done = len(labelling.task_ids), not labelling.unlabelled and not labelling.stale
+            count = (f"{total - labelling.unlabelled:,} of {total:,} labelled.", "good bold" if is_done else "bold")
+            return line(count, stale, (" Press 1 for the decision." * is_done, "soft"))
+        is_decided = advice.decision is not Decision.INCOMPLETE
+        tone = TONES[advice.decision] if is_decided else "bad" if advice.title == "MEND FIRST" else "reference"
+        after = " Updating\u2026" if self.is_behind else " Press 1 for the reasons." * is_decided
+        return line((f" {advice.title} ", f"{tone} reverse"), " ", advice.sentence, stale, (after, "soft"))
+
+    def _obstacle(self, width: int) -> Content:
+        """The first one. Its cause is cut short if need be, so that its next step is always in sight."""
+        if not self._obstacles:
+            return line()
+        first, others = self._obstacles[0], len(self._obstacles) - 1
+        cause = fitted(f"! {first.where}: {first.problem}.", _ROWS_OF_CAUSE * width - _LOST_BY_WRAPPING).rstrip()
+        more = f" There {'is' if others == 1 else 'are'} {others:,} more." * bool(others)
+        return lines([line((cause, "bad")), line(("Next: ", "bold"), first.fix, (more, "soft"))])
