@@ -51,10 +51,11 @@ def test_the_request_the_answer_and_the_next_prompt_share_the_first_screen(size,
 def test_a_search_finds_folded_text_and_goes_round_and_its_letters_label_nothing(showing):
     with showing(LONG) as user:
         assert "Match 1 of 2" in user.press("3 / n e e d l e") and "a Needle" in user.text
-        assert "Match 2 of 2" in user.press("enter enter") and "grep needle" in user.text
+        assert "Match 2 of 2" in user.press("enter n") and "grep needle" in user.text
         assert "Match 1 of 2" in user.press("enter") and "Match 2 of 2" in user.press("N")
         assert "No match" in user.press("/ ( y") and "0 of 2 labelled" in user.press("escape")
-        assert "Requirement 0" in user.press("y") and "Enter unfolds" in user.text and "Match" not in user.text
+        assert "Requirement 0" in user.press("/ a enter y") and "Enter unfolds" in user.text
+        assert "Match" not in user.text and "2 of 2 labelled" in user.press("n")
 
 
 def test_a_match_may_cross_the_end_of_a_row_and_wide_letters_are_all_shown(showing):

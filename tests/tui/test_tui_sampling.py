@@ -167,6 +167,13 @@ def test_the_other_screens_show_what_is_not_known(labels, tmp_path):
         assert "max_outcome_cost_usd" in user.press("escape w") and "max_business_value_usd" in user.text
 
 
+def test_a_sample_that_is_labelled_to_its_end_is_decided_as_a_census(tmp_path):
+    with reviewing(sampled(tmp_path, [True, False, True, True] * 49 + [False, True, True])) as user:
+        assert "Task 200 of 200" in user.text and "About 1 to go" in user.text
+        assert "DECIDED: SCALE" in user.press("y") and ae.evaluate(tmp_path).decision == "SCALE"
+        assert "DECIDED: ASSIST" in user.press("n") and ae.evaluate(tmp_path).decision == "ASSIST"
+
+
 @pytest.mark.parametrize("name", ["report.md", "report.json"])
 @pytest.mark.parametrize("labels", [2, 30])
 def test_an_export_has_the_bytes_of_evaluate(labels, name, tmp_path, monkeypatch):

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 from tui_driver import WIDE, reviewing
 
-from builders import ROOT, evidence, outcome, write_folder
+import agent_economics as ae
+from builders import ROOT, evidence, outcome, write_folder, write_json
 
 SUPPORT, STUDY = ROOT / "examples/support", ROOT / "examples/compute-frontier"
 TOURS = {
@@ -26,6 +29,21 @@ def test_incomplete_screen(tmp_path, pinned):
     folder = write_folder(tmp_path / "desk", evidence(2, outcomes=[outcome("t00", None), outcome("t07")]))
     with reviewing(folder) as user:
         assert user.picture() == pinned("svg")
+
+
+@pytest.mark.parametrize("look", ["narrow-dark", "wide-light"])
+def test_sample_screen(look, tmp_path, pinned):
+    source = ROOT / "examples/claude-code"
+    answers = {"hourly_cost_usd": 60, "minutes_by_hand": 20, "review_minutes": 2, "min_acceptable_rate": 0.6}
+    ae.init(source, out=tmp_path / "mine", sample=True, **answers)
+    policy = json.loads((tmp_path / "mine/policy.json").read_bytes())
+    policy["sampling"]["seed"] = 1
+    write_json(tmp_path / "mine/policy.json", policy)
+    with reviewing(tmp_path / "mine", "--source", source, size=WIDE if look == "wide-light" else (80, 24)) as user:
+        user.press("y" + " t" * (look == "wide-light"))
+        assert user.picture() == pinned("svg")(name="label")
+        user.press("1")
+        assert user.picture() == pinned("svg")(name="decision")
 
 
 def test_the_readme_shows_the_app_as_it_is(request):

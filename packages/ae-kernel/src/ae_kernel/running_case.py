@@ -42,12 +42,13 @@ class RunningCase:
         """It is `None` once every task is labelled."""
         assert bundle.policy.sampling is not None
         ledger = Ledger(bundle.rates, bundle.policy, bundle.places.rates)
-        versions = zip(bundle.tasks, self._bundle.tasks, self._case.tasks, strict=True)
-        tasks = tuple([cost if task is before else ledger.cost(task) for task, before, cost in versions])
+        versions = enumerate(zip(bundle.tasks, self._bundle.tasks, strict=True))
+        changed = {position: ledger.cost(task) for position, (task, before) in versions if task is not before}
+        tasks = tuple([changed.get(position, cost) for position, cost in enumerate(self._case.tasks)])
         of_prices = [doubt for doubt in self._case.doubts if doubt not in self._bundle.provenance.doubts]
         lasting = [problem for problem in self._case.problems if problem.code in _WHATEVER_THE_LABELS]
         case = replace(self._case, problems=tuple(lasting), doubts=(*bundle.provenance.doubts, *of_prices))
-        unknown = [*ledger.problems(bundle), *ceiling_problems(bundle, tasks, bundle.policy.sampling)]
+        unknown = [*ledger.problems(bundle), *ceiling_problems(bundle, list(changed.values()), bundle.policy.sampling)]
         if unknown:
             problems = varied_first(unknown + lasting)
             return AssuranceCase(problems=problems, doubts=case.doubts, contract=case.contract, policy=case.policy)

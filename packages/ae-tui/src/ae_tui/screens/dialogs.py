@@ -38,7 +38,7 @@ _HELP = {
         "y, n, u": "Acceptable; not acceptable; undo",
         "\u2190 \u2192, Space": "The previous or next task; the next one due",
         "Enter, Tab": "Unfold the task; jump to its next part",
-        "/, Enter, N": "Search the task; the next and the previous match",
+        "/, n, N": "Search the task; the next and the previous match",
         "e, c": "Edit the numbers; carry them into the next blanks",
     },
 }

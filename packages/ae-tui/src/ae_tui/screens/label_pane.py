@@ -39,6 +39,7 @@ class LabelPane(Vertical):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "label(True)", "Yes"),
         Binding("n", "label(False)", "No"),
+        Binding("n", "match(1)", "Next"),
         Binding("u", "undo", "Undo"),
         Binding("enter", "enter", "Unfold"),
         Binding("tab", "jump(1)", "Jump"),
@@ -48,7 +49,7 @@ class LabelPane(Vertical):
         Binding("space", "skip", show=False),
         Binding("left,left_square_bracket", "move(-1)", show=False),
         Binding("right,right_square_bracket", "move(1)", show=False),
-        Binding("N", "previous_match", show=False),
+        Binding("N", "match(-1)", show=False),
         Binding("c", "carry", show=False),
         Binding("escape", "leave", show=False),
     ]
@@ -81,7 +82,14 @@ class LabelPane(Vertical):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         is_typing = isinstance(self.screen.focused, Input)
-        return {"leave": is_typing or self._query.display, "jump": not is_typing}.get(action, True)
+        is_searching = self._query.display
+        allowed = {
+            "leave": is_typing or is_searching,
+            "jump": not is_typing,
+            "match": is_searching,
+            "label": not is_searching or parameters == (True,),  # from habit, n after a search means the next match
+        }
+        return allowed.get(action, True)
 
     async def action_label(self, acceptable: bool) -> None:
         """The next task is drawn while the label is saved. The next key waits, and a failed save comes back here."""
@@ -127,13 +135,13 @@ class LabelPane(Vertical):
     def action_jump(self, direction: int) -> None:
         self._document.jump(direction)
 
-    def action_previous_match(self) -> None:
-        self._document.step(-1)
+    def action_match(self, direction: int) -> None:
+        self._document.step(direction)
         self._hint.redraw()
 
     def action_search(self) -> None:
         self._query.display = True
-        self._query.focus()
+        self.screen.set_focus(self._query)
         self._search()
 
     def action_edit(self) -> None:
@@ -157,7 +165,8 @@ class LabelPane(Vertical):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if event.input is self._query:
-            self._document.focus()
+            self.screen.set_focus(self._document)
+            self._hint.redraw()
 
     def on_outcome_numbers_done(self) -> None:
         self._document.focus()
@@ -206,8 +215,10 @@ class LabelPane(Vertical):
         self._hint.redraw()
 
     def _end_search(self) -> None:
-        self._query.display = False
-        self._document.search("")
+        if self._query.display:
+            self._query.display = False
+            self._document.search("")
+            self.refresh_bindings()
 
     async def _saved(self, change: Callable[[], object]) -> bool:
         try:
@@ -258,4 +269,5 @@ class LabelPane(Vertical):
         if not count:
             return line(("No match. " * bool(self._query.value), "warn"), ("Esc closes.", "soft"))
         place = f"Match {self._document.match + 1:,} of {count:,}. "
-        return line((place, "bold"), ("Enter: next, N: back, Esc: close", "soft"))
+        keys = "Enter goes there, Esc closes" if self.screen.focused is self._query else "n: next, N: back, Esc: close"
+        return line((place, "bold"), (keys, "soft"))

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
-from ae_render.decision.sample_gauges import Span
+from ae_render.decision.sample_gauges import UNDECIDED, Span
 from ae_tui.widgets import charts
 from ae_tui.widgets.styled_text import TONES, Part, fitted, line, lines
 
 _STATUS, _LABEL, _LEAST_BAR = 10, 20, 9
-_URGENCY = {"FAIL": 0, "UNDECIDED": 1}
+_URGENCY = {"FAIL": 0, UNDECIDED: 1}
 
 
 def one_line_each(spans: Sequence[Span], width: int) -> Content:
@@ -59,5 +59,5 @@ def _name(span: Span, width: int) -> list[Part]:
 def _bar(span: Span, width: int) -> Sequence[Part]:
     result = span.gauge.result
     if span.bounds is None or result.limit is None:
-        return [" " * width]
+        return [(fitted("needs more labels" * (span.status == UNDECIDED), width), "soft")]
     return charts.interval(span.bounds, result.observed, result.limit, span.reach, width, TONES[span.status])

@@ -84,8 +84,8 @@ class Standing(VerticalGroup):
     def _take(self, case: AssuranceCase) -> None:
         self._spans, self._obstacles = sample_gauges.spans(case), sample_gauges.obstacles(case)
         self._advice = sample_gauges.advice(case)
-        if self._desk.decide is None and case.tasks:  # a census is decided again only on the other screens
-            self._obstacles = []
+        if self._desk.decide is None:  # a census is not decided again here, so what an edit can mend would stay on show
+            self._obstacles = [problem for problem in self._obstacles if problem.code != "blank-outcome"]
 
     def _draw(self) -> None:
         self._parts[1].set_class(not self._spans, "-empty")
