@@ -53,9 +53,10 @@ def split_by_host(traces: Traces, card: Container[str] = ()) -> tuple[Traces, Ho
     return replace(traces, events=events), hosts | {name: host for (_, host), name in renamed.items()}
 
 
-def list_prices(hosts: Hosts) -> Prices:
-    """Prices each call as listed at its time."""
-    cards: dict[tuple[str, datetime | None], PriceList] = {}
+def list_prices(hosts: Hosts, keeps_rates: bool = False) -> Prices:
+    """Prices each call as listed at its time. With `keeps_rates`, `rate_of` knows each call that was priced."""
+    cards: dict[tuple[str, datetime | None], tuple[PriceList, ModelRate | None]] = {}
+    rates: dict[str, ModelRate | None] = {}
     no_card = PriceList({})
 
     def cost_usd(event: TraceEvent, missing_output_tokens: int) -> float | Unknown:
@@ -63,10 +64,19 @@ def list_prices(hosts: Hosts) -> Prices:
             return no_card.cost_usd(event)
         when = event.timestamp and event.timestamp.replace(second=0, microsecond=0)  # prices change on the minute
         if (key := (event.model, when)) not in cards:
-            cards[key] = _card(event.model, list_rate(event.model, when, hosts.get(event.model, "")))
-        return cards[key].cost_usd(event, missing_output_tokens)
+            rate = list_rate(event.model, when, hosts.get(event.model, ""))
+            cards[key] = _card(event.model, rate), rate
+        card, rate = cards[key]
+        if keeps_rates:
+            rates[event.event_id] = rate
+        return card.cost_usd(event, missing_output_tokens)
 
-    return Prices(name=NAME, cost_usd=cost_usd, matched=lambda model: matched_model(model, hosts.get(model, "")))
+    def rate_of(event: TraceEvent) -> ModelRate | None:
+        return rates.get(event.event_id)
+
+    return Prices(
+        name=NAME, cost_usd=cost_usd, matched=lambda model: matched_model(model, hosts.get(model, "")), rate_of=rate_of
+    )
 
 
 def matched_model(model: str, host: str = "") -> str | None:

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from ae_adapters.claude_code.records import Message, Record
+from ae_adapters.claude_code.records import Message, PlacedRecord, Record
 from ae_adapters.formats.json_text import as_utf8, decode_any, json_errors, whole_characters
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import GZIP, ZSTD, os_errors, read_bytes, refuse_workbook, unchanged, wrong_encoding
@@ -22,7 +22,8 @@ CUT_OFF, DAMAGED = "<cut off>", "<damaged>"
 _FAILURES = (msgspec.DecodeError, UnicodeError, RecursionError)
 _MOST_REPAIRS = 50
 _decode = msgspec.json.Decoder(Record).decode
-_decode_loosely = msgspec.json.Decoder(Record, strict=False).decode
+_decode_placed = msgspec.json.Decoder(PlacedRecord).decode
+_decode_loosely = msgspec.json.Decoder(PlacedRecord, strict=False).decode
 _decode_values = msgspec.json.Decoder(float_hook=float).decode_lines
 _DOCUMENT = re.compile(rb"\s*(\[\s*\{|\{[ \t\r]*\n)")
 
@@ -49,7 +50,7 @@ def is_document(head: bytes) -> bool:
     return bool(_DOCUMENT.match(head.removeprefix(codecs.BOM_UTF8)))
 
 
-def records(file: BinaryIO, head: bytes, name: str) -> Iterator[tuple[int, Record]]:
+def records(file: BinaryIO, head: bytes, name: str, placed: bool = False) -> Iterator[tuple[int, Record]]:
     """Each record with the number of its line, or in a document with its own number."""
     if is_document(head):
         data = _clean(file.read())
@@ -57,9 +58,10 @@ def records(file: BinaryIO, head: bytes, name: str) -> Iterator[tuple[int, Recor
             yield from enumerate(_fitted_values(data), 1)
         return
     number = unread = 0
+    decode = _decode_placed if placed else _decode
     for number, line in enumerate(file, 1):
         try:
-            yield number, _decode(line)
+            yield number, decode(line)
         except _FAILURES:
             mended = _mended(line)
             unread += all(record.type in (CUT_OFF, DAMAGED) for record in mended)

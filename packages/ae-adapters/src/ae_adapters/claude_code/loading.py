@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from ae_adapters.claude_code import layout, lines
+from ae_adapters.claude_code.attributes import PLACED, noting_places, noting_prompts
 from ae_adapters.claude_code.recognition import recognises
 from ae_adapters.claude_code.records import Handover, decoded
 from ae_adapters.claude_code.scan import Keep, Scan
@@ -104,7 +105,13 @@ class _Scanner:
             folder = layout.session_folder(file.path)
             transcript.is_subagent = folder is not None
             scan = Scan(transcript, self._keep, joins_follow_ups=self._options.task_unit == "request")
-            scan.feed(lines.records(stream, head, file.name))
+            is_placed = not PLACED.isdisjoint(self._options.attributes)
+            records = lines.records(stream, head, file.name, is_placed)
+            if is_placed:
+                records = noting_places(records, transcript)
+            if "prompt" in self._options.attributes:
+                records = noting_prompts(records, transcript)
+            scan.feed(records)
         if transcript.is_subagent:
             self._identify(transcript, file, folder)
         return transcript if is_ours or transcript.calls else None
@@ -117,7 +124,8 @@ class _Scanner:
         meta = file.path.with_name(f"{layout.stem(file.path.name)}.meta.json")
         if meta.is_file():
             text = read_bytes(meta, self._options.max_input_bytes)
-            subagent.delegated_by = decoded(text, Handover, Handover()).tool_use_id or ""
+            handover = decoded(text, Handover, Handover())
+            subagent.delegated_by, subagent.agent_type = handover.tool_use_id or "", handover.agent_type or ""
 
 
 def _is_session(transcript: Transcript) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ae_adapters.claude_code.attributes import agents_of, collect
 from ae_adapters.claude_code.cost_states import stated_by_sessions
 from ae_adapters.claude_code.count_warnings import warnings_of
 from ae_adapters.claude_code.ledger import Ledger
@@ -14,6 +15,7 @@ from ae_adapters.claude_code.settlement import settle
 from ae_adapters.claude_code.tasks import Tasks
 from ae_adapters.claude_code.transcript import Transcript
 from ae_adapters.options import ReadOptions
+from ae_adapters.tracing.attributes import AGENT, Collector
 from ae_adapters.tracing.content import Contents, OnDemand, refuse_pipes
 from ae_adapters.tracing.traces import Progress, Traces, no_progress
 from ae_kernel import EvidenceError, Problem, TraceEvent
@@ -38,6 +40,7 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
         raise EvidenceError(
             code="flag-does-not-apply", where=where, problem="Claude Code transcripts hold no evaluations", fix=fix
         )
+    collector = Collector(options.attributes, "claude-code")
     keep: Keep = "counts" if not detail else "arguments" if options.retain_arguments else "shapes"
     loader = Loader(options, keep, progress)
     transcripts, repeated = _without_repeated_runs(loader.load(paths))
@@ -51,6 +54,11 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
     traces.stated_costs = stated_by_runs + stated_by_sessions(transcripts, ledger)
     traces.edges = ledger.edges
     traces.starts = _of_used_tasks(tasks.starts, ledger)
+    if options.attributes:
+        collect(collector, tasks)
+        collector.fill(traces)
+    if collector.wants(AGENT):
+        traces.agents = agents_of(ledger, transcripts)
     whole_files = {
         "orphan": [file.name for file in ledger.orphans],
         "repeated": [file.name for file in repeated],

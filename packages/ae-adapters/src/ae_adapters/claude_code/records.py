@@ -134,6 +134,13 @@ class Record(Struct, gc=False, rename="camel"):
     run_failed: bool | None = field(default=None, name="is_error")
 
 
+class PlacedRecord(Record, gc=False, rename="camel"):
+    """A record that says where it was written. Decoding that takes time, so it waits until someone asks."""
+
+    cwd: str | None = None
+    git_branch: str | None = None
+
+
 class Handover(Struct, gc=False, rename="camel"):
     """What ties a subagent to a tool call: parts of the call's input, of its result or of a meta file."""
 
@@ -142,6 +149,8 @@ class Handover(Struct, gc=False, rename="camel"):
     agent_id: str | None = None
     run_id: str | None = None
     tool_use_id: str | None = None
+    agent_type: str | None = None
+    subagent_type: str | None = field(default=None, name="subagent_type")
 
 
 def decoded(text: Raw | bytes, kind: type[T], default: D) -> T | D:

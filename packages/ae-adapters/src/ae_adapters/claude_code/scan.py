@@ -291,6 +291,7 @@ class Scan:
             given = decoded(block.input, Handover, _NO_HANDOVER)
             digest, target = content.prompt_digest(given.prompt), given.to if name == "SendMessage" else ""
             self._delegations[recorded] = Delegation(key, line, time, digest, name in _DELEGATING, target or "")
+            self._delegations[recorded].agent_type = given.subagent_type or ""
             self._file.delegations.append(self._delegations[recorded])
             self._by_prompt.setdefault(digest, []).append(self._delegations[recorded])
         elif name == "WebSearch" and not self._file.is_run:

@@ -13,6 +13,8 @@ class Tasks:
         self._by_session = by_session
         self._names: dict[str, str] = {}
         self.starts: dict[str, str] = {}
+        self.origins: dict[str, tuple[Transcript, int]] = {}
+        """The file and the line of each start."""
 
     def of(self, file: Transcript) -> list[str]:
         """The task of each of the file's prompts, or its one task if it has none."""
@@ -24,12 +26,7 @@ class Tasks:
                 names.append(self._named(prompt, file))
             return names
         first = file.prompts[0] if file.prompts else Prompt("", 1, None)
-        if file.is_run:
-            session = file.recorded_sessions[0]
-        else:  # the file's name is the session's, unless someone has renamed it
-            recorded = file.recorded_sessions or [file.session]
-            session = file.session if file.session in recorded else recorded[-1]
-        start = Prompt(session, first.line, None if file.start == NO_TIME else file.start)
+        start = Prompt(session_of(file), first.line, None if file.start == NO_TIME else file.start)
         return [self._named(start, file)] * max(len(file.prompts), 1)
 
     def _named(self, start: Prompt, file: Transcript) -> str:
@@ -41,7 +38,16 @@ class Tasks:
                 name += "+"
             self._names[start.id] = name
             self.starts[name] = file.at(start.line)
+            self.origins[name] = file, start.line
         return self._names[start.id]
+
+
+def session_of(file: Transcript) -> str:
+    """The file's name is the session's, unless someone has renamed it."""
+    if file.is_run:
+        return file.recorded_sessions[0]
+    recorded = file.recorded_sessions or [file.session]
+    return file.session if file.session in recorded else recorded[-1]
 
 
 def _name(time: datetime | None, key: str) -> str:

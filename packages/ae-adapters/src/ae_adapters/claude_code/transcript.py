@@ -87,6 +87,17 @@ class Delegation(Struct, array_like=True, omit_defaults=True, gc=False):
     """The ID of the agent or of the workflow's run."""
     covered: bool = False
     """Whether its spend is recorded in the same file."""
+    agent_type: str = ""
+
+
+class Place(Struct, array_like=True, gc=False):
+    """Where the work is done, from this line on."""
+
+    line: int
+    folder: str
+    branch: str
+    run: str
+    """The session of a run of `claude -p`."""
 
 
 class Result(Struct, kw_only=True):
@@ -137,6 +148,11 @@ class Transcript(Struct):
     results: list[Result] = []
     doubts: list[tuple[str, str, int]] = []
     """The kind, the ID and the line of each thing that deserves a warning."""
+    agent_type: str = ""
+    places: list[Place] = []
+    """Only if an attribute needs them."""
+    typed: dict[int, str] = {}
+    """The digests of the user's texts by line, only if the attribute `prompt` is named."""
 
     def at(self, line: int) -> str:
         """A place in the file, for a message."""

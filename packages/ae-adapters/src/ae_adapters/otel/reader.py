@@ -15,14 +15,16 @@ from ae_adapters.otel.dialects import CACHE_APART_LIBRARIES, TOOL
 from ae_adapters.otel.duplicates import leader, merge_across_traces, merge_in_trace
 from ae_adapters.otel.labels import labels_of
 from ae_adapters.otel.loading import load, name_of
+from ae_adapters.otel.named_attributes import agents_in, collect, wanted_keys
 from ae_adapters.otel.recordings import PieceIndex, Recordings
 from ae_adapters.otel.spans import Intake, Result, Span
 from ae_adapters.otel.split_records import rejoin
 from ae_adapters.otel.sums import Call, shortfalls, statements
-from ae_adapters.otel.task_content import ContentReader, Turn, join_follow_ups, turns_of
+from ae_adapters.otel.task_content import ContentReader, Turn, first_prompts, join_follow_ups, turns_of
 from ae_adapters.otel.tasks import Tasks, group_key
 from ae_adapters.otel.tokens import Tokens, family_of, settle
 from ae_adapters.otel.tree import Node, in_time, run_in, top_down, work_in
+from ae_adapters.tracing.attributes import AGENT, Collector
 from ae_adapters.tracing.content import Contents, OnDemand, refuse_pipes
 from ae_adapters.tracing.traces import Progress, StatedCost, Traces, no_progress
 from ae_kernel import EvidenceError, Problem, TraceEvent
@@ -36,12 +38,16 @@ _START_AND_ID, _EVENT = itemgetter(0, 1), itemgetter(2)
 
 def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_progress, detail: bool = True) -> Traces:
     """The files and folders as one export. Without `detail` there are no arguments or edges. Raises `EvidenceError`."""
+    collector = Collector(options.attributes, "otel")
+    wanted = wanted_keys(collector, options.attributes)
     with _without_collection():
-        if options.task_unit == "request":
-            export, _ = _indexed(paths, options, progress, detail)
+        if options.task_unit == "request" or collector.wants("prompt"):
+            export, recordings = _indexed(paths, options, progress, detail, wanted)
             intake = export.intake
+            for task, text in first_prompts(export.turns(), recordings) if collector.wants("prompt") else ():
+                collector.add(task, prompt=text)
         else:
-            intake = Intake(group_key(options.task_unit), arguments=detail)
+            intake = Intake(group_key(options.task_unit), detail, wanted)
             load(paths, options, progress, intake)
             export = _Export(intake, options.task_unit)
         if not export.calls and not any(run.failed for run in export.idle_runs.values()):
@@ -49,7 +55,10 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
             raise EvidenceError(
                 code="nothing-to-read", where=name_of(paths), problem="no span is a model call or a tool call", fix=fix
             )
-        traces = export.traces(detail)
+        traces = export.traces(detail, with_agents=collector.wants(AGENT))
+        if options.attributes:
+            export.tell(collector)
+            collector.fill(traces)
         traces.labels, warnings = labels_of(intake.results, export.task_of, options)
         traces.warnings += warnings
         return traces
@@ -65,11 +74,11 @@ def read_content(paths: Sequence[Path], options: ReadOptions) -> Contents:
 
 
 def _indexed(
-    paths: Sequence[Path], options: ReadOptions, progress: Progress, detail: bool
+    paths: Sequence[Path], options: ReadOptions, progress: Progress, detail: bool, wanted: frozenset[str] | None = None
 ) -> tuple["_Export", Recordings]:
     """The export, and the means to read its content, which the task unit `request` needs too."""
     refuse_pipes(paths)
-    index = PieceIndex(group_key(options.task_unit), arguments=detail)
+    index = PieceIndex(group_key(options.task_unit), detail, wanted)
     load(paths, options, progress, index)
     export, recordings = _Export(index, options.task_unit), Recordings(index, options)
     if options.task_unit == "request":
@@ -133,7 +142,10 @@ class _Export:
     def turns(self) -> list[Turn]:
         return turns_of(self._orders, self.calls, self.tasks.of)
 
-    def traces(self, detail: bool) -> Traces:
+    def tell(self, collector: Collector) -> None:
+        collect(collector, self.intake, self._orders, self.tasks.of)
+
+    def traces(self, detail: bool, with_agents: bool) -> Traces:
         traces = Traces(source_id=SOURCE_ID, events=[])
         ids, doubts = {}, Doubts(self._notes)
         by_task: dict[str, list[_Row]] = defaultdict(list)
@@ -160,6 +172,9 @@ class _Export:
                 ids[id(node)] = (task, event_id)
         for span, event in self._beside_calls(priced, traces.gaps):
             by_task[event.task_id].append((span.start, event.event_id, event, span))
+        if with_agents:
+            agents = {trace: agents_in(order, self.intake) for trace, order in self._orders.items()}
+            traces.agents = {key: agents[at.trace][at.id] for rows in by_task.values() for _, key, _, at in rows}
         for task in sorted(by_task):
             rows = sorted(by_task.pop(task), key=_START_AND_ID)
             traces.events += map(_EVENT, rows)

@@ -33,8 +33,8 @@ class Recording(Struct):
 class PieceIndex(Intake):
     """An intake that also notes where each trace's spans and log records are. It keeps no content."""
 
-    def __init__(self, group_key: str | None, arguments: bool) -> None:
-        super().__init__(group_key, arguments)
+    def __init__(self, group_key: str | None, arguments: bool, wanted: frozenset[str] | None = None) -> None:
+        super().__init__(group_key, arguments, wanted)
         self.pieces: dict[str, set[Piece]] = {}
 
     def add(self, span: Span, keys: tuple[str, ...], items: Sequence[Any], value: Callable[[Any], Any]) -> None:

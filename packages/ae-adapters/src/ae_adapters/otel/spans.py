@@ -103,12 +103,18 @@ Piece = tuple[str, int]
 class Intake:
     """Collects the spans of all files by trace and ID, so that a batch that was sent twice counts once."""
 
-    def __init__(self, group_key: str | None, arguments: bool) -> None:
+    def __init__(self, group_key: str | None, arguments: bool, wanted: frozenset[str] | None = None) -> None:
         self.traces: dict[str, dict[str, Span]] = {}
         self.results: list[Result] = []
         self.warnings: list[str] = []
         self.file = ""
         self.piece: Piece = ("", 0)
+        self.kept: dict[tuple[str, str], dict[str, Any]] = {}
+        """The values of the `wanted` keys on each span or on its resource, by trace and span ID."""
+        self.key_lists: set[tuple[str, ...]] = set()
+        """The keys that spans and resources have, unless `wanted` is `None`."""
+        self._wanted = wanted
+        self._resource_kept: dict[str, Any] = {}
         self._group_key = group_key
         self._skipped = frozenset(() if arguments else ("arguments",))
         self._resource_session = self._resource_group = ""
@@ -117,6 +123,9 @@ class Intake:
         """The resource of the spans that follow, which may name their session or task."""
         self._resource_session = text_of(attributes.get("session.id"))
         self._resource_group = text_of(attributes.get(self._group_key or ""))
+        if self._wanted is not None:
+            self.key_lists.add(tuple(attributes))
+            self._resource_kept = {key: attributes[key] for key in self._wanted if key in attributes}
 
     def add(self, span: Span, keys: tuple[str, ...], items: Sequence[Any], value: Callable[[Any], Any]) -> None:
         """Take a span, whose attribute `keys[n]` has the value `value(items[n])`. Most values are never decoded."""
@@ -140,6 +149,11 @@ class Intake:
             span.sampled |= says_sampled(fields)
         if layout.evaluates:
             self.add_event(span.trace, span.id, "", dict(zip(keys, map(value, items), strict=True)))
+        if self._wanted is not None:
+            self.key_lists.add(keys)
+            own = {key: value(items[keys.index(key)]) for key in self._wanted if key in keys}
+            if own or self._resource_kept:
+                self.kept[span.trace, span.id] = self._resource_kept | own if own else self._resource_kept
         self._keep(span)
 
     def add_mapping(self, span: Span, attributes: Mapping[str, Any]) -> None:
@@ -165,7 +179,7 @@ class Intake:
 
     def blank(self) -> "Intake":
         """An empty intake that keeps the same fields, for another process."""
-        other = type(self)(self._group_key, "arguments" not in self._skipped)
+        other = type(self)(self._group_key, "arguments" not in self._skipped, self._wanted)
         other.file = self.file
         return other
 
@@ -177,6 +191,8 @@ class Intake:
                     self._keep(span)
         self.results += other.results
         self.warnings += other.warnings
+        self.kept |= other.kept
+        self.key_lists |= other.key_lists
 
     def __getstate__(self) -> tuple[object, ...]:
         """What `absorb` takes, as columns, which pickle much faster than structs."""
@@ -184,10 +200,10 @@ class Intake:
         columns = list(zip(*map(astuple, spans), strict=True))
         if spans:
             columns[_TOKENS_AT] = tuple([tokens and astuple(tokens) for tokens in columns[_TOKENS_AT]])
-        return columns, self.results, self.warnings
+        return columns, self.results, self.warnings, self.kept, self.key_lists
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        columns, self.results, self.warnings = state
+        columns, self.results, self.warnings, self.kept, self.key_lists = state
         self.traces = {}
         if columns:
             columns[_TOKENS_AT] = [counts and Tokens(*counts) for counts in columns[_TOKENS_AT]]

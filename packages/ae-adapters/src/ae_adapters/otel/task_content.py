@@ -88,6 +88,13 @@ def join_follow_ups(turns: list[Turn], recordings: Recordings, task_of: Callable
     return [] if has_prompts else [_NOTHING_TO_JOIN]
 
 
+def first_prompts(turns: list[Turn], recordings: Recordings) -> Iterator[tuple[str, str]]:
+    """Each task with the request of its first turn."""
+    firsts = {turn.task: turn for turn in reversed(turns)}
+    for turn in sorted(firsts.values(), key=lambda turn: _position(turn, recordings)):
+        yield turn.task, _Scene(turn, recordings).request
+
+
 class ContentReader:
     """Reads the spans of a task when it is asked for."""
 

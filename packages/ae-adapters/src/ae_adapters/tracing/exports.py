@@ -1,9 +1,11 @@
 """Events without labels, from a trace export or from evidence: what `usage` and `init` start with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ae_adapters.bundles.loading import holds_evidence, locate, read_parts, traces_in
+from ae_adapters.breakdowns.attributes import Attributes, spelt_as, unknown_attribute
+from ae_adapters.bundles.loading import FILE_NAMES, holds_evidence, locate, read_parts, traces_in
+from ae_adapters.bundles.outcomes_file import read_outcomes_file
 from ae_adapters.formats.json_text import read_json
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import missing_file
@@ -14,7 +16,7 @@ from ae_adapters.tracing.traces import Progress, Traces
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.join import edges_by_task, normal_identities, repeats
 from ae_kernel.evidence.records import RateCard
-from ae_kernel.evidence.validation import conform_rates
+from ae_kernel.evidence.validation import conform, conform_rates
 
 
 def read_export(
@@ -42,6 +44,27 @@ def read_export(
     return _read_plain(paths[0], options)
 
 
+def add_own_columns(traces: Traces, exports: Sequence[Readable], options: ReadOptions) -> None:
+    """Take the named attributes from the `outcomes.csv` of an evidence folder too. Raises `EvidenceError`."""
+    folder = exports[0]
+    if not options.attributes or len(exports) > 1 or not isinstance(folder, Path) or not holds_evidence(folder):
+        return
+    path = folder / FILE_NAMES["outcomes"]
+    if path.exists():
+        outcomes = read_outcomes_file(path, options)
+        if outcomes.table and outcomes.table.problems:
+            raise EvidenceError(outcomes.table.problems)
+        traces.attributes |= outcomes.attributes
+        traces.attribute_names += outcomes.attribute_names
+
+
+def require_attributes(traces: Traces, names: Iterable[str], flag: str, also: Sequence[str] = ()) -> None:
+    """Raises `EvidenceError` for each name that no task has, with those that exist and those that `also` work."""
+    known = [*traces.attribute_names, *traces.attributes, *also]
+    if problems := [unknown_attribute(name, known, flag) for name in names if name not in traces.attributes]:
+        raise EvidenceError(problems)
+
+
 def read_rates(path: Readable, options: ReadOptions) -> RateCard:
     """A rate card's file. Raises `EvidenceError`."""
     return conform_rates(read_json(path, options), path.name)
@@ -63,6 +86,7 @@ def _read_plain(path: Readable, options: ReadOptions) -> tuple[Traces, RateCard 
         raise EvidenceError(problems)
     edges = edges_by_task(parts.documents.get("dependency_edges", ()), events, f"{name}, dependency_edges")
     first = {event.task_id: position for position, event in reversed(list(enumerate(events)))}
+    held = conform(parts.documents.get("attributes", {}), Attributes, f"{name}, attributes")
     traces = Traces(
         source_id=parts.provenance.source_id,
         source_version=parts.provenance.source_version,
@@ -72,6 +96,8 @@ def _read_plain(path: Readable, options: ReadOptions) -> tuple[Traces, RateCard 
         starts={task: parts.events.origin.at(position) for task, position in first.items()},
         warnings=list(parts.provenance.warnings),
         stated_costs=stated_by(events),
+        attributes={wanted: held[own] for wanted in options.attributes if (own := spelt_as(wanted, held))},
+        attribute_names=list(held),
     )
     if files.rates is not None:
         return traces, read_rates(files.rates, options)

@@ -30,7 +30,7 @@ def disagreement(traces: Traces, price: Price) -> list[str]:
     """
     stated: list[float] = []
     priced: list[float] = []
-    for statement, events in _with_events(traces):
+    for statement, events in with_events(traces):
         costs = [(event, price(event, 0)) for event in events]
         rated = [
             cost
@@ -43,7 +43,7 @@ def disagreement(traces: Traces, price: Price) -> list[str]:
     return list(difference(stated, priced))
 
 
-def _with_events(traces: Traces) -> Iterator[tuple[StatedCost, list[TraceEvent]]]:
+def with_events(traces: Traces) -> Iterator[tuple[StatedCost, list[TraceEvent]]]:
     """Each statement with the model calls and gaps that it covers."""
     if not traces.stated_costs:
         return

@@ -56,6 +56,8 @@ class Traces(Struct, kw_only=True):
     """Of those in `ReadOptions.attributes`, each that some task has: its values by task ID."""
     attribute_names: list[str] = []
     """All that the source offers. It may be left empty unless one that was asked for is absent."""
+    agents: dict[str, str] | None = None
+    """If `agent` was asked for and the source tells agents apart: `main` or a subagent's type, by event ID."""
 
     @property
     def stated_cost_usd(self) -> float | None:

@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from itertools import chain
 from math import fsum
 from operator import attrgetter
 
 from msgspec import Struct
 
+from ae_adapters.tracing.groups import Breakdown, Group, Grouping, Priced, RateOf, grouped
+from ae_adapters.tracing.selection import Selection
 from ae_adapters.tracing.stated_costs import disagreement, is_priced_as_stated
 from ae_adapters.tracing.traces import Traces
 from ae_kernel import Problem, TraceEvent
@@ -33,6 +36,7 @@ class Prices(Struct, frozen=True, kw_only=True):
     """As `PriceList.cost_usd`."""
     matched: Callable[[str], str | None] | None = None
     """For list prices: the listed model that a name was taken for."""
+    rate_of: RateOf = lambda event: None
 
 
 class TaskUsage(Struct, kw_only=True):
@@ -76,7 +80,7 @@ class Totals(Struct, kw_only=True):
     """The sum of the costs that the source itself states. It may cover only some of the calls."""
 
 
-class Usage(Struct, kw_only=True):
+class Usage(Struct, kw_only=True, omit_defaults=True):
     """The `usage` report. Models and tasks are dearest first."""
 
     source: str
@@ -90,12 +94,18 @@ class Usage(Struct, kw_only=True):
     unpriced_tools: list[str]
     models: dict[str, ModelUsage]
     tasks: list[TaskUsage]
+    groups: list[Group] | None = None
+    """Only with `--by`, as is `breakdown`."""
+    breakdown: Breakdown | None = None
+    selection: Selection | None = None
+    """Only with `--since` or `--until`."""
 
 
-def summarise(traces: Traces, prices: Prices) -> Usage:
+def summarise(traces: Traces, prices: Prices, grouping: Grouping | None = None) -> Usage:
     """Add up what is known, and name what is not."""
     tally = _Tally(traces, prices)
-    tasks = [tally.task(task_id, events) for task_id, events in by_task(traces.events).items()]
+    events_of = by_task(traces.events)
+    tasks = [tally.task(task_id, events) for task_id, events in events_of.items()]
     tasks.sort(key=lambda task: (-task.known_cost_usd, task.task_id))
     stated_usd = traces.stated_cost_usd
     totals = Totals(
@@ -110,7 +120,7 @@ def summarise(traces: Traces, prices: Prices) -> Usage:
         warnings.append(
             f"The output count of {partial} is a placeholder or may be too low, so the true cost is higher."
         )
-    return Usage(
+    usage = Usage(
         source=f"{traces.source_id}@{traces.source_version}",
         prices=prices.name,
         list_prices=prices.matched is not None,
@@ -122,6 +132,16 @@ def summarise(traces: Traces, prices: Prices) -> Usage:
         models=tally.models(),
         tasks=tasks,
     )
+    if grouping and grouping.names:
+        priced = Priced(
+            events=list(chain.from_iterable(events_of.values())),
+            costs=tally.costs,
+            unknown=tally.unknown,
+            as_stated={event.event_id for event in tally.as_stated},
+            rate_of=prices.rate_of,
+        )
+        usage.groups, usage.breakdown = grouped(traces, priced, grouping)
+    return usage
 
 
 class _ModelCalls(Struct):
@@ -135,6 +155,8 @@ class _Tally:
         self._models: Mapping[str, _ModelCalls] = defaultdict(_ModelCalls)
         self._tool_costs: dict[object, float] = {}
         self.costs: list[float] = []
+        """One for each event, in the order in which they came."""
+        self.unknown: set[str] = set()
         self.gaps: list[Problem] = []
         self.as_stated: list[TraceEvent] = []
         self.unpriced: set[str] = set()
@@ -153,6 +175,7 @@ class _Tally:
             cost = price(event, 0)
             if isinstance(cost, Unknown):
                 unknown += 1
+                costs.append(0.0)
                 self._note(event, cost)
             else:
                 costs.append(cost)
@@ -212,6 +235,7 @@ class _Tally:
 
     def _note(self, event: TraceEvent, unknown: Unknown) -> None:
         """Name the spend that is left out."""
+        self.unknown.add(event.event_id)
         if event.event_type == "model" and unknown is not NO_USAGE:
             self.unpriced.add(event.model)
             return

@@ -93,6 +93,11 @@ def _usage(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="trace exports, as files or folders")
     parser.add_argument("--rates", type=Path, metavar="FILE", help="a rate card (default: list prices)")
     flags.add_format(parser, renderers_of("usage"))
+    breakdown = flags.add_breakdown(
+        parser, "group by day, week, month, model, agent, or an attribute such as project or attribute:KEY"
+    )
+    breakdown.add_argument("--since", metavar="DATE", help="the first day whose calls count, such as 2026-09-21")
+    breakdown.add_argument("--until", metavar="DATE", help="the last day whose calls count")
     flags.add_source(parser)
     flags.add_reading(parser)
 

@@ -1,11 +1,17 @@
 """`usage`: what the traces cost, before any label."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import date
 from typing import Unpack
+
+from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
 from ae_adapters.system.memory import Readable
-from ae_adapters.tracing.exports import read_export, read_rates
+from ae_adapters.tracing.attributes import AGENT
+from ae_adapters.tracing.exports import add_own_columns, read_export, read_rates, require_attributes
+from ae_adapters.tracing.groups import OF_CALLS, Grouping
+from ae_adapters.tracing.selection import Selection, selected
 from ae_adapters.tracing.traces import Progress, no_progress
 from ae_adapters.tracing.usage import Prices, Usage, summarise
 from ae_kernel import EvidenceError
@@ -13,6 +19,7 @@ from ae_kernel.costing.pricing import PriceList
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted
 from agent_economics.errors import within_means
+from agent_economics.inputs.breakdown import breakdown_of, days_between
 from agent_economics.inputs.expecting import EXPORTS, expecting
 from agent_economics.inputs.files import Settings, Table, settings_of, tables_of
 from agent_economics.inputs.reading import Reading, read_options
@@ -20,33 +27,62 @@ from agent_economics.results import Refusal, Report, Result
 
 
 def usage(
-    paths: Table, *, rates: Settings | None = None, progress: Progress = no_progress, **reading: Unpack[Reading]
+    paths: Table,
+    *,
+    rates: Settings | None = None,
+    by: str | Iterable[str] | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    timezone: str | None = None,
+    progress: Progress = no_progress,
+    **reading: Unpack[Reading],
 ) -> Result:
     """Count tokens, calls and known cost, by task and by model. It needs no labels.
 
     `paths` is a trace export, a list of them, or a table of events. Without `rates`, list prices are used. Gaps and
     unpriced models are part of the report. Input that cannot be read gives INCOMPLETE, with `problems`.
+
+    `by` adds groups, by attributes or by `day`, `week`, `month`, `model` or `agent`. `since` and `until` keep the calls
+    of those days, which begin in `timezone`. Raises `UsageError` for a bad date or zone.
     """
-    options = read_options(reading)
+    breakdown = breakdown_of(by, timezone)
+    grouping = Grouping(names=breakdown.names, timezone=breakdown.timezone, zone=breakdown.zone)
+    first, last = days_between(since, until)
+    selection = Selection(since=first, until=last, timezone=breakdown.timezone) if first or last else None
+    options = replace(read_options(reading), attributes=tuple(name for name in grouping.names if name not in OF_CALLS))
     try:
         exports = tables_of(paths, "traces")
         card = settings_of(rates, "rates")
         with expecting(exports, EXPORTS, {"rates": card}), within_means():
-            found = _summarised(exports, card, options, progress)
+            found = _summarised(exports, card, options, progress, grouping, selection)
     except EvidenceError as error:
         return Refusal(error.problems)
     totals = found.totals
     return Report("usage", found, f"{counted(totals.tasks, 'task')}, {usd(totals.known_cost_usd)} of known cost")
 
 
-def _summarised(exports: Sequence[Readable], rates: Readable | None, options: ReadOptions, progress: Progress) -> Usage:
+def _summarised(
+    exports: Sequence[Readable],
+    rates: Readable | None,
+    options: ReadOptions,
+    progress: Progress,
+    grouping: Grouping,
+    selection: Selection | None,
+) -> Usage:
     given_card = read_rates(rates, options) if rates else None
     traces, own_card = read_export(exports, options, progress, detail=False)
+    add_own_columns(traces, exports, options)
+    of_tasks = [name for name in options.attributes if name != AGENT or traces.agents is None]
+    require_attributes(traces, of_tasks, "--by", OF_CALLS if AGENT in of_tasks else (*OF_CALLS, AGENT))
     card = own_card if given_card is None else given_card
     if card is None:
         from agent_economics.list_prices import list_prices, split_by_host
 
         traces, hosts = split_by_host(traces)
-        return summarise(traces, list_prices(hosts))
-    name = rates.name if rates else "the evidence's rate card"
-    return summarise(traces, Prices(name=name, cost_usd=PriceList(card).cost_usd))
+        prices = list_prices(hosts, keeps_rates=bool(grouping.names))
+    else:
+        name = rates.name if rates else "the evidence's rate card"
+        prices = Prices(name=name, cost_usd=PriceList(card).cost_usd, rate_of=lambda event: card.get(event.model))
+    if selection:
+        traces, selection = selected(traces, selection, grouping.zone)
+    return replace(summarise(traces, prices, grouping), selection=selection)
