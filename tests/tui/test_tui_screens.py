@@ -16,9 +16,10 @@ TOURS = {
 
 @pytest.mark.parametrize("tour", TOURS)
 @pytest.mark.parametrize("look", ["narrow-dark", "wide-light"])
-def test_screen(tour, look, pinned):
+def test_screen(tour, look, pinned, monkeypatch):
     path, stops = TOURS[tour]
-    with reviewing(path, size=WIDE if look == "wide-light" else (80, 24)) as user:
+    monkeypatch.chdir(ROOT)  # the Label screen quotes the path as it was given
+    with reviewing(path.relative_to(ROOT), size=WIDE if look == "wide-light" else (80, 24)) as user:
         user.press("t" * (look == "wide-light"))
         for name, keys in stops.items():
             user.press(keys)

@@ -59,5 +59,5 @@ def _name(span: Span, width: int) -> list[Part]:
 def _bar(span: Span, width: int) -> Sequence[Part]:
     result = span.gauge.result
     if span.bounds is None or result.limit is None:
-        return [(fitted("needs more labels" * (span.status == UNDECIDED), width), "soft")]
+        return [(fitted("needs labels" * (span.status == UNDECIDED), width), "soft")]
     return charts.interval(span.bounds, result.observed, result.limit, span.reach, width, TONES[span.status])
