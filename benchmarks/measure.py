@@ -1,6 +1,7 @@
 """Time the real program, each time in a new process."""
 
 import os
+import resource
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -40,6 +41,20 @@ def run(argv: Sequence[str]) -> tuple[float, float]:
     if child.returncode:
         raise subprocess.CalledProcessError(child.returncode, argv)
     return perf_counter() - start, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+
+
+def cpu_ratio(name: str, ours: Sequence[str], baseline: Sequence[str], target: float) -> Figure:
+    """The least processor time of several runs in turns, workers included. It shows differences that noise would hide."""
+    pairs = [(_cpu_seconds(ours), _cpu_seconds(baseline)) for _ in range(3 * ROUNDS)]
+    own, other = map(min, zip(*pairs, strict=True))
+    return Figure(f"{name}: processor time over the baseline's", own / other, "times", target)
+
+
+def _cpu_seconds(argv: Sequence[str]) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run(argv)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def against(

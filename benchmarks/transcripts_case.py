@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Figure, against, command, python
+from measure import Figure, against, command, cpu_ratio, python
 from transcripts import write_projects, write_rates
 
 _TYPED_READ = """
@@ -31,6 +31,7 @@ def transcripts(folder: Path) -> Iterator[Figure]:
     projects = write_projects(folder / "projects", 200)
     ours = command("usage", projects, "--rates", write_rates(folder / "rates.json"), "--format", "json")
     yield from against("beside a typed read", ours, python(_TYPED_READ, projects))
+    yield cpu_ratio("--by day beside plain usage", [*ours, "--by", "day"], ours, target=1.1)
     if ccusage := os.environ.get("CCUSAGE"):
         theirs = ["env", f"CLAUDE_CONFIG_DIR={folder}", ccusage, "claude", "daily", "--offline", "--json"]
         yield from against("beside ccusage", ours, theirs, time_target=1.0, memory_target=2.0)

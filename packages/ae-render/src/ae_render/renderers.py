@@ -85,6 +85,13 @@ RENDERERS = (
         "Tokens, calls and cost, for programs",
     ),
     Renderer(
+        "renderer.usage-csv@1",
+        "usage",
+        "csv",
+        "usage.csv_report:render_usage_csv",
+        "Groups or tasks, for a spreadsheet",
+    ),
+    Renderer(
         "renderer.power-markdown@1",
         "power",
         "markdown",

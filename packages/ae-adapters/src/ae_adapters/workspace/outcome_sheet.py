@@ -10,14 +10,17 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from ae_adapters.breakdowns.attributes import ANY_KEY, own_columns, spelt_as
 from ae_adapters.bundles.csv_source import OUTCOMES, STALE_LABEL, read_outcomes, stale_labels
 from ae_adapters.bundles.outcomes_file import outcomes_sheet
+from ae_adapters.formats.cells import read_text
 from ae_adapters.formats.header import bare
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import read_bytes, write_atomic
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.join import repeats
 from ae_kernel.evidence.records import OUTCOME_NUMBERS
+from ae_kernel.evidence.validation import normal_id
 
 Value = str | bool | float | None
 
@@ -59,6 +62,7 @@ class OutcomeSheet:
         self._columns = {
             name: names.index(bare(name)) for name in OUTCOMES.helpers if bare(name) in names
         } | sheet.columns
+        self._own_columns = own_columns(sheet)
         self._delimiter, self._mark = sheet.delimiter, sheet.decimal_mark()
         self._line_end = "\r\n" if b"\r" in data else "\n"
         plain = encoding is None or encoding == "utf-8-sig"
@@ -77,7 +81,7 @@ class OutcomeSheet:
             values = {"task_id": task_id, **values}
         for field, value in values.items():
             if field in OUTCOMES.fields and field not in self._columns:
-                self._add_column(field)
+                self._columns[field] = self._add_column(field)
             if field in self._columns:
                 self._row_of[task_id][self._columns[field]] = self._cell(value)
             if field in OUTCOMES.fields:
@@ -89,6 +93,28 @@ class OutcomeSheet:
         """The text in a task's row, or none if the file lacks the row or the column."""
         row = self._row_of.get(task_id)
         return row[self._columns[column]] if row and column in self._columns else ""
+
+    def fill_attribute(self, name: str, values: Mapping[str, str]) -> list[str]:
+        """Fill the blanks of the attribute's column, adding it if need be. Returns the tasks that keep another value."""
+        header = spelt_as(name, self._own_columns)
+        if header is None:
+            header = ANY_KEY + name if bare(name) in map(bare, (*OUTCOMES.fields, *OUTCOMES.helpers)) else name
+            self._own_columns[header] = self._add_column(header)
+        self._lines = {}
+        column, differing = self._own_columns[header], []
+        for task_id, value in values.items():
+            row = self._row_of[task_id]
+            row += [""] * (column + 1 - len(row))
+            if not row[column].strip():
+                row[column] = self._cell(value)
+            elif normal_id(read_text(row[column])) != value:
+                differing.append(task_id)
+        return differing
+
+    @property
+    def own_headers(self) -> list[str]:
+        """The columns that are no field and no helper."""
+        return list(self._own_columns)
 
     def remove(self, task_ids: frozenset[str]) -> None:
         """Delete the rows of these tasks."""
@@ -156,11 +182,12 @@ class OutcomeSheet:
         csv.writer(sink, delimiter=self._delimiter, lineterminator=self._line_end).writerows(rows)
         return dict(zip(map(id, rows), lines, strict=True))
 
-    def _add_column(self, field: str) -> None:
+    def _add_column(self, field: str) -> int:
         self._lines = {}
-        self._columns[field] = width = max(index for index, cell in enumerate(self._header) if cell.strip()) + 1
+        width = max(index for index, cell in enumerate(self._header) if cell.strip()) + 1
         for row in (self._header, *self._row_of.values()):
             row.insert(width, field if row is self._header else "")
+        return width
 
     def _cell(self, value: Value) -> str:
         if value is None or isinstance(value, bool):

@@ -108,6 +108,7 @@ def _init(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--sample", action="store_true", help="decide from labels on a random sample, and put the rows in its order"
     )
+    flags.add_attributes(parser, "write this attribute, such as project or attribute:KEY, as a column of outcomes.csv")
     flags.add_answers(parser)
     flags.add_assume(parser)
     flags.add_format(parser, ("text", "json"))

@@ -15,6 +15,9 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn
 from rich.table import Table
 from rich.text import Text
 
+from ae_render.usage.group_table import FIGURES
+
+_LEAST_FOLDED = 10
 _GAP = 2  # cells that rich keeps beside each column
 
 
@@ -25,12 +28,13 @@ class _WholeTable(TableElement):
         for table in super().__rich_console__(console, options):
             assert isinstance(table, Table)
             columns = [[str(column.header), *map(str, column.cells)] for column in table.columns]
-            widths = _widths(columns, options.max_width - _GAP * len(columns))
+            room = options.max_width - _GAP * len(columns)
+            widths = _widths(columns, room) or _folded_widths(columns, room)
             if widths is None:
                 yield from _records(columns)
                 continue
             for column, width in zip(table.columns, widths, strict=True):
-                column.width = width
+                column.width, column.overflow = width, "fold"
             yield table
 
 
@@ -42,6 +46,20 @@ def _widths(columns: list[list[str]], room: int) -> list[int] | None:
     widths = [max(1, *map(cell_len, cells)) for cells in columns]
     while sum(widths) > room:
         widths[max(range(len(widths)), key=lambda n: widths[n] - least[n])] -= 1
+    return widths
+
+
+def _folded_widths(columns: list[list[str]], room: int) -> list[int] | None:
+    """Groups are compared down their columns, so their table stays one, and a long name runs over several lines."""
+    names = len(columns) - len(FIGURES)
+    if names < 1 or tuple(cells[0] for cells in columns[names:]) != FIGURES:
+        return None
+    widths = [max(map(cell_len, cells)) for cells in columns]
+    while sum(widths) > room:
+        widest = max(range(names), key=widths.__getitem__)
+        if widths[widest] <= _LEAST_FOLDED:
+            return None
+        widths[widest] -= 1
     return widths
 
 

@@ -1,17 +1,19 @@
 """`init`: from a trace export to the five files of an evidence folder."""
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
+from ae_adapters.breakdowns.attributes import spelt_as
 from ae_adapters.bundles.loading import FILE_NAMES, TRACE_NAMES
 from ae_adapters.bundles.parts import Parts
 from ae_adapters.system.files import own_descriptor, write_together
 from ae_adapters.system.memory import Readable
-from ae_adapters.tracing.exports import read_export
+from ae_adapters.tracing.exports import read_export, require_attributes
 from ae_adapters.tracing.readers import parts_of, reader_of
 from ae_adapters.tracing.stated_costs import disagreement
 from ae_adapters.tracing.traces import Progress, Traces, no_progress
@@ -27,7 +29,7 @@ from agent_economics import list_prices
 from agent_economics.errors import within_means
 from agent_economics.inputs.expecting import EXPORTS, expecting
 from agent_economics.inputs.files import PathName, Table, paths_among, protect, tables_of
-from agent_economics.inputs.reading import Reading, read_options
+from agent_economics.inputs.reading import Reading, names, read_options
 from agent_economics.inputs.values import assumptions, flag_of
 from agent_economics.results import Written
 from agent_economics.workspace.answers import Answers, answers_of
@@ -78,16 +80,19 @@ def init(
     min_acceptable_rate: float | None = None,
     assume: Mapping[str, float | None] | None = None,
     sample: bool = False,
+    attribute: str | Iterable[str] | None = None,
     progress: Progress = no_progress,
     ask: Ask | None = None,
     **reading: Unpack[Reading],
 ) -> Written:
     """Write or update an evidence folder from trace exports, and say what is left to fill in.
 
-    The four answers and `assume` fill blanks only, so a rerun keeps what was typed. The command line passes `ask`, which
-    is called before anything is written. Raises `UsageError` and `EvidenceError`, and has then changed nothing.
+    The four answers, `assume` and the columns that `attribute` names fill blanks only, so a rerun keeps what was typed.
+    The command line passes `ask`, which is called before anything is written. Raises `UsageError` and
+    `EvidenceError`, and has then changed nothing.
     """
-    options = read_options(reading)
+    named = tuple(dict.fromkeys(name.strip() for name in names(attribute)))
+    options = replace(read_options(reading), attributes=named)
     answers = answers_of(
         hourly_cost_usd=hourly_cost_usd,
         minutes_by_hand=minutes_by_hand,
@@ -102,7 +107,11 @@ def init(
     typed = TypedFiles(folder, options)
 
     # 1. Read the export, and join it with the traces that the folder holds.
-    export, hosts, parts = _read(exports, typed.rates.content, options, progress)
+    refreshed = [header for header in typed.keyed_columns() if spelt_as(header, named) is None]
+    export, hosts, parts = _read(
+        exports, typed.rates.content, replace(options, attributes=(*named, *refreshed)), progress
+    )
+    require_attributes(export, [name for name in named if not spelt_as(name, typed.sheet.own_headers)], "--attribute")
     traces, merge_notes = export, list[str]()
     if traces_file:
         traces, merge_notes = grown(traces_file, parts, typed.sheet, options, typed.confirmed_by(export))
@@ -115,6 +124,7 @@ def init(
     usage = _usage(traces, typed)
     needed = needed_assumptions(usage, traces)
     typed.add_rows(usage, export)
+    merge_notes += typed.add_attributes(export, named, bool(new_tasks))
     draft_baseline(typed.baseline)
     draft_policy(typed.policy, list(needed), repetition_threshold(export))
 

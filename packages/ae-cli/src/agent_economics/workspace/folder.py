@@ -1,12 +1,14 @@
 """The four files of an evidence folder that users type in, and what is left to fill in there."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import fields
 
 from ae_adapters import ReadOptions
+from ae_adapters.breakdowns.attributes import ANY_KEY, OFFERED, spelt_as
 from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS
+from ae_adapters.tracing.attributes import holds_content
 from ae_adapters.tracing.traces import Traces
 from ae_adapters.tracing.usage import Usage
 from ae_adapters.workspace.outcome_sheet import OutcomeSheet, rewritten_by_spreadsheets
@@ -15,7 +17,7 @@ from ae_kernel import Baseline, EvidenceError, Policy, Sampling
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.records import OUTCOME_NUMBERS
 from ae_kernel.numeric.figures import usd
-from ae_kernel.phrases import counted, listed
+from ae_kernel.phrases import counted, listed, quoted
 
 
 class TypedFiles:
@@ -63,6 +65,27 @@ class TypedFiles:
             is_blank = self.sheet.values[task.task_id].get("acceptable") is None
             if is_blank and task.task_id in export.labels:
                 self.sheet.set(task.task_id, {"acceptable": export.labels[task.task_id]})
+
+    def keyed_columns(self) -> list[str]:
+        """The columns `attribute:KEY`. Each names its key, so a rerun fills it without the flag."""
+        headers = (header for header in self.sheet.own_headers if header.startswith(ANY_KEY))
+        return [header for header in headers if not holds_content(header.removeprefix(ANY_KEY))]
+
+    def add_attributes(self, export: Traces, named: Sequence[str], has_new_tasks: bool) -> list[str]:
+        """Fill the blanks in the columns of the export's attributes. Returns warnings."""
+        warnings = [
+            f"The column {header} is blank for the new tasks. To fill it, run init again with --attribute {header}."
+            for header in self.sheet.own_headers
+            if has_new_tasks and header in OFFERED and spelt_as(header, named) is None
+        ]
+        for name, values in export.attributes.items():
+            with_row = {task: value for task, value in values.items() if task in self.sheet.values}
+            if differing := self.sheet.fill_attribute(name, with_row):
+                warnings.append(
+                    f"The column {quoted(name)} keeps what it holds for {counted(len(differing), 'task')} "
+                    f"({listed(differing)}). To take the export's value, clear the cell and run init again."
+                )
+        return warnings
 
     def changes(self) -> dict[Path, bytes]:
         """The files that differ from what was read. Raises `EvidenceError` if someone else changed one."""

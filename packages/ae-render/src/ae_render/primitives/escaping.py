@@ -25,6 +25,11 @@ def markdown_text(text: str) -> str:
     return re.sub(r"^(\d+)([.)]) ", r"\1\\\2 ", escaped)
 
 
+def cell_text(text: str) -> str:
+    """Text that a spreadsheet takes for no formula, even one that splits the row at semicolons."""
+    return re.sub(r'(?:^|(?<=;))(?=[\s"]*[=+\-@])', "'", visible(text))
+
+
 def json_text(value: object) -> str:
     """Indented JSON in which nothing can steer a terminal."""
     try:

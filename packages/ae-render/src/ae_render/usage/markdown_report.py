@@ -1,11 +1,13 @@
 """The `usage` report, for people."""
 
+from ae_adapters.tracing.selection import Selection
 from ae_adapters.tracing.traces import gap_sentences
 from ae_adapters.tracing.usage import ModelUsage, TaskUsage, Usage
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import SHOWN, counted, listed
 from ae_render.primitives.escaping import markdown_text
 from ae_render.primitives.markdown import bullets, document, section, table, the_rest
+from ae_render.usage.group_table import group_section
 
 
 def render_usage_markdown(usage: Usage) -> str:
@@ -20,12 +22,23 @@ def render_usage_markdown(usage: Usage) -> str:
         if totals.stated_cost_usd is None
         else f" The costs that the source states add up to {usd(totals.stated_cost_usd)}."
     )
-    models = [_model_row(name, row) for name, row in list(usage.models.items())[:SHOWN]]
-    matches = [f"{name} is priced as {row.matched_model}" for name, row in usage.models.items() if row.matched_model]
     return document(
         f"# Usage: {cost if cost != 'unknown' else 'cost unknown'} for {counted(totals.tasks, 'task')}",
+        markdown_text(_days(usage.selection)) if usage.selection else "",
         markdown_text(f"{calls}. {basis or f'Prices from {usage.prices}'}. Read by {usage.source}.{stated}"),
         section("Not in the cost", bullets(_left_out(usage))),
+        *_tables(usage),
+        section("Warnings", bullets(usage.warnings)),
+    )
+
+
+def _tables(usage: Usage) -> list[str]:
+    """The groups if there are any, and else the models and the tasks."""
+    matches = [f"{name} is priced as {row.matched_model}" for name, row in usage.models.items() if row.matched_model]
+    if usage.groups is not None and usage.breakdown:
+        return [group_section(usage.groups, usage.breakdown, usage.totals.tasks), section("Prices", bullets(matches))]
+    models = [_model_row(name, row) for name, row in list(usage.models.items())[:SHOWN]]
+    return [
         section(
             "By model",
             table(("Model", "Calls", "Input", "Output", "Cache read", "Cache write", "Cost"), models, "lrrrrrr"),
@@ -41,8 +54,13 @@ def render_usage_markdown(usage: Usage) -> str:
             ),
             the_rest(len(usage.tasks), "task"),
         ),
-        section("Warnings", bullets(usage.warnings)),
-    )
+    ]
+
+
+def _days(selection: Selection) -> str:
+    since = f" from {selection.since}" if selection.since else ""
+    until = f" up to and including {selection.until}" if selection.until else ""
+    return f"Only the calls{since}{until} ({selection.timezone})."
 
 
 def _cost(known_usd: float, doubts: int) -> str:
