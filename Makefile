@@ -1,6 +1,6 @@
-.PHONY: check lint test lowest installs demo modularity bench fuzz pins
+.PHONY: check lint test browser lowest installs demo modularity bench fuzz pins
 
-check: lint test
+check: lint test browser
 
 lint:
 	uv run ruff format --check
@@ -10,6 +10,10 @@ lint:
 
 test:
 	uv run pytest -n auto
+
+# Open the HTML pages in the chromium on PATH. Without one these tests skip, unless CI is set.
+browser:
+	uv run pytest -rs -m browser tests/render/test_pages_in_a_browser.py
 
 # Test with the lowest version of each dependency that pyproject.toml allows. It needs the package index.
 # --no-config leaves out the exact pins. The pinned pictures are left out too, since each Textual draws its own.

@@ -66,7 +66,7 @@ def test_the_step_ends_by_the_decision_and_leaves_its_reports(step, tmp_path, do
 def test_a_plan_gives_the_selected_arm(step, tmp_path, settings, decision, code, selected):
     done, lean = step(plan=write_study(tmp_path / "study", **settings)), decide(two_arms()["lean"])
     assert (done.code, done.outputs["decision"], done.outputs["selected-arm"]) == (code, decision, selected)
-    assert done.files == ["frontier.json", "frontier.md", "frontier.svg"]
+    assert done.files == ["frontier.html", "frontier.json", "frontier.md", "frontier.svg"]
     assert done.outputs["plan-digest"] == json.loads((done.folder / "frontier.json").read_text())["plan_digest"]
     assert done.outputs["contract-digest"] == lean.decision_contract_digest
     assert done.outputs["evidence-digest"] == (lean.evidence_digest if selected else "")

@@ -40,4 +40,4 @@ def test_evaluate_loads_no_heavy_package():
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True)
     loaded = set(done.stdout.splitlines()[-1].split())
     assert "ae_kernel" in loaded
-    assert not loaded & {"numpy", "scipy", "google", "textual", "rich", "genai_prices"}
+    assert not loaded & {"numpy", "scipy", "google", "textual", "rich", "genai_prices", "jinja2", "markupsafe"}

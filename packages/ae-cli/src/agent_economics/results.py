@@ -3,6 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -120,6 +121,17 @@ def renderer(subject: Subject, format: str) -> Renderer:
     if format not in known:
         raise UsageError(f"there is no format {format!r}. Choose one of {', '.join(known)}.")
     return known[format]
+
+
+def format_named(subject: Subject, file: Path | None) -> str | None:
+    """The format that a file's name suggests."""
+    by_suffix = {known.suffix: known.format for known in renderers_of(subject).values()}
+    return by_suffix.get(file.suffix.lower()) if file else None
+
+
+def writer_for(subject: Subject, format: str | None, file: Path | None) -> Renderer:
+    """The renderer of the format, or else of the one that the file's name suggests. Raises `UsageError`."""
+    return renderer(subject, format or format_named(subject, file) or "markdown")
 
 
 def incomplete_summary(problems: Sequence[Problem]) -> str:

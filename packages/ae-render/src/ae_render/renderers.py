@@ -50,6 +50,13 @@ RENDERERS = (
         "renderer.junit@1", "decision", "junit", "decision.junit:render_junit", "One decision as a test report, for CI"
     ),
     Renderer(
+        "renderer.html@1",
+        "decision",
+        "html",
+        "html.decision_page:render_decision_page",
+        "One decision, as a page to send",
+    ),
+    Renderer(
         "renderer.frontier-markdown@1",
         "study",
         "markdown",
@@ -69,6 +76,9 @@ RENDERERS = (
         "svg",
         "frontier.svg_report:render_frontier_svg",
         "Cost against quality, and each bound against its limit",
+    ),
+    Renderer(
+        "renderer.frontier-html@1", "study", "html", "html.study_page:render_study_page", "A study, as a page to send"
     ),
     Renderer(
         "renderer.usage-markdown@1",

@@ -156,6 +156,13 @@ def add_pins(parser: ArgumentParser, *kinds: str) -> None:
         )
 
 
+def add_output(parser: ArgumentParser, formats: Iterable[str]) -> None:
+    """The form of a report, and the file to write it to."""
+    about = "the form of the output (default: markdown, or html for an --output that ends in .html)"
+    parser.add_argument("--format", choices=tuple(formats), help=about)
+    parser.add_argument("--output", type=Path, metavar="FILE", help="write the report here, not to standard output")
+
+
 def add_format(parser: ArgumentParser, formats: Iterable[str] = ("markdown", "json")) -> None:
     """The form of a report. The first is the default."""
     choices = tuple(formats)

@@ -55,8 +55,7 @@ class _Version(Action):
 
 def _evaluate(parser: ArgumentParser) -> None:
     parser.epilog = "Exit codes with --ci: SCALE 0, INCOMPLETE 2, ASSIST 3, STOP 4. Without: 2 for INCOMPLETE, else 0."
-    flags.add_format(parser, renderers_of("decision"))
-    parser.add_argument("--output", type=Path, metavar="FILE", help="write the report here, not to standard output")
+    flags.add_output(parser, renderers_of("decision"))
     parser.add_argument("--ci", action="store_true", help="exit with the decision's code")
     parser.add_argument(
         "--explain", action="store_true", help="also say how much would have to change for another decision"

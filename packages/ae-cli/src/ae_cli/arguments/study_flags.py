@@ -22,7 +22,7 @@ def frontier(parser: ArgumentParser) -> None:
         type=Path,
         required=True,
         metavar="DIR",
-        help="where to write the report, as Markdown, JSON and SVG",
+        help="where to write the report, as Markdown, JSON, SVG and HTML",
     )
     parser.add_argument(
         "--drop",
@@ -42,9 +42,9 @@ def compare(parser: ArgumentParser) -> None:
     add("results", nargs="+", type=Path, metavar="RESULTS", help="results tables, Inspect logs or promptfoo output")
     add("--reference", required=True, metavar="ARM", help="the configuration in use today")
     add("--rates", type=Path, metavar="FILE", help="a rate card for calls without a cost (default: list prices)")
-    add("--output-dir", type=Path, metavar="DIR", help="also write the report here, as Markdown, JSON and SVG")
+    add("--output-dir", type=Path, metavar="DIR", help="also write the report here, as Markdown, JSON, SVG and HTML")
     add_question(parser)
-    flags.add_format(parser, renderers_of("study"))
+    flags.add_output(parser, renderers_of("study"))
     flags.add_assume(parser)
     _add_results(parser)
     flags.add_reading(parser)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
 from ae_adapters.results import read_results
+from ae_adapters.system.files import write_atomic
 from ae_adapters.system.memory import Readable
 from ae_adapters.tracing.exports import read_rates
 from ae_frontier import FrontierCase
@@ -18,6 +19,7 @@ from agent_economics.inputs.files import PathName, Settings, Table, optional_pat
 from agent_economics.inputs.reading import Reading, read_options
 from agent_economics.inputs.result_prices import priced
 from agent_economics.inputs.values import assumptions, stated
+from agent_economics.results import writer_for
 from agent_economics.studies.study_result import Study, artifacts_in, write_artifacts
 
 
@@ -31,15 +33,20 @@ def compare(
     human_hourly_cost_usd: float | None = None,
     assume: Mapping[str, float | None] | None = None,
     output_dir: PathName | None = None,
+    output: PathName | None = None,
+    format: str | None = None,
     **reading: Unpack[Reading],
 ) -> Study:
     """Bound each configuration's harm and saving against the `reference`. Without a plan, it never says ADOPT.
 
     `results` is a table, an eval log, a folder of them, or a list of any of these. Results that cannot be used give
-    INCOMPLETE, with `problems`. Raises `UsageError`, and `EvidenceError` if it cannot write in `output_dir`.
+    INCOMPLETE, with `problems`. `output` is written then too, in the `format` that its name suggests unless one is
+    given. Raises `UsageError`, and `EvidenceError` if it cannot write.
     """
     options = read_options(reading)
     folder = optional_path(output_dir)
+    target = optional_path(output)
+    writer = writer_for("study", format, target)
     terms = stated(
         max_net_loss_rate=max_net_loss_rate,
         confidence_level=confidence_level,
@@ -49,11 +56,13 @@ def compare(
     try:
         files = tables_of(results, "results")
         card = settings_of(rates, "rates")
-        protect([*files, card], artifacts_in(folder))
+        protect([*files, card], [*artifacts_in(folder), target])
         case = answer(question, files, card, options)
     except EvidenceError as error:
         case = FrontierCase(reference_arm=reference, problems=error.problems)
     write_artifacts(case, folder)
+    if target is not None:
+        write_atomic(target, writer.render(case).encode())
     return Study(case)
 
 

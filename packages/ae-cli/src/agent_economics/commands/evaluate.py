@@ -13,14 +13,13 @@ from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, Evidenc
 from ae_kernel.comparing.segments import worst_decision
 from ae_kernel.engine import judged, refused
 from ae_kernel.phrases import counted
-from ae_render.renderers import renderers_of
 from agent_economics import pins
 from agent_economics.deciding.question import Question, ReportGiven, question_of, with_change, with_segments
 from agent_economics.errors import within_means
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
 from agent_economics.inputs.files import PathName, optional_path, protect
-from agent_economics.results import Result, incomplete_summary, renderer
+from agent_economics.results import Result, incomplete_summary, renderer, writer_for
 
 _SHARE_FROM_EVENTS = 50_000  # fewer are hashed sooner than a process starts
 
@@ -67,7 +66,7 @@ def evaluate(
     question = question_of(by, timezone, explain, previous)
     given = EvidenceInput(path, evidence, question.breakdown.attributes)
     target = optional_path(output)
-    writer = renderer("decision", format or format_named(target) or "markdown")
+    writer = writer_for("decision", format, target)
     protect([*given.paths, *_path_of(previous)], [target])
     case = decide(given, checks_of(checks), question)
     case = _held_to_pins(case, expect_contract, expect_evidence)
@@ -78,12 +77,6 @@ def evaluate(
 
 def _path_of(report: ReportGiven | None) -> list[Path]:
     return [Path(report)] if isinstance(report, str | os.PathLike) else []
-
-
-def format_named(file: Path | None) -> str | None:
-    """The format that a file's name suggests."""
-    by_suffix = {known.suffix: known.format for known in renderers_of("decision").values()}
-    return by_suffix.get(file.suffix.lower()) if file else None
 
 
 def decide(evidence: EvidenceInput, checks: Sequence[CheckSpec] | None, question: Question) -> AssuranceCase:

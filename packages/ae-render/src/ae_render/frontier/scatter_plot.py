@@ -10,6 +10,7 @@ from ae_render.primitives import axes, svg
 from ae_render.primitives.svg import Box
 
 _LABEL_WIDTH = 250
+_TICK_WIDTH = 60
 
 
 class _Placed(NamedTuple):
@@ -56,7 +57,7 @@ def _thresholds(area: Box, x: float, y: float, label: str) -> Iterator[str]:
 
 
 def _grid(area: Box, across: axes.Scale, up: axes.Scale) -> Iterator[str]:
-    for cost in across.ticks(8):
+    for cost in across.ticks(min(8, int(area.right - area.left) // _TICK_WIDTH)):
         yield svg.line([(across(cost), area.top), (across(cost), area.bottom)], "grid")
         yield svg.text(across(cost), area.bottom + 17, usd(cost), "soft", anchor="middle")
     for rate in (rate for rate in up.ticks(8) if -1e-9 <= rate <= 1 + 1e-9):

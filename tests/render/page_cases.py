@@ -1,0 +1,65 @@
+"""Synthetic input for each kind of HTML page."""
+
+from datetime import UTC, datetime, timedelta
+
+import agent_economics as ae
+from ae_kernel.sampling.order import in_sample_order
+from builders import BASELINE, POLICY, RATES, ROOT, model_call, outcome, two_arms, write_study
+
+HOSTILE = "</title></text></svg><img src=//example.invalid/x onerror=alert(1)><script>alert(1)</script>\"'{{7*7}}"
+UNBROKEN = "W" * 300
+SAMPLING = {"seed": 3, "confidence": 0.95, "max_outcome_cost_usd": 1, "max_business_value_usd": 10}
+FIRST_DAY = datetime(2026, 3, 2, 9, tzinfo=UTC)
+
+
+def tickets(tasks=200, days=10, queue=lambda number: "support" if number % 10 else "billing", **parts):
+    """Keywords for `evaluate`: tasks of $0.03 that start on several days. Every tenth fails."""
+    starts = [(FIRST_DAY + timedelta(number % days)).isoformat() for number in range(tasks)]
+    return {
+        "traces": [model_call(f"t{number}", timestamp=start) for number, start in enumerate(starts)],
+        "outcomes": [outcome(f"t{number}", number % 10 != 0, queue=queue(number)) for number in range(tasks)],
+        "rates": RATES,
+        "baseline": BASELINE,
+        "policy": POLICY,
+    } | parts
+
+
+def sample(labels):
+    given = tickets(1000, policy=POLICY | {"sampling": SAMPLING})
+    labelled = set(in_sample_order([row["task_id"] for row in given["outcomes"]], SAMPLING["seed"])[:labels])
+    for row in given["outcomes"]:
+        if row["task_id"] not in labelled:
+            row["acceptable"] = None
+    return ae.evaluate(**given, by="queue")
+
+
+def changed():
+    dearer = RATES | {"large": {"input_per_million_usd": 40, "output_per_million_usd": 200}}
+    return ae.evaluate(**tickets(), by="queue", explain=True, previous=ae.evaluate(**tickets(195, rates=dearer)))
+
+
+def hostile_decision():
+    names = (HOSTILE, UNBROKEN, "<b>\u202e\x1b")
+    given = tickets(queue=lambda number: names[number % 3], baseline=BASELINE | {"name": HOSTILE})
+    return ae.evaluate(**given | {"policy": POLICY | {"version": HOSTILE, "min_acceptable_rate": 0.95}}, by="queue")
+
+
+def hostile_study(folder):
+    now, lean = two_arms().values()
+    return ae.frontier(write_study(folder, {UNBROKEN[:60]: now, HOSTILE: lean, "<b>": now}, experiment_id=HOSTILE))
+
+
+PAGES = {
+    "change": lambda _: changed(),
+    "no-label": lambda _: sample(0),
+    "undecided": lambda _: sample(12),
+    "sample": lambda _: sample(400),
+    "assist": lambda _: ae.evaluate(ROOT / "examples/support"),
+    "many-segments": lambda _: ae.evaluate(**tickets(1200, 45, lambda number: f"customer-{number}"), by="queue"),
+    "hostile-decision": lambda _: hostile_decision(),
+    "hostile-refusal": lambda _: ae.evaluate(**tickets(), by=HOSTILE),
+    "compare": lambda _: ae.compare(ROOT / "examples/model-switch/results.csv", reference="large"),
+    "adopt": lambda _: ae.frontier(ROOT / "examples/compute-frontier"),
+    "incomplete-study": lambda folder: ae.frontier(write_study(folder, min_paired_tasks=99)),
+    "hostile-study": hostile_study,
+}

@@ -1,0 +1,142 @@
+"""What the HTML pages say. `test_pages_in_a_browser.py` tests how they look."""
+
+import html
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from page_cases import changed, sample, tickets
+
+import agent_economics as ae
+from ae_adapters.breakdowns.trend import trend_of
+from builders import POLICY, ROOT, evidence, model_call, write_folder, write_study
+
+RESULTS = ROOT / "examples/model-switch/results.csv"
+
+
+def words(page, part="<main>"):
+    """The text of the element that opens with `part`."""
+    tag = re.match(r"<(\w+)", part)[1]
+    inside = page[page.index(part) :].partition(f"</{tag}>")[0]
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", inside)).split())
+
+
+def test_the_decision_comes_first_with_the_segment_that_fails():
+    opening = words(changed().render("html"), "<header")
+    assert opening.startswith("Is this agent worth scaling? SCALE Give this agent more work. All 6 gates pass.")
+    assert "'billing' (20 tasks) does worse than the whole, and is STOP" in opening
+
+
+def test_each_picture_has_its_figures_in_words():
+    page = changed().render("html")
+    assert "Results that are acceptable Passes 90.0% must be at least 75.0%" in words(page, '<section id="gates"')
+    assert "Model calls $6.00 100.0%" in words(page, '<section id="money"')
+    assert "billing 20 tasks STOP 0.0%" in words(page, '<section id="segments"')
+    assert "2026-03-03 100.0% $0.03 20 $0.03" in words(page, '<section id="trend"')
+    assert "Cost of model calls per attempt +$0.27 $0.30 to $0.03" in words(page, '<section id="change"')
+
+
+def test_a_figure_is_drawn_on_the_side_of_its_limit_that_it_is_on():
+    page = ae.evaluate(**tickets(policy=POLICY | {"min_acceptable_rate": 0.95})).render("html")
+    gate = page[page.index('class="row gate bad"') :].partition("</svg>")[0]
+    assert 'class="passing" x="95.0%" width="5.0%"' in gate
+    assert 'cx="90.0%"' in gate
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        lambda _: sample(0),
+        lambda _: sample(12),
+        lambda _: ae.evaluate(**tickets(), expect_evidence="0" * 64),
+        lambda folder: ae.evaluate(folder / "absent"),
+        lambda folder: ae.frontier(write_study(folder, min_paired_tasks=99)),
+        lambda _: ae.frontier(ROOT / "examples/compute-frontier", expect_plan="0" * 64),
+    ],
+)
+def test_an_incomplete_page_has_nothing_green(made, tmp_path):
+    page = made(tmp_path).render("html")
+    assert "This is not a pass." in words(page, "<h1")
+    assert not re.search(r'class="[^"]*\bgood\b|Passes', page)
+
+
+def test_a_sample_shows_its_bounds_and_draws_no_estimate_over_time():
+    page = sample(12).render("html")
+    assert re.search(r"acceptable Undecided [\d.]+% to [\d.]+%", words(page, '<section id="gates"'))
+    assert "acceptable" not in words(page, '<section id="trend"')
+    assert 'id="money"' not in sample(0).render("html")
+
+
+@pytest.mark.parametrize(("days", "unit", "periods"), [(45, "day", 45), (46, "week", 7), (400, "month", 14)])
+def test_a_trend_takes_the_shortest_unit_that_fits_and_adds_up(days, unit, periods):
+    trend = trend_of(ae.evaluate(**tickets(400, days)).case)
+    assert (trend.unit, len(trend.periods)) == (unit, periods)
+    assert sum(period.tasks for period in trend.periods) == 400
+
+
+def test_a_trend_keeps_its_gaps_and_counts_what_it_leaves_out():
+    times = [None, "1970-01-01T00:00:00Z", "2026-03-01T23:00:00Z", "2026-03-03T23:00:00Z"]
+    events = [model_call(f"t{number}", timestamp=time) for number, time in enumerate(times)]
+    trend = trend_of(ae.evaluate(**tickets(4, traces=events), by="day", timezone="Asia/Tokyo").case)
+    days = {period.name: period.tasks for period in trend.periods}
+    assert (days, trend.left_out) == ({"2026-03-02": 1, "2026-03-03": 0, "2026-03-04": 1}, 2)
+    assert trend_of(ae.evaluate(**tickets(days=1)).case) is None
+
+
+def test_a_hundred_thousand_tasks_in_two_thousand_segments_stay_under_a_megabyte():
+    policy = POLICY | {"max_trace_cost_per_task_usd": 0.01}
+    given = tickets(100_000, 400, lambda number: f"{number % 2000} {'<&>' * 100}", policy=policy)
+    page = ae.evaluate(**given, by="queue").render("html")
+    assert len(page.encode()) < 1_000_000
+    assert "and 1,000 more" in words(page, '<section id="segments"')
+
+
+def test_the_bytes_depend_on_neither_the_process_nor_the_order_of_rows():
+    def page(seed):
+        command = [sys.executable, "-m", "agent_economics", "compare", RESULTS, "--reference=large", "--format=html"]
+        return subprocess.run(
+            command, env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True, check=True
+        ).stdout
+
+    assert page("1") == page("2")
+    given = tickets()
+    backwards = given | {"traces": given["traces"][::-1], "outcomes": given["outcomes"][::-1]}
+    assert ae.evaluate(**given, by="queue").render("html") == ae.evaluate(**backwards, by="queue").render("html")
+
+
+COMMANDS = [
+    ("evaluate", ROOT / "examples/support"),
+    ("compare", RESULTS, "--reference", "large"),
+]
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
+def test_a_name_that_ends_in_html_selects_the_page_unless_a_format_is_given(cli, tmp_path, command):
+    file = tmp_path / "page.HTML"
+    assert cli(*command, "--output", file).out.endswith(f"wrote {file}\n")
+    assert file.read_text("utf-8") == cli(*command, "--format", "html").out
+    assert "holds json, despite its name" in cli(*command, "--output", file, "--format", "json").err
+    assert file.read_text("utf-8").startswith("{")
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
+def test_bad_input_replaces_an_older_page(cli, tmp_path, command):
+    file = tmp_path / "page.html"
+    cli(*command, "--output", file)
+    assert cli(command[0], tmp_path / "absent", *command[2:], "--output", file).code == 2
+    assert "INCOMPLETE" in words(file.read_text("utf-8"), "<header")
+
+
+@pytest.mark.parametrize("command", COMMANDS[1:], ids=lambda command: command[0])
+def test_an_input_is_never_overwritten(cli, tmp_path, command):
+    file = write_folder(tmp_path, evidence()) / "traces.csv"
+    before = file.read_bytes()
+    assert cli(command[0], file, *command[2:], "--output", file).code == 64
+    assert file.read_bytes() == before
+
+
+def test_frontier_also_writes_its_page(cli, tmp_path):
+    cli("frontier", ROOT / "examples/compute-frontier", "--output-dir", tmp_path)
+    assert words((tmp_path / "frontier.html").read_text("utf-8"), "<h1") == "Switch from 'large' to 'routed'."
