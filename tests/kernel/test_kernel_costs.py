@@ -1,7 +1,8 @@
 import pytest
 from kernel_cases import filled, one_task, policy, priced
 
-from ae_kernel.costing.costs import HowToAssume, Ledger
+from ae_kernel.costing.costs import Ledger
+from ae_kernel.costing.notes import HowToAssume
 from builders import RATES, bundle, decide, evidence, model_call, outcome, tool_call
 
 BUCKETS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
@@ -178,6 +179,6 @@ def test_a_caller_may_word_the_gaps_itself_and_have_no_policy():
     made = bundle(evidence(1, events=[call(model="unlisted"), gap]))
     ledger = Ledger(made.rates, made.policy, "prices.json")
     ledger.cost(made.tasks[0])
-    assert len(ledger.problems(made)) == 2
-    (problem,) = ledger.problems(made, HowToAssume(in_policy=False), with_gaps=False)
+    assert len(ledger.notes(made).problems()) == 2
+    (problem,) = ledger.notes(made).problems(HowToAssume(in_policy=False), with_gaps=False)
     assert problem.fix == "Add it to prices.json, or state an assumption with --assume unknown_event_cost_usd=NUMBER."

@@ -36,7 +36,10 @@ def mapped(rows):
     shard = bundle(document(rows))
     ledger = Ledger(shard.rates, shard.policy)
     return pickle.dumps(
-        ([(task.task_id, task_hash(task), ledger.cost(task)) for task in shard.tasks], ledger.assumptions())
+        (
+            [(task.task_id, task_hash(task), ledger.cost(task)) for task in shard.tasks],
+            ledger.notes(shard).assumptions(shard.policy.assume),
+        )
     )
 
 

@@ -34,6 +34,12 @@ SOURCES = (
         described={"source.normalized-json@1": "A bundle as one JSON object"},
     ),
     Source(
+        kind="parquet",
+        holds="evidence",
+        module="ae_adapters.parquet.reading",
+        described={"source.parquet@1": "Events and outcomes as Parquet, in one file or many parts"},
+    ),
+    Source(
         kind="claude-code",
         holds="traces",
         module="ae_adapters.claude_code",

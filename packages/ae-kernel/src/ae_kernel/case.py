@@ -5,8 +5,9 @@ from msgspec import Struct
 from ae_kernel.comparing.records import Change, Segment, Segmentation
 from ae_kernel.contracts.checks import CheckMode, CheckResult, CheckStatus, Coverage, Decision, Finding
 from ae_kernel.contracts.contract import Contract
-from ae_kernel.costing.costs import Assumption, CostBasis, TaskCost
+from ae_kernel.costing.costs import CostBasis, TaskCost
 from ae_kernel.costing.metrics import Metrics
+from ae_kernel.costing.notes import Assumption
 from ae_kernel.errors import Problem
 from ae_kernel.evidence.records import Baseline, Policy, TaskIdentity
 from ae_kernel.explaining.explanation import Explanation

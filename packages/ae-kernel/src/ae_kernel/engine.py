@@ -10,8 +10,10 @@ from ae_kernel.case import AssuranceCase
 from ae_kernel.checking import checked, view_of
 from ae_kernel.contracts.checks import CheckMode, CheckSpec, Coverage, Decision, EvaluationView
 from ae_kernel.contracts.contract import contract_of
-from ae_kernel.costing.costs import BY_FLAG_OR_POLICY, CostBasis, HowToAssume, Ledger
+from ae_kernel.costed import Costed, cost
+from ae_kernel.costing.costs import CostBasis
 from ae_kernel.costing.metrics import Metrics
+from ae_kernel.costing.notes import BY_FLAG_OR_POLICY, HowToAssume
 from ae_kernel.doubting.doubts import settle
 from ae_kernel.doubting.price_signs import PriceSigns, Underpricing, dearer
 from ae_kernel.errors import ContractError, EvidenceError, Problem, problems_of, varied_first
@@ -39,10 +41,16 @@ def evaluate_bundle(bundle: EvidenceBundle, checks: Iterable[CheckSpec] | None =
 
 
 def judged(
-    bundle: EvidenceBundle, checks: Iterable[CheckSpec] | None, how: HowToAssume = BY_FLAG_OR_POLICY
+    bundle: EvidenceBundle,
+    checks: Iterable[CheckSpec] | None,
+    how: HowToAssume = BY_FLAG_OR_POLICY,
+    costed: Costed | None = None,
 ) -> AssuranceCase:
-    """The case but for its evidence digest, which needs none of this work and so can be computed beside it."""
-    case, _ = weighed(bundle, checks, how)
+    """The case but for its evidence digest, which needs none of this work and so can be computed beside it.
+
+    If the tasks are `costed` already, the bundle need hold only the settings.
+    """
+    case, _ = weighed(bundle, checks, how, costed)
     told = settle(case.doubts, case.accepted, is_green=case.decision is Decision.SCALE)
     return replace(
         case,
@@ -53,24 +61,24 @@ def judged(
 
 
 def weighed(
-    bundle: EvidenceBundle, checks: Iterable[CheckSpec] | None, how: HowToAssume
+    bundle: EvidenceBundle, checks: Iterable[CheckSpec] | None, how: HowToAssume, costed: Costed | None = None
 ) -> tuple[AssuranceCase, list[Underpricing]]:
     """The case as its gates decide it, before its doubts have any effect, and every sign of too low a price."""
     specs = chosen_checks(checks, bundle.policy)
     contract = contract_of(specs)
 
     # 1. Cost every task. While any cost is unknown, no figure is computed and no check runs.
-    ledger = Ledger(bundle.rates, bundle.policy, bundle.places.rates)
-    tasks = tuple(map(ledger.cost, bundle.tasks))
-    unknown = ledger.problems(bundle, how)
+    costed = costed or cost(bundle)
+    tasks = tuple(costed.tasks)
+    unknown = costed.notes.problems(how)
     if bundle.policy.sampling is not None:
         unknown += ceiling_problems(bundle, tasks, bundle.policy.sampling)
     uncovered = list(map(_uncovered, contract.missing_coverage))
-    signs = PriceSigns(bundle, ledger, tasks)
+    signs = PriceSigns(bundle, costed)
     cautions = tuple(signs.free_models())
     case = AssuranceCase(
-        assumptions=ledger.assumptions(),
-        warnings=bundle.provenance.warnings + ledger.warnings() + cautions,
+        assumptions=costed.notes.assumptions(bundle.policy.assume),
+        warnings=bundle.provenance.warnings + costed.notes.warnings(bundle.rates) + cautions,
         cautions=cautions,
         doubts=(*bundle.provenance.doubts, *signs.doubts()),
         source=bundle.provenance.source,

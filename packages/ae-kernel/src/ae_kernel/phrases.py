@@ -32,10 +32,11 @@ def quoted(value: object) -> str:
     return text if len(text) <= 120 else f"{text[:100]}...{text[-12:]}"
 
 
-def listed(names: Collection[str], most: int = 5) -> str:
-    """The first few names, quoted, and a count of the rest."""
+def listed(names: Collection[str], most: int = 5, total: int | None = None) -> str:
+    """The first few names, quoted, and a count of the rest. With a `total`, `names` need hold only the first."""
+    total = len(names) if total is None else total
     shown = ", ".join(quoted(name) for name, _ in zip(names, range(most), strict=False))
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+    return shown if total <= most else f"{shown} and {total - most:,} more"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

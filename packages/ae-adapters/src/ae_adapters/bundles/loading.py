@@ -1,7 +1,9 @@
 """From files to a bundle: one bundle, five files, or a folder, with any part replaced by another file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,7 @@ from ae_adapters.formats.header import Layout
 from ae_adapters.formats.json_text import as_utf8, read_json
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
+from ae_adapters.parquet.recognition import is_parquet, require_pyarrow, table_in
 from ae_adapters.system.files import opening_text, read_bytes, write_atomic
 from ae_adapters.system.memory import MemoryFile, Readable
 from ae_adapters.tracing.readers import parts_of, reader_of, refuse_piped_export
@@ -56,6 +59,8 @@ def locate(path: Readable | None, given: Mapping[str, Readable] = {}) -> Evidenc
     if isinstance(path, Path) and path.is_dir():
         folder = path
         found = {part: path / name for part, name in FILE_NAMES.items() if (path / name).exists()}
+        if "outcomes" not in found and "outcomes" not in given and (outcomes := table_in(path, "outcomes")):
+            found["outcomes"] = outcomes
         found["traces"] = given.get("traces") or traces_in(path)
     elif path is not None:
         found["traces"] = path
@@ -100,16 +105,18 @@ def load_evidence(
         held = {*parts.documents, "outcomes"} if parts.outcomes else set(parts.documents)
         given = {part: file for part in FILE_NAMES if (file := getattr(files, part)) is not None}
         warnings += [f"{file.name} replaces the {part} in {name}." for part, file in given.items() if part in held]
-        gather.problems += [_absent(part, name) for part in FILE_NAMES if part not in held and part not in given]
+        gather.problems += [absent_part(part, name) for part in FILE_NAMES if part not in held and part not in given]
     if parts is not None and outcomes is not None:
-        documents["attributes"] = gather(_attributes, parts, labels, options, name)
+        documents["attributes"] = gather(
+            attributes_of, documents.get("attributes", {}), parts.attribute_names, labels, options, name
+        )
     try:
         if gather.problems or parts is None or outcomes is None:
             raise EvidenceError(gather.problems + _remaining_problems(parts, outcomes, documents, places))
         provenance = replace(
             parts.provenance,
             warnings=(*parts.provenance.warnings, *warnings),
-            doubts=(*parts.provenance.doubts, *labels.doubts, *_unread_files(files, parts, options)),
+            doubts=(*parts.provenance.doubts, *labels.doubts, *unread_files(files, partial(_ids_of, parts), options)),
         )
         return bundle_from_tables(
             parts.events,
@@ -161,6 +168,11 @@ def save_bundle(bundle: EvidenceBundle, path: PathName) -> None:
 def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
     """What the traces file holds, whatever its source. Raises `EvidenceError`."""
     path = files.traces
+    if isinstance(path, Path) and is_parquet(path):
+        require_pyarrow(path)
+        from ae_adapters.parquet.reading import read_events
+
+        return read_events(path, options)
     if isinstance(path, Path) and (reader := reader_of([path], options)):
         return parts_of(reader.read([path], options), name, options.retain_arguments)
     if options.task_unit or options.evaluation or options.threshold is not None:
@@ -185,7 +197,8 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
 
 def holds_evidence(folder: Path) -> bool:
     """Whether this is an evidence folder."""
-    return any((folder / name).is_file() for name in (*TRACE_NAMES, "bundle.json"))
+    has_text = any((folder / name).is_file() for name in (*TRACE_NAMES, "bundle.json"))
+    return has_text or (folder / "traces.parquet").exists() or is_parquet(folder / "traces")
 
 
 def open_sheet(path: Readable, layout: Layout, options: ReadOptions, data: bytes | None = None) -> Sheet:
@@ -213,12 +226,16 @@ def traces_in(folder: Path) -> Path:
         raise EvidenceError(
             code="nothing-to-read", where=where, problem="holds no traces.csv, traces.json or bundle.json", fix=fix
         )
-    return folder / (present[0] if present else "bundle.json")
+    if present or (folder / "bundle.json").is_file():
+        return folder / (present[0] if present else "bundle.json")
+    return table_in(folder, "traces") or folder / "traces.parquet"
 
 
-def _attributes(parts: Parts, labels: OutcomesFile, options: ReadOptions, name: str) -> Attributes:
-    """A bundle's own, and those that the user names. Raises `EvidenceError` for a name that no file has."""
-    held = conform(parts.documents.get("attributes", {}), Attributes, f"{name}, attributes")
+def attributes_of(
+    stored: object, offered: list[str], labels: OutcomesFile, options: ReadOptions, name: str
+) -> Attributes:
+    """Those that a bundle has `stored`, and those that the user names. Raises `EvidenceError` for a name that no file has."""
+    held = conform(stored, Attributes, f"{name}, attributes")
     found = held | labels.attributes
     problems = []
     for wanted in options.attributes:
@@ -226,21 +243,27 @@ def _attributes(parts: Parts, labels: OutcomesFile, options: ReadOptions, name: 
         if own is not None:
             found[wanted] = found[own]
         elif not (labels.table and labels.table.problems):
-            known = [*held, *parts.attribute_names, *labels.attribute_names]
+            known = [*held, *offered, *labels.attribute_names]
             problems.append(unknown_attribute(wanted, known, name, _ADD_AN_ATTRIBUTE))
     if problems:
         raise EvidenceError(problems)
     return found
 
 
-def _unread_files(files: EvidenceFiles, parts: Parts, options: ReadOptions) -> list[Problem]:
+def _ids_of(parts: Parts, field: str) -> set[str]:
+    return set(map(attrgetter(field), parts.events.rows))
+
+
+def unread_files(files: EvidenceFiles, ids_of: Callable[[str], set[str] | None], options: ReadOptions) -> list[Problem]:
+    """The doubts about other files in the evidence folder, given the evidence's IDs by field."""
     if files.folder is None:
         return []
     given = [file.name for file in (files.traces, files.outcomes) if file is not None]
-    return list(sibling_doubts(files.folder, {*given, *TRACE_NAMES, *FILE_NAMES.values()}, parts.events.rows, options))
+    return list(sibling_doubts(files.folder, {*given, *TRACE_NAMES, *FILE_NAMES.values()}, ids_of, options))
 
 
-def _absent(part: str, name: str) -> Problem:
+def absent_part(part: str, name: str) -> Problem:
+    """The problem of evidence that lacks one of its five parts."""
     fix = f"Pass --{part} FILE, put {FILE_NAMES[part]} in the evidence folder, or let init write one."
     return Problem(code="missing-part", where=name, problem=f"comes with no {part}", fix=fix)
 

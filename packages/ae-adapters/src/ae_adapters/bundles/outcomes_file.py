@@ -1,6 +1,7 @@
 """An `outcomes.csv`, with all that it tells beside the outcomes."""
 
 from functools import partial
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -8,6 +9,7 @@ from ae_adapters.breakdowns.attributes import Attributes, column_attributes, is_
 from ae_adapters.bundles import csv_source
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
+from ae_adapters.parquet.recognition import is_parquet, require_pyarrow
 from ae_adapters.system.files import read_bytes
 from ae_adapters.system.memory import MemoryFile, Readable
 from ae_kernel import Problem
@@ -40,6 +42,11 @@ def outcomes_sheet(data: bytes, path: Readable, options: ReadOptions) -> Sheet:
 
 def read_outcomes_file(path: Readable, options: ReadOptions) -> OutcomesFile:
     """Raises `EvidenceError` if the file or its header cannot be read."""
+    if isinstance(path, Path) and is_parquet(path):
+        require_pyarrow(path)
+        from ae_adapters.parquet.reading import read_outcomes
+
+        return read_outcomes(path, options)
     sheet = outcomes_sheet(read_bytes(path, options.max_input_bytes), path, options)
     table = csv_source.read_outcomes(sheet)
     found = OutcomesFile(table=table, warnings=sheet.warnings, attribute_names=list(own_columns(sheet)))

@@ -1,7 +1,10 @@
 """Files beside the evidence that look like a further part of it, such as `traces-2.csv` or `outcomes (1).csv`."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from importlib.util import find_spec
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ae_adapters.bundles import csv_source, json_source
 from ae_adapters.formats.header import Layout, bare, find_header
@@ -9,23 +12,27 @@ from ae_adapters.formats.json_text import as_utf8
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import opening_text, read_bytes, read_head
-from ae_kernel import Problem, TraceEvent
+from ae_kernel import Problem
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import counted, listed
 
 _TABLES = (".csv", ".tsv", ".csv.gz")
+_PARQUET_ROWS = 100_000
 _DOCUMENTS = (".json", ".json.gz")
 
 
 def sibling_doubts(
-    folder: Path, known: Collection[str], events: Collection[TraceEvent], options: ReadOptions
+    folder: Path, known: Collection[str], ids_of: Callable[[str], set[str] | None], options: ReadOptions
 ) -> Iterator[Problem]:
-    """A doubt for each file, apart from the `known` names, with the columns of evidence and IDs that it lacks."""
+    """A doubt for each file, apart from the `known` names, with the columns of evidence and IDs that it lacks.
+
+    `ids_of` gives the evidence's IDs by field, or `None` if they are too many to hold.
+    """
     for file in _others(folder, known):
         found = Gather()(_ids_in, file, options) or {}  # a file that cannot be read is no part of the evidence
         for field, ids in found.items():
-            lacking = sorted(ids - {getattr(event, field) for event in events} - {""})
+            lacking = sorted(ids - (ids_of(field) or ids) - {""})
             if lacking:
                 yield _doubt(file, field.removesuffix("_id"), lacking)
                 break
@@ -55,6 +62,8 @@ def _ids_in(file: Path, options: ReadOptions) -> dict[str, set[str]]:
         text = as_utf8(read_bytes(file, options.max_input_bytes), None, file.name)
         events = json_source.read_bundle(text, file.name, retain_arguments=False).events.rows
         return {"task_id": {event.task_id for event in events}, "event_id": {event.event_id for event in events}}
+    if name.endswith(".parquet") and find_spec("pyarrow"):
+        return _parquet_ids(file, options)
     if not name.endswith(_TABLES):
         return {}
     encoding = options.encoding_of(file, True)
@@ -63,6 +72,22 @@ def _ids_in(file: Path, options: ReadOptions) -> dict[str, set[str]]:
         ignored = _beside_the_required(lines, layout)
         if ignored is not None:
             return _table_ids(file, layout, ignored, options)
+    return {}
+
+
+def _parquet_ids(file: Path, options: ReadOptions) -> dict[str, set[str]]:
+    """Those of its first rows, which are enough to tell a further part from a copy."""
+    from ae_adapters.parquet.scatter import normal_ids
+    from ae_adapters.parquet.table import ParquetTable
+
+    for layout in (csv_source.TRACES, csv_source.OUTCOMES):
+        table = Gather()(ParquetTable, file, replace(layout, is_foreign=True), options)
+        for batch in table.batches(_PARQUET_ROWS) if table else ():
+            return {
+                field: set(normal_ids(batch.column(field)).to_pylist())
+                for field in layout.required
+                if field.endswith("_id")
+            }
     return {}
 
 

@@ -210,7 +210,7 @@ def _write_all(files: Iterable[tuple[Path, Iterable[bytes]]], keep_old: bool, pr
     drafts: list[tuple[Path, Path, Path]] = []
     try:
         for path, pieces in files:
-            with _write_errors(path):
+            with write_errors(path):
                 if is_stream(path):
                     _write_stream(path, pieces)
                     continue
@@ -219,10 +219,10 @@ def _write_all(files: Iterable[tuple[Path, Iterable[bytes]]], keep_old: bool, pr
                 drafts.append((path, draft, target))
                 _write_draft(draft, target, pieces, private)
         for path, _, target in () if keep_old else drafts[1:]:
-            with _write_errors(path):
+            with write_errors(path):
                 target.unlink(missing_ok=True)
         for path, draft, target in drafts:
-            with _write_errors(path):
+            with write_errors(path):
                 draft.replace(target)
     finally:
         for _, draft, _ in drafts:
@@ -281,7 +281,8 @@ def _write_draft(draft: Path, target: Path, pieces: Iterable[bytes], private: bo
 
 
 @contextmanager
-def _write_errors(path: Path) -> Iterator[None]:
+def write_errors(path: Path) -> Iterator[None]:
+    """Turns what keeps this path from being written into a refusal."""
     try:
         yield
     except OSError as error:

@@ -148,6 +148,17 @@ def add_attributes(parser: ArgumentParser, purpose: str) -> None:
     parser.add_argument("--attribute", action="append", default=[], metavar="NAME", help=f"{purpose}. It may repeat")
 
 
+def add_workers(parser: ArgumentParser) -> None:
+    """Where Parquet evidence is worked on."""
+    group = parser.add_argument_group("Parquet evidence")
+    group.add_argument(
+        "--scratch", type=Path, metavar="DIR", help="where to keep scratch files (default: the system's)"
+    )
+    group.add_argument(
+        "--scheduler", metavar="ADDRESS", help="do the work on this Dask cluster, such as tcp://HOST:8786"
+    )
+
+
 def add_pins(parser: ArgumentParser, *kinds: str) -> None:
     """The digests that the user expects."""
     for kind in kinds:

@@ -66,10 +66,14 @@ def _evaluate(parser: ArgumentParser) -> None:
     )
     flags.add_pins(parser, "contract", "evidence")
     flags.add_inputs(parser)
+    flags.add_workers(parser)
 
 
 def _convert(parser: ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the bundle to write")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="PATH", help="the bundle to write, or the folder for Parquet"
+    )
+    flags.add_format(parser, ("json", "parquet"))
     flags.add_attributes(parser, "keep this attribute or column of the tasks in the bundle")
     flags.add_inputs(parser)
 
@@ -81,6 +85,7 @@ def _verify(parser: ArgumentParser) -> None:
     flags.add_comparisons(parser)
     flags.add_pins(parser, "contract", "evidence", "plan")
     flags.add_inputs(parser)
+    flags.add_workers(parser)
 
 
 def _schema(parser: ArgumentParser) -> None:

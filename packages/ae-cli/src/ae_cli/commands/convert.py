@@ -10,7 +10,7 @@ from agent_economics.commands.convert import convert
 def run(args: Namespace) -> int:
     """Write the bundle."""
     with working("Converting"):
-        written = convert(**keywords(args))
+        written = convert(**keywords(args), format=args.format)
     warn(*written.warnings)
     announce([args.out], *written.lines)
     return 0

@@ -10,7 +10,7 @@ from agent_economics.commands.verify import verify
 
 def run(args: Namespace) -> int:
     """Say whether the report agrees, and exactly what does not."""
-    with working("Recomputing"):
-        result = verify(**keywords(args), checks=args.checks)
+    with working("Recomputing") as progress:
+        result = verify(**keywords(args), checks=args.checks, progress=progress)
     show_result(result, args.format)
     return 0 if result.verified else exits.INCOMPLETE

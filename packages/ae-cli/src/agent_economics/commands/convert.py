@@ -1,4 +1,4 @@
-"""`convert`: any evidence as one bundle."""
+"""`convert`: any evidence as one bundle, or as a folder of Parquet."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,8 +7,10 @@ from typing import Unpack
 from msgspec import Struct
 
 from ae_adapters import save_bundle
+from ae_adapters.parquet.recognition import require_pyarrow
+from ae_kernel import EvidenceBundle
 from ae_kernel.phrases import counted
-from agent_economics.errors import within_means
+from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
 from agent_economics.inputs.files import PathName, protect
 from agent_economics.inputs.reading import names
@@ -25,16 +27,36 @@ def convert(
     path: Whole | None = None,
     *,
     out: PathName,
+    format: str = "json",
     attribute: str | Iterable[str] | None = None,
     **evidence: Unpack[EvidenceArguments],
 ) -> Written:
-    """Write evidence as one bundle, with the same digest and each named `attribute`. Raises `UsageError` and `EvidenceError`."""
+    """Write evidence as one bundle, or as a folder of Parquet, with the same digest and each named `attribute`.
+
+    Raises `UsageError` and `EvidenceError`.
+    """
+    if format not in ("json", "parquet"):
+        raise UsageError(f"there is no format {format!r}. Choose json or parquet.")
     given = EvidenceInput(path, evidence, names(attribute))
     target = Path(out)
-    protect(given.paths, [target])
     with within_means():
-        bundle = given.load()
-        save_bundle(bundle, target)
-    facts = _Facts(tasks=len(bundle.tasks), events=len(bundle.events), evidence_digest=bundle.digest)
-    size = f"{counted(facts.tasks, 'task')}, {counted(facts.events, 'event')}"
+        bundle, tasks, events = _as_bundle(given, target) if format == "json" else _as_parquet(given, target)
+    facts = _Facts(tasks=tasks, events=events, evidence_digest=bundle.digest)
+    size = f"{counted(tasks, 'task')}, {counted(events, 'event')}"
     return Written(facts, [f"Wrote {target}: {size}, evidence digest {bundle.digest}"], bundle.provenance.warnings)
+
+
+def _as_bundle(given: EvidenceInput, file: Path) -> tuple[EvidenceBundle, int, int]:
+    protect(given.paths, [file])
+    bundle = given.load()
+    save_bundle(bundle, file)
+    return bundle, len(bundle.tasks), len(bundle.events)
+
+
+def _as_parquet(given: EvidenceInput, folder: Path) -> tuple[EvidenceBundle, int, int]:
+    require_pyarrow(folder)
+    from agent_economics.ranges.parquet_folder import WRITTEN, write_folder
+
+    protect(given.paths, [folder, *(folder / name for name in WRITTEN)])
+    found = write_folder(given, folder)
+    return found.bundle, len(found.costed.tasks), found.events

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ae_adapters.system.files import write_atomic
 from ae_adapters.system.workers import meanwhile
+from ae_adapters.tracing.traces import Progress, no_progress
 from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, EvidenceBundle, EvidenceError
 from ae_kernel.comparing.segments import worst_decision
 from ae_kernel.engine import judged, refused
@@ -19,6 +20,7 @@ from agent_economics.errors import within_means
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
 from agent_economics.inputs.files import PathName, optional_path, protect
+from agent_economics.ranges.workers import Where
 from agent_economics.results import Result, incomplete_summary, renderer, writer_for
 
 _SHARE_FROM_EVENTS = 50_000  # fewer are hashed sooner than a process starts
@@ -54,6 +56,9 @@ def evaluate(
     expect_evidence: str | None = None,
     output: PathName | None = None,
     format: str | None = None,
+    scheduler: str | None = None,
+    scratch: PathName | None = None,
+    progress: Progress = no_progress,
     checks: Checks = None,
     **evidence: Unpack[EvidenceArguments],
 ) -> Evaluation:
@@ -68,7 +73,7 @@ def evaluate(
     target = optional_path(output)
     writer = writer_for("decision", format, target)
     protect([*given.paths, *_path_of(previous)], [target])
-    case = decide(given, checks_of(checks), question)
+    case = decide(given, checks_of(checks), question, Where(scheduler=scheduler, scratch=scratch, progress=progress))
     case = _held_to_pins(case, expect_contract, expect_evidence)
     if target is not None:
         write_atomic(target, writer.render(case).encode())
@@ -79,12 +84,13 @@ def _path_of(report: ReportGiven | None) -> list[Path]:
     return [Path(report)] if isinstance(report, str | os.PathLike) else []
 
 
-def decide(evidence: EvidenceInput, checks: Sequence[CheckSpec] | None, question: Question) -> AssuranceCase:
+def decide(
+    evidence: EvidenceInput, checks: Sequence[CheckSpec] | None, question: Question, where: Where
+) -> AssuranceCase:
     """The case for the evidence, which is INCOMPLETE if the evidence or the checks cannot be used."""
     try:
         with within_means():
-            bundle = evidence.load()
-            case = _with_digest(bundle, checks, evidence.options.processes)
+            case, bundle = _judged(evidence, checks, where)
             case = with_segments(case, bundle, question.breakdown, checks)
             case = with_change(case, question.previous, evidence.options)
             if question.explain:
@@ -96,10 +102,26 @@ def decide(evidence: EvidenceInput, checks: Sequence[CheckSpec] | None, question
         return refused(error, checks)
 
 
-def _with_digest(bundle: EvidenceBundle, checks: Sequence[CheckSpec] | None, processes: int) -> AssuranceCase:
+def _judged(
+    evidence: EvidenceInput, checks: Sequence[CheckSpec] | None, where: Where
+) -> tuple[AssuranceCase, EvidenceBundle]:
+    """Parquet is costed in ranges, unless a team's own checks need every event at hand."""
+    files = evidence.parquet_files() if checks is None else None
+    if files is not None:
+        from agent_economics.ranges.costing import outlined
+
+        found = outlined(files, evidence.options, evidence.assume, evidence.accept, where)
+        return replace(
+            judged(found.bundle, None, costed=found.costed), evidence_digest=found.bundle.digest
+        ), found.bundle
+    if where.scheduler is not None:
+        problem = "is only for Parquet evidence under the built-in checks"
+        fix = "Leave it out, or write the evidence with convert --format parquet."
+        raise EvidenceError(code="flag-does-not-apply", where="--scheduler", problem=problem, fix=fix)
+    bundle = evidence.load()
     is_large = len(bundle.event_rows.rows) >= _SHARE_FROM_EVENTS
-    with meanwhile(lambda: bundle.digest, processes if is_large else 1) as digest:
-        return replace(judged(bundle, checks), evidence_digest=digest())
+    with meanwhile(lambda: bundle.digest, evidence.options.processes if is_large else 1) as digest:
+        return replace(judged(bundle, checks), evidence_digest=digest()), bundle
 
 
 def _held_to_pins(case: AssuranceCase, contract: str | None, evidence: str | None) -> AssuranceCase:

@@ -8,7 +8,8 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from ae_adapters.formats.json_text import decode_any
-from ae_kernel import CheckSpec, EvidenceError, Problem
+from ae_adapters.tracing.traces import Progress, no_progress
+from ae_kernel import AssuranceCase, CheckSpec, EvidenceError, Problem
 from ae_kernel.phrases import counted
 from ae_render.primitives.escaping import markdown_text
 from ae_render.primitives.markdown import bullets, document, section
@@ -19,6 +20,8 @@ from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.breakdown import breakdown_of
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
+from agent_economics.inputs.files import PathName
+from agent_economics.ranges.workers import Where
 from agent_economics.results import PlainResult, Refusal, renderer
 from agent_economics.verification.first_release import comparable, has_its_problems
 from agent_economics.verification.report_diff import Diff, Difference, same_sentences
@@ -101,6 +104,9 @@ def verify(
     expect_contract: str | None = None,
     expect_evidence: str | None = None,
     expect_plan: str | None = None,
+    scheduler: str | None = None,
+    scratch: PathName | None = None,
+    progress: Progress = no_progress,
     checks: Checks = None,
     **evidence: Unpack[EvidenceArguments],
 ) -> Verification | Unverifiable:
@@ -118,7 +124,8 @@ def verify(
             else:
                 question = _as_the_report_asked(stored, asked)
                 given = EvidenceInput(path, evidence, question.breakdown.attributes)
-                fresh = _decision_again(stored, given, checks_of(checks), question)
+                where = Where(scheduler=scheduler, scratch=scratch, progress=progress)
+                fresh = _decision_again(stored, evaluate.decide(given, checks_of(checks), question, where))
             diff = _compared(stored, fresh)
     except EvidenceError as error:
         return Unverifiable(error.problems)
@@ -142,10 +149,7 @@ def _as_the_report_asked(stored: StoredReport, asked: Question) -> Question:
     return replace(asked, breakdown=breakdown, explain=stored.is_explained)
 
 
-def _decision_again(
-    stored: StoredReport, evidence: EvidenceInput, checks: Sequence[CheckSpec] | None, question: Question
-) -> Json:
-    case = evaluate.decide(evidence, checks, question)
+def _decision_again(stored: StoredReport, case: AssuranceCase) -> Json:
     fresh: Json = decode_any(renderer("decision", "json").render(case))
     if case.evidence_digest is None:
         _check_same_refusal(stored, fresh, case.problems)

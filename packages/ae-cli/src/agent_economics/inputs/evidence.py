@@ -8,9 +8,20 @@ from typing import cast
 from msgspec.structs import replace
 
 from ae_adapters.bundles.json_source import bundle_json
-from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES, load_evidence, locate
+from ae_adapters.bundles.loading import (
+    FILE_NAMES,
+    SETTINGS,
+    TRACE_NAMES,
+    EvidenceFiles,
+    load_evidence,
+    locate,
+    traces_in,
+)
+from ae_adapters.parquet.recognition import is_parquet, require_pyarrow
 from ae_adapters.system.memory import MemoryFile, Readable
+from ae_adapters.tracing.readers import reader_of
 from ae_kernel import EvidenceBundle
+from ae_kernel.errors import Gather
 from agent_economics.errors import UsageError
 from agent_economics.inputs.expecting import EVIDENCE, expecting
 from agent_economics.inputs.files import PathName, Settings, Table, paths_among, settings_of, table_of
@@ -66,7 +77,7 @@ class EvidenceInput:
         if not isinstance(self.whole, Path):
             return named
         folder = self.whole
-        held = [*TRACE_NAMES, *FILE_NAMES.values()]
+        held = [*TRACE_NAMES, *FILE_NAMES.values(), "traces.parquet", "outcomes.parquet"]
         has_traces = "traces" in self.parts or any(os.path.exists(folder / name) for name in TRACE_NAMES)  # noqa: PTH110
         if not has_traces:
             held.append("bundle.json")
@@ -80,9 +91,34 @@ class EvidenceInput:
         bundle = bundle.accepting(*self.accept)
         return bundle.assuming(**self.assume) if self.assume else bundle
 
+    def parquet_files(self) -> EvidenceFiles | None:
+        """The files, if the traces are Parquet, and so can be worked on in ranges. Raises `EvidenceError`."""
+        traces = self._traces_path()
+        if traces is None or not is_parquet(traces):
+            return None
+        require_pyarrow(traces)
+        return locate(self.whole, self._given())
+
+    def streamable_files(self) -> EvidenceFiles | None:
+        """The files, if the traces are a table of events that can be read a batch at a time. Raises `EvidenceError`."""
+        traces = self._traces_path()
+        if traces is not None and traces.name.endswith((".csv", ".csv.gz")) and not reader_of([traces], self.options):
+            return locate(self.whole, self._given())
+        return self.parquet_files()
+
+    def _traces_path(self) -> Path | None:
+        if isinstance(self.whole, EvidenceBundle):
+            return None
+        traces = self.parts.get("traces", self.whole)
+        if "traces" not in self.parts and isinstance(traces, Path) and os.path.isdir(traces):  # noqa: PTH112
+            traces = Gather()(traces_in, traces)
+        return traces if isinstance(traces, Path) else None
+
+    def _given(self) -> dict[str, Readable]:
+        return {part: _readable(part, value) for part, value in self.parts.items()}
+
     def _read(self) -> EvidenceBundle:
-        given = {part: _readable(part, value) for part, value in self.parts.items()}
-        whole = self.whole
+        given, whole = self._given(), self.whole
         if isinstance(whole, EvidenceBundle):
             whole = MemoryFile("the bundle", bundle_json(whole), ".json")
         settings = {part: given.get(part) for part in SETTINGS}

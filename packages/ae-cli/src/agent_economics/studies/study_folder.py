@@ -63,7 +63,7 @@ class StudyFolder:
         tasks, warnings = read_task_list(task_list, self._terms.options)
         tasks = repeated(tasks, trials)
         plan = self._draft(tasks, [self._reference, *candidates], task_list.name)
-        plan = replace(plan, setting_digests=given.setting_digests())
+        plan = replace(plan, setting_digests=given.setting_digests() if given.settings else None)
         self._warnings += warnings
         if plan != self._earlier and self._holds_arms(plan):
             plan = replace(plan, predeclared=False)

@@ -23,7 +23,8 @@ from ae_kernel import (
     TaskIdentity,
     TraceEvent,
 )
-from ae_kernel.costing.costs import HowToAssume, unrounded_cost_usd
+from ae_kernel.costing.costs import unrounded_cost_usd
+from ae_kernel.costing.notes import HowToAssume
 from ae_kernel.costing.pricing import PriceList, Unknown
 from ae_kernel.engine import weighed
 from ae_kernel.errors import Gather

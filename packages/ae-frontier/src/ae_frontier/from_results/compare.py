@@ -17,7 +17,9 @@ from ae_frontier.planning.plan import TAIL_RESAMPLES
 from ae_frontier.planning.write_plan import resamples_for
 from ae_frontier.stats.net import USUAL_MARGIN
 from ae_kernel import Baseline, EvidenceError, Policy, ToolRate
-from ae_kernel.costing.costs import CostBasis, HowToAssume, Ledger, unrounded_cost_usd
+from ae_kernel.costed import cost
+from ae_kernel.costing.costs import CostBasis, unrounded_cost_usd
+from ae_kernel.costing.notes import HowToAssume
 from ae_kernel.doubting.price_signs import PriceSigns
 from ae_kernel.errors import varied_first
 from ae_kernel.evidence.bundle import Places
@@ -54,20 +56,22 @@ def explore(
     found, problems, assumptions = [], [], []
     for arm in sorted(arms, key=lambda arm: (arm != question.reference, arm)):
         bundle = arm_bundle(arms[arm], (), settings | {"policy": policy}, Places(rates="a rate card (--rates)"))
-        ledger = Ledger(bundle.rates, bundle.policy, bundle.places.rates)
-        tasks = tuple(map(ledger.cost, bundle.tasks))
+        costed = cost(bundle)
+        tasks, noted = tuple(costed.tasks), costed.notes
         results[arm] = pairing.line_up(
             {task.task_id: (bool(task.acceptable), unrounded_cost_usd(task)) for task in tasks}
         )
         kept, basis = tasks if keep_tasks else (), CostBasis(bundle.rates, bundle.policy)
         found.append(Arm(arm_id=arm, source=bundle.provenance.source, tasks=kept, basis=basis))
-        gaps = arms[arm].gaps if ledger.has_unknowns else []  # the source says best why it lacks a cost
-        problems += in_arm(arm, [*gaps, *ledger.problems(bundle, _BY_FLAG_ONLY, with_gaps=not gaps)])
-        assumptions += [ArmAssumption(arm_id=arm, **asdict(a)) for a in ledger.assumptions() if a.field in stated]
+        gaps = arms[arm].gaps if noted.has_unknowns else []  # the source says best why it lacks a cost
+        problems += in_arm(arm, [*gaps, *noted.problems(_BY_FLAG_ONLY, with_gaps=not gaps)])
+        assumptions += [
+            ArmAssumption(arm_id=arm, **asdict(a)) for a in noted.assumptions(bundle.policy.assume) if a.field in stated
+        ]
         told = set(map(str, gaps))  # as problems
-        signs = PriceSigns(bundle, ledger, tasks)
+        signs = PriceSigns(bundle, costed)
         cautions[arm] = signs.free_models()
-        own_warnings = (*bundle.provenance.warnings, *ledger.warnings(), *cautions[arm])
+        own_warnings = (*bundle.provenance.warnings, *noted.warnings(bundle.rates), *cautions[arm])
         warnings[arm] = [text for text in own_warnings if text not in told]
         doubts[arm] = arm_doubts([*bundle.provenance.doubts, *signs.doubts()], signs.underpricings(), len(tasks))
     notes = list(question.notes)

@@ -27,7 +27,7 @@ def digests_of(policy: Policy | None, baseline: Baseline | None, rates: RateCard
 def departures(plan: Plan, arm: str, own: SettingDigests) -> Iterator[Problem]:
     """Each setting of the arm that is not the frozen one."""
     for name in SettingDigests.__struct_fields__:
-        frozen = getattr(plan.setting_digests, name)
+        frozen = getattr(plan.setting_digests, name, None)
         if frozen is not None and frozen.lower() != getattr(own, name):
             assumptions = ", and with no other --assume" if name == "policy" else ""
             yield Problem(

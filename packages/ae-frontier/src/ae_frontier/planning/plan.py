@@ -85,7 +85,7 @@ class Plan(Record, frozen=True, kw_only=True):
     subgroups: dict[Name, Tolerances] = field(default_factory=dict)
     confirms: Confirms | None = None
     predeclared: bool = True
-    setting_digests: SettingDigests = SettingDigests()
+    setting_digests: SettingDigests | None = None
 
     @property
     def tolerances(self) -> Tolerances:

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from math import fsum
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from ae_kernel.costing.pricing import RATE_CARD, PriceList, Unknown, entry_for, has_tokens, warnings_about
-from ae_kernel.costing.stated import stated_cost_warnings
-from ae_kernel.errors import Problem
+from ae_kernel.costing.notes import Notes, Occurrences
+from ae_kernel.costing.pricing import RATE_CARD, PriceList, Unknown, entry_for, has_tokens
+from ae_kernel.costing.stated import stated_sums
 from ae_kernel.evidence.bundle import EvidenceBundle
 from ae_kernel.evidence.records import OUTCOME_NUMBERS, Outcome, Policy, RateCard, TaskEvidence, TraceEvent
 from ae_kernel.numeric.rounding import rounded
-from ae_kernel.phrases import counted, listed
+from ae_kernel.phrases import SHOWN
 
 _MODEL_SPEND = ("model", "gap")
 
@@ -44,41 +44,15 @@ class TaskCost(Struct, frozen=True, gc=False):
 COST_PARTS = ("model_cost_usd", "tool_cost_usd", "human_cost_usd", "remediation_cost_usd", "incident_loss_usd")
 
 
-class Assumption(Struct, frozen=True, kw_only=True):
-    """A value that the user stated, and how many unknown ones it filled."""
-
-    field: str
-    value: float
-    filled: int
-
-
-class HowToAssume(Struct, frozen=True, kw_only=True):
-    """Where the user can state an assumption, which differs between commands. Next steps are worded from it."""
-
-    by_flag: str = "with --assume"
-    in_policy: bool = True
-
-    def advice(self, field: str) -> str:
-        """The end of a next step, for an unknown value that the assumption `field` can fill."""
-        hint = " (0 takes the counts as they are)" if field == "missing_output_tokens" else ""
-        policy = " or in the policy's assume object" if self.in_policy else ""
-        return f"or state an assumption {self.by_flag} {field}=NUMBER{hint}{policy}."
-
-
-BY_FLAG_OR_POLICY = HowToAssume()
-
-
 class Ledger:
     """Costs tasks one by one, and notes each value that was unknown, whether an assumption filled it or not."""
 
     def __init__(self, rates: RateCard, policy: Policy, card_name: str = RATE_CARD) -> None:
-        self._rates = rates
         self._prices = PriceList(rates, card_name)
         self._assume = policy.assume
         self._hourly_usd = policy.human_hourly_cost_usd
         self.priced_tools: set[str] = set()
-        self.assumed_entries: set[str] = set()
-        """The entries of a rate card that would have priced the events whose cost was assumed."""
+        self._assumed_entries: set[str] = set()
         self.free_despite_a_rate: list[TraceEvent] = []
         self._stating: list[TraceEvent] = []
         self._filled: Counter[str] = Counter()
@@ -87,7 +61,7 @@ class Ledger:
         self._suspect: dict[str, list[str]] = defaultdict(list)
 
     def cost(self, task: TaskEvidence) -> TaskCost:
-        """The task's cost. It means nothing if `problems` is not empty afterwards."""
+        """The task's cost. It means nothing if the notes have problems afterwards."""
         model_costs: list[float] = []
         tool_costs: list[float] = []
         calls, price_model = 0, self._prices.model_cost_usd
@@ -140,58 +114,22 @@ class Ledger:
         if cost.assumption == "unknown_event_cost_usd" and self._assume.unknown_event_cost_usd is not None:
             self._filled[cost.assumption] += 1
             if entry := entry_for(event):
-                self.assumed_entries.add(entry)
+                self._assumed_entries.add(entry)
             return self._assume.unknown_event_cost_usd
         self._unknown[cost].append(event)
         return 0.0
 
-    def assumptions(self) -> tuple[Assumption, ...]:
-        """Every stated assumption, used or not."""
-        stated = asdict(self._assume).items()
-        return tuple(Assumption(field=k, value=v, filled=self._filled[k]) for k, v in stated if v is not None)
-
-    def warnings(self) -> tuple[str, ...]:
-        """Stated costs, counts and prices that look too low."""
-        of_events = (f"{sign}: {counted(len(ids), 'event')} ({listed(ids)})." for sign, ids in self._suspect.items())
-        stated = stated_cost_warnings(self._stating, self._prices)
-        return (*of_events, *warnings_about(self._rates, self.priced_tools), *stated)
-
-    @property
-    def has_unknowns(self) -> bool:
-        """Whether any value so far was unknown, and no assumption filled it."""
-        return bool(self._blank or self._unknown)
-
-    def problems(
-        self, bundle: EvidenceBundle, how: HowToAssume = BY_FLAG_OR_POLICY, *, with_gaps: bool = True
-    ) -> list[Problem]:
-        """One problem for each cause of an unknown value, placed at its first row.
-
-        A caller that reports the source's gaps in its own words turns `with_gaps` off.
-        """
-        return [*self._blank_outcomes(bundle, how), *self._unknown_costs(bundle, how, with_gaps)]
-
-    def _blank_outcomes(self, bundle: EvidenceBundle, how: HowToAssume) -> Iterator[Problem]:
-        if not self._blank:
-            return
-        places = bundle.outcome_rows.places(outcomes[0] for outcomes in self._blank.values())
-        for (field, outcomes), where in zip(self._blank.items(), places, strict=True):
-            task_ids = tuple(outcome.task_id for outcome in outcomes)
-            problem = f"{field} is blank for {counted(len(task_ids), 'task')} ({listed(task_ids)})"
-            fix = f"Fill it in (0 for none), {how.advice(field)}"
-            yield Problem(code="blank-outcome", where=where, problem=problem, fix=fix, task_ids=task_ids)
-
-    def _unknown_costs(self, bundle: EvidenceBundle, how: HowToAssume, with_gaps: bool) -> Iterator[Problem]:
-        causes = {unknown: events for unknown, events in self._unknown.items() if with_gaps or not unknown.is_gap}
-        if not causes:
-            return
-        by_id = {event.event_id: event for event in bundle.events}
-        places = bundle.event_rows.places(by_id[events[0].event_id] for events in causes.values())
-        for (unknown, events), where in zip(causes.items(), places, strict=True):
-            task_ids = tuple(dict.fromkeys(event.task_id for event in events))
-            event_ids = [event.event_id for event in events]
-            problem = f"{unknown.cause}: {counted(len(events), 'event')} ({listed(event_ids, 3)})"
-            fix = f"{unknown.fix}, {how.advice(unknown.assumption)}"
-            yield Problem(code="unknown-cost", where=where, problem=problem, fix=fix, task_ids=task_ids)
+    def notes(self, bundle: EvidenceBundle) -> Notes:
+        """What was noted of the tasks costed so far, placed at the rows of their bundle."""
+        return Notes(
+            filled=self._filled,
+            blank=dict(zip(self._blank, _blank_outcomes(list(self._blank.values()), bundle), strict=True)),
+            unknown=dict(zip(self._unknown, _unknown_events(list(self._unknown.values()), bundle), strict=True)),
+            suspect={sign: Occurrences(count=len(ids), first_ids=ids[:SHOWN]) for sign, ids in self._suspect.items()},
+            stated=stated_sums(self._stating, self._prices),
+            priced_tools=self.priced_tools,
+            assumed_entries=self._assumed_entries,
+        )
 
     def with_calls(self, event: TraceEvent) -> TraceEvent:
         """An event without a call count, with the assumed one."""
@@ -230,6 +168,23 @@ class Ledger:
                 self._suspect["A direct cost of 0 is taken as free although the tokens have a rate"].append(
                     event.event_id
                 )
+
+
+def _blank_outcomes(groups: list[list[Outcome]], bundle: EvidenceBundle) -> Iterator[Occurrences]:
+    places = bundle.outcome_rows.places(outcomes[0] for outcomes in groups) if groups else []
+    for outcomes, where in zip(groups, places, strict=True):
+        yield Occurrences(where=where, count=len(outcomes), task_ids=[outcome.task_id for outcome in outcomes])
+
+
+def _unknown_events(groups: list[list[TraceEvent]], bundle: EvidenceBundle) -> Iterator[Occurrences]:
+    if not groups:
+        return
+    by_id = {event.event_id: event for event in bundle.events}
+    places = bundle.event_rows.places(by_id[events[0].event_id] for events in groups)
+    for events, where in zip(groups, places, strict=True):
+        first_ids = [event.event_id for event in events[:SHOWN]]
+        task_ids = list(dict.fromkeys(event.task_id for event in events))
+        yield Occurrences(where=where, count=len(events), first_ids=first_ids, task_ids=task_ids)
 
 
 class CostBasis(Struct, frozen=True):

@@ -65,7 +65,7 @@ def unknown_values(
         ledger.cost(task)
     event_rows = Rows(events.origin, tuple(events.rows)) if events else Rows(Origin("events"), ())
     outcome_rows = Rows(outcomes.origin if outcomes else Origin("outcomes"), tuple(task.outcome for task in tasks))
-    return ledger.problems(unchecked_bundle(tasks, event_rows, outcome_rows))
+    return ledger.notes(unchecked_bundle(tasks, event_rows, outcome_rows)).problems()
 
 
 def _as_labelled(task: TaskEvidence) -> TaskEvidence:

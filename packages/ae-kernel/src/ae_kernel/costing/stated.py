@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from math import fsum
 
+from msgspec import Struct
+
 from ae_kernel.costing.pricing import PriceList, Unknown
 from ae_kernel.evidence.records import TraceEvent
 from ae_kernel.numeric.figures import usd
@@ -11,8 +13,37 @@ from ae_kernel.phrases import counted, listed
 _TOLERATED_SHARE = 0.05
 
 
-def stated_cost_warnings(events: Iterable[TraceEvent], prices: PriceList) -> Iterator[str]:
-    """Which of these events are priced by their stated cost, and whether the others agree with their rates."""
+class StatedSums(Struct, frozen=True, kw_only=True):
+    """Model calls that state a cost, added up. Sums of separate tasks add up with `+`."""
+
+    taken_calls: int = 0
+    """Those that no rate prices, so that their stated cost is taken."""
+    taken_usd: float = 0.0
+    taken_models: frozenset[str] = frozenset()
+    compared_calls: int = 0
+    stated_usd: float = 0.0
+    priced_usd: float = 0.0
+
+    def __add__(self, other: "StatedSums") -> "StatedSums":
+        numbers = {
+            name: getattr(self, name) + getattr(other, name)
+            for name in self.__struct_fields__
+            if name != "taken_models"
+        }
+        return StatedSums(taken_models=self.taken_models | other.taken_models, **numbers)
+
+    def warnings(self) -> Iterator[str]:
+        """Which calls are priced by their stated cost, and whether the others agree with their rates."""
+        if self.taken_calls:
+            yield (
+                f"The cost that the source states, {usd(self.taken_usd)}, is taken for "
+                f"{counted(self.taken_calls, 'model call')} that no rate prices ({listed(sorted(self.taken_models))})."
+            )
+        yield from _disagreement(self.stated_usd, self.priced_usd, self.compared_calls)
+
+
+def stated_sums(events: Iterable[TraceEvent], prices: PriceList) -> StatedSums:
+    """The sums over those of the events that are model calls with a stated cost and no direct one."""
     taken: list[TraceEvent] = []
     stated: list[float] = []
     priced: list[float] = []
@@ -25,32 +56,35 @@ def stated_cost_warnings(events: Iterable[TraceEvent], prices: PriceList) -> Ite
         else:
             stated.append(event.stated_cost_usd)
             priced.append(cost)
-    yield from taken_as_stated(taken)
-    yield from difference(stated, priced)
+    return _taken(taken) + StatedSums(compared_calls=len(priced), stated_usd=fsum(stated), priced_usd=fsum(priced))
 
 
 def taken_as_stated(events: Sequence[TraceEvent]) -> Iterator[str]:
     """A sentence on the calls that their stated cost prices, if there are any."""
-    if not events:
-        return
-    total_usd = fsum(event.stated_cost_usd or 0 for event in events)
-    models = listed(sorted({event.model or "(not named)" for event in events}))
-    yield (
-        f"The cost that the source states, {usd(total_usd)}, is taken for {counted(len(events), 'model call')} "
-        f"that no rate prices ({models})."
-    )
+    return _taken(events).warnings()
 
 
 def difference(stated: Sequence[float], priced: Sequence[float]) -> Iterator[str]:
     """A sentence if the stated costs differ by more than 5% from the prices of the calls that they cover."""
-    stated_usd, priced_usd = fsum(stated), fsum(priced)
+    return _disagreement(fsum(stated), fsum(priced), len(priced))
+
+
+def _taken(events: Sequence[TraceEvent]) -> StatedSums:
+    return StatedSums(
+        taken_calls=len(events),
+        taken_usd=fsum(event.stated_cost_usd or 0 for event in events),
+        taken_models=frozenset(event.model or "(not named)" for event in events),
+    )
+
+
+def _disagreement(stated_usd: float, priced_usd: float, compared_calls: int) -> Iterator[str]:
     if abs(stated_usd - priced_usd) <= _TOLERATED_SHARE * priced_usd:
         return
     if stated_usd > priced_usd:
         advice = "The export may lack some calls or tokens, or the prices may be too low."
     else:
         advice = "The prices may be too high, or the source may have used other ones."
-    calls = counted(len(priced), "model call")
+    calls = counted(compared_calls, "model call")
     yield (
         f"The source states a cost of {usd(stated_usd)} where the tokens of {calls} come to {usd(priced_usd)}. "
         f"{advice} Check both against your bill."

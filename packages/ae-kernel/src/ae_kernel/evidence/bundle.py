@@ -95,10 +95,7 @@ class EvidenceBundle(ReadOnly):
 
     def accepting(self, *codes: str) -> "EvidenceBundle":
         """The same evidence with these doubts added to the policy's `accept`. Raises `EvidenceError`."""
-        if not codes:
-            return self
-        policy = asdict(self.policy) | {"accept": (*self.policy.accept, *codes)}
-        return self._with_policy(normal_policy(policy, self.places.policy))
+        return self._with_policy(with_accepted(self.policy, codes, self.places.policy)) if codes else self
 
     def _with_policy(self, policy: Policy) -> "EvidenceBundle":
         return _changed(self, policy=policy)
@@ -213,6 +210,13 @@ def relabelled(bundle: EvidenceBundle, outcomes: Mapping[str, Outcome], doubts: 
     )
 
 
+def outline_bundle(traces_name: str, outcomes_name: str, **parts: object) -> EvidenceBundle:
+    """A bundle of these parts, without any task. It stands for evidence that was checked and costed in ranges."""
+    return _sealed(
+        tasks=(), event_rows=Rows(Origin(traces_name), ()), outcome_rows=Rows(Origin(outcomes_name), ()), **parts
+    )
+
+
 def normal_policy(policy: object, where: str) -> Policy:
     """A valid policy, as it is compared and hashed. Raises `EvidenceError`."""
     valid = conform(policy, Policy, where)
@@ -221,6 +225,11 @@ def normal_policy(policy: object, where: str) -> Policy:
         fix = "Remove confidence_level. The confidence under sampling takes its place."
         raise EvidenceError(code="bad-value", where=where, problem=problem, fix=fix)
     return replace(valid, accept=tuple(sorted(set(valid.accept))))
+
+
+def with_accepted(policy: Policy, codes: Iterable[str], where: str) -> Policy:
+    """The policy with these doubts added to its `accept`. Raises `EvidenceError`."""
+    return normal_policy(replace(policy, accept=(*policy.accept, *codes)), where)
 
 
 def with_assumptions(policy: Policy, values: Mapping[str, float | None], where: str) -> Policy:

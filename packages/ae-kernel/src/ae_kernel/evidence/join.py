@@ -180,10 +180,25 @@ _TIME_AND_ID = attrgetter("timestamp", "event_id")
 
 def about_tasks(task_ids: Sequence[str], where: str, problem: str, fix: str, *, code: str) -> Problem:
     """One problem with many tasks, which are named where `problem` says `{tasks}`."""
-    tasks = f"{counted(len(task_ids), 'task')} ({listed(task_ids)})"
-    return Problem(
-        code=code, where=where, problem=problem.replace("{tasks}", tasks, 1), fix=fix, task_ids=tuple(task_ids)
-    )
+    named = problem.replace("{tasks}", _named(task_ids), 1)
+    return Problem(code=code, where=where, problem=named, fix=fix, task_ids=tuple(task_ids))
+
+
+def merged_by_code(problems: Iterable[Problem]) -> list[Problem]:
+    """The problems of several ranges of tasks. Those about many tasks become one for each code, as for a whole."""
+    alike: dict[object, list[Problem]] = {}
+    for problem in problems:
+        alike.setdefault(problem.code if problem.task_ids else problem, []).append(problem)
+    merged = []
+    for first, *others in alike.values():
+        task_ids = [task_id for problem in (first, *others) for task_id in problem.task_ids]
+        sentence = first.problem.replace(_named(first.task_ids), "{tasks}", 1)
+        merged.append(about_tasks(task_ids, first.where, sentence, first.fix, code=first.code) if task_ids else first)
+    return merged
+
+
+def _named(task_ids: Sequence[str]) -> str:
+    return f"{counted(len(task_ids), 'task')} ({listed(task_ids)})"
 
 
 def repeats(ids: Sequence[str], origin: Origin, noun: str) -> list[Problem]:

@@ -8,8 +8,9 @@ from msgspec import UNSET, Struct, UnsetType
 from ae_kernel import AssuranceCase, Baseline, CheckStatus, Coverage, Decision, Policy, Problem
 from ae_kernel.comparing.records import Change, Segment
 from ae_kernel.contracts.contract import Contract
-from ae_kernel.costing.costs import Assumption, TaskCost
+from ae_kernel.costing.costs import TaskCost
 from ae_kernel.costing.metrics import Metrics
+from ae_kernel.costing.notes import Assumption
 from ae_kernel.explaining.explanation import Sensitivity, Shortfall
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.sampling.standing import Standing

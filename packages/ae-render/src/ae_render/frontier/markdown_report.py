@@ -1,9 +1,7 @@
 """`renderer.frontier-markdown@1`: a study's decision record."""
 
-from msgspec.structs import asdict
-
 from ae_frontier.case import Comparison, FrontierCase, FrontierDecision
-from ae_frontier.planning.plan import Plan, Tolerances
+from ae_frontier.planning.plan import Plan, SettingDigests, Tolerances
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import SHOWN, listed
 from ae_render.frontier import wording
@@ -85,7 +83,7 @@ def _tolerances(own: Tolerances) -> str:
 
 
 def _plan(plan: Plan, is_pinned: bool) -> str:
-    frozen = [name for name, digest in asdict(plan.setting_digests).items() if digest]
+    frozen = [name for name in SettingDigests.__struct_fields__ if getattr(plan.setting_digests, name, None)]
     declared = "it declares so, and matches its pin" if is_pinned else "it declares so"
     settings = {
         "Experiment": plan.experiment_id,

@@ -2,7 +2,7 @@
 
 from ae_frontier.case import UNPRICED_MINUTES, Comparison, FrontierCase, FrontierDecision
 from ae_frontier.stats.net import NetFinding
-from ae_kernel.costing.costs import Assumption
+from ae_kernel.costing.notes import Assumption
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import counted, listed
 from ae_render.frontier import candidate_wording

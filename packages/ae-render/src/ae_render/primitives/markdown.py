@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from ae_kernel import Problem
-from ae_kernel.costing.costs import Assumption
+from ae_kernel.costing.notes import Assumption
 from ae_kernel.phrases import SHOWN, counted
 from ae_render.primitives.escaping import markdown_text
 

@@ -1,0 +1,113 @@
+"""Arrow's columns as the values that the kernel checks. Text in place of a number or a time is read as in a CSV file."""
+
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from itertools import repeat
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ae_adapters.formats.cells import BLANKS, CellError, Numbers, read_flag
+from ae_adapters.formats.header import Kind
+from ae_adapters.formats.times import EPOCH, Times, all_standard
+from ae_kernel.evidence.tables import Memo
+
+Refuse = Callable[[int, str, str], None]
+"""Is told the index of a cell, what is wrong with it, and the fix."""
+
+_NUMBERS = Numbers(",", tuple)
+_TEXT_READERS: dict[Kind, Callable[[str], Any]] = {
+    "flag": read_flag,
+    "count": _NUMBERS.count,
+    "amount": _NUMBERS.amount,
+    "time": Times(tuple).read,
+}
+
+
+def values_of(column: pa.Array, kind: Kind, refuse: Refuse) -> Sequence[Any]:
+    """The column's values. A null is a blank."""
+    column = plain(column)
+    if column.null_count == len(column):
+        return [""] * len(column) if kind == "text" else [None] * len(column)
+    if kind == "json":
+        return _json(column)
+    if _is_typed_as(column.type, kind):
+        return _times(column) if kind == "time" else column.to_pylist()
+    texts: list[str] = as_text(column).to_pylist()
+    if kind == "text":
+        return texts
+    return (kind == "time" and all_standard(texts)) or _read(texts, kind, refuse, is_number=_is_number(column.type))
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    """The column as text, in which a null is empty. A number is spelt as briefly as it can be."""
+    column = plain(column)
+    if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
+        return pa.array(["" if value is None else str(value) for value in column.to_pylist()], pa.string())
+    return pc.fill_null(column.cast(pa.string()), "")
+
+
+def plain(column: pa.Array) -> pa.Array:
+    """The column without its dictionary, and JSON as text."""
+    if pa.types.is_dictionary(column.type):
+        return column.dictionary_decode()
+    return column.storage if isinstance(column.type, pa.JsonType) else column
+
+
+def _is_typed_as(kind_in_file: pa.DataType, kind: Kind) -> bool:
+    """A float32 or a decimal goes by way of its text, so that 0.1 is the 0.1 of a CSV file."""
+    if kind in ("count", "amount"):
+        return bool(pa.types.is_integer(kind_in_file) or pa.types.is_float64(kind_in_file))
+    if kind == "time":
+        return bool(pa.types.is_timestamp(kind_in_file))
+    return kind == "flag" and pa.types.is_boolean(kind_in_file)
+
+
+def _is_number(kind_in_file: pa.DataType) -> bool:
+    return bool(pa.types.is_floating(kind_in_file) or pa.types.is_decimal(kind_in_file))
+
+
+def _times(column: pa.Array) -> list[Any]:
+    """A time without a zone is in UTC. Adding to the epoch is several times as quick as pyarrow's own conversion."""
+    column = column.cast(pa.timestamp(column.type.unit))
+    if column.type.unit == "ns":
+        column = pc.round_temporal(column, unit="microsecond")
+    microseconds = column.cast(pa.timestamp("us")).cast(pa.int64()).to_pylist()
+    try:
+        return list(map(EPOCH.__add__, map(timedelta, repeat(0), repeat(0), microseconds)))
+    except (TypeError, OverflowError):  # some are null, or beyond the calendar, which the kernel then refuses
+        return list(map(_time, microseconds))
+
+
+def _time(microseconds: int | None) -> object:
+    try:
+        return None if microseconds is None else EPOCH + timedelta(microseconds=microseconds)
+    except OverflowError:
+        return microseconds
+
+
+def _json(column: pa.Array) -> list[Any]:
+    if not pa.types.is_nested(column.type):
+        texts = as_text(column).to_pylist()
+        blanks = {text for text in set(texts) if len(text) < 8 and text.strip().lower() in BLANKS}
+        return ["" if text in blanks else text for text in texts] if blanks - {""} else texts
+    rows = column.to_pylist(maps_as_pydicts="lossy")
+    if not pa.types.is_struct(column.type):
+        return list(rows)
+    return [
+        row and {key: value for key, value in row.items() if value is not None} for row in rows
+    ]  # one row lacks another's keys
+
+
+def _read(texts: list[str], kind: Kind, refuse: Refuse, is_number: bool) -> list[Any]:
+    if is_number and kind in ("count", "amount"):
+        return [float(text) if text else None for text in texts]
+    memo, values = Memo(_TEXT_READERS[kind]), list[Any]()
+    for index, text in enumerate(texts):
+        try:
+            values.append(memo[text])
+        except CellError as error:
+            refuse(index, error.problem, error.fix)
+            values.append(None)
+    return values

@@ -1,0 +1,104 @@
+"""What a worker does with one range of tasks. The kernel checks, hashes and costs them as it would any bundle."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from ae_adapters.breakdowns.attributes import Attributes
+from ae_adapters.parquet.reading import Outcomes, PartRows, events_of, outcomes_of
+from ae_adapters.parquet.scatter import Slice, gathered, repeated_rows
+from ae_adapters.parquet.table import RowPlaces
+from ae_kernel import Baseline, EvidenceError, ModelRate, Outcome, Policy, Problem, ToolRate
+from ae_kernel.costed import Costed, cost
+from ae_kernel.evidence.bundle import Places, bundle_from_tables
+from ae_kernel.evidence.digest import task_hash
+from ae_kernel.evidence.join import repeats
+from ae_kernel.evidence.records import Provenance
+from ae_kernel.evidence.tables import Origin, OutcomeTable
+from ae_kernel.outline import Outlines, outlines_of
+
+MOST_PROBLEMS = 200
+"""Of one range. A part that is given twice would else have one for each of its rows."""
+
+
+class Terms(Struct, frozen=True, kw_only=True):
+    """What all ranges share."""
+
+    rates: dict[str, ModelRate | ToolRate]
+    baseline: Baseline
+    policy: Policy
+    places: Places
+    provenance: Provenance
+    event_places: RowPlaces
+    outcome_places: RowPlaces
+
+
+class Range(Struct, frozen=True, kw_only=True):
+    """The rows of one range. Its outcomes are slices if they are Parquet, and else were read already."""
+
+    events: Sequence[Slice]
+    outcomes: Sequence[Slice] = ()
+    outcome_rows: Sequence[Outcome] = ()
+    outcome_origin: Origin | None = None
+
+
+class RangeResult(Struct, kw_only=True):
+    """With `problems`, it holds nothing else."""
+
+    problems: Sequence[Problem] = ()
+    events: int = 0
+    outlines: Outlines | None = None
+    costed: Costed = field(default_factory=Costed)
+    """Without its tasks, which `outlines` holds."""
+    hashes: list[bytes] = []
+    valued: list[Outcome] = []
+    """Under sampling, the outcomes whose value is above its ceiling."""
+    attributes: Attributes = field(default_factory=dict)
+    stale_task_ids: list[str] = []
+
+
+def cost_range(terms: Terms, rows: Range) -> RangeResult:
+    """Raises `EvidenceError` only if the scratch files cannot be read."""
+    events = events_of(gathered(rows.events), terms.event_places, terms.provenance.arguments_retained)
+    outcomes = _outcomes(rows, terms.outcome_places)
+    try:
+        bundle = bundle_from_tables(
+            events.table,
+            outcomes.table,
+            rates=terms.rates,
+            baseline=terms.baseline,
+            policy=terms.policy,
+            dependency_edges=events.edges,
+            task_manifest=(),
+            provenance=terms.provenance,
+            places=terms.places,
+        )
+    except EvidenceError as error:
+        return RangeResult(problems=error.problems[:MOST_PROBLEMS])
+    costed, sampling = cost(bundle), terms.policy.sampling
+    ceiling_usd = sampling.max_business_value_usd if sampling else float("inf")
+    return RangeResult(
+        events=len(events.table.rows),
+        outlines=outlines_of(costed.tasks, terms.policy),
+        costed=replace(costed, tasks=[]),
+        hashes=list(map(task_hash, bundle.tasks)),
+        valued=[row for row in bundle.outcomes if (row.business_value_usd or 0) > ceiling_usd],
+        attributes=outcomes.attributes,
+        stale_task_ids=outcomes.stale_task_ids,
+    )
+
+
+def repeated_events(places: RowPlaces, slices: Sequence[Slice]) -> list[Problem]:
+    """The event IDs in one range of them that stand on several rows, whatever their tasks. Raises `EvidenceError`."""
+    found = repeated_rows(slices, MOST_PROBLEMS)
+    ids, rows = [event_id for event_id, _ in found], [row for _, row in found]
+    return repeats(ids, PartRows(places.name, places=places, rows=rows, ids=ids), "event")
+
+
+def _outcomes(rows: Range, places: RowPlaces) -> Outcomes:
+    if rows.outcome_origin is None:
+        return outcomes_of(gathered(rows.outcomes), places)
+    table = OutcomeTable(rows.outcome_origin)
+    table.add_rows(rows.outcome_rows)
+    return Outcomes(table)

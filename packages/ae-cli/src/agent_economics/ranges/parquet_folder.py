@@ -1,0 +1,101 @@
+"""Write evidence as a Parquet folder. Events from CSV or Parquet pass through in batches, and are never all held."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+from msgspec.structs import replace
+
+from ae_adapters import ReadOptions
+from ae_adapters.bundles.csv_source import TRACES
+from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES, EvidenceFiles, open_sheet
+from ae_adapters.bundles.outcomes_file import read_outcomes_file
+from ae_adapters.formats.sheet import Sheet
+from ae_adapters.parquet.reading import IDENTITIES_NAME
+from ae_adapters.parquet.recognition import is_parquet
+from ae_adapters.parquet.table import ParquetTable
+from ae_adapters.parquet.writing import copy_events, write_events, write_outcomes
+from ae_adapters.studies.task_manifest import manifest_json
+from ae_adapters.system.files import write_errors
+from ae_kernel import EvidenceBundle, EvidenceError, Outcome, TraceEvent
+from ae_kernel.evidence.digest import without_defaults
+from ae_kernel.evidence.records import Provenance
+from ae_kernel.evidence.tables import EventTable, Origin
+from agent_economics.inputs.evidence import EvidenceInput
+from agent_economics.ranges.costing import Outlined, outlined
+from agent_economics.ranges.workers import Where
+
+_IN_THE_WAY = (*TRACE_NAMES, "bundle.json", "outcomes.csv", "traces", "outcomes")
+WRITTEN = (*(FILE_NAMES[part] for part in SETTINGS), IDENTITIES_NAME, "outcomes.parquet", "traces.parquet")
+
+
+def write_folder(evidence: EvidenceInput, folder: Path) -> Outlined:
+    """Write the files beside the folder's own, check them, and only then put them in place. Raises `EvidenceError`."""
+    if held := [name for name in _IN_THE_WAY if (folder / name).exists()]:
+        problem = f"holds {held[0]}, which would be read in place of what is written"
+        raise EvidenceError(code="not-overwritten", where=folder.name, problem=problem, fix="Choose another --out.")
+    with write_errors(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".draft-", dir=folder) as name:
+            draft = Path(name)
+            found = _drafted(evidence, draft)
+            (folder / WRITTEN[-1]).unlink(missing_ok=True)  # until the new one is there, the folder is no evidence
+            for file in WRITTEN:
+                (folder / file).unlink(missing_ok=True)
+                if (draft / file).exists():
+                    (draft / file).replace(folder / file)
+    return found
+
+
+def _drafted(evidence: EvidenceInput, draft: Path) -> Outlined:
+    """The draft's own check gives the digest, and is the first to see all events of a streamed source together."""
+    options, files = evidence.options, evidence.streamable_files()
+    traces = draft / "traces.parquet"
+    if files is None:
+        bundle = evidence.load()
+        write_events(traces, bundle.events, bundle.dependency_edges, bundle.provenance)
+        _write_the_rest(bundle, bundle.outcomes, draft)
+        settings = {part: draft / FILE_NAMES[part] for part in SETTINGS}
+        written = EvidenceFiles(traces=traces, outcomes=draft / "outcomes.parquet", **settings)
+        return outlined(written, replace(options, attributes=tuple(bundle.attributes)), {}, (), Where(scratch=draft))
+
+    assert isinstance(files.traces, Path)
+    source = files.traces if is_parquet(files.traces) else _from_csv(files.traces, options, draft / "csv" / traces.name)
+    found = outlined(replace(files, traces=source), options, evidence.assume, evidence.accept, Where(scratch=draft))
+    copy_events(ParquetTable(source, TRACES, options), traces, found.bundle.provenance)
+    labels = read_outcomes_file(files.outcomes, options).table if files.outcomes else None
+    _write_the_rest(found.bundle, labels.rows if labels else (), draft)
+    return found
+
+
+def _from_csv(file: Path, options: ReadOptions, target: Path) -> Path:
+    sheet = open_sheet(file, TRACES, options)
+    provenance = Provenance(
+        source_id="source.csv",
+        warnings=tuple(sheet.warnings),
+        doubts=tuple(sheet.doubts()),
+        arguments_retained=options.retain_arguments,
+    )
+    target.parent.mkdir()
+    write_events(target, _streamed_events(sheet, options.retain_arguments), (), provenance)
+    return target
+
+
+def _streamed_events(sheet: Sheet, retain_arguments: bool) -> Iterator[TraceEvent]:
+    for columns in sheet.typed_batches():
+        row_numbers = sheet.row_numbers[-len(columns["task_id"]) :]
+        table = EventTable(Origin(sheet.name, "row", row_numbers), retain_arguments)
+        table.add_columns(columns)
+        if table.problems:
+            raise EvidenceError(table.problems)
+        yield from table.rows
+
+
+def _write_the_rest(bundle: EvidenceBundle, outcomes: Sequence[Outcome], draft: Path) -> None:
+    write_outcomes(draft / "outcomes.parquet", outcomes, bundle.attributes)
+    for part in SETTINGS:
+        document = msgspec.json.encode(without_defaults(getattr(bundle, part)))
+        (draft / FILE_NAMES[part]).write_bytes(msgspec.json.format(document) + b"\n")
+    if bundle.task_manifest:
+        (draft / IDENTITIES_NAME).write_bytes(manifest_json(bundle.task_manifest))

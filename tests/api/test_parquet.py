@@ -1,0 +1,303 @@
+"""Parquet is decided in ranges, and gives the report that the same rows give as CSV."""
+
+import errno
+import json
+import os
+import random
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from datetime import datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from distributed import Client, LocalCluster, WorkerPlugin
+
+import agent_economics as ae
+from ae_adapters.parquet import scatter
+from ae_adapters.system import extras
+from agent_economics.ranges import cluster, splitting
+from builders import POLICY, RATES, ROOT, evidence, model_call, outcome, tool_call, write_folder, write_json
+
+ODD_IDS = ["e\u0301", " padded ", "Z z", "\U0001f600", "\uff21", "007"]
+SAMPLING = {"seed": 1, "confidence": 0.95, "max_outcome_cost_usd": 1, "max_business_value_usd": 10}
+
+
+@pytest.fixture(autouse=True)
+def small_ranges(monkeypatch):
+    monkeypatch.setattr(scatter, "_SAMPLE_EVERY", 1)
+    monkeypatch.setattr(splitting, "RANGE_EVENTS", 40)
+    monkeypatch.setattr(splitting, "_RANGE_EVENT_IDS", 100)
+
+
+def varied(**parts):
+    """66 tasks of up to seven calls, over several days. Some repeat a tool, and some are in the queue `slow`."""
+    ids = [*ODD_IDS, *(f"t{number:02}" for number in range(60))]
+    events, outcomes = [], []
+    for number, task in enumerate(ids):
+        day = {"timestamp": f"2026-03-{1 + number % 9:02}T23:50:00Z"}
+        events.append(model_call(task, input_tokens=1000 + 37 * number, **day))
+        events += [tool_call(task, step, arguments={"page": step}) for step in range(2, 2 + number % 7)]
+        outcomes.append(
+            outcome(task, number % 11 > 0, human_minutes=number % 3, queue="slow" if number % 11 < 2 else "")
+        )
+    return evidence(0, events=events, outcomes=outcomes) | parts
+
+
+def table_of(rows):
+    titles = dict.fromkeys(title for row in rows for title in row)
+    cells = {title: [row.get(title) for row in rows] for title in titles}
+    if "arguments" in cells:
+        cells["arguments"] = [value and json.dumps(value) for value in cells["arguments"]]
+    if "timestamp" in cells:
+        cells["timestamp"] = list(map(datetime.fromisoformat, cells["timestamp"]))
+    return pa.table(cells)
+
+
+def warehouse(folder, document, retyped=lambda table: table):
+    """Shuffled rows in three parts, beside a marker file."""
+    events = random.Random(1).sample(document["events"], len(document["events"]))
+    table = retyped(table_of(events))
+    (folder / "traces").mkdir(parents=True)
+    (folder / "traces/_SUCCESS").touch()
+    size = len(table) // 3 + 1
+    for part in range(3):
+        pq.write_table(table.slice(part * size, size), folder / f"traces/part-{part}.parquet", row_group_size=50)
+    pq.write_table(table_of(document["outcomes"][::-1]), folder / "outcomes.parquet")
+    for part in ("rates", "baseline", "policy"):
+        write_json(folder / f"{part}.json", document[part])
+    return folder
+
+
+def essence(result):
+    """The report, but for the names of its source and its files."""
+    report = result.to_dict()
+    report["manifest"]["source"] = None
+    report["problems"] = [problem | {"where": None} for problem in report["problems"]]
+    return json.loads(json.dumps(report).replace("outcomes.parquet", "outcomes.csv").replace("traces.csv", "traces"))
+
+
+def with_rows(part, change, **parts):
+    document = varied(**parts)
+    return document | {part: [row | change(number, row) for number, row in enumerate(document[part])]}
+
+
+ASSUMING = POLICY | {"assume": {"unknown_event_cost_usd": 0.01, "human_minutes": 1}}
+CASES = {
+    "plain": varied(),
+    "over the caps": varied(policy=POLICY | {"max_calls_per_task": 5}),
+    "unknown costs": varied(rates={"tool:*": RATES["tool:*"]}),
+    "blank numbers": with_rows("outcomes", lambda n, row: {"human_minutes": None} if n % 5 == 0 else {}),
+    "unlabelled": with_rows("outcomes", lambda n, row: {"acceptable": None} if n > 55 else {}),
+    "assumed near a rate": varied(rates={"large-2": RATES["large"], "tool:*": RATES["tool:*"]}, policy=ASSUMING),
+    "per thousand": varied(rates=RATES | {"large": {"input_per_million_usd": 0.019, "output_per_million_usd": 9}}),
+    "misspelt tool": varied(rates=RATES | {"tool:lookups": {"per_call_usd": 5}}),
+    "stated and zero costs": with_rows(
+        "events", lambda n, row: {"stated_cost_usd": 0.5} if n % 2 else {"direct_cost_usd": 0}
+    ),
+    "losses": with_rows("outcomes", lambda n, row: {"refunds": n}),
+    "a sample": with_rows(
+        "outcomes", lambda n, row: {"acceptable": n % 9 > 0 or None}, policy=POLICY | {"sampling": SAMPLING}
+    ),
+    "above a ceiling": varied(policy=POLICY | {"sampling": SAMPLING | {"max_business_value_usd": 9}}),
+}
+
+
+@pytest.mark.parametrize("document", CASES.values(), ids=CASES)
+def test_ranges_give_the_report_of_the_whole(tmp_path, document):
+    flags = {"by": ["queue", "day"], "timezone": "Asia/Kathmandu", "explain": True}
+    expected = ae.evaluate(write_folder(tmp_path / "text", document), **flags)
+    folder = warehouse(tmp_path / "parts", document)
+    assert essence(ae.evaluate(folder, **flags)) == essence(expected)
+    assert essence(ae.evaluate(folder, outcomes=tmp_path / "text/outcomes.csv", **flags)) == essence(expected)
+
+
+def retype(**types):
+    def change(table):
+        for title, kind in types.items():
+            column = table.column(title)
+            table = table.drop_columns(title).append_column(
+                title, kind(column) if callable(kind) else column.cast(kind)
+            )
+        return table
+
+    return change
+
+
+@pytest.mark.parametrize(
+    "retyped",
+    [
+        retype(model=lambda column: column.dictionary_encode(), task_id=lambda column: column.dictionary_encode()),
+        retype(timestamp=pa.timestamp("ns"), input_tokens=pa.float64(), output_tokens=pa.decimal128(38, 0)),
+        retype(timestamp=pa.timestamp("ms", "America/New_York"), name=pa.large_string(), input_tokens=pa.int32()),
+        retype(timestamp=pa.string(), input_tokens=pa.string(), direct_cost_usd=pa.float32()),
+        retype(direct_cost_usd=lambda column: pa.array([v and Decimal(str(v)) for v in column.to_pylist()])),
+        retype(arguments=lambda column: pa.array([v and json.loads(v) for v in column.to_pylist()])),
+        lambda table: table.rename_columns([title.upper() for title in table.column_names]),
+    ],
+)
+def test_a_column_of_any_usual_type_gives_the_same_digest(tmp_path, retyped):
+    document = with_rows("events", lambda n, row: {"direct_cost_usd": 0.1 if n % 4 == 0 else None})
+    digest = ae.load(write_folder(tmp_path / "text", document)).digest
+    folder = warehouse(tmp_path / "parts", document, retyped)
+    assert ae.evaluate(folder).case.evidence_digest == ae.load(folder).digest == digest
+
+
+def test_partition_folders_stand_for_columns(tmp_path):
+    folder = warehouse(tmp_path, varied())
+    digest = ae.load(folder).digest
+    shutil.rmtree(folder / "traces")
+    pq.write_to_dataset(table_of(varied()["events"]), folder / "traces", partition_cols=["event_type", "name"])
+    assert ae.evaluate(folder).case.evidence_digest == digest
+
+
+def problems_of(folder, **flags):
+    return [(problem.code, problem.where) for problem in ae.evaluate(folder, **flags).problems]
+
+
+def test_a_bad_value_is_placed_by_part_row_and_id(tmp_path):
+    folder = warehouse(tmp_path, varied())
+    pq.write_table(
+        table_of([model_call("t01", 90), model_call("t01", 91, direct_cost_usd=float("nan"))]), folder / "traces/z"
+    )
+    assert problems_of(folder) == [("bad-value", "traces/z, row 2 ('t01/91'), direct_cost_usd")]
+
+
+def test_an_event_id_that_two_ranges_share_is_refused(tmp_path):
+    folder = warehouse(tmp_path, varied())
+    pq.write_table(table_of([model_call("t59", event_id="t00/1")]), folder / "traces/z.parquet")
+    assert problems_of(folder) == [("repeated-id", "traces/z.parquet, row 1 ('t00/1')")]
+
+
+def test_a_part_that_is_cut_doubled_or_left_beside_gives_no_green_and_no_scratch_file(tmp_path):
+    folder, scratch = warehouse(tmp_path / "parts", varied()), tmp_path / "scratch"
+    scratch.mkdir()
+    shutil.copy(folder / "traces/part-0.parquet", folder / "traces/part-9.parquet")
+    assert {code for code, _ in problems_of(folder, scratch=scratch)} == {"repeated-id"}
+    (folder / "traces/part-9.parquet").write_bytes((folder / "traces/part-0.parquet").read_bytes()[:-50])
+    assert problems_of(folder, scratch=scratch) == [("damaged-input", "traces/part-9.parquet")]
+    (folder / "traces/part-9.parquet").unlink()
+    pq.write_table(table_of([model_call("late")]), folder / "traces-2.parquet")
+    assert problems_of(folder, scratch=scratch) == [("unread-file", "traces-2.parquet")]
+    assert list(scratch.iterdir()) == []
+
+
+def test_a_full_disk_names_the_scratch_flag_and_replaces_a_green_report(tmp_path, monkeypatch):
+    folder, report = warehouse(tmp_path / "parts", varied()), tmp_path / "report.json"
+    assert ae.evaluate(folder, output=report).decision == "SCALE"
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "full")
+
+    monkeypatch.setattr(scatter.pa.ipc, "new_file", full)
+    (problem,) = ae.evaluate(folder, output=report, scratch=tmp_path).problems
+    assert ("No space left" in problem.problem, "--scratch" in problem.fix) == (True, True)
+    assert json.loads(report.read_text())["decision"] == "INCOMPLETE"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["parts", "report.json"]
+
+
+def test_ctrl_c_leaves_no_scratch_file(tmp_path):
+    folder, scratch = warehouse(tmp_path / "parts", varied()), tmp_path / "scratch"
+    scratch.mkdir()
+    program = (
+        "import os, signal, sys, ae_cli; from agent_economics.ranges import costing\n"
+        "costing._Whole.add = lambda *_: os.kill(os.getpid(), signal.SIGINT)\n"
+        "sys.exit(ae_cli.main(sys.argv[1:]))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program, "evaluate", folder, "--scratch", scratch], capture_output=True
+    )
+    assert (done.returncode, done.stdout, list(scratch.iterdir())) == (130, b"", [])
+
+
+def test_a_missing_extra_gets_its_command(tmp_path, monkeypatch):
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
+    (problem,) = ae.evaluate(warehouse(tmp_path, varied())).problems
+    assert (problem.code, "pip install pyarrow" in problem.fix) == ("missing-extra", True)
+
+
+@pytest.mark.parametrize("source", ["text", "parts", "bundle.json"])
+def test_convert_keeps_the_digest_the_named_attributes_and_the_doubts(tmp_path, source):
+    document = CASES["losses"]
+    ae.convert(write_folder(tmp_path / "text", document), out=tmp_path / "bundle.json", attribute="queue")
+    warehouse(tmp_path / "parts", document)
+    written = ae.convert(tmp_path / source, out=tmp_path / "out", format="parquet", attribute="queue").to_dict()
+    before, after = (ae.evaluate(tmp_path / name, by="queue").case for name in (source, "out"))
+    assert written["evidence_digest"] == after.evidence_digest == before.evidence_digest
+    assert (after.segments, after.problems) == (before.segments, before.problems)
+    assert sorted(path.suffix for path in (tmp_path / "out").iterdir()) == [".json"] * 3 + [".parquet"] * 2
+    assert set(pq.read_table(tmp_path / "out/traces.parquet").column("arguments").to_pylist()) == {"{}", '{"page":0}'}
+
+
+def test_convert_keeps_edges_and_identities(tmp_path):
+    identities = [
+        {"task_id": f"t{n:02}", "input_digest": f"{n % 2:064}", "rubric_version": "1", "trial": n} for n in range(8)
+    ]
+    edges = [("t01/1", "t01/2"), ("t01/2", "t01/1"), ("t02/1", "t02/2")]
+    made = ae.make_evidence_bundle(**evidence(dependency_edges=edges, task_manifest=identities))
+    ae.convert(made, out=tmp_path, format="parquet")
+    assert ae.evaluate(tmp_path).to_dict() == ae.evaluate(made).to_dict()
+
+
+def test_convert_leaves_a_folder_of_other_evidence_alone(tmp_path):
+    with pytest.raises(ae.EvidenceError, match=r"holds traces\.csv"):
+        ae.convert(ROOT / "examples/support", out=write_folder(tmp_path), format="parquet")
+
+
+def test_usage_verify_and_own_checks_read_parquet(tmp_path):
+    text, folder = write_folder(tmp_path / "text", varied()), warehouse(tmp_path / "parts", varied())
+    assert ae.usage(folder).to_dict()["totals"] == ae.usage(text).to_dict()["totals"]
+    assert ae.verify(ae.evaluate(text), folder).verified
+    assert ae.evaluate(folder, checks=ae.default_checks()).to_dict() == ae.evaluate(folder).to_dict()
+
+
+@pytest.fixture
+def dask():
+    settings = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as own,
+        Client(own, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_a_cluster_gives_the_same_report_although_a_worker_is_killed(tmp_path, dask):
+    folder, mark = warehouse(tmp_path / "parts", varied()), tmp_path / "killed"
+
+    class DiesOnce(WorkerPlugin):
+        started = 0
+
+        def transition(self, key, start, finish, **_):
+            self.started += finish == "executing"
+            if self.started == 5 and not mark.exists():
+                mark.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    dask.register_plugin(DiesOnce())
+    assert ae.evaluate(folder, scheduler=dask.scheduler.address).to_dict() == ae.evaluate(folder).to_dict()
+    assert mark.exists()
+
+    def run_other_code():
+        cluster.code_digest = lambda: "another"
+
+    deadline = time.monotonic() + 30
+    while len(dask.nthreads()) < 2 and time.monotonic() < deadline:
+        time.sleep(0.1)
+    dask.run(run_other_code, workers=list(dask.nthreads())[:1])
+    assert problems_of(folder, scheduler=dask.scheduler.address) == [("cluster-failed", "a worker")]
+
+
+def test_a_scheduler_that_is_absent_or_not_needed_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_WAIT_SECONDS", 0.2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        assert problems_of(warehouse(tmp_path, varied()), scheduler=address) == [
+            ("cluster-failed", f"--scheduler {address}")
+        ]
+        assert problems_of(ROOT / "examples/support", scheduler=address) == [("flag-does-not-apply", "--scheduler")]
