@@ -48,7 +48,10 @@ class RunningCase:
         of_prices = [doubt for doubt in self._case.doubts if doubt not in self._bundle.provenance.doubts]
         lasting = [problem for problem in self._case.problems if problem.code in _WHATEVER_THE_LABELS]
         case = replace(self._case, problems=tuple(lasting), doubts=(*bundle.provenance.doubts, *of_prices))
-        unknown = [*ledger.notes(bundle).problems(), *ceiling_problems(bundle, list(changed.values()), bundle.policy.sampling)]
+        unknown = [
+            *ledger.notes(bundle).problems(),
+            *ceiling_problems(bundle, list(changed.values()), bundle.policy.sampling),
+        ]
         if unknown:
             problems = varied_first(unknown + lasting)
             return AssuranceCase(problems=problems, doubts=case.doubts, contract=case.contract, policy=case.policy)

@@ -20,7 +20,7 @@ from agent_economics.errors import within_means
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
 from agent_economics.inputs.files import PathName, optional_path, protect
-from agent_economics.ranges.workers import Where
+from agent_economics.ranges.where import Where
 from agent_economics.results import Result, incomplete_summary, renderer, writer_for
 
 _SHARE_FROM_EVENTS = 50_000  # fewer are hashed sooner than a process starts

@@ -21,7 +21,7 @@ from agent_economics.inputs.breakdown import breakdown_of
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
 from agent_economics.inputs.files import PathName
-from agent_economics.ranges.workers import Where
+from agent_economics.ranges.where import Where
 from agent_economics.results import PlainResult, Refusal, renderer
 from agent_economics.verification.first_release import comparable, has_its_problems
 from agent_economics.verification.report_diff import Diff, Difference, same_sentences

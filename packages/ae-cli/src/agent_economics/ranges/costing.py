@@ -26,7 +26,8 @@ from ae_kernel.evidence.join import identity_problems, merged_by_code
 from ae_kernel.evidence.validation import conform, conform_rates, normal_id
 from agent_economics.ranges.one_range import MOST_PROBLEMS, RangeResult, Terms, cost_range, repeated_events
 from agent_economics.ranges.splitting import Steps, split
-from agent_economics.ranges.workers import Where, workers
+from agent_economics.ranges.where import Where
+from agent_economics.ranges.workers import workers
 
 
 class Outlined(Struct, frozen=True):

@@ -24,7 +24,7 @@ from ae_kernel.evidence.records import Provenance
 from ae_kernel.evidence.tables import EventTable, Origin
 from agent_economics.inputs.evidence import EvidenceInput
 from agent_economics.ranges.costing import Outlined, outlined
-from agent_economics.ranges.workers import Where
+from agent_economics.ranges.where import Where
 
 _IN_THE_WAY = (*TRACE_NAMES, "bundle.json", "outcomes.csv", "traces", "outcomes")
 WRITTEN = (*(FILE_NAMES[part] for part in SETTINGS), IDENTITIES_NAME, "outcomes.parquet", "traces.parquet")

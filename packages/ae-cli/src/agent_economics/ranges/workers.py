@@ -6,30 +6,18 @@ from contextlib import ExitStack, contextmanager
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from msgspec import Struct
-
+from ae_adapters.parquet.scatter import scratch_error
 from ae_adapters.system.extras import require
 from ae_adapters.system.workers import shared_map
-from ae_adapters.tracing.traces import Progress, no_progress
-from agent_economics.inputs.files import PathName
+from agent_economics.ranges.where import Where
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 """Gives a function's result for each item, in order."""
 
 
-class Where(Struct, frozen=True, kw_only=True):
-    """The flags that say where large evidence is worked on. They never change a result."""
-
-    scheduler: str | None = None
-    scratch: PathName | None = None
-    progress: Progress = no_progress
-
-
 @contextmanager
 def workers(where: Where, processes: int) -> Iterator[tuple[Map, str]]:
     """A map over this machine's processes or a cluster's, and a folder that is removed however the work ends."""
-    from ae_adapters.parquet.scatter import scratch_error
-
     with ExitStack() as cleanup:
         try:
             folder = TemporaryDirectory(prefix="agent-economics-", dir=where.scratch, ignore_cleanup_errors=True)
