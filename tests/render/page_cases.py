@@ -62,4 +62,9 @@ PAGES = {
     "adopt": lambda _: ae.frontier(ROOT / "examples/compute-frontier"),
     "incomplete-study": lambda folder: ae.frontier(write_study(folder, min_paired_tasks=99)),
     "hostile-study": hostile_study,
+    "usage": lambda _: ae.usage(ROOT / "examples/claude-code", by=["day", "agent"]),
+    "hostile-usage": lambda _: ae.usage(
+        [model_call(name, model=name) for name in (HOSTILE, UNBROKEN, "large")], rates=RATES, by="model"
+    ),
+    "refused-usage": lambda folder: ae.usage(folder / "absent"),
 }

@@ -11,7 +11,7 @@ from page_cases import changed, sample, tickets
 
 import agent_economics as ae
 from ae_adapters.breakdowns.trend import trend_of
-from builders import POLICY, ROOT, evidence, model_call, write_folder, write_study
+from builders import POLICY, RATES, ROOT, evidence, model_call, write_folder, write_study
 
 RESULTS = ROOT / "examples/model-switch/results.csv"
 
@@ -109,6 +109,7 @@ def test_the_bytes_depend_on_neither_the_process_nor_the_order_of_rows():
 COMMANDS = [
     ("evaluate", ROOT / "examples/support"),
     ("compare", RESULTS, "--reference", "large"),
+    ("usage", ROOT / "examples/claude-code", "--by", "agent"),
 ]
 
 
@@ -134,9 +135,24 @@ def test_an_input_is_never_overwritten(cli, tmp_path, command):
     file = write_folder(tmp_path, evidence()) / "traces.csv"
     before = file.read_bytes()
     assert cli(command[0], file, *command[2:], "--output", file).code == 64
+    assert cli(command[0], tmp_path, *command[2:], "--output", file).code == 64
     assert file.read_bytes() == before
 
 
 def test_frontier_also_writes_its_page(cli, tmp_path):
     cli("frontier", ROOT / "examples/compute-frontier", "--output-dir", tmp_path)
     assert words((tmp_path / "frontier.html").read_text("utf-8"), "<h1") == "Switch from 'large' to 'routed'."
+
+
+def test_usage_gives_the_cost_first_and_each_group_with_its_share():
+    page = ae.usage(tickets(days=2)["traces"], rates=RATES, by="day").render("html")
+    assert words(page, "<h1") == "The calls of 200 tasks cost $6.00."
+    assert "By day (UTC) 2026-03-02 $3.00 50.0% 2026-03-03 $3.00 50.0%" in words(page)
+
+
+def test_a_cost_that_is_unknown_never_reads_as_whole():
+    unpriced = model_call("other", model="unlisted")
+    pages = [ae.usage(calls, rates=RATES).render("html") for calls in ([unpriced], [unpriced, model_call("t")])]
+    headlines = [words(page, "<h1") for page in pages]
+    assert headlines == ["The calls of 1 task cost an unknown amount.", "The calls of 2 tasks cost at least $0.03."]
+    assert "Not in the cost: Tokens of 1 model have no price" in words(pages[1], "<header")

@@ -84,6 +84,13 @@ class Refusal(PlainResult):
     def __init__(self, problems: Sequence[Problem]) -> None:
         self.problems = problems
 
+    def render(self, format: str) -> str:
+        if format != "html":
+            return super().render(format)
+        from ae_render.html.usage_page import render_refusal_page
+
+        return render_refusal_page(self.problems)
+
     def _data(self) -> object:
         return {"decision": "INCOMPLETE", "problems": self.problems}
 

@@ -102,6 +102,13 @@ RENDERERS = (
         "Groups or tasks, for a spreadsheet",
     ),
     Renderer(
+        "renderer.usage-html@1",
+        "usage",
+        "html",
+        "html.usage_page:render_usage_page",
+        "Tokens, calls and cost, as a page to send",
+    ),
+    Renderer(
         "renderer.power-markdown@1",
         "power",
         "markdown",

@@ -96,7 +96,7 @@ def _schema(parser: ArgumentParser) -> None:
 def _usage(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="trace exports, as files or folders")
     parser.add_argument("--rates", type=Path, metavar="FILE", help="a rate card (default: list prices)")
-    flags.add_format(parser, renderers_of("usage"))
+    flags.add_output(parser, renderers_of("usage"))
     breakdown = flags.add_breakdown(
         parser, "group by day, week, month, model, agent, or an attribute such as project or attribute:KEY"
     )

@@ -15,7 +15,16 @@ from ae_frontier.from_results.compare import Question, explore
 from ae_kernel import EvidenceError
 from agent_economics.errors import within_means
 from agent_economics.inputs.expecting import RESULTS, expecting
-from agent_economics.inputs.files import PathName, Settings, Table, optional_path, protect, settings_of, tables_of
+from agent_economics.inputs.files import (
+    PathName,
+    Settings,
+    Table,
+    optional_path,
+    protect,
+    protect_within,
+    settings_of,
+    tables_of,
+)
 from agent_economics.inputs.reading import Reading, read_options
 from agent_economics.inputs.result_prices import priced
 from agent_economics.inputs.values import assumptions, stated
@@ -57,6 +66,7 @@ def compare(
         files = tables_of(results, "results")
         card = settings_of(rates, "rates")
         protect([*files, card], [*artifacts_in(folder), target])
+        protect_within(files, target)
         case = answer(question, files, card, options)
     except EvidenceError as error:
         case = FrontierCase(reference_arm=reference, problems=error.problems)

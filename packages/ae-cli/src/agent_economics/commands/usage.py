@@ -7,6 +7,7 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
+from ae_adapters.system.files import write_atomic
 from ae_adapters.system.memory import Readable
 from ae_adapters.tracing.attributes import AGENT
 from ae_adapters.tracing.exports import add_own_columns, read_export, read_rates, require_attributes
@@ -21,9 +22,18 @@ from ae_kernel.phrases import counted
 from agent_economics.errors import within_means
 from agent_economics.inputs.breakdown import breakdown_of, days_between
 from agent_economics.inputs.expecting import EXPORTS, expecting
-from agent_economics.inputs.files import Settings, Table, settings_of, tables_of
+from agent_economics.inputs.files import (
+    PathName,
+    Settings,
+    Table,
+    optional_path,
+    protect,
+    protect_within,
+    settings_of,
+    tables_of,
+)
 from agent_economics.inputs.reading import Reading, read_options
-from agent_economics.results import Refusal, Report, Result
+from agent_economics.results import Refusal, Report, Result, writer_for
 
 
 def usage(
@@ -34,6 +44,8 @@ def usage(
     since: str | date | None = None,
     until: str | date | None = None,
     timezone: str | None = None,
+    output: PathName | None = None,
+    format: str | None = None,
     progress: Progress = no_progress,
     **reading: Unpack[Reading],
 ) -> Result:
@@ -44,21 +56,34 @@ def usage(
 
     `by` adds groups, by attributes or by `day`, `week`, `month`, `model` or `agent`. `since` and `until` keep the calls
     of those days, which begin in `timezone`. Raises `UsageError` for a bad date or zone.
+
+    `output` is written even for INCOMPLETE, in the `format` that its name suggests unless one is given. Raises
+    `EvidenceError` if it cannot be written.
     """
     breakdown = breakdown_of(by, timezone)
     grouping = Grouping(names=breakdown.names, timezone=breakdown.timezone, zone=breakdown.zone)
     first, last = days_between(since, until)
     selection = Selection(since=first, until=last, timezone=breakdown.timezone) if first or last else None
     options = replace(read_options(reading), attributes=tuple(name for name in grouping.names if name not in OF_CALLS))
+    target = optional_path(output)
+    writer = writer_for("usage", format, target)
+    result: Result
     try:
         exports = tables_of(paths, "traces")
         card = settings_of(rates, "rates")
+        protect([*exports, card], [target])
+        protect_within(exports, target)
         with expecting(exports, EXPORTS, {"rates": card}), within_means():
             found = _summarised(exports, card, options, progress, grouping, selection)
     except EvidenceError as error:
-        return Refusal(error.problems)
-    totals = found.totals
-    return Report("usage", found, f"{counted(totals.tasks, 'task')}, {usd(totals.known_cost_usd)} of known cost")
+        result = Refusal(error.problems)
+    else:
+        totals = found.totals
+        result = Report("usage", found, f"{counted(totals.tasks, 'task')}, {usd(totals.known_cost_usd)} of known cost")
+    if target is not None:
+        has_no_rows = result.problems and writer.format == "csv"
+        write_atomic(target, b"" if has_no_rows else result.render(writer.format).encode())
+    return result
 
 
 def _summarised(

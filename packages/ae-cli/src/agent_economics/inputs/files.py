@@ -59,3 +59,12 @@ def protect(inputs: Iterable[object], outputs: Iterable[Path | None]) -> None:
     for target in paths_among(outputs):
         if any(same_file(source, target) for source in sources):
             raise UsageError(f"{target} is an input, and is never overwritten. Choose another output.")
+
+
+def protect_within(inputs: Iterable[object], output: Path | None) -> None:
+    """Raises `UsageError` rather than write over a file in a folder that is read. No reader takes a page or Markdown."""
+    if output is None or output.suffix.lower() in (".html", ".md") or not os.path.isfile(output):  # noqa: PTH113
+        return
+    for folder in paths_among(inputs):
+        if any(same_file(folder, parent) for parent in output.resolve().parents):
+            raise UsageError(f"{output} lies in the input {folder}, and is never overwritten. Choose another output.")

@@ -99,11 +99,7 @@ def _gates(case: AssuranceCase) -> str:
 
 
 def _findings(case: AssuranceCase) -> str:
-    messages = wording.findings_by_check(case)
-    for verdict in wording.verdicts(case):
-        if not verdict.gate and verdict.status is CheckStatus.WARN and verdict.check_id not in messages:
-            messages[verdict.check_id] = [result.message for result in verdict.results]
-    return "\n".join(map(bullets, messages.values()))
+    return "\n".join(map(bullets, wording.notable_by_check(case).values()))
 
 
 def _dearest(case: AssuranceCase) -> str:

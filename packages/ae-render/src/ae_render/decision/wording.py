@@ -174,6 +174,15 @@ def findings_by_check(case: AssuranceCase) -> dict[str, list[str]]:
     return messages
 
 
+def notable_by_check(case: AssuranceCase) -> dict[str, list[str]]:
+    """The findings, and the warnings of diagnostics that have none."""
+    messages = findings_by_check(case)
+    for verdict in verdicts(case):
+        if not verdict.gate and verdict.status is CheckStatus.WARN and verdict.check_id not in messages:
+            messages[verdict.check_id] = [result.message for result in verdict.results]
+    return messages
+
+
 def all_warnings(case: AssuranceCase) -> list[str]:
     """The case's warnings, with the one on retained arguments."""
     return [*case.warnings, RETAINED] if case.arguments_retained else list(case.warnings)

@@ -1,6 +1,5 @@
 """`renderer.html@1`: one decision, as a page to send."""
 
-from itertools import chain
 from typing import NamedTuple
 
 from ae_kernel import AssuranceCase, Decision
@@ -20,6 +19,7 @@ _TONES: dict[Decision, Tone] = {
     Decision.INCOMPLETE: "open",
 }
 _MOST_SEGMENTS = 1000
+_MOST_OF_ONE_CHECK = 4
 
 
 class _SegmentLine(NamedTuple):
@@ -65,7 +65,7 @@ def render_decision_page(case: AssuranceCase) -> str:
         change_notes=change_wording.notes(case),
         assumptions=wording.assumptions(case),
         warnings=wording.all_warnings(case),
-        findings=list(chain.from_iterable(wording.findings_by_check(case).values())),
+        findings=_findings(case),
         limits=wording.limits(case),
         manifest=_manifest(case),
     )
@@ -138,6 +138,16 @@ def _change(case: AssuranceCase) -> list[charts.Bar]:
         bar._replace(tone="bad") if mover.effect_usd < 0 else bar
         for bar, mover in zip(charts.bars(parts), case.change.movers, strict=True)
     ]
+
+
+def _findings(case: AssuranceCase) -> list[str]:
+    """A few of each check's, so that one check cannot crowd out the others."""
+    lines = []
+    for messages in wording.notable_by_check(case).values():
+        lines += messages[:_MOST_OF_ONE_CHECK]
+        if rest := len(messages[_MOST_OF_ONE_CHECK:]):
+            lines.append(f"The JSON report lists {rest:,} more of this kind.")
+    return lines
 
 
 def _manifest(case: AssuranceCase) -> list[tuple[str, str]]:

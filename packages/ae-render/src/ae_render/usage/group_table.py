@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import fsum
+from typing import NamedTuple
 
 from ae_adapters.breakdowns.attributes import ANY_KEY, OFFERED
 from ae_adapters.breakdowns.periods import PERIODS
@@ -19,12 +20,33 @@ _Row = tuple[Group, float]
 """A group, and what the cache costs in it."""
 
 
+class GroupTable(NamedTuple):
+    """A column for each name, then `FIGURES`. The last row is the total."""
+
+    title: str
+    names: list[str]
+    rows: list[list[str]]
+    costs_usd: list[float]
+    """The known cost of each row but the total."""
+    notes: str
+
+
 def group_section(groups: Sequence[Group], breakdown: Breakdown, tasks: int) -> str:
+    """The table in Markdown."""
+    if not groups:
+        return ""
+    title, names, rows, _, notes = group_table(groups, breakdown, tasks)
+    return section(
+        markdown_text(title),
+        table((*map(markdown_text, names), *FIGURES), rows, "l" * len(names) + "r" * len(FIGURES)),
+        markdown_text(notes),
+    )
+
+
+def group_table(groups: Sequence[Group], breakdown: Breakdown, tasks: int) -> GroupTable:
     """The dearest groups, or the latest periods, with one row for all the others."""
     names = breakdown.by
     rows = list(zip(groups, breakdown.cache_costs_usd, strict=True))
-    if not rows:
-        return ""
     total_usd = fsum(group.known_cost_usd for group in groups)
 
     def summed(label: str, members: Sequence[_Row], task_count: str = "") -> list[str]:
@@ -35,10 +57,13 @@ def group_section(groups: Sequence[Group], breakdown: Breakdown, tasks: int) -> 
     hidden = len(rows) - most if len(rows) > most + 1 else 0
     shown = rows[hidden:] if in_time else rows[: len(rows) - hidden]
     cells = [[*_labels(row[0]), f"{row[0].tasks:,}", *_figures([row], total_usd)] for row in shown]
+    costs_usd = [group.known_cost_usd for group, _ in shown]
     if hidden and in_time:
         cells.insert(0, summed(f"{hidden:,} earlier", rows[:hidden]))
+        costs_usd.insert(0, fsum(group.known_cost_usd for group in groups[:hidden]))
     elif hidden:
         cells.append(summed(f"{hidden:,} others", rows[-hidden:]))
+        costs_usd.append(fsum(group.known_cost_usd for group in groups[-hidden:]))
     cells.append(summed("Total", rows, f"{tasks:,}"))
 
     notes = ["Calls are model calls. Cache is the part of a row's cost that pays for reading and writing the cache."]
@@ -50,12 +75,7 @@ def group_section(groups: Sequence[Group], breakdown: Breakdown, tasks: int) -> 
         notes.append(f"--format csv lists all {counted(len(rows), 'group')}.")
     words = [name.removeprefix(ANY_KEY) for name in names]
     zone = f" ({breakdown.timezone})" if set(names) & set(PERIODS) else ""
-    titles = [markdown_text(_title(name)) for name in names]
-    return section(
-        markdown_text(f"By {' and '.join(words)}{zone}"),
-        table((*titles, *FIGURES), cells, "l" * len(names) + "r" * len(FIGURES)),
-        markdown_text(" ".join(notes)),
-    )
+    return GroupTable(f"By {' and '.join(words)}{zone}", list(map(_title, names)), cells, costs_usd, " ".join(notes))
 
 
 def _title(name: str) -> str:
