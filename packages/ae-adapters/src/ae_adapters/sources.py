@@ -15,11 +15,14 @@ class Source(Struct, frozen=True, kw_only=True):
     """Its name for `--from`."""
     holds: Holds
     module: str
-    """For traces, it offers a `tracing.readers.Reader`. It is imported on first use."""
+    """For traces, it offers a `tracing.recognition.SourceModule`. It is imported on first use."""
     described: Mapping[str, str]
     """What it reads, by each source ID that it may put in a report."""
+    marks: tuple[bytes, ...] = ()
+    """For traces: every such file has one of these near its start. Other files then do not load the module."""
 
 
+# A call that two sources hold stays with the earlier one, so a proxy stands after the applications.
 SOURCES = (
     Source(
         kind="csv",

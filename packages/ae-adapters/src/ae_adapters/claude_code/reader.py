@@ -52,6 +52,7 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
     _add_calls(traces, ledger)
     _add_absent_subagents(traces, ledger)
     traces.stated_costs = stated_by_runs + stated_by_sessions(transcripts, ledger)
+    traces.response_ids = dict(zip(ledger.calls, ledger.calls, strict=True))  # a call is named for its message
     traces.edges = ledger.edges
     traces.starts = _of_used_tasks(tasks.starts, ledger)
     if options.attributes:

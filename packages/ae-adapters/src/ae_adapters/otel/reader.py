@@ -165,6 +165,8 @@ class _Export:
                 with_model.add(task)
                 if call.host:
                     traces.hosts[event_id] = call.host
+                if call.call_id:
+                    traces.response_ids[event_id] = call.call_id
                 if events.is_gap(event):
                     traces.gaps[event_id] = events.gap_of(call)
             doubts.add(call)

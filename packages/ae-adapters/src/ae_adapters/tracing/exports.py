@@ -37,7 +37,7 @@ def read_export(
     if reader is not None:
         return reader.read(paths, options, progress, detail), None
     if len(paths) > 1 or (paths[0].is_dir() and not holds_evidence(paths[0])):
-        fix = "Give Claude Code transcripts, OpenTelemetry spans, or one traces.csv or bundle. --from names the kind."
+        fix = "Give an export that capabilities lists, or one traces.csv or bundle. --from names the kind."
         raise EvidenceError(
             code="nothing-to-read", where=paths[0].resolve().name, problem="holds no trace export", fix=fix
         )

@@ -34,6 +34,8 @@ class Traces(Struct, kw_only=True):
 
     source_id: str
     source_version: str = "1"
+    sources: list[str] = []
+    """If several kinds were read, the source of each, such as `source.otel-genai@1`."""
     events: list[TraceEvent]
     edges: list[tuple[str, str]] = []
     """Pairs of event IDs within one task: the second follows from the first."""
@@ -52,6 +54,8 @@ class Traces(Struct, kw_only=True):
     """No call is covered twice. Calls that none covers are left out of the comparison with our prices."""
     hosts: dict[str, str] = {}
     """The provider that served a model call, as the source spells it, by event ID. It selects the list price."""
+    response_ids: dict[str, str] = {}
+    """The provider's ID of a model call's response, by event ID. It shows a call in two sources, and is never stored."""
     attributes: dict[str, dict[str, str]] = {}
     """Of those in `ReadOptions.attributes`, each that some task has: its values by task ID."""
     attribute_names: list[str] = []

@@ -84,6 +84,8 @@ class Usage(Struct, kw_only=True, omit_defaults=True):
     """The `usage` report. Models and tasks are dearest first."""
 
     source: str
+    sources: list[str] | None = None
+    """Only if several kinds were read."""
     prices: str
     list_prices: bool
     totals: Totals
@@ -122,6 +124,7 @@ def summarise(traces: Traces, prices: Prices, grouping: Grouping | None = None) 
         )
     usage = Usage(
         source=f"{traces.source_id}@{traces.source_version}",
+        sources=traces.sources or None,
         prices=prices.name,
         list_prices=prices.matched is not None,
         totals=totals,
