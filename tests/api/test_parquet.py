@@ -10,16 +10,19 @@ import socket
 import subprocess
 import sys
 import time
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
+from hypothesis import given
+from hypothesis import strategies as st
 
 import agent_economics as ae
 from ae_adapters.parquet import scatter
+from ae_adapters.parquet.columns import values_of
 from ae_adapters.system import extras
 from agent_economics.ranges import cluster, splitting
 from builders import POLICY, RATES, ROOT, evidence, model_call, outcome, tool_call, write_folder, write_json
@@ -28,11 +31,14 @@ ODD_IDS = ["e\u0301", " padded ", "Z z", "\U0001f600", "\uff21", "007"]
 SAMPLING = {"seed": 1, "confidence": 0.95, "max_outcome_cost_usd": 1, "max_business_value_usd": 10}
 
 
-@pytest.fixture(autouse=True)
-def small_ranges(monkeypatch):
+@pytest.fixture(autouse=True, scope="module")
+def small_ranges():
+    monkeypatch = pytest.MonkeyPatch()
     monkeypatch.setattr(scatter, "_SAMPLE_EVERY", 1)
     monkeypatch.setattr(splitting, "RANGE_EVENTS", 40)
     monkeypatch.setattr(splitting, "_RANGE_EVENT_IDS", 100)
+    yield
+    monkeypatch.undo()
 
 
 def varied(**parts):
@@ -146,6 +152,13 @@ def test_a_column_of_any_usual_type_gives_the_same_digest(tmp_path, retyped):
     digest = ae.load(write_folder(tmp_path / "text", document)).digest
     folder = warehouse(tmp_path / "parts", document, retyped)
     assert ae.evaluate(folder).case.evidence_digest == ae.load(folder).digest == digest
+
+
+@given(
+    st.lists(st.datetimes(datetime(1960, 1, 1), datetime(2200, 1, 1), timezones=st.just(UTC)), min_size=1, max_size=3)
+)
+def test_times_are_exact_to_the_microsecond(times):
+    assert values_of(pa.array(times), "time", print) == times
 
 
 def test_partition_folders_stand_for_columns(tmp_path):

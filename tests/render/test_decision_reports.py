@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import agent_economics as ae
-from ae_render.primitives.escaping import markdown_text, visible
+from ae_render.primitives.escaping import json_pieces, json_text, markdown_text, visible
 from builders import decide, evidence, outcome, tool_call
 
 
@@ -55,3 +55,10 @@ def test_json_holds_no_control_code_and_keeps_the_text():
     text = ae.render_json(decide(evidence(events=[tool_call(name)], outcomes=[outcome(name)])))
     assert not set(text) & set("\x1b\x9b\u202e")
     assert json.loads(text)["tasks"][0]["task_id"] == name
+
+
+@pytest.mark.parametrize("batches", [[], [[1]], [[{"a": [], "b": "\u202e"}, 2], [3]]])
+def test_json_in_pieces_is_the_same_text(batches):
+    around = {"inner": {"rows": []}, "text": '\n  "rows": []', "rows": [], "last": 1}
+    rows = [row for batch in batches for row in batch]
+    assert "".join(json_pieces(around, "rows", batches)) == json_text(around | {"rows": rows})

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,10 @@ class Result(ABC):
     @abstractmethod
     def render(self, format: str) -> str:
         """The report in one of the command's formats. Raises `UsageError` for any other."""
+
+    def _pieces(self, format: str) -> Iterable[str]:
+        """The text of `render`, in pieces if it can be very long."""
+        return [self.render(format)]
 
     @abstractmethod
     def _summary(self) -> str:

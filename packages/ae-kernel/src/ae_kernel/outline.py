@@ -1,7 +1,7 @@
 """Tasks without their events, so that evidence too large to hold can still be judged by the unchanged checks."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any
@@ -13,10 +13,11 @@ from ae_kernel.costing.costs import TaskCost
 from ae_kernel.evidence.records import Policy, TraceEvent
 
 _AMOUNTS = tuple(name for name in TaskCost.__struct_fields__ if name.endswith("_usd"))
-_QUARTER_HOUR = 15  # every time zone is a whole number of these from UTC
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_QUARTER_HOUR = 15 * 60  # every time zone is a whole number of these from UTC
 
-Trace = tuple[datetime | None, str, int]
-"""What is kept of a task's events: when it starts, and the tool and the length of its longest run of like calls."""
+Trace = tuple[float | None, str, int]
+"""What is kept of a task's events: when it starts, in seconds, and the tool and the length of its longest run of like calls."""
 
 
 class Outlines(Struct, frozen=True):
@@ -49,14 +50,15 @@ def _trace_of(task: TaskCost, threshold: int) -> Trace:
     return (_start_of(task.events), tool, length) if length >= threshold else (_start_of(task.events), "", 0)
 
 
-def _start_of(events: Iterable[TraceEvent]) -> datetime | None:
+def _start_of(events: Iterable[TraceEvent]) -> float | None:
     for event in events:
         if time := event.timestamp:
-            return time.replace(minute=time.minute - time.minute % _QUARTER_HOUR, second=0, microsecond=0)
+            return time.timestamp() // _QUARTER_HOUR * _QUARTER_HOUR
     return None
 
 
 @lru_cache(maxsize=100_000)
 def _stand_in(trace: Trace) -> tuple[TraceEvent]:
     start, tool, length = trace
-    return (TraceEvent("", "", "tool", start, tool, calls=length),)
+    time = None if start is None else _EPOCH + timedelta(seconds=start)
+    return (TraceEvent("", "", "tool", time, tool, calls=length),)

@@ -1,5 +1,6 @@
 """The renderers of this build. `--format`, help, the files of a study and `capabilities` all read this one table."""
 
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Literal
 
@@ -26,9 +27,13 @@ class Renderer(Struct, frozen=True):
 
     def render(self, result: object) -> str:
         """The report's text."""
+        return "".join(self.pieces(result))
+
+    def pieces(self, result: object) -> Iterable[str]:
+        """The same text. A report that can be very long comes in several pieces."""
         module, _, name = self.function.partition(":")
-        text: str = getattr(import_module(f"ae_render.{module}"), name)(result)
-        return text
+        text: str | Iterable[str] = getattr(import_module(f"ae_render.{module}"), name)(result)
+        return [text] if isinstance(text, str) else text
 
 
 RENDERERS = (
@@ -43,7 +48,7 @@ RENDERERS = (
         "renderer.json@1",
         "decision",
         "json",
-        "decision.json_report:render_json",
+        "decision.json_report:json_in_pieces",
         "One decision, complete, for programs",
     ),
     Renderer(

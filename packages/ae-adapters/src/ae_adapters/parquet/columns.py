@@ -1,7 +1,7 @@
 """Arrow's columns as the values that the kernel checks. Text in place of a number or a time is read as in a CSV file."""
 
 from collections.abc import Callable, Sequence
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import repeat
 from typing import Any
 
@@ -16,6 +16,7 @@ from ae_kernel.evidence.tables import Memo
 Refuse = Callable[[int, str, str], None]
 """Is told the index of a cell, what is wrong with it, and the fix."""
 
+_EXACT_UNTIL = 2**32 * 10**6  # until the year 2106, a float of seconds rounds to the right microsecond
 _NUMBERS = Numbers(",", tuple)
 _TEXT_READERS: dict[Kind, Callable[[str], Any]] = {
     "flag": read_flag,
@@ -45,7 +46,8 @@ def as_text(column: pa.Array) -> pa.Array:
     column = plain(column)
     if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
         return pa.array(["" if value is None else str(value) for value in column.to_pylist()], pa.string())
-    return pc.fill_null(column.cast(pa.string()), "")
+    texts = column.cast(pa.string())
+    return pc.fill_null(texts, "") if texts.null_count else texts
 
 
 def plain(column: pa.Array) -> pa.Array:
@@ -69,21 +71,21 @@ def _is_number(kind_in_file: pa.DataType) -> bool:
 
 
 def _times(column: pa.Array) -> list[Any]:
-    """A time without a zone is in UTC. Adding to the epoch is several times as quick as pyarrow's own conversion."""
+    """A time without a zone is in UTC. Going by seconds is several times as quick as pyarrow's own conversion."""
     column = column.cast(pa.timestamp(column.type.unit))
     if column.type.unit == "ns":
         column = pc.round_temporal(column, unit="microsecond")
-    microseconds = column.cast(pa.timestamp("us")).cast(pa.int64()).to_pylist()
-    try:
-        return list(map(EPOCH.__add__, map(timedelta, repeat(0), repeat(0), microseconds)))
-    except (TypeError, OverflowError):  # some are null, or beyond the calendar, which the kernel then refuses
-        return list(map(_time, microseconds))
+    microseconds = column.cast(pa.timestamp("us")).cast(pa.int64())
+    if not microseconds.null_count and 0 <= pc.min(microseconds).as_py() <= pc.max(microseconds).as_py() < _EXACT_UNTIL:
+        seconds = pc.divide(microseconds.cast(pa.float64()), 1e6).to_pylist()
+        return list(map(datetime.fromtimestamp, seconds, repeat(UTC)))
+    return list(map(_time, microseconds.to_pylist()))
 
 
 def _time(microseconds: int | None) -> object:
     try:
         return None if microseconds is None else EPOCH + timedelta(microseconds=microseconds)
-    except OverflowError:
+    except OverflowError:  # it is beyond the calendar, which the kernel then refuses
         return microseconds
 
 

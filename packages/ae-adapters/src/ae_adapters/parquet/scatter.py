@@ -19,6 +19,7 @@ from ae_kernel.evidence.validation import normal_id
 
 CHUNK_ROWS = 250_000
 """How many rows are sorted at once."""
+_BATCH_ROWS = 2048
 _SAMPLE_EVERY = 251  # a prime, so that it does not fall in step with tasks of equal length
 _NOT_PLAIN = r"^[^!-~]|[^!-~]$|[^ -~]"
 
@@ -91,6 +92,15 @@ def gathered(slices: Iterable[Slice]) -> Iterator[pa.RecordBatch]:
             reader = pa.ipc.open_file(source, options=pa.ipc.IpcReadOptions(use_threads=False))
             batches = [reader.get_batch(piece.batch) for piece in pieces]
         yield from batches
+
+
+def in_task_order(slices: Iterable[Slice]) -> Iterator[pa.RecordBatch]:
+    """The events of one range by task and time. Python is much quicker with a task's events side by side in memory."""
+    for schema, alike in groupby(gathered(slices), key=lambda batch: batch.schema):
+        has_times = "timestamp" in schema.names and pa.types.is_timestamp(schema.field("timestamp").type)
+        keys = ("task_id", "timestamp") if has_times else ("task_id",)
+        rows = pa.Table.from_batches(alike).combine_chunks().sort_by([(key, "ascending") for key in keys])
+        yield from rows.to_batches(_BATCH_ROWS)
 
 
 def repeated_rows(slices: Sequence[Slice], most: int) -> list[tuple[str, int]]:

@@ -179,17 +179,17 @@ def os_errors(name: str | None = None) -> Iterator[None]:
         ) from None
 
 
-def write_atomic(path: Path, data: bytes, last_check: Callable[[], None] = lambda: None) -> None:
+def write_atomic(path: Path, data: bytes | Iterable[bytes], last_check: Callable[[], None] = lambda: None) -> None:
     """Replace the file in one step, creating its folder. After a kill or a full disk it is whole, old or new.
 
-    `last_check` runs once the slow part is done. If it raises, the file stays as it is.
+    The data may come in pieces. `last_check` runs once the slow part is done. If it raises, the file stays as it is.
     """
 
-    def files() -> Iterator[tuple[Path, bytes]]:
-        yield path, data
+    def files() -> Iterator[tuple[Path, Iterable[bytes]]]:
+        yield path, [data] if isinstance(data, bytes) else data
         last_check()
 
-    write_together(files())
+    _write_all(files(), keep_old=False, private=False)
 
 
 def write_private(path: Path, pieces: Iterable[bytes]) -> None:

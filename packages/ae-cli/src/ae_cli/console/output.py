@@ -91,7 +91,8 @@ def show_result(result: Result, format: str) -> None:
     complain_of(result.problems)
     is_shown = isinstance(result, Refusal) and format == "markdown" and is_terminal(sys.stdout)
     if not is_shown:
-        show(result.render(format), markdown=format == "markdown")
+        for piece in result._pieces(format):
+            show(piece, markdown=format == "markdown")
 
 
 def show_written(written: Written, format: str) -> None:

@@ -39,6 +39,9 @@ class Evaluation(Result):
     def render(self, format: str) -> str:
         return renderer("decision", format).render(self.case)
 
+    def _pieces(self, format: str) -> Iterable[str]:
+        return renderer("decision", format).pieces(self.case)
+
     def _summary(self) -> str:
         if self.problems:
             return incomplete_summary(self.problems)
@@ -76,7 +79,7 @@ def evaluate(
     case = decide(given, checks_of(checks), question, Where(scheduler=scheduler, scratch=scratch, progress=progress))
     case = _held_to_pins(case, expect_contract, expect_evidence)
     if target is not None:
-        write_atomic(target, writer.render(case).encode())
+        write_atomic(target, map(str.encode, writer.pieces(case)))
     return Evaluation(case)
 
 

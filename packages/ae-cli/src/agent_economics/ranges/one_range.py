@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ae_adapters.breakdowns.attributes import Attributes
 from ae_adapters.parquet.reading import Outcomes, PartRows, events_of, outcomes_of
-from ae_adapters.parquet.scatter import Slice, gathered, repeated_rows
+from ae_adapters.parquet.scatter import Slice, gathered, in_task_order, repeated_rows
 from ae_adapters.parquet.table import RowPlaces
 from ae_kernel import Baseline, EvidenceError, ModelRate, Outcome, Policy, Problem, ToolRate
 from ae_kernel.costed import Costed, cost
@@ -60,7 +60,7 @@ class RangeResult(Struct, kw_only=True):
 
 def cost_range(terms: Terms, rows: Range) -> RangeResult:
     """Raises `EvidenceError` only if the scratch files cannot be read."""
-    events = events_of(gathered(rows.events), terms.event_places, terms.provenance.arguments_retained)
+    events = events_of(in_task_order(rows.events), terms.event_places, terms.provenance.arguments_retained)
     outcomes = _outcomes(rows, terms.outcome_places)
     try:
         bundle = bundle_from_tables(

@@ -1,6 +1,6 @@
 """`renderer.json@1`: one decision, complete, for programs. The structs are the report's schema."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import fsum
 
 from msgspec import UNSET, Struct, UnsetType
@@ -15,7 +15,9 @@ from ae_kernel.explaining.explanation import Sensitivity, Shortfall
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.sampling.standing import Standing
 from ae_render.decision import wording
-from ae_render.primitives.escaping import json_text
+from ae_render.primitives.escaping import json_pieces
+
+_TASKS_AT_ONCE = 4096
 
 
 class Manifest(Struct, kw_only=True):
@@ -110,6 +112,11 @@ class DecisionReport(Struct, kw_only=True):
 
 def render_json(case: AssuranceCase) -> str:
     """The whole case. A number that is undefined is `null`."""
+    return "".join(json_in_pieces(case))
+
+
+def json_in_pieces(case: AssuranceCase) -> Iterator[str]:
+    """The text of `render_json`, some thousand tasks at a time."""
     decided = case.decision is not Decision.INCOMPLETE
     report = DecisionReport(
         schema_version=1,
@@ -129,7 +136,7 @@ def render_json(case: AssuranceCase) -> str:
             for r in case.results
         ],
         findings=[FindingRow(finding.check_id, finding.message, finding.task_id) for finding in case.findings],
-        tasks=list(map(_task_row, case.tasks)),
+        tasks=[],
         manifest=manifest_of(case),
         limits=wording.limits(case),
         sampling=case.sampling or UNSET,
@@ -140,7 +147,8 @@ def render_json(case: AssuranceCase) -> str:
         report.segments = list(map(_segment_row, case.segments))
     if case.explanation:
         report.sensitivity, report.shortfalls = case.explanation.sensitivity, case.explanation.shortfalls
-    return json_text(report)
+    starts = range(0, len(case.tasks), _TASKS_AT_ONCE)
+    return json_pieces(report, "tasks", (list(map(_task_row, case.tasks[n : n + _TASKS_AT_ONCE])) for n in starts))
 
 
 def _segment_row(segment: Segment) -> SegmentRow:

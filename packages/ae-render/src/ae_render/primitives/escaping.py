@@ -1,6 +1,7 @@
 """Keep users' text as text in every output. No other layer escapes anything."""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
@@ -40,6 +41,22 @@ def json_text(value: object) -> str:
     if text.isascii() and "\x7f" not in text:
         return text
     return re.sub(f"[{_UNSEEN}]", lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def json_pieces(value: object, key: str, batches: Iterable[Sequence[object]]) -> Iterator[str]:
+    """`json_text` of an object whose list under `key` is left empty, with the rows of these batches in that list.
+
+    The text of a million rows is then never held at once.
+    """
+    opening, closing = f'\n  "{key}": [', "\n  ]"
+    before, _, after = json_text(value).partition(f"{opening}]")
+    yield before + opening
+    separator = ""
+    for batch in batches:
+        rows = json_text({key: batch}).removeprefix("{" + opening).removesuffix(closing + "\n}\n")
+        yield separator + rows
+        separator = ","
+    yield (closing if separator else "]") + after
 
 
 def _spelt_out(value: object) -> object:
