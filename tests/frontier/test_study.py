@@ -184,14 +184,14 @@ def test_a_price_that_only_one_arm_lists_is_no_difference(tmp_path):
     assert run(tmp_path, arms).decision == "ADOPT"
 
 
-def test_bad_input_replaces_all_three_artifacts(cli, tmp_path):
+def test_bad_input_replaces_every_artifact(cli, tmp_path):
     words = ("frontier", write_study(tmp_path), "--output-dir", tmp_path / "out")
     assert cli(*words).code == 0
     write_json(tmp_path / "manifest.json", [])
     assert cli(*words).code == 2
     assert [("INCOMPLETE" in f.read_text(), "ADOPT" in f.read_text()) for f in (tmp_path / "out").iterdir()] == [
         (True, False)
-    ] * 3
+    ] * 4
 
 
 def test_an_artifact_never_replaces_an_input(cli, tmp_path):

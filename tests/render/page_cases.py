@@ -44,6 +44,20 @@ def hostile_decision():
     return ae.evaluate(**given | {"policy": POLICY | {"version": HOSTILE, "min_acceptable_rate": 0.95}}, by="queue")
 
 
+def own_gate(observed, limit):
+    """A STOP by a gate of the user's own."""
+    failure = ae.CheckResult("local.own", ae.CheckStatus.FAIL, HOSTILE, ae.Decision.STOP, None, observed, limit)
+    gate = ae.CheckSpec(
+        id="local.own",
+        version="1",
+        mode=ae.CheckMode.GATE,
+        covers=frozenset(),
+        run=lambda view: ae.CheckOutput(results=(failure,)),
+        failure_route=ae.Decision.STOP,
+    )
+    return ae.evaluate(**tickets(), checks=(*ae.default_checks(), gate))
+
+
 def hostile_study(folder):
     now, lean = two_arms().values()
     return ae.frontier(write_study(folder, {UNBROKEN[:60]: now, HOSTILE: lean, "<b>": now}, experiment_id=HOSTILE))
@@ -57,6 +71,7 @@ PAGES = {
     "assist": lambda _: ae.evaluate(ROOT / "examples/support"),
     "many-segments": lambda _: ae.evaluate(**tickets(1200, 45, lambda number: f"customer-{number}"), by="queue"),
     "hostile-decision": lambda _: hostile_decision(),
+    "hostile-gate": lambda _: own_gate(-1e300, 1e-9),
     "hostile-refusal": lambda _: ae.evaluate(**tickets(), by=HOSTILE),
     "compare": lambda _: ae.compare(ROOT / "examples/model-switch/results.csv", reference="large"),
     "adopt": lambda _: ae.frontier(ROOT / "examples/compute-frontier"),

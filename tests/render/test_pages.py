@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from page_cases import changed, sample, tickets
+from page_cases import HOSTILE, changed, own_gate, sample, tickets
 
 import agent_economics as ae
 from ae_adapters.breakdowns.trend import trend_of
@@ -43,6 +43,15 @@ def test_a_figure_is_drawn_on_the_side_of_its_limit_that_it_is_on():
     gate = page[page.index('class="row gate bad"') :].partition("</svg>")[0]
     assert 'class="passing" x="95.0%" width="5.0%"' in gate
     assert 'cx="90.0%"' in gate
+
+
+@pytest.mark.parametrize(
+    ("observed", "limit", "shown"),
+    [(7, 5, "7 must be at most 5 "), (3, 5, "3 must be at least 5 "), (0, 0, "0 the limit is 0 "), (None, None, "")],
+)
+def test_a_gate_of_ones_own_shows_the_side_that_its_result_implies(observed, limit, shown):
+    gates = words(own_gate(observed, limit).render("html"), '<section id="gates"')
+    assert gates.endswith(f"local.own Fails {shown}{HOSTILE}")
 
 
 @pytest.mark.parametrize(
