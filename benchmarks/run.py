@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from codex_case import codex
 from decision_cases import bundle, csv, frontier, growth, startup
 from measure import Figure
 from otel_case import otel
@@ -17,7 +18,7 @@ from trace_growth_case import trace_growth
 from transcripts_case import transcripts
 
 # A child reports at least its parent's memory, so the cases that load protobuf here come last.
-_IN_ORDER = (startup, transcripts, bundle, csv, frontier, review, labelling, otel, growth, trace_growth)
+_IN_ORDER = (startup, transcripts, codex, bundle, csv, frontier, review, labelling, otel, growth, trace_growth)
 CASES: dict[str, Callable[[Path], Iterator[Figure]]] = {case.__name__: case for case in _IN_ORDER}
 
 

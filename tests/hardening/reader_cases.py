@@ -9,6 +9,7 @@ import otel_spans as otel
 
 import agent_economics as ae
 import claude_code_builders as claude
+import coding_agent_builders as agents
 from ae_adapters.system.zstandard import zipfile
 from builders import ROOT, evidence, two_arms, write_csv, write_folder, write_json, write_study
 
@@ -81,6 +82,8 @@ def readers(folder):
             "promptfoo.json", (*ON_RESULTS, "compare {} --reference a --rates five/rates.json"), _promptfoo()
         ),
         "claude-code": Reader("s1.jsonl", ON_TRACES, _transcripts()),
+        "codex": Reader("rollout.jsonl", ON_TRACES, agents.codex_seeds()),
+        "gemini-cli": Reader("session-1.jsonl", ON_TRACES, agents.gemini_seeds()),
         "otel": Reader("spans.json", ON_TRACES, _exports()),
         "report": Reader("report.json", ("verify {} bundle.json",), [decision.encode()]),
         "frontier-report": Reader("frontier.json", ("verify {} study",), [study.encode()]),

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ae_adapters import ReadOptions
-from ae_adapters.claude_code import lines
+from ae_adapters.formats.logs import opened
 from ae_adapters.system.files import same_file
 from ae_adapters.system.folders import files_under
 from ae_kernel import EvidenceError
@@ -39,7 +39,7 @@ def test_a_file_that_changes_during_its_read_replaces_a_green_report(cli, tmp_pa
 def test_a_transcript_that_shrinks_while_it_is_streamed_is_refused(tmp_path):
     path = tmp_path / "s.jsonl"
     path.write_bytes(b"{}\n" * 9)
-    with pytest.raises(EvidenceError, match="changed while"), lines.opened(path, path.name, ReadOptions()):
+    with pytest.raises(EvidenceError, match="changed while"), opened(path, path.name, ReadOptions()):
         os.truncate(path, 3)
 
 

@@ -52,6 +52,20 @@ SOURCES = (
         },
     ),
     Source(
+        kind="codex",
+        holds="traces",
+        module="ae_adapters.codex",
+        described={"source.codex@1": "Codex CLI rollouts with their subagents, or the output of codex exec --json"},
+        marks=(b'"payload"', b'"thread.started"', b'"turn.', b'"instructions"'),
+    ),
+    Source(
+        kind="gemini-cli",
+        holds="traces",
+        module="ae_adapters.gemini_cli",
+        described={"source.gemini-cli@1": "Gemini CLI chats with their subagents, as .json or .jsonl"},
+        marks=(b'"projectHash"',),
+    ),
+    Source(
         kind="otel",
         holds="traces",
         module="ae_adapters.otel",

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ae_adapters.claude_code.lines import opened
 from ae_adapters.claude_code.transcript import Transcript
+from ae_adapters.formats.logs import opened
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.folders import File, files_under
 from ae_kernel.phrases import printable

@@ -1,20 +1,16 @@
 """Records from a file, a line at a time, mending what can be mended."""
 
 import codecs
-import io
 import re
-import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
 
 from ae_adapters.claude_code.records import Message, PlacedRecord, Record
-from ae_adapters.formats.json_text import as_utf8, decode_any, json_errors, whole_characters
-from ae_adapters.options import ReadOptions
-from ae_adapters.system.files import GZIP, ZSTD, os_errors, read_bytes, refuse_workbook, unchanged, wrong_encoding
+from ae_adapters.formats.json_text import decode_any, json_errors
+from ae_adapters.formats.logs import cleaned
+from ae_adapters.system.files import wrong_encoding
 
 CUT_OFF, DAMAGED = "<cut off>", "<damaged>"
 """The types of the records that stand for lines that cannot be read."""
@@ -28,23 +24,6 @@ _decode_values = msgspec.json.Decoder(float_hook=float).decode_lines
 _DOCUMENT = re.compile(rb"\s*(\[\s*\{|\{[ \t\r]*\n)")
 
 
-@contextmanager
-def opened(path: Path, name: str, options: ReadOptions) -> Iterator[BinaryIO]:
-    """The file as UTF-8 that can be read again from its start. Only a plain file is streamed from the disk."""
-    limit, encoding = options.max_input_bytes, options.encoding_of(path, True)
-    with os_errors(name):
-        status = path.stat()
-        if not encoding and stat.S_ISREG(status.st_mode) and status.st_size <= limit:
-            with path.open("rb", buffering=1 << 16) as file, unchanged(file, name):
-                head = file.read(4096)
-                refuse_workbook(head, name)
-                if not head.startswith((GZIP, ZSTD)):
-                    file.seek(0)
-                    yield file
-                    return
-        yield io.BytesIO(as_utf8(read_bytes(path, limit, name), encoding, name))
-
-
 def is_document(head: bytes) -> bool:
     """Whether the records are in a list or spread over several lines each."""
     return bool(_DOCUMENT.match(head.removeprefix(codecs.BOM_UTF8)))
@@ -53,7 +32,7 @@ def is_document(head: bytes) -> bool:
 def records(file: BinaryIO, head: bytes, name: str, placed: bool = False) -> Iterator[tuple[int, Record]]:
     """Each record with the number of its line, or in a document with its own number."""
     if is_document(head):
-        data = _clean(file.read())
+        data = cleaned(file.read())
         with json_errors(data, name):
             yield from enumerate(_fitted_values(data), 1)
         return
@@ -91,14 +70,9 @@ class Numbered:
                 yield from _mended(line)
 
 
-def _clean(data: bytes) -> bytes:
-    """A crash can leave zero bytes before the next record."""
-    return whole_characters(data.strip(b"\0").decode("utf-8-sig", "replace").encode())
-
-
 def _mended(line: bytes) -> list[Record]:
     try:
-        return list(_fitted_values(_clean(line)))
+        return list(_fitted_values(cleaned(line)))
     except _FAILURES:
         if not line.endswith(b"\n"):
             return [Record(type=CUT_OFF)]

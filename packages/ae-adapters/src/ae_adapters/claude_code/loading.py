@@ -1,6 +1,6 @@
 """Scan all the files of a read, in several processes if it is large."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -11,9 +11,10 @@ from ae_adapters.claude_code.recognition import recognises
 from ae_adapters.claude_code.records import Handover, decoded
 from ae_adapters.claude_code.scan import Keep, Scan
 from ae_adapters.claude_code.transcript import Transcript
+from ae_adapters.formats.logs import opened
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import read_bytes, read_head
-from ae_adapters.system.folders import File, given_file
+from ae_adapters.system.folders import File, given_file, in_batches
 from ae_adapters.system.workers import shared_map, worth_sharing
 from ae_adapters.tracing.traces import Progress
 from ae_kernel import EvidenceError
@@ -73,7 +74,7 @@ class Loader:
         new = list({file.path: file for file in files if file.path not in self._scanned}.values())
         size = sum(file.size for file in new)
         self._total += size
-        batches = list(_batches(new))
+        batches = list(in_batches(new, _BATCH_BYTES))
         processes = self._options.processes if worth_sharing(size, _SHARE_FROM_BYTES) else 1
         results = shared_map(_Scanner(self._options, self._keep).packed, batches, processes)
         for batch, packed in zip(batches, results, strict=True):
@@ -94,7 +95,7 @@ class _Scanner:
         return msgspec.msgpack.encode([self._transcript(file) for file in batch])
 
     def _transcript(self, file: File) -> Transcript | None:
-        with lines.opened(file.path, file.name, self._options) as stream:
+        with opened(file.path, file.name, self._options) as stream:
             head = stream.read(4096)
             is_ours = recognises(head) or recognises(head + stream.read(_HEAD_BYTES))
             if not is_ours and not file.given:
@@ -152,15 +153,3 @@ def _files_at(path: Path) -> list[File]:
     if path.is_dir():
         return list(layout.files_in(path.resolve()))
     return [given_file(path.parent.resolve() / path.name)]
-
-
-def _batches(files: list[File]) -> Iterator[list[File]]:
-    batch, size = [], 0
-    for file in files:
-        batch.append(file)
-        size += file.size
-        if size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

@@ -12,6 +12,7 @@ from ae_adapters.claude_code import content, lines
 from ae_adapters.claude_code.content_index import Places, Stretch
 from ae_adapters.claude_code.records import NOTHING, Block, Record, decoded
 from ae_adapters.formats.json_text import whole_characters
+from ae_adapters.formats.logs import opened
 from ae_adapters.options import ReadOptions
 from ae_adapters.tracing.content import TaskContent, changed_since_opened
 from ae_adapters.tracing.content_builder import ContentBuilder
@@ -58,7 +59,7 @@ class ContentReader:
         return file.within(turn.numbers)
 
     def _numbered(self, path: Path, name: str) -> lines.Numbered:
-        with lines.opened(path, name, self._options) as stream:
+        with opened(path, name, self._options) as stream:
             return lines.Numbered(stream, name)
 
 

@@ -56,6 +56,19 @@ def files_under(
                     yield File(path, printable(shown_folder + name), status.st_size)
 
 
+def in_batches(files: list[File], least_bytes: int) -> Iterator[list[File]]:
+    """The files in order, in lists that are each worth handing to a worker."""
+    batch, size = [], 0
+    for file in files:
+        batch.append(file)
+        size += file.size
+        if size >= least_bytes:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
 def _raise(error: OSError) -> None:
     """Without this, the walk would pass over a folder that it cannot read."""
     raise error

@@ -27,7 +27,7 @@ def summary(usage: Usage) -> str:
         if totals.stated_cost_usd is None
         else f" The costs that the source states add up to {usd(totals.stated_cost_usd)}."
     )
-    return f"{calls}. {basis or f'Prices from {usage.prices}'}. Read by {usage.source}.{stated}"
+    return f"{calls}. {basis or f'Prices from {usage.prices}'}. Read by {', '.join(usage.sources or [usage.source])}.{stated}"
 
 
 def matches(usage: Usage) -> list[str]:

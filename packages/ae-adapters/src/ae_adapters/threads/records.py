@@ -1,0 +1,109 @@
+"""A thread as its file shows it: turns with their calls. It holds no text, unless content was asked for."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+Tokens = tuple[int, int, int, int]
+"""Fresh input, output, cache reads and cache writes."""
+
+
+class Call(Struct, array_like=True, gc=False):
+    """One model response. Its key, like every key here, is the same in every copy of the thread."""
+
+    key: str
+    time: datetime | None
+    model: str
+    tokens: Tokens | None
+    """`None` if the call failed."""
+    response_id: str = ""
+    partial: bool = False
+
+
+class Tool(Struct, array_like=True, gc=False):
+    """One tool call."""
+
+    key: str
+    time: datetime | None
+    name: str
+    failed: bool = False
+    arguments: str = ""
+    digest: int | None = None
+
+
+class Delegation(Struct, array_like=True, gc=False):
+    """The start of a subagent."""
+
+    key: str
+    line: int
+    time: datetime | None
+    """No later than the subagent's first record."""
+    agent: str
+    target: str = ""
+    """The ID of the subagent's thread, if it is recorded."""
+
+
+class Remark(Struct, array_like=True, gc=False):
+    """A piece of a task's content."""
+
+    kind: Literal["prompt", "message", "tool", "result", "error", "interruption"]
+    text: str = ""
+    call_id: str = ""
+    name: str = ""
+    failed: bool = False
+
+
+class Turn(Struct, array_like=True, gc=False):
+    """A prompt and all that follows it up to the next. A thread's first turn may lack the prompt."""
+
+    key: str
+    line: int
+    time: datetime | None
+    project: str = ""
+    follows_up: bool = False
+    prompt_digest: str = ""
+    answered: bool = False
+    """Whether the model is seen to have responded."""
+    finished: bool = True
+    calls: list[Call] = []
+    tools: list[Tool] = []
+    delegations: list[Delegation] = []
+    lost_at: list[int] = []
+    """The lines at which usage is known to be missing."""
+    remarks: list[Remark] = []
+
+
+class Thread(Struct, array_like=True, gc=False):
+    """One session, or the work of one subagent."""
+
+    id: str
+    file: str
+    start: datetime | None = None
+    branch: str = ""
+    agent: str = ""
+    """A subagent's type. It is empty for a session."""
+    parent: str = ""
+    is_summary: bool = False
+    """Whether it has only totals, and so gives way to a full record of the same thread."""
+    position: str = "line"
+    turns: list[Turn] = []
+    doubts: dict[str, list[int]] = {}
+    """The lines to warn of, by the sentence that does so."""
+
+    def at(self, line: int) -> str:
+        """A place in the file, for a message."""
+        return f"{self.file}, {self.position} {line}"
+
+    def doubt(self, sentence: str, line: int) -> None:
+        """Note a line to warn of."""
+        self.doubts.setdefault(sentence, []).append(line)
+
+
+def time_of(text: object) -> datetime | None:
+    """An ISO time in UTC, or `None` if it is none."""
+    try:
+        time = datetime.fromisoformat(text)  # type: ignore[arg-type]
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (TypeError, ValueError, OverflowError):
+        return None

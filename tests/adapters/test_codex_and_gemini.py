@@ -1,0 +1,132 @@
+"""Codex rollouts and streams, and Gemini CLI chats."""
+
+import gzip
+
+import pytest
+
+import coding_agent_builders as b
+from ae_adapters import ReadOptions
+from ae_adapters.tracing.readers import reader_of
+from ae_kernel import EvidenceError
+from coding_agent_builders import answered, asked, count, event, header, item, lines, rollout, turn
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(name, data):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(data)
+        return tmp_path / name
+
+    return write
+
+
+def read(path, **flags):
+    options = ReadOptions(**flags)
+    return reader_of([path], options).read([path], options)
+
+
+def contents(path):
+    return list(reader_of([path], ReadOptions()).read_content([path], ReadOptions()).values())
+
+
+def calls(traces):
+    models = [event for event in traces.events if event.event_type == "model"]
+    return [(e.input_tokens, e.output_tokens, e.cache_read_tokens, e.cache_write_tokens) for e in models]
+
+
+CODEX, GEMINI = (30, 7, 60, 10), (42, 12, 60, 0)
+
+
+def test_a_repeated_count_and_its_record_are_one_call(save):
+    record = ("token_usage_record", {"usage": b.usage(), "response_id": "r"})
+    traces = read(save("a", rollout(1, *turn(2), record, count(1), count(1), ("new", {"model": 3}), count(2))))
+    assert (calls(traces), list(traces.response_ids.values())) == ([CODEX] * 2, ["r"])
+
+
+def test_copies_a_fork_and_a_stream_add_nothing(save, tmp_path):
+    own = (*turn(2), count(1))
+    save("a.jsonl", rollout(1, *own))
+    save("b.jsonl.gz", gzip.compress(rollout(1, *own, count(2))))
+    save("fork.jsonl", rollout(3, *own, *turn(4), count(1), count(2), minute=1, forked_from_id=b.ordered_id(1)))
+    save("out.txt", b"Reading the prompt\n" + b.stream(1, b.completed(2)))
+    traces = read(tmp_path)
+    assert (calls(traces), len(traces.starts), traces.warnings) == ([CODEX] * 3, 2, [])
+
+
+def test_a_subagent_of_a_later_day_is_charged_to_its_task_and_is_a_gap_if_absent(save):
+    parent = save("2026/05/01/a.jsonl", rollout(1, *turn(2), *b.spawn(3), count(1), *turn(5), count(2)))
+    assert len(read(parent).gaps) == 1
+    save("2026/05/02/b.jsonl", rollout(3, *turn(4), count(1), minute=9, source=b.child_of(1)))
+    traces = read(parent, attributes=("agent", "project"))
+    delegated = [event.task_id for event in traces.events if traces.agents[event.event_id] == "explorer"]
+    assert (delegated, traces.gaps) == (["2026-05-01-00000002"], {})
+    assert set(traces.attributes["project"].values()) == {"/shop"}
+
+
+def test_a_review_finds_its_subagent_by_time(save, tmp_path):
+    save("a.jsonl", rollout(1, *turn(2), count(1), event("entered_review_mode"), *turn(3)))
+    save("b.jsonl", rollout(4, *turn(5), count(1), source={"subagent": "review"}, parent_thread_id=b.ordered_id(1)))
+    traces = read(tmp_path)
+    assert (len(calls(traces)), len(traces.starts), traces.gaps) == (2, 2, {})
+
+
+@pytest.mark.parametrize(("unit", "tasks"), [("prompt", 3), ("request", 2), ("session", 1)])
+def test_task_units(save, unit, tasks):
+    path = save("a", rollout(1, *turn(2), count(1), *turn(3, "yes"), count(2), *turn(4), count(3)))
+    assert len(read(path, task_unit=unit).starts) == tasks
+
+
+def test_cut_files_are_gaps(save):
+    assert len(read(save("a", rollout(1, *turn(2), count(1), count(2))[:-30])).gaps) == 1
+    assert len(read(save("b", b.stream(1))).gaps) == 1
+    assert len(read(save("c", lines(header(), asked("u"), answered("a"), answered("b"))[:-30])).gaps) == 1
+    with pytest.raises(EvidenceError, match="cut"):
+        read(save("d", b.document(asked("u"), answered("a"))[:-30]))
+
+
+def test_a_resumed_stream_counts_its_last_total(save):
+    traces = read(save("a", b.stream(1, b.completed()) + b.stream(1, b.completed(2))))
+    assert (calls(traces), len(traces.events)) == ([(60, 14, 120, 20)], 3)
+
+
+def test_codex_content_is_read_on_demand_and_is_in_no_event(save):
+    work = (
+        item("function_call", name="exec_command", arguments='{"cmd": "pytest secret"}', call_id="c"),
+        item("function_call_output", call_id="c", output="Process exited with code 1"),
+        item("message", role="assistant", content=[{"type": "output_text", "text": "It fails"}]),
+    )
+    path = save("a", rollout(1, *turn(2), *work, count(1), *turn(3, "Why?")))
+    (task,) = contents(path)
+    assert (task.request, task.answer, task.next_prompt) == ("Fix it", "It fails", "Why?")
+    assert [(step.kind, step.input, step.failed) for step in task.steps] == [("test", "pytest secret", True)]
+    assert "secret" not in repr(read(path))
+
+
+def test_rewritten_rewound_and_resumed_messages_count_once(save, tmp_path):
+    history = (asked("u"), answered("a"))
+    save("session-1.json", b.document(*history))
+    later = (*history, answered("a"), {"$rewindTo": "u"}, asked("v"), answered("b"), {"$set": {"messages": history}})
+    save("session-1.jsonl", lines(header(), *later))
+    traces = read(tmp_path)
+    assert (calls(traces), len(traces.starts)) == ([GEMINI] * 2, 2)
+    assert [(task.request, task.answer) for task in contents(tmp_path)] == [("Fix it", "Done")] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "session", "link"), [("s1/x.jsonl", "x", {"agentId": "x"}), ("session-2.jsonl", "s1", {})]
+)
+def test_a_gemini_subagent_is_charged_to_its_task(save, name, session, link):
+    tool = {"id": "t", "name": "invoke_agent", "args": {"agent_name": "generalist"}} | link
+    parent = save("session-1.jsonl", lines(header(), asked("u"), answered("a", toolCalls=[tool])))
+    assert len(read(parent).gaps) == 1
+    save(name, lines(header(session, kind="subagent"), asked("v"), answered("b")))
+    traces = read(parent, attributes=("agent",))
+    assert (calls(traces), len(traces.starts), traces.gaps) == ([GEMINI] * 2, 1, {})
+    assert traces.agents["b"] == "generalist"
+
+
+def test_a_response_without_tokens_is_not_free(save):
+    messages = (asked("u"), answered("a"), answered("b", tokens=None), asked("v"), answered("c", tokens=None))
+    traces = read(save("a", b.document(*messages)))
+    assert (traces.events[0].partial_usage, len(traces.gaps)) == (True, 1)
