@@ -10,16 +10,24 @@ from ae_adapters.otel.spans import Result
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import SHOWN, counted, listed, quoted
 
+_NO_EVENTS = "The export has no gen_ai.evaluation.result event: add the logs that hold them, or leave the flag out."
+
 
 def labels_of(
-    results: Sequence[Result], task_of: Callable[[Result], str | None], options: ReadOptions
+    results: Sequence[Result], task_of: Callable[[Result], str | None], options: ReadOptions, if_none: str = _NO_EVENTS
 ) -> tuple[dict[str, bool], list[str]]:
-    """Whether each evaluated task passed every result of the named evaluation, and warnings."""
+    """Whether each evaluated task passed every result of the named evaluation, and warnings.
+
+    `if_none` is the remedy for an export without any result.
+    """
     name = options.evaluation
     if name is None:
         if options.threshold is not None:
             raise EvidenceError(
-                code="unknown-evaluation", where="--threshold", problem="no evaluation is named", fix=_choices(results)
+                code="unknown-evaluation",
+                where="--threshold",
+                problem="no evaluation is named",
+                fix=_choices(results, if_none),
             )
         return {}, []
     chosen = [result for result in results if result.name == name]
@@ -28,7 +36,7 @@ def labels_of(
             code="unknown-evaluation",
             where="--evaluation",
             problem=f"no evaluation is named {quoted(name)}",
-            fix=_choices(results),
+            fix=_choices(results, if_none),
         )
     if options.threshold is not None:
         from ae_adapters.results.scores import refuse_other_scale  # its package loads every reader of results
@@ -62,9 +70,9 @@ def _labels(verdicts: dict[str, set[bool | None]]) -> dict[str, bool]:
     return labels
 
 
-def _choices(results: Sequence[Result]) -> str:
+def _choices(results: Sequence[Result], if_none: str) -> str:
     if not results:
-        return "The export has no gen_ai.evaluation.result event: add the logs that hold them, or leave the flag out."
+        return if_none
     return f"Give --evaluation one of {listed(sorted({result.name for result in results}), SHOWN)}."
 
 

@@ -1,7 +1,7 @@
 """Find the files of an export, and take in their spans."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
 
@@ -22,7 +22,7 @@ def load(paths: Sequence[Path], options: ReadOptions, progress: Progress, intake
     """Raises `EvidenceError` if a file is damaged, or if none holds a span."""
     from ae_adapters.otel.documents import jobs_of  # loads protobuf
 
-    files, others = _files(paths, options)
+    files, others = files_of(paths, options, recognises)
     if others:
         intake.warnings.append(f"Passed over {counted(len(others), 'file')} of another format: {listed(others)}.")
     total, before = sum(file.size for file in files), 0
@@ -64,13 +64,15 @@ def _run(jobs: list[Job], path: str, intake: Intake, processes: int, size: int) 
         yield number / len(starts)
 
 
-def _files(paths: Sequence[Path], options: ReadOptions) -> tuple[list[File], list[str]]:
+def files_of(
+    paths: Sequence[Path], options: ReadOptions, is_export: Callable[[bytes], bool]
+) -> tuple[list[File], list[str]]:
     """The files to read, and the names of those that are passed over."""
     found = [file for path in paths for file in (files_under(path) if path.is_dir() else [given_file(path)])]
     files: dict[str, File] = {}
     others = set()
     for file in sorted(found, key=attrgetter("name", "path")):
-        if file.given or options.encoding_of(file.path, False) or recognises(read_head(file.path)):
+        if file.given or options.encoding_of(file.path, False) or is_export(read_head(file.path)):
             files.setdefault(os.path.realpath(file.path), file)
         elif file.size and not file.path.name.startswith("."):
             others.add(file.name)

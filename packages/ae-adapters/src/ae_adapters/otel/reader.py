@@ -40,7 +40,7 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
     """The files and folders as one export. Without `detail` there are no arguments or edges. Raises `EvidenceError`."""
     collector = Collector(options.attributes, "otel")
     wanted = wanted_keys(collector, options.attributes)
-    with _without_collection():
+    with without_collection():
         if options.task_unit == "request" or collector.wants("prompt"):
             export, recordings = _indexed(paths, options, progress, detail, wanted)
             intake = export.intake
@@ -49,7 +49,7 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
         else:
             intake = Intake(group_key(options.task_unit), detail, wanted)
             load(paths, options, progress, intake)
-            export = _Export(intake, options.task_unit)
+            export = Export(intake, options.task_unit)
         if not export.calls and not any(run.failed for run in export.idle_runs.values()):
             fix = "Instrument the model client, or set gen_ai.operation.name and gen_ai.usage.* on its spans."
             raise EvidenceError(
@@ -66,7 +66,7 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
 
 def read_content(paths: Sequence[Path], options: ReadOptions) -> Contents:
     """The content of each task. This only finds the tasks' spans, and a lookup reads them. Raises `EvidenceError`."""
-    with _without_collection():
+    with without_collection():
         export, recordings = _indexed(paths, options, no_progress, detail=False)
         export.tasks.warnings(export.placed)  # refuses a task unit that fits no span
         reader = ContentReader(export.turns(), export.task_ids, recordings)
@@ -75,19 +75,19 @@ def read_content(paths: Sequence[Path], options: ReadOptions) -> Contents:
 
 def _indexed(
     paths: Sequence[Path], options: ReadOptions, progress: Progress, detail: bool, wanted: frozenset[str] | None = None
-) -> tuple["_Export", Recordings]:
+) -> tuple["Export", Recordings]:
     """The export, and the means to read its content, which the task unit `request` needs too."""
     refuse_pipes(paths)
     index = PieceIndex(group_key(options.task_unit), detail, wanted)
     load(paths, options, progress, index)
-    export, recordings = _Export(index, options.task_unit), Recordings(index, options)
+    export, recordings = Export(index, options.task_unit), Recordings(index, options)
     if options.task_unit == "request":
         export.intake.warnings += join_follow_ups(export.turns(), recordings, export.tasks.of)
     return export, recordings
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
+def without_collection() -> Iterator[None]:
     """The collector would walk millions of live objects again and again."""
     enabled = gc.isenabled()
     gc.disable()
@@ -98,7 +98,9 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
-class _Export:
+class Export:
+    """The calls among the spans of an intake, each once and under its task."""
+
     def __init__(self, intake: Intake, unit: str | None) -> None:
         self.intake = intake
         self._notes: Counter[str] = Counter()
@@ -123,6 +125,7 @@ class _Export:
 
     @cached_property
     def task_ids(self) -> set[str]:
+        """The tasks with a call or a run."""
         return self._tasks_with_calls | self.idle_runs.keys()
 
     @cached_property
@@ -137,15 +140,19 @@ class _Export:
 
     @property
     def placed(self) -> list[Span]:
+        """The spans that place work in a task."""
         return [*(home for _, home in self.calls), *self.idle_runs.values()]
 
     def turns(self) -> list[Turn]:
+        """The part of each trace in each task, in order of time."""
         return turns_of(self._orders, self.calls, self.tasks.of)
 
     def tell(self, collector: Collector) -> None:
+        """Give the collector the attributes of each task."""
         collect(collector, self.intake, self._orders, self.tasks.of)
 
     def traces(self, detail: bool, with_agents: bool) -> Traces:
+        """The events with their gaps and warnings, still without labels or attributes."""
         traces = Traces(source_id=SOURCE_ID, events=[])
         ids, doubts = {}, Doubts(self._notes)
         by_task: dict[str, list[_Row]] = defaultdict(list)

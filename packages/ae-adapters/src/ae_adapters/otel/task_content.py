@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import takewhile
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
 from ae_adapters.otel import span_content
 from ae_adapters.otel.dialects import AGENT, CHAIN, CONTAINER, EMBEDDING, MODEL, TOOL, UNMARKED, WORKFLOW
-from ae_adapters.otel.recordings import Recording, Recordings
+from ae_adapters.otel.recordings import Recording
 from ae_adapters.otel.spans import Span
 from ae_adapters.otel.tree import ROLL_UP, SILENT, Node
 from ae_adapters.tracing.content import TaskContent
@@ -26,11 +26,21 @@ _HOW = (
     "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY, or =true in older versions. "
     "docs/reference/opentelemetry.md lists other switches."
 )
-_NO_CONTENT = f"The export recorded no prompts or responses for this task. {_HOW}"
-_NO_REQUEST = f"The export did not record this task's request. {_HOW}"
+_NO_CONTENT = "The export recorded no prompts or responses for this task."
+_NO_REQUEST = "The export did not record this task's request."
 _NOTHING_TO_JOIN = (
     "--task-unit request joined nothing: no session in the export has a second trace with a recorded prompt."
 )
+
+
+class Recordings(Protocol):
+    """Reads what the spans of a trace recorded."""
+
+    def position(self, trace: str) -> tuple[str, int]:
+        """Traces are read fastest in this order."""
+
+    def of(self, trace: str) -> dict[str, Recording]:
+        """The trace's recordings by span ID."""
 
 
 class Turn(Struct):
@@ -98,8 +108,9 @@ def first_prompts(turns: list[Turn], recordings: Recordings) -> Iterator[tuple[s
 class ContentReader:
     """Reads the spans of a task when it is asked for."""
 
-    def __init__(self, turns: list[Turn], task_ids: set[str], recordings: Recordings) -> None:
-        self._recordings = recordings
+    def __init__(self, turns: list[Turn], task_ids: set[str], recordings: Recordings, how: str = _HOW) -> None:
+        """`how` tells the user how to record content that a task lacks."""
+        self._recordings, self._how = recordings, how
         self._turns: dict[str, list[Turn]] = defaultdict(list)
         for turn in turns:
             self._turns[turn.task].append(turn)
@@ -116,7 +127,7 @@ class ContentReader:
         following = _Scene(turns[-1].following, self._recordings) if turns[-1].following else None
         next_prompt = following.request if following and not following.carries_on else ""
         note = "" if builder.request else _NO_REQUEST if builder.answer else _NO_CONTENT
-        return builder.build(next_prompt=next_prompt, note=note)
+        return builder.build(next_prompt=next_prompt, note=note and f"{note} {self._how}")
 
 
 class _Scene:

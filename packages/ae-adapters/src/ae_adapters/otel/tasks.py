@@ -11,13 +11,13 @@ from ae_kernel.phrases import counted, quoted
 _LONGEST_ID = 64
 
 
-def group_key(unit: str | None) -> str | None:
+def group_key(unit: str | None, source: str = "OpenTelemetry") -> str | None:
     """The attribute that a task unit names, if any. Raises `EvidenceError` on an unknown unit."""
     if unit in (None, "trace", "request", "session"):
         return None
     word, _, key = str(unit).partition(":")
     if word != "attribute" or not key.strip():
-        problem = f"{quoted(unit)} is no task unit of OpenTelemetry traces"
+        problem = f"{quoted(unit)} is no task unit of {source} traces"
         raise EvidenceError(
             code="flag-does-not-apply",
             where="--task-unit",
