@@ -47,11 +47,12 @@ def test_a_repeated_count_and_its_record_are_one_call(save):
 def test_copies_a_fork_and_a_stream_add_nothing(save, tmp_path):
     own = (*turn(2), count(1))
     save("a.jsonl", rollout(1, *own))
+    save("cut.jsonl", rollout(1, *own, count(2))[:-30])
     save("b.jsonl.gz", gzip.compress(rollout(1, *own, count(2))))
     save("fork.jsonl", rollout(3, *own, *turn(4), count(1), count(2), minute=1, forked_from_id=b.ordered_id(1)))
     save("out.txt", b"Reading the prompt\n" + b.stream(1, b.completed(2)))
     traces = read(tmp_path)
-    assert (calls(traces), len(traces.starts), traces.warnings) == ([CODEX] * 3, 2, [])
+    assert (calls(traces), len(traces.starts), traces.gaps) == ([CODEX] * 3, 2, {})
 
 
 def test_a_subagent_of_a_later_day_is_charged_to_its_task_and_is_a_gap_if_absent(save):

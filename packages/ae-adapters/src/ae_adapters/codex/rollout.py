@@ -45,7 +45,8 @@ class Rollout:
         self._total: Usage | None = None
         self._recorded: Usage | None = None
         """The usage of the latest record, until the count that repeats it."""
-        self._events_at: dict[datetime | None, int] = {}
+        self._events_at: dict[str, int] = {}
+        """The latest event's number at each time. Numbers start at 100, so that keys sort as they were written."""
         self._is_copy = self._has_turn_marks = self._is_prompted = self._has_records = False
         self._turn_id = ""
         self._reviews: list[Delegation] = []
@@ -137,9 +138,11 @@ class Rollout:
 
     def _stamp(self) -> tuple[str, datetime | None]:
         """The key and time of an event on this line. Keys go by time, so that the parts of a split file share none."""
-        time = time_of(self._line.timestamp)
-        number = self._events_at[time] = self._events_at.get(time, 0) + 1
-        return f"{self._thread.id}.{round(time.timestamp() * 1e6) if time else 0}.{number:03}", time
+        written = self._line.timestamp
+        time = time_of(written)
+        moment = written if time and type(written) is str and "T" in written else ""
+        number = self._events_at[moment] = self._events_at.get(moment, 99) + 1
+        return f"{self._thread.id}.{moment}.{number}", time
 
     def _remark(self, remark: Remark) -> None:
         if self._wanted.content:

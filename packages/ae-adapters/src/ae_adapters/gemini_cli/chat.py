@@ -87,7 +87,7 @@ class _Chat:
             self._begin(record, record.session_id)
         if record.id:
             self._merge(record, _key(record.id), line, is_copied=False)
-        is_whole_chat = record.messages is not None
+        is_whole_chat = bool(record.messages)
         if is_whole_chat:
             self._thread.position = "message"
         for number, raw in enumerate((record.change or record).messages or (), 1):

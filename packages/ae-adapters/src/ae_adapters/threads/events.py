@@ -52,11 +52,14 @@ class _Events:
         self._threads = {thread.id for thread in placement.threads}
         self._types = {each.target: each.agent for _, _, turn in placement.turns for each in turn.delegations}
         self._with_usage = {key for _, thread, turn in placement.turns if turn.calls for key in (thread.id, turn.key)}
+        self._most_calls: dict[str, int] = {}
+        """Of any copy of each turn. A copy that was cut short lacks nothing that a longer one has."""
 
     def add_calls(self, placed: Placed) -> None:
         """Events are built by position, which is much faster than by keyword."""
         task, thread, turn = placed
         by_key, names = self.by_key, self._names
+        self._most_calls[turn.key] = max(len(turn.calls), self._most_calls.get(turn.key, 0))
         for call in turn.calls:
             known = by_key.get(call.key)
             if known is None or _has_grown(call, known):
@@ -82,7 +85,8 @@ class _Events:
         for each in turn.delegations:
             if each.target not in self._threads and each.key not in self._answered:
                 self._gap(placed, f"{each.key}:gap", each.line, each.time, each.agent, _ABSENT)
-        for number, line in enumerate(turn.lost_at):
+        is_outgrown = not thread.is_summary and len(turn.calls) < self._most_calls[turn.key]
+        for number, line in enumerate(() if is_outgrown else turn.lost_at):
             self._gap(placed, f"{turn.key}:lost:{number}", line, turn.time, agent, _NO_USAGE)
         if turn.answered and turn.key not in self._with_usage and not turn.delegations and not turn.lost_at:
             if turn.finished or thread.id not in self._with_usage:
