@@ -65,6 +65,11 @@ def test_a_subagent_of_a_later_day_is_charged_to_its_task_and_is_a_gap_if_absent
     assert set(traces.attributes["project"].values()) == {"/shop"}
 
 
+def test_an_unmarked_copy_of_another_thread_is_warned_of(save):
+    traces = read(save("a", rollout(3) + rollout(1, *turn(2), count(1))))
+    assert "counts twice" in traces.warnings[0]
+
+
 def test_a_review_finds_its_subagent_by_time(save, tmp_path):
     save("a.jsonl", rollout(1, *turn(2), count(1), event("entered_review_mode"), *turn(3)))
     save("b.jsonl", rollout(4, *turn(5), count(1), source={"subagent": "review"}, parent_thread_id=b.ordered_id(1)))

@@ -4,11 +4,13 @@ import otel_spans as otel
 import pytest
 
 import claude_code_builders as claude
+import coding_agent_builders as agents
 from ae_adapters import ReadOptions
 from ae_adapters.tracing.joining import joined
 from ae_adapters.tracing.readers import reader_of
 from ae_adapters.tracing.traces import StatedCost, Traces
 from ae_kernel import EvidenceError, TraceEvent
+from agent_economics.workspace.task_contents import TaskContents
 
 
 @pytest.fixture
@@ -36,6 +38,14 @@ def test_each_file_goes_to_its_reader(both):
     assert (traces.source_id, len(traces.sources), traces.warnings) == ("source.mixed", 2, [])
     assert sorted(traces.attributes["source"].values()) == ["claude-code", "otel"]
     assert set(reader_of([both], ReadOptions()).read_content([both], ReadOptions())) == set(traces.starts)
+
+
+def test_the_label_screen_finds_the_tasks_of_each_source(both):
+    (both / "codex").mkdir()
+    (both / "codex/a.jsonl").write_bytes(agents.rollout(1, *agents.turn(2, "Mend the cart"), agents.count(1)))
+    tasks = read(both).starts
+    contents = TaskContents([both], ReadOptions(), tasks)
+    assert (len(tasks), contents.of("2026-05-01-00000002").request) == (3, "Mend the cart")
 
 
 def test_a_flag_holds_where_it_fits_and_is_refused_if_it_fits_nowhere(both):

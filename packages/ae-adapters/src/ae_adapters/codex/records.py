@@ -61,6 +61,7 @@ class Payload(Struct, gc=False):
     """The fields of every kind of record in a rollout."""
 
     type: str = ""
+    id: Raw = NOTHING
     info: Counts | None = None
     usage: Usage | None = None
     response_id: str | None = None

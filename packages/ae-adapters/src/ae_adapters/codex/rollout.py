@@ -30,6 +30,7 @@ _ORDINARY_TIERS = (None, "default", "auto", "standard")
 _PAUSE = timedelta(seconds=1)
 _TIER = "The session chose a service tier such as priority. Its calls are priced at the model's ordinary rate"
 _COMPACTED = "The history was compacted, and the usage of that request is not recorded"
+_OTHER_THREAD = "A file holds the history of another thread without a mark. If that thread is read too, it counts twice"
 _UNSURE_FORK = "A fork does not mark where its copied history ends. Only the calls after its first pause are counted"
 
 
@@ -147,6 +148,10 @@ class Rollout:
     def _remark(self, remark: Remark) -> None:
         if self._wanted.content:
             self._turn().remarks.append(remark)
+
+    def _other_meta(self, payload: Payload) -> None:
+        if value_of(payload.id) not in (None, self._thread.id):
+            self._thread.doubt(_OTHER_THREAD, self._number)
 
     def _context(self, payload: Payload) -> None:
         self._model = payload.model or self._model
@@ -279,6 +284,7 @@ class Rollout:
 _STATE = ("turn_context", "token_count")
 """What a copied history leaves in force."""
 _STEPS: dict[str, Callable[[Rollout, Payload], None]] = {
+    "session_meta": Rollout._other_meta,
     "turn_context": Rollout._context,
     "thread_settings_applied": Rollout._settings,
     "task_started": Rollout._started,
