@@ -64,6 +64,7 @@ __all__ = [
     "run_frontier",
     "save_bundle",
     "schema",
+    "sign",
     "status",
     "usage",
     "verify",
@@ -123,6 +124,7 @@ if TYPE_CHECKING:
     from agent_economics.commands.plan import plan
     from agent_economics.commands.power import power
     from agent_economics.commands.schema import schema
+    from agent_economics.commands.sign import sign
     from agent_economics.commands.status import status
     from agent_economics.commands.usage import usage
     from agent_economics.commands.verify import verify
@@ -142,6 +144,7 @@ else:
         "plan",
         "power",
         "schema",
+        "sign",
         "status",
         "usage",
         "verify",

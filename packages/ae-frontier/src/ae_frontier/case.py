@@ -143,6 +143,10 @@ class FrontierCase(Struct, frozen=True, kw_only=True):
     """The warnings that belong in a report's opening lines."""
     dropped_arms: tuple[str, ...] = ()
     """The candidates that were stopped. They still count in the adjustment."""
+    paired_by: str | None = None
+    """The attribute by which the tasks of runs were paired, if not by their IDs."""
+    unpaired_task_ids: tuple[str, ...] = ()
+    """Those that some arm lacks, and that were left out on request."""
     plan_pinned: bool = False
     """Whether the caller named the plan's digest, and so had it from somewhere else than the plan's file."""
 

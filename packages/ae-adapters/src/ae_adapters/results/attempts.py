@@ -1,8 +1,10 @@
 """What every results source yields: attempts at tasks, by several arms."""
 
 from datetime import datetime
+from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ae_kernel import Outcome, Problem, TaskIdentity, TraceEvent
 
@@ -29,3 +31,15 @@ class ArmResults(Struct, kw_only=True):
     """One problem for each cause of a cost that the source lacks, with the remedy in that source's terms."""
     warnings: list[str] = []
     doubts: list[Problem] = []
+    settings: dict[str, Any] = {}
+    """Of a run's own evidence: whichever of `rates`, `baseline` and `policy` it has, as plain data."""
+
+
+def renamed(attempt: Attempt, identity: TaskIdentity) -> Attempt:
+    """The same attempt as one of this task."""
+    return replace(
+        attempt,
+        identity=identity,
+        outcome=replace(attempt.outcome, task_id=identity.task_id),
+        events=tuple(replace(event, task_id=identity.task_id) for event in attempt.events),
+    )

@@ -6,17 +6,19 @@ from pathlib import Path
 
 from ae_adapters.bundles.loading import FILE_NAMES
 from ae_adapters.options import DEFAULT_MAX_INPUT_BYTES
-from ae_adapters.sources import TRACE_KINDS
+from ae_adapters.sources import KINDS, TRACE_KINDS
 from ae_cli.arguments import values
 from ae_kernel import Assumptions
 
 
-def add_inputs(parser: ArgumentParser) -> None:
-    """The evidence of one decision."""
+def add_inputs(parser: ArgumentParser, several: bool = False) -> None:
+    """The evidence of one decision or, if there may be `several` inputs, the results of a comparison."""
     group = parser.add_argument_group(
         "evidence", "Give a folder, a bundle, or five files. A file named by a flag replaces that part."
     )
-    group.add_argument("path", nargs="?", type=Path, metavar="INPUT", help="an evidence folder or a bundle")
+    group.add_argument(
+        "path", nargs="*" if several else "?", type=Path, metavar="INPUT", help="an evidence folder or a bundle"
+    )
     group.add_argument(
         "--bundle", type=Path, metavar="FILE", help="a bundle, which is all the evidence in one JSON file"
     )
@@ -26,7 +28,7 @@ def add_inputs(parser: ArgumentParser) -> None:
     add_parts(group)
     add_assume(parser)
     add_accept(parser)
-    add_source(parser)
+    add_source(parser, KINDS if several else TRACE_KINDS)
     add_reading(parser)
 
 

@@ -12,8 +12,7 @@ from ae_cli.console.output import say, show
 from ae_kernel.phrases import nearest
 from ae_render.renderers import renderers_of
 from agent_economics.errors import UsageError
-
-VERSION = "1.0.0"
+from agent_economics.version import VERSION
 
 
 class _Parser(ArgumentParser):
@@ -79,13 +78,27 @@ def _convert(parser: ArgumentParser) -> None:
 
 
 def _verify(parser: ArgumentParser) -> None:
-    parser.epilog = "For a frontier report, INPUT is the plan. Exit codes: 0 if the report agrees, else 2."
-    parser.add_argument("report", type=Path, metavar="REPORT", help="a JSON report of evaluate or frontier")
+    parser.epilog = "For a frontier report INPUT is the plan, and for a comparison the results. Exit codes: 0 if the report agrees, else 2."
+    parser.add_argument("report", type=Path, metavar="REPORT", help="a JSON report, or what sign made of one")
+    parser.add_argument("--public-key", type=Path, metavar="KEY.pub", help="the key that must have signed the report")
     flags.add_format(parser)
     flags.add_comparisons(parser)
     flags.add_pins(parser, "contract", "evidence", "plan")
-    flags.add_inputs(parser)
+    flags.add_inputs(parser, several=True)
+    parser.add_argument("--reference", metavar="ARM", help="for a comparison: the reference (default: the report's)")
+    study_flags.add_question(parser)
+    study_flags.add_pairing(parser)
     flags.add_workers(parser)
+
+
+def _sign(parser: ArgumentParser) -> None:
+    parser.epilog = "An encrypted key's passphrase is asked for, or read from AGENT_ECONOMICS_KEY_PASSPHRASE."
+    parser.add_argument("report", type=Path, metavar="REPORT", help="a JSON report, or a study's plan")
+    parser.add_argument(
+        "--key", type=Path, required=True, metavar="KEY.pem", help="a private key: Ed25519 or ECDSA P-256"
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the signed file to write")
+    flags.add_format(parser, ("text", "json"))
 
 
 def _schema(parser: ArgumentParser) -> None:
@@ -167,6 +180,7 @@ def _review(parser: ArgumentParser) -> None:
     )
     add("--reference", metavar="ARM", help="for results: the configuration in use (default: ask)")
     study_flags.add_question(parser)
+    study_flags.add_pairing(parser)
     flags.add_parts(parser.add_argument_group("evidence", "A flag replaces that part."))
     flags.add_assume(parser)
     flags.add_accept(parser)
@@ -196,6 +210,7 @@ _COMMANDS = {
         study_flags.frontier,
     ),
     "verify": ("Recompute a JSON report from its evidence, and say what differs.", _verify),
+    "sign": ("Sign a JSON report or a plan with your key, so that others can tell who made it.", _sign),
     "schema": ("Print the JSON Schema of a file or a report.", _schema),
     "review": ("Browse a decision or a study in the terminal, and label tasks.", _review),
     "capabilities": ("List the sources, checks and renderers of this build.", flags.add_format),

@@ -10,6 +10,9 @@ from ae_render.renderers import renderers_of
 
 _BREAKAGE = "the largest share of tasks that may pass with the reference and fail with a candidate"
 _NET = "the largest drop in the share of acceptable tasks, once fixed tasks offset broken ones"
+_PAIR_BY = (
+    "for evidence folders: the column or attribute that names the task, such as ticket or prompt (default: the ID)"
+)
 _CONFIDENCE = "how sure each bound must be (default: 0.95)"
 
 
@@ -39,11 +42,18 @@ def frontier(parser: ArgumentParser) -> None:
 def compare(parser: ArgumentParser) -> None:
     """The flags of `compare`."""
     add = parser.add_argument
-    add("results", nargs="+", type=Path, metavar="RESULTS", help="results tables, Inspect logs or promptfoo output")
+    add(
+        "results",
+        nargs="+",
+        type=Path,
+        metavar="RESULTS",
+        help="results tables, eval logs, or each run's evidence folder",
+    )
     add("--reference", required=True, metavar="ARM", help="the configuration in use today")
     add("--rates", type=Path, metavar="FILE", help="a rate card for calls without a cost (default: list prices)")
     add("--output-dir", type=Path, metavar="DIR", help="also write the report here, as Markdown, JSON, SVG and HTML")
     add_question(parser)
+    add_pairing(parser)
     flags.add_output(parser, renderers_of("study"))
     flags.add_assume(parser)
     _add_results(parser)
@@ -60,6 +70,14 @@ def add_question(parser: ArgumentParser) -> None:
         type=values.number,
         metavar="USD",
         help="the price of an hour of work, so that a human_minutes column counts as a cost",
+    )
+
+
+def add_pairing(parser: ArgumentParser) -> None:
+    """How the tasks of the arms find their partners."""
+    parser.add_argument("--pair-by", metavar="ATTRIBUTE", help=_PAIR_BY)
+    parser.add_argument(
+        "--paired-only", action="store_true", help="leave out, and count, the tasks that some arm lacks"
     )
 
 
@@ -133,6 +151,7 @@ def plan(parser: ArgumentParser) -> None:
         help="the fewest tasks that every arm must have (default: all of them)",
     )
     add("--experiment-id", metavar="NAME", help="the name of the study (default: that of its folder)")
+    add_pairing(parser)
     flags.add_format(parser, ("text", "json"))
     for part in ("policy", "baseline", "rates"):
         parser.add_argument(
@@ -148,6 +167,7 @@ def status(parser: ArgumentParser) -> None:
     parser.add_argument("plan", type=Path, metavar="PLAN", help="a plan, or the folder with its manifest.json")
     parser.add_argument("results", nargs="*", type=Path, metavar="RESULTS", help="the results so far, as for compare")
     parser.add_argument("--rates", type=Path, metavar="FILE", help="a rate card (default: list prices)")
+    parser.add_argument("--pair-by", metavar="ATTRIBUTE", help=_PAIR_BY)
     flags.add_format(parser, renderers_of("status"))
     _add_results(parser)
     flags.add_reading(parser)

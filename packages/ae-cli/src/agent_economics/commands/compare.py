@@ -6,14 +6,17 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.results import read_results
+from ae_adapters.results.attempts import ArmResults
 from ae_adapters.system.files import write_atomic
 from ae_adapters.system.memory import Readable
-from ae_adapters.tracing.exports import read_rates
 from ae_frontier import FrontierCase
 from ae_frontier.from_results.compare import Question, explore
-from ae_kernel import EvidenceError
+from ae_kernel import Assumptions, EvidenceError
+from ae_kernel.evidence.records import Amount
+from ae_kernel.evidence.validation import conform
+from ae_kernel.phrases import counted
 from agent_economics.errors import within_means
+from agent_economics.inputs.arms import Pairs, card_of, own_terms, paired, read_arms
 from agent_economics.inputs.expecting import RESULTS, expecting
 from agent_economics.inputs.files import (
     PathName,
@@ -31,11 +34,15 @@ from agent_economics.inputs.values import assumptions, stated
 from agent_economics.results import writer_for
 from agent_economics.studies.study_result import Study, artifacts_in, write_artifacts
 
+_HOURLY = "human_hourly_cost_usd"
+
 
 def compare(
     results: Table,
     *,
     reference: str,
+    pair_by: str | None = None,
+    paired_only: bool = False,
     rates: Settings | None = None,
     max_net_loss_rate: float | None = None,
     confidence_level: float | None = None,
@@ -48,7 +55,8 @@ def compare(
 ) -> Study:
     """Bound each configuration's harm and saving against the `reference`. Without a plan, it never says ADOPT.
 
-    `results` is a table, an eval log, a folder of them, or a list of any of these. Results that cannot be used give
+    `results` is a table, an eval log, a folder of them, one run's evidence folder or bundle, or a list of
+    any of these. Results that cannot be used give
     INCOMPLETE, with `problems`. `output` is written then too, in the `format` that its name suggests unless one is
     given. Raises `UsageError`, and `EvidenceError` if it cannot write.
     """
@@ -67,9 +75,9 @@ def compare(
         card = settings_of(rates, "rates")
         protect([*files, card], [*artifacts_in(folder), target])
         protect_within(files, target)
-        case = answer(question, files, card, options)
+        case = answer(question, files, card, options, Pairs(by=pair_by, only=paired_only))
     except EvidenceError as error:
-        case = FrontierCase(reference_arm=reference, problems=error.problems)
+        case = FrontierCase(reference_arm=reference, paired_by=pair_by, problems=error.problems)
     write_artifacts(case, folder)
     if target is not None:
         write_atomic(target, writer.render(case).encode())
@@ -81,12 +89,24 @@ def answer(
     files: Sequence[Readable],
     rates: Readable | None,
     options: ReadOptions,
+    pairs: Pairs,
     keep_tasks: bool = False,
 ) -> FrontierCase:
     """The case for these results. Raises `EvidenceError`."""
     with within_means():
         with expecting(files, RESULTS, {"rates": rates}):
-            arms = read_results(files, options)
-            found = priced(arms, read_rates(rates, options) if rates else None)
-        question = replace(question, rates=found.card, notes=found.notes)
-        return explore(found.arms, question, keep_tasks=keep_tasks, processes=options.processes)
+            arms, unpaired = paired(read_arms(files, options, pairs.by), files, pairs)
+            found = priced(arms, card_of(rates, arms, options))
+        question = replace(_with_own_terms(question, arms), rates=found.card, notes=found.notes)
+        case = explore(found.arms, question, keep_tasks=keep_tasks, processes=options.processes)
+    left_out = (f"Left out {counted(len(unpaired), 'task')} that some arm lacks.",) if unpaired else ()
+    return replace(case, paired_by=pairs.by, unpaired_task_ids=tuple(unpaired), cautions=case.cautions + left_out)
+
+
+def _with_own_terms(question: Question, arms: Mapping[str, ArmResults]) -> Question:
+    """What the runs' own policies say of people's time and of unknown values holds, unless the question says otherwise."""
+    hourly = {} if question.human_hourly_cost_usd is None else {_HOURLY: question.human_hourly_cost_usd}
+    own = own_terms(arms, {**question.assume, **hourly})
+    hourly_usd = conform(own.pop(_HOURLY, question.human_hourly_cost_usd), Amount | None, f"the runs' {_HOURLY}")  # type: ignore[arg-type,var-annotated]
+    conform(own, Assumptions, "the runs' assumptions")
+    return replace(question, human_hourly_cost_usd=hourly_usd, assume={**own, **question.assume})

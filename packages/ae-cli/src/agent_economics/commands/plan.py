@@ -7,6 +7,7 @@ from typing import Unpack
 from ae_adapters.studies.study_files import plan_file
 from ae_adapters.system.memory import Readable
 from agent_economics.errors import UsageError, within_means
+from agent_economics.inputs.arms import Pairs, is_run
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.files import (
     PathName,
@@ -33,6 +34,8 @@ def plan(
     tasks: Table | None = None,
     trials: int | None = None,
     arm: str | Iterable[str] | None = None,
+    pair_by: str | None = None,
+    paired_only: bool = False,
     max_breakage_rate: float | None = None,
     max_net_loss_rate: float | None = None,
     min_cost_reduction_rate: float | None = None,
@@ -81,7 +84,13 @@ def plan(
         baseline=settings_of(baseline, "baseline"),
         policy=settings_of(policy, "policy"),
     )
-    given = ResultsInput(files=files, settings=settings, assume=assumptions(assume), options=options)
+    given = ResultsInput(
+        files=files,
+        settings=settings,
+        assume=assumptions(assume),
+        options=options,
+        pairs=Pairs(by=pair_by, only=paired_only),
+    )
     repeats = stated(trials=trials).get("trials")
     _check_way(given, task_list, repeats)
     with within_means():
@@ -100,5 +109,5 @@ def _check_way(results: ResultsInput, task_list: Readable | None, trials: int | 
         raise UsageError("assumptions are frozen as part of the policy, so --assume needs --policy.")
     if task_list is None and trials is not None:
         raise UsageError("--trials goes with --tasks. Results bring their own trials.")
-    if results.files and not {"policy", "baseline"} <= results.settings.keys():
+    if not all(map(is_run, results.files)) and not {"policy", "baseline"} <= results.settings.keys():
         raise UsageError("RESULTS need --policy FILE and --baseline FILE. Without them, use compare.")

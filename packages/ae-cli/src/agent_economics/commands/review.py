@@ -21,6 +21,7 @@ from ae_kernel.engine import judged, refused
 from ae_kernel.sampling.order import in_sample_order
 from agent_economics.commands import compare, frontier
 from agent_economics.errors import within_means
+from agent_economics.inputs.arms import Pairs, read_arms
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput
 from agent_economics.inputs.kinds import kind_of
@@ -47,6 +48,8 @@ class Review:
         *,
         source: Sequence[Path] = (),
         reference: str | None = None,
+        pair_by: str | None = None,
+        paired_only: bool = False,
         max_net_loss_rate: float | None = None,
         confidence_level: float | None = None,
         human_hourly_cost_usd: float | None = None,
@@ -55,6 +58,7 @@ class Review:
     ) -> None:
         self.paths, self.reference, self.checks = paths, reference, checks_of(checks)
         self._sources, self._arguments = source, evidence
+        self._pairs = Pairs(by=pair_by, only=paired_only)
         self._given = EvidenceInput(paths[0], evidence)
         self._terms = stated(
             max_net_loss_rate=max_net_loss_rate,
@@ -100,12 +104,14 @@ class Review:
 
     def arms(self, paths: Sequence[Path]) -> list[str]:
         """The arms in these results. Raises `EvidenceError`."""
-        return sorted(results.read_results(paths, self._given.options))
+        return sorted(read_arms(paths, self._given.options, self._pairs.by))
 
     def comparison(self, paths: Sequence[Path], reference: str) -> FrontierCase:
         """The case of `compare`, with each arm's tasks. Raises `EvidenceError`."""
         question = Question(reference=reference, assume=self._given.assume, **self._terms)
-        return compare.answer(question, paths, self._given.parts.get("rates"), self._given.options, keep_tasks=True)
+        return compare.answer(
+            question, paths, self._given.parts.get("rates"), self._given.options, self._pairs, keep_tasks=True
+        )
 
     def outcomes_file(self, path: Path) -> Path | None:
         """The file that takes the labels of this evidence, if it has one."""

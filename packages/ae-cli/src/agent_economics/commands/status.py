@@ -6,13 +6,13 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from ae_adapters.studies.study_files import plan_file
-from ae_adapters.tracing.exports import read_rates
 from ae_frontier.deciding.pairing import read_pairing
 from ae_frontier.from_results.status import status_of
 from ae_frontier.planning.plan import plan_problems, read_plan
 from ae_kernel import EvidenceError
 from ae_render.frontier.status_report import summary
 from agent_economics.errors import within_means
+from agent_economics.inputs.arms import Pairs, card_of
 from agent_economics.inputs.expecting import expecting
 from agent_economics.inputs.files import PathName, Settings, Table, settings_of, tables_of
 from agent_economics.inputs.reading import Reading, read_options
@@ -21,7 +21,14 @@ from agent_economics.inputs.result_prices import priced
 from agent_economics.results import Refusal, Report, Result
 
 
-def status(plan: PathName, results: Table = (), *, rates: Settings | None = None, **reading: Unpack[Reading]) -> Result:
+def status(
+    plan: PathName,
+    results: Table = (),
+    *,
+    rates: Settings | None = None,
+    pair_by: str | None = None,
+    **reading: Unpack[Reading],
+) -> Result:
     """Say which tasks to run next, and which candidates are already lost. It never decides a study.
 
     `results` are those so far, as for `compare`. Input that cannot be used gives INCOMPLETE, with `problems`.
@@ -36,8 +43,12 @@ def status(plan: PathName, results: Table = (), *, rates: Settings | None = None
                 raise EvidenceError(problems)
             pairing, _ = read_pairing(terms, file, options)
             files, card = tables_of(results, "results"), settings_of(rates, "rates")
-            arms = ResultsInput(files=files, settings={}, assume={}, options=options).arms([]) if files else {}
-            so_far = priced(arms, read_rates(card, options) if card else None)
+            arms = (
+                ResultsInput(files=files, settings={}, assume={}, options=options, pairs=Pairs(by=pair_by)).arms([])
+                if files
+                else {}
+            )
+            so_far = priced(arms, card_of(card, arms, options))
             found = status_of(terms, digest, pairing, so_far.arms, so_far.card)
     except EvidenceError as error:
         return Refusal(error.problems)

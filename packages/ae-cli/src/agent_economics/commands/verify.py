@@ -1,5 +1,6 @@
 """`verify`: recompute a stored report from its evidence."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,23 +10,27 @@ from msgspec.structs import replace
 
 from ae_adapters.formats.json_text import decode_any
 from ae_adapters.tracing.traces import Progress, no_progress
-from ae_kernel import AssuranceCase, CheckSpec, EvidenceError, Problem
-from ae_kernel.phrases import counted
-from ae_render.primitives.escaping import markdown_text
-from ae_render.primitives.markdown import bullets, document, section
+from ae_frontier import FrontierCase
+from ae_kernel import AssuranceCase, EvidenceBundle, EvidenceError, Problem
+from ae_render.renderers import Subject
 from agent_economics import pins
 from agent_economics.commands import evaluate
 from agent_economics.deciding.question import Question, ReportGiven, question_of, report_file
 from agent_economics.errors import UsageError, within_means
+from agent_economics.inputs.arms import Pairs
 from agent_economics.inputs.breakdown import breakdown_of
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
-from agent_economics.inputs.files import PathName
+from agent_economics.inputs.files import PathName, Table, optional_path
+from agent_economics.inputs.values import stated
 from agent_economics.ranges.where import Where
-from agent_economics.results import PlainResult, Refusal, renderer
+from agent_economics.results import renderer
+from agent_economics.verification import studies_again
 from agent_economics.verification.first_release import comparable, has_its_problems
 from agent_economics.verification.report_diff import Diff, Difference, same_sentences
+from agent_economics.verification.signature import SignatureCheck
 from agent_economics.verification.stored_report import DIGESTS, Json, StoredReport, manifests_of
+from agent_economics.verification.verdict import Unverifiable, Verification
 
 _NEXT = {
     "evidence": "Give the evidence that the report was made from, with the same flags.",
@@ -36,105 +41,105 @@ _DISTRUST = "Do not rely on this report. Make a new one from the evidence."
 _UNCHECKED_PIN = (
     "The report says that its plan was pinned. To check that, pass the digest that you hold as --expect-plan."
 )
-_IN_JSON = ", listed by --format json"
-
-
-class Verification(PlainResult):
-    """Whether a report agrees with its evidence. It is true only if the report does."""
-
-    def __init__(self, fresh: Json, differences: list[Difference], notices: list[str], next_steps: list[str]) -> None:
-        self.verified = not differences
-        self._decision = fresh["decision"]
-        self._verdict = f"{fresh['decision']} {fresh.get('selected_arm') or ''}".rstrip()
-        self._differences, self._notices, self._next_steps = differences, notices, next_steps
-
-    def __bool__(self) -> bool:
-        return self.verified
-
-    def _data(self) -> object:
-        return {
-            "verified": self.verified,
-            "decision": self._decision,
-            "differences": [difference._asdict() for difference in self._differences],
-            "notices": self._notices,
-            "next_steps": self._next_steps,
-        }
-
-    def _markdown(self) -> str:
-        verdict = markdown_text(self._verdict)
-        if self.verified:
-            opening = [f"# Verified: {verdict}", "The evidence gives the report's decision, figures and sentences."]
-        else:
-            opening = [
-                "# Not verified",
-                f"{counted(len(self._differences), 'difference')}. The evidence gives {verdict}.",
-            ]
-        return document(
-            *opening,
-            bullets(self._differences, lambda row: f"{row.kind.capitalize()}, {row.where}: {row.what}.", rest=_IN_JSON),
-            section("Notices", bullets(self._notices, rest=_IN_JSON)),
-            section("What to do next", bullets(self._next_steps)),
-        )
-
-    def _summary(self) -> str:
-        if self.verified:
-            return f"verified, {self._verdict}"
-        return f"not verified, {counted(len(self._differences), 'difference')}"
-
-
-class Unverifiable(Refusal):
-    """The report or its evidence cannot be read, so nothing is verified."""
-
-    verified = False
-
-    def __bool__(self) -> bool:
-        return False
-
-    def _data(self) -> object:
-        return {"verified": False, "decision": "INCOMPLETE", "problems": self.problems}
+_SEVERAL = Path("the results")
+_AS_COMPARE = (
+    "Give the results that the report was made from, with the same --rates, --assume and other flags of compare."
+)
 
 
 def verify(
     report: ReportGiven,
-    path: Whole | None = None,
+    path: Whole | Table | None = None,
     *,
+    public_key: PathName | None = None,
     by: str | Iterable[str] | None = None,
     timezone: str | None = None,
     previous: ReportGiven | None = None,
     expect_contract: str | None = None,
     expect_evidence: str | None = None,
     expect_plan: str | None = None,
+    reference: str | None = None,
+    pair_by: str | None = None,
+    paired_only: bool = False,
+    max_net_loss_rate: float | None = None,
+    confidence_level: float | None = None,
+    human_hourly_cost_usd: float | None = None,
     scheduler: str | None = None,
     scratch: PathName | None = None,
     progress: Progress = no_progress,
     checks: Checks = None,
     **evidence: Unpack[EvidenceArguments],
 ) -> Verification | Unverifiable:
-    """Recompute a JSON report of `evaluate` from its evidence, or one of `frontier` from its plan.
+    """Recompute a JSON report: of `evaluate` from its evidence, of `frontier` from its plan, or of `compare` from results.
 
-    The result's `verified` says whether they agree, and its report says exactly what does not. Raises `UsageError`.
+    With `public_key`, the report must be in an envelope that this key has signed. A plan is held against its study.
+    The result's `verified` says whether all agrees, and its report says exactly what does not. Raises `UsageError`.
     """
-    given = EvidenceInput(path, evidence)
+    one_path = _only_one(path)
+    given = EvidenceInput(one_path, evidence)
     asked = question_of(by, timezone, previous=previous)
+    terms = stated(
+        max_net_loss_rate=max_net_loss_rate,
+        confidence_level=confidence_level,
+        human_hourly_cost_usd=human_hourly_cost_usd,
+    )
     try:
         with within_means():
-            stored = StoredReport(report_file(report, "the report"), given.options)
-            if stored.is_study:
-                fresh = _study_again(stored, given, checks_of(checks), expect_evidence)
+            file = report_file(report, "the report")
+            signature = SignatureCheck(optional_path(public_key), file.name)
+            stored = StoredReport(file, given.options, signature.unwrap)
+            _check_inputs(stored, one_path is _SEVERAL, expect_evidence)
+            if stored.is_plan:
+                return _plan_verdict(*studies_again.plan_again(stored, given), expect_plan, signature)
+            if stored.is_comparison:
+                flags = studies_again.ComparisonFlags(
+                    reference=reference, pairs=Pairs(by=pair_by, only=paired_only), terms=terms
+                )
+                study = studies_again.comparison_again(stored, path, given, flags)
+                fresh = _report_again(stored, "study", study, is_read=bool(study.arms))
+            elif stored.is_study:
+                study = studies_again.study_again(stored, given, checks_of(checks))
+                fresh = _report_again(
+                    stored, "study", study, is_read=bool(study.arms) and all(arm.case for arm in study.arms)
+                )
             else:
                 question = _as_the_report_asked(stored, asked)
-                given = EvidenceInput(path, evidence, question.breakdown.attributes)
+                given = EvidenceInput(one_path, evidence, question.breakdown.attributes)
                 where = Where(scheduler=scheduler, scratch=scratch, progress=progress)
-                fresh = _decision_again(stored, evaluate.decide(given, checks_of(checks), question, where))
+                case = evaluate.decide(given, checks_of(checks), question, where)
+                fresh = _report_again(stored, "decision", case, is_read=case.evidence_digest is not None)
             diff = _compared(stored, fresh)
     except EvidenceError as error:
         return Unverifiable(error.problems)
     expected = {"contract": expect_contract, "evidence": expect_evidence}
-    differences = [*_unmet_pins(stored.content, fresh, expected), *diff.differences]
-    differences[:0] = _unmet_plan_pin(stored.content, fresh, expect_plan)
+    unmet = [*_unmet_plan_pin(stored.content, fresh, expect_plan), *_unmet_pins(stored.content, fresh, expected)]
+    differences = [*unmet, *diff.differences]
     notices = [*diff.notices, _UNCHECKED_PIN] if fresh.get("plan_pinned") and expect_plan is None else diff.notices
     next_steps = _next_steps(stored, fresh, differences, diff.checks_differ) if differences else []
-    return Verification(fresh, differences, notices, next_steps)
+    return Verification(fresh, differences, notices, next_steps, signature.signer)
+
+
+def _only_one(path: Whole | Table | None) -> Whole | None:
+    """The input as one decision's evidence or a plan, or `_SEVERAL` for what only a comparison takes."""
+    if isinstance(path, list) and len(path) < 2 and not any(isinstance(item, Mapping) for item in path):
+        path = path[0] if path else None
+    return path if isinstance(path, str | os.PathLike | EvidenceBundle | None) else _SEVERAL
+
+
+def _check_inputs(stored: StoredReport, are_several: bool, expect_evidence: str | None) -> None:
+    if are_several and not stored.is_comparison:
+        raise UsageError("only a report of compare is verified against several inputs, or against a table.")
+    if stored.is_study and expect_evidence is not None:
+        raise UsageError("a frontier report is verified against its plan alone: verify REPORT PLAN.")
+
+
+def _plan_verdict(stored: Json, fresh: Json, expect_plan: str | None, signature: SignatureCheck) -> Verification:
+    differences = list(_unmet_plan_pin(stored, fresh, expect_plan))
+    for key, digest in stored.items():
+        if digest != fresh[key]:
+            differences.append(Difference("evidence", key, f"it is {digest}, and the study's is {fresh[key]}"))
+    next_steps = ["Restore the study's plan and tasks as they were frozen."] if differences else []
+    return Verification(fresh, differences, [], next_steps, signature.signer)
 
 
 def _as_the_report_asked(stored: StoredReport, asked: Question) -> Question:
@@ -149,25 +154,9 @@ def _as_the_report_asked(stored: StoredReport, asked: Question) -> Question:
     return replace(asked, breakdown=breakdown, explain=stored.is_explained)
 
 
-def _decision_again(stored: StoredReport, case: AssuranceCase) -> Json:
-    fresh: Json = decode_any(renderer("decision", "json").render(case))
-    if case.evidence_digest is None:
-        _check_same_refusal(stored, fresh, case.problems)
-    return fresh
-
-
-def _study_again(
-    stored: StoredReport, given: EvidenceInput, checks: Sequence[CheckSpec] | None, expect_evidence: str | None
-) -> Json:
-    if not isinstance(given.whole, Path) or given.parts or given.assume or expect_evidence is not None:
-        raise UsageError("a frontier report is verified against its plan alone: verify REPORT PLAN.")
-    from agent_economics.commands import frontier
-
-    case = frontier.decide(given.whole, checks, given.options, given.accept, stored.dropped_arms)
-    case = replace(case, plan_pinned=stored.content.get("plan_pinned") is True)
-    fresh: Json = decode_any(renderer("study", "json").render(case))
-    arms_are_read = case.arms and all(arm.case for arm in case.arms)
-    if not arms_are_read:
+def _report_again(stored: StoredReport, subject: Subject, case: AssuranceCase | FrontierCase, is_read: bool) -> Json:
+    fresh: Json = decode_any(renderer(subject, "json").render(case))
+    if not is_read:
         _check_same_refusal(stored, fresh, case.problems)
     return fresh
 
@@ -206,6 +195,8 @@ def _unmet_plan_pin(stored: Json, fresh: Json, expected: str | None) -> Iterator
 def _next_steps(stored: StoredReport, fresh: Json, differences: list[Difference], checks_differ: bool) -> list[str]:
     if stored.missed_a_pin:
         return [_PINNED]
+    if stored.is_comparison:
+        return [_AS_COMPARE, "If you did, do not rely on this report."]
     kinds = {difference.kind for difference in differences}
     if checks_differ:
         kinds.add("check code")

@@ -9,7 +9,7 @@ from agent_economics.inputs.files import paths_among
 
 EXPORTS = ("trace export", "bundle", "evidence folder")
 EVIDENCE = ("bundle", "evidence folder", "trace export")
-RESULTS = ("results", "outcomes")  # a table that lacks its cost column looks like outcomes
+RESULTS = ("results", "outcomes", "evidence folder", "bundle")  # a table that lacks its cost column looks like outcomes
 
 
 @contextmanager

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
 from ae_adapters.formats.json_text import read_json
-from ae_adapters.results import read_results
 from ae_adapters.results.attempts import ArmResults
 from ae_adapters.system.memory import Readable
 from ae_frontier.from_results.arm_bundles import arm_bundle
@@ -19,6 +18,7 @@ from ae_kernel.errors import Gather
 from ae_kernel.evidence.bundle import Places, normal_policy, with_assumptions
 from ae_kernel.evidence.validation import conform, conform_rates
 from ae_kernel.phrases import SHOWN, listed, quoted
+from agent_economics.inputs.arms import Pairs, own_rates, own_setting, read_arms
 from agent_economics.inputs.expecting import RESULTS, expecting
 from agent_economics.inputs.result_prices import Priced, priced
 
@@ -31,11 +31,12 @@ class ResultsInput(Struct, frozen=True, kw_only=True):
     """Any of `rates`, `baseline` and `policy`."""
     assume: Mapping[str, float | None]
     options: ReadOptions
+    pairs: Pairs = Pairs()
 
     def arms(self, wanted: Sequence[str]) -> dict[str, ArmResults]:
         """The wanted arms, or all if none is named. Raises `EvidenceError`."""
         with expecting(self.files, RESULTS, self.settings):
-            arms = read_results(self.files, self.options)
+            arms = read_arms(self.files, self.options, self.pairs.by)
         for arm in wanted:
             if arm not in arms:
                 problem = f"{quoted(arm)} is not an arm"
@@ -63,6 +64,10 @@ class ResultsInput(Struct, frozen=True, kw_only=True):
         for part, file in self.settings.items():
             documents[part] = read_json(file, self.options)
             names[part] = file.name
+        for part in ("baseline", "policy"):
+            documents[part] = documents[part] if part in documents else own_setting(arms, part)
+        if "rates" not in documents and (runs_card := own_rates(arms)) is not None:
+            documents["rates"] = runs_card
         with expecting((), RESULTS, self.settings):
             # A card that cannot be used is refused below, together with the other settings.
             card = (Gather()(conform_rates, documents["rates"], names["rates"]) or {}) if "rates" in documents else None

@@ -15,12 +15,15 @@ from ae_kernel import Problem
 from ae_kernel.errors import Gather
 from agent_economics.inputs.kinds import kind_of
 
-_AS_ARMS = "To compare it with others, make a study with plan --tasks, or a results table of its tasks."
+_AS_ARMS = "To compare it with other runs, give them all to compare."
 _PART = "Pass it as --{}, or give evaluate the folder with all five evidence files."
 _ADVICE = {
     "evidence folder": ("an evidence folder", f"Run evaluate. {_AS_ARMS}"),
     "bundle": ("one agent's evidence", f"Run evaluate. {_AS_ARMS}"),
-    "trace export": ("a trace export", "Run usage to see its cost, or init to label it."),
+    "trace export": (
+        "a trace export",
+        "Run usage to see its cost, or init to make a folder that can be labelled, decided and compared.",
+    ),
     "plan": ("a plan", "Run frontier."),
     "results": ("results of configurations", "Run compare, or plan to make a study of them."),
     "report": ("a report", "Give what it was made from. To check the report, run verify REPORT INPUT."),

@@ -24,6 +24,7 @@ from ae_frontier.planning.trials import repeated
 from ae_frontier.planning.write_plan import TASK_MANIFEST_NAME, draft_plan, save_plan
 from ae_kernel import CheckSpec, EvidenceBundle, EvidenceError, TaskIdentity
 from ae_kernel.phrases import SHOWN, counted, listed
+from agent_economics.inputs.arms import paired
 from agent_economics.inputs.files import protect
 from agent_economics.inputs.result_arms import ResultsInput, unknowns
 from agent_economics.results import Written
@@ -89,6 +90,7 @@ class StudyFolder:
         if self._earlier is not None and self._earlier.predeclared:
             return self._add_arms(self._earlier, results, candidates)
         arms = results.arms([self._reference, *candidates] if candidates else [])
+        arms, _ = paired(arms, results.files, results.pairs)
         tasks = shared_identities(arms, self._reference)
         bundles = results.bundles(arms, tasks)
         plan = replace(self._draft(tasks, list(bundles), "the results"), predeclared=False)
@@ -105,6 +107,10 @@ class StudyFolder:
             problem = f"is a predeclared study, whose {', '.join(changed)} cannot change"
             raise _frozen(problem, "Leave its terms out, or choose another --out.")
         arms = results.arms(wanted or plan.order)
+        if results.pairs.only:
+            raise _frozen(
+                "is a predeclared study, whose tasks cannot be left out", "Leave out --paired-only, and run every task."
+            )
         unplanned = [arm for arm in arms if arm not in plan.arms]
         if unplanned:
             problem = f"is a predeclared study without the arm {listed(unplanned)}"

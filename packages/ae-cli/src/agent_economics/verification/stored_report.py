@@ -1,6 +1,7 @@
 """A report that a user stored, read with no trust in its shape."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -21,16 +22,30 @@ _GIVE_A_REPORT = "Give the whole JSON report of evaluate --format json, or a fro
 
 
 class StoredReport:
-    """Raises `EvidenceError` unless the file is a report of `evaluate` or `frontier`.
+    """Raises `EvidenceError` unless the file is a report of `evaluate`, `frontier` or `compare`, or a plan.
 
-    Its content stays plain data, since an edit anywhere in it must be named as a difference, and not refused.
+    Its content stays plain data, since an edit anywhere in it must be named as a difference, and not refused. `unwrap`
+    may take it out of an envelope.
     """
 
-    def __init__(self, file: Readable, options: ReadOptions) -> None:
+    def __init__(
+        self, file: Readable, options: ReadOptions, unwrap: Callable[[object], object] = lambda content: content
+    ) -> None:
         self.name = file.name
-        self.content = self._read(file, options)
-        self.is_study = "arms" in self.content
-        self._check_keys()
+        self.content = self._read(file, options, unwrap)
+        self.is_plan, self.is_study = is_plan(self.content), "arms" in self.content
+        if not self.is_plan:
+            self._check_keys()
+
+    @property
+    def is_comparison(self) -> bool:
+        """Whether it comes from `compare`, which has a reference and no plan."""
+        return (
+            self.is_study
+            and not self.is_plan
+            and not self.content.get("plan")
+            and bool(self.content.get("reference_arm"))
+        )
 
     @property
     def is_explained(self) -> bool:
@@ -65,12 +80,14 @@ class StoredReport:
         """The objects in the list under this key."""
         return _objects(self.content.get(key))
 
-    def _read(self, file: Readable, options: ReadOptions) -> Json:
+    def _read(self, file: Readable, options: ReadOptions, unwrap: Callable[[object], object]) -> Json:
         if isinstance(file, Path) and os.path.isdir(file):  # noqa: PTH112 (the method raises for a closed folder)
             self._refuse("is a folder", "Name the JSON report first, and then its evidence.")
-        if file.suffix.lower() in (".md", ".xml", ".svg"):
+        if file.suffix.lower() in (".md", ".xml", ".svg", ".html"):
             self._refuse("is not a JSON report")
-        content = read_json(file, options)
+        content: Any = unwrap(read_json(file, options))
+        if is_plan(content):
+            return dict(content)
         has_decision = isinstance(content, dict) and "decision" in content
         if not has_decision or not ("arms" in content or manifests_of(content)):
             self._refuse("is not a report with a decision and a manifest")
@@ -84,9 +101,6 @@ class StoredReport:
         if lacking:
             problem = f"lacks {lacking[0]}, which every report has"
             raise EvidenceError(code="damaged-input", where=self.name, problem=problem, fix=_GIVE_A_REPORT)
-        if self.content["decision"] == "EXPLORATORY":
-            fix = "Run compare again and compare the bytes, or make a study with plan."
-            self._refuse("comes from compare, which has no plan to verify against", fix)
 
     def _refuse(self, problem: str, fix: str = _GIVE_A_REPORT) -> NoReturn:
         raise EvidenceError(code="wrong-kind", where=self.name, problem=problem, fix=fix)
@@ -99,3 +113,15 @@ def manifests_of(report: Json) -> list[Json]:
 
 def _objects(value: object) -> list[Json]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def is_plan(content: object) -> bool:
+    """Whether this is what a plan's file holds."""
+    return isinstance(content, dict) and "decision" not in content and {"arms", "task_manifest"} <= content.keys()
+
+
+def is_envelope(content: object) -> bool:
+    """Whether this is what `sign` writes."""
+    return (
+        isinstance(content, dict) and "decision" not in content and not {"payload", "payloadType"}.isdisjoint(content)
+    )

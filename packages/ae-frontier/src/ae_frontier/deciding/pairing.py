@@ -83,9 +83,7 @@ class Pairing:
         frozen = {identity.task_id: identity for identity in self.attempts}
         if task_ids and frozen and frozen.keys().isdisjoint(task_ids):
             first = f"its first is {quoted(min(task_ids))}, against {quoted(min(frozen))}"
-            fix = (
-                "Give a task one ID in every arm. Trace exports name a task for its run: see docs/reference/results.md."
-            )
+            fix = "Give a task one ID in every arm. For a run's own evidence, name what holds that ID with --pair-by."
             problem = f"shares no task ID with {self.name}: {first}"
             yield Problem(
                 code="unpaired-tasks",

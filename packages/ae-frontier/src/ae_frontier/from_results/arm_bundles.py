@@ -10,7 +10,7 @@ from ae_adapters.studies.task_manifest import base_id, id_digest, matched_by_id
 from ae_frontier.deciding.pairing import Pairing
 from ae_frontier.deciding.study import BY_ID_ONLY
 from ae_frontier.planning.plan import arm_problems
-from ae_frontier.planning.trials import numbered_as
+from ae_frontier.planning.trials import as_planned
 from ae_kernel import EvidenceBundle, EvidenceError, Problem, TaskIdentity
 from ae_kernel.evidence.bundle import Places, bundle_from_tables
 from ae_kernel.evidence.records import Provenance
@@ -45,7 +45,7 @@ def shared_identities(arms: Mapping[str, ArmResults], reference: str) -> list[Ta
 
 def fitted(arms: Mapping[str, ArmResults], frozen: Pairing) -> dict[str, ArmResults]:
     """The arms, with a warning on those that show no inputs. Raises `EvidenceError` unless they ran the frozen tasks."""
-    arms = {arm: numbered_as(own, frozen) for arm, own in arms.items()}
+    arms = {arm: as_planned(own, frozen) for arm, own in arms.items()}
     if problems := list(_mismatches(arms, frozen)):
         raise EvidenceError(problems)
     by_id = {arm for arm, own in arms.items() if any(matched_by_id(attempt.identity) for attempt in own.attempts)}

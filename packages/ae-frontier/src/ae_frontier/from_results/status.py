@@ -10,7 +10,7 @@ from ae_frontier.deciding.futility import Outcomes, Schedule
 from ae_frontier.deciding.pairing import Pairing
 from ae_frontier.from_results.arm_bundles import misfits
 from ae_frontier.planning.plan import Plan
-from ae_frontier.planning.trials import numbered_as
+from ae_frontier.planning.trials import as_planned
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.costing.pricing import PriceList, Unknown
 from ae_kernel.evidence.records import RateCard
@@ -48,7 +48,7 @@ def status_of(
     plan: Plan, digest: str, pairing: Pairing, results: Mapping[str, ArmResults], rates: RateCard
 ) -> StudyStatus:
     """Raises `EvidenceError` if the results are not of this plan's arms and tasks."""
-    results = {arm: numbered_as(own, pairing) for arm, own in results.items()}
+    results = {arm: as_planned(own, pairing) for arm, own in results.items()}
     problems = [_unplanned(arm, plan) for arm in results if arm not in plan.arms]
     problems += [problem for arm, own in results.items() for problem in misfits(arm, own, pairing)]
     if problems:

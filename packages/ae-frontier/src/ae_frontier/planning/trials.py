@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from ae_adapters.results.attempts import ArmResults, Attempt
+from ae_adapters.results.attempts import ArmResults, Attempt, renamed
 from ae_adapters.results.parts import trial_id
 from ae_adapters.studies.task_manifest import base_id
 from ae_frontier.deciding.pairing import Pairing
@@ -19,27 +19,33 @@ def repeated(tasks: Sequence[TaskIdentity], trials: int) -> list[TaskIdentity]:
     return [replace(task, task_id=trial_id(task.task_id, number), trial=number) for task in tasks for number in numbers]
 
 
-def numbered_as(results: ArmResults, frozen: Pairing) -> ArmResults:
-    """The results, with their trials counted from where the plan counts."""
-    own = {attempt.identity.trial for attempt in results.attempts}
-    planned = {task.trial for task in frozen.attempts}
-    if None in own or None in planned:
-        return results
-    if 0 in own and 0 not in planned:
-        shift = 1
-    elif 0 in planned and 0 not in own and frozen.trials in own:
-        shift = -1
-    else:
-        return results
-    return replace(results, attempts=[_shifted(attempt, shift) for attempt in results.attempts])
+def as_planned(results: ArmResults, frozen: Pairing) -> ArmResults:
+    """The results under the plan's IDs. A task whose ID the plan lacks is found by its input, if that is known."""
+    shift = _shift({attempt.identity.trial for attempt in results.attempts}, frozen)
+    planned = {base_id(task) for task in frozen.tasks}
+    by_input = {task.input_digest: base_id(task) for task in frozen.tasks}
+    attempts = []
+    for attempt in results.attempts:
+        own = base_id(attempt.identity)
+        attempts.append(
+            _as_task(attempt, own if own in planned else by_input.get(attempt.identity.input_digest, own), shift)
+        )
+    is_distinct = len({attempt.identity.task_id for attempt in attempts}) == len(attempts)
+    return replace(results, attempts=attempts) if is_distinct else results
 
 
-def _shifted(attempt: Attempt, shift: int) -> Attempt:
-    trial = (attempt.identity.trial or 0) + shift
-    task_id = trial_id(base_id(attempt.identity), trial)
-    return replace(
-        attempt,
-        identity=replace(attempt.identity, task_id=task_id, trial=trial),
-        outcome=replace(attempt.outcome, task_id=task_id),
-        events=tuple(replace(event, task_id=task_id) for event in attempt.events),
+def _shift(own: set[int | None], frozen: Pairing) -> int:
+    counts_from_0 = any(task.trial == 0 for task in frozen.attempts)
+    if 0 in own:
+        return 0 if counts_from_0 else 1
+    return -1 if counts_from_0 and frozen.trials in own else 0
+
+
+def _as_task(attempt: Attempt, task: str, shift: int) -> Attempt:
+    trial = None if attempt.identity.trial is None else attempt.identity.trial + shift
+    task_id = trial_id(task, trial)
+    return (
+        attempt
+        if task_id == attempt.identity.task_id
+        else renamed(attempt, replace(attempt.identity, task_id=task_id, trial=trial))
     )

@@ -43,6 +43,9 @@ class FrontierReport(Struct, kw_only=True):
     plan_pinned: bool
     dropped_arms: tuple[str, ...]
     confirmed: bool
+    paired_by: str | None
+    unpaired_tasks: int
+    unpaired_task_ids: tuple[str, ...]
     trials: int
     noise_floor: float | None
     cost_components: tuple[str, ...]
@@ -73,6 +76,9 @@ def render_frontier_json(case: FrontierCase) -> str:
         plan_pinned=case.plan_pinned,
         dropped_arms=case.dropped_arms,
         confirmed=case.confirmed,
+        paired_by=case.paired_by,
+        unpaired_tasks=len(case.unpaired_task_ids),
+        unpaired_task_ids=case.unpaired_task_ids,
         trials=case.trials,
         noise_floor=case.noise_floor,
         cost_components=case.cost_components,

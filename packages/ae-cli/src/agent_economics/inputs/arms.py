@@ -1,0 +1,129 @@
+"""The arms of a comparison, from results or from each run's own evidence."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from ae_adapters import ReadOptions, results
+from ae_adapters.results.attempts import ArmResults
+from ae_adapters.results.runs import arm_names, read_run
+from ae_adapters.system.memory import Readable
+from ae_adapters.tracing.exports import read_rates
+from ae_frontier.from_results.partners import paired_only, unpaired_problem, without_partner
+from ae_kernel import EvidenceError
+from ae_kernel.errors import Gather
+from ae_kernel.evidence.records import RateCard
+from ae_kernel.evidence.validation import conform_rates
+from ae_kernel.phrases import listed, quoted
+from agent_economics.inputs.kinds import kind_of
+
+
+class Pairs(Struct, frozen=True, kw_only=True):
+    """How the tasks of the arms find their partners."""
+
+    by: str | None = None
+    only: bool = False
+
+
+def is_run(file: Readable) -> bool:
+    """Whether this is one run's evidence folder or bundle."""
+    return isinstance(file, Path) and kind_of(file) in ("evidence folder", "bundle") and not results.recognises(file)
+
+
+def read_arms(files: Sequence[Readable], options: ReadOptions, pair_by: str | None) -> dict[str, ArmResults]:
+    """The arms, in order of name. Raises `EvidenceError` with all problems."""
+    runs = [file for file in files if isinstance(file, Path) and is_run(file)]
+    tables = [file for file in files if file not in runs]
+    if pair_by is not None and not runs:
+        fix = "Leave it out. Results pair by their task_id."
+        raise EvidenceError(
+            code="flag-does-not-apply", where="--pair-by", problem="is for evidence folders and bundles", fix=fix
+        )
+    gather = Gather()
+    arms = (gather(results.read_results, tables, options) or {}) if tables or not runs else {}
+    for path, arm in zip(runs, arm_names(runs), strict=True):
+        if arm in arms:
+            fix = "Give each run once, in a folder of its own name."
+            raise EvidenceError(
+                code="ambiguous-input", where=path.name, problem=f"is a second arm named {quoted(arm)}", fix=fix
+            )
+        arms[arm] = gather(read_run, path, arm, options, pair_by) or ArmResults(source_id="", attempts=[])
+    if gather.problems:
+        raise EvidenceError(gather.problems)
+    return dict(sorted(arms.items()))
+
+
+def paired(
+    arms: dict[str, ArmResults], files: Sequence[Readable], pairs: Pairs
+) -> tuple[dict[str, ArmResults], list[str]]:
+    """The arms, and the tasks that were left out of them on request. Raises `EvidenceError`."""
+    if not pairs.only and not any(map(is_run, files)):
+        return arms, []  # what a table lacks is found when it is lined up
+    unpaired = without_partner(arms)
+    if unpaired and not pairs.only:
+        raise EvidenceError([unpaired_problem(unpaired)])
+    return paired_only(arms, unpaired) if unpaired else arms, unpaired
+
+
+def card_of(given: Readable | None, arms: Mapping[str, ArmResults], options: ReadOptions) -> RateCard | None:
+    """The card that is given, or else that of the runs, if they have one. Raises `EvidenceError`."""
+    if given is not None:
+        return read_rates(given, options)
+    own = own_rates(arms)
+    return None if own is None else conform_rates(own, "the runs' rates")
+
+
+def own_rates(arms: Mapping[str, ArmResults]) -> dict[str, Any] | None:
+    """One card with the prices of all runs, if any has a card. Raises `EvidenceError` if two differ on a price."""
+    cards = {arm: own.settings["rates"] for arm, own in arms.items() if "rates" in own.settings}
+    filled = {arm: {name: rate for name, rate in card.items() if _has_a_price(rate)} for arm, card in cards.items()}
+    return _agreed(filled, "--rates") if cards else None
+
+
+def own_terms(arms: Mapping[str, ArmResults], given: Mapping[str, float | None]) -> dict[str, Any]:
+    """The hourly cost and the assumptions of the runs' policies, apart from those `given`. Raises `EvidenceError`."""
+    stated = {arm: dict(_terms(own.settings.get("policy"), given)) for arm, own in arms.items()}
+    return _agreed(stated, "--assume or --human-hourly-cost-usd")
+
+
+def own_setting(arms: Mapping[str, ArmResults], part: str) -> dict[str, Any]:
+    """The `policy` or the `baseline` that all runs have. Raises `EvidenceError` if they lack it or differ."""
+    documents = [own.settings.get(part) for own in arms.values()]
+    alike = [
+        {key: value for key, value in document.items() if key != "sampling"}
+        for document in documents
+        if isinstance(document, dict)
+    ]
+    if len(alike) < len(documents) or any(document != alike[0] for document in alike):
+        problem = f"do not all have the same {part}"
+        raise EvidenceError(
+            code="arms-not-comparable", where="the arms", problem=problem, fix=f"Give one for all with --{part}."
+        )
+    return alike[0]
+
+
+def _has_a_price(rate: Mapping[str, object]) -> bool:
+    return any(price is not None for price in rate.values())
+
+
+def _terms(policy: Any, given: Mapping[str, float | None]) -> Iterator[tuple[str, Any]]:
+    if isinstance(policy, dict):
+        assume = policy.get("assume")
+        stated = {
+            "human_hourly_cost_usd": policy.get("human_hourly_cost_usd"),
+            **(assume if isinstance(assume, dict) else {}),
+        }
+        yield from ((key, value) for key, value in stated.items() if value is not None and key not in given)
+
+
+def _agreed(by_arm: Mapping[str, Mapping[str, Any]], flag: str) -> dict[str, Any]:
+    merged = {key: value for own in by_arm.values() for key, value in own.items()}
+    differing = [key for key, value in merged.items() if any(own.get(key, value) != value for own in by_arm.values())]
+    if differing:
+        fix = f"A saving must not come from other settings. Give one for all with {flag}."
+        raise EvidenceError(
+            code="arms-not-comparable", where="the arms", problem=f"differ on {listed(differing)}", fix=fix
+        )
+    return merged

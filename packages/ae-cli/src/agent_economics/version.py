@@ -1,0 +1,3 @@
+"""The version of this build."""
+
+VERSION = "1.0.0"
