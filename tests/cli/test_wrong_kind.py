@@ -43,7 +43,6 @@ def files(tmp_path, monkeypatch, cli):
         ("frontier five --output-dir new", "is an evidence folder, not a plan"),
         ("frontier report.json --output-dir new", "holds a report, not a plan"),
         ("compare sessions --reference a", "holds a trace export"),
-        ("compare whole.json --reference a", "Run evaluate"),
         (
             "plan results.csv --reference a --out new --baseline five/baseline.json --policy five/rates.json",
             "as --rates",

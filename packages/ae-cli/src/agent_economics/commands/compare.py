@@ -107,6 +107,6 @@ def _with_own_terms(question: Question, arms: Mapping[str, ArmResults]) -> Quest
     """What the runs' own policies say of people's time and of unknown values holds, unless the question says otherwise."""
     hourly = {} if question.human_hourly_cost_usd is None else {_HOURLY: question.human_hourly_cost_usd}
     own = own_terms(arms, {**question.assume, **hourly})
-    hourly_usd = conform(own.pop(_HOURLY, question.human_hourly_cost_usd), Amount | None, f"the runs' {_HOURLY}")  # type: ignore[arg-type,var-annotated]
+    hourly_usd = conform(own.pop(_HOURLY, question.human_hourly_cost_usd), Amount | None, f"the runs' {_HOURLY}")  # type: ignore[arg-type]
     conform(own, Assumptions, "the runs' assumptions")
     return replace(question, human_hourly_cost_usd=hourly_usd, assume={**own, **question.assume})
