@@ -114,8 +114,8 @@ def check_version(version: object, name: str) -> None:
 
 def _members(data: memoryview, name: str) -> tuple[dict[str, Raw], Gather]:
     fix = (
-        "Give one JSON object with an events list, a CSV file of events, Claude Code transcripts or OpenTelemetry "
-        "spans. Another tool's export needs a mapper: see docs/guides/vendors.md."
+        "Give one JSON object with an events list, a CSV file of events, or an export that capabilities lists. "
+        "Another tool's export needs a mapper: see docs/guides/vendors.md."
     )
     try:
         try:
