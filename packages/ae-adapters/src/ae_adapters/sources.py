@@ -66,6 +66,20 @@ SOURCES = (
         marks=(b'"projectHash"',),
     ),
     Source(
+        kind="langfuse",
+        holds="traces",
+        module="ae_adapters.langfuse",
+        described={"source.langfuse@1": "Langfuse trace downloads, API pages and batch exports"},
+        marks=(b"bservation", b"sageDetails", b"usage_details", b"bookmarked", b"htmlPath", b"html_path", b"dataType"),
+    ),
+    Source(
+        kind="langsmith",
+        holds="traces",
+        module="ae_adapters.langsmith",
+        described={"source.langsmith@1": "LangSmith runs, from its SDKs, its API or its command-line tools"},
+        marks=(b'"run_type"', b'"dotted_order"', b'"custom_metadata"', b'"feedback_source"'),
+    ),
+    Source(
         kind="otel",
         holds="traces",
         module="ae_adapters.otel",

@@ -4,10 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec import Raw
 
 from ae_adapters.formats.cells import CellError, Numbers, read_text
 from ae_adapters.formats.header import Kind, Layout, bare, find_header
@@ -15,14 +17,26 @@ from ae_adapters.formats.json_text import as_utf8, json_errors, whole_characters
 from ae_adapters.formats.sheet import MAX_CELL_CHARACTERS
 from ae_adapters.formats.times import Times
 from ae_adapters.system.files import undecodable, wrong_encoding
+from ae_adapters.tracing.platforms.nodes import decoded
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted, listed
 
 T = TypeVar("T")
 
 _JSON_START = re.compile(rb"\s*[\[{]")
+_DOCUMENT, _LIST = msgspec.json.Decoder(Raw), msgspec.json.Decoder(list[Raw])
 _TITLE_LINES = 20
 _EXPORT_AGAIN = "Export it again, and give that file without saving it from a spreadsheet."
+
+
+def objects_in(field: Raw) -> Iterator[Raw]:
+    """The object that a field holds, or those in its lists. Any other value is passed over."""
+    opening = bytes(memoryview(field)[:1])
+    if opening == b"{":
+        yield field
+    elif opening == b"[":
+        for member in decoded(field, _LIST):
+            yield from objects_in(member)
 
 
 class ExportFile:
@@ -57,6 +71,14 @@ class ExportFile:
             values = decoder.decode_lines(data[:last_line])
         self._note_cut()
         return values
+
+    def documents(self) -> list[Raw]:
+        """As `values`, undecoded, for a source whose records come in several shapes."""
+        return self.values(_DOCUMENT)
+
+    def decoding(self) -> AbstractContextManager[None]:
+        """Turns a failure to decode a part of a document into a refusal."""
+        return json_errors(self.data, self.name)
 
     def rows(self, columns: Mapping[str, Kind], required: Sequence[str]) -> Iterator[dict[str, Any]]:
         """The filled cells of each CSV row, by header. Raises `EvidenceError`.

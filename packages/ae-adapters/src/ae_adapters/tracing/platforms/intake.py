@@ -19,6 +19,8 @@ class NodeIntake(Intake):
         """The numbers of the files that hold each trace."""
         self.ancestors: dict[tuple[str, str], tuple[str, ...]] = {}
         self.estimated: set[tuple[str, str]] = set()
+        self.members: dict[str, tuple[str, ...]] = {}
+        self.doubts: dict[tuple[str, str], str] = {}
         self.scores: list[Score] = []
         self._pages: list[tuple[str, Page]] = []
         self._platform = platform
@@ -37,12 +39,15 @@ class NodeIntake(Intake):
 
     def score_results(self, by_session: bool) -> list[Result]:
         """The scores as results of evaluations. One of a whole session fits a task only if sessions are the tasks."""
-        spans = (span for trace in self.traces.values() for span in trace.values()) if by_session else ()
-        trace_of = {span.session: span.trace for span in spans if span.session}
-        return [
-            Result(score.name, score.value, score.label, score.trace or trace_of.get(score.session, ""), score.node, "")
-            for score in self.scores
-        ]
+        unplaced = any(not score.trace for score in self.scores)
+        spans = [span for trace in self.traces.values() for span in trace.values()] if unplaced else []
+        of_node = {span.id: span.trace for span in spans}
+        of_session = {span.session: span.trace for span in spans if span.session and by_session}
+
+        def trace_of(score: Score) -> str:
+            return score.trace or of_node.get(score.node) or of_session.get(score.session, "")
+
+        return [Result(score.name, score.value, score.label, trace_of(score), score.node, "") for score in self.scores]
 
     def page_warnings(self) -> list[str]:
         """One for each listing of which a page is known to be absent."""
@@ -70,6 +75,10 @@ class NodeIntake(Intake):
             span.group = text_of(node.attributes.get(self._group_key))
         if node.ancestors:
             self.ancestors[key] = node.ancestors
+        if node.members:
+            self.members[node.trace] = node.members
+        if node.doubt:
+            self.doubts[key] = node.doubt
         if node.estimated:
             self.estimated.add(key)
         if self._wanted is not None:

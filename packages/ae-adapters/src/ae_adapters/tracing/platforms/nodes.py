@@ -1,13 +1,15 @@
 """What a source makes of its records: nodes of a tree, scores and pages."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 
 import msgspec
 from msgspec import Raw, Struct
 
 from ae_adapters.formats.cells import CellError
+from ae_adapters.formats.json_text import whole_characters
 from ae_adapters.formats.times import EPOCH, Times
 from ae_adapters.otel.attributes import amount, count, parsed
 from ae_adapters.otel.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TOOL
@@ -29,6 +31,7 @@ __all__ = [
     "Tokens",
     "amount",
     "count",
+    "decoded",
     "microseconds",
     "object_in",
     "shaped",
@@ -55,6 +58,8 @@ class Node(Struct, kw_only=True, gc=False):
     parent: str = ""
     ancestors: tuple[str, ...] = ()
     """Outermost first, where the source lists them. The nearest in the export takes the place of an absent parent."""
+    members: tuple[str, ...] = ()
+    """The IDs of nodes that the trace is known to have."""
     kind: str = CONTAINER
     """`MODEL`, `EMBEDDING`, `TOOL`, `AGENT` or `CONTAINER`."""
     name: str = ""
@@ -73,6 +78,8 @@ class Node(Struct, kw_only=True, gc=False):
     """Whether the platform may have made up the usage. It then counts only on a call with none below it."""
     unread_usage: tuple[str, ...] = ()
     """The names of counts that fit no bucket."""
+    doubt: str = ""
+    """A warning to give if it is counted as a call, with `{}` for the number of such calls."""
     cost_usd: float = 0.0
     """The cost that it states, or 0."""
     session: str = ""
@@ -128,14 +135,26 @@ def microseconds(time: object) -> int:
     return max((moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) // _MICROSECOND, 0)
 
 
+def decoded(text: Raw, decoder: "msgspec.json.Decoder[T]") -> T:
+    """As the decoder gives it, although a string may have been cut in the middle of an emoji."""
+    try:
+        return decoder.decode(text)
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError:
+        return decoder.decode(whole_characters(bytes(text)))
+
+
+@cache
+def _decoder_of(shape: Any) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(shape)
+
+
 def value_of(field: Any) -> Any:
     """A field that was left as `Raw`, decoded. Any other value stays as it is."""
-    if not isinstance(field, Raw):
-        return field
-    try:
-        return msgspec.json.decode(field)
-    except (msgspec.MsgspecError, RecursionError, UnicodeError):
+    if field is NOTHING:
         return None
+    return shaped(field, object) if isinstance(field, Raw) else field
 
 
 def object_in(field: Any) -> dict[str, Any]:
@@ -148,7 +167,7 @@ def shaped(field: Any, shape: type[T]) -> T | None:
     """A field that users fill freely, as this type, or `None` if it has another shape."""
     try:
         if isinstance(field, Raw):
-            return msgspec.json.decode(field, type=shape)
+            return None if field is NOTHING else decoded(field, _decoder_of(cast(Hashable, shape)))
         return msgspec.convert(parsed(field), shape)
     except (msgspec.MsgspecError, RecursionError, UnicodeError):
         return None

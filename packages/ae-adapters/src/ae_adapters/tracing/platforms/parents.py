@@ -11,7 +11,7 @@ from ae_kernel.phrases import counted
 
 _WARNINGS = {
     "bare": ("trace", "The export names {} without any steps. Such a trace is no task, and its spend is missing."),
-    "orphans": ("trace", "A parent is absent from {}, so the export may lack other steps and their spend."),
+    "orphans": ("trace", "Some steps of {} are absent from the export, and their spend may be missing."),
     "uncounted": (
         "step",
         "The usage of {} is not counted: such a step is no model call, has none below it, and may hold an estimate.",
@@ -22,17 +22,33 @@ _WARNINGS = {
 def count_once(intake: NodeIntake, parents_sum: bool) -> None:
     """Change the spans in place, and add warnings. With `parents_sum`, a parent's usage is the total of all below it."""
     notes: Counter[str] = Counter()
+    doubts: Counter[str] = Counter()
     for trace, spans in list(intake.traces.items()):
         if spans.keys() == {WHOLE_TRACE}:
             notes["bare"] += 1
             del intake.traces[trace]
             continue
-        notes["orphans"] += _attach(spans, intake)
+        lacks_member = any(member not in spans for member in intake.members.get(trace, ()))
+        notes["orphans"] += _attach(spans, intake) or lacks_member
         order = top_down(spans)
         _settle(order, intake, parents_sum, notes)
+        _forget_reused_ids(order)
+        doubts.update(intake.doubts.get((trace, span.id), "") for span in order if span.kind in CALLS)
         if order[0].kind == CONTAINER:  # so that a trace without any call stays a task
             order[0].kind = WORKFLOW
     intake.warnings += [text.format(counted(notes[key], noun)) for key, (noun, text) in _WARNINGS.items() if notes[key]]
+    intake.warnings += [text.format(counted(calls, "model call")) for text, calls in sorted(doubts.items()) if text]
+
+
+def _forget_reused_ids(order: list[Span]) -> None:
+    """Local servers give one response ID to many calls. It proves nothing where their counts differ."""
+    sizes: dict[str, set[int]] = {}
+    for span in order:
+        if span.call_id:
+            sizes.setdefault(span.call_id, set()).add(size(span))
+    for span in order:
+        if len(sizes.get(span.call_id, ())) > 1:
+            span.call_id = ""
 
 
 def _attach(spans: dict[str, Span], intake: NodeIntake) -> bool:

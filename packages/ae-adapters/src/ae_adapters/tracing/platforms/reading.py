@@ -15,7 +15,7 @@ from ae_adapters.otel.reader import Export, without_collection
 from ae_adapters.otel.recordings import Recording
 from ae_adapters.otel.task_content import ContentReader, first_prompts, join_follow_ups
 from ae_adapters.otel.tasks import group_key
-from ae_adapters.otel.tree import ROLL_UP, size
+from ae_adapters.otel.tree import CALLS, ROLL_UP, size
 from ae_adapters.system.files import read_bytes
 from ae_adapters.system.folders import File
 from ae_adapters.tracing.attributes import AGENT, Collector
@@ -105,6 +105,7 @@ class Platform(Struct, frozen=True, kw_only=True):
             problem = f"holds no model call or tool call in a form that {self.name} exports"
             raise EvidenceError(code="nothing-to-read", where=name_of(paths), problem=problem, fix=self.calls_fix)
         intake.warnings += self._set_totals_aside(export)
+        _name_unknown_models(export)
         recordings = _Recordings(self, files, intake.files, options)
         if options.task_unit == "request":
             intake.warnings += join_follow_ups(export.turns(), recordings, export.tasks.of)
@@ -154,6 +155,14 @@ class _Recordings:
             if isinstance(record, Node):
                 by_trace.setdefault(record.trace, []).append(record)
         return by_trace
+
+
+def _name_unknown_models(export: Export) -> None:
+    """An export may leave out the model and keep the counts, which then need a row."""
+    for node, _ in export.calls:
+        records = node.records or [node.span]
+        if node.span.kind in CALLS and not any(span.subject for span in records) and any(map(size, records)):
+            node.span.subject = "unknown"
 
 
 def _opened(file: File, options: ReadOptions) -> ExportFile:
