@@ -32,6 +32,7 @@ def leaderboard(*entries):
         ("claude-code/generate_transcript.py", 2),
         ("model-switch/generate_results.py", 1),
         ("tickets/generate_tickets.py", 2),
+        ("tickets/generate_switch.py", 7),
     ],
 )
 def test_an_example_is_what_its_generator_writes(tmp_path, generator, files):
