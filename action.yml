@@ -14,11 +14,32 @@ inputs:
   expect-evidence:
     description: The evidence digest to accept, or `any`. An empty value matches nothing. Not for a plan.
     default: any
+  expect-plan:
+    description: The plan digest to accept, or `any`. An empty value matches nothing. Only for a plan.
+    default: any
   assume:
     description: Assumptions, one FIELD=VALUE a line. Not for a plan.
     default: ""
   accept:
     description: The codes of doubts to accept, separated by commas, spaces or line breaks.
+    default: ""
+  by:
+    description: The names to split the decision by, one a line. Not for a plan.
+    default: ""
+  gate-segments:
+    description: Whether a segment that fails also fails the step, as `true` or `false`. It needs `by`.
+    default: "false"
+  previous:
+    description: An earlier JSON report, to say what has changed. Not for a plan.
+    default: ""
+  drop:
+    description: The arms that were stopped early, one a line. Only for a plan.
+    default: ""
+  signing-key:
+    description: A private key as PEM text, from a secret, to sign the JSON report with. If it is empty, nothing is signed.
+    default: ""
+  signing-passphrase:
+    description: The passphrase of an encrypted key, from a secret.
     default: ""
   args:
     description: More flags for the command, quoted as in a shell. Nothing in them is expanded.
@@ -40,6 +61,9 @@ outputs:
   plan-digest:
     description: The digest of the plan, if there is one.
     value: ${{ steps.gate.outputs.plan-digest }}
+  signed-report:
+    description: The signed report, if there is a signing key.
+    value: ${{ steps.gate.outputs.signed-report }}
   report-dir:
     description: A new folder that holds this run's reports.
     value: ${{ steps.gate.outputs.report-dir }}
@@ -60,8 +84,15 @@ runs:
         AE_PLAN: ${{ inputs.plan }}
         AE_EXPECT_CONTRACT: ${{ inputs.expect-contract }}
         AE_EXPECT_EVIDENCE: ${{ inputs.expect-evidence }}
+        AE_EXPECT_PLAN: ${{ inputs.expect-plan }}
         AE_ASSUME: ${{ inputs.assume }}
         AE_ACCEPT: ${{ inputs.accept }}
+        AE_BY: ${{ inputs.by }}
+        AE_GATE_SEGMENTS: ${{ inputs.gate-segments }}
+        AE_PREVIOUS: ${{ inputs.previous }}
+        AE_DROP: ${{ inputs.drop }}
+        AE_SIGNING_KEY: ${{ inputs.signing-key }}
+        AE_SIGNING_PASSPHRASE: ${{ inputs.signing-passphrase }}
         AE_ARGS: ${{ inputs.args }}
       run: |
         "$AE_PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action/gate.py"

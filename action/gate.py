@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 EXIT_CODES = {"SCALE": 0, "ADOPT": 0, "INCOMPLETE": 2, "ASSIST": 3, "HOLD": 3, "STOP": 4}
-REPORT_FILES = {"json": "report.json", "junit": "report.xml", "markdown": "report.md"}
+REPORT_FILES = {"json": "report.json", "junit": "report.xml", "markdown": "report.md", "html": "report.html"}
+STEMS = {"evaluate": "report", "frontier": "frontier"}
 SUMMARY_BYTES = 1024 * 1024  # the runner drops a longer summary whole
 CUT = b"\n\nThe summary is cut at 1 MiB. The whole report is in the folder that the `report-dir` output names.\n"
 
@@ -31,6 +32,24 @@ class Request(NamedTuple):
     flags: list[str]
 
 
+class SigningKey(NamedTuple):
+    """A private key as PEM text, which is empty if nothing is to be signed."""
+
+    pem: str
+    passphrase: str
+
+
+def take_signing_key() -> SigningKey:
+    """Take the secrets out of the environment, so that the install and the decision do not see them."""
+    return SigningKey(os.environ.pop("AE_SIGNING_KEY").strip(), os.environ.pop("AE_SIGNING_PASSPHRASE"))
+
+
+def flag_for_each_line(name: str) -> list[str]:
+    """The flag of the input's name, once for each line of the input."""
+    lines = os.environ[f"AE_{name.upper()}"].splitlines()
+    return [f"--{name}={line.strip()}" for line in lines if line.strip()]
+
+
 def requested() -> Request:
     """The action's inputs. Those that the command does not take are passed too, so that it refuses them."""
     evidence, plan = os.environ["AE_EVIDENCE"].strip(), os.environ["AE_PLAN"].strip()
@@ -40,18 +59,26 @@ def requested() -> Request:
         flags = shlex.split(os.environ["AE_ARGS"])
     except ValueError as error:
         raise NoDecisionError("Correct the quoting of the input `args`.", str(error)) from None
-    flags += [f"--assume={line.strip()}" for line in os.environ["AE_ASSUME"].splitlines() if line.strip()]
+    for name in ("assume", "by", "previous", "drop"):
+        flags += flag_for_each_line(name)
+    gates_segments = os.environ["AE_GATE_SEGMENTS"].strip().lower()
+    if gates_segments not in ("true", "false"):
+        raise NoDecisionError("Set the input `gate-segments` to true or false.", "")
+    if gates_segments == "true":
+        flags.append("--gate-segments")
     flags += [f"--accept={code}" for code in os.environ["AE_ACCEPT"].replace(",", " ").split()]
-    for kind in ("contract", "evidence"):
+    for kind in ("contract", "evidence", "plan"):
         if (pin := os.environ[f"AE_EXPECT_{kind.upper()}"].strip()) != "any":
             flags.append(f"--expect-{kind}={pin}")
     return Request("frontier" if plan else "evaluate", plan or evidence, flags)
 
 
-def call(python: Path, *words: str) -> tuple[int, str]:
+def call(python: Path, *words: str, **variables: str) -> tuple[int, str]:
     """Run a module, and give its exit code and all it printed. `-I` keeps the workspace's files off the import path."""
     command = [str(python), "-I", "-X", "utf8", "-m", *words]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=os.environ | variables
+    )
     return done.returncode, done.stdout.decode(errors="replace")
 
 
@@ -73,9 +100,8 @@ def install_checkout(scratch: Path) -> Path:
 def decide(python: Path, request: Request, folder: Path) -> tuple[Any, bytes]:
     """Write the reports, and give the JSON one and the Markdown. Every exit code must be the decision's own."""
     if request.command == "frontier":
-        stem, runs = "frontier", {"frontier.json": [f"--output-dir={folder}"]}
+        runs = {"frontier.json": [f"--output-dir={folder}"]}
     else:
-        stem = "report"
         runs = {name: ["--ci", f"--format={form}", f"--output={folder / name}"] for form, name in REPORT_FILES.items()}
     report = None
     for name, outputs in runs.items():
@@ -86,7 +112,18 @@ def decide(python: Path, request: Request, folder: Path) -> tuple[Any, bytes]:
         if report is None or not (folder / name).is_file() or code != EXIT_CODES[report["decision"]]:
             fix = f"`{request.command}` ended with code {code} and no sound report. Correct what it names, and rerun."
             raise NoDecisionError(fix, printed)
-    return report, (folder / f"{stem}.md").read_bytes()
+    return report, (folder / f"{STEMS[request.command]}.md").read_bytes()
+
+
+def sign(python: Path, report: Path, key: SigningKey, scratch: Path) -> str:
+    """Sign the JSON report, and give the path of the signed one. The key lies in `scratch`, which is private."""
+    key_file, signed = scratch / "signing-key.pem", report.with_suffix(".signed.json")
+    key_file.write_text(f"{key.pem}\n", encoding="utf-8")
+    words = ("sign", str(report), f"--key={key_file}", f"--out={signed}")
+    code, printed = call(python, "agent_economics", *words, AGENT_ECONOMICS_KEY_PASSPHRASE=key.passphrase)
+    if code != 0:
+        raise NoDecisionError("Signing failed. Check the inputs `signing-key` and `signing-passphrase`.", printed)
+    return str(signed)
 
 
 def refusal(folder: Path, fix: str, printed: str) -> bytes:
@@ -131,16 +168,20 @@ def main(install: Callable[[Path], Path] = install_checkout) -> int:
     folder = Path(mkdtemp(prefix="agent-economics-", dir=os.environ["RUNNER_TEMP"]))
     mark = secrets.token_hex(16)
     print(f"::stop-commands::{mark}", flush=True)  # the log quotes users' text, and `##[` counts anywhere in a line
+    key, signed = take_signing_key(), None
     try:
         request = requested()
         with TemporaryDirectory(dir=os.environ["RUNNER_TEMP"], ignore_cleanup_errors=True) as scratch:
-            report, page = decide(install(Path(scratch)), request, folder)
+            python = install(Path(scratch))
+            report, page = decide(python, request, folder)
+            if key.pem:
+                signed = sign(python, folder / f"{STEMS[request.command]}.json", key, Path(scratch))
     except NoDecisionError as error:
         report, page = {"decision": "INCOMPLETE"}, refusal(folder, *error.args)
     except (OSError, json.JSONDecodeError) as error:
         report, page = {"decision": "INCOMPLETE"}, refusal(folder, "Check the runner's disk, and rerun.", str(error))
     print(f"::{mark}::")
-    publish(outputs_of(report) | {"report-dir": str(folder)}, page)
+    publish(outputs_of(report) | {"signed-report": signed, "report-dir": str(folder)}, page)
     if code := EXIT_CODES[report["decision"]]:
         print(f"::error title=Agent Economics::The decision is {report['decision']}. The job summary says why.")
     return code

@@ -1,6 +1,8 @@
 """The action's script, run with this environment in place of its own install (which test_installs.py covers)."""
 
+import csv
 import json
+import os
 import re
 import runpy
 import sys
@@ -9,7 +11,10 @@ from xml.etree import ElementTree
 
 import pytest
 from action_runner import ACTION, DEFAULTS, OUTPUTS, environment, finished
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+import agent_economics as ae
 from builders import POLICY, ROOT, decide, evidence, outcome, two_arms, write_folder, write_json, write_study
 
 GATE = runpy.run_path(str(ROOT / "action/gate.py"))
@@ -178,3 +183,66 @@ def test_the_action_leaves_the_jobs_python_alone():
     assert ACTION.count("uses: actions/setup-python") == ACTION.count("update-environment: false") == 1
     script = ACTION + (ROOT / "action/gate.py").read_text(encoding="utf-8")
     assert not re.search("GITHUB_PATH|GITHUB_ENV", script)
+
+
+def test_the_page_is_among_the_reports(step, folder):
+    done = step(evidence=folder)
+    assert done.files == ["report.html", "report.json", "report.md", "report.xml"]
+    assert done.outputs["signed-report"] == ""
+
+
+def test_a_failing_segment_fails_the_step_only_when_segments_are_gated(step, tmp_path):
+    folder = tmp_path / "tickets"
+    answers = {"hourly_cost_usd": 30, "minutes_by_hand": 12, "review_minutes": 1, "min_acceptable_rate": 0.8}
+    ae.init(ROOT / "examples/tickets/spans.jsonl.gz", out=folder, task_unit="attribute:ticket", **answers)
+    rows = list(csv.DictReader((folder / "outcomes.csv").read_text().splitlines()))
+    lines = [f"{row['task_id']},{n >= 100},{'billing' if n < 150 else 'other'}\n" for n, row in enumerate(rows)]
+    (folder / "outcomes.csv").write_text("task_id,acceptable,team\n" + "".join(lines))
+    shown, gated = (step(evidence=folder, by="team\n", gate_segments=flag) for flag in ("false", "True"))
+    assert (shown.code, shown.outputs["decision"]) == (0, "SCALE")
+    assert "billing" in shown.summary
+    assert gated.code == GATE["EXIT_CODES"][gated.outputs["decision"]] != 0
+    assert "true or false" in step(evidence=folder, by="team", gate_segments="ture").summary
+
+
+def test_an_earlier_report_gives_the_change(step, folder):
+    done = step(evidence=folder, previous=step(evidence=folder).folder / "report.json")
+    assert done.code == 0
+    assert "change" in json.loads((done.folder / "report.json").read_text())
+
+
+def test_a_plan_is_pinned_and_a_stopped_arm_dropped(step, tmp_path):
+    arms = two_arms()
+    study = write_study(tmp_path / "study", arms | {"lost arm": arms["lean"]})
+    digest = step(plan=study).outputs["plan-digest"]
+    done = step(plan=study, expect_plan=digest, drop="lost arm")
+    report = json.loads((done.folder / "frontier.json").read_text())
+    assert (report["plan_pinned"], report["dropped_arms"]) == (True, ["lost arm"])
+    assert step(plan=study, expect_plan="").outputs["decision"] == "INCOMPLETE"
+
+
+@pytest.fixture
+def encrypted_key(tmp_path):
+    key, pem = Ed25519PrivateKey.generate(), serialization.Encoding.PEM
+    public = key.public_key().public_bytes(pem, serialization.PublicFormat.SubjectPublicKeyInfo)
+    (tmp_path / "key.pub").write_bytes(public)
+    encryption = serialization.BestAvailableEncryption(b"open sesame")
+    return key.private_bytes(pem, serialization.PrivateFormat.PKCS8, encryption).decode()
+
+
+@pytest.mark.parametrize("kind", ["evidence", "plan"])
+def test_a_key_from_a_secret_signs_the_report_and_leaves_no_trace(step, folder, tmp_path, encrypted_key, kind):
+    path = folder if kind == "evidence" else write_study(tmp_path / "study")
+    done = step(**{kind: path}, signing_key=encrypted_key, signing_passphrase="open sesame")
+    assert done.code == 0
+    assert ae.verify(done.outputs["signed-report"], path, public_key=tmp_path / "key.pub").verified
+    left = [file.read_text() for file in (tmp_path / "temp").rglob("*") if file.is_file()]
+    everything = "".join((done.log, *left, *os.environ.values()))
+    assert "open sesame" not in everything
+    assert encrypted_key.splitlines()[1] not in everything
+
+
+def test_a_key_that_cannot_sign_leaves_no_green_report(step, folder, encrypted_key):
+    done = step(evidence=folder, signing_key=encrypted_key, signing_passphrase="wrong")
+    assert (done.code, done.files, done.outputs["signed-report"]) == (2, ["report.md"], "")
+    assert "cannot be decrypted" in done.summary
