@@ -100,6 +100,19 @@ def test_runs_find_a_frozen_plans_tasks_by_their_prompts(tmp_path):
     assert ae.frontier(tmp_path / "study").case.comparisons[0].harmful_task_ids == ("q9",)
 
 
+def test_a_frozen_plan_takes_its_arms_one_at_a_time(cli, tmp_path):
+    tasks = [{"task_id": f"T-{number}", "rubric_version": "r1", "input": f"do {number}"} for number in range(80)]
+    ae.plan(tasks=tasks, arm="new", reference="old", out=tmp_path / "study", **TERMS)
+    flags = ("--reference", "old", "--pair-by", "ticket", "--out", tmp_path / "study")
+    stray = run(tmp_path, "new").rename(tmp_path / "nwe")
+    first = cli("plan", run(tmp_path, "old"), stray, *flags)
+    assert "It still lacks 'new'" in first.out
+    assert "no such arm: 'nwe'" in first.err
+    assert "without the arm 'nwe'" in cli("plan", stray, *flags).err
+    assert "still lacks" not in cli("plan", run(tmp_path, "new"), *flags).out
+    assert ae.frontier(tmp_path / "study").decision == "ADOPT"
+
+
 def test_a_comparison_verifies_with_the_flags_that_its_report_shows(cli, tmp_path):
     runs = [run(tmp_path, "old"), run(tmp_path, "new", range(70))]
     report = compared(*runs, paired_only=True, confidence_level=0.9).to_dict()

@@ -102,10 +102,7 @@ def test_renaming_the_arms_after_the_runs_is_not_predeclared(cli, plan, tmp_path
 
 
 def test_the_next_commands_can_be_pasted(plan, tmp_path):
-    assert (
-        f"--out '{(tmp_path / 'my study').as_posix()}/arms/now.json'"
-        in plan(many(), "--out", tmp_path / "my study").out
-    )
+    assert f"--out '{(tmp_path / 'my study').as_posix()}'" in plan(many(), "--out", tmp_path / "my study").out
 
 
 @pytest.mark.parametrize("name", [" ", "b\udcff"])

@@ -59,7 +59,10 @@ def read_arm(plan_path: Path, relative: str, options: ReadOptions) -> EvidenceBu
     with os_errors(relative):
         files = locate(path) if path.exists() else None
     if files is None:
-        fix = f"Run the arm, and write its bundle there: agent-economics convert EVIDENCE --out {relative}"
+        fix = (
+            f"Run the arm, and write its bundle there: agent-economics convert EVIDENCE --out {relative}. "
+            "If it is a candidate that you stopped, leave it out with --drop ARM."
+        )
         raise EvidenceError(code="missing-file", where=relative, problem="there is no such file", fix=fix)
     return load_evidence(files, options, None if path.is_dir() else relative)
 

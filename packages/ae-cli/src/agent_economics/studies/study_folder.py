@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters.bundles.json_source import bundle_json
+from ae_adapters.results.attempts import ArmResults
 from ae_adapters.studies.study_files import PLAN_NAME, inside, plan_file
 from ae_adapters.studies.task_list import read_task_list
 from ae_adapters.system.files import write_together
@@ -69,18 +70,12 @@ class StudyFolder:
         if plan != self._earlier and self._holds_arms(plan):
             plan = replace(plan, predeclared=False)
             self._warnings.append("The folder already holds results, so this plan is marked as not predeclared.")
-        one_by_one = [
-            f"  agent-economics convert EVIDENCE --out {_typed(self._path / file)}" for file in plan.arms.values()
-        ]
-        flags = (
-            f"--reference {shlex.quote(plan.reference_arm)} --policy FILE --baseline FILE --out {_typed(self._path)}"
-        )
+        folder = _typed(self._path)
         steps = [
-            "Next: commit both manifests, run each arm on every task, and write its bundle:",
-            *one_by_one,
-            "Or, from tables or eval logs:",
-            f"  agent-economics plan RESULTS {flags}",
-            f"To follow the runs, and stop an arm that is lost: agent-economics status {_typed(self._path)} RESULTS",
+            "Next: commit both manifests, run each arm on every task, and add the results:",
+            f"  agent-economics plan RESULTS --reference {shlex.quote(plan.reference_arm)} --out {folder}",
+            "RESULTS are evidence folders named after their arms, or tables or eval logs with --policy and --baseline.",
+            f"To follow the runs, and stop an arm that is lost: agent-economics status {folder} RESULTS",
         ]
         are_limits_frozen = {"policy", "baseline"} <= given.settings.keys()
         return self._save(plan, tasks, {}, steps if are_limits_frozen else [_NOT_ALL_FROZEN, *steps])
@@ -106,7 +101,7 @@ class StudyFolder:
         if changed:
             problem = f"is a predeclared study, whose {', '.join(changed)} cannot change"
             raise _frozen(problem, "Leave its terms out, or choose another --out.")
-        arms = results.arms(wanted or plan.order)
+        arms = results.arms(wanted) if wanted else self._planned(plan, results.arms([]))
         if results.pairs.only:
             raise _frozen(
                 "is a predeclared study, whose tasks cannot be left out", "Leave out --paired-only, and run every task."
@@ -131,8 +126,21 @@ class StudyFolder:
 
         write_together((files[arm], bundle_json(bundle)) for arm, bundle in bundles.items())
         self._warn_of(bundles)
-        line = f"Wrote {counted(len(bundles), 'arm')} of the predeclared study in {self._path}"
-        return self._written(plan, self._earlier_digest, len(pairing.tasks), bundles, [line])
+        lines = [f"Wrote {counted(len(bundles), 'arm')} of the predeclared study in {self._path}"]
+        absent = [arm for arm, file in plan.arms.items() if not os.path.lexists(self._path / file)]
+        if absent:
+            lines.append(
+                f"It still lacks {listed(absent)}. For a candidate that you stopped, give frontier --drop ARM."
+            )
+        return self._written(plan, self._earlier_digest, len(pairing.tasks), bundles, lines)
+
+    def _planned(self, plan: Plan, arms: dict[str, ArmResults]) -> dict[str, ArmResults]:
+        """The arms that the plan names. If it names none of them, all are kept, to be refused by name."""
+        planned = {arm: own for arm, own in arms.items() if arm in plan.arms}
+        others = [arm for arm in arms if arm not in planned]
+        if planned and others:
+            self._warnings.append(f"Left out, since the plan has no such arm: {listed(others)}.")
+        return planned or arms
 
     def _draft(self, tasks: Sequence[TaskIdentity], arms: list[str], where: str) -> Plan:
         plan = draft_plan(tasks, arms, self._terms.for_new_plan(), where)

@@ -60,8 +60,11 @@ def _next_steps(status: StudyStatus) -> list[str]:
     ]
     drops = "".join(f" --drop {shlex.quote(arm.arm_id)}" for arm in status.arms if arm.futile)
     kept = shlex.join(arm.arm_id for arm in (status.reference, *still_open))
+    flags = f"--reference {shlex.quote(status.reference.arm_id)} --out STUDY"
+    if drops:
+        flags += f" --arm {kept}"
     return [
         *steps,
-        f"Write the finished arms into the study with agent-economics plan RESULTS{f' --arm {kept}' if drops else ''}.",
+        f"Write the finished arms into the study with agent-economics plan RESULTS {flags}.",
         f"Decide with agent-economics frontier PLAN --output-dir DIR{drops}.",
     ]
