@@ -76,8 +76,8 @@ SOURCES = (
         kind="langsmith",
         holds="traces",
         module="ae_adapters.langsmith",
-        described={"source.langsmith@1": "LangSmith runs, from its SDKs, its API or its command-line tools"},
-        marks=(b'"run_type"', b'"dotted_order"', b'"custom_metadata"', b'"feedback_source"'),
+        described={"source.langsmith@1": "LangSmith runs, from its SDKs, API, command-line tools or bulk export"},
+        marks=(b"run_type", b"dotted_order", b'"custom_metadata"', b'"feedback_source"'),
     ),
     Source(
         kind="otel",

@@ -9,12 +9,12 @@ from typing import BinaryIO
 
 from ae_adapters.formats.json_text import as_utf8, whole_characters
 from ae_adapters.options import ReadOptions
-from ae_adapters.system.files import GZIP, ZSTD, os_errors, read_bytes, refuse_workbook, unchanged
+from ae_adapters.system.files import GZIP, ZSTD, os_errors, read_bytes, refuse_workbook, unchanged, unpacked
 
 
 @contextmanager
 def opened(path: Path, name: str, options: ReadOptions) -> Iterator[BinaryIO]:
-    """The file as UTF-8 that can be read again from its start. Only a plain file is streamed from the disk."""
+    """The file as UTF-8 that can be read again from its start. A pipe or another encoding is held in memory."""
     limit, encoding = options.max_input_bytes, options.encoding_of(path, True)
     with os_errors(name):
         status = path.stat()
@@ -22,10 +22,9 @@ def opened(path: Path, name: str, options: ReadOptions) -> Iterator[BinaryIO]:
             with path.open("rb", buffering=1 << 16) as file, unchanged(file, name):
                 head = file.read(4096)
                 refuse_workbook(head, name)
-                if not head.startswith((GZIP, ZSTD)):
-                    file.seek(0)
-                    yield file
-                    return
+                file.seek(0)
+                yield unpacked(file, limit, name) if head.startswith((GZIP, ZSTD)) else file
+                return
         yield io.BytesIO(as_utf8(read_bytes(path, limit, name), encoding, name))
 
 

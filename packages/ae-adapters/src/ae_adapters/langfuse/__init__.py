@@ -1,4 +1,4 @@
-"""Langfuse: trace downloads, pages of its API, and batch exports as CSV, JSON or JSON lines."""
+"""Langfuse: trace downloads, pages of its API, and batch or blob storage exports."""
 
 from ae_adapters.langfuse.records import recognises, records_in
 from ae_adapters.tracing.platforms.reading import Platform

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Raw
 
 from ae_adapters.formats.cells import CellError, Numbers
+from ae_adapters.formats.header import bare
 from ae_adapters.langfuse.rows import COLUMNS, CamelRow, Row, Subject
 from ae_adapters.langfuse.usage import usage_of
 from ae_adapters.tracing.platforms import nodes
@@ -25,6 +26,12 @@ _KEY_SETS = (
     ("name", "dataType", "observationId"),
     ("name", "dataType", "source", "projectId"),
 )
+_NO_SCORES = frozenset(
+    map(
+        bare,
+        ("input", "output", "metadata", "tags", "traceTags", "observations", "scores", "toolCalls", "toolCallNames"),
+    )
+)
 _KINDS = {"GENERATION": nodes.MODEL, "EMBEDDING": nodes.EMBEDDING, "TOOL": nodes.TOOL, "AGENT": nodes.AGENT}
 _ESTIMATED = "Langfuse estimated the tokens of {} from their text, since the client sent no counts."
 _CAMEL, _SNAKE = msgspec.json.Decoder(CamelRow), msgspec.json.Decoder(Row)
@@ -37,13 +44,21 @@ def recognises(head: bytes) -> bool:
 
 def records_in(file: ExportFile) -> Iterator[Record]:
     """Raises `EvidenceError` if the file is damaged."""
-    if not file.is_json:
-        for cells in file.rows(COLUMNS, required=("id",)):
-            yield from _records_of(_SNAKE.decode(msgspec.json.encode(cells)), "")
-        return
     with file.decoding():
-        for document in file.documents():
-            yield from _records_at(document, "")
+        for document in file.objects(COLUMNS, required=("id",)):
+            records = list(_records_at(document, ""))
+            yield from records
+            if file.wants_scores and len(records) == 1 and isinstance(records[0], Node):
+                yield from _score_columns(document, records[0])
+
+
+def _score_columns(row: Raw, node: Node) -> Iterator[Score]:
+    """A batch export adds a column for each name of a score, which holds the list of its values."""
+    for name, cell in (nodes.shaped(row, dict[str, Raw]) or {}).items():
+        if bare(name) not in _NO_SCORES:
+            for value in nodes.shaped(value_of(cell), list[float | str]) or ():
+                number, label = (None, value) if isinstance(value, str) else (value, None)
+                yield Score(name=text_of(name), value=number, label=label, trace=node.trace, node=node.id)
 
 
 def _records_at(field: Raw, trace: str) -> Iterator[Record]:
@@ -93,7 +108,7 @@ def _described(row: Row, trace: str, node_id: str, trace_name: object) -> Node:
     for key, resource in [(key, value) for key, value in metadata.items() if isinstance(value, dict)]:
         metadata |= {f"{key}.{name}": value for name, value in resource.items()}
     own = {
-        "tags": nodes.shaped(value_of(row.tags), list[str]),
+        "tags": nodes.shaped(value_of(row.tags) or value_of(row.trace_tags), list[str]),
         "release": row.release,
         "version": row.version,
         "userId": row.user_id,

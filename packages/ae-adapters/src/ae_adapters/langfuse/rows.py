@@ -1,6 +1,6 @@
 """The fields that are read from a Langfuse export."""
 
-from typing import cast
+from typing import Any, cast
 
 import msgspec
 from msgspec import Raw, Struct
@@ -8,7 +8,8 @@ from msgspec import Raw, Struct
 from ae_adapters.formats.header import Kind
 from ae_adapters.tracing.platforms.nodes import NOTHING
 
-Plain = str | int | float | None
+Plain = Any
+"""A text or a number. Another shape is passed over where the field is used, so that it spoils no row."""
 
 
 class Row(Struct, gc=False):
@@ -26,6 +27,7 @@ class Row(Struct, gc=False):
     version: Plain = None
     timestamp: Plain = None
     tags: Raw = NOTHING
+    trace_tags: Raw = NOTHING
     metadata: Raw = NOTHING
     input: Raw = NOTHING
     output: Raw = NOTHING

@@ -1,4 +1,4 @@
-"""LangSmith: runs from its SDKs, its API and its command-line tools, as JSON or JSON lines."""
+"""LangSmith: runs from its SDKs, its API, its command-line tools and its bulk export."""
 
 from ae_adapters.langsmith.records import recognises, records_in
 from ae_adapters.tracing.platforms.reading import Platform

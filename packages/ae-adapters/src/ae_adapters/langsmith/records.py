@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ae_adapters.langsmith.rows import Extra, Invocation, Row, Votes
+from ae_adapters.langsmith.rows import COLUMNS, Extra, Invocation, Row, Votes
 from ae_adapters.langsmith.usage import message_in, tokens_of
 from ae_adapters.otel.attributes import member
 from ae_adapters.tracing.platforms import nodes
@@ -33,22 +33,31 @@ def recognises(head: bytes) -> bool:
     return has_keys(head, _HOLDERS, _KEY_SETS)
 
 
-def records_in(file: ExportFile) -> list[Record]:
+def records_in(file: ExportFile) -> Iterator[Record]:
     """Raises `EvidenceError` if the file is damaged."""
+    traces: dict[str, str] = {}
+    early: dict[str, Node] = {}
     with file.decoding():
-        records = [record for document in file.documents() for record in _records_at(document, "")]
-    _find_traces({record.id: record for record in records if isinstance(record, Node)})
-    return records
+        for document in file.objects(COLUMNS, required=("run_type",)):
+            for record in _records_at(document, ""):
+                if isinstance(record, Node) and not record.trace:
+                    early[record.id] = record
+                    continue
+                if isinstance(record, Node):
+                    traces[record.id] = record.trace
+                yield record
+    _find_traces(early, traces)
+    yield from early.values()
 
 
-def _find_traces(runs: Mapping[str, Node]) -> None:
+def _find_traces(early: Mapping[str, Node], traces: Mapping[str, str]) -> None:
     """Early runs name no trace. It is then the ID of their root, as far as the file shows it."""
-    for run in runs.values():
+    for run in early.values():
         line: dict[str, Node] = {}
         while not run.trace and run.id not in line:
             line[run.id] = run
-            run = runs.get(run.parent, run)
-        trace = run.trace or run.parent or run.id
+            run = early.get(run.parent, run)
+        trace = run.trace or traces.get(run.parent) or run.parent or run.id
         for below in line.values():
             below.trace = trace
 
@@ -97,9 +106,9 @@ def _run(row: Row, run_id: str, parent: str) -> Node:
     extra = shaped(row.extra, Extra) or shaped(value_of(row.extra), Extra) or Extra()
     metadata = extra.metadata or object_in(row.metadata) or object_in(row.custom_metadata)
     ordered = [step.partition("Z")[2] for step in text_of(row.dotted_order).split(".")[:-1]]
-    ancestors = tuple(filter(None, ordered)) or tuple(shaped(row.parent_run_ids, list[str]) or ())
+    ancestors = tuple(filter(None, ordered)) or tuple(shaped(value_of(row.parent_run_ids), list[str]) or ())
     name = text_of(row.name)
-    own = {"tags": shaped(row.tags, list[str]), "reference_example_id": row.reference_example_id}
+    own = {"tags": shaped(value_of(row.tags), list[str]), "reference_example_id": row.reference_example_id}
     conversations = (row.thread_id, *map(metadata.get, _CONVERSATION_KEYS))
     projects = (row.session_name, metadata.get("LANGSMITH_PROJECT"), row.project_id, row.session_id)
     node = Node(
@@ -111,7 +120,7 @@ def _run(row: Row, run_id: str, parent: str) -> Node:
         name=name,
         start=nodes.microseconds(row.start_time),
         end=nodes.microseconds(row.end_time),
-        failed=text_of(row.status).lower() == "error" or bool(value_of(row.error)),
+        failed=text_of(row.status).lower() == "error" or value_of(row.error) not in (None, "", "null", False),
         cost_usd=amount(row.total_cost) or amount(object_in(row.costs).get("total_cost")),
         session=next(filter(None, map(text_of, conversations)), ""),
         project=next(filter(None, map(text_of, projects)), ""),

@@ -4,9 +4,11 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
+from ae_adapters.formats.header import Kind
 from ae_adapters.tracing.platforms.nodes import NOTHING
 
-Plain = str | int | float | None
+Plain = Any
+"""A text or a number. Another shape is passed over where the field is used, so that it spoils no row."""
 
 
 class Row(Struct, gc=False):
@@ -78,3 +80,11 @@ class Votes(Struct):
 
     avg: float | None = None
     values: dict[str, Any] | None = None
+
+
+COLUMNS: dict[str, Kind] = {
+    **dict.fromkeys(Row.__struct_fields__, "text"),
+    **dict.fromkeys(("start_time", "end_time"), "time"),
+    **dict.fromkeys(("prompt_tokens", "completion_tokens"), "count"),
+    "total_cost": "amount",
+}

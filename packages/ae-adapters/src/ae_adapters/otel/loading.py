@@ -8,7 +8,8 @@ from pathlib import Path
 from ae_adapters.options import ReadOptions
 from ae_adapters.otel.signatures import recognises
 from ae_adapters.otel.spans import Intake, Job
-from ae_adapters.system.files import read_bytes, read_head
+from ae_adapters.parquet.recognition import head_or_columns
+from ae_adapters.system.files import read_bytes
 from ae_adapters.system.folders import File, files_under, given_file
 from ae_adapters.system.workers import can_fork, shared_map
 from ae_adapters.tracing.traces import Progress
@@ -72,7 +73,7 @@ def files_of(
     files: dict[str, File] = {}
     others = set()
     for file in sorted(found, key=attrgetter("name", "path")):
-        if file.given or options.encoding_of(file.path, False) or is_export(read_head(file.path)):
+        if file.given or options.encoding_of(file.path, False) or is_export(head_or_columns(file.path)):
             files.setdefault(os.path.realpath(file.path), file)
         elif file.size and not file.path.name.startswith("."):
             others.add(file.name)

@@ -1,13 +1,15 @@
 """Which files make up a Parquet table."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 from ae_adapters.system.extras import require
-from ae_adapters.system.files import os_errors
+from ae_adapters.system.files import os_errors, read_head
 from ae_kernel import EvidenceError
+from ae_kernel.errors import Gather
 
-_MAGIC = b"PAR1"
+MAGIC = b"PAR1"
 _NO_DATA = (".crc", ".json", ".md", ".txt")
 _UNSETTLED = {
     "_temporary": "is still being written, or its export broke off",
@@ -24,6 +26,16 @@ def is_parquet(path: object) -> bool:
         return first is not None and (first.suffix == ".parquet" or (first.is_file() and _starts_as_parquet(first)))
     except OSError:
         return False
+
+
+def head_or_columns(path: Path) -> bytes:
+    """What to recognise a file by: its start, or the columns of a Parquet file as a CSV header."""
+    head = read_head(path)
+    if not head.startswith(MAGIC) or find_spec("pyarrow") is None:
+        return head
+    from ae_adapters.parquet.exports import column_names
+
+    return ",".join(f'"{name}"' for name in Gather()(column_names, path) or ()).encode() + b"\n"
 
 
 def require_pyarrow(table: Path) -> None:
@@ -64,4 +76,4 @@ def _data_files(folder: Path) -> list[Path]:
 
 def _starts_as_parquet(file: Path) -> bool:
     with file.open("rb") as opened:
-        return opened.read(len(_MAGIC)) == _MAGIC
+        return opened.read(len(MAGIC)) == MAGIC

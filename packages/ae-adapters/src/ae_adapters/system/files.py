@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from ae_adapters.system.memory import MemoryFile, Readable
 from ae_kernel import EvidenceError
@@ -102,22 +102,33 @@ def decompressed(data: bytes, limit: int, name: str) -> bytes:
     """`data` unpacked if it is gzip or Zstandard, else as it is."""
     if not data.startswith((GZIP, ZSTD)):
         return data
+    held = io.BytesIO()
+    with unpacked(io.BytesIO(data), limit, name) as stream:
+        while block := stream.read(1 << 20):  # one read of all would hold it twice
+            held.write(block)
+    return held.getvalue()
+
+
+def unpacked(file: BinaryIO, limit: int, name: str) -> BinaryIO:
+    """A stream of what a gzip or Zstandard file holds. Raises `EvidenceError` if that is damaged or over the limit."""
     import gzip
 
     from ae_adapters.system.zstandard import zstd
 
-    def unpacked() -> io.BufferedIOBase:
-        return (gzip.open if data.startswith(GZIP) else zstd.open)(io.BytesIO(data))
+    def from_start() -> io.BufferedIOBase:
+        file.seek(0)
+        is_gzip = file.read(len(GZIP)) == GZIP
+        file.seek(0)
+        return (gzip.open if is_gzip else zstd.open)(file)
 
     try:
         size = 0
-        with unpacked() as stream:  # measured first, so that a file over the limit never fills the memory
+        with from_start() as stream:  # measured first, so that a file over the limit never fills the memory
             while size <= limit and (block := stream.read(1 << 20)):
                 size += len(block)
         if size > limit:
             raise too_large(name, limit)
-        with unpacked() as stream:
-            return stream.read(size)
+        return cast(BinaryIO, from_start())
     except (OSError, EOFError, zlib.error, zstd.ZstdError):
         problem = "the compressed data is damaged or cut off"
         raise EvidenceError(

@@ -10,8 +10,9 @@ from typing import Protocol, cast
 from msgspec import Struct
 
 from ae_adapters.options import ReadOptions
+from ae_adapters.parquet.recognition import head_or_columns
 from ae_adapters.sources import SOURCES
-from ae_adapters.system.files import os_errors, read_head, starts_archive
+from ae_adapters.system.files import os_errors, starts_archive
 from ae_adapters.system.folders import File, files_under, given_file
 from ae_adapters.tracing.content import Contents
 from ae_adapters.tracing.traces import Progress, Traces
@@ -68,7 +69,7 @@ def kind_of_head(head: bytes) -> str | None:
 
 def kind_of_file(path: Path) -> str | None:
     """The source of a regular file. Raises `EvidenceError` if it cannot be read."""
-    head = read_head(path)
+    head = head_or_columns(path)
     return None if starts_archive(head, path) else kind_of_head(head)
 
 

@@ -1,30 +1,33 @@
-"""One file of a platform's export, as JSON values or as the rows of a table."""
+"""One file of a platform's export, as JSON values or as the rows of a CSV file."""
 
+import codecs
 import csv
-import io
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 from msgspec import Raw
 
 from ae_adapters.formats.cells import CellError, Numbers, read_text
 from ae_adapters.formats.header import Kind, Layout, bare, find_header
-from ae_adapters.formats.json_text import as_utf8, json_errors, whole_characters
-from ae_adapters.formats.sheet import MAX_CELL_CHARACTERS
+from ae_adapters.formats.json_text import json_errors
 from ae_adapters.formats.times import Times
-from ae_adapters.system.files import undecodable, wrong_encoding
+from ae_adapters.parquet.recognition import MAGIC
+from ae_adapters.system.extras import require
+from ae_adapters.system.files import opening_text, undecodable, wrong_encoding
+from ae_adapters.tracing.platforms.json_stream import BLOCK_BYTES, records_of
 from ae_adapters.tracing.platforms.nodes import decoded
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted, listed
 
 T = TypeVar("T")
 
-_JSON_START = re.compile(rb"\s*[\[{]")
-_DOCUMENT, _LIST = msgspec.json.Decoder(Raw), msgspec.json.Decoder(list[Raw])
+_JSON_START = re.compile(r"\s*[\[{]")
+_LIST = msgspec.json.Decoder(list[Raw])
+_LONGEST_CELL = 2**31 - 1
 _TITLE_LINES = 20
 _EXPORT_AGAIN = "Export it again, and give that file without saving it from a spreadsheet."
 
@@ -40,45 +43,61 @@ def objects_in(field: Raw) -> Iterator[Raw]:
 
 
 class ExportFile:
-    """The content of a file, decompressed. What may be missing from it is added to `warnings`."""
+    """An open file, which is read a record at a time. What may be missing from it is added to `warnings`."""
 
-    def __init__(self, data: bytes, name: str, encoding: str | None) -> None:
+    def __init__(self, file: BinaryIO, name: str, wants_scores: bool = False) -> None:
         self.name = name
-        self.data = data
+        self.wants_scores = wants_scores
+        """Whether the user named an evaluation. Scores that take work to find may be left out otherwise."""
         self.warnings: list[str] = []
-        self._encoding = encoding
+        self.is_cut = False
+        self._file = file
+        self._head = file.read(4096)
+
+    @property
+    def is_parquet(self) -> bool:
+        """Whether it is Parquet, whose rows are read as JSON objects."""
+        return self._head.startswith(MAGIC)
 
     @property
     def is_json(self) -> bool:
-        """Whether it is JSON or JSON lines, and so no table."""
-        opening = self.data[:4096].decode(self._encoding or "utf-8", errors="ignore")
-        return bool(_JSON_START.match(opening.lstrip("\ufeff").replace("\0", "").encode()))
+        """Whether `values` and `documents` read it, and not `rows`."""
+        return self.is_parquet or bool(_JSON_START.match(opening_text(self._head)))
 
-    def values(self, decoder: "msgspec.json.Decoder[T]") -> list[T]:
-        """Its one document, or one value for each line. A cut last line is a warning. Raises `EvidenceError`."""
-        text = as_utf8(self.data, self._encoding, self.name)
-        try:
-            return decoder.decode_lines(text)
-        except (msgspec.DecodeError, RecursionError, UnicodeError):
-            data = whole_characters(text).rstrip()
-        with json_errors(data, self.name):
-            try:
-                return decoder.decode_lines(data)
-            except msgspec.DecodeError as error:
-                last_line = data.rfind(b"\n") + 1
-                if isinstance(error, msgspec.ValidationError) or not last_line or data[last_line] != ord("{"):
-                    raise
-            values = decoder.decode_lines(data[:last_line])
-        self._note_cut()
-        return values
+    def documents(self) -> Iterator[Raw]:
+        """Each line, member of an outermost list or Parquet row, or the one document. Raises `EvidenceError`.
 
-    def documents(self) -> list[Raw]:
-        """As `values`, undecoded, for a source whose records come in several shapes."""
-        return self.values(_DOCUMENT)
+        A cut is a warning.
+        """
+        self._file.seek(0)
+        with self.decoding():
+            if self.is_parquet:
+                require("pyarrow", "parquet", self.name)
+                from ae_adapters.parquet.exports import rows_of
 
-    def decoding(self) -> AbstractContextManager[None]:
+                yield from (Raw(msgspec.json.encode(row)) for row in rows_of(self._file, self.name))
+            else:
+                yield from records_of(self._file, self._note_cut)
+
+    def values(self, decoder: "msgspec.json.Decoder[T]") -> Iterator[T]:
+        """The `documents`, decoded."""
+        with self.decoding():
+            yield from (decoded(document, decoder) for document in self.documents())
+
+    def objects(self, columns: Mapping[str, Kind], required: Sequence[str]) -> Iterator[Raw]:
+        """The `documents`, or else the `rows` as JSON, for a source whose CSV has the keys of its JSON."""
+        if self.is_json:
+            return self.documents()
+        return (Raw(msgspec.json.encode(cells)) for cells in self.rows(columns, required))
+
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
         """Turns a failure to decode a part of a document into a refusal."""
-        return json_errors(self.data, self.name)
+        try:
+            yield
+        except (msgspec.DecodeError, RecursionError, UnicodeError):
+            with json_errors(self._all(), self.name):
+                raise
 
     def rows(self, columns: Mapping[str, Kind], required: Sequence[str]) -> Iterator[dict[str, Any]]:
         """The filled cells of each CSV row, by header. Raises `EvidenceError`.
@@ -86,12 +105,12 @@ class ExportFile:
         A header is spelt as in `columns`, whatever its case and punctuation. Cells of the kinds `count`, `amount` and
         `time` are converted, as spreadsheets write them, and all others are text.
         """
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS, len(self.data)))
+        csv.field_size_limit(_LONGEST_CELL)
         try:
             skipped, delimiter = self._find_header(Layout(fields=columns, required=tuple(required)))
             yield from self._typed_rows(columns, skipped, delimiter)
         except UnicodeError:
-            raise undecodable(self.data, self.name, self._encoding) from None
+            raise undecodable(self._all(), self.name, None) from None
 
     def _typed_rows(self, columns: Mapping[str, Kind], skipped: int, delimiter: str) -> Iterator[dict[str, Any]]:
         spellings = {bare(name): name for name in columns}
@@ -153,19 +172,34 @@ class ExportFile:
     def _find_header(self, layout: Layout) -> tuple[int, str]:
         lines = list(islice(self._lines(), _TITLE_LINES))
         if lines and "\0" in lines[0]:
-            raise wrong_encoding(self.name, self._encoding)
+            raise wrong_encoding(self.name, None)
         if found := find_header(lines, layout, least_required=len(layout.required)):
             return found
         problem = f"is not JSON, and has no header with the columns {listed(layout.required)}"
         raise EvidenceError(code="missing-column", where=self.name, problem=problem, fix="Export it with all columns.")
 
     def _lines(self) -> Iterator[str]:
-        return io.TextIOWrapper(io.BytesIO(self.data), encoding=self._encoding or "utf-8-sig", newline="")
+        """From the start. Several of these may be read in turns, so each keeps its own place."""
+        place, rest = 0, b""
+        while True:
+            self._file.seek(place)
+            block = self._file.read(max(BLOCK_BYTES, len(rest)))
+            lines = (rest + (block if place else block.removeprefix(codecs.BOM_UTF8))).splitlines(keepends=True)
+            place += len(block)
+            rest = lines.pop() if block and lines else b""
+            yield from map(bytes.decode, lines)
+            if not block:
+                return
+
+    def _all(self) -> bytes:
+        self._file.seek(0)
+        return self._file.read()
 
     def _bad_row(self, number: int, problem: str) -> EvidenceError:
         return EvidenceError(code="bad-row", where=f"{self.name}, row {number}", problem=problem, fix=_EXPORT_AGAIN)
 
     def _note_cut(self) -> None:
-        warning = f"{self.name} ends in the middle of a record, so the spend of its last calls is missing."
-        if warning not in self.warnings:
+        if not self.is_cut:
+            self.is_cut = True
+            warning = f"{self.name} ends in the middle of a record, so the spend of its last calls is missing."
             self.warnings.append(warning)

@@ -1,12 +1,14 @@
 """Read the export of one platform: its tasks and calls, or their content."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ae_adapters.formats.logs import opened
 from ae_adapters.options import ReadOptions
 from ae_adapters.otel.labels import labels_of
 from ae_adapters.otel.loading import files_of, name_of
@@ -16,7 +18,6 @@ from ae_adapters.otel.recordings import Recording
 from ae_adapters.otel.task_content import ContentReader, first_prompts, join_follow_ups
 from ae_adapters.otel.tasks import group_key
 from ae_adapters.otel.tree import CALLS, ROLL_UP, size
-from ae_adapters.system.files import read_bytes
 from ae_adapters.system.folders import File
 from ae_adapters.tracing.attributes import AGENT, Collector
 from ae_adapters.tracing.content import Contents, OnDemand, changed_since_opened, refuse_pipes
@@ -91,17 +92,22 @@ class Platform(Struct, frozen=True, kw_only=True):
         if others:
             intake.warnings.append(f"Passed over {counted(len(others), 'file')} of another format: {listed(others)}.")
         done, total = 0, sum(file.size for file in files)
+        cut_files: list[str] = []
         for number, file in enumerate(files):
-            content = _opened(file, options)
-            intake.file = file.name
-            intake.take(self.records(content), number)
+            with _opened(file, options) as content:
+                intake.file = file.name
+                intake.take(self.records(content), number)
             intake.warnings += content.warnings
+            cut_files += [file.name] * content.is_cut
             done += file.size
             progress(done, total)
         intake.warnings += intake.page_warnings()
         count_once(intake, self.parents_sum)
         export = Export(intake, options.task_unit)
         if not export.calls and not any(run.failed for run in export.idle_runs.values()):
+            if cut_files:
+                problem, fix = "is cut off before its first call", "Export it again, and let the export finish."
+                raise EvidenceError(code="cut-off", where=cut_files[0], problem=problem, fix=fix)
             problem = f"holds no model call or tool call in a form that {self.name} exports"
             raise EvidenceError(code="nothing-to-read", where=name_of(paths), problem=problem, fix=self.calls_fix)
         intake.warnings += self._set_totals_aside(export)
@@ -151,9 +157,10 @@ class _Recordings:
 
     def _nodes_in(self, number: int) -> dict[str, list[Node]]:
         by_trace: dict[str, list[Node]] = {}
-        for record in self._platform.records(_opened(self._files[number], self._options)):
-            if isinstance(record, Node):
-                by_trace.setdefault(record.trace, []).append(record)
+        with _opened(self._files[number], self._options) as content:
+            for record in self._platform.records(content):
+                if isinstance(record, Node):
+                    by_trace.setdefault(record.trace, []).append(record)
         return by_trace
 
 
@@ -165,6 +172,9 @@ def _name_unknown_models(export: Export) -> None:
             node.span.subject = "unknown"
 
 
-def _opened(file: File, options: ReadOptions) -> ExportFile:
-    data = read_bytes(file.path, options.max_input_bytes, file.name)
-    return ExportFile(data, file.name, options.encoding_of(file.path, True))
+@contextmanager
+def _opened(file: File, options: ReadOptions) -> Iterator[ExportFile]:
+    with opened(file.path, file.name, options) as stream:
+        yield ExportFile(
+            stream, file.name, wants_scores=options.evaluation is not None or options.threshold is not None
+        )
