@@ -10,6 +10,7 @@ import otel_spans as otel
 import agent_economics as ae
 import claude_code_builders as claude
 import coding_agent_builders as agents
+import platform_builders as platforms
 from ae_adapters.system.zstandard import zipfile
 from builders import ROOT, evidence, two_arms, write_csv, write_folder, write_json, write_study
 
@@ -17,6 +18,7 @@ STORED = ROOT / "tests/compatibility/version-1"
 TERMS = "--max-breakage-rate 0.5 --min-cost-reduction-rate 0.1"
 SETTINGS = "--policy five/policy.json --baseline five/baseline.json"
 ON_TRACES = ("usage {} --rates five/rates.json", "init {} --out out")
+ON_PLATFORMS = (*ON_TRACES, "init {} --out out --evaluation resolved", "content {} --out out/content.jsonl")
 ON_RESULTS = (
     "compare now.csv {} --reference now --rates five/rates.json",
     f"plan now.csv {{}} --reference now {TERMS} {SETTINGS} --out out",
@@ -84,6 +86,8 @@ def readers(folder):
         "claude-code": Reader("s1.jsonl", ON_TRACES, _transcripts()),
         "codex": Reader("rollout.jsonl", ON_TRACES, agents.codex_seeds()),
         "gemini-cli": Reader("session-1.jsonl", ON_TRACES, agents.gemini_seeds()),
+        "langfuse": Reader("observations.json", ON_PLATFORMS, platforms.langfuse_seeds()),
+        "langsmith": Reader("runs.json", ON_PLATFORMS, platforms.langsmith_seeds()),
         "otel": Reader("spans.json", ON_TRACES, _exports()),
         "report": Reader("report.json", ("verify {} bundle.json",), [decision.encode()]),
         "frontier-report": Reader("frontier.json", ("verify {} study",), [study.encode()]),

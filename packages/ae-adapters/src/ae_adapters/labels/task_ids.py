@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from ae_adapters.tracing.trace_ids import RANDOM_ID, short_trace_id
 from ae_kernel.evidence.validation import normal_id
 
 _DECORATED = re.compile(r"""="(.*)"|['#]\s*(.*)|(\d+)[.,]00?""")
@@ -15,6 +16,7 @@ def tasks_named(cells: Sequence[str], task_ids: Collection[str]) -> list[str | N
     """Each row's task, or `None`.
 
     An ID may differ as helpdesks and spreadsheets change it, as `#1234` does from `1234`, if that leaves one task.
+    A whole trace ID names the task that has its short form.
     """
     ids = list(map(normal_id, cells))
     strangers = {text for text in ids if text not in task_ids}
@@ -32,4 +34,6 @@ def _plain(text: str) -> str:
         text = "".join(decorated.groups(""))
     if _GROUPED.fullmatch(text):
         return text.replace(",", "")
+    if RANDOM_ID.fullmatch(text):
+        text = short_trace_id(text)
     return text.lower() if _HEXADECIMAL.fullmatch(text) else text

@@ -10,6 +10,7 @@ _LANGFUSE = Platform(
     name="Langfuse",
     recognises=recognises,
     records=records_in,
+    chosen_ids=True,
     calls_fix="Export the observations table, or download whole traces. The traces table has no calls.",
     usage_fix=(
         "Send usage_details with each generation, and export the field group usage. "

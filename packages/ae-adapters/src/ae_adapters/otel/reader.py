@@ -101,13 +101,13 @@ def without_collection() -> Iterator[None]:
 class Export:
     """The calls among the spans of an intake, each once and under its task."""
 
-    def __init__(self, intake: Intake, unit: str | None) -> None:
+    def __init__(self, intake: Intake, unit: str | None, chosen_ids: bool = False) -> None:
         self.intake = intake
         self._notes: Counter[str] = Counter()
         self._cache_apart = self._settle_tokens()
         rejoin(intake.traces, self._notes)
         orders = {trace: top_down(spans) for trace, spans in intake.traces.items()}
-        self.tasks = Tasks(orders, unit)
+        self.tasks = Tasks(orders, unit, chosen_ids)
         self._orders = orders
         self._without_work: list[list[Span]] = []
         self._nodes: list[Node] = []

@@ -5,6 +5,7 @@ from operator import attrgetter
 
 from ae_adapters.otel.spans import Span
 from ae_adapters.otel.tree import SUMS
+from ae_adapters.tracing.trace_ids import RANDOM_ID, short_trace_id
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted, quoted
 
@@ -30,10 +31,10 @@ def group_key(unit: str | None, source: str = "OpenTelemetry") -> str | None:
 class Tasks:
     """Names every trace, and leaves each span's task in its `group`."""
 
-    def __init__(self, orders: dict[str, list[Span]], unit: str | None) -> None:
-        """`orders` has the spans of each trace, parents first."""
+    def __init__(self, orders: dict[str, list[Span]], unit: str | None, chosen_ids: bool) -> None:
+        """`orders` has the spans of each trace, parents first. With `chosen_ids`, only random IDs are shortened."""
         self._unit = None if unit in ("trace", "request") else unit
-        self.short = _short_names(orders)
+        self.short = _short_names(orders, chosen_ids)
         if self._unit is not None:
             for order in orders.values():
                 self._inherit(order)
@@ -76,10 +77,10 @@ def _bounded(value: str) -> str:
     return f"{value[:40]}-{sha256(value.encode()).hexdigest()[:12]}"
 
 
-def _short_names(orders: dict[str, list[Span]]) -> dict[str, str]:
-    """Both ends of the ID, since some IDs begin with a time. The earliest trace keeps a name that two would share."""
+def _short_names(orders: dict[str, list[Span]], chosen_ids: bool) -> dict[str, str]:
+    """The earliest trace keeps a name that two would share."""
     owners: dict[str, str] = {}
     for _, trace in sorted((order[0].start, trace) for trace, order in orders.items()):
-        short = f"{trace[:8]}-{trace[-8:]}" if len(trace) > 17 else trace
+        short = _bounded(trace) if chosen_ids and not RANDOM_ID.fullmatch(trace) else short_trace_id(trace)
         owners[trace if short in owners else short] = trace
     return {trace: name for name, trace in owners.items()}

@@ -46,7 +46,8 @@ def add_source(parser: ArgumentParser, kinds: Iterable[str] = TRACE_KINDS) -> No
         "--task-unit",
         metavar="UNIT",
         help="what counts as one task. Claude Code: prompt (default), request or session. "
-        "OpenTelemetry: trace (default), request, session or attribute:KEY. request joins follow-ups such as yes to the task before",
+        "OpenTelemetry and tracing platforms: trace (default), request, session or attribute:KEY. "
+        "request joins follow-ups such as yes to the task before",
     )
     add_scoring(group)
 

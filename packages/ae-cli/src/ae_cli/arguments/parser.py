@@ -125,6 +125,11 @@ def _init(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--sample", action="store_true", help="decide from labels on a random sample, and put the rows in its order"
     )
+    parser.add_argument(
+        "--as-judge",
+        action="store_true",
+        help="--evaluation holds a model's verdicts: write them under judge_acceptable",
+    )
     flags.add_attributes(parser, "write this attribute, such as project or attribute:KEY, as a column of outcomes.csv")
     flags.add_answers(parser)
     flags.add_assume(parser)

@@ -26,7 +26,7 @@ from ae_kernel.costing.pricing import PriceList
 from ae_kernel.evidence.validation import conform_rates
 from ae_kernel.phrases import counted
 from agent_economics import list_prices
-from agent_economics.errors import within_means
+from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.expecting import EXPORTS, expecting
 from agent_economics.inputs.files import PathName, Table, paths_among, protect, tables_of
 from agent_economics.inputs.reading import Reading, names, read_options
@@ -35,7 +35,7 @@ from agent_economics.results import Written
 from agent_economics.workspace.answers import Answers, answers_of
 from agent_economics.workspace.folder import TypedFiles, needed_assumptions
 from agent_economics.workspace.next_commands import evaluate_command, review_command
-from agent_economics.workspace.sample_order import overtaken, put_in_order, seed_of
+from agent_economics.workspace.sample_order import overtaken, put_in_order, refuse_lopsided_verdicts, seed_of
 from agent_economics.workspace.settings import fill_settings
 
 _MANY_TASKS = 100
@@ -80,6 +80,7 @@ def init(
     min_acceptable_rate: float | None = None,
     assume: Mapping[str, float | None] | None = None,
     sample: bool = False,
+    as_judge: bool = False,
     attribute: str | Iterable[str] | None = None,
     progress: Progress = no_progress,
     ask: Ask | None = None,
@@ -88,11 +89,13 @@ def init(
     """Write or update an evidence folder from trace exports, and say what is left to fill in.
 
     The four answers, `assume` and the columns that `attribute` names fill blanks only, so a rerun keeps what was typed.
-    The command line passes `ask`, which is called before anything is written. Raises `UsageError` and
-    `EvidenceError`, and has then changed nothing.
+    With `as_judge`, the results of `evaluation` are a judge's verdicts, and no labels. The command line passes `ask`,
+    which is called before anything is written. Raises `UsageError` and `EvidenceError`, and has then changed nothing.
     """
     named = tuple(dict.fromkeys(name.strip() for name in names(attribute)))
     options = replace(read_options(reading), attributes=named)
+    if as_judge and options.evaluation is None:
+        raise UsageError("--as-judge needs the name of the score that holds the verdicts: add --evaluation NAME.")
     answers = answers_of(
         hourly_cost_usd=hourly_cost_usd,
         minutes_by_hand=minutes_by_hand,
@@ -112,6 +115,9 @@ def init(
         exports, typed.rates.content, replace(options, attributes=(*named, *refreshed)), progress
     )
     require_attributes(export, [name for name in named if not spelt_as(name, typed.sheet.own_headers)], "--attribute")
+    verdicts: dict[str, bool] = {}
+    if as_judge:
+        verdicts, export.labels = export.labels, {}
     traces, merge_notes = export, list[str]()
     if traces_file:
         traces, merge_notes = grown(traces_file, parts, typed.sheet, options, typed.confirmed_by(export))
@@ -124,6 +130,7 @@ def init(
     usage = _usage(traces, typed)
     needed = needed_assumptions(usage, traces)
     typed.add_rows(usage, export)
+    merge_notes += typed.add_verdicts(verdicts)
     merge_notes += typed.add_attributes(export, named, bool(new_tasks))
     draft_baseline(typed.baseline)
     draft_policy(typed.policy, list(needed), repetition_threshold(export))
@@ -137,6 +144,8 @@ def init(
     if seed is not None:
         order = put_in_order(typed.sheet, {task.task_id for task in usage.tasks}, seed)
         merge_notes += overtaken(order, new_tasks, typed.sheet)
+        if verdicts:
+            refuse_lopsided_verdicts(order, typed.sheet, "--evaluation")
 
     # 4. Write. The old files hold what users typed, so none is removed first, and a rerun completes them.
     files = {traces_file: traces_json(traces, parts)} if traces_file else {}

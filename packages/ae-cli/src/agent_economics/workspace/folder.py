@@ -66,6 +66,22 @@ class TypedFiles:
             if is_blank and task.task_id in export.labels:
                 self.sheet.set(task.task_id, {"acceptable": export.labels[task.task_id]})
 
+    def add_verdicts(self, verdicts: Mapping[str, bool]) -> list[str]:
+        """Fill the blanks in the column of a judge's verdicts. Returns warnings."""
+        differing = []
+        for task in sorted(verdicts.keys() & self.sheet.values.keys()):
+            held = self.sheet.values[task].get("judge_acceptable")
+            if held is None:
+                self.sheet.set(task, {"judge_acceptable": verdicts[task]})
+            elif held != verdicts[task]:
+                differing.append(task)
+        if not differing:
+            return []
+        return [
+            f"The evaluation disagrees with the verdict on {counted(len(differing), 'task')} ({listed(differing)}), "
+            "which stays. To take the evaluation's, clear the cell and run init again."
+        ]
+
     def keyed_columns(self) -> list[str]:
         """The columns `attribute:KEY`. Each names its key, so a rerun fills it without the flag."""
         headers = (header for header in self.sheet.own_headers if header.startswith(ANY_KEY))

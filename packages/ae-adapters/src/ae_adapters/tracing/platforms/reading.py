@@ -42,6 +42,8 @@ class Platform(Struct, frozen=True, kw_only=True):
     """May raise `EvidenceError`."""
     parents_sum: bool = False
     """Whether a parent's usage is always the total of all below it, so that an excess shows absent calls."""
+    chosen_ids: bool = False
+    """Whether users may choose a trace's ID, such as the number of a ticket. Its task then has that ID."""
     calls_fix: str
     """How to get an export that holds calls. The other fixes say the same for usage, scores and content."""
     usage_fix: str
@@ -103,7 +105,7 @@ class Platform(Struct, frozen=True, kw_only=True):
             progress(done, total)
         intake.warnings += intake.page_warnings()
         count_once(intake, self.parents_sum)
-        export = Export(intake, options.task_unit)
+        export = Export(intake, options.task_unit, self.chosen_ids)
         if not export.calls and not any(run.failed for run in export.idle_runs.values()):
             if cut_files:
                 problem, fix = "is cut off before its first call", "Export it again, and let the export finish."
