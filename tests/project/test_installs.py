@@ -111,7 +111,7 @@ def test_the_two_small_packages_run_the_vendor_example(repository, tmp_path, ins
     assert {name for name in names if name.startswith(("ae-", "agent-"))} == {"ae-kernel", "ae-adapters"}
     assert not names & {"numpy", "scipy", "textual", "rich"}
     example = shutil.copytree(repository / "examples/vendor-mapper", tmp_path / "example")
-    run(example, python, "langfuse_mapper.py", "langfuse.json", "--evidence", "evidence", "--out", "b.json")
+    run(example, python, "gateway_mapper.py", "gateway.jsonl", "--evidence", "evidence", "--out", "b.json")
     code = "import ae_adapters as a, ae_kernel as k; print(k.evaluate_bundle(a.load_normalized_json_bundle('b.json')).decision)"
     assert run(example, python, "-c", code) == "ASSIST\n"
 
