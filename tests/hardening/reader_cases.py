@@ -10,6 +10,7 @@ import otel_spans as otel
 import agent_economics as ae
 import claude_code_builders as claude
 import coding_agent_builders as agents
+import harbor_builders as harbor
 import platform_builders as platforms
 from ae_adapters.system.zstandard import zipfile
 from builders import ROOT, evidence, two_arms, write_csv, write_folder, write_json, write_study
@@ -22,6 +23,11 @@ ON_PLATFORMS = (*ON_TRACES, "init {} --out out --evaluation resolved", "content 
 ON_RESULTS = (
     "compare now.csv {} --reference now --rates five/rates.json",
     f"plan now.csv {{}} --reference now {TERMS} {SETTINGS} --out out",
+)
+ON_JOB = (
+    "usage job --rates five/rates.json --by arm",
+    "init job --evaluation reward --out out",
+    "compare job --reference agent/now --rates five/rates.json",
 )
 
 
@@ -43,6 +49,8 @@ def prepare(folder):
     write_folder(folder / "five", evidence(3))
     write_json(folder / "bundle.json", evidence(2))
     write_csv(folder / "now.csv", results("now"))
+    for model in ("now", "lean"):
+        harbor.write_trial(folder / "job", "t0", model)
     write_study(folder / "study", two_arms(4), lambda task: {"groups": ["g"]}, max_breakage_rate=0.9)
     plan = json.loads((folder / "study/manifest.json").read_text())
     write_json(folder / "study/other.json", plan | {"task_manifest": "other-tasks.json"})
@@ -88,6 +96,8 @@ def readers(folder):
         "gemini-cli": Reader("session-1.jsonl", ON_TRACES, agents.gemini_seeds()),
         "langfuse": Reader("observations.json", ON_PLATFORMS, platforms.langfuse_seeds()),
         "langsmith": Reader("runs.json", ON_PLATFORMS, platforms.langsmith_seeds()),
+        "atif": Reader("trajectory.json", ON_TRACES, harbor.trajectory_seeds()),
+        "harbor": Reader("job/t0__now/result.json", ON_JOB, harbor.result_seeds()),
         "otel": Reader("spans.json", ON_TRACES, _exports()),
         "report": Reader("report.json", ("verify {} bundle.json",), [decision.encode()]),
         "frontier-report": Reader("frontier.json", ("verify {} study",), [study.encode()]),

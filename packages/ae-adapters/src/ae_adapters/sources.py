@@ -15,11 +15,16 @@ class Source(Struct, frozen=True, kw_only=True):
     """Its name for `--from`."""
     holds: Holds
     module: str
-    """For traces, it offers a `tracing.recognition.SourceModule`. It is imported on first use."""
+    """It is imported on first use. For traces it is a `tracing.recognition.SourceModule`, and for results a
+    `results.recognition.ResultsModule`."""
     described: Mapping[str, str]
     """What it reads, by each source ID that it may put in a report."""
     marks: tuple[bytes, ...] = ()
     """For traces: every such file has one of these near its start. Other files then do not load the module."""
+    owns_folder_of: Mapping[str, bytes] = {}
+    """For traces: no other source reads the folder of a file of this one whose path ends so, and that has this mark."""
+    also_results: bool = False
+    """For traces: whether its folders are results too. The module is then a `results.recognition.FolderModule`."""
 
 
 # A call that two sources hold stays with the earlier one, so a proxy stands after the applications.
@@ -80,6 +85,22 @@ SOURCES = (
         marks=(b"run_type", b"dotted_order", b'"custom_metadata"', b'"feedback_source"'),
     ),
     Source(
+        kind="harbor",
+        holds="traces",
+        module="ae_adapters.harbor",
+        described={
+            "source.harbor@1": "Harbor job folders, as traces and as results",
+            "source.atif@1": "Agent trajectories in ATIF, with their subagents and continuations",
+        },
+        marks=(b'"ATIF-', b'"step_id"', b'"trial_name"', b'"n_total_trials"'),
+        owns_folder_of={
+            "result.json": b'"trial_name"',
+            "config.json": b'"trial_name"',
+            "agent/trajectory.json": b'"steps"',
+        },
+        also_results=True,
+    ),
+    Source(
         kind="otel",
         holds="traces",
         module="ae_adapters.otel",
@@ -113,7 +134,7 @@ def kinds_holding(*wanted: Holds) -> tuple[str, ...]:
 
 KINDS = tuple(source.kind for source in SOURCES)
 TRACE_KINDS = kinds_holding("evidence", "traces")
-RESULT_KINDS = kinds_holding("results")
+RESULT_KINDS = (*kinds_holding("results"), *(source.kind for source in SOURCES if source.also_results))
 
 
 def kind_of(name: str) -> str | None:

@@ -26,7 +26,7 @@ def decode(data: bytes, kind: type[T], name: str) -> T:
         except msgspec.DecodeError:
             with suppress(json.JSONDecodeError):
                 plain = json.loads(whole_characters(data).decode(), parse_constant=lambda _: None, parse_int=_integer)
-                return msgspec.convert(plain, kind)
+                return msgspec.json.decode(msgspec.json.encode(plain), type=kind)
             raise
 
 

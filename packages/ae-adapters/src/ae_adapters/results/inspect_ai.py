@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters.formats.cells import CellError
+from ae_adapters.formats.json_text import json_errors
 from ae_adapters.options import ReadOptions
 from ae_adapters.results.attempts import ArmResults, Attempt
 from ae_adapters.results.decoding import time_of
@@ -39,8 +40,18 @@ class _Run(Struct, kw_only=True):
     ran_at: datetime | None
 
 
-def read(data: bytes, path: Path, options: ReadOptions) -> Part:
+def read_file(data: bytes, path: Path, options: ReadOptions) -> Part:
     """The arm of one log. Raises `EvidenceError`."""
+    with json_errors(data, path.name):  # an input can be too deep to walk, though it decodes
+        return _part(data, path, options)
+
+
+def parts_of(logs: Sequence[Part], options: ReadOptions) -> list[Part]:
+    """The arms of all logs."""
+    return list(logs)
+
+
+def _part(data: bytes, path: Path, options: ReadOptions) -> Part:
     name, tally = path.name, Counter[str]()
     log, samples = open_log(data, name, options.encoding_of(path, False), options.max_input_bytes)
     if log.status not in ("success", "error") and not options.under_way:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ae_adapters.options import ReadOptions
 from ae_adapters.results.attempts import ArmResults, Attempt
 from ae_adapters.results.parts import ASSUME_COST, Cause, Part, gap_problems, undecided_warnings
-from ae_adapters.results.promptfoo_rows import Output, Response, Row, Tokens
+from ae_adapters.results.promptfoo_rows import Output, Response, Row, Tokens, read_output
 from ae_adapters.results.promptfoo_tasks import identities_of
 from ae_adapters.results.scores import needs_threshold, refuse_other_scale, verdict_of
 from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
@@ -35,6 +35,9 @@ class _Column(NamedTuple):
     position: int
     label: str
     template: str
+
+
+read_file = read_output
 
 
 def parts_of(outputs: Sequence[Output], options: ReadOptions) -> list[Part]:

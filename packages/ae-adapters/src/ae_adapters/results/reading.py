@@ -1,19 +1,28 @@
 """Hand each file to its source, and join what they hold into arms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters.bundles.loading import looks_like_json
-from ae_adapters.formats.json_text import json_errors
 from ae_adapters.options import ReadOptions
-from ae_adapters.results import inspect_ai, promptfoo, table
+from ae_adapters.results import table
 from ae_adapters.results.attempts import ArmResults, Attempt
 from ae_adapters.results.parts import AT_LEAST, Part, gap_problems
-from ae_adapters.results.promptfoo_rows import Output, read_output
-from ae_adapters.results.recognition import HEAD_BYTES, ZIP, entries_of, first_keys, kind_of_file, kind_of_head
+from ae_adapters.results.recognition import (
+    HEAD_BYTES,
+    ZIP,
+    ResultsModule,
+    entries_of,
+    first_keys,
+    folder_kind,
+    kind_of_file,
+    kind_of_head,
+    module_of,
+)
 from ae_adapters.results.trials import with_trials
 from ae_adapters.sources import RESULT_KINDS
 from ae_adapters.system.files import os_errors, read_bytes
@@ -22,19 +31,31 @@ from ae_kernel import EvidenceError, Problem
 from ae_kernel.errors import Gather
 from ae_kernel.phrases import SHOWN, counted, listed, quoted
 
+_TABLE = "results-table"
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".eval", ".gz", ".zst", ".xlsx")
 _EXPECTED = (
     "Give a table with the columns task_id, acceptable and cost_usd (CSV, JSON lines or a JSON list), "
-    "an Inspect AI log or promptfoo output; --from names the kind."
+    "an Inspect AI log, promptfoo output or a Harbor job; --from names the kind."
 )
 
 
 class _Found(Struct):
-    """What the files hold. promptfoo's arms are named once all of its files are read."""
+    """What each source has to go on. Its arms are named once all of its files are read."""
 
-    parts: list[Part] = []
-    outputs: list[Output] = []
+    files: dict[str, list[Any]] = {}
+    folders: dict[str, list[Path]] = {}
     warnings: list[str] = []
+
+    def add(self, kind: str, data: bytes, path: Readable, options: ReadOptions) -> None:
+        module: ResultsModule = module_of(kind)
+        held = module.read_file(data, path, options)
+        self.files.setdefault(kind, []).append(held)
+
+    def parts(self, options: ReadOptions, gather: Gather) -> Iterator[Part]:
+        for kind, files in self.files.items():
+            yield from gather(module_of(kind).parts_of, files, options) or ()
+        for kind, paths in self.folders.items():
+            yield from gather(module_of(kind).parts_at, paths, options) or ()
 
 
 def read_results(paths: Sequence[Readable], options: ReadOptions) -> dict[str, ArmResults]:
@@ -51,19 +72,20 @@ def read_results(paths: Sequence[Readable], options: ReadOptions) -> dict[str, A
     files: dict[Path, Path] = {}
     for path in paths:
         if isinstance(path, MemoryFile):
-            found.parts += gather(table.read, path.data, path, options) or ()
+            gather(found.add, _TABLE, path.data, path, options)
+        elif kind := Gather()(folder_kind, path, options.kind):
+            found.folders.setdefault(kind, []).append(path)
         else:
             files |= {file.absolute(): file for file in gather(_files, path, options, found.warnings) or ()}
     for file in sorted(files.values(), key=lambda path: (path.name, path)):
         gather(_read, file, options, found)
-    found.parts += gather(promptfoo.parts_of, found.outputs, options) or ()
     by_arm: dict[str, list[Part]] = {}
-    for part in found.parts:
+    for part in found.parts(options, gather):
         by_arm.setdefault(part.arm, []).append(part)
     arms = {arm: joined for arm in sorted(by_arm) if (joined := gather(_joined, arm, by_arm[arm]))}
     if gather.problems:
         raise EvidenceError(gather.problems)
-    if not arms:
+    if not arms and not found.folders:
         raise EvidenceError(code="empty-input", where="results", problem="no file is given", fix=_EXPECTED)
     for results in arms.values():
         results.warnings = list(dict.fromkeys(results.warnings + found.warnings))
@@ -100,15 +122,10 @@ def _files(path: Path, options: ReadOptions, warnings: list[str]) -> list[Path]:
 def _read(path: Path, options: ReadOptions, found: _Found) -> None:
     data = read_bytes(path, options.max_input_bytes)
     kind = options.kind or kind_of_head(data[:HEAD_BYTES], path.name, options.encoding_of(path, False))
-    if kind == "inspect-ai":
-        with json_errors(data, path.name):  # an input can be too deep to walk, though it decodes
-            found.parts.append(inspect_ai.read(data, path, options))
-    elif kind == "promptfoo":
-        found.outputs.append(read_output(data, path, options))
-    elif kind is None and _is_foreign(data[:HEAD_BYTES]):
+    if kind is None and _is_foreign(data[:HEAD_BYTES]):
         raise EvidenceError(code="wrong-kind", where=path.name, problem="is not a file of results", fix=_EXPECTED)
-    else:  # of a table that is not recognised, its reader can say which column is missing
-        found.parts += table.read(data, path, options)
+    # Of a table that is not recognised, its reader can say which column is missing.
+    found.add(kind or _TABLE, data, path, options)
 
 
 def _is_foreign(head: bytes) -> bool:

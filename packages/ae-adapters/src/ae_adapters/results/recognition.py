@@ -2,12 +2,19 @@
 
 import csv
 import re
+from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
+from typing import Any, Protocol, cast
 
-from ae_adapters.bundles.loading import FILE_NAMES, looks_like_json
+from ae_adapters.bundles.loading import FILE_NAMES, holds_evidence, looks_like_json
 from ae_adapters.formats.header import find_header
+from ae_adapters.options import ReadOptions
+from ae_adapters.results.parts import Part
 from ae_adapters.results.table import LAYOUT, fields_among
-from ae_adapters.system.files import opening_text, read_head
+from ae_adapters.sources import SOURCES
+from ae_adapters.system.files import opening_text, os_errors, read_head
+from ae_adapters.system.memory import Readable
 from ae_kernel import EvidenceError
 
 HEAD_BYTES = 1 << 18
@@ -21,12 +28,62 @@ _PROMPTFOO_SUMMARY = {"evalId", "shareableUrl", "results.timestamp", "results.re
 _PROMPTFOO_ROW = {"promptIdx", "testIdx", "gradingResult", "namedScores", "promptId"}
 
 
+class ResultsModule(Protocol):
+    """What the module of a source of results offers."""
+
+    def read_file(self, data: bytes, path: Readable, options: ReadOptions) -> Any:
+        """What one file holds, without its texts."""
+
+    def parts_of(self, files: Sequence[Any], options: ReadOptions) -> list[Part]:
+        """The arms of all the files that were read."""
+
+
+class FolderModule(Protocol):
+    """What the module of a trace source offers if its folders are results too."""
+
+    def holds_results(self, path: Path) -> bool:
+        """Whether this file or folder has results of the source."""
+
+    def parts_at(self, paths: Sequence[Path], options: ReadOptions) -> list[Part]:
+        """The arms of all these files and folders."""
+
+
+def module_of(kind: str) -> Any:
+    """The `ResultsModule` or the `FolderModule` of this kind, which is loaded now."""
+    return import_module(next(source.module for source in SOURCES if source.kind == kind))
+
+
 def recognises(path: Path) -> bool:
-    """Whether this is a results table, an Inspect AI log or promptfoo output, or a folder that holds one."""
+    """Whether this is a file of results, or a folder that holds any."""
     try:
-        return any(kind_of_file(file) for file in (entries_of(path) if path.is_dir() else [path]))
+        return _has_results_file(path) or folder_kind(path, None) is not None
     except (EvidenceError, OSError):
         return False
+
+
+def folder_kind(path: Path, named: str | None) -> str | None:
+    """The trace source whose results lie at this path, unless it has others. Raises `EvidenceError`."""
+    sources = [source for source in SOURCES if source.also_results and named in (None, source.kind)]
+    if named is not None:
+        return named if sources else None
+    with os_errors(path.name):
+        if path.is_file():
+            head = read_head(path, HEAD_BYTES).replace(b"\0", b"")
+            sources = [source for source in sources if any(mark in head for mark in source.marks)]
+        elif not path.is_dir() or holds_evidence(path) or (_has_results_file(path) and not _is_owned(path)):
+            return None
+        kinds = (source.kind for source in sources)
+        return next((kind for kind in kinds if cast(FolderModule, module_of(kind)).holds_results(path)), None)
+
+
+def _has_results_file(path: Path) -> bool:
+    return any(kind_of_file(file) for file in (entries_of(path) if path.is_dir() else [path]))
+
+
+def _is_owned(folder: Path) -> bool:
+    """A job stays a job when a summary table is saved in its folder."""
+    records = (folder / name for source in SOURCES if source.also_results for name in source.owns_folder_of)
+    return any(record.is_file() and folder_kind(record, None) for record in records)
 
 
 def entries_of(folder: Path) -> list[Path]:

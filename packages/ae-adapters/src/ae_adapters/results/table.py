@@ -57,7 +57,12 @@ def fields_among(names: Iterable[str]) -> set[str]:
     return {spellings[name] for name in map(bare, names) if name in spellings}
 
 
-def read(data: bytes, path: Readable, options: ReadOptions) -> list[Part]:
+def parts_of(tables: Sequence[list[Part]], options: ReadOptions) -> list[Part]:
+    """The arms of all tables."""
+    return [part for parts in tables for part in parts]
+
+
+def read_file(data: bytes, path: Readable, options: ReadOptions) -> list[Part]:
     """The arms of one table. Raises `EvidenceError`."""
     source = _open(data, path, options, LAYOUT)
     names = set(map(bare, source.header)) - set(map(bare, options.ignore_columns))

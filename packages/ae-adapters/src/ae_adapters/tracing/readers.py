@@ -7,7 +7,7 @@ from ae_adapters.bundles.parts import Parts
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import is_archive
 from ae_adapters.tracing.recognition import TRACE_SOURCES, Reader, files_at, kind_of_file, kind_of_head, module_of
-from ae_adapters.tracing.traces import Traces, gap_sentences
+from ae_adapters.tracing.traces import Traces, gap_sentences, identities_for
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import Provenance
 from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable
@@ -53,7 +53,8 @@ def parts_of(traces: Traces, name: str, retain_arguments: bool) -> Parts:
         warnings=(*traces.warnings, *gap_sentences(traces.gaps.values())),
         arguments_retained=retain_arguments,
     )
-    documents = {"dependency_edges": traces.edges, "task_manifest": traces.identities, "attributes": traces.attributes}
+    identities = identities_for((event.task_id for event in traces.events), traces.identities)
+    documents = {"dependency_edges": traces.edges, "task_manifest": identities, "attributes": traces.attributes}
     return Parts(
         events=events,
         provenance=provenance,

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 from typing import Protocol, cast
 
@@ -12,14 +13,16 @@ from msgspec import Struct
 from ae_adapters.options import ReadOptions
 from ae_adapters.parquet.recognition import head_or_columns
 from ae_adapters.sources import SOURCES
-from ae_adapters.system.files import os_errors, starts_archive
+from ae_adapters.system.files import os_errors, read_head, starts_archive
 from ae_adapters.system.folders import File, files_under, given_file
 from ae_adapters.tracing.content import Contents
 from ae_adapters.tracing.traces import Progress, Traces
 from ae_kernel.errors import Gather
 
 TRACE_SOURCES = {source.kind: source for source in SOURCES if source.holds == "traces"}
+_OWNING_NAMES = tuple(Path(end).name for source in SOURCES for end in source.owns_folder_of)
 _BUNDLE_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:schema_version|events|outcomes|rates|baseline|policy|arm)"')
+_FOREIGN_SCHEMA = re.compile(rb'"schema_version"\s*:\s*(?:"ATIF-|\d+\s*,\s*"(?:id|task)")')
 _OWN_HEADER = re.compile(rb'(?i)(?:\xef\xbb\xbf)?(?:[^\n{]*[,;\t|])?[ "]*task[ _-]?id[ "]*[,;\t|\r\n]')
 _GLANCE_BYTES = 4096
 _SAVED_OUTPUT = "tool-results"  # what an agent's tools printed, which may be anything
@@ -57,7 +60,7 @@ def module_of(kind: str) -> SourceModule:
 
 def kind_of_head(head: bytes) -> str | None:
     """The source of a file that starts so. Our own formats load no reader, and no file loads one whose marks it lacks."""
-    if _BUNDLE_START.match(head) or _OWN_HEADER.match(head, 0, _GLANCE_BYTES):
+    if _starts_bundle(head) or _OWN_HEADER.match(head, 0, _GLANCE_BYTES):
         return None
     narrow = head.replace(b"\0", b"")  # UTF-16 is recognised too, so that its reader can name the remedy
     for kind, source in TRACE_SOURCES.items():
@@ -77,7 +80,7 @@ def files_at(path: Path) -> Iterator[File]:
     """The files that may be exports. They are regular files only: looking into a pipe would use it up."""
     with os_errors(path.name):
         if path.is_dir():
-            yield from files_under(path, takes=_may_be_export, enters=lambda name: name != _SAVED_OUTPUT)
+            yield from _unowned(files_under(path, takes=_may_be_export, enters=lambda name: name != _SAVED_OUTPUT))
         elif path.is_file():
             yield given_file(path)
 
@@ -111,6 +114,34 @@ def shares_of(paths: Sequence[Path], likely: str) -> tuple[dict[str, Share], lis
     return {kind: Share(list(dict.fromkeys(share.paths)), share.size) for kind, share in shares.items()}, left_over
 
 
+def _unowned(files: Iterator[File]) -> Iterator[File]:
+    """One file stands for a folder that a source owns. An agent's own logs in there would repeat its calls."""
+    owned: Path | None = None
+    for folder, group in groupby(files, key=lambda file: file.path.parent):
+        if owned is not None and folder.is_relative_to(owned):
+            continue
+        own_files = list(group)
+        owner = next(filter(_owns_folder, own_files), None)
+        owned = folder if owner else None
+        yield from [owner] if owner else own_files
+
+
+def _owns_folder(file: File) -> bool:
+    if not file.path.name.startswith(_OWNING_NAMES):
+        return False
+    path = file.path.absolute().with_name(file.path.name.removesuffix(".gz").removesuffix(".zst"))
+    head = Gather()(read_head, file.path) or b""
+    for kind, source in TRACE_SOURCES.items():
+        if any(path.match(end) and mark in head.replace(b"\0", b"") for end, mark in source.owns_folder_of.items()):
+            return module_of(kind).recognises(head)
+    return False
+
+
+def _starts_bundle(head: bytes) -> bool:
+    """Harbor's files may start with a `schema_version` too."""
+    return bool(_BUNDLE_START.match(head)) and not _FOREIGN_SCHEMA.search(head, 0, 200)
+
+
 def _may_be_export(name: str) -> bool:
     return not name.startswith("._") and not name.endswith(_NO_EXPORTS)
 
@@ -123,7 +154,7 @@ def _kind_expecting(path: Path, likely: str) -> str | None:
             glance = os.read(descriptor, _GLANCE_BYTES)
         finally:
             os.close(descriptor)
-    if glance.startswith(b"{") and not _BUNDLE_START.match(glance) and module_of(likely).recognises(glance):
+    if glance.startswith(b"{") and not _starts_bundle(glance) and module_of(likely).recognises(glance):
         return likely
     return kind_of_file(path)
 

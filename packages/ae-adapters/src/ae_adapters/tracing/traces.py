@@ -69,6 +69,19 @@ class Traces(Struct, kw_only=True):
         return fsum(stated.usd for stated in self.stated_costs) if self.stated_costs else None
 
 
+def identities_for(tasks: Iterable[str], known: Iterable[TaskIdentity]) -> tuple[TaskIdentity, ...]:
+    """None, or one for each task, as a bundle needs them. A task that has none is taken for an input of its own."""
+    by_task = {identity.task_id: identity for identity in known}
+    if not by_task:
+        return ()
+    from ae_adapters.studies.task_manifest import id_digest  # few exports have identities
+
+    return tuple(
+        by_task.get(task) or TaskIdentity(task_id=task, input_digest=id_digest(task), rubric_version="unversioned")
+        for task in sorted(set(tasks))
+    )
+
+
 def gap_sentences(gaps: Iterable[Problem]) -> list[str]:
     """One sentence for each cause of missing spend, with its first places."""
     places: dict[tuple[str, str], list[str]] = {}

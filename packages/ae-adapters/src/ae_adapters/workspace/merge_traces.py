@@ -11,7 +11,7 @@ from ae_adapters.bundles.parts import Parts
 from ae_adapters.options import ReadOptions
 from ae_adapters.tracing.exports import read_export
 from ae_adapters.tracing.readers import parts_of
-from ae_adapters.tracing.traces import Traces, no_progress
+from ae_adapters.tracing.traces import Traces, identities_for, no_progress
 from ae_adapters.workspace.outcome_sheet import OutcomeSheet
 from ae_adapters.workspace.task_parts import call_ids, joined
 from ae_kernel import EvidenceError, TraceEvent
@@ -54,7 +54,7 @@ def grown(
         source_version=new.provenance.source_version,
         events=[event for task in sorted(tasks) for event in in_order(tasks[task])],
         edges=sorted(edges),
-        identities=tuple(identities[task] for task in sorted(identities)),
+        identities=identities_for(tasks, identities.values()),
         warnings=list(dict.fromkeys(warnings)),
     )
     return traces, notes

@@ -8,7 +8,7 @@ from ae_adapters import ReadOptions
 from ae_adapters.bundles.csv_source import OUTCOMES
 from ae_adapters.bundles.loading import looks_like_json
 from ae_adapters.formats.header import bare
-from ae_adapters.results.recognition import first_keys, header_of
+from ae_adapters.results.recognition import first_keys, folder_kind, header_of
 from ae_adapters.system.files import is_archive, read_head
 from ae_adapters.tracing.readers import reader_of
 from ae_kernel import Problem
@@ -33,6 +33,7 @@ _ADVICE = {
     "policy": ("a policy", _PART.format("policy")),
     "archive": ("an archive", "Unpack it, and give the folder."),
 }
+_BOTH = {"results", "trace export"}
 _KEYS = {
     "renderer": "report",
     "events": "bundle",
@@ -46,9 +47,16 @@ def misplaced(path: Path, takes: Sequence[str]) -> Problem | None:
     kind = Gather()(_identified, path)
     if kind is None or kind in takes:
         return None
+    if kind in _BOTH and not _BOTH.isdisjoint(takes) and Gather()(_is_both, path):
+        return None
     (held, fix), (wanted, _) = _ADVICE[kind], _ADVICE[takes[0]]
     verb = "is" if kind in ("evidence folder", "archive") else "holds"
     return Problem(code="wrong-kind", where=path.resolve().name, problem=f"{verb} {held}, not {wanted}", fix=fix)
+
+
+def _is_both(path: Path) -> bool:
+    """A Harbor job is a trace export, and results too."""
+    return folder_kind(path, None) is not None
 
 
 def _identified(path: Path) -> str | None:
