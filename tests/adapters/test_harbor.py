@@ -98,6 +98,11 @@ def test_subagents_and_continuations_belong_to_the_task_that_began_them(tmp_path
     assert (len(traces.starts), traces.gaps, traces.stated_cost_usd) == (1, {}, 3)
 
 
+def test_another_run_under_the_same_file_name_is_another_task(tmp_path):
+    runs = [read(write(tmp_path / "trajectory.json", trajectory(step(1), session_id=name))) for name in "ab"]
+    assert runs[0].starts.keys().isdisjoint(runs[1].starts)
+
+
 def test_files_that_continue_each_other_in_a_circle_count_once(tmp_path):
     write(tmp_path / "a.json", trajectory(step(1), continued_trajectory_ref="b.json"))
     write(tmp_path / "b.json", trajectory(step(2, 61), continued_trajectory_ref="a.json"))

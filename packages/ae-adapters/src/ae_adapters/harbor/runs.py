@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
+from zlib import crc32
 
 from msgspec import Struct
 
@@ -239,7 +240,7 @@ def _loose(files: list[File], marks: set[Mark], options: ReadOptions, wanted: Wa
         marks |= walk.marks
         if tally.has_steps or not walk.marks:
             spend = tally.settled(file.name, None)
-            runs.append(Run(name=_loose_name(file), where=file.name, spends=[spend], roots=[(file, MAIN)]))
+            runs.append(Run(name=_loose_name(file, visits), where=file.name, spends=[spend], roots=[(file, MAIN)]))
     return sorted(runs, key=lambda run: run.where)
 
 
@@ -249,10 +250,12 @@ def _refuse_unreadable(file: File, visits: list[Visit | Lost]) -> None:
         raise visits[0].error
 
 
-def _loose_name(file: File) -> str:
-    """The name does not depend on which folder was given."""
+def _loose_name(file: File, visits: list[Visit | Lost]) -> str:
+    """Many files have the same name, so a digest of how the run began follows it."""
     path = file.path.absolute()
     stem = path.name.partition(".json")[0]
-    if stem != "trajectory":
-        return name_of(stem)
-    return name_of(next((folder.name for folder in path.parents if folder.name != "agent"), "") or stem)
+    if stem == "trajectory":
+        stem = next((folder.name for folder in path.parents if folder.name != "agent"), "") or stem
+    first = next((visit for visit in visits if isinstance(visit, Visit)), None)
+    beginning = first and (first.document.trajectory.session_id, first.step.timestamp)
+    return name_of(f"{stem}-{crc32(repr(beginning).encode()):08x}")
