@@ -74,6 +74,7 @@ FORMS = {
     "gzip": lambda rows: [gzip.compress(as_lines(rows))],
     "CSV": lambda rows: [as_csv(rows)],
     "CSV with semicolons": lambda rows: [b"\xef\xbb\xbfTraces\r\n" + as_csv(rows, delimiter=";")],
+    "CSV with capitals": lambda rows: [as_csv([{key.upper(): cell for key, cell in row.items()} for row in rows])],
     "Parquet": lambda rows: [as_parquet(rows)],
     "Parquet in parts": lambda rows: [as_parquet(rows[:2]), as_parquet(rows[2:])],
     "overlapping files": lambda rows: [rows[1:], as_lines(rows[:3]), as_csv(rows)],
@@ -183,6 +184,7 @@ def test_text_reaches_the_content_and_nothing_else(save, cli, tmp_path, kind):
     "rows",
     [
         [observation(metadata={"attributes": {"gen_ai.response.id": "chatcmpl-0123456789"}})],
+        [observation(output=json.dumps({"id": "chatcmpl-0123456789", "choices": []}))],
         [run(outputs={"llm_output": {"id": "chatcmpl-0123456789"}})],
     ],
 )
@@ -200,6 +202,10 @@ def test_a_call_that_another_source_holds_counts_once(save, rows):
         ({"input_cache_read": 60, "completion_details.reasoning": 4, "total": 170}, (100, 10, 60, 0, 0)),
         ({"input_cache_creation_5m": 5, "input_cache_creation_1h": 7, "total": 122}, (100, 10, 0, 5, 7)),
         ({"cache_creation_input_tokens": 12, "input_cache_creation_1h": 12, "total": 122}, (100, 10, 0, 0, 12)),
+        ({"input": 0, "input_modality_1": 40, "cached_modality_1": 60, "total": 110}, (40, 10, 60, 0, 0)),
+        ({"input_modality_1": 100, "output_modality_1": 10}, (100, 10, 0, 0, 0)),
+        ({"input": 0, "input_cache_creation": 97, "input_ephemeral_5m_input_tokens": 97}, (3, 10, 0, 97, 0)),
+        ({"input": 40, "input_cache_creation": 30, "input_ephemeral_1h_input_tokens": 30}, (70, 10, 0, 0, 30)),
         ({"cache_read_input_tokens": "500", "input_audio_tokens": 0, "total": None}, (100, 10, 500, 0, 0)),
     ],
 )
@@ -242,6 +248,24 @@ def test_lost_usage_is_a_gap(save, rows):
 def test_a_failed_call_without_usage_is_free(save, row):
     traces = read(save([row]))
     assert ([(event.status, event.direct_cost_usd) for event in traces.events], traces.gaps) == ([("error", 0)], {})
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        observation(usage=USAGE | {"input_priority": 40, "input_priority_cache_read": 60, "output_priority": 10}),
+        run(prompt_token_details={"priority": 40, "priority_cache_read": 60}),
+    ],
+)
+def test_a_service_tier_needs_its_own_rate_and_adds_no_tokens(save, row):
+    traces = read(save([row]))
+    assert (traces.events[0].model, calls(traces)) == ("large:priority", CALLS[:1])
+
+
+def test_a_prompt_that_was_encoded_twice_is_shown_as_it_was_typed(save):
+    path = save([observation(input=json.dumps(json.dumps(b.ASKED)))])
+    plain = save([observation()])
+    assert read(path, attributes=("prompt",)).attributes == read(plain, attributes=("prompt",)).attributes
 
 
 def test_a_generation_around_another_is_no_call(save):

@@ -1,5 +1,6 @@
 """From the rows of a Langfuse file to nodes, scores and pages."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,6 +34,7 @@ _NO_SCORES = frozenset(
     )
 )
 _KINDS = {"GENERATION": nodes.MODEL, "EMBEDDING": nodes.EMBEDDING, "TOOL": nodes.TOOL, "AGENT": nodes.AGENT}
+_RESPONSE_ID = re.compile(rb'"?\{\s*\\?"id\\?":\s*\\?"((?:chatcmpl-|msg_|resp_)[\w-]{8,100})\\?"')
 _ESTIMATED = "Langfuse estimated the tokens of {} from their text, since the client sent no counts."
 _CAMEL, _SNAKE = msgspec.json.Decoder(CamelRow), msgspec.json.Decoder(Row)
 
@@ -145,17 +147,23 @@ def _observation(row: Row, trace: str) -> Node:
     node.failed = text_of(row.level).upper() == "ERROR"
     node.error = row.status_message if node.failed else None
     node.model = text_of(row.model) or text_of(row.provided_model_name)
-    node.response_id = text_of(node.attributes.get("attributes.gen_ai.response.id"))
+    node.response_id = text_of(node.attributes.get("attributes.gen_ai.response.id")) or _id_of_response(row.output)
 
     details = object_in(row.usage_details) or _older_usage(row)
     is_embedding = node.kind == nodes.EMBEDDING or "embed" in node.model
-    node.tokens, node.unread_usage = usage_of(details, is_embedding)
+    node.tokens, node.unread_usage, node.tier = usage_of(details, is_embedding)
     node.estimated = bool(node.tokens) and not object_in(row.provided_usage_details)
     if node.estimated and value_of(row.provided_usage_details) in ({}, "{}"):
         node.doubt = _ESTIMATED
     stated = (object_in(row.cost_details).get("total"), row.calculated_total_cost, row.total_cost)
     node.cost_usd = next(filter(None, map(amount, stated)), 0.0)
     return node
+
+
+def _id_of_response(output: Raw) -> str:
+    """Where the output is the provider's whole response, as an object or as JSON text."""
+    found = _RESPONSE_ID.match(memoryview(output))
+    return found[1].decode() if found else ""
 
 
 def _older_usage(row: Row) -> dict[str, Any]:

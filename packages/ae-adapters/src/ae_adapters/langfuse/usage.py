@@ -11,7 +11,7 @@ from ae_adapters.tracing.platforms.nodes import Tokens, count
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _MEANINGS = (  # the first pattern that fits a key gives its meaning
-    ("repeat", r"miss|no_?cache|uncached|non_cached|modality|tokens_details_\d|cost|duration|latency"),
+    ("repeat", r"miss|no_?cache|uncached|non_cached|tokens_details_\d|cost|duration|latency"),
     ("unread", r"search|request|second|character|images|unit"),
     ("total", r"^total(_tokens?(_count)?)?$"),
     ("input", r"^(total_)?(input|prompt)(_tokens?(_count)?)?$"),
@@ -27,10 +27,11 @@ _MEANINGS = (  # the first pattern that fits a key gives its meaning
 
 
 class Usage(NamedTuple):
-    """The counts of one observation, and the keys that fit no bucket."""
+    """The counts of one observation, the keys that fit no bucket, and the service tier that the keys name."""
 
     tokens: Tokens | None
     unread: tuple[str, ...]
+    tier: str
 
 
 def usage_of(details: Mapping[str, Any], is_embedding: bool) -> Usage:
@@ -47,7 +48,8 @@ def usage_of(details: Mapping[str, Any], is_embedding: bool) -> Usage:
             counts[meaning] += number
         else:
             counts[meaning] = max(counts[meaning], number)  # two spellings of one count
-    return Usage(_tokens(counts, is_embedding) if counts.total() else None, tuple(unread))
+    tier = next((tier for tier in ("priority", "flex") if f"input_{tier}" in details), "")
+    return Usage(_tokens(counts, is_embedding) if counts.total() else None, tuple(unread), tier)
 
 
 @lru_cache(maxsize=1024)
@@ -74,6 +76,9 @@ def _tokens(counts: Counter[str], is_embedding: bool) -> Tokens | None:
     holds_cache = "cache" in inside and cached <= counts["input"]
     whole_input = counts["input"] + apart("more input") + (0 if holds_cache else cached)
     output = counts["output"] + apart("reasoning", "more output")
+    lost = counts["total"] - whole_input - output
+    if 0 < lost <= parts["lifetimes"]:  # the handler for LangChain takes a write off the input under both of its names
+        whole_input += lost
     if is_embedding:
         return Tokens(whole_input or counts["total"], output, settled=True)
     if not whole_input and not output:

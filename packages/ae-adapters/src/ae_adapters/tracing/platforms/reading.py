@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from ae_adapters.formats.logs import opened
 from ae_adapters.options import ReadOptions
+from ae_adapters.otel.attributes import parsed
 from ae_adapters.otel.labels import labels_of
 from ae_adapters.otel.loading import files_of, name_of
 from ae_adapters.otel.named_attributes import wanted_keys
@@ -153,7 +154,7 @@ class _Recordings:
                 raise changed_since_opened(self._files[number].name)
             for node in nodes:
                 fields = {"input.value": node.input, "output.value": node.output, "error.message": node.error}
-                values = {key: value for key, field in fields.items() if (value := value_of(field))}
+                values = {key: value for key, field in fields.items() if (value := _unquoted(value_of(field)))}
                 said.setdefault(node.id, {}).update(values)
         return {node_id: Recording(attributes) for node_id, attributes in said.items()}
 
@@ -164,6 +165,11 @@ class _Recordings:
                 if isinstance(record, Node):
                     by_trace.setdefault(record.trace, []).append(record)
         return by_trace
+
+
+def _unquoted(value: object) -> object:
+    """Some exports encode a text as JSON once more."""
+    return parsed(value) if isinstance(value, str) and value.startswith('"') else value
 
 
 def _name_unknown_models(export: Export) -> None:

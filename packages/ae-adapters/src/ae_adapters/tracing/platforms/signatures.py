@@ -1,6 +1,7 @@
 """Recognise a platform's file by the keys of its first record, or by its header."""
 
 import re
+import string
 from collections.abc import Collection
 
 from ae_adapters.formats.header import bare
@@ -9,6 +10,7 @@ from ae_adapters.system.files import opening_text
 
 _OBJECT_START = re.compile(r"[\s\[]*\{")
 _CELL_END = re.compile(r"[,;\t|]")
+_PUNCTUATION = string.punctuation.replace('"', " ").encode()
 _TITLE_LINES = 20
 _LONGEST_HEADER = 1 << 14
 
@@ -25,8 +27,12 @@ def has_keys(head: bytes, holders: Collection[str], key_sets: Collection[Collect
         lines = text[:_LONGEST_HEADER].splitlines()[:_TITLE_LINES]
         headers = (set(map(bare, _CELL_END.split(line))) for line in lines if "{" not in line)
         return any(keys <= header for header in headers for keys in wanted)
+    data = text.encode()
+    letters = data.translate(None, _PUNCTUATION).lower()
+    if not any(all(f'"{key}"'.encode() in letters for key in keys) for keys in wanted):
+        return False  # so that the large first record of another source is not walked through
     seen: dict[tuple[str, ...], set[str]] = {}
-    for path in key_paths(text.encode(), 3):
+    for path in key_paths(data, 3):
         if all(step in holders for step in path[:-1]):
             present = seen.setdefault(path[:-1], set())
             present.add(bare(path[-1]))
