@@ -155,6 +155,15 @@ def test_memory_does_not_follow_the_prompts(save, kind, form):
         tracemalloc.stop()
 
 
+def test_arguments_shrink_unless_retained_and_still_tell_equal_calls(save):
+    given = [{"text": letter * 5000, "lines": [letter] * 900, "limit": 3} for letter in "xxy"]
+    path = save([observation(f"n{n}", None, {}, type="TOOL", input=json.dumps(each)) for n, each in enumerate(given)])
+    first, second, third = (event.arguments for event in read(path).events)
+    assert first == second != third
+    assert (list(map(type, first.values())), len(str(first)) < 100) == ([str, list, int], True)
+    assert [event.arguments for event in read(path, retain_arguments=True).events] == given
+
+
 @both
 def test_attributes_and_subagents(save, kind):
     traces = read(save(EXPORTS[kind]()), attributes=("session", "environment", "attribute:queue", "agent"))

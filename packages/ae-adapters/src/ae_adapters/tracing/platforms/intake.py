@@ -1,10 +1,13 @@
 """Take in the records of all files, and keep only what is counted."""
 
 from collections.abc import Iterable
+from zlib import crc32
+
+import msgspec
 
 from ae_adapters.otel.dialects import AGENT, TIERS, TOOL
 from ae_adapters.otel.spans import Intake, Result, Span, text_of
-from ae_adapters.tracing.platforms.nodes import Node, Page, Record, Score, value_of
+from ae_adapters.tracing.platforms.nodes import Node, Page, Record, Score, object_in
 from ae_kernel.phrases import counted, listed
 
 _LAST_MICROSECOND = 253402300799 * 10**6
@@ -13,7 +16,9 @@ _LAST_MICROSECOND = 253402300799 * 10**6
 class NodeIntake(Intake):
     """An intake of nodes. It holds no prompt, so its size depends only on the number of nodes."""
 
-    def __init__(self, platform: str, group_key: str | None, arguments: bool, wanted: frozenset[str] | None) -> None:
+    def __init__(
+        self, platform: str, group_key: str | None, arguments: bool, wanted: frozenset[str] | None, retain: bool = False
+    ) -> None:
         super().__init__(group_key, arguments, wanted)
         self.files: dict[str, dict[int, None]] = {}
         """The numbers of the files that hold each trace."""
@@ -24,7 +29,7 @@ class NodeIntake(Intake):
         self.scores: list[Score] = []
         self._pages: list[tuple[str, Page]] = []
         self._platform = platform
-        self._arguments = arguments
+        self._arguments, self._retain = arguments, retain
 
     def take(self, records: Iterable[Record], file_number: int) -> None:
         """The records of the file that `file` names."""
@@ -67,7 +72,7 @@ class NodeIntake(Intake):
         span.tokens, span.unknown, span.cost_usd = node.tokens, node.unread_usage, node.cost_usd
         if node.kind == TOOL:
             span.subject = node.name or "tool"
-            span.arguments = value_of(node.input) if self._arguments else None
+            span.arguments = self._arguments_of(node) if self._arguments else None
         else:
             span.subject, span.host, span.call_id = node.model, node.host, node.response_id
             span.tier = node.tier if node.tier in TIERS else ""
@@ -85,6 +90,12 @@ class NodeIntake(Intake):
             self._keep_attributes(node, self._wanted)
         self._keep(span)
 
+    def _arguments_of(self, tool: Node) -> dict[str, object] | None:
+        arguments = object_in(tool.input)
+        if not arguments or self._retain:
+            return arguments or None
+        return {name: _stand_in(value) for name, value in arguments.items()}
+
     def _keep_attributes(self, node: Node, wanted: frozenset[str]) -> None:
         """What the node has fields for goes under the keys of OpenTelemetry's conventions."""
         fields = {
@@ -97,6 +108,16 @@ class NodeIntake(Intake):
         self.key_lists.add(tuple(attributes))
         if kept := {key: attributes[key] for key in wanted if attributes.get(key) not in (None, "", [])}:
             self.kept.setdefault((node.trace, node.id), {}).update(kept)
+
+
+def _stand_in(value: object) -> object:
+    """A small value of the same type, equal for equal values. That is all that is needed to find a loop."""
+    if not isinstance(value, str | list | dict):
+        return value
+    checksum = str(crc32(msgspec.json.encode(value, order="sorted")))
+    if isinstance(value, str):
+        return checksum
+    return [checksum] if isinstance(value, list) else {checksum: None}
 
 
 def _absent_page(listing: str, pages: list[tuple[str, Page]]) -> str:

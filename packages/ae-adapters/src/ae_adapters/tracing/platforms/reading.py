@@ -60,7 +60,9 @@ class Platform(Struct, frozen=True, kw_only=True):
         if options.task_unit == "request" or collector.wants("prompt"):
             refuse_pipes(paths)
         with without_collection():
-            intake = NodeIntake(self.name, group_key(options.task_unit, self.name), detail, wanted)
+            intake = NodeIntake(
+                self.name, group_key(options.task_unit, self.name), detail, wanted, options.retain_arguments
+            )
             export, recordings = self._load(paths, options, progress, intake)
             for task, text in first_prompts(export.turns(), recordings) if collector.wants("prompt") else ():
                 collector.add(task, prompt=text)
