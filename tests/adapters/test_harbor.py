@@ -211,6 +211,15 @@ def test_a_job_warns_of_absent_trials_and_of_retries(tmp_path):
     assert "retried 2 attempts" in retried
 
 
+def test_a_job_reads_alike_when_a_shell_lists_its_entries(tmp_path):
+    write_trial(tmp_path)
+    write(tmp_path / "result.json", {"n_total_trials": 1, "stats": {}})
+    write(tmp_path / "config.json", {"n_attempts": 1})
+    (tmp_path / "job.log").write_text("started")
+    assert read(*tmp_path.iterdir()) == read(tmp_path)
+    assert arms(*tmp_path.iterdir()) == arms(tmp_path)
+
+
 def test_the_content_is_shown_and_never_stored(tmp_path):
     used = step(1, tools=["bash"], observation={"results": [{"content": [{"type": "text", "text": "done"}]}]})
     write_trial(tmp_path / "job", steps=[used, step(2, 101)], exception_info=failure("AgentTimeoutError"))

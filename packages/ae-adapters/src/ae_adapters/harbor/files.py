@@ -21,6 +21,7 @@ Role = Literal["trajectory", "trial", "job"]
 
 _ATIF = re.compile(rb'"schema_version"\s*:\s*"ATIF-')
 _PACKED = ("", ".gz", ".zst")
+_BESIDE_A_RESULT = ("config.json", "lock.json", "job.log")
 _TRIAL_KEYS = {"task_name", "task", "trials_dir"}
 _STEP_KEYS = {("agent",), ("steps", "step_id"), ("steps", "source")}
 
@@ -66,7 +67,8 @@ def holds_results(path: Path) -> bool:
     """Whether this is a trial or a job, a record of one, or a folder with any below it. Raises `EvidenceError`."""
     if path.is_dir():
         return any(isinstance(entry, Folder) for entry in _under(path, with_trajectories=False))
-    return path.is_file() and role_of(read_head(path)) in ("trial", "job")
+    record = stored(path.with_name("result.json")) if path.name in _BESIDE_A_RESULT else None
+    return any(file.is_file() and role_of(read_head(file)) in ("trial", "job") for file in (path, record) if file)
 
 
 def find(paths: Sequence[Path]) -> Found:

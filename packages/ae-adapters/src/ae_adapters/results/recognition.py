@@ -69,7 +69,12 @@ def folder_kind(path: Path, named: str | None) -> str | None:
     with os_errors(path.name):
         if path.is_file():
             head = read_head(path, HEAD_BYTES).replace(b"\0", b"")
-            sources = [source for source in sources if any(mark in head for mark in source.marks)]
+            sources = [
+                source
+                for source in sources
+                if any(mark in head for mark in source.marks)
+                or any((path.parent / name).is_file() for name in source.owns_folder_of)
+            ]
         elif not path.is_dir() or holds_evidence(path) or (_has_results_file(path) and not _is_owned(path)):
             return None
         kinds = (source.kind for source in sources)
