@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import otel_spans as otel
+import recorded_exports as recorded
 
 import agent_economics as ae
 import claude_code_builders as claude
@@ -98,6 +99,8 @@ def readers(folder):
         "langsmith": Reader("runs.json", ON_PLATFORMS, platforms.langsmith_seeds()),
         "atif": Reader("trajectory.json", ON_TRACES, harbor.trajectory_seeds()),
         "harbor": Reader("job/t0__now/result.json", ON_JOB, harbor.result_seeds()),
+        "phoenix": Reader("spans.json", ON_PLATFORMS, recorded.phoenix_seeds()),
+        "litellm": Reader("logs.json", ON_TRACES, recorded.litellm_seeds()),
         "otel": Reader("spans.json", ON_TRACES, _exports()),
         "report": Reader("report.json", ("verify {} bundle.json",), [decision.encode()]),
         "frontier-report": Reader("frontier.json", ("verify {} study",), [study.encode()]),

@@ -110,10 +110,24 @@ SOURCES = (
         also_results=True,
     ),
     Source(
+        kind="phoenix",
+        holds="traces",
+        module="ae_adapters.phoenix",
+        described={"source.phoenix@1": "Phoenix spans and annotations, from the client's data frames or the REST API"},
+        marks=(b"span_kind", b"annotator_kind", b'"start_time_unix_nano"', b'{"name":{"'),
+    ),
+    Source(
         kind="otel",
         holds="traces",
         module="ae_adapters.otel",
         described={"source.otel-genai@1": "OpenTelemetry GenAI spans: OTLP, Jaeger, Tempo and console exports"},
+    ),
+    Source(
+        kind="litellm",
+        holds="traces",
+        module="ae_adapters.litellm",
+        described={"source.litellm@1": "LiteLLM logging payloads, and its spend logs as CSV, JSON or API pages"},
+        marks=(b"call_type", b"request_id", b"response_cost"),
     ),
     Source(
         kind="results-table",

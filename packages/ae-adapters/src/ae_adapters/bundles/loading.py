@@ -20,7 +20,7 @@ from ae_adapters.formats.header import Layout
 from ae_adapters.formats.json_text import as_utf8, read_json
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
-from ae_adapters.parquet.recognition import is_parquet, require_pyarrow, table_in
+from ae_adapters.parquet.recognition import is_parquet, part_files, require_pyarrow, table_in
 from ae_adapters.system.files import opening_text, read_bytes, write_atomic
 from ae_adapters.system.memory import MemoryFile, Readable
 from ae_adapters.tracing.readers import parts_of, reader_of, refuse_piped_export
@@ -168,7 +168,7 @@ def save_bundle(bundle: EvidenceBundle, path: PathName) -> None:
 def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
     """What the traces file holds, whatever its source. Raises `EvidenceError`."""
     path = files.traces
-    if isinstance(path, Path) and is_parquet(path):
+    if isinstance(path, Path) and is_parquet_of_events(path, options):
         require_pyarrow(path)
         from ae_adapters.parquet.reading import read_events
 
@@ -193,6 +193,11 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
         )
     text = as_utf8(data, options.encoding_of(path, files.outcomes is None), name)
     return json_source.read_bundle(text, name, options.retain_arguments, options.processes)
+
+
+def is_parquet_of_events(path: Path, options: ReadOptions) -> bool:
+    """Whether this is our own table as Parquet, and not a platform's export. Raises `EvidenceError`."""
+    return is_parquet(path) and reader_of(part_files(path)[:1], options) is None
 
 
 def holds_evidence(folder: Path) -> bool:

@@ -21,7 +21,7 @@ _KEY_SETS = (
     ("id", "parentObservationId"),
     ("id", "traceId", "usageDetails"),
     ("id", "traceId", "providedModelName"),
-    ("id", "traceId", "completionStartTime"),
+    ("id", "traceId", "type", "completionStartTime"),  # LiteLLM's payloads have the other three
     ("id", "timestamp", "bookmarked"),
     ("id", "timestamp", "htmlPath"),
     ("name", "dataType", "observationId"),

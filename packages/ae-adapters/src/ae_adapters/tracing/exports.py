@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ae_adapters.breakdowns.attributes import Attributes, spelt_as, unknown_attribute
 from ae_adapters.bundles.loading import FILE_NAMES, holds_evidence, locate, read_parts, traces_in
 from ae_adapters.bundles.outcomes_file import read_outcomes_file
 from ae_adapters.formats.json_text import read_json
 from ae_adapters.options import ReadOptions
-from ae_adapters.system.files import missing_file
-from ae_adapters.system.memory import Readable
+from ae_adapters.system.files import missing_file, os_errors
+from ae_adapters.system.memory import MemoryFile, Readable
 from ae_adapters.tracing.readers import reader_of
+from ae_adapters.tracing.recognition import kind_of_head
 from ae_adapters.tracing.stated_costs import stated_by
 from ae_adapters.tracing.traces import Progress, Traces
 from ae_kernel import EvidenceError
@@ -18,12 +21,16 @@ from ae_kernel.evidence.join import edges_by_task, normal_identities, repeats
 from ae_kernel.evidence.records import RateCard
 from ae_kernel.evidence.validation import conform, conform_rates
 
+_HEAD_BYTES = 1 << 16
+
 
 def read_export(
     exports: Sequence[Readable], options: ReadOptions, progress: Progress, detail: bool
 ) -> tuple[Traces, RateCard | None]:
     """The events, and the rate card that came with them, if any. Raises `EvidenceError`."""
     paths = [export for export in exports if isinstance(export, Path)]
+    if len(exports) == 1 and isinstance(table := exports[0], MemoryFile) and kind_of_head(table.data[:_HEAD_BYTES]):
+        return _read_table(table, options, progress, detail)
     if not paths and len(exports) == 1:
         return _read_plain(exports[0], options)
     if not paths or len(paths) < len(exports):
@@ -75,6 +82,18 @@ def _is_plain_evidence(paths: Sequence[Path], options: ReadOptions) -> bool:
     if len(paths) > 1 or options.kind is not None or not holds_evidence(paths[0]):
         return False
     return reader_of([traces_in(paths[0])], options) is None
+
+
+def _read_table(
+    table: MemoryFile, options: ReadOptions, progress: Progress, detail: bool
+) -> tuple[Traces, RateCard | None]:
+    """A platform's data frame. Its reader takes files, so it is one for as long as the read lasts."""
+    from tempfile import TemporaryDirectory
+
+    with os_errors(table.name), TemporaryDirectory() as folder:
+        path = Path(folder, table.name)
+        path.write_bytes(table.data)
+        return read_export([path], replace(options, encodings=()), progress, detail)
 
 
 def _read_plain(path: Readable, options: ReadOptions) -> tuple[Traces, RateCard | None]:

@@ -1,6 +1,6 @@
 """Join the traces of several sources: keep their IDs apart, and count once a call that two of them hold."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from operator import attrgetter
@@ -8,8 +8,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ae_adapters.formats.times import EPOCH
 from ae_adapters.tracing.stated_costs import with_events
-from ae_adapters.tracing.traces import StatedCost, Traces
+from ae_adapters.tracing.traces import CACHE_HIT, StatedCost, Traces
 from ae_kernel import TraceEvent
 from ae_kernel.evidence.records import TOKEN_FIELDS
 from ae_kernel.phrases import counted
@@ -89,13 +90,43 @@ def _rename_keys(values: Any, renamed: Mapping[str, str]) -> None:
 def _twins(whole: Traces, part: Traces) -> dict[str, str]:
     """For each call of the part that the whole has too, its event ID there."""
     known = _by_response(whole)
-    return {own: known[response] for response, own in _by_response(part).items() if response in known}
+    pairs = [(own, known[response]) for response, own in _by_response(part).items() if response in known]
+    twins = {own.event_id: twin.event_id for own, twin in pairs}
+    partners = {own.task_id: twin.task_id for own, twin in pairs}
+    return twins | _twins_without_id(whole, part, partners, twins) if twins else {}
 
 
-def _by_response(traces: Traces) -> dict[str, str]:
-    """An ID that a gateway gives to several responses names none."""
-    uses = Counter(traces.response_ids.values())
-    return {response: event for event, response in traces.response_ids.items() if response and uses[response] == 1}
+def _twins_without_id(
+    whole: Traces, part: Traces, partners: Mapping[str, str], twins: Mapping[str, str]
+) -> dict[str, str]:
+    """An embedding has no response ID. In two tasks that share other calls, equal counts show that it is one call."""
+    waiting: dict[tuple[str, tuple[str, int, int]], list[str]] = defaultdict(list)
+    for event in whole.events:
+        if event.input_tokens and event.event_id not in whole.response_ids:
+            waiting[event.task_id, _looks(event)].append(event.event_id)
+    found = {}
+    for event in part.events if waiting else ():
+        if event.event_id not in twins and (equal := waiting.get((partners.get(event.task_id, ""), _looks(event)))):
+            found[event.event_id] = equal.pop(0)
+    return found
+
+
+def _by_response(traces: Traces) -> dict[tuple[str, int], TraceEvent]:
+    """By the response's ID, and by 0 for the call that made it or the number of its repeat from a cache.
+
+    An ID that a gateway gives to responses with different counts names none.
+    """
+    uses: dict[str, list[TraceEvent]] = defaultdict(list)
+    for event in traces.events:
+        if response := traces.response_ids.get(event.event_id):
+            uses[response].append(event)
+    found: dict[tuple[str, int], TraceEvent] = {}
+    for response, events in uses.items():
+        billed = {_tokens(event) for event in events if event.name != CACHE_HIT}
+        if len(billed) <= 1:
+            events.sort(key=lambda event: (event.name == CACHE_HIT, event.timestamp or EPOCH))
+            found |= {(response, number): event for number, event in enumerate(events, 0 if billed else 1)}
+    return found
 
 
 def _give_up(whole: Traces, part: Traces, twins: Mapping[str, str]) -> None:
@@ -119,12 +150,14 @@ def _give_up(whole: Traces, part: Traces, twins: Mapping[str, str]) -> None:
     part.stated_costs = statements
 
     rest = [event for event in part.events if event.event_id not in twins]
-    emptied = heirs.keys() - {event.task_id for event in rest if event.event_type != "tool"}
+    emptied = heirs.keys() - {
+        event.task_id for event in rest if event.event_type != "tool" and not _is_free_failure(event)
+    }
     with_tools = {event.task_id for event in whole.events if event.event_type == "tool"}
     part.events = [
         replace(event, task_id=heirs[event.task_id]) if event.task_id in emptied else event
         for event in rest
-        if event.task_id not in emptied or heirs[event.task_id] not in with_tools
+        if event.task_id not in emptied or event.event_type != "tool" or heirs[event.task_id] not in with_tools
     ]
     for task in sorted(emptied & part.labels.keys()):
         whole.labels.setdefault(heirs[task], part.labels.pop(task))
@@ -139,23 +172,33 @@ def _give_up(whole: Traces, part: Traces, twins: Mapping[str, str]) -> None:
     }
 
 
-def _completeness(event: TraceEvent) -> tuple[bool, bool, int]:
-    """Whether it has usage, whether that is final, and how many of its buckets are told apart."""
-    return event.input_tokens is not None, not event.partial_usage, sum(map(bool, _tokens(event)))
+def _is_free_failure(event: TraceEvent) -> bool:
+    """An attempt that a proxy repeated has no response, and belongs to the task of the attempt that was answered."""
+    return event.status == "error" and event.direct_cost_usd == 0
+
+
+def _completeness(event: TraceEvent) -> tuple[bool, bool, bool, int]:
+    """Whether it is known to be free, whether it has usage, whether that is final, and how many buckets it fills."""
+    has_usage = event.input_tokens is not None
+    return event.name == CACHE_HIT, has_usage, not event.partial_usage, sum(map(bool, _tokens(event)))
 
 
 def _count_alike(whole: Traces, part: Traces) -> int:
     """How many calls of the part look like one of the whole."""
     times: dict[tuple[str, int, int], list[datetime | None]] = defaultdict(list)
     for event in whole.events:
-        if event.output_tokens:
+        if _is_comparable(event):
             times[_looks(event)].append(event.timestamp)
     count = 0
     for event in part.events if times else ():
-        others = times.get(_looks(event), ()) if event.output_tokens else ()
+        others = times.get(_looks(event), ()) if _is_comparable(event) else ()
         own = event.timestamp
         count += any(own is None or other is None or abs(own - other) <= _NEAR for other in others)
     return count
+
+
+def _is_comparable(event: TraceEvent) -> bool:
+    return bool(event.output_tokens or (event.input_tokens and event.name == "embeddings"))
 
 
 def _looks(event: TraceEvent) -> tuple[str, int, int]:

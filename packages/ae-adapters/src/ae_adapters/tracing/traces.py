@@ -8,6 +8,9 @@ from msgspec import Struct
 from ae_kernel import Problem, TaskIdentity, TraceEvent
 from ae_kernel.phrases import counted
 
+CACHE_HIT = "cache hit"
+"""The name of a model call that a proxy answered from its own cache. It has no tokens, and costs nothing."""
+
 Progress = Callable[[int, int], None]
 """Is told how many bytes are read so far, and of how many."""
 

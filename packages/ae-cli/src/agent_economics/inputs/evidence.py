@@ -13,11 +13,12 @@ from ae_adapters.bundles.loading import (
     SETTINGS,
     TRACE_NAMES,
     EvidenceFiles,
+    is_parquet_of_events,
     load_evidence,
     locate,
     traces_in,
 )
-from ae_adapters.parquet.recognition import is_parquet, require_pyarrow
+from ae_adapters.parquet.recognition import require_pyarrow
 from ae_adapters.system.memory import MemoryFile, Readable
 from ae_adapters.tracing.readers import reader_of
 from ae_kernel import EvidenceBundle
@@ -94,7 +95,7 @@ class EvidenceInput:
     def parquet_files(self) -> EvidenceFiles | None:
         """The files, if the traces are Parquet, and so can be worked on in ranges. Raises `EvidenceError`."""
         traces = self._traces_path()
-        if traces is None or not is_parquet(traces):
+        if traces is None or not is_parquet_of_events(traces, self.options):
             return None
         require_pyarrow(traces)
         return locate(self.whole, self._given())

@@ -55,6 +55,11 @@ class ExportFile:
         self._head = file.read(4096)
 
     @property
+    def opening(self) -> str:
+        """Its first characters, to tell one of a source's tables from another."""
+        return opening_text(self._head)
+
+    @property
     def is_parquet(self) -> bool:
         """Whether it is Parquet, whose rows are read as JSON objects."""
         return self._head.startswith(MAGIC)
@@ -62,7 +67,7 @@ class ExportFile:
     @property
     def is_json(self) -> bool:
         """Whether `values` and `documents` read it, and not `rows`."""
-        return self.is_parquet or bool(_JSON_START.match(opening_text(self._head)))
+        return self.is_parquet or bool(_JSON_START.match(self.opening))
 
     def documents(self) -> Iterator[Raw]:
         """Each line, member of an outermost list or Parquet row, or the one document. Raises `EvidenceError`.

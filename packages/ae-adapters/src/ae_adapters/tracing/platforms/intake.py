@@ -7,7 +7,7 @@ import msgspec
 
 from ae_adapters.otel.dialects import AGENT, TIERS, TOOL
 from ae_adapters.otel.spans import Intake, Result, Span, text_of
-from ae_adapters.tracing.platforms.nodes import Node, Page, Record, Score, object_in
+from ae_adapters.tracing.platforms.nodes import KeptSpan, Node, Page, Record, Score, object_in
 from ae_kernel.phrases import counted, listed
 
 _LAST_MICROSECOND = 253402300799 * 10**6
@@ -37,6 +37,9 @@ class NodeIntake(Intake):
             if isinstance(record, Node):
                 self._add_node(record)
                 self.files.setdefault(record.trace, {})[file_number] = None
+            elif isinstance(record, KeptSpan):
+                self.add_mapping(record.span, record.attributes)
+                self.files.setdefault(record.span.trace, {})[file_number] = None
             elif isinstance(record, Score):
                 self.scores.append(record)
             else:
@@ -130,6 +133,9 @@ def _absent_page(listing: str, pages: list[tuple[str, Page]]) -> str:
     present = len(set().union(*short.values()))
     if short and present < max(short):
         return f"the pages hold {present:,} of {max(short):,} {listing}"
+    held = {row for _, page in pages for row in page.ids}
+    if broken := [file for file, page in pages if page.next_id and page.next_id not in held]:
+        return f"the page of {listing} after {listed(broken)} is absent"
     open_ended = [file for file, page in pages if page.total is None and page.has_next]
     if open_ended and not any(page.total is None and not page.has_next for _, page in pages):
         return f"no page of {listing} is the last, among {counted(len(open_ended), 'page')} ({listed(open_ended)})"

@@ -1,6 +1,6 @@
 """What a source makes of its records: nodes of a tree, scores and pages."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -13,7 +13,8 @@ from ae_adapters.formats.json_text import whole_characters
 from ae_adapters.formats.times import EPOCH, Times
 from ae_adapters.otel.attributes import amount, count, parsed
 from ae_adapters.otel.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TOOL
-from ae_adapters.otel.spans import text_of
+from ae_adapters.otel.recordings import Recording
+from ae_adapters.otel.spans import Span, text_of
 from ae_adapters.otel.tokens import Tokens
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "NOTHING",
     "TOOL",
     "WHOLE_TRACE",
+    "KeptSpan",
     "Node",
     "Page",
     "Record",
@@ -94,6 +96,15 @@ class Node(Struct, kw_only=True, gc=False):
     error: Any = None
 
 
+class KeptSpan(Struct, gc=False):
+    """An OpenTelemetry span that the platform kept as it came. It is read by the dialects, in place of a node."""
+
+    span: Span
+    attributes: Mapping[str, Any]
+    recording: Callable[[], Recording]
+    """Its content, which is decoded only when it is shown."""
+
+
 class Score(Struct, frozen=True, kw_only=True):
     """A score or a piece of feedback. It names a trace, a node of one, or a session."""
 
@@ -114,9 +125,11 @@ class Page(Struct, frozen=True, kw_only=True):
     total: int | None = None
     """How many rows all pages have together, where the page says so. The `ids` are needed only then."""
     has_next: bool = False
+    next_id: str = ""
+    """The ID with which the next page begins, where the page says so. The `ids` are needed then too."""
 
 
-Record = Node | Score | Page
+Record = Node | KeptSpan | Score | Page
 
 
 def microseconds(time: object) -> int:

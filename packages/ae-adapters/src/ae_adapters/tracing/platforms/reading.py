@@ -24,7 +24,7 @@ from ae_adapters.tracing.attributes import AGENT, Collector
 from ae_adapters.tracing.content import Contents, OnDemand, changed_since_opened, refuse_pipes
 from ae_adapters.tracing.platforms.files import ExportFile
 from ae_adapters.tracing.platforms.intake import NodeIntake
-from ae_adapters.tracing.platforms.nodes import Node, Record, value_of
+from ae_adapters.tracing.platforms.nodes import KeptSpan, Node, Record, value_of
 from ae_adapters.tracing.platforms.parents import count_once
 from ae_adapters.tracing.traces import Progress, Traces, no_progress
 from ae_kernel import EvidenceError
@@ -45,6 +45,8 @@ class Platform(Struct, frozen=True, kw_only=True):
     """Whether a parent's usage is always the total of all below it, so that an excess shows absent calls."""
     chosen_ids: bool = False
     """Whether users may choose a trace's ID, such as the number of a ticket. Its task then has that ID."""
+    keeps_spans: bool = False
+    """Whether its records are a `KeptSpan` each, whose parents the rules for OpenTelemetry deal with."""
     calls_fix: str
     """How to get an export that holds calls. The other fixes say the same for usage, scores and content."""
     usage_fix: str
@@ -107,7 +109,8 @@ class Platform(Struct, frozen=True, kw_only=True):
             done += file.size
             progress(done, total)
         intake.warnings += intake.page_warnings()
-        count_once(intake, self.parents_sum)
+        if not self.keeps_spans:
+            count_once(intake, self.parents_sum)
         export = Export(intake, options.task_unit, self.chosen_ids)
         if not export.calls and not any(run.failed for run in export.idle_runs.values()):
             if cut_files:
@@ -150,22 +153,28 @@ class _Recordings:
 
     def of(self, trace: str) -> dict[str, Recording]:
         said: dict[str, dict[str, object]] = {}
+        kept: dict[str, Recording] = {}
         for number in self._numbers[trace]:
             nodes = self._nodes(number).get(trace)
             if nodes is None:
                 raise changed_since_opened(self._files[number].name)
             for node in nodes:
+                if isinstance(node, KeptSpan):
+                    kept[node.span.id] = node.recording()
+                    continue
                 fields = {"input.value": node.input, "output.value": node.output, "error.message": node.error}
                 values = {key: value for key, field in fields.items() if (value := _unquoted(value_of(field)))}
                 said.setdefault(node.id, {}).update(values)
-        return {node_id: Recording(attributes) for node_id, attributes in said.items()}
+        return kept | {node_id: Recording(attributes) for node_id, attributes in said.items()}
 
-    def _nodes_in(self, number: int) -> dict[str, list[Node]]:
-        by_trace: dict[str, list[Node]] = {}
+    def _nodes_in(self, number: int) -> dict[str, list[Node | KeptSpan]]:
+        by_trace: dict[str, list[Node | KeptSpan]] = {}
         with _opened(self._files[number], self._options) as content:
             for record in self._platform.records(content):
                 if isinstance(record, Node):
                     by_trace.setdefault(record.trace, []).append(record)
+                elif isinstance(record, KeptSpan):
+                    by_trace.setdefault(record.span.trace, []).append(record)
         return by_trace
 
 
