@@ -275,6 +275,12 @@ def test_an_unfinished_trial_counts_as_spend_and_is_no_result(tmp_path):
     assert outcomes(arms(tmp_path, under_way=True)["agent/large"]) == {"t0#1": True}
 
 
+def test_a_damaged_result_is_named_with_its_fault(tmp_path):
+    (write_trial(tmp_path) / "result.json").write_text("")
+    assert "t0__large/result.json: is empty" in read(tmp_path).warnings[0]
+    assert refusal(arms, tmp_path) == "empty-input"
+
+
 def test_an_edited_task_is_not_paired(tmp_path, capsys):
     write_trial(tmp_path, model="a")
     write_trial(tmp_path, model="b", task_checksum="f" * 64)

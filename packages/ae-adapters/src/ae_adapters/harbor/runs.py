@@ -130,7 +130,9 @@ def _trial(folder: Folder, walk: Walk, options: ReadOptions, wanted: Wanted) -> 
         run.roots += roots
         run.spends.append(tally.settled(logs.name.removesuffix("/agent"), phase.agent_result))
     if result is None:
-        run.spends[0].doubts[_UNFINISHED] = folder.name
+        run.spends[0].doubts[_UNFINISHED] = next(
+            (f"{each.where}: {each.problem}" for each in run.problems), folder.name
+        )
     return run
 
 
