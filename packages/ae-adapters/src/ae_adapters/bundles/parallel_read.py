@@ -50,7 +50,7 @@ def fill_in_pieces(
     results = []
     for done in shared_map(work, pieces, processes):
         if done is None:
-            table.rows.clear()
+            table.clear()
             return None
         result, batches = done
         results.append(result)

@@ -12,7 +12,7 @@ from enum import Enum
 from fractions import Fraction
 from functools import cache, cached_property, partial
 from hashlib import sha256
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import msgspec
@@ -29,7 +29,7 @@ def implementation_fingerprint(run: Callable[..., object]) -> str:
     Raises `ValueError` when there is no source: a built-in, a `functools.partial`, a function typed at a prompt.
     """
     function = inspect.unwrap(run.__func__ if isinstance(run, MethodType) else run)
-    source = _source(function.__code__, function.__code__.co_filename) if isinstance(function, FunctionType) else None
+    source = _source(function) if isinstance(function, FunctionType) else None
     if source is None:
         name = getattr(run, "__name__", type(run).__name__)
         raise ValueError(f"{name} has no Python source to fingerprint. Define it with def in a file.")
@@ -103,7 +103,7 @@ class _Walk:
             if value is not _ABSENT:
                 read[".".join(path[:steps])] = value
         return [
-            _source(code, code.co_filename),
+            _source(function),
             self.describe((function.__defaults__, function.__kwdefaults__, vars(function))),
             [[name, self.describe(read[name])] for name in sorted(read)],
             [_handed_in(closure[name]) for name in sorted(closure)],
@@ -150,9 +150,8 @@ def _package(value: object) -> str:
 
 def _written_in(member: object, package: str) -> bool:
     """Whether this is a function from a file of the package, and not one that a library generated."""
-    code = getattr(member, "__code__", None)
-    own = code is not None and getattr(member, "__globals__", {}).get("__name__", "").split(".")[0] == package
-    return own and code is not None and _source(code, code.co_filename) is not None
+    own = hasattr(member, "__code__") and getattr(member, "__globals__", {}).get("__name__", "").split(".")[0] == package
+    return own and _source(member) is not None
 
 
 def _handed_in(value: object) -> str | None:
@@ -162,7 +161,7 @@ def _handed_in(value: object) -> str | None:
     function = inspect.unwrap(value)
     if not isinstance(function, FunctionType) or _package(function) in sys.stdlib_module_names - {"__main__"}:
         return None
-    return _source(function.__code__, function.__code__.co_filename)
+    return _source(function)
 
 
 def _content(cell: Any) -> object:
@@ -172,13 +171,21 @@ def _content(cell: Any) -> object:
         return _ABSENT
 
 
+def _source(function: Any) -> str | None:
+    """The source of this very function, and not of one that it wraps."""
+    code = function.__code__
+    return _source_of_code(code, code.co_filename, function.__globals__.get("__name__"))
+
+
 @cache
-def _source(code: CodeType, filename: str) -> str | None:
+def _source_of_code(code: CodeType, filename: str, module: str | None) -> str | None:
     """`filename` is part of the cache key, since code objects of different files can be equal."""
     if filename.startswith(("<stdin", "<string", "<python-input")):
         return None
+    # Given bare code, `inspect` would resolve the path of every loaded module to find its home.
+    bare = FunctionType(code, {"__name__": module}, closure=tuple(CellType() for _ in code.co_freevars))
     try:
-        text = textwrap.dedent(inspect.getsource(code))
+        text = textwrap.dedent(inspect.getsource(bare))
     except OSError:
         return None
     return "\n".join(line.rstrip() for line in text.split("\n")).strip("\n")

@@ -31,7 +31,8 @@ def join_problems(
     """All that is wrong with the two tables, alone and together. `traced` holds the events' task IDs."""
     problems = events.problems + outcomes.problems + unlabelled_problems(outcomes, is_sample)
     labelled = [row.task_id for row in outcomes.rows]
-    problems += repeats([row.event_id for row in events.rows], events.origin, "event")
+    if len(events.event_ids) < len(events.rows):
+        problems += repeats([row.event_id for row in events.rows], events.origin, "event")
     problems += repeats(labelled, outcomes.origin, "task")
     if events.lacks_rows or outcomes.lacks_rows:
         return problems

@@ -26,6 +26,16 @@ Columns = Mapping[str, Column]
 BATCH_ROWS = 1024
 _MOST_PROBLEMS = 1000  # for one column; the rest are counted
 _KEEP_ROWS = "Delete the row only if it is a note or a sum, since its cost or its failure would go with it."
+_LAST_EVENT_FIELDS: Mapping[str, tuple[Any, object]] = {
+    "cache_read_tokens": (Count, 0),
+    "cache_write_tokens": (Count, 0),
+    "cache_write_1h_tokens": (Count, 0),
+    "calls": (Count, 1),
+    "partial_usage": (bool, False),
+    "unknown_calls": (bool, False),
+    "stated_cost_usd": (Amount, None),
+}
+"""In the record's order, each with its kind and what a blank means. Most files lack the last ones, which then cost no time."""
 _TIME = "a time such as 2026-07-14T10:00:00Z"
 
 
@@ -99,8 +109,9 @@ class Table(Generic[R]):
         self._batch = {}
 
     def add_normal(self, columns: Columns) -> None:
-        """Add a batch that a table of this kind has normalised, with every field."""
-        self.rows += list(map(self.record, *(columns[field] for field in self.record.__struct_fields__)))
+        """Add a batch that a table of this kind has normalised. The record's last fields may be left to their defaults."""
+        fields = self.record.__struct_fields__[: len(columns)]
+        self.rows += list(map(self.record, *(columns[field] for field in fields)))
 
     def add_rows(self, rows: Iterable[R | Mapping[str, Any]]) -> None:
         """Add records, or mappings with their keys."""
@@ -139,11 +150,15 @@ class Table(Generic[R]):
     def _normalise(self) -> Columns:
         raise NotImplementedError
 
+    def _is_blank(self, field: str) -> bool:
+        values = self._batch.get(field)
+        return values is None or (values[0] is None and values.count(None) == self._size)
+
     def _typed(self, field: str, kind: Any, blank: object = None) -> Column:
         """The column as values of `kind`, with `blank` for each that is absent or refused."""
-        values = self._batch.get(field)
-        if values is None or (values[0] is None and values.count(None) == self._size):
+        if self._is_blank(field):
             return (blank,) * self._size
+        values = self._batch[field]
         typed = _converted(values, kind | None)
         if typed is None:
             typed = [self._cell(index, field, value, kind) for index, value in enumerate(values)]
@@ -194,14 +209,25 @@ class EventTable(Table[TraceEvent]):
     def __init__(self, origin: Origin, retain_arguments: bool = False) -> None:
         super().__init__(TraceEvent, origin)
         self.retain_arguments = retain_arguments
+        self.event_ids: set[str] = set()
+        """Gathered batch by batch, which is quicker than going through all rows afterwards."""
         self._types = Memo(lambda text: _name(str.lower(text)))
         self._statuses = Memo(lambda text: _name(str.lower(text)) or "ok")
         self._arguments = Memo(ArgumentFilter(retain_arguments))
 
+    def add_normal(self, columns: Columns) -> None:
+        super().add_normal(columns)
+        self.event_ids.update(columns["event_id"])
+
+    def clear(self) -> None:
+        """Forget the rows that were added."""
+        self.rows.clear()
+        self.event_ids.clear()
+
     def _normalise(self) -> Columns:
         types = self._required("event_type", self._words("event_type", self._types))
         costs = self._amounts("direct_cost_usd")
-        return {
+        columns = {
             "task_id": self._task_ids(),
             "event_id": self._ids("event_id"),
             "event_type": types,
@@ -213,14 +239,14 @@ class EventTable(Table[TraceEvent]):
             "direct_cost_usd": costs,
             "status": self._words("status", self._statuses),
             "arguments": self._filtered_arguments(types),
-            "cache_read_tokens": self._typed("cache_read_tokens", Count, 0),
-            "cache_write_tokens": self._typed("cache_write_tokens", Count, 0),
-            "cache_write_1h_tokens": self._typed("cache_write_1h_tokens", Count, 0),
-            "calls": self._typed("calls", Count, 1),
-            "partial_usage": self._typed("partial_usage", bool, False),
-            "unknown_calls": self._typed("unknown_calls", bool, False),
-            "stated_cost_usd": self._amounts("stated_cost_usd"),
         }
+        last_fields = list(_LAST_EVENT_FIELDS)
+        while last_fields and self._is_blank(last_fields[-1]):
+            last_fields.pop()
+        for field in last_fields:
+            kind, blank = _LAST_EVENT_FIELDS[field]
+            columns[field] = self._amounts(field) if kind is Amount else self._typed(field, kind, blank)
+        return columns
 
     def _times(self) -> Column:
         times = self._typed("timestamp", datetime)
