@@ -11,8 +11,8 @@ _COMPARE_ALL_UP_TO = 100
 _MOST_COMPARED = 20
 _MOST_INDEX_ENTRIES = 1000
 _LONGEST_NAME = 200
-_NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)?(?:[eE]\+?[0-9]+)?")
-_HASH = re.compile(r"(?i)(?<![a-z])(?=[a-f]*[0-9])[0-9a-f]{7,}(?![a-z])")
+_NUMBER = r"[0-9]+(?:[.,][0-9]+)?(?:[eE]\+?[0-9]+)?"
+_HASH = r"(?i)(?<![a-z])(?=[a-f]*[0-9])[0-9a-f]{7,}(?![a-z])"
 
 
 class NearNames:
@@ -58,7 +58,7 @@ def nearest_id(name: str, known: Sequence[str]) -> str | None:
     respelt = [other for other in known if _spelling(other) == _spelling(name)]
     if respelt:
         return respelt[0] if len(respelt) == 1 else None
-    if is_number(name) or _HASH.search(name):
+    if is_number(name) or re.search(_HASH, name):
         return None
     same_numbers = [other for other in known if _numbers(other) == _numbers(name)]
     return nearest(name, same_numbers, cutoff=0.8)
@@ -66,7 +66,7 @@ def nearest_id(name: str, known: Sequence[str]) -> str | None:
 
 def is_number(name: str) -> bool:
     """Whether a spreadsheet takes this ID for a number."""
-    return _NUMBER.fullmatch(name) is not None
+    return re.fullmatch(_NUMBER, name) is not None
 
 
 def _spelling(name: str) -> list[str]:

@@ -6,9 +6,6 @@ The names in `__all__` are the public interface. The modules serve the sibling p
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ae_render.decision.json_report import render_json
-from ae_render.decision.markdown_report import render_markdown
-
 __all__ = [
     "render_frontier_json",
     "render_frontier_markdown",
@@ -19,7 +16,9 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from ae_render.decision.json_report import render_json
     from ae_render.decision.junit import render_junit
+    from ae_render.decision.markdown_report import render_markdown
     from ae_render.frontier.json_report import render_frontier_json
     from ae_render.frontier.markdown_report import render_frontier_markdown
     from ae_render.frontier.svg_report import render_frontier_svg
@@ -28,11 +27,13 @@ else:
         "render_frontier_json": "ae_render.frontier.json_report",
         "render_frontier_markdown": "ae_render.frontier.markdown_report",
         "render_frontier_svg": "ae_render.frontier.svg_report",
+        "render_json": "ae_render.decision.json_report",
         "render_junit": "ae_render.decision.junit",
+        "render_markdown": "ae_render.decision.markdown_report",
     }
 
     def __getattr__(name: str) -> object:
-        """The other renderers load on first use, so that `evaluate` starts without them."""
+        """Renderers load on first use, so that a command loads only the one that it needs."""
         if name not in __all__:
             raise AttributeError(f"module 'ae_render' has no attribute {name!r}")
         return getattr(import_module(_MODULES[name]), name)

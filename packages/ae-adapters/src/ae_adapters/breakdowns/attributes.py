@@ -2,11 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from ae_adapters.formats.cells import read_text
 from ae_adapters.formats.header import bare
-from ae_adapters.formats.sheet import Sheet
 from ae_kernel import Problem
-from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import listed, nearest, quoted
 
 ANY_KEY = "attribute:"
@@ -31,26 +28,6 @@ def spelt_as(name: str, known: Iterable[str]) -> str | None:
 def is_attribute_column(header: str, named: Sequence[str]) -> bool:
     """Whether a column of outcomes is one that `init --attribute` writes, or one that the user has named."""
     return header in OFFERED or header.startswith(ANY_KEY) or spelt_as(header, named) is not None
-
-
-def own_columns(sheet: Sheet) -> dict[str, int]:
-    """The index of each column that is no field and no helper, by its header."""
-    taken = set(sheet.columns.values())
-    helpers = {"", *map(bare, sheet.layout.helpers)}
-    columns = enumerate(cell.strip() for cell in sheet.header)
-    return {header: index for index, header in columns if index not in taken and bare(header) not in helpers}
-
-
-def column_attributes(sheet: Sheet, named: Iterable[str]) -> Attributes:
-    """The named attributes that a sheet of outcomes has a column for."""
-    columns = own_columns(sheet)
-    found: Attributes = {}
-    for name in named:
-        header = spelt_as(name, columns)
-        if header is not None:
-            cells = (normal_id(read_text(cell)) for cell in sheet.cells_at([sheet.columns["task_id"], columns[header]]))
-            found[name] = {task_id: value for task_id, value in zip(cells, cells, strict=True) if value}
-    return found
 
 
 def unknown_attribute(name: str, known: Iterable[str], where: str, otherwise: str = "") -> Problem:

@@ -8,6 +8,9 @@ from ae_adapters.bundles import parallel_read
 from ae_adapters.bundles.parts import Parts
 from ae_adapters.formats.header import Layout
 from ae_adapters.formats.sheet import Sheet
+from ae_adapters.options import ReadOptions
+from ae_adapters.system.files import read_bytes
+from ae_adapters.system.memory import MemoryFile, Readable
 from ae_adapters.system.workers import can_share
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.evidence.join import about_tasks
@@ -49,6 +52,13 @@ OUTCOMES = Layout(
     helpers=("started_utc", "calls", "known_cost_usd", "begins_at"),
     has_totals=True,
 )
+
+
+def open_sheet(path: Readable, layout: Layout, options: ReadOptions, data: bytes | None = None) -> Sheet:
+    """The CSV file, with its header read."""
+    data = read_bytes(path, options.max_input_bytes) if data is None else data
+    encoding = options.encoding_of(path, True)
+    return Sheet(data, path.name, layout, encoding, options.ignore_columns, in_memory=isinstance(path, MemoryFile))
 
 
 def read_events(sheet: Sheet, retain_arguments: bool, processes: int = 1) -> Parts:

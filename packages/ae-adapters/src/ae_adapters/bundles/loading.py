@@ -1,4 +1,7 @@
-"""From files to a bundle: one bundle, five files, or a folder, with any part replaced by another file."""
+"""From files to a bundle: one bundle, five files, or a folder, with any part replaced by another file.
+
+The readers of CSV and Parquet load only when such a file is met, so that a run starts sooner.
+"""
 
 import re
 from collections.abc import Callable, Mapping
@@ -12,17 +15,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters.breakdowns.attributes import Attributes, spelt_as, unknown_attribute
-from ae_adapters.bundles import csv_source, json_source
-from ae_adapters.bundles.outcomes_file import OutcomesFile, read_outcomes_file
-from ae_adapters.bundles.parts import Parts
-from ae_adapters.bundles.siblings import sibling_doubts
-from ae_adapters.formats.header import Layout
+from ae_adapters.bundles import json_source
+from ae_adapters.bundles.parts import OutcomesFile, Parts
 from ae_adapters.formats.json_text import as_utf8, read_json
-from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
 from ae_adapters.parquet.recognition import is_parquet, part_files, require_pyarrow, table_in
 from ae_adapters.system.files import opening_text, read_bytes, write_atomic
-from ae_adapters.system.memory import MemoryFile, Readable
+from ae_adapters.system.memory import Readable
 from ae_adapters.tracing.readers import parts_of, reader_of, refuse_piped_export
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem
 from ae_kernel.costing.foresight import unknown_values
@@ -87,6 +86,8 @@ def load_evidence(
 
     # A part that has a file of its own replaces that of the bundle.
     if files.outcomes is not None:
+        from ae_adapters.bundles.outcomes_file import read_outcomes_file
+
         labels = gather(read_outcomes_file, files.outcomes, options) or labels
         outcomes = labels.table
     for part in SETTINGS:
@@ -188,9 +189,10 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
     if options.kind is None and isinstance(path, Path):
         refuse_piped_export(path, data, name)
     if options.kind == "csv" or not (options.kind or looks_like_json(data) or path.suffix.lower() == ".json"):
-        return csv_source.read_events(
-            open_sheet(path, csv_source.TRACES, options, data), options.retain_arguments, options.processes
-        )
+        from ae_adapters.bundles import csv_source
+
+        sheet = csv_source.open_sheet(path, csv_source.TRACES, options, data)
+        return csv_source.read_events(sheet, options.retain_arguments, options.processes)
     text = as_utf8(data, options.encoding_of(path, files.outcomes is None), name)
     return json_source.read_bundle(text, name, options.retain_arguments, options.processes)
 
@@ -204,13 +206,6 @@ def holds_evidence(folder: Path) -> bool:
     """Whether this is an evidence folder."""
     has_text = any((folder / name).is_file() for name in (*TRACE_NAMES, "bundle.json"))
     return has_text or (folder / "traces.parquet").exists() or is_parquet(folder / "traces")
-
-
-def open_sheet(path: Readable, layout: Layout, options: ReadOptions, data: bytes | None = None) -> Sheet:
-    """The CSV file, with its header read."""
-    data = read_bytes(path, options.max_input_bytes) if data is None else data
-    encoding = options.encoding_of(path, True)
-    return Sheet(data, path.name, layout, encoding, options.ignore_columns, in_memory=isinstance(path, MemoryFile))
 
 
 def looks_like_json(data: bytes | memoryview, encoding: str | None = None) -> bool:
@@ -263,6 +258,8 @@ def unread_files(files: EvidenceFiles, ids_of: Callable[[str], set[str] | None],
     """The doubts about other files in the evidence folder, given the evidence's IDs by field."""
     if files.folder is None:
         return []
+    from ae_adapters.bundles.siblings import sibling_doubts
+
     given = [file.name for file in (files.traces, files.outcomes) if file is not None]
     return list(sibling_doubts(files.folder, {*given, *TRACE_NAMES, *FILE_NAMES.values()}, ids_of, options))
 

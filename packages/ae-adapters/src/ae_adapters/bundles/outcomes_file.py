@@ -1,30 +1,20 @@
 """An `outcomes.csv`, with all that it tells beside the outcomes."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from msgspec import Struct
-
-from ae_adapters.breakdowns.attributes import Attributes, column_attributes, is_attribute_column, own_columns
+from ae_adapters.breakdowns.attributes import Attributes, is_attribute_column, spelt_as
 from ae_adapters.bundles import csv_source
+from ae_adapters.bundles.parts import OutcomesFile
+from ae_adapters.formats.cells import read_text
+from ae_adapters.formats.header import bare
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
 from ae_adapters.parquet.recognition import is_parquet, require_pyarrow
 from ae_adapters.system.files import read_bytes
 from ae_adapters.system.memory import MemoryFile, Readable
-from ae_kernel import Problem
-from ae_kernel.evidence.tables import OutcomeTable
-
-
-class OutcomesFile(Struct, kw_only=True):
-    """The table holds any problems of the rows."""
-
-    table: OutcomeTable | None = None
-    warnings: list[str] = []
-    doubts: list[Problem] = []
-    attributes: Attributes = {}
-    """Those of `ReadOptions.attributes` that it has a column for."""
-    attribute_names: list[str] = []
+from ae_kernel.evidence.validation import normal_id
 
 
 def outcomes_sheet(data: bytes, path: Readable, options: ReadOptions) -> Sheet:
@@ -52,5 +42,25 @@ def read_outcomes_file(path: Readable, options: ReadOptions) -> OutcomesFile:
     found = OutcomesFile(table=table, warnings=sheet.warnings, attribute_names=list(own_columns(sheet)))
     if not table.problems:
         found.doubts = csv_source.outcome_doubts(sheet)
-        found.attributes = column_attributes(sheet, options.attributes)
+        found.attributes = _column_attributes(sheet, options.attributes)
+    return found
+
+
+def own_columns(sheet: Sheet) -> dict[str, int]:
+    """The index of each column that is no field and no helper, by its header."""
+    taken = set(sheet.columns.values())
+    helpers = {"", *map(bare, sheet.layout.helpers)}
+    columns = enumerate(cell.strip() for cell in sheet.header)
+    return {header: index for index, header in columns if index not in taken and bare(header) not in helpers}
+
+
+def _column_attributes(sheet: Sheet, named: Iterable[str]) -> Attributes:
+    """The named attributes that a sheet of outcomes has a column for."""
+    columns = own_columns(sheet)
+    found: Attributes = {}
+    for name in named:
+        header = spelt_as(name, columns)
+        if header is not None:
+            cells = (normal_id(read_text(cell)) for cell in sheet.cells_at([sheet.columns["task_id"], columns[header]]))
+            found[name] = {task_id: value for task_id, value in zip(cells, cells, strict=True) if value}
     return found

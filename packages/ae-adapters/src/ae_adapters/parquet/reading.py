@@ -10,8 +10,7 @@ from msgspec.structs import replace
 
 from ae_adapters.breakdowns.attributes import Attributes
 from ae_adapters.bundles.csv_source import OUTCOMES, STALE_LABEL, TRACES, stale_label_doubts
-from ae_adapters.bundles.outcomes_file import OutcomesFile
-from ae_adapters.bundles.parts import Parts
+from ae_adapters.bundles.parts import OutcomesFile, Parts
 from ae_adapters.formats.header import Layout
 from ae_adapters.options import ReadOptions
 from ae_adapters.parquet.columns import as_text, values_of

@@ -8,7 +8,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ae_adapters.bundles.loading import looks_like_json, open_sheet
+from ae_adapters.bundles.csv_source import open_sheet
+from ae_adapters.bundles.loading import looks_like_json
 from ae_adapters.formats.cells import BLANKS, CellError
 from ae_adapters.formats.header import Layout, bare
 from ae_adapters.formats.json_text import as_utf8

@@ -5,7 +5,7 @@ from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
-from ae_adapters.bundles.loading import open_sheet
+from ae_adapters.bundles.csv_source import open_sheet
 from ae_adapters.formats.header import Layout
 from ae_adapters.options import ReadOptions
 from ae_adapters.studies.task_manifest import text_digest

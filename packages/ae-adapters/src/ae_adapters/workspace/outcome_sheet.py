@@ -10,9 +10,9 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from ae_adapters.breakdowns.attributes import ANY_KEY, own_columns, spelt_as
+from ae_adapters.breakdowns.attributes import ANY_KEY, spelt_as
 from ae_adapters.bundles.csv_source import OUTCOMES, STALE_LABEL, read_outcomes, stale_labels
-from ae_adapters.bundles.outcomes_file import outcomes_sheet
+from ae_adapters.bundles.outcomes_file import outcomes_sheet, own_columns
 from ae_adapters.formats.cells import read_text
 from ae_adapters.formats.header import bare
 from ae_adapters.options import ReadOptions

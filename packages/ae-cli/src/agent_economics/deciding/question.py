@@ -13,14 +13,12 @@ from ae_adapters.breakdowns.periods import PERIODS, day_of, period_of
 from ae_adapters.formats.frames import settings_file
 from ae_adapters.system.memory import Readable
 from ae_kernel import AssuranceCase, CheckSpec, EvidenceBundle, EvidenceError
-from ae_kernel.comparing.change import Previous, change_since
 from ae_kernel.comparing.records import Segmentation
 from ae_kernel.comparing.segments import segments_of
 from ae_kernel.costing.costs import TaskCost
 from agent_economics.inputs.breakdown import Breakdown, breakdown_of
 from agent_economics.inputs.files import PathName
 from agent_economics.results import Result
-from agent_economics.verification.stored_report import StoredReport
 
 ReportGiven = PathName | Mapping[str, Any] | Result
 """The path of a JSON report, what it holds, or a result."""
@@ -67,6 +65,9 @@ def with_change(case: AssuranceCase, previous: ReportGiven | None, options: Read
     """The case with what has changed since the `previous` report, if one is given. Raises `EvidenceError`."""
     if previous is None:
         return case
+    from ae_kernel.comparing.change import Previous, change_since
+    from agent_economics.verification.stored_report import StoredReport
+
     stored = StoredReport(report_file(previous, "the previous report"), options)
     try:
         earlier = msgspec.convert(stored.content, Previous)

@@ -12,7 +12,8 @@ from ae_adapters import ReadOptions
 from ae_adapters.breakdowns.attributes import Attributes
 from ae_adapters.bundles.csv_source import OUTCOMES, TRACES
 from ae_adapters.bundles.loading import SETTINGS, EvidenceFiles, absent_part, attributes_of, unread_files
-from ae_adapters.bundles.outcomes_file import OutcomesFile, read_outcomes_file
+from ae_adapters.bundles.outcomes_file import read_outcomes_file
+from ae_adapters.bundles.parts import OutcomesFile
 from ae_adapters.formats.json_text import read_json
 from ae_adapters.parquet.reading import about_outcomes, identities_beside, provenance_of
 from ae_adapters.parquet.recognition import is_parquet

@@ -8,8 +8,8 @@ import msgspec
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.bundles.csv_source import TRACES
-from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES, EvidenceFiles, open_sheet
+from ae_adapters.bundles.csv_source import TRACES, open_sheet
+from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES, EvidenceFiles
 from ae_adapters.bundles.outcomes_file import read_outcomes_file
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.parquet.reading import IDENTITIES_NAME

@@ -150,7 +150,9 @@ def _package(value: object) -> str:
 
 def _written_in(member: object, package: str) -> bool:
     """Whether this is a function from a file of the package, and not one that a library generated."""
-    own = hasattr(member, "__code__") and getattr(member, "__globals__", {}).get("__name__", "").split(".")[0] == package
+    own = (
+        hasattr(member, "__code__") and getattr(member, "__globals__", {}).get("__name__", "").split(".")[0] == package
+    )
     return own and _source(member) is not None
 
 

@@ -9,7 +9,7 @@ from ae_kernel.phrases import printable
 
 # Control codes, line separators, marks that reorder text, and what XML cannot hold.
 _UNSEEN = "\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufffe\uffff"
-_CONTROL = re.compile(f"[\x00-\x1f\ud800-\udfff{_UNSEEN}]")
+_CONTROL = f"[\x00-\x1f\ud800-\udfff{_UNSEEN}]"
 _MARKUP = re.compile(
     r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|\$(?!\d)|(?<=\S)(?<![-(])\$|^[#>+=]|^-(?![$\d])|(?<= )#"
 )
@@ -17,7 +17,7 @@ _MARKUP = re.compile(
 
 def visible(text: str) -> str:
     """The text on one line, with each control code spelt out, as `\\x1b`."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+    return text if text.isprintable() else re.sub(_CONTROL, lambda match: ascii(match[0])[1:-1], text)
 
 
 def markdown_text(text: str) -> str:
