@@ -165,6 +165,37 @@ def test_an_export_that_stops_at_the_default_limit_is_a_warning(save):
     assert not warns(read(save(spans)), "exactly")
 
 
+def test_pages_that_reach_a_capped_total_are_not_taken_for_all(save):
+    page = records_of(LITELLM / "pages/logs-1.json.gz")
+    page["total"] = len(page["data"])
+    assert not warns(read(save(page)), "A page is missing")
+    assert warns(read(save(page | {"total_is_capped": True})), "A page is missing")
+
+
+def test_a_row_of_totals_is_no_request(save):
+    header = text_of(TABLE).partition("\n")[0].split(",")
+    sums = {"request_id": "Total", "spend": "0.05", "prompt_tokens": "9", "completion_tokens": "9"}
+    with_totals = text_of(TABLE) + ",".join(sums.get(column, "") for column in header)
+    assert usage(save(with_totals))["totals"] == usage(TABLE)["totals"]
+
+
+@pytest.mark.parametrize(
+    ("host", "model"),
+    [
+        ("bedrock", "bedrock/us.anthropic.claude-sonnet-4-5-20250929-v1:0"),
+        ("vertex_ai", "vertex_ai/gemini-2.5-flash"),
+        ("gemini", "gemini/gemini-2.5-flash"),
+        ("azure", "azure/gpt-4.1"),
+        ("openrouter", "openrouter/openai/gpt-4.1"),
+        ("", "openai/gpt-4.1"),
+    ],
+)
+def test_litellms_names_of_providers_find_a_list_price(host, model, save):
+    call = records_of(PAYLOADS)[4] | {"custom_llm_provider": host, "model": model, "response_cost": 0}
+    totals = usage(save(call))["totals"]
+    assert (totals["known_cost_usd"] > 0, totals["unknown_cost_events"]) == (True, 0)
+
+
 def test_lost_usage_is_a_gap(save, payload):
     zeros = payload | {"prompt_tokens": 0, "completion_tokens": 0, "response_cost": 0}
     frame = pd.read_parquet(PHOENIX / "frame.parquet")

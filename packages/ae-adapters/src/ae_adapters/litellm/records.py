@@ -70,9 +70,11 @@ def records_in(file: ExportFile, homes: Homes) -> Iterator[Record]:
 def _records_of(outer: Row, homes: Homes) -> Iterator[Record]:
     listed = [decoded(text, _ROW) for text in objects_in(outer.data)]
     if (total := count(outer.total)) is not None:
+        total += outer.total_is_capped is True  # the proxy stopped counting, so there is at least one more
         yield Page(listing="spend logs", ids=tuple(text_of(row.request_id) for row in listed), total=total)
     for row in (outer, *listed):
-        if logged_id := text_of(row.request_id or row.id):
+        is_request = row.call_type or row.model or row.start  # and no row of totals
+        if is_request and (logged_id := text_of(row.request_id or row.id)):
             yield from _nodes_of(row, logged_id, homes)
 
 
@@ -80,7 +82,7 @@ def _nodes_of(row: Row, logged_id: str, homes: Homes) -> Iterator[Node]:
     """The request, below a node for its trace and above the tools that its response asks for."""
     call_type = text_of(row.call_type)
     cost_usd = amount(row.spend if row.response_cost is None else row.response_cost)
-    if not cost_usd and (_NO_INFERENCE.search(call_type) or (row.model is None and row.prompt_tokens is None)):
+    if not cost_usd and _NO_INFERENCE.search(call_type):
         return
     metadata = shaped(_unquoted(row.metadata), Metadata) or Metadata()
     # The spend logs call the payload's trace ID a session.

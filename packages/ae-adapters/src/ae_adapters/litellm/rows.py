@@ -48,6 +48,7 @@ class Row(Struct, gc=False):
 
     data: Raw = NOTHING
     total: Plain = None
+    total_is_capped: Plain = None
 
 
 class Metadata(Struct, gc=False):

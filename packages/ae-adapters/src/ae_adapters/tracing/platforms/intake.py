@@ -39,6 +39,7 @@ class NodeIntake(Intake):
                 self.files.setdefault(record.trace, {})[file_number] = None
             elif isinstance(record, KeptSpan):
                 self.add_mapping(record.span, record.attributes)
+                record.span.arguments = self._arguments_of(record.span.arguments)
                 self.files.setdefault(record.span.trace, {})[file_number] = None
             elif isinstance(record, Score):
                 self.scores.append(record)
@@ -75,7 +76,7 @@ class NodeIntake(Intake):
         span.tokens, span.unknown, span.cost_usd = node.tokens, node.unread_usage, node.cost_usd
         if node.kind == TOOL:
             span.subject = node.name or "tool"
-            span.arguments = self._arguments_of(node) if self._arguments else None
+            span.arguments = self._arguments_of(node.input) if self._arguments else None
         else:
             span.subject, span.host, span.call_id = node.model, node.host, node.response_id
             span.tier = node.tier if node.tier in TIERS else ""
@@ -93,8 +94,8 @@ class NodeIntake(Intake):
             self._keep_attributes(node, self._wanted)
         self._keep(span)
 
-    def _arguments_of(self, tool: Node) -> dict[str, object] | None:
-        arguments = object_in(tool.input)
+    def _arguments_of(self, given: object) -> dict[str, object] | None:
+        arguments = object_in(given)
         if not arguments or self._retain:
             return arguments or None
         return {name: _stand_in(value) for name, value in arguments.items()}
