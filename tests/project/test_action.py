@@ -195,7 +195,7 @@ def test_a_failing_segment_fails_the_step_only_when_segments_are_gated(step, tmp
     folder = tmp_path / "tickets"
     answers = {"hourly_cost_usd": 30, "minutes_by_hand": 12, "review_minutes": 1, "min_acceptable_rate": 0.8}
     ae.init(ROOT / "examples/tickets/spans.jsonl.gz", out=folder, task_unit="attribute:ticket", **answers)
-    rows = list(csv.DictReader((folder / "outcomes.csv").read_text().splitlines()))
+    rows = list(csv.DictReader((folder / "outcomes.csv").read_text("utf-8-sig").splitlines()))
     lines = [f"{row['task_id']},{n >= 100},{'billing' if n < 150 else 'other'}\n" for n, row in enumerate(rows)]
     (folder / "outcomes.csv").write_text("task_id,acceptable,team\n" + "".join(lines))
     shown, gated = (step(evidence=folder, by="team\n", gate_segments=flag) for flag in ("false", "True"))
