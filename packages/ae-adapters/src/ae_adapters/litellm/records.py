@@ -48,6 +48,7 @@ _KEY_SETS = (
 )
 _REQUIRED = ("request_id", "model", "prompt_tokens", "completion_tokens")
 _NO_INFERENCE = re.compile(r"(?:^a?|_)(?:get|list|delete|cancel|retrieve)|file|vector_store|batch|moderation|count_tok")
+_MAY_ASK_FOR_TOOL = re.compile(rb'"(?:arguments|args|input)"')
 _ROW = msgspec.json.Decoder(Row)
 _SHOWN_ID = 40
 _FROM_CACHE = "LiteLLM answered {} from its cache. The provider billed nothing, so the logged tokens are left out."
@@ -108,7 +109,7 @@ def _nodes_of(row: Row, logged_id: str, homes: Homes) -> Iterator[Node]:
     node.trace = homes.setdefault((node.id, milliseconds), trace)
     yield Node(trace=node.trace, id=WHOLE_TRACE, start=node.start, end=node.end)
     yield node
-    if node.kind == MODEL:
+    if node.kind == MODEL and _MAY_ASK_FOR_TOOL.search(node.output):
         yield from _tools_asked_by(node)
 
 

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from msgspec import Raw
 
 from ae_adapters.formats.header import Kind
 from ae_adapters.otel.attributes import TOKENS
 from ae_adapters.otel.dialects import DIALECTS
 from ae_adapters.tracing.platforms.files import ExportFile, objects_in
-from ae_adapters.tracing.platforms.nodes import NOTHING, Page, decoded, shaped, text_of, value_of
+from ae_adapters.tracing.platforms.nodes import Page, decoded, shaped, text_of
 
 Row = dict[str, Any]
 """A span or an annotation, without its blank cells."""
@@ -18,7 +17,7 @@ Row = dict[str, Any]
 ATTRIBUTE = "attributes."
 """How the column of each attribute begins."""
 
-_OBJECT = msgspec.json.Decoder(dict[str, Raw])
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
 _HOLDERS = ("data", "spans")
 _ROW_KEYS = ("name", "annotation_name", "span_kind", "context.span_id", "context", "span_id")
 _OPENINFERENCE = next(dialect for dialect in DIALECTS if dialect.name == "OpenInference")
@@ -48,44 +47,46 @@ def rows_in(file: ExportFile) -> Iterator[Row | Page]:
                 yield from _rows_of(decoded(text, _OBJECT))
 
 
-def _rows_of(fields: dict[str, Raw]) -> Iterator[Row | Page]:
-    holder = next((fields[key] for key in _HOLDERS if key in fields), None)
-    if holder is None:
-        yield from _frame_rows(fields)
-    elif "columns" in fields:
-        yield from _split_rows(fields, holder)
+def _rows_of(document: dict[str, Any]) -> Iterator[Row | Page]:
+    held = next((document[key] for key in _HOLDERS if isinstance(document.get(key), list)), None)
+    if held is None:
+        yield from _frame_rows(document)
+    elif "columns" in document:
+        yield from _split_rows(document, held)
     else:
-        ids, listing = [], ""
-        for text in objects_in(holder):
-            row = _filled(decoded(text, _OBJECT))
-            ids.append(text_of(row.get("id")))
-            listing = "annotations" if "annotator_kind" in row else "spans"
-            yield row
-        if "next_cursor" in fields:
-            cursor = text_of(value_of(fields["next_cursor"]))
-            yield Page(listing=listing or "spans", ids=tuple(ids), has_next=bool(cursor), next_id=cursor * all(ids))
+        rows = [_filled(row) for row in held if isinstance(row, dict)]
+        yield from rows
+        if "next_cursor" in document:
+            yield _page_of(rows, text_of(document["next_cursor"]))
 
 
-def _frame_rows(fields: dict[str, Raw]) -> Iterator[Row]:
+def _page_of(rows: list[Row], cursor: str) -> Page:
+    """The cursor is the ID of the next page's first row. Spans in the form of OTLP have no such ID."""
+    ids = tuple(text_of(row.get("id")) for row in rows)
+    listing = "annotations" if rows and "annotator_kind" in rows[0] else "spans"
+    return Page(listing=listing, ids=ids, has_next=bool(cursor), next_id=cursor if all(ids) else "")
+
+
+def _frame_rows(document: dict[str, Any]) -> Iterator[Row]:
     """One row, or a frame as `to_json` writes it by column or by index. The index holds the span's ID."""
-    if not all(memoryview(field)[0] == ord("{") for field in fields.values()):
-        yield _filled(fields)
+    if not all(isinstance(part, dict) for part in document.values()):
+        yield _filled(document)
         return
-    parts = {key: decoded(field, _OBJECT) for key, field in fields.items()}
-    if any(key in parts for key in _ROW_KEYS):
-        indexes = dict.fromkeys(index for cells in parts.values() for index in cells)
-        parts = {index: {column: cells.get(index, NOTHING) for column, cells in parts.items()} for index in indexes}
-    for index, cells in parts.items():
+    by_index = document
+    if any(key in document for key in _ROW_KEYS):
+        indexes = dict.fromkeys(index for cells in document.values() for index in cells)
+        by_index = {index: {column: cells.get(index) for column, cells in document.items()} for index in indexes}
+    for index, cells in by_index.items():
         yield {"span_id": index} | _filled(cells)
 
 
-def _split_rows(fields: dict[str, Raw], data: Raw) -> Iterator[Row]:
+def _split_rows(document: dict[str, Any], data: list[Any]) -> Iterator[Row]:
     """A frame as `to_json(orient="split")` writes it."""
-    columns = shaped(fields["columns"], list[str]) or []
-    indexes = iter(shaped(fields.get("index", NOTHING), list[object]) or ())
-    for cells in shaped(data, list[list[Raw]]) or ():
+    columns = shaped(document["columns"], list[str]) or []
+    indexes = iter(shaped(document.get("index"), list[object]) or ())
+    for cells in shaped(data, list[list[object]]) or ():
         yield {"span_id": next(indexes, "")} | _filled(dict(zip(columns, cells, strict=False)))
 
 
-def _filled(cells: dict[str, Raw]) -> Row:
-    return {key: value for key, cell in cells.items() if (value := value_of(cell)) is not None}
+def _filled(cells: dict[str, Any]) -> Row:
+    return {key: cell for key, cell in cells.items() if cell is not None}
