@@ -36,24 +36,41 @@ def files_under(
     `EvidenceError` for a folder that cannot be read.
     """
     seen: set[str] = set()
+    places = {os.fspath(folder): _Place(folder, os.path.realpath(folder), prefix)}
     with os_errors():
         for current, subfolders, names in os.walk(folder, onerror=_raise, followlinks=True):
-            real_path = os.path.realpath(current)  # not the inode number, which is 0 throughout some file systems
-            if real_path in seen:
+            here = places.pop(current)
+            if here.real_path in seen:  # not the inode number, which is 0 throughout some file systems
                 subfolders.clear()
                 continue
-            seen.add(real_path)
+            seen.add(here.real_path)
             subfolders[:] = sorted(filter(enters, subfolders))
-            here = Path(current)
-            shown_folder = prefix + "".join(f"{part}/" for part in here.relative_to(folder).parts)
-            for name in sorted(filter(takes, names)):
-                path = here / name
-                try:
-                    status = path.stat()
-                except FileNotFoundError:  # a link that leads nowhere
-                    continue
-                if stat.S_ISREG(status.st_mode):
-                    yield File(path, printable(shown_folder + name), status.st_size)
+            places |= {os.path.join(current, name): here.below(name) for name in subfolders}  # noqa: PTH118
+            yield from here.files(sorted(filter(takes, names)))
+
+
+class _Place(NamedTuple):
+    """A folder of the walk. Its paths follow from its parent's, which is much quicker than resolving each anew."""
+
+    path: Path
+    real_path: str
+    shown: str
+
+    def below(self, name: str) -> "_Place":
+        real_path = os.path.join(self.real_path, name)  # noqa: PTH118
+        if os.path.islink(real_path):  # noqa: PTH114
+            real_path = os.path.realpath(real_path)
+        return _Place(self.path / name, real_path, f"{self.shown}{name}/")
+
+    def files(self, names: list[str]) -> Iterator[File]:
+        for name in names:
+            path = self.path / name
+            try:
+                status = path.stat()
+            except FileNotFoundError:  # a link that leads nowhere
+                continue
+            if stat.S_ISREG(status.st_mode):
+                yield File(path, printable(self.shown + name), status.st_size)
 
 
 def in_batches(files: list[File], least_bytes: int) -> Iterator[list[File]]:
