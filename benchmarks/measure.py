@@ -50,11 +50,16 @@ def cpu_ratio(name: str, ours: Sequence[str], baseline: Sequence[str], target: f
     return Figure(f"{name}: processor time over the baseline's", own / other, "times", target)
 
 
+def children_cpu_seconds() -> float:
+    """The processor time of all the processes that have ended so far, with their workers."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def _cpu_seconds(argv: Sequence[str]) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    before = children_cpu_seconds()
     run(argv)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return children_cpu_seconds() - before
 
 
 def against(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from measure import ROUNDS, Figure, command, run
+from measure import ROUNDS, Figure, children_cpu_seconds, command, run
 from terminal import Terminal
 from workload import Evidence
 
@@ -24,6 +24,8 @@ _BROWSING = (
 _BREACHES = (
     ("open Checks, every task in breach", "2", "Own code"),
     ("open the tasks behind a breach", "\r", "behind gate.runtime-caps"),
+    ("open Spend", "5", "By model"),
+    ("decide the segments by day", "b\x1b[B\r6", "Overall"),
     ("open Label", "4", "100,000 labelled"),
     ("move in Label", _RIGHT, "task-000001  acceptable"),
     ("save a label", "n", "Saved task 2 as no"),
@@ -36,6 +38,7 @@ def review(folder: Path) -> Iterator[Figure]:
     yield from _drive("bundle", bundle, _BROWSING)
     breached = Evidence(_TASKS, max_calls_per_task=1).write_folder(folder / "breached")
     yield from _drive("CSV folder", breached, _BREACHES)
+    yield _processor_time("CSV folder", breached)
 
 
 def labelling(folder: Path) -> Iterator[Figure]:
@@ -57,6 +60,21 @@ def labelling(folder: Path) -> Iterator[Figure]:
     yield Figure("the same while the bounds are being updated", 1000 * median(hurried), "ms", 100)
     yield Figure("key to the label on disk", 1000 * saved, "ms")
     yield Figure("key to the new bounds", 1000 * bounds, "ms")
+
+
+def _processor_time(name: str, path: Path) -> Figure:
+    """The least of several runs in turns. Other work on the machine changes it far less than it does the wall time."""
+    evaluated, reviewed = [], []
+    for _ in range(ROUNDS):
+        before = children_cpu_seconds()
+        run(command("evaluate", path))
+        evaluated.append(children_cpu_seconds() - before)
+        with Terminal(path) as terminal:
+            terminal.seconds_until(_FIRST_SCREEN)
+            reviewed.append(terminal.cpu_seconds_at_exit())
+    return Figure(
+        f"{name}: first screen over evaluate, in processor time", min(reviewed) / min(evaluated), "times", 1.5
+    )
 
 
 def _drive(name: str, path: Path, steps: tuple[tuple[str, str, str], ...]) -> Iterator[Figure]:

@@ -5,10 +5,11 @@ import pty
 import re
 import subprocess
 import termios
+from contextlib import suppress
 from select import select
 from time import perf_counter
 
-from measure import ENVIRONMENT, command
+from measure import ENVIRONMENT, children_cpu_seconds, command
 
 _CODES = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]")
 _GIVE_UP_SECONDS = 60
@@ -35,6 +36,15 @@ class Terminal:
         self._process.kill()
         self._process.wait()
         os.close(self._master)
+
+    def cpu_seconds_at_exit(self) -> float:
+        """Quit, and give the processor time that the app took, with its workers."""
+        before = children_cpu_seconds()
+        os.write(self._master, b"q")
+        while self._process.poll() is None:
+            with suppress(OSError):  # the app has closed its end
+                self._read(0.05)
+        return children_cpu_seconds() - before
 
     def seconds_until(self, text: str) -> float:
         """From the start, or the last keys, until this text is drawn. Raises `TimeoutError` if it never is."""

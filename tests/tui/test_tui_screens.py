@@ -9,7 +9,7 @@ from builders import ROOT, evidence, outcome, write_folder, write_json
 SUPPORT, STUDY = ROOT / "examples/support", ROOT / "examples/compute-frontier"
 TOURS = {
     "evidence": (SUPPORT, {"decision": "", "checks": "2", "tasks": "3", "task": "enter", "label": "escape 4"}),
-    "study": (STUDY, {"frontier": "", "transitions": "2", "arm": "1 enter", "help": "?"}),
+    "study": (STUDY, {"frontier": "", "transitions": "2", "two-runs": "enter", "arm": "escape 1 enter", "help": "?"}),
     "results": (ROOT / "examples/model-switch/results.csv", {"choice": "", "frontier": "enter", "warnings": "w"}),
 }
 

@@ -3,13 +3,13 @@
 import asyncio
 import os
 import re
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from unittest.mock import patch
 
 from textual import events
 
 from ae_cli.arguments.parser import build_parser
-from ae_cli.commands.review import app_for
+from ae_cli.commands.review import app_for, review_for
 
 WIDE = (140, 45)
 HOSTILE = "[/x]\x1b[2J\u202e\u6f22[b]"
@@ -109,11 +109,11 @@ def reviewing(*words, size=(80, 24), checks=None, wait=True, colour=True):
     """A user in front of `review` with these words."""
     args = build_parser().parse_args(["review", *map(str, words)])
     args.checks = checks
-    with asyncio.Runner() as loop:
+    with closing(review_for(args)) as review, asyncio.Runner() as loop:
         with patch.dict(os.environ, NO_COLOR="1"):
             if colour:
                 del os.environ["NO_COLOR"]
-            app = app_for(args)
+            app = app_for(review)
         app.animation_level, app.theme = "none", "textual-dark"
         session = app.run_test(size=size)
         user = User(loop.run(session.__aenter__()), loop)

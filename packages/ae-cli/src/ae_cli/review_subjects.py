@@ -1,44 +1,73 @@
 """Hands the terminal app the functions of `review`, as the subjects that it shows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from ae_kernel import AssuranceCase, EvidenceBundle
-from ae_tui.subjects import Choice, Choices, Evidence, LabelDesk, Subject
+from ae_adapters.parquet.recognition import is_parquet
+from ae_tui.subjects import Breakdowns, Choice, Choices, Evidence, LabelDesk, Spend, Subject
 from agent_economics.commands.review import Found, Review
 from agent_economics.errors import within_means
+from agent_economics.reviewing.opened import Opened
+from agent_economics.reviewing.running_outline import RunningOutline
 from agent_economics.workspace.running_decision import RunningDecision
+
+_TO_LABEL_PARQUET = (
+    "Labels cannot be saved to Parquet. To label here, export the outcomes as outcomes.csv into the evidence folder. "
+    "The traces can stay Parquet."
+)
 
 
 @within_means()
 def subject_at(paths: Sequence[Path], review: Review) -> Subject:
     """One path of any kind, or several files of results. Raises `EvidenceError` if there is nothing to show."""
     kind = review.kind_at(paths)
+    if paths == review.paths:  # in a folder of several things, a flag applies to those that it fits
+        review.check_flags(kind)
     if kind == "plan":
         return review.study(paths[0])
     if kind == "results":
         return _results(paths, review)
     if kind == "folder":
         return Choices("Which do you want to review?", [_choice(found, review) for found in review.contents(paths[0])])
-    case, bundle = review.decision(paths[0])
-    outcomes = review.outcomes_file(paths[0])
-    return Evidence(case, bundle, partial(_desk, review, paths[0], outcomes, case, bundle) if outcomes else None)
+    return _read(review, paths[0], review.by)
 
 
-def _desk(
-    review: Review,
-    path: Path,
-    outcomes: Path,
-    case: AssuranceCase,
-    bundle: EvidenceBundle | None,
-    earlier: LabelDesk | None,
-) -> LabelDesk:
-    labelling = review.labelling(outcomes, bundle, earlier.labelling if earlier else None)
-    content = earlier.content if earlier else review.content(path, labelling.task_ids)
+@within_means()
+def _read(review: Review, path: Path, by: tuple[str, ...]) -> Evidence:
+    return _evidence(review, review.decision(path, by))
+
+
+def _evidence(review: Review, opened: Opened) -> Evidence:
+    read = partial(_read, review, opened.path)
+
+    def loader(by: tuple[str, ...]) -> Callable[[], Evidence]:
+        return (lambda: _evidence(review, opened.regrouped(by))) if opened.can_regroup(by) else partial(read, by)
+
+    is_held = opened.stored is None
+    spend = (lambda: Spend(*opened.spend())) if is_held else None
+    outcomes = review.outcomes_file(opened.path)
+    return Evidence(
+        opened.case,
+        opened.bundle,
+        partial(_desk, review, opened, outcomes) if outcomes else None,
+        breakdowns=Breakdowns(
+            by=opened.by, names=opened.names, of_tasks=opened.names_of_tasks, read=read, loader=loader, spend=spend
+        ),
+        with_events=None if is_held else opened.with_events,
+        no_labelling=_TO_LABEL_PARQUET if is_parquet(opened.outcomes) else "",
+    )
+
+
+def _desk(review: Review, opened: Opened, outcomes: Path, earlier: LabelDesk | None) -> LabelDesk:
+    case, bundle = opened.case, opened.bundle
+    labelling = review.labelling(outcomes, opened, earlier.labelling if earlier else None)
+    content = earlier.content if earlier else review.content(opened.path, labelling.task_ids)
     if bundle is None or not labelling.is_sample:
         return LabelDesk(labelling=labelling, content=content, case=case, decide=None)
-    running = RunningDecision(bundle, case, review.checks, labelling)
+    running = (
+        RunningOutline(opened, labelling) if opened.stored else RunningDecision(bundle, case, review.checks, labelling)
+    )
     case = running.after(labelling.edits()) if running.is_behind else case
     return LabelDesk(labelling=labelling, content=content, case=case, decide=running.after)
 

@@ -1,6 +1,6 @@
 """The decision on a sample while it is being labelled, without costing every task again for each label."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -12,6 +12,7 @@ from ae_kernel.costing.costs import Ledger
 from ae_kernel.engine import judged, with_standing
 from ae_kernel.errors import varied_first
 from ae_kernel.evidence.bundle import EvidenceBundle
+from ae_kernel.evidence.records import TaskEvidence
 from ae_kernel.sampling.sample import Sample
 from ae_kernel.sampling.standing import ceiling_problems
 
@@ -39,11 +40,14 @@ class RunningCase:
         return case
 
     def _from_changes(self, bundle: EvidenceBundle) -> AssuranceCase | None:
-        """It is `None` once every task is labelled."""
+        versions = enumerate(zip(bundle.tasks, self._bundle.tasks, strict=True))
+        return self.with_tasks(bundle, {position: task for position, (task, before) in versions if task is not before})
+
+    def with_tasks(self, bundle: EvidenceBundle, tasks_at: Mapping[int, TaskEvidence]) -> AssuranceCase | None:
+        """The case with other tasks at these positions, or `None` once every task is labelled. No doubt is weighed."""
         assert bundle.policy.sampling is not None
         ledger = Ledger(bundle.rates, bundle.policy, bundle.places.rates)
-        versions = enumerate(zip(bundle.tasks, self._bundle.tasks, strict=True))
-        changed = {position: ledger.cost(task) for position, (task, before) in versions if task is not before}
+        changed = {position: ledger.cost(task) for position, task in tasks_at.items()}
         tasks = tuple([changed.get(position, cost) for position, cost in enumerate(self._case.tasks)])
         of_prices = [doubt for doubt in self._case.doubts if doubt not in self._bundle.provenance.doubts]
         lasting = [problem for problem in self._case.problems if problem.code in _WHATEVER_THE_LABELS]

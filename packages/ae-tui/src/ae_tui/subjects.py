@@ -6,15 +6,21 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters.tracing.content import TaskContent
+from ae_adapters.tracing.usage import Usage
 from ae_adapters.workspace.labelling import Edits, Labelling
 from ae_frontier import FrontierCase
 from ae_frontier.case import Arm
 from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, EvidenceBundle, EvidenceError
+from ae_kernel.costing.costs import CostBasis, TaskCost
 from ae_kernel.errors import problems_of
 from ae_kernel.explaining.explain import explained
 from ae_kernel.sampling.standing import MORE_LABELS
 
 _QUICK_TASKS = 2000
+
+Names = tuple[str, ...]
+WithEvents = Callable[[TaskCost], TaskCost]
+"""Fetches the events of a task that was decided without keeping them. It may raise `EvidenceError`."""
 
 
 class LabelDesk(Struct, frozen=True, kw_only=True):
@@ -28,6 +34,28 @@ class LabelDesk(Struct, frozen=True, kw_only=True):
     """For a sample, what `evaluate` says once these edits are saved."""
 
 
+class Spend(Struct, frozen=True):
+    """A report of `usage --by`, and for each of its groups the tasks that have a call in it."""
+
+    usage: Usage
+    task_ids: list[set[str]]
+
+
+class Breakdowns(Struct, frozen=True, kw_only=True):
+    """What the evidence is broken down by, and how to get it by any other of its `names`."""
+
+    by: Names
+    names: list[str]
+    of_tasks: list[str]
+    """Those names that make segments."""
+    read: "Callable[[Names], Evidence]"
+    """It reads the files again."""
+    loader: "Callable[[Names], Callable[[], Evidence]]"
+    """Gives the quickest way. One that reads the files again does not keep the old evidence in memory."""
+    spend: Callable[[], Spend] | None
+    """There is none for evidence too large to hold. It may raise `EvidenceError`."""
+
+
 class Evidence(Struct, frozen=True):
     """One decision. `labelling` opens its `outcomes.csv`, if it has one; that may raise `EvidenceError`."""
 
@@ -36,6 +64,10 @@ class Evidence(Struct, frozen=True):
     bundle: EvidenceBundle | None
     labelling: Callable[[LabelDesk | None], LabelDesk] | None = None
     """It is given the desk of the last load, if any, whose changes can then still be undone."""
+    breakdowns: Breakdowns | None = None
+    with_events: WithEvents | None = None
+    no_labelling: str = ""
+    """What to do in order to label, if the outcomes are in a file that takes no labels."""
 
     @property
     def awaits_labels(self) -> bool:
@@ -44,12 +76,21 @@ class Evidence(Struct, frozen=True):
         if self.labelling is None or self.bundle is None or self.bundle.policy.sampling is None:
             return False
         if case.sampling is None:
-            return any(task.outcome.acceptable is None for task in self.bundle.tasks)
+            return not self.bundle.tasks or any(task.outcome.acceptable is None for task in self.bundle.tasks)
         return any(problem.code in (MORE_LABELS, "stale-label") for problem in case.problems)
 
     def whole_case(self) -> AssuranceCase:
         """The case as `evaluate` gives it."""
         return replace(self.case, evidence_digest=self.bundle.digest if self.bundle else None)
+
+
+class SomeTasks(Struct, frozen=True):
+    """The tasks of one segment or group. `why` goes on from their number, as in `of the segment billing`."""
+
+    tasks: Sequence[TaskCost]
+    why: str
+    basis: CostBasis | None
+    with_events: WithEvents | None
 
 
 class Choice(Struct, frozen=True):
@@ -68,7 +109,7 @@ class Choices(Struct, frozen=True):
     choices: list[Choice]
 
 
-Subject = Evidence | FrontierCase | Arm | Choices
+Subject = Evidence | FrontierCase | Arm | Choices | SomeTasks
 
 
 def with_explanation(subject: Subject, checks: Sequence[CheckSpec] | None, however_long: bool = False) -> Subject:

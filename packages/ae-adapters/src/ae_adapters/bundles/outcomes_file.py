@@ -46,6 +46,16 @@ def read_outcomes_file(path: Readable, options: ReadOptions) -> OutcomesFile:
     return found
 
 
+def own_column_names(path: Readable, options: ReadOptions) -> list[str]:
+    """The headers of the user's own columns, without reading a row. Raises `EvidenceError`."""
+    if isinstance(path, Path) and is_parquet(path):
+        require_pyarrow(path)
+        from ae_adapters.parquet.table import ParquetTable
+
+        return list(ParquetTable(path, csv_source.OUTCOMES, options).own_columns)
+    return list(own_columns(outcomes_sheet(read_bytes(path, options.max_input_bytes), path, options)))
+
+
 def own_columns(sheet: Sheet) -> dict[str, int]:
     """The index of each column that is no field and no helper, by its header."""
     taken = set(sheet.columns.values())

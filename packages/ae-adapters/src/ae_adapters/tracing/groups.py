@@ -76,9 +76,7 @@ class Priced(Struct, kw_only=True):
 
 def grouped(traces: Traces, priced: Priced, grouping: Grouping) -> tuple[list[Group], Breakdown]:
     """The groups, in order of time if the first name is a period, and else the dearest first."""
-    keys: list[Key] = list(
-        zip(*(_values(name, priced.events, traces, grouping.zone) for name in grouping.names), strict=True)
-    )
+    keys = _keys(priced.events, traces, grouping)
     members: dict[Key, list[int]] = defaultdict(list)
     for position, key in enumerate(keys):
         members[key].append(position)
@@ -92,12 +90,24 @@ def grouped(traces: Traces, priced: Priced, grouping: Grouping) -> tuple[list[Gr
     return [group for group, _ in rows], breakdown
 
 
+def task_ids_by_key(traces: Traces, grouping: Grouping) -> dict[Key, set[str]]:
+    """The tasks that have a call in each group."""
+    task_ids = defaultdict(set)
+    for key, event in zip(_keys(traces.events, traces, grouping), traces.events, strict=True):
+        task_ids[key].add(event.task_id)
+    return task_ids
+
+
 def days_of(events: Sequence[TraceEvent], zone: tzinfo) -> list[date | None]:
     """The day of each event in this zone."""
     times = map(attrgetter("timestamp"), events)
     if zone is UTC:  # which every event's time is in
         return [time.date() if time else None for time in times]
     return [day_of(time, zone) for time in times]
+
+
+def _keys(events: list[TraceEvent], traces: Traces, grouping: Grouping) -> list[Key]:
+    return list(zip(*(_values(name, events, traces, grouping.zone) for name in grouping.names), strict=True))
 
 
 def _values(name: str, events: list[TraceEvent], traces: Traces, zone: tzinfo) -> Iterable[str | None]:

@@ -154,12 +154,16 @@ def add_attributes(parser: ArgumentParser, purpose: str) -> None:
 def add_workers(parser: ArgumentParser) -> None:
     """Where Parquet evidence is worked on."""
     group = parser.add_argument_group("Parquet evidence")
-    group.add_argument(
-        "--scratch", type=Path, metavar="DIR", help="where to keep scratch files (default: the system's)"
-    )
+    add_scratch(group)
     group.add_argument(
         "--scheduler", metavar="ADDRESS", help="do the work on this Dask cluster, such as tcp://HOST:8786"
     )
+
+
+def add_scratch(parser: ArgumentParser | _ArgumentGroup) -> None:
+    """Where Parquet evidence is sorted."""
+    about = "where to keep the scratch files of Parquet evidence (default: the system's)"
+    parser.add_argument("--scratch", type=Path, metavar="DIR", help=about)
 
 
 def add_pins(parser: ArgumentParser, *kinds: str) -> None:

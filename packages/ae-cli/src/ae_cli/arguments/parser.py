@@ -174,7 +174,7 @@ def _label(parser: ArgumentParser) -> None:
 
 def _review(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="+", type=Path, metavar="PATH", help="evidence, a plan, results, or a folder of such things")
+    add("paths", nargs="+", type=Path, metavar="PATH", help="evidence, a plan, runs or results to compare, or a folder")
     add(
         "--source",
         action="append",
@@ -183,9 +183,12 @@ def _review(parser: ArgumentParser) -> None:
         metavar="PATH",
         help="the trace export whose tasks to show while labelling",
     )
-    add("--reference", metavar="ARM", help="for results: the configuration in use (default: ask)")
+    add("--reference", metavar="ARM", help="for a comparison: the configuration in use (default: ask)")
     study_flags.add_question(parser)
     study_flags.add_pairing(parser)
+    study_flags.add_drop(parser)
+    flags.add_comparisons(parser)
+    flags.add_scratch(parser)
     flags.add_parts(parser.add_argument_group("evidence", "A flag replaces that part."))
     flags.add_assume(parser)
     flags.add_accept(parser)

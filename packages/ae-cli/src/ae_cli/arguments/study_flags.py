@@ -27,13 +27,7 @@ def frontier(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="where to write the report, as Markdown, JSON, SVG and HTML",
     )
-    parser.add_argument(
-        "--drop",
-        action="append",
-        default=[],
-        metavar="ARM",
-        help="leave out a candidate that was stopped. It may repeat",
-    )
+    add_drop(parser)
     flags.add_pins(parser, "contract", "plan")
     flags.add_accept(parser)
     flags.add_reading(parser)
@@ -71,6 +65,12 @@ def add_question(parser: ArgumentParser) -> None:
         metavar="USD",
         help="the price of an hour of work, so that a human_minutes column counts as a cost",
     )
+
+
+def add_drop(parser: ArgumentParser) -> None:
+    """The candidates of a study that were stopped."""
+    about = "leave out a candidate that was stopped. It may repeat"
+    parser.add_argument("--drop", action="append", default=[], metavar="ARM", help=about)
 
 
 def add_pairing(parser: ArgumentParser) -> None:

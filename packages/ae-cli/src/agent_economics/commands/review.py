@@ -3,6 +3,8 @@
 import os
 import shlex
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Unpack
 
@@ -10,25 +12,32 @@ from msgspec import Struct
 
 from ae_adapters import results
 from ae_adapters.bundles.loading import FILE_NAMES
+from ae_adapters.parquet.recognition import is_parquet
 from ae_adapters.system.files import os_errors
+from ae_adapters.system.folders import files_under, given_file
 from ae_adapters.tracing.content import TaskContent
+from ae_adapters.tracing.traces import Progress, no_progress
 from ae_adapters.workspace.labelling import Labelling
 from ae_adapters.workspace.outcome_sheet import OutcomeSheet
 from ae_frontier import FrontierCase
 from ae_frontier.from_results.compare import Question
-from ae_kernel import AssuranceCase, ContractError, EvidenceBundle, EvidenceError
-from ae_kernel.engine import judged, refused
+from ae_kernel import EvidenceError
 from ae_kernel.sampling.order import in_sample_order
 from agent_economics.commands import compare, frontier
-from agent_economics.errors import within_means
+from agent_economics.deciding.question import question_of
 from agent_economics.inputs.arms import Pairs, read_arms
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput
 from agent_economics.inputs.kinds import kind_of
+from agent_economics.inputs.reading import names
 from agent_economics.inputs.values import stated
+from agent_economics.reviewing.opened import Opened, Terms
+from agent_economics.reviewing.workplace import Workplace
 from agent_economics.workspace.task_contents import TaskContents
 
 _DEPTH = 3
+_LARGE_BYTES = 4 * 1024**2
+_KINDS = {"evidence": "one evidence folder or bundle", "plan": "a planned study", "results": "a comparison"}
 
 
 class Found(Struct, frozen=True):
@@ -47,6 +56,11 @@ class Review:
         paths: Sequence[Path],
         *,
         source: Sequence[Path] = (),
+        by: Sequence[str] = (),
+        timezone: str | None = None,
+        previous: Path | None = None,
+        scratch: Path | None = None,
+        drop: Sequence[str] = (),
         reference: str | None = None,
         pair_by: str | None = None,
         paired_only: bool = False,
@@ -57,7 +71,13 @@ class Review:
         **evidence: Unpack[EvidenceArguments],
     ) -> None:
         self.paths, self.reference, self.checks = paths, reference, checks_of(checks)
-        self._sources, self._arguments = source, evidence
+        self._sources, self._drop = source, names(drop)
+        question = question_of(by, timezone, previous=previous)
+        self.by = question.breakdown.names
+        self._workplace = Workplace(scratch)
+        arguments = evidence.copy()
+        arguments["task_unit"] = None  # it is for the export whose content is shown
+        self._deciding = Terms(arguments=arguments, checks=self.checks, question=question, workplace=self._workplace)
         self._pairs = Pairs(by=pair_by, only=paired_only)
         self._given = EvidenceInput(paths[0], evidence)
         self._terms = stated(
@@ -69,6 +89,29 @@ class Review:
             with os_errors(path.name):
                 path.stat()
 
+    def close(self) -> None:
+        """Remove any scratch files."""
+        self._workplace.close()
+
+    @contextmanager
+    def telling(self, progress: Progress) -> Iterator[None]:
+        """Long work within the block tells how far it has come."""
+        self._workplace.progress = progress
+        try:
+            yield
+        finally:
+            self._workplace.progress = no_progress
+
+    def is_large(self) -> bool:
+        """Whether the paths are one thing to open, with so many bytes that several processes may read it sooner."""
+        try:
+            kind = self.kind_at(self.paths)
+            paths = [path.parent if kind == "plan" and path.is_file() else path for path in self.paths]
+            files = chain.from_iterable(files_under(path) if path.is_dir() else [given_file(path)] for path in paths)
+            return kind != "folder" and any(size >= _LARGE_BYTES for size in accumulate(file.size for file in files))
+        except (EvidenceError, OSError):  # opening it will say what is wrong
+            return False
+
     def kind_at(self, paths: Sequence[Path]) -> str:
         """`plan`, `results`, `folder` (of several things) or `evidence`."""
         kind = "results" if len(paths) > 1 else kind_of(paths[0])
@@ -77,6 +120,18 @@ class Review:
         if kind is None and self.reference and results.recognises(paths[0]):
             return "results"
         return "folder" if kind is None and paths[0].is_dir() else "evidence"
+
+    def check_flags(self, kind: str) -> None:
+        """Raises `EvidenceError` for a flag that would have no effect on this kind of thing."""
+        meant_for = {
+            "--by": ("evidence", self.by),
+            "--previous": ("evidence", self._deciding.question.previous),
+            "--drop": ("plan", self._drop),
+        }
+        for flag, (own_kind, is_given) in meant_for.items():
+            if is_given and kind not in (own_kind, "folder"):
+                problem = f"is for {_KINDS[own_kind]}, and this is {_KINDS[kind]}"
+                raise EvidenceError(code="flag-does-not-apply", where=flag, problem=problem, fix="Leave it out.")
 
     def contents(self, folder: Path) -> list[Found]:
         """What the folder offers. Raises `EvidenceError` if that is nothing."""
@@ -87,20 +142,13 @@ class Review:
             raise EvidenceError(code="nothing-to-read", where=where, problem="holds nothing to review", fix=fix)
         return found
 
-    def decision(self, path: Path) -> tuple[AssuranceCase, EvidenceBundle | None]:
-        """The case of `evaluate` but for its digest, which takes a while, and the bundle if it can be read."""
-        arguments = self._arguments.copy()
-        arguments["task_unit"] = None  # it is for the export whose content is shown
-        try:
-            with within_means():
-                bundle = EvidenceInput(path, arguments).load()
-                return judged(bundle, self.checks), bundle
-        except (EvidenceError, ContractError) as error:
-            return refused(error, self.checks), None
+    def decision(self, path: Path, by: tuple[str, ...]) -> Opened:
+        """The evidence, decided as by `evaluate --by`."""
+        return Opened(path, self._deciding, by)
 
     def study(self, plan: Path) -> FrontierCase:
         """The case of `frontier`, with each arm's tasks."""
-        return frontier.decide(plan, self.checks, self._given.options, self._given.accept, keep_tasks=True)
+        return frontier.decide(plan, self.checks, self._given.options, self._given.accept, self._drop, keep_tasks=True)
 
     def arms(self, paths: Sequence[Path]) -> list[str]:
         """The arms in these results. Raises `EvidenceError`."""
@@ -116,18 +164,18 @@ class Review:
     def outcomes_file(self, path: Path) -> Path | None:
         """The file that takes the labels of this evidence, if it has one."""
         file: Path = self._given.parts.get("outcomes", path / FILE_NAMES["outcomes"])
-        return file if file.is_file() else None
+        return file if file.is_file() and not is_parquet(file) else None
 
-    def labelling(self, outcomes: Path, bundle: EvidenceBundle | None, earlier: Labelling | None = None) -> Labelling:
-        """The file, open for labels, in the sample order if the bundle has one. Raises `EvidenceError`.
+    def labelling(self, outcomes: Path, opened: Opened, earlier: Labelling | None = None) -> Labelling:
+        """The file, open for labels, in the sample order if the evidence has one. Raises `EvidenceError`.
 
         An `earlier` pass goes on, unless someone else has changed the file.
         """
         goes_on = earlier is not None and earlier.sheet.is_current()
         labelling = earlier if earlier and goes_on else Labelling(OutcomeSheet(outcomes, self._given.options))
         order = None
-        if bundle is not None and bundle.policy.sampling is not None:
-            order = in_sample_order([task.task_id for task in bundle.tasks], bundle.policy.sampling.seed)
+        if opened.bundle is not None and (sampling := opened.bundle.policy.sampling) is not None:
+            order = in_sample_order(opened.task_ids, sampling.seed)
         labelling.follow(order)
         return labelling
 

@@ -13,10 +13,11 @@ from ae_adapters.tracing.attributes import AGENT
 from ae_adapters.tracing.exports import add_own_columns, read_export, read_rates, require_attributes
 from ae_adapters.tracing.groups import OF_CALLS, Grouping
 from ae_adapters.tracing.selection import Selection, selected
-from ae_adapters.tracing.traces import Progress, no_progress
+from ae_adapters.tracing.traces import Progress, Traces, no_progress
 from ae_adapters.tracing.usage import Prices, Usage, summarise
 from ae_kernel import EvidenceError
 from ae_kernel.costing.pricing import PriceList
+from ae_kernel.evidence.records import RateCard
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted
 from agent_economics.errors import within_means
@@ -99,15 +100,20 @@ def _summarised(
     add_own_columns(traces, exports, options)
     of_tasks = [name for name in options.attributes if name != AGENT or traces.agents is None]
     require_attributes(traces, of_tasks, "--by", OF_CALLS if AGENT in of_tasks else (*OF_CALLS, AGENT))
-    card = own_card if given_card is None else given_card
+    traces, prices = priced_by(traces, own_card if given_card is None else given_card, rates, grouping)
+    if selection:
+        traces, selection = selected(traces, selection, grouping.zone)
+    return replace(summarise(traces, prices, grouping), selection=selection)
+
+
+def priced_by(
+    traces: Traces, card: RateCard | None, file: Readable | None, grouping: Grouping
+) -> tuple[Traces, Prices]:
+    """The traces and their prices: those of the card, which may come from a `file` of its own, or else list prices."""
     if card is None:
         from agent_economics.list_prices import list_prices, split_by_host
 
         traces, hosts = split_by_host(traces)
-        prices = list_prices(hosts, keeps_rates=bool(grouping.names))
-    else:
-        name = rates.name if rates else "the evidence's rate card"
-        prices = Prices(name=name, cost_usd=PriceList(card).cost_usd, rate_of=lambda event: card.get(event.model))
-    if selection:
-        traces, selection = selected(traces, selection, grouping.zone)
-    return replace(summarise(traces, prices, grouping), selection=selection)
+        return traces, list_prices(hosts, keeps_rates=bool(grouping.names))
+    name = file.name if file else "the evidence's rate card"
+    return traces, Prices(name=name, cost_usd=PriceList(card).cost_usd, rate_of=lambda event: card.get(event.model))

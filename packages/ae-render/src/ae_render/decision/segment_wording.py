@@ -1,8 +1,10 @@
 """What the segments of a decision show, in the words that every report and screen uses."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from ae_adapters.breakdowns.periods import PERIODS
 from ae_kernel import AssuranceCase, Decision
 from ae_kernel.comparing.records import Segment
 from ae_kernel.comparing.segments import BEST_FIRST
@@ -29,6 +31,12 @@ class SegmentRow(NamedTuple):
 def title(case: AssuranceCase) -> str:
     """Such as `By queue and month`."""
     return f"By {' and '.join(case.segmentation.names)}" if case.segmentation else ""
+
+
+def zone(case: AssuranceCase) -> str:
+    """What follows the title if segments are periods, such as ` (UTC)`."""
+    split = case.segmentation
+    return f" ({split.timezone})" if split and set(split.names) & set(PERIODS) else ""
 
 
 def name_of(segment: Segment) -> str:
@@ -73,10 +81,15 @@ def tally(case: AssuranceCase) -> str:
 
 def notes(case: AssuranceCase) -> list[str]:
     """What a reader needs to weigh the segments."""
+    return notes_on(case.segments)
+
+
+def notes_on(segments: Sequence[Segment]) -> list[str]:
+    """What a reader needs to weigh these segments."""
     lines = []
-    if any(segment.small for segment in case.segments):
+    if any(segment.small for segment in segments):
         lines.append("A small segment has so few tasks that chance may have made its decision.")
-    if any(segment.sampling for segment in case.segments):
+    if any(segment.sampling for segment in segments):
         lines.append(
             "Each segment is estimated from its own labels, in the sample order. Its confidence is its own, and not "
             "simultaneous: among many segments, expect some to be wrong."
@@ -96,6 +109,13 @@ def row(segment: Segment) -> SegmentRow:
     return SegmentRow(
         name_of(segment), f"{len(segment.task_ids):,}", _decision(segment), rate, unit, net, _remark(segment)
     )
+
+
+def cost(segment: Segment) -> str:
+    """The effective cost of all its tasks. An estimate is marked with `~`."""
+    if segment.metrics is None:
+        return "unknown"
+    return ("~" if segment.sampling else "") + usd(segment.metrics.total_effective_cost_usd)
 
 
 def _decision(segment: Segment) -> str:

@@ -43,8 +43,8 @@ def group_section(groups: Sequence[Group], breakdown: Breakdown, tasks: int) -> 
     )
 
 
-def group_table(groups: Sequence[Group], breakdown: Breakdown, tasks: int) -> GroupTable:
-    """The dearest groups, or the latest periods, with one row for all the others."""
+def group_table(groups: Sequence[Group], breakdown: Breakdown, tasks: int, whole: bool = False) -> GroupTable:
+    """The dearest groups, or the latest periods, with one row for all the others. A `whole` table has every group."""
     names = breakdown.by
     rows = list(zip(groups, breakdown.cache_costs_usd, strict=True))
     total_usd = fsum(group.known_cost_usd for group in groups)
@@ -54,7 +54,7 @@ def group_table(groups: Sequence[Group], breakdown: Breakdown, tasks: int) -> Gr
 
     in_time = names[0] in PERIODS
     most = _MOST_PERIODS if in_time else SHOWN
-    hidden = len(rows) - most if len(rows) > most + 1 else 0
+    hidden = len(rows) - most if len(rows) > most + 1 and not whole else 0
     shown = rows[hidden:] if in_time else rows[: len(rows) - hidden]
     cells = [[*_labels(row[0]), f"{row[0].tasks:,}", *_figures([row], total_usd)] for row in shown]
     costs_usd = [group.known_cost_usd for group, _ in shown]

@@ -1,5 +1,6 @@
 """What traces cost, in the words that every report uses."""
 
+from ae_adapters.tracing.groups import Group
 from ae_adapters.tracing.selection import Selection
 from ae_adapters.tracing.traces import gap_sentences
 from ae_adapters.tracing.usage import ModelUsage, TaskUsage, Usage
@@ -72,6 +73,20 @@ def model_row(name: str, row: ModelUsage) -> list[str]:
     counts = (row.calls, row.input_tokens, row.output_tokens, row.cache_read_tokens, written)
     known = "unknown" if row.known_cost_usd is None else usd(row.known_cost_usd)
     return [name or "(not named)", *(f"{count:,}" for count in counts), known]
+
+
+def group_calls(group: Group) -> str:
+    """One group's calls and tokens."""
+    failed = f" and {group.failed_model_calls:,} failed" if group.failed_model_calls else ""
+    calls = f"{counted(group.model_calls, 'model call')}{failed}, {counted(group.tool_calls, 'tool call')}"
+    tokens = {
+        "input": group.input_tokens,
+        "output": group.output_tokens,
+        "cache read": group.cache_read_tokens,
+        "cache write": group.cache_write_tokens + group.cache_write_1h_tokens,
+    }
+    used = ", ".join(f"{count:,} {kind}" for kind, count in tokens.items() if count)
+    return f"{calls}. Tokens: {used}." if used else f"{calls}."
 
 
 def task_row(task: TaskUsage) -> list[str]:

@@ -10,7 +10,7 @@ from ae_kernel import AssuranceCase, Baseline
 from ae_kernel.costing.metrics import Metrics
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.sampling.standing import Standing
-from ae_render.decision import explanation_wording, sample_gauges, sample_wording, wording
+from ae_render.decision import change_wording, explanation_wording, sample_gauges, sample_wording, wording
 from ae_render.decision.gauges import Distribution, Gauge, gauges_by_limit
 from ae_tui.widgets import bounds, charts
 from ae_tui.widgets.styled_text import TONES, Drawing, bullet, fitted, heading, line, lines
@@ -41,6 +41,10 @@ class DecisionPane(VerticalScroll):
             yield Drawing(partial(_gates, gauges_by_limit(case)), classes="block")
         if case.metrics and case.baseline:
             yield from self._costs(case.metrics, case.baseline, is_estimate=standing is not None)
+        if case.change and case.change.movers:
+            yield heading(change_wording.TITLE)
+            yield Drawing(partial(_movers, change_wording.rows(case.change)))
+            yield from map(bullet, change_wording.notes(case))
         if case.problems:
             return
         yield heading(explanation_wording.title(case) if case.explanation else "What would lose this SCALE")
@@ -92,6 +96,19 @@ def _gates(rows: list[Gauge], width: int, _: int) -> Content:
             )
         )
     return lines(drawn)
+
+
+def _movers(rows: list[tuple[str, str, str, str]], width: int, _: int) -> Content:
+    def drawn(name: str, before: str, now: str, effect: str) -> str:
+        return (
+            fitted(name, min(width - 42, 40))
+            + fitted(before, 11, True)
+            + fitted(now, 11, True)
+            + fitted(effect, 20, True)
+        )
+
+    header = line((drawn(*change_wording.HEADER[:3], "Effect on net value"), "soft"))
+    return lines([header, *(line(drawn(*row)) for row in rows)])
 
 
 def _split(metrics: Metrics, width: int, _: int) -> Content:

@@ -20,14 +20,14 @@ from ae_tui.widgets.styled_text import line, lines
 
 _HELP = {
     "Everywhere": {
-        "1 to 5, Tab": "Go to a screen, or to the next part of one",
+        "1 to 7, Tab": "Go to a screen, or to the next part of one",
         "Enter, Esc": "Open the row under the cursor; go back",
-        "w": "Read every warning and assumption",
+        "b, w": "Break down by another name; read the warnings",
         "r, x": "Reload the files; export the report",
         "t, ?, q": "Light or dark; this help; quit",
     },
-    "Tasks": {
-        "/": "Filter by ID, or by yes, no or unlabelled",
+    "Tasks, spend and segments": {
+        "/": "Filter by name, by label or by decision",
         "s, S": "Sort by the next column; reverse. Or click a title",
     },
     "Frontier and transitions": {

@@ -18,15 +18,17 @@ from ae_render.frontier import wording as frontier_wording
 from ae_tui.screens.checks_pane import ChecksPane
 from ae_tui.screens.decision_pane import DecisionPane
 from ae_tui.screens.frontier_pane import FrontierPane
+from ae_tui.screens.names import NamesPane
+from ae_tui.screens.segments_pane import SegmentsPane
 from ae_tui.screens.tasks_pane import TasksPane
 from ae_tui.screens.transitions_pane import TransitionsPane
-from ae_tui.subjects import Choice, Choices, Evidence, Subject
+from ae_tui.subjects import Choice, Choices, Evidence, SomeTasks, Subject
 from ae_tui.widgets.styled_text import heading
 from ae_tui.widgets.table import Column, Table
 from ae_tui.widgets.verdict import ProblemsPane, WarningsPane
 
 Panes = dict[str, Callable[[], Widget]]
-WARNINGS = "Warnings"
+SEGMENTS, WARNINGS = "Segments", "Warnings"
 
 
 @dataclass
@@ -60,19 +62,27 @@ def panes_of(subject: Subject) -> Panes:
     """Each read-only screen's title, and how to build it when it is first shown."""
     if isinstance(subject, Choices):
         return {"Open": partial(ChoicePane, subject)}
+    if isinstance(subject, SomeTasks):
+        return {"Tasks": partial(TasksPane, subject.tasks, subject.basis, subject.why)}
     if isinstance(subject, Arm):
-        return (
-            _of_case(subject.case, False)
-            if subject.case
-            else {"Tasks": partial(TasksPane, subject.tasks, subject.basis)}
-        )
+        return _of_case(subject.case) if subject.case else {"Tasks": partial(TasksPane, subject.tasks, subject.basis)}
     if not isinstance(subject, FrontierCase):
-        return _of_case(subject.case, subject.labelling is not None) | {
+        return _of_case(subject.case, subject.labelling is not None, subject.no_labelling) | {
             "Checks": lambda: ChecksPane(subject.whole_case())
         }
     if subject.problems:
         return {"Frontier": partial(ProblemsPane, frontier_wording.summary(subject), subject.problems)}
     return {"Frontier": partial(FrontierPane, subject), "Transitions": partial(TransitionsPane, subject)}
+
+
+def segments_of(subject: Evidence) -> Panes:
+    """The screen of segments, if the tasks could be costed. Until a name is chosen, it offers those that exist."""
+    if subject.breakdowns is None or not subject.case.tasks:
+        return {}
+    if subject.case.segments:
+        return {SEGMENTS: partial(SegmentsPane, subject.case)}
+    names = subject.breakdowns.of_tasks
+    return {SEGMENTS: partial(NamesPane, "An average can hide a part that fails. Decide each segment by", names)}
 
 
 def warnings_of(subject: Subject) -> Panes:
@@ -94,16 +104,18 @@ def report_of(subject: Subject | None) -> AssuranceCase | FrontierCase | None:
 
 def case_of(subject: Subject | None) -> AssuranceCase | FrontierCase | None:
     """What the screens show, if it is a decision."""
-    if subject is None or isinstance(subject, Choices):
+    if subject is None or isinstance(subject, Choices | SomeTasks):
         return None
     return subject if isinstance(subject, FrontierCase) else subject.case
 
 
-def _of_case(case: AssuranceCase, can_label: bool) -> Panes:
+def _of_case(case: AssuranceCase, can_label: bool = False, no_labelling: str = "") -> Panes:
     panes: Panes = {"Decision": partial(DecisionPane, case), "Checks": partial(ChecksPane, case)}
     if case.tasks:
         panes["Tasks"] = partial(TasksPane, case.tasks, case.basis)
     hint = f"Press {len(panes) + 1} to label. " * can_label
+    if no_labelling and any(problem.code in (MORE_LABELS, "unlabelled-task") for problem in case.problems):
+        hint = f"{no_labelling} "
     if [problem.code for problem in case.problems] == [MORE_LABELS]:
         panes["Decision"] = partial(DecisionPane, case, hint)
     elif case.problems:

@@ -17,16 +17,39 @@ from textual.widget import Widget
 from textual.widgets import Footer, Static
 
 from ae_kernel import CheckSpec, EvidenceError
+from ae_kernel.costing.costs import CostBasis, TaskCost
 from ae_tui.screens.dialogs import Export
 from ae_tui.screens.frontier_pane import ShowArm
 from ae_tui.screens.label_pane import Labelled, LabelPane
-from ae_tui.screens.panes import WARNINGS, Chosen, Panes, case_of, panes_of, report_of, warnings_of
-from ae_tui.screens.tasks_pane import ShowTasks, TasksPane
-from ae_tui.subjects import Evidence, LabelDesk, Subject, lacks_explanation, with_explanation
+from ae_tui.screens.names import ChooseNames, NamesChosen
+from ae_tui.screens.panes import (
+    SEGMENTS,
+    WARNINGS,
+    Chosen,
+    Panes,
+    case_of,
+    panes_of,
+    report_of,
+    segments_of,
+    warnings_of,
+)
+from ae_tui.screens.spend_pane import NoSpendPane, SpendPane
+from ae_tui.screens.tasks_pane import ShowPart, ShowTask, ShowTasks, TaskScreen, TasksPane
+from ae_tui.subjects import (
+    Breakdowns,
+    Evidence,
+    LabelDesk,
+    Names,
+    SomeTasks,
+    Spend,
+    Subject,
+    lacks_explanation,
+    with_explanation,
+)
 from ae_tui.widgets.styled_text import line
 from ae_tui.widgets.verdict import ProblemsPane
 
-_LABEL = "Label"
+_LABEL, _SPEND = "Label", "Spend"
 
 
 @dataclass
@@ -62,9 +85,10 @@ class ReviewScreen(Screen[None]):
     """Loads its subject off the main thread, and builds each pane when it is first shown."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(Binding(str(number), f"tab({number})", show=False) for number in range(1, 6)),
+        *(Binding(str(number), f"tab({number})", show=False) for number in range(1, 8)),
         Binding("w", "warnings", show=False),
         Binding("escape", "back", "Back"),
+        Binding("b", "break_down", "Group by"),
         Binding("e", "explain", "Explain"),
         Binding("r", "reload", "Reload"),
         Binding("x", "export", "Export"),
@@ -76,10 +100,13 @@ class ReviewScreen(Screen[None]):
         super().__init__(name=name)
         self._checks = checks
         self._load, self._reloads, self._stale, self._tab = load, reloads, False, ""
+        self._follows_another = False
+        """Whether an earlier subject may be left to free. The search takes long beside a large one that is in use."""
         self.busy = True
         self._subject: Subject | None = None
         self._desk: LabelDesk | None = None
         self._desk_is_current = False
+        self._spend: Spend | None = None
         self._panes: Panes = {}
         self._built: dict[str, Widget] = {}
         self._tabs, self._body = Horizontal(id="tabs"), Container(id="body")
@@ -90,6 +117,7 @@ class ReviewScreen(Screen[None]):
         yield Footer(compact=True)
 
     async def on_mount(self) -> None:
+        self._follows_another = self._reloads and len(self.app.screen_stack) > 2
         await self._read()
 
     @property
@@ -97,12 +125,17 @@ class ReviewScreen(Screen[None]):
         """Whether the Label pane is still working out what the last labels show."""
         return any(pane.standing.is_behind for pane in self.query(LabelPane))
 
+    @property
+    def _breakdowns(self) -> Breakdowns | None:
+        return self._subject.breakdowns if isinstance(self._subject, Evidence) else None
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         allowed = {
             "back": len(self.app.screen_stack) > 2,
             "reload": self._reloads and not self.busy,
             "export": not self.busy and self._tab != _LABEL and case_of(self._subject) is not None,
             "tab": not self.busy,
+            "break_down": not self.busy and self._tab != _LABEL and self._breakdowns is not None,
             "explain": not self.busy and self._tab == "Decision" and lacks_explanation(self._subject),
         }
         return allowed.get(action, True)
@@ -113,6 +146,10 @@ class ReviewScreen(Screen[None]):
     async def action_reload(self) -> None:
         self._desk = None
         await self._read()
+
+    def action_break_down(self) -> None:
+        if self._breakdowns:
+            self.app.push_screen(ChooseNames(self._breakdowns), self._break_down_by)
 
     async def action_explain(self) -> None:
         if (subject := self._subject) is not None:
@@ -149,6 +186,22 @@ class ReviewScreen(Screen[None]):
         await self._show("Tasks")
         self.query_one(TasksPane).narrow(message)
 
+    async def on_names_chosen(self, message: NamesChosen) -> None:
+        await self._break_down_by(message.by)
+
+    def on_show_part(self, message: ShowPart) -> None:
+        if isinstance(whole := self._subject, Evidence):
+            wanted = set(message.task_ids)
+            tasks = [task for task in whole.case.tasks if task.task_id in wanted]
+            part = SomeTasks(tasks, message.why, whole.case.basis, whole.with_events)
+            self.app.push_screen(ReviewScreen(message.name, lambda: part, self._checks, reloads=False))
+
+    async def on_show_task(self, message: ShowTask) -> None:
+        if isinstance(self._subject, Evidence | SomeTasks) and (with_events := self._subject.with_events):
+            await self._in_worker(partial(with_events, message.task), partial(self._open_task, message.basis))
+        else:
+            self.app.push_screen(TaskScreen(message.task, message.basis))
+
     async def on__done(self, message: _Done) -> None:
         await self._body.query(_Waiting).remove()
         if isinstance(message.result, EvidenceError):
@@ -162,20 +215,35 @@ class ReviewScreen(Screen[None]):
         self.busy = bool(self._body.query(_Waiting))
         self.refresh_bindings()
 
-    async def _read(self) -> None:
+    async def _open_task(self, basis: CostBasis | None, task: TaskCost) -> None:
+        await self._show(self._tab)
+        self.app.push_screen(TaskScreen(task, basis))
+
+    async def _break_down_by(self, by: Names | None) -> None:
+        """The names stay for later reloads. The screen changes only if it would not show them."""
+        if by is None or self._breakdowns is None:
+            return
+        if by and self._tab != _SPEND:
+            self._tab = ""
+        self._load = partial(self._breakdowns.read, by)
+        await self._read(self._breakdowns.loader(by))
+
+    async def _read(self, load: Callable[[], Subject] | None = None) -> None:
         """Forget the old decision first: it must not stay within reach if the files can no longer be read."""
         self._subject, self._panes, self._stale = None, {}, False
-        self._desk_is_current = False
+        self._desk_is_current, self._spend = False, None
         self.busy = True
         self._built = {}
         self._hide_panes()
         # The Label pane stays for now, since it may still have to save the number that was being typed.
         await self._body.remove_children([pane for pane in self._body.children if not isinstance(pane, LabelPane)])
-        await self._in_worker(self._load_anew, self._present)
+        await self._in_worker(partial(self._load_anew, load or self._load), self._present)
 
-    def _load_anew(self) -> Subject:
-        _collect_earlier_subjects()
-        return with_explanation(self._load(), self._checks)
+    def _load_anew(self, load: Callable[[], Subject]) -> Subject:
+        if self._follows_another:
+            _collect_earlier_subjects()
+        self._follows_another = True
+        return with_explanation(load(), self._checks)
 
     async def _in_worker(self, work: Callable[[], object], then: Callable[[Any], Any]) -> None:
         self.busy = True
@@ -189,12 +257,13 @@ class ReviewScreen(Screen[None]):
         self._subject, self._panes, self._built = subject, panes_of(subject), {}
         if isinstance(subject, Evidence) and subject.labelling:
             self._panes[_LABEL] = self._label_pane
+        if isinstance(subject, Evidence) and subject.breakdowns:
+            self._panes |= {_SPEND: self._spend_pane, **segments_of(subject)}
         self._panes |= warnings_of(subject)
         await self._body.remove_children()
         await self._tabs.remove_children()
         await self._tabs.mount_all(_Tab(number, title) for number, title in enumerate(self._panes, 1))
-        if not self._tab and isinstance(subject, Evidence) and subject.awaits_labels:
-            self._tab = _LABEL
+        self._tab = self._tab or _first_tab(subject)
         await self._show(self._tab if self._tab in self._panes else next(iter(self._panes)))
 
     async def _show(self, title: str) -> None:
@@ -210,6 +279,8 @@ class ReviewScreen(Screen[None]):
             and self._subject.labelling
         ):
             await self._in_worker(partial(self._subject.labelling, self._desk), self._start_labelling)
+        elif title == _SPEND and self._spend is None and self._breakdowns and self._breakdowns.spend:
+            await self._in_worker(self._breakdowns.spend, self._show_spend)
         else:
             self._built[title] = self._built[title] if title in self._built else self._panes[title]()
             await self._place(self._built[title])
@@ -218,6 +289,15 @@ class ReviewScreen(Screen[None]):
     async def _start_labelling(self, desk: LabelDesk) -> None:
         self._desk, self._desk_is_current = desk, True
         await self._show(_LABEL)
+
+    async def _show_spend(self, spend: Spend) -> None:
+        self._spend = spend
+        await self._show(_SPEND)
+
+    def _spend_pane(self) -> Widget:
+        if self._spend is None:
+            return NoSpendPane()
+        return SpendPane(self._spend, opens="Tasks" in self._panes)
 
     def _label_pane(self) -> Widget:
         assert self._desk is not None
@@ -236,6 +316,15 @@ class ReviewScreen(Screen[None]):
         self.set_focus(None)
         for pane in self._body.children:
             pane.display = False
+
+
+def _first_tab(subject: Subject) -> str:
+    """What the user came for, if that is not the first screen."""
+    if not isinstance(subject, Evidence):
+        return ""
+    if subject.breakdowns and subject.breakdowns.by:
+        return SEGMENTS if subject.case.segments else _SPEND
+    return _LABEL if subject.awaits_labels else ""
 
 
 def _collect_earlier_subjects() -> None:

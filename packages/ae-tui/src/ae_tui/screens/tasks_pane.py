@@ -1,21 +1,22 @@
 """All tasks, to sort, filter and open."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical
+from textual.content import Content
 from textual.message import Message
 from textual.screen import Screen
-from textual.widgets import Footer, Input, Static
+from textual.widgets import Footer, Input
 
 from ae_kernel.costing.costs import CostBasis, TaskCost
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted
 from ae_tui.widgets.event_table import Events, outcome
+from ae_tui.widgets.listing import Listing
 from ae_tui.widgets.styled_text import Part, line
 from ae_tui.widgets.table import Column, Table
 
@@ -27,6 +28,23 @@ class ShowTasks(Message):
     tasks: Sequence[TaskCost]
     why: str
     at: str | None
+
+
+@dataclass
+class ShowTask(Message):
+    """Asks for one task, down to its events."""
+
+    task: TaskCost
+    basis: CostBasis | None
+
+
+@dataclass
+class ShowPart(Message):
+    """Asks for a screen of the tasks in one segment or group."""
+
+    name: str
+    task_ids: Collection[str]
+    why: str
 
 
 def _money(title: str, field: str, from_width: int = 0) -> Column[TaskCost]:
@@ -50,6 +68,7 @@ def _label(task: TaskCost) -> tuple[str, str]:
     return ("unlabelled", "soft") if task.acceptable is None else outcome(task.acceptable)
 
 
+_PLACEHOLDER = "part of a task's ID, or yes, no or unlabelled"
 _LABELS = {"yes": True, "no": False, "unlabelled": None}
 _COST = _money("Cost", "effective_cost_usd")
 _COLUMNS: list[Column[TaskCost]] = [
@@ -65,86 +84,52 @@ _COLUMNS: list[Column[TaskCost]] = [
 ]
 
 
-class TasksPane(Vertical):
+class TasksPane(Listing[TaskCost]):
     """Dearest first. The filter matches a task's ID, or `yes`, `no` or `unlabelled`."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("slash", "filter", "Filter"),
-        Binding("s", "sort", "Sort"),
-        Binding("S", "reverse", "Reverse", show=False),
-        Binding("escape", "clear", "All"),
-    ]
-
-    def __init__(self, tasks: Sequence[TaskCost], basis: CostBasis | None) -> None:
-        super().__init__()
-        self._all = tasks
-        self._basis, self._why, self._count = basis, "", Static()
-        self._table = Table(_COLUMNS, tasks, empty="No task matches.")
-        self._filter = Input(
-            placeholder="part of a task's ID, or yes, no or unlabelled", compact=True, select_on_focus=False
-        )
-        self._filter.display = False
+    def __init__(self, tasks: Sequence[TaskCost], basis: CostBasis | None, about: str = "") -> None:
+        super().__init__(Table(_COLUMNS, tasks, empty="No task matches."), _PLACEHOLDER)
+        self._all, self._basis, self._about, self._why = tasks, basis, about, ""
 
     def compose(self) -> ComposeResult:
-        yield self._count
-        yield self._table
-        yield self._filter
+        yield from (self.count, self.table, self.filter)
 
     def on_mount(self) -> None:
-        self._table.sort(_COST)
+        self.table.sort(_COST)
 
     def narrow(self, request: ShowTasks) -> None:
         """Show only these tasks, in their order."""
-        self._why, self._table.sorted_by = request.why, None
-        self._table.filter(None)
+        self._why, self.table.sorted_by = request.why, None
+        self.table.filter(None)
         with self.prevent(Input.Changed):
-            self._filter.value, self._filter.display = "", False
-        self._table.show(
+            self.filter.value, self.filter.display = "", False
+        self.table.show(
             request.tasks, next((n for n, task in enumerate(request.tasks) if task.task_id == request.at), 0)
         )
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "clear" or bool(self._why or self._filter.display)
+    def matcher(self, words: str) -> Callable[[TaskCost], bool]:
+        if words in _LABELS:
+            return lambda task: task.acceptable is _LABELS[words]
+        return lambda task: words in task.task_id.lower()
 
-    def action_filter(self) -> None:
-        self._filter.display = True
-        self._filter.focus()
+    def title(self, shown: int) -> Content:
+        total = counted(len(self._all), "task")
+        count = total if shown == len(self._all) else f"{shown:,} of {total}"
+        return line((count, "bold"), f" {self._why or self._about}")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self._why) or super().check_action(action, parameters)
 
     def action_clear(self) -> None:
         if self._why:
-            self._table.sorted_by = None
-            self._table.show(self._all)
-            self._table.sort(_COST)
-        self._why, self._filter.value, self._filter.display = "", "", False
-        self._table.filter(None)
-        self._table.focus()
-
-    def action_sort(self) -> None:
-        self._table.sort_by_next()
-
-    def action_reverse(self) -> None:
-        self._table.sort(self._table.sorted_by or _COST)
-
-    def on_input_changed(self) -> None:
-        words = self._filter.value.strip().lower()
-        if words in _LABELS:
-            self._table.filter(lambda task: task.acceptable is _LABELS[words])
-        else:
-            self._table.filter((lambda task: words in task.task_id.lower()) if words else None)
-
-    def on_input_submitted(self) -> None:
-        self._table.focus()
-
-    def on_table_moved(self) -> None:
-        shown, total = len(self._table.rows), counted(len(self._all), "task")
-        count = line((total if shown == len(self._all) else f"{shown:,} of {total}", "bold"), f" {self._why}")
-        if count != self._count.content:  # a mere move must not lay out the screen and rebuild the footer
-            self._count.update(count)
-            self.refresh_bindings()
+            self._why, self.table.sorted_by = "", None
+            self.table.show(self._all)
+            self.table.sort(_COST)
+        super().action_clear()
 
     def on_table_opened(self) -> None:
-        if task := self._table.current:
-            self.app.push_screen(TaskScreen(task, self._basis))
+        if task := self.table.current:
+            self.post_message(ShowTask(task, self._basis))
 
 
 class TaskScreen(Screen[None]):
@@ -154,7 +139,7 @@ class TaskScreen(Screen[None]):
 
     def __init__(self, task: TaskCost, basis: CostBasis | None) -> None:
         super().__init__()
-        self._events = Events(f"Task {task.task_id}", basis, task, full=True)
+        self._events = Events(f"Task {task.task_id}", basis, task, full=True, with_detail=True)
 
     def compose(self) -> ComposeResult:
         yield self._events.add_class("pane")

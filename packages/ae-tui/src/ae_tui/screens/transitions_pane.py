@@ -5,9 +5,11 @@ from typing import ClassVar, NamedTuple
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Select
+from textual.screen import Screen
+from textual.widgets import Footer, Select, Static
 
 from ae_frontier import FrontierCase
+from ae_frontier.case import Arm
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.numeric.figures import usd
 from ae_render.frontier import wording
@@ -56,7 +58,7 @@ class TransitionsPane(Vertical):
             for n, row in enumerate(self._rows)
         ]
         self._select = Select(options, allow_blank=False, compact=True)
-        self._table = Table(_COLUMNS, [], empty="No outcome changes.", opens=False, classes="first")
+        self._table = Table(_COLUMNS, [], empty="No outcome changes.", classes="first")
         self._sides = Events("", None), Events("", None)
 
     def compose(self) -> ComposeResult:
@@ -78,7 +80,52 @@ class TransitionsPane(Vertical):
         if self._select.has_focus_within:
             self._table.focus()
 
+    @property
+    def _candidate(self) -> Arm:
+        return self._case.arm(self._rows[self._select.selection or 0].candidate_arm)
+
+    def on_table_opened(self) -> None:
+        self.app.push_screen(TwoRuns(self._table, self._reference, self._candidate))
+
     def on_table_moved(self) -> None:
-        row, candidate = self._table.current, self._case.arm(self._rows[self._select.selection or 0].candidate_arm)
+        row, candidate = self._table.current, self._candidate
         self._sides[0].show(self._reference.arm_id, self._reference.basis, row.before if row else None)
         self._sides[1].show(candidate.arm_id, candidate.basis, row.after if row else None)
+
+
+class TwoRuns(Screen[None]):
+    """The two runs of the task under the list's cursor, on the whole screen. It moves that cursor from task to task."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss", "Back"),
+        Binding("left_square_bracket", "step(-1)", "Previous task"),
+        Binding("right_square_bracket", "step(1)", "Next task"),
+        Binding("tab", "other_run", "Other run"),
+    ]
+
+    def __init__(self, changes: Table[_Row], reference: Arm, candidate: Arm) -> None:
+        super().__init__()
+        self._changes, self._reference, self._candidate = changes, reference, candidate
+        self._title = Static(id="two-runs-title")
+        self._sides = Events("", None, with_detail=True), Events("", None, with_detail=True)
+
+    def compose(self) -> ComposeResult:
+        yield self._title
+        yield Horizontal(*self._sides, id="sides", classes="pane")
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.action_step(0)
+
+    def action_other_run(self) -> None:
+        self.focus_next(Table)
+
+    def action_step(self, tasks: int) -> None:
+        self._changes.action_move(tasks)
+        if (row := self._changes.current) is None:
+            return
+        change = (row.change, f"{_TONES.get(row.change, 'bad')} bold")
+        place = f" {self._changes.cursor + 1:,} of {len(self._changes.rows):,}  "
+        self._title.update(line((place, "soft"), change, "  Task ", (row.before.task_id, "bold")))
+        self._sides[0].show(f"Reference: {self._reference.arm_id}", self._reference.basis, row.before)
+        self._sides[1].show(f"Candidate: {self._candidate.arm_id}", self._candidate.basis, row.after)

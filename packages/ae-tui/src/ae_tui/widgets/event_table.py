@@ -75,18 +75,26 @@ def _events_and_rest(task: TaskCost) -> tuple[str, str]:
 
 
 class Events(Vertical):
-    """A task's outcome and cost above its events. With `full`, also its cost's parts and the cursor's event."""
+    """A task's outcome and cost above its events. `full` adds its cost's parts, and `with_detail` the cursor's event."""
 
-    def __init__(self, title: str, basis: CostBasis | None, task: TaskCost | None = None, full: bool = False) -> None:
+    def __init__(
+        self,
+        title: str,
+        basis: CostBasis | None,
+        task: TaskCost | None = None,
+        full: bool = False,
+        with_detail: bool = False,
+    ) -> None:
         super().__init__()
         self._title, self._basis, self._shown, self._full = title, basis, task, full
+        self._with_detail = with_detail
         self._head, self._detail = Static(), Static()
         self._table = Table(_COLUMNS, [], opens=False)
 
     def compose(self) -> ComposeResult:
         yield self._head
         yield self._table
-        if self._full:
+        if self._with_detail:
             yield Detail(self._detail, classes="detail -short")
 
     def on_mount(self) -> None:

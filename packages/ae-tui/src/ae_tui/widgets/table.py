@@ -1,6 +1,6 @@
 """A table that draws only its visible rows, so that its size costs nothing."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -31,6 +31,11 @@ class Column(Generic[T]):
     from_width: int = 0
     """The least width of the table at which the column is shown."""
     draw: Callable[[T, int], list[tuple[str, str]]] | None = None
+
+
+def width_for(title: str, cells: Iterable[str]) -> int:
+    """The width of a column that cuts none of these, with room for the arrow that marks the order."""
+    return max(len(title) + 1, max(map(len, cells), default=0))
 
 
 class Table(ScrollView, Generic[T], can_focus=True):
@@ -95,6 +100,13 @@ class Table(ScrollView, Generic[T], can_focus=True):
         """By the next column that is shown."""
         sortable = [column for column, _ in self._placed() if column.key]
         self.sort(sortable[(sortable.index(self.sorted_by) + 1) % len(sortable) if self.sorted_by in sortable else 0])
+
+    def reverse(self) -> None:
+        """Turn the order round, whatever it is."""
+        if self.sorted_by:
+            self.sort(self.sorted_by)
+        else:
+            self.show(self._ordered[::-1])
 
     def move_to(self, position: int) -> None:
         """Put the cursor on a row, and bring that into view."""

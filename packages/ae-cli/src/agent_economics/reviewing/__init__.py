@@ -1,0 +1,1 @@
+"""What the terminal app asks of evidence, beyond its decision."""

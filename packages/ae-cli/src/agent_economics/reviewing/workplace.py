@@ -1,0 +1,33 @@
+"""Where the terminal app works on Parquet evidence."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ae_adapters.tracing.traces import Progress, no_progress
+from agent_economics.ranges.where import Where
+
+
+class Workplace:
+    """The user may quit while a thread still reads, and that thread then removes nothing. So `close` does."""
+
+    def __init__(self, scratch: Path | None) -> None:
+        self.progress: Progress = no_progress
+        self._parent = scratch
+        self._folder: TemporaryDirectory[str] | None = None
+
+    def where(self) -> Where:
+        """The scratch folder is made when it is first needed. Raises `EvidenceError` if it cannot be."""
+        from ae_adapters.parquet.scatter import scratch_error
+
+        try:
+            self._folder = self._folder or TemporaryDirectory(
+                prefix="agent-economics-", dir=self._parent, ignore_cleanup_errors=True
+            )
+        except OSError as error:
+            raise scratch_error(error) from None
+        return Where(scratch=self._folder.name, progress=self.progress)
+
+    def close(self) -> None:
+        """Remove the scratch files."""
+        if self._folder:
+            self._folder.cleanup()
