@@ -29,6 +29,7 @@ from otel_spans import (
 
 from ae_adapters import otel
 from ae_adapters.options import ReadOptions
+from ae_adapters.otel import protobuf_parts
 from ae_adapters.system.files import read_head
 from ae_adapters.system.zstandard import zstd
 from ae_kernel import EvidenceError
@@ -201,6 +202,29 @@ def test_a_read_that_processes_share_gives_the_same_result(tmp_path, monkeypatch
     assert read(tmp_path, ENCODINGS[name](SPANS), processes=2) == read(tmp_path, SPANS)
     with pytest.raises(EvidenceError, match="no trace ID"):
         read(tmp_path, lines([*SPANS, chat(9, traceId="")]), processes=2)
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+@pytest.mark.parametrize("largest", [10, 1000, 10**6])
+def test_protobuf_that_is_cut_into_parts_gives_the_same_result(tmp_path, monkeypatch, processes, largest):
+    spans = [*SPANS[:2], tool(6, {"note": "long " * 400}, parent=1), *SPANS[2:]]
+    content = b"".join(protobufs(spans))
+    monkeypatch.setattr("ae_adapters.otel.loading.BATCH_BYTES", 1)
+    monkeypatch.setattr(protobuf_parts, "PART_BYTES", 1)
+    monkeypatch.setattr(protobuf_parts, "LARGEST_RESOURCE_BYTES", largest)
+    assert len(list(protobuf_parts.parts_of(content))) == {10: 1, 1000: 3, 10**6: 6}[largest]
+    assert read(tmp_path, content, processes=processes) == read(tmp_path, spans)
+
+
+@pytest.mark.parametrize("place", range(len(SPANS)))
+def test_no_part_of_protobuf_is_passed_over(tmp_path, monkeypatch, place):
+    monkeypatch.setattr(protobuf_parts, "PART_BYTES", 1)
+    whole = protobufs(SPANS)
+    short_id = message([SPANS[place]])
+    short_id.resource_spans[0].scope_spans[0].spans[0].span_id = b"short"
+    for damaged in (whole[place][:-9], short_id.SerializeToString()):
+        with pytest.raises(EvidenceError, match="is not OTLP protobuf"):
+            read(tmp_path, b"".join([*whole[:place], damaged, *whole[place + 1 :]]))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX links")

@@ -12,7 +12,7 @@ from ae_adapters.otel import otlp, signatures
 from ae_adapters.otel.copilot import read_copilot
 from ae_adapters.otel.other_forms import ConsoleRecord, JaegerTrace, read_console, read_jaeger
 from ae_adapters.otel.spans import Intake, Job
-from ae_adapters.system.files import decompressed, too_large
+from ae_adapters.system.files import GZIP, ZSTD, decompressed, too_large
 from ae_kernel import EvidenceError
 
 _HEAD = 1 << 20
@@ -38,9 +38,9 @@ _EXPORTS, _CONSOLE = _decoder(_document_type()), _decoder(ConsoleRecord)
 _LINES = msgspec.json.Decoder(msgspec.Raw)
 
 
-def jobs_of(data: memoryview, encoding: str | None, limit: int, intake: Intake) -> list[Job]:
+def jobs_of(data: bytes, encoding: str | None, limit: int, intake: Intake) -> list[Job]:
     """The work of reading `intake.file`, in pieces. Raises `EvidenceError`, and so may a job."""
-    if encoding or not signatures.is_framed(bytes(data[:8])):
+    if encoding or not signatures.is_framed(data[:8]):
         return _message_jobs(data, encoding, intake)
     jobs: list[Job] = []
     start = size = 0
@@ -49,7 +49,7 @@ def jobs_of(data: memoryview, encoding: str | None, limit: int, intake: Intake) 
         if end > len(data):
             _cut_off(intake)
             break
-        message = decompressed(bytes(data[start + 4 : end]), limit, intake.file)
+        message = _unpacked(memoryview(data)[start + 4 : end], limit, intake.file)
         if (size := size + len(message)) > limit:
             raise too_large(intake.file, limit)
         if message:
@@ -58,8 +58,14 @@ def jobs_of(data: memoryview, encoding: str | None, limit: int, intake: Intake) 
     return jobs
 
 
-def _read_frame(message: bytes, intake: Intake) -> None:
-    for job in _message_jobs(memoryview(message), None, intake):
+def _unpacked(frame: memoryview, limit: int, file: str) -> bytes | memoryview:
+    """A frame that is not compressed stays where it is, so that the file is not held twice."""
+    is_compressed = bytes(frame[:4]).startswith((GZIP, ZSTD))
+    return decompressed(bytes(frame), limit, file) if is_compressed else frame
+
+
+def _read_frame(message: bytes | memoryview, intake: Intake) -> None:
+    for job in _message_jobs(bytes(message), None, intake):
         job(intake)
 
 
@@ -67,9 +73,9 @@ def _cut_off(intake: Intake) -> None:
     intake.warnings.append(f"{intake.file} ends in the middle of a record, so the spend of its last spans is missing.")
 
 
-def _message_jobs(data: memoryview, encoding: str | None, intake: Intake) -> list[Job]:
-    if not encoding and signatures.is_protobuf(bytes(data[:4096])):
-        return list(otlp.protobuf_jobs(data, intake.file))
+def _message_jobs(data: bytes, encoding: str | None, intake: Intake) -> list[Job]:
+    if not encoding and signatures.is_protobuf(data[:4096]):
+        return otlp.protobuf_jobs(data, intake.file)
     text = as_utf8(data, encoding, intake.file)
     head = bytes(text[:_HEAD])
     console = signatures.is_console(head)

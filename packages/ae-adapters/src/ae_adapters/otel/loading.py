@@ -29,7 +29,7 @@ def load(paths: Sequence[Path], options: ReadOptions, progress: Progress, intake
     total, before = sum(file.size for file in files), 0
     for path, name, size, _ in files:
         intake.file = name
-        data = memoryview(read_bytes(path, options.max_input_bytes, name))
+        data = read_bytes(path, options.max_input_bytes, name)
         jobs = jobs_of(data, options.encoding_of(path, True), options.max_input_bytes, intake)
         for share in _run(jobs, str(path), intake, options.processes, len(data)):
             progress(before + int(share * size), total)

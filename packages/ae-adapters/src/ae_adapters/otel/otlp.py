@@ -23,6 +23,7 @@ from opentelemetry.proto.resource.v1 import resource_pb2
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from ae_adapters.formats.json_text import whole_characters
+from ae_adapters.otel.protobuf_parts import parts_of
 from ae_adapters.otel.sampling import is_sample
 from ae_adapters.otel.spans import Intake, Job, Span
 from ae_kernel import EvidenceError
@@ -49,19 +50,20 @@ class _Form(NamedTuple):
     body: Value
 
 
-def protobuf_jobs(data: bytes | memoryview, file: str) -> Iterator[Job]:
-    """One message of spans or of logs. Nothing but its content says which."""
-    traces = _message(_traces_of_unparsed_spans(), data)
-    scopes = [(each, scope) for each in traces.resource_spans for scope in each.scope_spans] if traces else []
-    firsts = (_message(trace_pb2.Span, scope.spans[0]) for _, scope in scopes if scope.spans)
-    if traces and all(first and len(first.span_id) == 8 for first in firsts):
-        for resource, scope in scopes:
-            for job in _span_jobs(resource.resource, scope.scope, scope.spans, _PROTOBUF):
-                yield partial(_with_protobuf_errors, job)
-    elif logs := _message(LogsData, data):
-        yield partial(_add_logs, logs.resource_logs, _PROTOBUF)
-    else:
-        raise _not_protobuf(file)
+def protobuf_jobs(data: bytes, file: str) -> list[Job]:
+    """One message of spans or of logs. Nothing but its content says which. Raises `EvidenceError`, and so may a job."""
+    first, *later = parts_of(data)
+    jobs = _protobuf_span_jobs(first)
+    if jobs is None:
+        logs = _message(LogsData, data)
+        if logs is None:
+            raise _not_protobuf(file)
+        return [partial(_add_logs, logs.resource_logs, _PROTOBUF)]
+    if later:
+        *middle, last = later
+        jobs += [partial(_read_later_part, part) for part in middle]
+        jobs += _jobs_of_later_part(last, file)  # it may be large, and is then shared among workers too
+    return jobs
 
 
 def json_jobs(resource_spans: Any, resource_logs: Any, camel: bool) -> Iterator[Job]:
@@ -109,6 +111,39 @@ def _not_protobuf(file: str) -> EvidenceError:
     return EvidenceError(
         code="damaged-input", where=file, problem=problem, fix="Export the traces again, and let the export finish."
     )
+
+
+def _protobuf_span_jobs(part: memoryview) -> list[Job] | None:
+    """`None` unless it is a message of spans."""
+    traces = _message(_traces_of_unparsed_spans(), part)
+    if traces is None:
+        return None
+    jobs: list[Job] = []
+    for resource in traces.resource_spans:
+        for scope in resource.scope_spans:
+            if scope.spans and not _is_span(scope.spans[0]):
+                return None
+            for job in _span_jobs(resource.resource, scope.scope, scope.spans, _PROTOBUF):
+                jobs.append(partial(_with_protobuf_errors, job))
+    return jobs
+
+
+def _is_span(record: bytes) -> bool:
+    span = _message(trace_pb2.Span, record)
+    return span is not None and len(span.span_id) == 8
+
+
+def _jobs_of_later_part(part: memoryview, file: str) -> list[Job]:
+    """A message that begins with spans holds nothing else."""
+    jobs = _protobuf_span_jobs(part)
+    if jobs is None:
+        raise _not_protobuf(file)
+    return jobs
+
+
+def _read_later_part(part: memoryview, intake: Intake) -> None:
+    for job in _jobs_of_later_part(part, intake.file):
+        job(intake)
 
 
 def _with_protobuf_errors(job: Job, intake: Intake) -> None:

@@ -125,5 +125,5 @@ class Recordings:
         from ae_adapters.otel.documents import jobs_of  # loads protobuf
 
         limit = self._options.max_input_bytes
-        data = memoryview(read_bytes(path, limit))
+        data = read_bytes(path, limit)
         return jobs_of(data, self._options.encoding_of(path, True), limit, _Recorder(path.name))
