@@ -51,13 +51,15 @@ def _marks() -> dict[str, Marks]:
 
 
 _SPELLINGS, _MARKS = _spellings(), _marks()
+_BEST_RANKS = {key: min(marks.values())[0] for key, marks in _MARKS.items()}
 NAME_MARKS = _MARKS[SPAN_NAME]
 
 
 class Layout(msgspec.Struct, frozen=True):
     """Positions among a span's attributes, the preferred spelling first."""
 
-    marks: tuple[tuple[int, Marks], ...]
+    marks: tuple[tuple[int, int, Marks], ...]
+    """Each position comes after the best rank that a mark there can have, and they are in the order of that rank."""
     plain: tuple[tuple[int, str], ...]
     nested: tuple[tuple[int, tuple[tuple[str, tuple[str, ...]], ...]], ...]
     """Attributes that hold JSON, each with its fields and their paths."""
@@ -80,8 +82,9 @@ def layout_of(keys: tuple[str, ...], skipped: frozenset[str], group_key: str | N
         if path:
             nested.setdefault(at, []).append((field, path))
     plain = [(at, field) for _, field, path, at in rows if not path]
+    marks = [(_BEST_RANKS[key], at, _MARKS[key]) for at, key in enumerate(keys) if key in _MARKS]
     return Layout(
-        marks=tuple((at, _MARKS[key]) for at, key in enumerate(keys) if key in _MARKS),
+        marks=tuple(sorted(marks)),
         plain=(*plain, *((at, GROUP) for at, key in enumerate(keys) if key == group_key)),
         nested=tuple((at, tuple(paths)) for at, paths in nested.items()),
         unknown=tuple((at, key) for at, key in enumerate(keys) if _is_unknown_usage(key)),

@@ -29,14 +29,20 @@ def merge_in_trace(nodes: list[Node], notes: Counter[str]) -> None:
     ids = [node.span.call_id for node in nodes if node.span.call_id]
     if len(set(ids)) < len(ids):
         _merge_by_id(nodes)
-    _merge_contained(nodes, _likeness, _alike, notes)
+    if _of_several_libraries(nodes):
+        _merge_contained(nodes, _likeness, _alike, notes)
 
 
 def merge_across_traces(nodes: list[Node], notes: Counter[str]) -> None:
     """A library that loses the context puts its record in a trace of its own."""
     calls = [node for node in nodes if node.span.kind in CALLS]
-    _merge_contained(calls, lambda node: node.call_id or None, _same_response, notes)
-    _merge_contained(calls, _likeness, _alike_elsewhere, notes)
+    if _of_several_libraries(calls):
+        _merge_contained(calls, lambda node: node.call_id or None, _same_response, notes)
+        _merge_contained(calls, _likeness, _alike_elsewhere, notes)
+
+
+def _of_several_libraries(nodes: list[Node]) -> bool:
+    return len({node.span.scope or node.span.name for node in nodes}) > 1
 
 
 def _join(one: Node, other: Node) -> Node:
@@ -173,8 +179,6 @@ def _same_response(outer: Node, inner: Node) -> bool:
 def _merge_contained(
     nodes: list[Node], key: Callable[[Node], Hashable], fits: Callable[[Node, Node], bool], notes: Counter[str]
 ) -> None:
-    if len({node.span.scope or node.span.name for node in nodes}) < 2:
-        return
     groups: dict[Hashable, list[Node]] = {}
     for node in nodes:
         if node.same_as is None and not node.dropped and node.span.start and (likeness := key(node)) is not None:

@@ -2,7 +2,7 @@
 
 import gc
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from operator import itemgetter
@@ -106,19 +106,19 @@ class Export:
         self._notes: Counter[str] = Counter()
         self._cache_apart = self._settle_tokens()
         rejoin(intake.traces, self._notes)
-        orders = {trace: top_down(spans) for trace, spans in intake.traces.items()}
-        self.tasks = Tasks(orders, unit, chosen_ids)
-        self._orders = orders
+        self._orders: dict[str, list[Span]] = {}
         self._without_work: list[list[Span]] = []
         self._nodes: list[Node] = []
-        for trace, order in orders.items():
-            nodes = work_in(intake.traces[trace], order)
+        for trace, spans in intake.traces.items():
+            order = self._orders[trace] = top_down(spans)
+            nodes = work_in(spans, order)
             if not nodes:
                 self._without_work.append(order)
             elif len(nodes) > 1:
                 merge_in_trace(nodes, self._notes)
             self._nodes += nodes
             self._notes["orphans"] += bool(nodes and order[0].parent)
+        self.tasks = Tasks(self._orders, unit, chosen_ids)
         merge_across_traces(self._nodes, self._notes)
         self.calls = [(node, _home(node)) for node in self._nodes if node.same_as is None and not node.dropped]
         """Each call, with the record that places it in a task."""
@@ -154,45 +154,62 @@ class Export:
     def traces(self, detail: bool, with_agents: bool) -> Traces:
         """The events with their gaps and warnings, still without labels or attributes."""
         traces = Traces(source_id=SOURCE_ID, events=[])
-        ids, doubts = {}, Doubts(self._notes)
-        by_task: dict[str, list[_Row]] = defaultdict(list)
-        with_model = set()
-        spans = [events.merged(node.records) if node.records else node.span for node, _ in self.calls]
-        priced = [
-            Call(span, node.records or (span,))
-            for span, (node, _) in zip(spans, self.calls, strict=True)
-            if span.kind != TOOL
-        ]
-        traces.stated_costs = self._stated_costs(priced)
-        for call, (node, home) in zip(spans, self.calls, strict=True):
-            task, event_id = self.tasks.of(home), self._event_id(call)
-            event = events.event_of(call, task, event_id)
-            by_task[task].append((call.start, event_id, event, home))
-            if call.kind != TOOL:
-                with_model.add(task)
-                if call.host:
-                    traces.hosts[event_id] = call.host
-                if call.call_id:
-                    traces.response_ids[event_id] = call.call_id
-                if events.is_gap(event):
-                    traces.gaps[event_id] = events.gap_of(call)
-            doubts.add(call)
-            if detail:
-                ids[id(node)] = (task, event_id)
-        for span, event in self._beside_calls(priced, traces.gaps):
-            by_task[event.task_id].append((span.start, event.event_id, event, span))
-        if with_agents:
-            agents = {trace: agents_in(order, self.intake) for trace, order in self._orders.items()}
-            traces.agents = {key: agents[at.trace][at.id] for rows in by_task.values() for _, key, _, at in rows}
-        for task in sorted(by_task):
-            rows = sorted(by_task.pop(task), key=_START_AND_ID)
-            traces.events += map(_EVENT, rows)
-            traces.starts[task] = f"{rows[0][3].file}, trace {rows[0][3].trace}"
+        doubts = Doubts(self._notes)
+        merged = {id(node): events.merged(node.records) for node, _ in self.calls if node.records}
+        beside_calls = self._check_sums(merged, traces)
+        agents = {trace: agents_in(order, self.intake) for trace, order in self._orders.items()} if with_agents else {}
+        agent_of: dict[str, str] = {}
+        ids: dict[int, tuple[str, str]] = {}
+        events_of: dict[str, list[TraceEvent]] = {}
+        starts: dict[str, str] = {}
+        for task, calls in self._calls_by_task(beside_calls).items():
+            rows = beside_calls.get(task, [])
+            has_model = False
+            for node, home in calls:
+                call = merged[id(node)] if node.records else node.span
+                event_id = self._event_id(call)
+                event = events.event_of(call, task, event_id)
+                rows.append((call.start, event_id, event, home))
+                if call.kind != TOOL:
+                    has_model = True
+                    _note_model_call(traces, call, event)
+                doubts.add(call)
+                if detail:
+                    ids[id(node)] = (task, event_id)
+            if with_agents:
+                agent_of |= {event_id: agents[at.trace][at.id] for _, event_id, _, at in rows}
+            rows.sort(key=_START_AND_ID)
+            events_of[task] = list(map(_EVENT, rows))
+            starts[task] = f"{rows[0][3].file}, trace {rows[0][3].trace}"
+            self._notes["no model"] += not has_model
+        for task in sorted(events_of):
+            traces.events += events_of[task]
+            traces.starts[task] = starts[task]
+        traces.agents = agent_of if with_agents else None
         traces.gaps = dict(sorted(traces.gaps.items()))
         traces.edges = self._edges(ids) if detail else []
-        self._notes["no model"] = len(traces.starts) - len(with_model)
         traces.warnings = self._warnings(doubts)
         return traces
+
+    def _calls_by_task(self, other_tasks: Iterable[str]) -> dict[str, list[tuple[Node, Span]]]:
+        """The tasks stay in the order in which they were read, in which their spans also lie in memory."""
+        by_task: dict[str, list[tuple[Node, Span]]] = defaultdict(list, {task: [] for task in other_tasks})
+        for call in self.calls:
+            by_task[self.tasks.of(call[1])].append(call)
+        return by_task
+
+    def _check_sums(self, merged: dict[int, Span], traces: Traces) -> dict[str, list[_Row]]:
+        """Give `traces` the stated costs and the shortfalls' gaps. Returns the events that are no call, by task."""
+        priced = [
+            Call(merged[id(node)], node.records) if node.records else Call(node.span, (node.span,))
+            for node, _ in self.calls
+            if node.span.kind != TOOL
+        ]
+        traces.stated_costs = self._stated_costs(priced)
+        rows: dict[str, list[_Row]] = defaultdict(list)
+        for span, event in self._beside_calls(priced, traces.gaps):
+            rows[event.task_id].append((span.start, event.event_id, event, span))
+        return rows
 
     def _event_id(self, span: Span) -> str:
         return f"{self.tasks.short[span.trace]}.{span.id}"
@@ -266,6 +283,15 @@ class Export:
         spans = [span for trace in self.intake.traces.values() for span in trace.values()]
         self._notes["sampled"] = len({span.trace for span in spans if span.sampled})
         return warnings + doubts.warnings({key for span in spans if span.unknown for key in span.unknown})
+
+
+def _note_model_call(traces: Traces, call: Span, event: TraceEvent) -> None:
+    if call.host:
+        traces.hosts[event.event_id] = call.host
+    if call.call_id:
+        traces.response_ids[event.event_id] = call.call_id
+    if events.is_gap(event):
+        traces.gaps[event.event_id] = events.gap_of(call)
 
 
 def _home(node: Node) -> Span:

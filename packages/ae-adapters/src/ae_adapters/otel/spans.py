@@ -134,7 +134,9 @@ class Intake:
             span.start = 0
         layout = layout_of(keys, self._skipped, self._group_key)
         mark = NAME_MARKS.get(span.name, _NO_MARK)
-        for at, marks in layout.marks:
+        for best_rank, at, marks in layout.marks:
+            if mark[0] < best_rank:
+                break
             if type(word := value(items[at])) is str and (other := marks.get(word) or marks.get("*")) and other < mark:
                 mark = other
         fields = _fields(layout, items, value)
