@@ -5,7 +5,7 @@ import re
 from random import Random
 
 import pytest
-from tui_driver import WIDE, reviewing
+from tui_driver import WIDE, prose, reviewing
 
 import agent_economics as ae
 from ae_cli.review_subjects import subject_at
@@ -32,10 +32,6 @@ def sampled(folder, labels=(), cells=lambda task: {}, rows=IDS, **policy):
 def labels_in(folder):
     rows = csv.DictReader((folder / "outcomes.csv").read_text(encoding="utf-8-sig").splitlines())
     return {row["task_id"]: row["acceptable"] for row in rows if row["acceptable"]}
-
-
-def prose(text):
-    return " ".join(text.split())
 
 
 def test_it_opens_on_the_first_task_of_the_order_and_gives_a_row_to_a_task_without_one(tmp_path):

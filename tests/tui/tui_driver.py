@@ -17,6 +17,15 @@ SPELT_OUT = "[/x]\\x1b[2J\\u202e\u6f22[b]"
 _NAMED = {"/": "slash", "?": "question_mark", "[": "left_square_bracket", "]": "right_square_bracket"}
 
 
+def prose(text):
+    return " ".join(text.split())
+
+
+def row_of(text, words):
+    """The first row of the screen that has these words."""
+    return next(row for row in text.splitlines() if words in row)
+
+
 class User:
     """Each action returns the screen's text, once it has come to rest."""
 

@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from ae_adapters.parquet.recognition import is_parquet
-from ae_tui.subjects import Breakdowns, Choice, Choices, Evidence, LabelDesk, Spend, Subject
+from ae_frontier import FrontierCase
+from ae_tui.subjects import Breakdowns, Choice, Choices, Evidence, LabelDesk, Spend, Study, Subject
 from agent_economics.commands.review import Found, Review
 from agent_economics.errors import within_means
 from agent_economics.reviewing.opened import Opened
@@ -25,7 +26,7 @@ def subject_at(paths: Sequence[Path], review: Review) -> Subject:
     if paths == review.paths:  # in a folder of several things, a flag applies to those that it fits
         review.check_flags(kind)
     if kind == "plan":
-        return review.study(paths[0])
+        return _study(review, review.study(paths[0]))
     if kind == "results":
         return _results(paths, review)
     if kind == "folder":
@@ -77,10 +78,19 @@ def _choice(found: Found, review: Review) -> Choice:
     return Choice(found.name, found.kind, partial(subject_at, found.paths, review), title)
 
 
+def _study(review: Review, case: FrontierCase) -> Study:
+    return Study(case, review.run_contents(case))
+
+
+@within_means()
+def _comparison(review: Review, paths: Sequence[Path], reference: str) -> Study:
+    return _study(review, review.comparison(paths, reference))
+
+
 def _results(paths: Sequence[Path], review: Review) -> Subject:
     if review.reference:
-        return review.comparison(paths, review.reference)
+        return _comparison(review, paths, review.reference)
     choices = [
-        Choice(arm, "arm", partial(review.comparison, paths, arm), f"against {arm}") for arm in review.arms(paths)
+        Choice(arm, "arm", partial(_comparison, review, paths, arm), f"against {arm}") for arm in review.arms(paths)
     ]
     return choices[0].load() if len(choices) == 1 else Choices("Which arm is the reference?", choices)

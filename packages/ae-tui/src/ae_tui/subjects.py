@@ -1,6 +1,6 @@
 """What the app shows. Whoever starts it supplies the loaders, so the app itself reads no evidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -84,6 +84,14 @@ class Evidence(Struct, frozen=True):
         return replace(self.case, evidence_digest=self.bundle.digest if self.bundle else None)
 
 
+class Study(Struct, frozen=True):
+    """A planned study, or a comparison."""
+
+    case: FrontierCase
+    contents: Mapping[str, Callable[[TaskCost], TaskContent]]
+    """For each arm whose export is at hand, what a run said and did. If there is none to show, its note says why."""
+
+
 class SomeTasks(Struct, frozen=True):
     """The tasks of one segment or group. `why` goes on from their number, as in `of the segment billing`."""
 
@@ -109,7 +117,7 @@ class Choices(Struct, frozen=True):
     choices: list[Choice]
 
 
-Subject = Evidence | FrontierCase | Arm | Choices | SomeTasks
+Subject = Evidence | Study | Arm | Choices | SomeTasks
 
 
 def with_explanation(subject: Subject, checks: Sequence[CheckSpec] | None, however_long: bool = False) -> Subject:

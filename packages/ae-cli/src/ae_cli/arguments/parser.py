@@ -180,8 +180,8 @@ def _review(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         type=Path,
-        metavar="PATH",
-        help="the trace export whose tasks to show while labelling",
+        metavar="[ARM=]PATH",
+        help="the trace export that holds what each task said and did. In a comparison, give one for each arm",
     )
     add("--reference", metavar="ARM", help="for a comparison: the configuration in use (default: ask)")
     study_flags.add_question(parser)

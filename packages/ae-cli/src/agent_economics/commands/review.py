@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Unpack
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ae_adapters import results
 from ae_adapters.bundles.loading import FILE_NAMES
@@ -22,6 +23,7 @@ from ae_adapters.workspace.outcome_sheet import OutcomeSheet
 from ae_frontier import FrontierCase
 from ae_frontier.from_results.compare import Question
 from ae_kernel import EvidenceError
+from ae_kernel.costing.costs import TaskCost
 from ae_kernel.sampling.order import in_sample_order
 from agent_economics.commands import compare, frontier
 from agent_economics.deciding.question import question_of
@@ -32,6 +34,7 @@ from agent_economics.inputs.kinds import kind_of
 from agent_economics.inputs.reading import names
 from agent_economics.inputs.values import stated
 from agent_economics.reviewing.opened import Opened, Terms
+from agent_economics.reviewing.run_contents import RunContents, exports_by_arm, source_of
 from agent_economics.reviewing.workplace import Workplace
 from agent_economics.workspace.task_contents import TaskContents
 
@@ -71,7 +74,7 @@ class Review:
         **evidence: Unpack[EvidenceArguments],
     ) -> None:
         self.paths, self.reference, self.checks = paths, reference, checks_of(checks)
-        self._sources, self._drop = source, names(drop)
+        self._sources, self._drop = list(map(source_of, source)), names(drop)
         question = question_of(by, timezone, previous=previous)
         self.by = question.breakdown.names
         self._workplace = Workplace(scratch)
@@ -80,12 +83,13 @@ class Review:
         self._deciding = Terms(arguments=arguments, checks=self.checks, question=question, workplace=self._workplace)
         self._pairs = Pairs(by=pair_by, only=paired_only)
         self._given = EvidenceInput(paths[0], evidence)
+        self._arm_options = replace(self._given.options, task_unit=None) if source else self._given.options
         self._terms = stated(
             max_net_loss_rate=max_net_loss_rate,
             confidence_level=confidence_level,
             human_hourly_cost_usd=human_hourly_cost_usd,
         )
-        for path in (*paths, *source):
+        for path in (*paths, *(export for _, export in self._sources)):
             with os_errors(path.name):
                 path.stat()
 
@@ -148,18 +152,26 @@ class Review:
 
     def study(self, plan: Path) -> FrontierCase:
         """The case of `frontier`, with each arm's tasks."""
-        return frontier.decide(plan, self.checks, self._given.options, self._given.accept, self._drop, keep_tasks=True)
+        return frontier.decide(plan, self.checks, self._arm_options, self._given.accept, self._drop, keep_tasks=True)
 
     def arms(self, paths: Sequence[Path]) -> list[str]:
         """The arms in these results. Raises `EvidenceError`."""
-        return sorted(read_arms(paths, self._given.options, self._pairs.by))
+        return sorted(read_arms(paths, self._arm_options, self._pairs.by))
 
     def comparison(self, paths: Sequence[Path], reference: str) -> FrontierCase:
         """The case of `compare`, with each arm's tasks. Raises `EvidenceError`."""
         question = Question(reference=reference, assume=self._given.assume, **self._terms)
         return compare.answer(
-            question, paths, self._given.parts.get("rates"), self._given.options, self._pairs, keep_tasks=True
+            question, paths, self._given.parts.get("rates"), self._arm_options, self._pairs, keep_tasks=True
         )
+
+    def run_contents(self, case: FrontierCase) -> dict[str, Callable[[TaskCost], TaskContent]]:
+        """For each arm with a `--source`, what gives the content of its runs. Raises `EvidenceError`."""
+        if case.problems:
+            return {}
+        by_arm = exports_by_arm(self._sources, [*(arm.arm_id for arm in case.arms), *self._drop])
+        options = self._given.options
+        return {arm: RunContents(exports, options).of for arm, exports in by_arm.items() if arm not in self._drop}
 
     def outcomes_file(self, path: Path) -> Path | None:
         """The file that takes the labels of this evidence, if it has one."""
@@ -182,7 +194,7 @@ class Review:
     def content(self, path: Path, task_ids: Sequence[str]) -> Callable[[str], TaskContent]:
         """Gives the content of each task of this evidence, from `--source`. Raises `EvidenceError`."""
         if self._sources:
-            return TaskContents(self._sources, self._given.options, task_ids).of
+            return TaskContents([export for _, export in self._sources], self._given.options, task_ids).of
         hint = (
             "Evidence holds no request and no answer. To read them here, quit and run:\n\n"
             f"  agent-economics review {shlex.quote(str(path))} --source EXPORT\n\n"

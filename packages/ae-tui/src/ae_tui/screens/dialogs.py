@@ -32,7 +32,7 @@ _HELP = {
     },
     "Frontier and transitions": {
         "\u25cf\u2500\u2500\u2524  \u2503": "From the observed figure to its bound; the limit",
-        "[ and ]": "The previous and the next candidate",
+        "[ and ]": "The previous and the next candidate, or task",
     },
     "Label": {
         "y, n, u": "Acceptable; not acceptable; undo",

@@ -16,13 +16,13 @@ from textual.widgets import Input
 from ae_kernel import EvidenceError
 from ae_render.primitives.escaping import visible
 from ae_tui.subjects import LabelDesk
-from ae_tui.widgets.document import Document, Passage
+from ae_tui.widgets.document import Document
 from ae_tui.widgets.event_table import outcome
 from ae_tui.widgets.outcome_numbers import OutcomeNumbers
 from ae_tui.widgets.standing import Standing
 from ae_tui.widgets.styled_text import Drawing, Part, fitted, line
 from ae_tui.widgets.table import Column, Table
-from ae_tui.widgets.task_story import TaskStory
+from ae_tui.widgets.task_story import passages_of
 
 _HELPERS = {"started_utc": "{} UTC", "calls": "calls: {}", "known_cost_usd": "${}", "begins_at": "{}"}
 _NO_SKIP = "A skip would end the sample. If nobody can judge this task, press n."
@@ -185,7 +185,7 @@ class LabelPane(Vertical):
             self._numbers.store_typed()
             self._shown = task_id
             self._end_search()
-            self._show_content(task_id)
+            self._document.show(passages_of(self._desk.content(task_id)))
             self.set_timer(_READ_AHEAD_AFTER_SECONDS, self._read_ahead)
         self._numbers.fill(task_id or "")
         self._about.redraw()
@@ -196,14 +196,6 @@ class LabelPane(Vertical):
         with self.prevent(Table.Moved):
             self._table.move_to(self._table.cursor if position is None else position)
         self.on_table_moved()
-
-    def _show_content(self, task_id: str) -> None:
-        content = self._desk.content(task_id)
-        if content.request or content.answer or content.steps:
-            self._document.show(TaskStory(content).passages)
-        else:
-            note = Passage(content.note or "The export records nothing that this task said or did.", "warn", 0)
-            self._document.show(lambda width, height: [note])
 
     def _read_ahead(self) -> None:
         position = self._pass.next_due(after=self._shown)

@@ -66,13 +66,14 @@ def panes_of(subject: Subject) -> Panes:
         return {"Tasks": partial(TasksPane, subject.tasks, subject.basis, subject.why)}
     if isinstance(subject, Arm):
         return _of_case(subject.case) if subject.case else {"Tasks": partial(TasksPane, subject.tasks, subject.basis)}
-    if not isinstance(subject, FrontierCase):
+    if isinstance(subject, Evidence):
         return _of_case(subject.case, subject.labelling is not None, subject.no_labelling) | {
             "Checks": lambda: ChecksPane(subject.whole_case())
         }
-    if subject.problems:
-        return {"Frontier": partial(ProblemsPane, frontier_wording.summary(subject), subject.problems)}
-    return {"Frontier": partial(FrontierPane, subject), "Transitions": partial(TransitionsPane, subject)}
+    case = subject.case
+    if case.problems:
+        return {"Frontier": partial(ProblemsPane, frontier_wording.summary(case), case.problems)}
+    return {"Frontier": partial(FrontierPane, case), "Transitions": partial(TransitionsPane, subject)}
 
 
 def segments_of(subject: Evidence) -> Panes:
@@ -106,7 +107,7 @@ def case_of(subject: Subject | None) -> AssuranceCase | FrontierCase | None:
     """What the screens show, if it is a decision."""
     if subject is None or isinstance(subject, Choices | SomeTasks):
         return None
-    return subject if isinstance(subject, FrontierCase) else subject.case
+    return subject.case
 
 
 def _of_case(case: AssuranceCase, can_label: bool = False, no_labelling: str = "") -> Panes:

@@ -224,7 +224,8 @@ class ReviewScreen(Screen[None]):
         if by is None or self._breakdowns is None:
             return
         if by and self._tab != _SPEND:
-            self._tab = ""
+            has_segments = SEGMENTS in self._panes and not set(by).isdisjoint(self._breakdowns.of_tasks)
+            self._tab = SEGMENTS if has_segments else _SPEND
         self._load = partial(self._breakdowns.read, by)
         await self._read(self._breakdowns.loader(by))
 
@@ -322,7 +323,7 @@ def _first_tab(subject: Subject) -> str:
     """What the user came for, if that is not the first screen."""
     if not isinstance(subject, Evidence):
         return ""
-    if subject.breakdowns and subject.breakdowns.by:
+    if subject.breakdowns and subject.breakdowns.by and subject.case.tasks:
         return SEGMENTS if subject.case.segments else _SPEND
     return _LABEL if subject.awaits_labels else ""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ae_adapters.tracing.content import Step, TaskContent
 from ae_kernel.phrases import counted
-from ae_tui.widgets.document import Passage, rows_needed
+from ae_tui.widgets.document import Passage, Passages, rows_needed
 
 _RUNS = ("command", "test")
 _SPEAKERS = {"prompt": "User", "message": "Agent", "error": "Error", "interruption": "Interrupted"}
@@ -14,8 +14,9 @@ _FEWEST_ROWS = 2
 class TaskStory:
     """Folded, the request, the answer and the next prompt share the first screen, however long each is."""
 
-    def __init__(self, content: TaskContent) -> None:
-        self._content = content
+    def __init__(self, content: TaskContent, is_judged: bool = True) -> None:
+        """Whoever judges a task is told that it has no next prompt. Other readers are spared that line."""
+        self._content, self._is_judged = content, is_judged
         self._rest = list(_work(content))
 
     def passages(self, width: int, height: int) -> list[Passage]:
@@ -30,6 +31,8 @@ class TaskStory:
         }
         if not turns:
             del parts["The user went on"]
+        if not (content.next_prompt or self._is_judged):
+            del parts["The user's next prompt"]
         opening = [Passage(content.note, "warn", 0)] if content.note else []
         closing = [_in_brief(content)] if content.steps else []
         taken = sum(rows_needed(passage.text, width, height) for passage in opening) + len(parts) + len(closing)
@@ -40,6 +43,14 @@ class TaskStory:
             else:
                 opening.append(_heading(f"{title}: none recorded", "soft"))
         return [*opening, *closing, *self._rest]
+
+
+def passages_of(content: TaskContent, is_judged: bool = True) -> Passages:
+    """The story, or a note on why there is none."""
+    if content.request or content.answer or content.steps:
+        return TaskStory(content, is_judged).passages
+    note = Passage(content.note or "The export records nothing that this task said or did.", "warn", 0)
+    return lambda width, height: [note]
 
 
 def _shares(needs: Sequence[int], rows: int) -> list[int]:
