@@ -8,7 +8,7 @@ import pytest
 
 from ae_adapters import ReadOptions
 from ae_adapters.bundles.loading import load_evidence, locate
-from ae_adapters.system import files
+from ae_adapters.system import files, writing
 from ae_adapters.system.zstandard import zstd
 from ae_kernel import EvidenceError
 from builders import bundle, evidence, write_folder, write_json
@@ -51,10 +51,10 @@ def test_a_full_disk_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     path = tmp_path / "new folder" / "report.md"
-    files.write_atomic(path, b"old")
+    writing.write_atomic(path, b"old")
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(EvidenceError, match=r"report\.md: cannot be written \(No space"):
-        files.write_atomic(path, b"new")
+        writing.write_atomic(path, b"new")
     assert {file.name: file.read_bytes() for file in path.parent.iterdir()} == {"report.md": b"old"}
 
 
@@ -63,12 +63,12 @@ def test_a_write_keeps_the_link_and_the_mode(tmp_path):
     target, link = tmp_path / "target", tmp_path / "link"
     target.touch(0o600)
     link.symlink_to(target)
-    files.write_atomic(link, b"new")
+    writing.write_atomic(link, b"new")
     assert (link.is_symlink(), target.read_bytes(), target.stat().st_mode & 0o777) == (True, b"new", 0o600)
 
 
 def test_a_folder_is_not_written_over(tmp_path):
     (tmp_path / "out").mkdir()
     with pytest.raises(EvidenceError, match="out: cannot be written"):
-        files.write_atomic(tmp_path / "out", b"new")
+        writing.write_atomic(tmp_path / "out", b"new")
     assert [path.name for path in tmp_path.iterdir()] == ["out"]

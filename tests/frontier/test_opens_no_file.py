@@ -12,7 +12,12 @@ FILE_CALLS = {
     *("stat", "lstat", "exists", "is_dir", "is_file", "is_symlink", "samefile", "iterdir", "glob", "rglob"),
     *("resolve", "absolute", "readlink", "cwd", "chmod"),
 }
-ADAPTER_PLUMBING = {"ae_adapters.system.files", "ae_adapters.formats.json_text", "ae_adapters.bundles.loading"}
+ADAPTER_PLUMBING = {
+    "ae_adapters.system.files",
+    "ae_adapters.system.writing",
+    "ae_adapters.formats.json_text",
+    "ae_adapters.bundles.loading",
+}
 
 
 def file_uses(source):

@@ -7,8 +7,8 @@ import pytest
 
 from ae_adapters import ReadOptions
 from ae_adapters.formats.logs import opened
-from ae_adapters.system.files import same_file
 from ae_adapters.system.folders import files_under
+from ae_adapters.system.writing import same_file
 from ae_kernel import EvidenceError
 from builders import write_folder
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ae_adapters.formats.header import bare
+from ae_adapters.formats.cells import bare
 from ae_kernel import Problem
 from ae_kernel.phrases import listed, nearest, quoted
 

@@ -20,8 +20,9 @@ from ae_adapters.bundles.parts import OutcomesFile, Parts
 from ae_adapters.formats.json_text import as_utf8, read_json
 from ae_adapters.options import ReadOptions
 from ae_adapters.parquet.recognition import is_parquet, part_files, require_pyarrow, table_in
-from ae_adapters.system.files import opening_text, read_bytes, write_atomic
+from ae_adapters.system.files import opening_text, read_bytes
 from ae_adapters.system.memory import Readable
+from ae_adapters.system.writing import write_atomic
 from ae_adapters.tracing.readers import parts_of, reader_of, refuse_piped_export
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem
 from ae_kernel.costing.foresight import unknown_values

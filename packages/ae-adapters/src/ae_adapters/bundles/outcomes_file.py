@@ -7,8 +7,7 @@ from pathlib import Path
 from ae_adapters.breakdowns.attributes import Attributes, is_attribute_column, spelt_as
 from ae_adapters.bundles import csv_source
 from ae_adapters.bundles.parts import OutcomesFile
-from ae_adapters.formats.cells import read_text
-from ae_adapters.formats.header import bare
+from ae_adapters.formats.cells import bare, read_text
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
 from ae_adapters.parquet.recognition import is_parquet, require_pyarrow

@@ -7,7 +7,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ae_adapters.bundles import csv_source, json_source
-from ae_adapters.formats.header import Layout, bare, find_header
+from ae_adapters.formats.cells import bare
+from ae_adapters.formats.header import Layout, find_header
 from ae_adapters.formats.json_text import as_utf8
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions

@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from ae_adapters.formats.header import bare
+from ae_adapters.formats.cells import bare
 from ae_adapters.system.memory import MemoryFile
 from ae_kernel import EvidenceError
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ae_adapters.formats.cells import bare
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.phrases import listed, nearest, quoted
 from ae_kernel.renaming import is_other_figure, meaning_of, renaming
@@ -51,11 +52,6 @@ class _Suspect(Struct, frozen=True):
     problem: Problem
     meant: str | None
     """The absent field that the problem tells the user how to supply."""
-
-
-def bare(header: str) -> str:
-    """A header without case, spaces or punctuation: `Task ID`, `taskId` and `task_id` are one."""
-    return re.sub(r"[\W_]+", "", header.lower())
 
 
 def find_header(lines: Sequence[str], layout: Layout, least_required: int = 0) -> tuple[int, str] | None:

@@ -12,10 +12,11 @@ from itertools import chain, islice
 from typing import Any
 
 from ae_adapters.formats import totals
-from ae_adapters.formats.cells import BLANKS, CellError, Numbers, plain_counts, read_flag, read_text
-from ae_adapters.formats.header import Kind, Layout, bare, find_header, likely_header, match_columns
+from ae_adapters.formats.cells import BLANKS, CellError, bare, read_flag, read_text
+from ae_adapters.formats.header import Kind, Layout, find_header, likely_header, match_columns
 from ae_adapters.formats.ignored_losses import loss_doubts
 from ae_adapters.formats.json_text import whole_characters
+from ae_adapters.formats.numbers import Numbers, plain_counts
 from ae_adapters.formats.times import Times, all_standard
 from ae_adapters.system.files import undecodable, wrong_encoding
 from ae_kernel import EvidenceError, Problem

@@ -6,7 +6,8 @@ from functools import cache
 from typing import TypeVar
 
 from ae_adapters.formats import totals
-from ae_adapters.formats.cells import CellError, Numbers, read_flag
+from ae_adapters.formats.cells import CellError, read_flag
+from ae_adapters.formats.numbers import Numbers
 from ae_adapters.labels.rules import COPIED_FIELDS, Rules, all_hold, doubtful_values
 from ae_adapters.labels.table import LabelTable
 from ae_adapters.labels.task_ids import tasks_named

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Container
 
-from ae_adapters.formats.header import Layout, bare
+from ae_adapters.formats.cells import bare
+from ae_adapters.formats.header import Layout
 from ae_adapters.formats.ignored_losses import holding_losses
 from ae_adapters.formats.json_text import as_utf8
 from ae_adapters.formats.sheet import Sheet

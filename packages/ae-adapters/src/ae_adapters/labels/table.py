@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from ae_adapters.formats.header import bare, missing_foreign_columns
+from ae_adapters.formats.cells import bare
+from ae_adapters.formats.header import missing_foreign_columns
 from ae_adapters.formats.ignored_losses import holding_losses
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.tables import Origin

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ae_adapters.formats.cells import CellError, Numbers
-from ae_adapters.formats.header import bare
+from ae_adapters.formats.cells import CellError, bare
+from ae_adapters.formats.numbers import Numbers
 from ae_adapters.langfuse.rows import COLUMNS, CamelRow, Row, Subject
 from ae_adapters.langfuse.usage import usage_of
 from ae_adapters.tracing.platforms import nodes

@@ -8,8 +8,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ae_adapters.formats.cells import BLANKS, CellError, Numbers, read_flag
+from ae_adapters.formats.cells import BLANKS, CellError, read_flag
 from ae_adapters.formats.header import Kind
+from ae_adapters.formats.numbers import Numbers
 from ae_adapters.formats.times import EPOCH, Times, all_standard
 from ae_kernel.evidence.tables import Memo
 

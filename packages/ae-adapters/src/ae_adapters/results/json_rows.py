@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from ae_adapters.formats.cells import CellError, Numbers
+from ae_adapters.formats.cells import CellError
 from ae_adapters.formats.header import Layout, match_columns
 from ae_adapters.formats.ignored_losses import loss_doubts
 from ae_adapters.formats.json_text import json_errors, refuse_repeated_keys, whole_characters
+from ae_adapters.formats.numbers import Numbers
 from ae_adapters.results.decoding import decode, decode_lines
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.evidence.tables import Columns, Origin

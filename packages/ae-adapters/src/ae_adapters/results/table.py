@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from ae_adapters.bundles.csv_source import open_sheet
 from ae_adapters.bundles.loading import looks_like_json
-from ae_adapters.formats.cells import BLANKS, CellError
-from ae_adapters.formats.header import Layout, bare
+from ae_adapters.formats.cells import BLANKS, CellError, bare
+from ae_adapters.formats.header import Layout
 from ae_adapters.formats.json_text import as_utf8
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions

@@ -12,7 +12,8 @@ from ae_adapters.bundles.loading import load_evidence, locate
 from ae_adapters.formats.json_text import read_json
 from ae_adapters.options import ReadOptions
 from ae_adapters.studies.task_manifest import manifest_json
-from ae_adapters.system.files import os_errors, write_together
+from ae_adapters.system.files import os_errors
+from ae_adapters.system.writing import write_together
 from ae_kernel import EvidenceBundle, EvidenceError, TaskIdentity
 
 PLAN_NAME = "manifest.json"

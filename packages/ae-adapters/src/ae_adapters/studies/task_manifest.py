@@ -12,7 +12,7 @@ import msgspec
 from ae_adapters.bundles.json_source import check_version, document_json
 from ae_adapters.formats.json_text import read_json
 from ae_adapters.options import ReadOptions
-from ae_adapters.system.files import write_atomic
+from ae_adapters.system.writing import write_atomic
 from ae_kernel import TaskIdentity
 from ae_kernel.contracts.contract import canonical_json
 from ae_kernel.evidence.join import normal_identities

@@ -13,10 +13,10 @@ from msgspec.structs import asdict
 from ae_adapters.breakdowns.attributes import ANY_KEY, spelt_as
 from ae_adapters.bundles.csv_source import OUTCOMES, STALE_LABEL, read_outcomes, stale_labels
 from ae_adapters.bundles.outcomes_file import outcomes_sheet, own_columns
-from ae_adapters.formats.cells import read_text
-from ae_adapters.formats.header import bare
+from ae_adapters.formats.cells import bare, read_text
 from ae_adapters.options import ReadOptions
-from ae_adapters.system.files import read_bytes, write_atomic
+from ae_adapters.system.files import read_bytes
+from ae_adapters.system.writing import write_atomic
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.join import repeats
 from ae_kernel.evidence.records import OUTCOME_NUMBERS

@@ -11,7 +11,8 @@ from msgspec import Struct
 
 from ae_adapters import ReadOptions
 from ae_adapters.bundles.loading import holds_evidence
-from ae_adapters.system.files import is_stream, missing_file, write_private
+from ae_adapters.system.files import missing_file
+from ae_adapters.system.writing import is_stream, write_private
 from ae_adapters.tracing.content import Contents, shortened
 from ae_adapters.tracing.readers import reader_of
 from ae_adapters.tracing.traces import Progress, no_progress

@@ -7,8 +7,8 @@ from typing import Unpack
 
 from msgspec.structs import replace
 
-from ae_adapters.system.files import write_atomic
 from ae_adapters.system.workers import meanwhile
+from ae_adapters.system.writing import write_atomic
 from ae_adapters.tracing.traces import Progress, no_progress
 from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, EvidenceBundle, EvidenceError
 from ae_kernel.comparing.segments import worst_decision

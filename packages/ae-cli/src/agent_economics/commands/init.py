@@ -11,8 +11,8 @@ from ae_adapters import ReadOptions
 from ae_adapters.breakdowns.attributes import spelt_as
 from ae_adapters.bundles.loading import FILE_NAMES, TRACE_NAMES
 from ae_adapters.bundles.parts import Parts
-from ae_adapters.system.files import own_descriptor, write_together
 from ae_adapters.system.memory import Readable
+from ae_adapters.system.writing import own_descriptor, write_together
 from ae_adapters.tracing.exports import read_export, require_attributes
 from ae_adapters.tracing.readers import parts_of, reader_of
 from ae_adapters.tracing.stated_costs import disagreement

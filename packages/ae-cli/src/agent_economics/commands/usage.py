@@ -7,8 +7,8 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.system.files import write_atomic
 from ae_adapters.system.memory import Readable
+from ae_adapters.system.writing import write_atomic
 from ae_adapters.tracing.attributes import AGENT
 from ae_adapters.tracing.exports import add_own_columns, read_export, read_rates, require_attributes
 from ae_adapters.tracing.groups import OF_CALLS, Grouping

@@ -8,8 +8,8 @@ from typing import Any
 from msgspec import Struct
 
 from ae_adapters.formats.frames import settings_file, table_file
-from ae_adapters.system.files import same_file
 from ae_adapters.system.memory import Readable
+from ae_adapters.system.writing import same_file
 from agent_economics.errors import UsageError
 
 PathName = str | os.PathLike[str]

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 
-from ae_adapters.formats.header import bare
+from ae_adapters.formats.cells import bare
 from ae_adapters.labels.rules import COPIED_FIELDS, Condition, Rules, comparable
 from agent_economics.errors import UsageError
 from agent_economics.inputs.reading import names

@@ -17,7 +17,7 @@ from ae_adapters.parquet.recognition import is_parquet
 from ae_adapters.parquet.table import ParquetTable
 from ae_adapters.parquet.writing import copy_events, write_events, write_outcomes
 from ae_adapters.studies.task_manifest import manifest_json
-from ae_adapters.system.files import write_errors
+from ae_adapters.system.writing import write_errors
 from ae_kernel import EvidenceBundle, EvidenceError, Outcome, TraceEvent
 from ae_kernel.evidence.digest import without_defaults
 from ae_kernel.evidence.records import Provenance

@@ -5,7 +5,8 @@ from textual.containers import Horizontal
 from textual.message import Message
 from textual.widgets import Input, Static
 
-from ae_adapters.formats.cells import CellError, Numbers
+from ae_adapters.formats.cells import CellError
+from ae_adapters.formats.numbers import Numbers
 from ae_adapters.workspace.labelling import Labelling
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import OUTCOME_NUMBERS, Policy

@@ -11,9 +11,10 @@ from typing import Any, BinaryIO, TypeVar
 import msgspec
 from msgspec import Raw
 
-from ae_adapters.formats.cells import CellError, Numbers, read_text
-from ae_adapters.formats.header import Kind, Layout, bare, find_header
+from ae_adapters.formats.cells import CellError, bare, read_text
+from ae_adapters.formats.header import Kind, Layout, find_header
 from ae_adapters.formats.json_text import json_errors
+from ae_adapters.formats.numbers import Numbers
 from ae_adapters.formats.times import Times
 from ae_adapters.parquet.recognition import MAGIC
 from ae_adapters.system.extras import require

@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Collection
 
-from ae_adapters.formats.header import bare
+from ae_adapters.formats.cells import bare
 from ae_adapters.formats.json_keys import key_paths
 from ae_adapters.system.files import opening_text
 
