@@ -161,6 +161,17 @@ def test_free_attempts_withhold_only_the_adoption_that_rests_on_them(tmp_path):
     assert (held.decision, "Doubt free-attempts" in held.case.warnings[-1]) == ("HOLD", True)
 
 
+def test_tasks_whose_model_calls_were_not_exported_withhold_the_adoption(tmp_path):
+    whole, usual = calling([0.5] * 90), calling([1] * 90)
+    tool = {"event_type": "tool", "name": "search", "model": "", "direct_cost_usd": 0}
+    half = whole | {"events": [event | tool if n % 2 else event for n, event in enumerate(whole["events"])]}
+    plan = write_study(tmp_path, {"now": usual, "lean": half})
+    doubted = ae.frontier(plan)
+    assert (doubted.decision, codes(doubted)) == ("INCOMPLETE", ["free-attempts"])
+    assert "no model call is recorded for 45 tasks" in doubted.problems[0].problem
+    assert ae.frontier(plan, accept="free-attempts").decision == "ADOPT"
+
+
 def on_model(model, rates):
     document = arm([(True, 1)] * 90)
     return document | {

@@ -314,3 +314,26 @@ def test_a_scheduler_that_is_absent_or_not_needed_is_named(tmp_path, monkeypatch
             ("cluster-failed", f"--scheduler {address}")
         ]
         assert problems_of(ROOT / "examples/support", scheduler=address) == [("flag-does-not-apply", "--scheduler")]
+
+
+@pytest.mark.parametrize(
+    ("names", "absent"),
+    [
+        (["part-00000-a1", "part-00001-a1", "part-00003-a1"], "part-00002"),
+        (["part-00001-a1", "part-00002-a1", "part-00003-a1"], "part-00000"),
+        (["0000_part_00", "0002_part_00", "0003_part_00"], "0001"),
+        (["train-00000-of-00004", "train-00001-of-00004", "train-00002-of-00004"], "train-00003"),
+        (["train-1-of-3", "train-2-of-3", "train-3-of-3"], None),
+        (["part-1", "part-2", "part-3"], None),
+        (["2024", "2026", "20260301"], None),
+        (["day=1/part-00000", "day=1/part-00007", "day=2/part-00003"], None),
+    ],
+)
+def test_a_gap_in_the_numbers_of_the_parts_withholds_a_green(tmp_path, names, absent):
+    folder = warehouse(tmp_path, evidence())
+    for number, name in enumerate(names):
+        (folder / "traces" / name).parent.mkdir(exist_ok=True)
+        (folder / f"traces/part-{number}.parquet").rename(folder / f"traces/{name}.snappy.parquet")
+    found = [(problem.code, f"1 part ('{absent}')" in problem.problem) for problem in ae.evaluate(folder).problems]
+    assert found == [("absent-part", True)] * bool(absent)
+    assert ae.evaluate(folder, accept="absent-part").decision == "SCALE"

@@ -71,14 +71,8 @@ def test_a_blank_cell_decides_nothing_unless_it_is_named(label, out):
         ("task_id,acceptable,s\n1001,y,Open - waiting\n", ("--skip-if", "s=Open"), "does not skip 'Open - waiting'"),
         ("task_id,acceptable,s\n1001,y,\n", ("--skip-if", "s=Open"), "'s' is blank for 1 task"),
         ("task_id,acceptable,Refund\n1001,y,40\n", (), "under 'Refund', which are not copied"),
-        (
-            "task_id,acceptable,Work (h)\n1001,y,2\n",
-            ("--column", "human_minutes=Work (h)"),
-            "suggests --column human_hours",
-        ),
         ("task_id,acceptable,x\n1001,y,\n", ("--column", "incident_loss_usd=x"), "'x' is blank for 1 task"),
         ("task_id,acceptable,x\n1001,y,5\n1001,y,5\n", ("--column", "human_minutes=x"), "numbers count once"),
-        ("task_id,llm_verdict\n1001,good\n", ("--acceptable-if", "llm_verdict=good"), "--as-judge"),
         (suite('<error/><testcase name="1001"/>'), (), "outside any test case"),
     ],
 )
@@ -224,3 +218,38 @@ def test_verdicts_on_only_the_first_of_a_sample_are_refused(tmp_path, order):
         judge(order[:40])
     assert judge(sorted(order)[:40]).to_dict()["labelled"] == 40
     assert judge(order).to_dict()["unlabelled_tasks"] == 0
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "flags", "said"),
+    [
+        ("Grade", "FAIL", ("--acceptable-if", "Grade=fail"), "takes 'FAIL' for a good result"),
+        ("Grade", "failed", ("--acceptable-if", "Grade=passed,failed"), "takes 'failed' for a good result"),
+        ("isEscalated", "true", ("--acceptable-if", "isEscalated=true"), "takes 'true' for a good result"),
+        ("Resolved", "0", ("--acceptable-if", "Resolved=0"), "takes '0' for a good result"),
+        ("llm_verdict", "good", ("--acceptable-if", "llm_verdict=good"), "--as-judge"),
+        ("Work (h)", "2", ("--column", "human_minutes=Work (h)"), "--column 'human_hours=Work (h)'"),
+        ("Refund", "40", ("--column", "business_value_usd=Refund"), "suggests a cost"),
+    ],
+)
+def test_a_flag_that_looks_like_a_slip_is_refused_unless_it_is_meant(label, out, column, cell, flags, said):
+    text = f"task_id,acceptable,{column}\n1001,y,{cell}\n"
+    refused = label(text, *flags)
+    assert (refused.code, said in refused.err, cells(out)) == (2, True, {})
+    assert (label(text, *flags, "--as-written").code, cells(out)) == (0, {"1001": "yes"})
+
+
+@pytest.mark.parametrize("rule", ["Escalated=no", "error_free=yes", "Not escalated=yes", "Status=Escalated", "ok=1"])
+def test_a_sound_rule_is_not_taken_for_a_slip(label, rule):
+    column, _, cell = rule.partition("=")
+    assert label(f"task_id,{column}\n1001,{cell}\n", "--acceptable-if", rule).code == 0
+
+
+def test_a_judge_s_file_is_not_imported_again_as_labels(tmp_path):
+    verdicts = [{"task_id": f"t{n}", "acceptable": n % 7 > 0} for n in range(20)]
+    folder = folder_of(tmp_path / "evidence", [row["task_id"] for row in verdicts])
+    ae.label(folder, verdicts, as_judge=True)
+    with pytest.raises(ae.EvidenceError, match="the very verdicts"):
+        ae.label(folder, verdicts)
+    ae.label(folder, [verdicts[0] | {"acceptable": True}, *verdicts[1:]])
+    assert len(cells(folder)) == 20

@@ -28,10 +28,11 @@ def loss_doubts(file: str, unread: Iterable[str], cells_of: Callable[[str], Iter
 
 def holding_losses(columns: Iterable[str], cells_of: Callable[[str], Iterable[object]]) -> list[str]:
     """The columns whose name speaks of losses, and which hold a number above 0."""
-    return [column for column in columns if _speaks_of_losses(column) and any(map(_is_above_zero, cells_of(column)))]
+    return [column for column in columns if speaks_of_losses(column) and any(map(_is_above_zero, cells_of(column)))]
 
 
-def _speaks_of_losses(column: str) -> bool:
+def speaks_of_losses(column: str) -> bool:
+    """Whether a column of this name may hold what the agent cost people."""
     words = [word.lower() for word in _WORD.findall(column)]
     return any(map(_LOSS.match, words)) and words[-1] not in _NO_AMOUNT
 

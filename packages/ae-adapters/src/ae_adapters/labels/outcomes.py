@@ -1,6 +1,5 @@
 """What a file says of each task: its label, and the numbers to copy."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from typing import TypeVar
@@ -17,14 +16,6 @@ from ae_kernel.phrases import counted, listed, quoted
 T = TypeVar("T")
 Cells = dict[str, bool | float]
 """The cells to set in one task's row, by field."""
-
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_UNIT_WORDS = {
-    "human_seconds": {"s", "sec", "secs", "seconds"},
-    "human_minutes": {"min", "mins", "minutes"},
-    "human_hours": {"h", "hr", "hrs", "hours"},
-}
-_MODEL_WORDS = {"judge", "llm", "gpt", "claude", "gemini", "grader", "predicted", "autoeval"}
 
 
 class Imported:
@@ -66,7 +57,6 @@ class Imported:
         yield from table.warnings
         yield from doubtful_values(table, rules)
         yield from self._blank_warnings()
-        yield from self._name_warnings()
         if self._repeated and rules.copied:
             yield (
                 f"The file has several rows for {_some_tasks(self._repeated)}. Their numbers count once. "
@@ -165,25 +155,9 @@ class Imported:
             if lacking:
                 yield f"The column {quoted(column)} is blank for {_some_tasks(lacking)}, so their {field} stays as it was."
 
-    def _name_warnings(self) -> Iterator[str]:
-        for name, column in self._rules.copied.items():
-            units = [unit for unit, words in _UNIT_WORDS.items() if words & _words(column)]
-            if name in _UNIT_WORDS and units and name not in units:
-                yield f"The column {quoted(column)} is read as {name}, but its name suggests --column {units[0]}=COLUMN."
-        for condition in self._rules.acceptable_if:
-            if self._rules.target == "acceptable" and _MODEL_WORDS & _words(condition.column):
-                yield (
-                    f"The column {quoted(condition.column)} may hold a model's verdicts. As labels, they can pass an "
-                    "agent that fails. If so, clear these labels, and import the file with --as-judge."
-                )
-
     def _tasks_of(self, rows: Sequence[int]) -> list[str]:
         return list(dict.fromkeys(filter(None, (self._tasks[row] for row in rows))))
 
 
 def _some_tasks(tasks: Collection[str]) -> str:
     return f"{counted(len(tasks), 'task')} ({listed(tasks)})"
-
-
-def _words(column: str) -> set[str]:
-    return {word.lower() for word in _WORD.findall(column)}

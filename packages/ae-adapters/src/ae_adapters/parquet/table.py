@@ -16,6 +16,7 @@ from ae_adapters.breakdowns.attributes import is_attribute_column, spelt_as
 from ae_adapters.formats.header import Layout, match_columns
 from ae_adapters.formats.ignored_losses import loss_doubts
 from ae_adapters.options import ReadOptions
+from ae_adapters.parquet.numbering import absent_part_doubts
 from ae_adapters.parquet.recognition import part_files
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.errors import Gather
@@ -73,10 +74,12 @@ class ParquetTable:
         """That of the evidence which `convert` wrote it from."""
         self.doubts: list[Problem] = []
         gather = Gather()
-        for file in part_files(path):
+        files = part_files(path)
+        for file in files:
             gather(self._add_part, file)
         if gather.problems:
             raise EvidenceError(gather.problems)
+        self.doubts += absent_part_doubts(path, files)
         self.places = RowPlaces(self.name, [part.name for part in self.parts], [part.first_row for part in self.parts])
 
     @property

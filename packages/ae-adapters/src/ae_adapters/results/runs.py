@@ -32,7 +32,8 @@ _ANY_BASELINE = {field.name: 0 for field in fields(Baseline)} | {"name": "none"}
 def arm_names(paths: Sequence[Path]) -> list[str]:
     """Each folder's name or file's stem. If some are alike, as with `old/evidence` and `new/evidence`, their parents'."""
     names = [path.resolve().name if path.is_dir() else stem_of(path) for path in paths]
-    return names if len(set(names)) == len(names) else [path.resolve().parent.name for path in paths]
+    are_apart = len(set(names)) == len({path.resolve() for path in paths})
+    return names if are_apart else [path.resolve().parent.name for path in paths]
 
 
 def read_run(path: Path, arm: str, options: ReadOptions, pair_by: str | None) -> ArmResults:

@@ -45,8 +45,9 @@ def add_source(parser: ArgumentParser, kinds: Iterable[str] = TRACE_KINDS) -> No
     group.add_argument(
         "--task-unit",
         metavar="UNIT",
-        help="what counts as one task. Claude Code: prompt (default), request or session. "
-        "OpenTelemetry and tracing platforms: trace (default), request, session or attribute:KEY. "
+        help="what counts as one task. Claude Code, Codex and Gemini CLI: prompt (default), request or session. "
+        "OpenTelemetry, Langfuse, LangSmith, Phoenix and LiteLLM: trace (default), request, session or attribute:KEY. "
+        "In Harbor, a task is a trial. "
         "request joins follow-ups such as yes to the task before",
     )
     add_scoring(group)
@@ -83,7 +84,12 @@ def add_answers(parser: ArgumentParser) -> None:
     add("--hourly-cost-usd", type=values.dollars, metavar="USD", help="what an hour of a person's time costs")
     add("--minutes-by-hand", type=values.minutes, metavar="N", help="how long a task takes a person, without the agent")
     add("--review-minutes", type=values.minutes, metavar="N", help="how long a person checks the agent's result")
-    add("--min-acceptable-rate", type=values.share, metavar="RATE", help="the share of tasks that must be acceptable")
+    add(
+        "--min-acceptable-rate",
+        type=values.required_share,
+        metavar="RATE",
+        help="the share of tasks that must be acceptable",
+    )
 
 
 def add_accept(parser: ArgumentParser) -> None:

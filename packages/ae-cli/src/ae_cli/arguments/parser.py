@@ -168,6 +168,7 @@ def _label(parser: ArgumentParser) -> None:
     )
     add("--as-judge", action="store_true", help="these are a model's verdicts: write them under judge_acceptable")
     add("--overwrite", action="store_true", help="replace a label or a number that differs")
+    add("--as-written", action="store_true", help="import although a rule looks inverted, or a column like a judge's")
     flags.add_format(parser, ("text", "json"))
     flags.add_reading(parser, of_traces=False)
 

@@ -117,7 +117,7 @@ def plan(parser: ArgumentParser) -> None:
     add("--max-net-loss-rate", type=values.share, metavar="RATE", help=_NET)
     add(
         "--min-cost-reduction-rate",
-        type=values.share,
+        type=values.required_share,
         metavar="RATE",
         help="the smallest saving that is worth a switch",
     )

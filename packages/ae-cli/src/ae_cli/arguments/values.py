@@ -52,7 +52,16 @@ def share(text: str) -> float:
     try:
         return float(f"{text[:-1].rstrip()}e-2" if text.endswith("%") else text)
     except ValueError:
-        raise ArgumentTypeError(f"{text!r} is not a number; write 5% as 0.05") from None
+        raise ArgumentTypeError(f"{text!r} is not a number; write a share as 0.05 or 5%") from None
+
+
+def required_share(text: str) -> float:
+    """A `share` that must be reached. Typed as 0.8% for 80%, it would let anything pass."""
+    value = share(text)
+    if text.endswith("%") and 0 < value < 0.01:
+        advice = f"write {value * 10_000:g}% or {value * 100:g}, or {value:g} if you mean so little"
+        raise ArgumentTypeError(f"{text!r} is less than one in a hundred; {advice}")
+    return value
 
 
 def assumption(text: str) -> tuple[str, float | None]:

@@ -15,7 +15,7 @@ _QUESTIONS: dict[str, tuple[str, Callable[[str], float]]] = {
     "hourly_cost_usd": ("What does an hour of a person's time cost, in US dollars?", values.dollars),
     "minutes_by_hand": ("How many minutes does a typical task take a person, without the agent?", values.minutes),
     "review_minutes": ("How many minutes does a person spend checking the agent's result?", values.minutes),
-    "min_acceptable_rate": ("What share of tasks must be acceptable, such as 80%?", values.share),
+    "min_acceptable_rate": ("What share of tasks must be acceptable, such as 80%?", values.required_share),
 }
 
 

@@ -11,6 +11,7 @@ from ae_adapters import ReadOptions
 from ae_adapters.breakdowns.attributes import spelt_as
 from ae_adapters.bundles.loading import FILE_NAMES, TRACE_NAMES
 from ae_adapters.bundles.parts import Parts
+from ae_adapters.labels.suspect_rules import names_a_model
 from ae_adapters.system.memory import Readable
 from ae_adapters.system.writing import own_descriptor, write_together
 from ae_adapters.tracing.exports import read_export, require_attributes
@@ -39,6 +40,11 @@ from agent_economics.workspace.sample_order import overtaken, put_in_order, refu
 from agent_economics.workspace.settings import fill_settings
 
 _MANY_TASKS = 100
+
+_VERDICTS_AS_LABELS = (
+    "By its name, --evaluation may hold a model's verdicts. As labels, they can pass an agent that fails. If so, clear "
+    "the column acceptable, and run init again with --as-judge."
+)
 
 
 class OpenQuestions(Struct, frozen=True, kw_only=True):
@@ -131,6 +137,8 @@ def init(
     needed = needed_assumptions(usage, traces)
     typed.add_rows(usage, export)
     merge_notes += typed.add_verdicts(verdicts)
+    if export.labels and names_a_model(options.evaluation or ""):
+        merge_notes.append(_VERDICTS_AS_LABELS)
     merge_notes += typed.add_attributes(export, named, bool(new_tasks))
     draft_baseline(typed.baseline)
     draft_policy(typed.policy, list(needed), repetition_threshold(export))

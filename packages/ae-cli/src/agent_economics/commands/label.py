@@ -12,9 +12,10 @@ from ae_adapters.labels.merging import merge
 from ae_adapters.labels.outcomes import Imported
 from ae_adapters.labels.reading import read_table
 from ae_adapters.labels.rules import values_seen
+from ae_adapters.labels.suspect_rules import suspect, suspect_rules
 from ae_adapters.workspace.outcome_sheet import OutcomeSheet
 from ae_adapters.workspace.settings_templates import Draft
-from ae_kernel import EvidenceError
+from ae_kernel import EvidenceError, Problem
 from ae_kernel.phrases import SHOWN, counted, listed, quoted
 from ae_kernel.sampling.order import in_sample_order
 from agent_economics.errors import within_means
@@ -26,6 +27,7 @@ from agent_economics.workspace.next_commands import evaluate_command
 from agent_economics.workspace.sample_order import counting, refuse_lopsided_verdicts, seed_of
 
 _EXAMPLES = 5
+_LEAST_COPIED_VERDICTS = 20
 
 
 class _Examples(Struct, kw_only=True):
@@ -64,6 +66,7 @@ def label(
     column: Copies = None,
     as_judge: bool = False,
     overwrite: bool = False,
+    as_written: bool = False,
     encoding: str | Iterable[str] = (),
     ignore_column: str | Iterable[str] = (),
     max_input_bytes: int | None = None,
@@ -84,6 +87,9 @@ def label(
     seed = seed_of(Draft(folder / FILE_NAMES["policy"], options))
     table = read_table(source, rules.wanted(), sheet.values, options)
     imported = Imported(table, rules, sheet.values)
+    slips = [*suspect_rules(table, rules), *_verdicts_as_labels(imported, sheet, source.name)]
+    if slips and not as_written:
+        raise EvidenceError(slips)
     warnings = [*imported.warnings(), *_about_held_labels(imported, sheet, rules.target)]
 
     # 2. Join them, and write the result whole.
@@ -120,6 +126,16 @@ def _sheet_in(folder: Path) -> Path:
         fix = "Give the folder that init wrote, and then the file of outcomes: label EVIDENCE FILE."
         raise EvidenceError(code="missing-file", where=str(folder), problem=f"is no folder with {path.name}", fix=fix)
     return path
+
+
+def _verdicts_as_labels(imported: Imported, sheet: OutcomeSheet, file: str) -> Iterator[Problem]:
+    """People hardly ever label just the tasks that the judge saw, and agree with it on every one."""
+    held = ((task, row.get("judge_acceptable")) for task, row in sheet.values.items())
+    verdicts = {task: verdict for task, verdict in held if verdict is not None}
+    labels = {task: cells.get("acceptable") for task, cells in imported.outcomes.items()}
+    if len(verdicts) >= _LEAST_COPIED_VERDICTS and labels == verdicts:
+        problem = f"its {len(labels):,} labels are the very verdicts that the folder holds from a judge"
+        yield suspect(file, problem, "Give a file of labels that people or tests gave.")
 
 
 def _about_held_labels(imported: Imported, sheet: OutcomeSheet, field: str) -> Iterator[str]:

@@ -28,6 +28,8 @@ class PriceFacts(Struct, kw_only=True):
     """The calls of each tool that `tool:*` prices, if it has no name or one like that of another entry."""
     free_tasks: list[str] = []
     """Those that cost nothing, although a model answered."""
+    tasks_without_calls: list[str] = []
+    """Those that cost nothing and have no model call, unless they are known to have failed."""
     used_entries: set[str] = set()
     """Of the rate card. They are noted only if some cost may be assumed."""
 
@@ -40,6 +42,7 @@ class PriceFacts(Struct, kw_only=True):
         for tool, calls in later.tool_calls.items():
             self.tool_calls.setdefault(tool, Counter()).update(calls)
         self.free_tasks += later.free_tasks
+        self.tasks_without_calls += later.tasks_without_calls
         self.used_entries |= later.used_entries
 
 
@@ -68,6 +71,7 @@ def price_facts(bundle: EvidenceBundle, ledger: Ledger, tasks: Sequence[TaskCost
         zero_cost_extra_usd=_by_task((call.task_id, token_cost_usd(call)) for call in ledger.free_despite_a_rate),
         tool_calls=_tool_calls(bundle, odd_tools),
         free_tasks=[task.task_id for task in tasks if not task.trace_cost_usd and any(map(_says_free, task.events))],
+        tasks_without_calls=[task.task_id for task in tasks if not task.trace_cost_usd and _lacks_calls(task)],
         used_entries=set(map(entry_for, bundle.events)) if may_assume else set(),
     )
 
@@ -98,6 +102,11 @@ def _says_free(event: TraceEvent) -> bool:
     """A call that failed may truly be free, and so may a tool."""
     is_call = event.event_type == "model" and event.calls > 0
     return is_call and event.direct_cost_usd == 0 and event.status not in FAILED
+
+
+def _lacks_calls(task: TaskCost) -> bool:
+    """A task that failed may have done so before its first call."""
+    return task.acceptable is not False and not any(event.event_type in ("model", "gap") for event in task.events)
 
 
 def _by_task(amounts: Iterable[tuple[str, float]]) -> dict[str, float]:

@@ -43,7 +43,8 @@ class PriceSigns:
 
     def underpricings(self) -> list[Underpricing]:
         """The signs whose effect on the costs can be worked out."""
-        return [*self._per_thousand(), *self._zero_direct_costs(), *self._misspelt_tools(), *self._free_attempts()]
+        of_rates = [*self._per_thousand(), *self._zero_direct_costs(), *self._misspelt_tools()]
+        return [*of_rates, *self._free_attempts(), *self._absent_calls()]
 
     def free_models(self) -> list[str]:
         """A warning if all the prices of a used model are 0. That is true of some, so it is no doubt."""
@@ -101,6 +102,17 @@ class PriceSigns:
         fix = "Record their real cost. A harness may write 0 for an answer from its cache, or for a cost that it lacks."
         doubt = about_tasks(free, self._traces, problem, fix, code="free-attempts")
         yield Underpricing(doubt, dict.fromkeys(free, mean_usd))
+
+    def _absent_calls(self) -> Iterator[Underpricing]:
+        bare = self._facts.tasks_without_calls
+        paid_usd = [task.model_cost_usd for task in self._tasks if task.model_cost_usd] if bare else []
+        if not paid_usd:
+            return
+        mean_usd = fsum(paid_usd) / len(paid_usd)
+        problem = f"no model call is recorded for {{tasks}}, while the others' calls cost {usd(mean_usd)} a task"
+        fix = "Export the traces again with all their spans, and check that the model client is instrumented."
+        doubt = about_tasks(bare, self._traces, problem, fix, code="free-attempts")
+        yield Underpricing(doubt, dict.fromkeys(bare, mean_usd))
 
     def _assumed_beside_a_rate(self) -> Iterator[Problem]:
         assumed = sorted(self._notes.assumed_entries.difference(self._rates))

@@ -23,6 +23,7 @@ Confidence = Annotated[float, Meta(ge=0.5, lt=1, description="a number from 0.5 
 Name = Annotated[str, Meta(pattern=r"\S", description="text that is not blank")]
 Sha256 = Annotated[str, Meta(pattern=r"^[0-9a-fA-F]{64}$", max_length=64, description="a SHA-256 in 64 hex digits")]
 DoubtCode = Literal[
+    "absent-part",
     "free-attempts",
     "ignored-losses",
     "misspelt-rate",
