@@ -22,8 +22,11 @@ for line in open(sys.argv[1], "rb"):
 def otel(folder: Path) -> Iterator[Figure]:
     """200,000 spans in traces of ten, as protobuf and as JSON lines."""
     rates = write_rates(folder / "rates.json")
-    forms = (("protobuf", write_protobuf, _PARSE_PROTOBUF), ("JSON lines", write_json_lines, _PARSE_JSON))
-    for name, write, parse in forms:
+    forms = (
+        ("protobuf", write_protobuf, _PARSE_PROTOBUF, 5, 0.5),
+        ("JSON lines", write_json_lines, _PARSE_JSON, 2, None),
+    )
+    for name, write, parse, time_target, memory_target in forms:
         path = write(folder / "spans", 20_000, 10)
         ours = command("usage", path, "--rates", rates, "--format", "json", "--max-input-bytes", 2**40)
-        yield from against(name, ours, python(parse, path))
+        yield from against(name, ours, python(parse, path), time_target, memory_target)
