@@ -1,6 +1,7 @@
 """Codex rollouts and streams, and Gemini CLI chats."""
 
 import gzip
+import json
 
 import pytest
 
@@ -136,3 +137,25 @@ def test_a_response_without_tokens_is_not_free(save):
     messages = (asked("u"), answered("a"), answered("b", tokens=None), asked("v"), answered("c", tokens=None))
     traces = read(save("a", b.document(*messages)))
     assert (traces.events[0].partial_usage, len(traces.gaps)) == (True, 1)
+
+
+LAYOUTS = {
+    "indented": lambda records: "".join(json.dumps(record, indent=2) + "\r\n" for record in records),
+    "a list": json.dumps,
+    "an indented list after a BOM": lambda records: "\ufeff" + json.dumps(records, indent=1),
+    "sorted": lambda records: "".join(json.dumps(record | {"a": {}}, sort_keys=True) + "\n" for record in records),
+    "fenced": lambda records: "# Saved on Monday\n```json\n" + lines(*records).decode() + "```\n",
+}
+LOGS = {
+    "a fork": rollout(3, *turn(2), count(1), *turn(4), count(2), forked_from_id=b.ordered_id(1), cli_version="1"),
+    "a chat": lines(header(), asked("u"), answered("a")),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("log", LOGS)
+def test_a_log_in_another_layout_has_the_same_calls(save, log, layout):
+    records = [json.loads(line) for line in LOGS[log].splitlines()]
+    plain, rearranged = read(save("a/log", LOGS[log])), read(save("b/log", LAYOUTS[layout](records).encode()))
+    assert len(calls(plain)) == 1
+    assert (calls(rearranged), set(rearranged.starts), rearranged.gaps) == (calls(plain), set(plain.starts), {})

@@ -385,3 +385,21 @@ def test_labels_from_elsewhere_may_name_a_task_by_its_trace_id(save, tmp_path):
     ae.label(tmp_path / "evidence", save(f"task_id,acceptable\n{chosen},yes\n{random},no\n".encode()))
     labels = {task: row["acceptable"] for task, row in outcomes(tmp_path / "evidence").items()}
     assert labels == {chosen: "yes", "0af76519-1c80319c": "no"}
+
+
+@both
+@pytest.mark.parametrize(("before", "after"), [(b"# Page [1\n", b""), (b"// x\r\n\n", b""), (b"```json\n", b"\n```")])
+def test_a_comment_or_a_fence_around_json_lines_changes_nothing(kind, save, before, after):
+    traces = read(save(before + as_lines(EXPORTS[kind]()) + after))
+    assert (calls(traces), traces.warnings) == (CALLS, read(save(EXPORTS[kind]())).warnings)
+
+
+def test_json_lines_of_an_unknown_tool_are_called_that(save):
+    (problem,) = ae.evaluate(save(as_lines([{"a": 1}, {"a": 2}]))).problems
+    assert ("holds JSON lines" in problem.problem, "mapper" in problem.fix) == (True, True)
+
+
+@pytest.mark.parametrize(("name", "is_warned"), [("llm-judge", True), ("resolved", False)])
+def test_a_score_that_is_named_like_a_judge_is_warned_of_as_a_label(save, cli, tmp_path, name, is_warned):
+    done = cli("init", save(TWO_TRACES, [score(1, name=name)]), "--out", tmp_path / "evidence", "--evaluation", name)
+    assert (done.code, "--as-judge" in done.err) == (0, is_warned)

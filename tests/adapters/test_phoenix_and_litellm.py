@@ -1,6 +1,7 @@
 """Exports that the real Phoenix and LiteLLM wrote, held against the ledger of the provider that billed the calls."""
 
 import csv
+import gzip
 import json
 import re
 import tracemalloc
@@ -360,3 +361,16 @@ def test_the_exports_name_no_folder_or_host_of_the_machine_that_made_them():
     text = "".join(texts).replace("\\/", "/")
     assert not re.findall(r"/(?:tmp|home|root|Users|usr|opt|work)/\S*", text)
     assert set(re.findall(r"http://([\w.-]+)", text)) == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize("recase", [str.upper, str.title])
+def test_a_header_in_another_case_gives_the_same_bill(save, recase):
+    header, _, rows = gzip.decompress((PHOENIX / "frame.csv.gz").read_bytes()).decode().partition("\n")
+    assert billed(read(save(f"{recase(header)}\n{rows}"), task_unit="session")) == in_ledger(PHOENIX)
+
+
+@pytest.mark.parametrize("orient", ["index", "split", "columns"])
+def test_a_frame_after_a_byte_order_mark_gives_the_same_bill(tmp_path, orient):
+    frame = gzip.decompress((PHOENIX / f"frame-{orient}.json.gz").read_bytes())
+    (tmp_path / "frame.json").write_bytes(b"\xef\xbb\xbf" + frame)
+    assert billed(read(tmp_path / "frame.json", task_unit="session")) == in_ledger(PHOENIX)

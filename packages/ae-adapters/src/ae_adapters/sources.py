@@ -114,7 +114,15 @@ SOURCES = (
         holds="traces",
         module="ae_adapters.phoenix",
         described={"source.phoenix@1": "Phoenix spans and annotations, from the client's data frames or the REST API"},
-        marks=(b"span_kind", b"annotator_kind", b'"start_time_unix_nano"', b'{"name":{"'),
+        marks=(
+            b"span_kind",
+            b"SPAN_KIND",
+            b"Span_Kind",
+            b"Span Kind",
+            b"annotator_kind",
+            b'"start_time_unix_nano"',
+            b'{"name":{"',
+        ),
     ),
     Source(
         kind="otel",

@@ -37,6 +37,8 @@ _DOCUMENTS = ("rates", "baseline", "policy", "dependency_edges", "task_manifest"
 _KEYS = ("schema_version", "events", "outcomes", *_DOCUMENTS, "provenance", "arm", "conversion")
 _FIELDS = TraceEvent.__struct_fields__
 _CHUNK_BYTES = 100_000
+_LONGEST_FIRST_LINE = 1 << 20
+_JSON_LINES = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
 
 # Values stay untyped here: the kernel checks them, and can then name every bad one and not only the first.
 _Event = msgspec.defstruct(
@@ -117,6 +119,9 @@ def _members(data: memoryview, name: str) -> tuple[dict[str, Raw], Gather]:
         "Give one JSON object with an events list, a CSV file of events, or an export that capabilities lists. "
         "Another tool's export needs a mapper: see docs/guides/vendors.md."
     )
+    if _JSON_LINES.match(data[:_LONGEST_FIRST_LINE]):
+        problem = "holds JSON lines, and its first line is no record of a source that this release reads"
+        raise EvidenceError(code="wrong-kind", where=name, problem=problem, fix=fix)
     try:
         try:
             pairs = _decode_members(data)

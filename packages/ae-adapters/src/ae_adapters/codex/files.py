@@ -11,6 +11,7 @@ from ae_adapters.codex.rollout import Rollout
 from ae_adapters.codex.stream import Stream
 from ae_adapters.formats.json_keys import key_paths
 from ae_adapters.system.folders import File
+from ae_adapters.threads.layouts import head_as_line
 from ae_adapters.threads.loading import Agent
 from ae_adapters.threads.records import Thread
 from ae_adapters.threads.scanning import Wanted
@@ -22,8 +23,8 @@ _ROLLOUT = re.compile(
 _STREAM = re.compile(
     rb'(?m)^(?:\xef\xbb\xbf)?\{(?:[^{\n]{0,80},)?\s*"type":\s*"(?:thread\.started|turn\.(?:started|completed))"'
 )
-_OLDEST = re.compile(rb'(?:\xef\xbb\xbf)?\{"id":\s*"[\w-]{36}",\s*"timestamp":\s*"[^"]*",\s*"instructions"')
-_SORTED = re.compile(rb'\{"payload":\s*\{')
+_OLDEST_HEADER = {"id", "timestamp", "instructions"}
+_OBJECT_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 _PARENT = re.compile(rb'"parent_thread_id":\s*"([\w-]+)"')
 _DAY_FOLDER = re.compile(r"(\d{4})/(\d\d)/(\d\d)")
 _HEAD_BYTES = 1024**2
@@ -32,13 +33,20 @@ _HEAD_BYTES = 1024**2
 def recognises(head: bytes) -> bool:
     """Whether a file that starts with these bytes is Codex's. They may end anywhere."""
     narrow = head.removeprefix(b"\xff\xfe").removeprefix(b"\xfe\xff").replace(b"\0", b"")
-    return bool(_is_rollout(narrow) or _STREAM.search(narrow))
+    lines = head_as_line(narrow)
+    return bool(_is_rollout(lines) or _STREAM.search(lines))
 
 
 def _is_rollout(head: bytes) -> bool:
-    if _SORTED.match(head):  # a tool has sorted the keys
-        return ("payload", "cli_version") in islice(key_paths(head, 2), 100)
-    return bool(_OLDEST.match(head) or _ROLLOUT.search(head))
+    return bool(_ROLLOUT.search(head)) or _starts_with_header(head)
+
+
+def _starts_with_header(head: bytes) -> bool:
+    """By the keys of the first record, in any order: a tool may have sorted them, or a later version added some."""
+    if not _OBJECT_START.match(head) or not (b'"cli_version"' in head or b'"instructions"' in head):
+        return False
+    paths = set(islice(key_paths(head, 2), 100))
+    return ("payload", "cli_version") in paths or {path[0] for path in paths} - {"git"} == _OLDEST_HEADER
 
 
 def _scan(stream: BinaryIO, file: File, wanted: Wanted) -> list[Thread]:

@@ -58,7 +58,7 @@ class Rollout:
         """The file's thread."""
         for number, text, line in records_in(stream, _decode):
             self._number = number
-            if not self._thread.id:
+            if not self._thread.id and (line is not None or text.startswith(b"{")):  # a remark may precede the header
                 self._begin(text, line)
             if line is None:
                 self._damaged(text)

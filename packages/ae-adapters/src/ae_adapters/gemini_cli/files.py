@@ -18,7 +18,7 @@ _FOLDER_NAME = re.compile(r"[\w-]{1,100}", re.ASCII)
 def recognises(head: bytes) -> bool:
     """Whether a file that starts with these bytes is a chat of Gemini CLI. They may end anywhere."""
     text = opening_text(head).lstrip().encode()
-    if not text.startswith(b"{") or b'"projectHash"' not in text:
+    if not text.startswith((b"{", b"[")) or b'"projectHash"' not in text:
         return False
     keys = set(islice(key_paths(text, 1), 20))
     return ("projectHash",) in keys and ("sessionId",) in keys and ("type",) not in keys

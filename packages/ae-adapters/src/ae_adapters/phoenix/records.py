@@ -25,7 +25,7 @@ _KEY_SETS = (
 )
 # Frames whose keys are far apart, or are no keys: by column, by index, and split.
 _FRAME_START = re.compile(
-    rb'\s*\{\s*(?:"name":\s*\{\s*"[0-9a-f]{16}":\s*"'
+    rb'(?:\xef\xbb\xbf)?\s*\{\s*(?:"name":\s*\{\s*"[0-9a-f]{16}":\s*"'
     rb'|"[0-9a-f]{16}":\s*\{[^{]*"(?:span_kind|annotator_kind)":'
     rb'|"columns":\s*\[[^\]]*"(?:context\.trace_id|annotator_kind)")'
 )

@@ -39,12 +39,18 @@ def rows_in(file: ExportFile) -> Iterator[Row | Page]:
     """The rows, and a `Page` after those of each answer of the API. Raises `EvidenceError`."""
     if not file.is_json:
         is_of_spans = "spankind" in file.opening.lower().replace("_", "").replace(" ", "")
-        yield from file.rows(_COLUMNS, ("context.trace_id", "span_kind") if is_of_spans else ("annotation_name",))
+        rows = file.rows(_COLUMNS, ("context.trace_id", "span_kind") if is_of_spans else ("annotation_name",))
+        yield from map(_in_lower_case, rows) if is_of_spans and "span_kind" not in file.opening else rows
         return
     with file.decoding():
         for document in file.documents():
             for text in objects_in(document):
                 yield from _rows_of(decoded(text, _OBJECT))
+
+
+def _in_lower_case(row: Row) -> Row:
+    """The names of attributes as they were, before someone changed the case of the header."""
+    return {column.lower(): cell for column, cell in row.items()}
 
 
 def _rows_of(document: dict[str, Any]) -> Iterator[Row | Page]:

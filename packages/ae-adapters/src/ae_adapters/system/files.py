@@ -16,6 +16,7 @@ from ae_kernel import EvidenceError
 GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _ZIP = b"PK\x03\x04"
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # .xls, and an .xlsx with a password
+_PREAMBLE = re.compile(r"\A(?:\s*+(?:#|//|```)[^\n]*+\n)++(?=\s*[\[{])")
 _WORKBOOK_MEMBER = re.compile(rb"xl/(?:workbook|worksheets/|_rels/)|opendocument\.spreadsheet")
 
 
@@ -79,9 +80,10 @@ def opening_text(head: bytes | memoryview, encoding: str | None = None) -> str:
     """The first bytes of a file as text, to recognise its kind by and never to take values from.
 
     Whatever is not text is left out. A file in an encoding that the user did not name is therefore still recognised,
-    and its reader can refuse it with the remedy.
+    and its reader can refuse it with the remedy. So are comments and a Markdown fence that stand before JSON.
     """
-    return str(head, encoding or "utf-8-sig", "ignore").replace("\0", "")
+    text = str(head, encoding or "utf-8-sig", "ignore").replace("\0", "")
+    return _PREAMBLE.sub("", text, count=1)
 
 
 def is_archive(path: Path) -> bool:

@@ -14,6 +14,7 @@ from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import read_head, wrong_encoding
 from ae_adapters.system.folders import File, files_under, given_file, in_batches
 from ae_adapters.system.workers import shared_map, worth_sharing
+from ae_adapters.threads.layouts import as_lines, head_as_line
 from ae_adapters.threads.records import Thread
 from ae_adapters.threads.scanning import Wanted
 from ae_adapters.tracing.traces import Progress
@@ -87,7 +88,7 @@ def threads_in(agent: Agent, options: ReadOptions, wanted: Wanted, file: File) -
         if is_named and not agent.recognises(head + stream.read(_HEAD_BYTES)):
             return []
         stream.seek(0)
-        return agent.scan(stream, file, wanted)
+        return agent.scan(as_lines(stream), file, wanted)
 
 
 def _packed(agent: Agent, options: ReadOptions, wanted: Wanted, batch: list[File]) -> bytes:
@@ -117,7 +118,8 @@ def _by_parent(agent: Agent, folder: Path) -> dict[str, list[File]]:
     children: dict[str, list[File]] = {}
     if os.path.isdir(folder):  # noqa: PTH112 (the method raises for a name that is too long)
         for file in files_under(folder, takes=lambda name: ".json" in name, enters=lambda name: False):
-            if parent := agent.parent_of(file.path, Gather()(read_head, file.path, _GLANCE_BYTES) or b""):
+            head = Gather()(read_head, file.path, _GLANCE_BYTES) or b""
+            if parent := agent.parent_of(file.path, head_as_line(head)):
                 children.setdefault(parent, []).append(file)
     return children
 

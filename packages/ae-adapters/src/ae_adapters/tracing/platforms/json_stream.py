@@ -11,7 +11,8 @@ from ae_adapters.formats.json_text import whole_characters
 
 BLOCK_BYTES = 1 << 20
 
-_BETWEEN = re.compile(rb"(?:[\s,\[\]]|\xef\xbb\xbf)*")
+_REMARK = re.compile(rb"(?:#|//|```)[^\n]*\n|```\Z")  # a comment, or a Markdown fence
+_BETWEEN = re.compile(rb"(?:[\s,\[\]]|\xef\xbb\xbf|" + _REMARK.pattern + rb")*")
 _PLACE = re.compile(r"malformed: (.*) \(byte (\d+)\)")
 _STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]')
 _CLOSERS = {b"{[": b"]}", b"{{[": b"]}}"}
@@ -25,7 +26,8 @@ def records_of(file: BinaryIO, note_cut: Callable[[], None]) -> Iterator[Raw]:
     while True:
         between = _BETWEEN.match(held, start)
         assert between is not None
-        open_lists += between[0].count(b"[") - between[0].count(b"]")
+        brackets = _REMARK.sub(b"", between[0])
+        open_lists += brackets.count(b"[") - brackets.count(b"]")
         start = between.end()
         end, reason = _end_of_value(held, start)
         if not reason:
