@@ -24,7 +24,7 @@ def otel(folder: Path) -> Iterator[Figure]:
     rates = write_rates(folder / "rates.json")
     forms = (
         ("protobuf", write_protobuf, _PARSE_PROTOBUF, 5, 0.5),
-        ("JSON lines", write_json_lines, _PARSE_JSON, 2, None),
+        ("JSON lines", write_json_lines, _PARSE_JSON, None, None),
     )
     for name, write, parse, time_target, memory_target in forms:
         path = write(folder / "spans", 20_000, 10)
