@@ -109,9 +109,9 @@ def test_outcomes_in_parquet_name_the_way_to_label(tmp_path):
 
 
 @contextmanager
-def in_a_terminal(prelude, *words):
+def in_a_terminal(prelude, *words, attach="os.login_tty(0)"):
     """The real command. It gives the process, the terminal, and a function that waits for some text."""
-    program = f"import os; os.login_tty(0)\n{prelude}\nfrom ae_cli.entry import review; review()"
+    program = f"import os; {attach}\n{prelude}\nfrom ae_cli.entry import review; review()"
     master, slave = pty.openpty()
     termios.tcsetwinsize(slave, (24, 80))
     settings = os.environ | {"TERM": "xterm-256color"}
@@ -156,6 +156,17 @@ def test_the_first_read_can_be_quit_and_leaves_the_terminal_as_it_was(key, code,
         assert process.wait(60) == code
         mode = termios.tcgetattr(terminal)
         assert mode[3] & termios.ECHO and mode[6][termios.VQUIT] != b"q"
+
+
+@shares_work
+def test_q_is_not_lost_on_a_terminal_that_sends_no_signals(tmp_path):
+    slow = "import time; read = command.Review.decision; command.Review.decision = lambda *a: time.sleep(1) or read(*a)"
+    attach = "os.setsid(); os.dup2(0, 1); os.dup2(0, 2)"
+    with in_a_terminal(IS_LARGE + slow, write_folder(tmp_path), attach=attach) as (process, terminal, wait_for):
+        wait_for("q quits")
+        os.write(terminal, b"q")
+        wait_for("Quit")
+        assert process.wait(60) == 0
 
 
 def test_workers_can_be_spawned_from_within_the_app(tmp_path):

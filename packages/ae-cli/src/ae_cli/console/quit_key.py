@@ -6,7 +6,7 @@ import sys
 import termios
 import tty
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 
 @contextmanager
@@ -23,7 +23,9 @@ def q_quits() -> Iterator[None]:
     mode = termios.tcgetattr(sys.stdin)
     mode[tty.IFLAG] &= ~termios.ICRNL
     mode[tty.LFLAG] &= ~(termios.ECHO | termios.ICANON)
-    mode[tty.CC][termios.VQUIT] = b"q"
+    with suppress(OSError):  # a terminal that is not this process's own would swallow the key, and send no signal
+        if os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp():
+            mode[tty.CC][termios.VQUIT] = b"q"
     try:
         termios.tcsetattr(sys.stdin, termios.TCSANOW, mode)
         yield

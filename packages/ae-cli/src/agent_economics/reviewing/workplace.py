@@ -1,7 +1,9 @@
 """Where the terminal app works on Parquet evidence."""
 
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from shutil import rmtree
+from tempfile import mkdtemp
 
 from ae_adapters.tracing.traces import Progress, no_progress
 from agent_economics.ranges.where import Where
@@ -13,21 +15,22 @@ class Workplace:
     def __init__(self, scratch: Path | None) -> None:
         self.progress: Progress = no_progress
         self._parent = scratch
-        self._folder: TemporaryDirectory[str] | None = None
+        self._folder: Path | None = None
 
     def where(self) -> Where:
         """The scratch folder is made when it is first needed. Raises `EvidenceError` if it cannot be."""
         from ae_adapters.parquet.scatter import scratch_error
 
         try:
-            self._folder = self._folder or TemporaryDirectory(
-                prefix="agent-economics-", dir=self._parent, ignore_cleanup_errors=True
-            )
+            self._folder = self._folder or Path(mkdtemp(prefix="agent-economics-", dir=self._parent))
         except OSError as error:
             raise scratch_error(error) from None
-        return Where(scratch=self._folder.name, progress=self.progress)
+        return Where(scratch=self._folder, progress=self.progress)
 
     def close(self) -> None:
         """Remove the scratch files."""
-        if self._folder:
-            self._folder.cleanup()
+        if self._folder is None:
+            return
+        with suppress(OSError):  # under another name, the thread can add no file while the others are removed
+            self._folder = self._folder.rename(self._folder.with_suffix(".closed"))
+        rmtree(self._folder, ignore_errors=True)
