@@ -48,6 +48,8 @@ MISTAKES = [
         with_events(lambda task: tool_call(task, name=""), rates=RATES | {"tool:sms": {"per_call_usd": 1}}),
     ),
     ("ignored-losses", evidence(outcomes=[outcome(task, **{"Refund (EUR)": "1.250,00 €"}) for task in IDS])),
+    ("ignored-losses", evidence(outcomes=[outcome(task, refund="-$12.50") for task in IDS])),
+    ("ignored-losses", evidence(outcomes=[outcome(task, chargeback=-40) for task in IDS])),
     ("ignored-losses", evidence(outcomes=[outcome(task, reworkHours=int(task == "t07")) for task in IDS])),
 ]
 HARMLESS = [

@@ -9,16 +9,16 @@ from ae_kernel.phrases import quoted
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LOSS = re.compile(r"loss|incident|refund|rework|remediat|penalt|chargeback|minute|mins$|hours$")
 _NO_AMOUNT = {"id", "ids", "no", "nr", "number", "code", "date", "at"}
-_ABOVE_ZERO = re.compile(r"[^\w-]*[\d.,' :]*[1-9][\d.,' :]*\W*[A-Za-z]{0,7}")
+_NOT_ZERO = re.compile(r"\W*[\d.,' :]*[1-9][\d.,' :]*\W*[A-Za-z]{0,7}")
 
 
 def loss_doubts(file: str, unread: Iterable[str], cells_of: Callable[[str], Iterable[object]]) -> list[Problem]:
-    """A doubt for each unread column whose name speaks of losses, and which holds a number above 0."""
+    """A doubt for each unread column whose name speaks of losses, and which holds a number other than 0."""
     return [
         Problem(
             code="ignored-losses",
             where=file,
-            problem=f"the column {quoted(column)} is not counted, but holds numbers above 0",
+            problem=f"the column {quoted(column)} is not counted, but holds numbers other than 0",
             fix="Add what it stands for to the outcomes' incident_loss_usd or remediation_cost_usd (in dollars) or "
             f"human_minutes, unless they hold it already. Then read this file with --ignore-column {quoted(column)}.",
         )
@@ -27,8 +27,8 @@ def loss_doubts(file: str, unread: Iterable[str], cells_of: Callable[[str], Iter
 
 
 def holding_losses(columns: Iterable[str], cells_of: Callable[[str], Iterable[object]]) -> list[str]:
-    """The columns whose name speaks of losses, and which hold a number above 0."""
-    return [column for column in columns if speaks_of_losses(column) and any(map(_is_above_zero, cells_of(column)))]
+    """The columns whose name speaks of losses, and which hold a number other than 0."""
+    return [column for column in columns if speaks_of_losses(column) and any(map(_is_amount, cells_of(column)))]
 
 
 def speaks_of_losses(column: str) -> bool:
@@ -37,7 +37,8 @@ def speaks_of_losses(column: str) -> bool:
     return any(map(_LOSS.match, words)) and words[-1] not in _NO_AMOUNT
 
 
-def _is_above_zero(cell: object) -> bool:
+def _is_amount(cell: object) -> bool:
+    """A ledger writes a refund as a negative number."""
     if isinstance(cell, str):
-        return len(cell) < 40 and _ABOVE_ZERO.fullmatch(cell.strip()) is not None
-    return isinstance(cell, int | float) and not isinstance(cell, bool) and cell > 0
+        return len(cell) < 40 and _NOT_ZERO.fullmatch(cell.strip()) is not None
+    return isinstance(cell, int | float) and not isinstance(cell, bool) and abs(cell) > 0

@@ -64,7 +64,7 @@ class Imported:
             )
         if table.unread_losses and rules.target == "acceptable":
             yield (
-                f"{table.origin.name} has numbers above 0 under {listed(table.unread_losses)}, which are not copied. "
+                f"{table.origin.name} has numbers other than 0 under {listed(table.unread_losses)}, which are not copied. "
                 "If the agent caused them, pass --column FIELD=COLUMN, with incident_loss_usd, remediation_cost_usd "
                 "or human_minutes."
             )
