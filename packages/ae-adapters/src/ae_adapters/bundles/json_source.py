@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -36,18 +37,32 @@ SCHEMA_VERSION = 1
 _DOCUMENTS = ("rates", "baseline", "policy", "dependency_edges", "task_manifest", "attributes")
 _KEYS = ("schema_version", "events", "outcomes", *_DOCUMENTS, "provenance", "arm", "conversion")
 _FIELDS = TraceEvent.__struct_fields__
-_CHUNK_BYTES = 100_000
+_CHUNK_BYTES = 250_000
 _LONGEST_FIRST_LINE = 1 << 20
 _JSON_LINES = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
 
-# Values stay untyped here: the kernel checks them, and can then name every bad one and not only the first.
-_Event = msgspec.defstruct(
-    "_Event",
-    [(name, Raw, Raw(b"{}")) if name == "arguments" else (name, Any, None) for name in _FIELDS],
-    forbid_unknown_fields=True,
-    gc=False,
+
+class _UsualEvent(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    """The fields that most files have. The kernel checks the values, and names every bad one and not only the first."""
+
+    task_id: Any = None
+    event_id: Any = None
+    event_type: Any = None
+    timestamp: datetime | None = None
+    name: Any = None
+    model: Any = None
+    input_tokens: Any = None
+    output_tokens: Any = None
+    direct_cost_usd: Any = None
+    status: Any = None
+    arguments: Raw = Raw(b"{}")
+
+
+_AnyEvent = msgspec.defstruct(
+    "_AnyEvent", [(name, Any, None) for name in _FIELDS if name != "arguments"], bases=(_UsualEvent,)
 )
-_decode_events = msgspec.json.Decoder(list[_Event]).decode  # type: ignore[valid-type]
+_EVENT_DECODERS = (msgspec.json.Decoder(list[_UsualEvent]), msgspec.json.Decoder(list[_AnyEvent]))  # type: ignore[valid-type]
+"""The quicker one first."""
 
 
 class _Key:
@@ -212,14 +227,20 @@ def _add_rows(table: EventTable, rows: list[Any], times: Times) -> None:
             table.refuse(index, "timestamp", error.problem, error.fix)
             return None
 
-    if isinstance(rows[0], _Event):
-        columns: dict[str, Sequence[Any]] = dict(zip(_FIELDS, zip(*map(astuple, rows), strict=True), strict=True))
-        columns["arguments"] = list(map(bytes, columns["arguments"]))
+    if not isinstance(rows[0], _UsualEvent):
+        table.add_rows(rows)
+        return
+    columns = _columns(rows)
+    columns["arguments"] = list(map(bytes, columns["arguments"]))
+    if isinstance(rows[0], _AnyEvent):
         stamps = columns["timestamp"]
         columns["timestamp"] = all_standard(stamps) or [read_time(*item) for item in enumerate(stamps)]
-        table.add_columns(columns)
-    else:
-        table.add_rows(rows)
+    table.add_columns(columns)
+
+
+def _columns(rows: Sequence[msgspec.Struct]) -> dict[str, Sequence[Any]]:
+    values = zip(*map(astuple, rows), strict=True)
+    return dict(zip(rows[0].__struct_fields__, values, strict=True))
 
 
 def _between(items: memoryview) -> re.Pattern[bytes]:
@@ -237,7 +258,7 @@ def _cuts(items: memoryview) -> Iterator[slice]:
 
 
 def _chunks(items: memoryview, decode: Callable[[bytes], list[Any]]) -> Iterator[tuple[bytes, list[Any]]]:
-    """What stands inside a JSON list, a few hundred items at a time, so that the whole is never in memory twice."""
+    """What stands inside a JSON list, about a thousand items at a time, so that the whole is never in memory twice."""
     between, start, size = _between(items), 0, _CHUNK_BYTES
     while start < len(items):
         cut = between.search(items, start + size)
@@ -256,7 +277,8 @@ def _chunks(items: memoryview, decode: Callable[[bytes], list[Any]]) -> Iterator
 
 
 def _decode_piece(piece: bytes) -> list[Any]:
-    with suppress(msgspec.ValidationError):
-        return _decode_events(piece)
+    for decoder in _EVENT_DECODERS:
+        with suppress(msgspec.ValidationError):
+            return decoder.decode(piece)
     rows: list[Any] = decode_any(piece)  # as plain data, for the kernel to say what is wrong with it
     return rows

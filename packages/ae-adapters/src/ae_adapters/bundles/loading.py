@@ -28,7 +28,7 @@ from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem
 from ae_kernel.costing.foresight import unknown_values
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.bundle import Places, bundle_from_tables
-from ae_kernel.evidence.join import asks_for_sampling, by_task, join_problems, repeats, unlabelled_problems
+from ae_kernel.evidence.join import asks_for_sampling, join_problems, repeats, unlabelled_problems
 from ae_kernel.evidence.tables import OutcomeTable
 from ae_kernel.evidence.validation import conform, conform_rates
 
@@ -278,7 +278,7 @@ def _remaining_problems(
     gather = Gather()
     is_sample = asks_for_sampling(documents.get("policy"))
     if parts is not None and outcomes is not None:
-        gather.problems += join_problems(parts.events, outcomes, by_task(parts.events.rows), is_sample)
+        gather.problems += join_problems(parts.events, outcomes, is_sample)
     elif parts is not None:
         gather.problems += parts.events.problems
         gather.problems += repeats([row.event_id for row in parts.events.rows], parts.events.origin, "event")

@@ -50,14 +50,21 @@ def shared_map(function: Callable[[T], R], items: Sequence[T], processes: int) -
 
     The results must pickle. To be shared among spawned workers, so must the function and the items.
     """
+    with started_map(function, items, processes) as results:
+        yield from results
+
+
+@contextmanager
+def started_map(function: Callable[[T], R], items: Sequence[T], processes: int) -> Iterator[Iterator[R]]:
+    """`shared_map`, whose workers start at once, so that the block can do other work before it asks for the results."""
     count = min(processes, usable_processes(), len(items))
     if not can_share(count):
-        yield from map(function, items)
+        yield map(function, items)
         return
     from ae_adapters.system.pool import results_of
 
     with results_of([partial(function, item) for item in items], count, START_METHOD) as results:
-        yield from results
+        yield results
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 """Decide each arm on its own. Only what a study needs is kept, so a process holds one arm's events at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,7 +11,7 @@ from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
 from ae_adapters.studies.study_files import arm_size_bytes, read_arm
-from ae_adapters.system.workers import shared_map, worth_sharing
+from ae_adapters.system.workers import started_map, worth_sharing
 from ae_frontier.deciding.study_doubts import ArmDoubts, arm_doubts
 from ae_frontier.planning.plan import Plan
 from ae_kernel import (
@@ -59,19 +61,30 @@ class DecidedArm(Struct, frozen=True, kw_only=True):
     doubts: ArmDoubts
 
 
-def decide_arms(
+@contextmanager
+def deciding_arms(
     plan: Plan, file: Path, options: ReadOptions, judging: Judging
-) -> tuple[dict[str, DecidedArm], list[Problem]]:
-    """The arms that can be read, and the problems of the others. Large arms are shared among processes."""
+) -> Iterator[Callable[[], tuple[dict[str, DecidedArm], list[Problem]]]]:
+    """Gives a function that waits for the arms that can be read, and for the problems of the others.
+
+    Large arms are decided in other processes while the block runs.
+    """
     sizes = {arm: arm_size_bytes(file.parent / plan.arms[arm]) for arm in plan.order if arm not in judging.drop}
     is_large = worth_sharing(sum(sizes.values()), _SHARE_FROM_BYTES)
     shared = is_large and not judging.keep_tasks  # events are slow to send
     own_options = replace(options, processes=1) if shared else options
     attempt = partial(_arm_or_problems, plan, file, own_options, judging)
     queue = sorted(sizes, key=lambda arm: -sizes[arm])
-    done = dict(zip(queue, shared_map(attempt, queue, options.processes if shared else 1), strict=True))
-    arms = {arm: found for arm in sizes if isinstance(found := done[arm], DecidedArm)}
-    return arms, [problem for arm in sizes if isinstance(found := done[arm], list) for problem in found]
+
+    def sorted_out() -> tuple[dict[str, DecidedArm], list[Problem]]:
+        done = dict(zip(queue, results, strict=True))
+        arms = {arm: found for arm in sizes if isinstance(found := done[arm], DecidedArm)}
+        return arms, [problem for arm in sizes if isinstance(found := done[arm], list) for problem in found]
+
+    with started_map(attempt, queue, options.processes if shared else 1) as results:
+        if shared:
+            import_module("ae_frontier.stats.bootstrap")  # numpy is slow to load, and this process would only wait
+        yield sorted_out
 
 
 def _arm_or_problems(

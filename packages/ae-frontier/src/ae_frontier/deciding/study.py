@@ -11,7 +11,7 @@ from ae_adapters.studies.study_files import plan_file
 from ae_adapters.studies.task_manifest import matched_by_id
 from ae_frontier.case import Arm, ArmAssumption, FrontierCase, FrontierDecision, Method
 from ae_frontier.deciding import comparability, confirmation
-from ae_frontier.deciding.arms import DecidedArm, Judging, decide_arms, in_arm
+from ae_frontier.deciding.arms import DecidedArm, Judging, deciding_arms, in_arm
 from ae_frontier.deciding.comparison import compare_arms, skew_warnings
 from ae_frontier.deciding.pairing import Pairing, Results, read_pairing
 from ae_frontier.deciding.quality import subgroup_problems
@@ -65,8 +65,9 @@ def run_frontier(
     gather = Gather()
     specs = None if checks is None else tuple(checks)
     judging = Judging(checks=specs, accept=accept, drop=drop, keep_tasks=keep_tasks)
-    pairing, manifest_digest = gather(read_pairing, plan, file, options) or (None, None)
-    arms, unread = decide_arms(plan, file, options, judging)
+    with deciding_arms(plan, file, options, judging) as wait_for_arms:
+        pairing, manifest_digest = gather(read_pairing, plan, file, options) or (None, None)
+        arms, unread = wait_for_arms()
     gather.problems += unread
     cases = {arm: found.case for arm, found in arms.items()}
     case = _with_arms(replace(case, task_manifest_digest=manifest_digest), plan, pairing, cases)

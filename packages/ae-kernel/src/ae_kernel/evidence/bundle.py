@@ -161,8 +161,8 @@ def bundle_from_tables(
     attributes: Mapping[str, Mapping[str, str]] | None = None,
 ) -> EvidenceBundle:
     """`make_evidence_bundle` for a reader that filled the tables itself."""
-    traced = join.by_task(events.rows)
-    gather = Gather(join.join_problems(events, outcomes, traced, join.asks_for_sampling(policy)))
+    traced = events.by_task
+    gather = Gather(join.join_problems(events, outcomes, join.asks_for_sampling(policy)))
     rate_card = gather(conform_rates, rates, places.rates)
     reference = gather(conform, baseline, Baseline, places.baseline)
     limits = gather(normal_policy, policy, places.policy)

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
 from operator import attrgetter
 
 from msgspec.structs import replace
 
 from ae_kernel.errors import EvidenceError, Problem
 from ae_kernel.evidence.records import Outcome, TaskEvidence, TaskIdentity, TraceEvent
-from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable
+from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable, add_to_tasks
 from ae_kernel.evidence.validation import conform, normal_id
 from ae_kernel.near_names import is_number, nearest_id
 from ae_kernel.phrases import counted, listed, quoted
@@ -25,10 +24,8 @@ def asks_for_sampling(policy: object) -> bool:
     return terms is not None
 
 
-def join_problems(
-    events: EventTable, outcomes: OutcomeTable, traced: Collection[str], is_sample: bool
-) -> list[Problem]:
-    """All that is wrong with the two tables, alone and together. `traced` holds the events' task IDs."""
+def join_problems(events: EventTable, outcomes: OutcomeTable, is_sample: bool) -> list[Problem]:
+    """All that is wrong with the two tables, alone and together."""
     problems = events.problems + outcomes.problems + unlabelled_problems(outcomes, is_sample)
     labelled = [row.task_id for row in outcomes.rows]
     if len(events.event_ids) < len(events.rows):
@@ -36,13 +33,13 @@ def join_problems(
     problems += repeats(labelled, outcomes.origin, "task")
     if events.lacks_rows or outcomes.lacks_rows:
         return problems
-    if not traced and not labelled:
+    if not events.rows and not labelled:
         problems.append(
             Problem(
                 code="empty-input", where=events.origin.name, problem="there is no task", fix="Export at least one run."
             )
         )
-    unmatched = _unmatched(events, outcomes, set(traced), set(labelled))
+    unmatched = _unmatched(events, outcomes, set(events.by_task), set(labelled))
     return problems + [problem for problem in unmatched if not (is_sample and problem.code == "task-without-outcome")]
 
 
@@ -63,11 +60,7 @@ def unlabelled_problems(outcomes: OutcomeTable, is_sample: bool) -> list[Problem
 def by_task(events: Iterable[TraceEvent]) -> dict[str, list[TraceEvent]]:
     """Events under their task's ID."""
     tasks: dict[str, list[TraceEvent]] = {}
-    for task_id, run in groupby(events, attrgetter("task_id")):
-        if task_id in tasks:
-            tasks[task_id] += run
-        else:
-            tasks[task_id] = list(run)
+    add_to_tasks(events, tasks)
     return tasks
 
 

@@ -8,7 +8,8 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -210,19 +211,23 @@ class EventTable(Table[TraceEvent]):
         super().__init__(TraceEvent, origin)
         self.retain_arguments = retain_arguments
         self.event_ids: set[str] = set()
-        """Gathered batch by batch, which is quicker than going through all rows afterwards."""
+        self.by_task: dict[str, list[TraceEvent]] = {}
+        """Both are gathered batch by batch, which is quicker than going through all rows afterwards."""
         self._types = Memo(lambda text: _name(str.lower(text)))
         self._statuses = Memo(lambda text: _name(str.lower(text)) or "ok")
         self._arguments = Memo(ArgumentFilter(retain_arguments))
 
     def add_normal(self, columns: Columns) -> None:
+        first_new = len(self.rows)
         super().add_normal(columns)
         self.event_ids.update(columns["event_id"])
+        add_to_tasks(self.rows[first_new:], self.by_task)
 
     def clear(self) -> None:
         """Forget the rows that were added."""
         self.rows.clear()
         self.event_ids.clear()
+        self.by_task.clear()
 
     def _normalise(self) -> Columns:
         types = self._required("event_type", self._words("event_type", self._types))
@@ -302,6 +307,15 @@ class OutcomeTable(Table[Outcome]):
         numbers = {field: self._amounts(field) for field in OUTCOME_NUMBERS}
         verdicts = self._typed("judge_acceptable", bool)
         return {"task_id": self._task_ids(), "acceptable": labels, **numbers, "judge_acceptable": verdicts}
+
+
+def add_to_tasks(events: Iterable[TraceEvent], tasks: dict[str, list[TraceEvent]]) -> None:
+    """Put each event last in the list of its task."""
+    for task_id, run in groupby(events, attrgetter("task_id")):
+        if task_id in tasks:
+            tasks[task_id] += run
+        else:
+            tasks[task_id] = list(run)
 
 
 def _converted(values: Column | None, kind: Any) -> list[Any] | None:
