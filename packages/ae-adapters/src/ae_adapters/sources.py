@@ -55,6 +55,7 @@ SOURCES = (
             "source.claude-code-jsonl@1": "One Claude Code transcript, or stream-json output",
             "source.claude-code-session-tree@1": "Claude Code transcripts with their subagents, or project folders",
         },
+        marks=(b'"type"', b'"parentUuid"', b'"isSidechain"', b'"leafUuid"'),
     ),
     Source(
         kind="codex",

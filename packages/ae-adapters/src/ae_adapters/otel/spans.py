@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from msgspec.structs import astuple
 
 from ae_adapters.otel.attributes import GROUP, NAME_MARKS, Layout, amount, count, document_in, layout_of, member
@@ -199,16 +199,16 @@ class Intake:
     def __getstate__(self) -> tuple[object, ...]:
         """What `absorb` takes, as columns, which pickle much faster than structs."""
         spans = [span for trace in self.traces.values() for span in trace.values()]
-        columns = list(zip(*map(astuple, spans), strict=True))
+        columns: list[object] = list(zip(*map(astuple, spans), strict=True))
         if spans:
-            columns[_TOKENS_AT] = tuple([tokens and astuple(tokens) for tokens in columns[_TOKENS_AT]])
+            columns[_TOKENS_AT] = msgpack.encode(columns[_TOKENS_AT])
         return columns, self.results, self.warnings, self.kept, self.key_lists
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         columns, self.results, self.warnings, self.kept, self.key_lists = state
         self.traces = {}
         if columns:
-            columns[_TOKENS_AT] = [counts and Tokens(*counts) for counts in columns[_TOKENS_AT]]
+            columns[_TOKENS_AT] = msgpack.decode(columns[_TOKENS_AT], type=list[Tokens | None])
             for trace, spans in groupby(map(Span, *columns), attrgetter("trace")):
                 self.traces[trace] = {span.id: span for span in spans}
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from ae_adapters.otel.attributes import TOKENS, count
 
 
-class Tokens(Struct, gc=False):
+class Tokens(Struct, gc=False, array_like=True):
     """`None` is not reported, which is no proof of zero."""
 
     input: int | None = None
