@@ -21,24 +21,24 @@ for costs in candidates:
 def startup(folder: Path) -> Iterator[Figure]:
     """100 events, beside importing argparse and msgspec."""
     path = Evidence(10).write_bundle(folder / "bundle.json")
-    yield from against("100 events", command("evaluate", path), python("import argparse, msgspec"), 2.5, 2)
+    yield from against("100 events", command("evaluate", path), python("import argparse, msgspec"), 1.8, 2)
 
 
 def bundle(folder: Path) -> Iterator[Figure]:
     """A million events, beside `json.load`."""
     path = Evidence(100_000).write_bundle(folder / "bundle.json")
-    yield from against("1,000,000 events", command("evaluate", path, "--format=json"), python(_JSON, path), 0.8, 0.75)
+    yield from against("1,000,000 events", command("evaluate", path, "--format=json"), python(_JSON, path), 0.6, 0.75)
 
 
 def csv(folder: Path) -> Iterator[Figure]:
     """The same, beside listing the rows of `csv.DictReader`."""
     traces = Evidence(100_000).write_folder(folder) / "traces.csv"
-    yield from against("1,000,000 events", command("evaluate", folder, "--format=json"), python(_CSV, traces), 2, 0.9)
+    yield from against("1,000,000 events", command("evaluate", folder, "--format=json"), python(_CSV, traces), 1.1, 0.9)
 
 
 def frontier(folder: Path) -> Iterator[Figure]:
     """Four arms from files to reports, beside scipy's three bootstraps."""
-    yield from against("10,000 paired tasks", _study(folder, 10_000), python(_BOOTSTRAP), 0.5, 2)
+    yield from against("10,000 paired tasks", _study(folder, 10_000), python(_BOOTSTRAP), 0.3, 2)
 
 
 def growth(folder: Path) -> Iterator[Figure]:

@@ -13,19 +13,21 @@ from codex_case import codex
 from decision_cases import bundle, csv, frontier, growth, startup
 from measure import Figure
 from otel_case import otel
+from parquet_case import parquet, parquet_growth
 from review_case import labelling, review
 from trace_growth_case import trace_growth
 from transcripts_case import transcripts
 
 # A child reports at least its parent's memory, so the cases that load protobuf here come last.
-_IN_ORDER = (startup, transcripts, codex, bundle, csv, frontier, review, labelling, otel, growth, trace_growth)
-CASES: dict[str, Callable[[Path], Iterator[Figure]]] = {case.__name__: case for case in _IN_ORDER}
+_USUAL = (startup, transcripts, codex, bundle, csv, parquet, frontier, review, labelling, otel)
+_GROWTH = (growth, parquet_growth, trace_growth)
+CASES: dict[str, Callable[[Path], Iterator[Figure]]] = {case.__name__: case for case in (*_USUAL, *_GROWTH)}
 
 
 def main() -> int:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    names = parser.parse_args().cases or [name for name in CASES if "growth" not in name]
+    names = parser.parse_args().cases or [case.__name__ for case in _USUAL]
     if unknown := [name for name in names if name not in CASES]:
         parser.error(f"there is no case {unknown[0]!r}. Choose from: {', '.join(CASES)}")
     missed = False

@@ -34,4 +34,4 @@ def transcripts(folder: Path) -> Iterator[Figure]:
     yield cpu_ratio("--by day beside plain usage", [*ours, "--by", "day"], ours, target=1.1)
     if ccusage := os.environ.get("CCUSAGE"):
         theirs = ["env", f"CLAUDE_CONFIG_DIR={folder}", ccusage, "claude", "daily", "--offline", "--json"]
-        yield from against("beside ccusage", ours, theirs, time_target=1.0, memory_target=2.0)
+        yield from against("beside ccusage", ours, theirs, time_target=0.7, memory_target=2.0)

@@ -1,0 +1,63 @@
+"""`evaluate` on shuffled Parquet, beside a DuckDB query that only adds up the cost of each task."""
+
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from time import sleep
+
+import psutil
+from measure import ENVIRONMENT, Figure, against, command, python, run
+from workload import Evidence
+
+_PARTS = 8
+_SHUFFLE = """
+import duckdb, os, sys
+os.chdir(sys.argv[1])
+os.mkdir("traces")
+duckdb.execute("CREATE TABLE events AS FROM 'traces.csv' ORDER BY hash(event_id)")
+for part in range(parts := int(sys.argv[2])):
+    duckdb.sql(f"FROM events WHERE rowid % {parts} = {part}").write_parquet(f"traces/part-{part}.parquet")
+duckdb.sql("FROM 'outcomes.csv' ORDER BY hash(task_id)").write_parquet("outcomes.parquet")
+os.remove("traces.csv")
+os.remove("outcomes.csv")
+"""
+_ADD_UP = """
+import duckdb, os, sys
+os.chdir(sys.argv[1])
+cost_usd = "sum(input_tokens * 4 + output_tokens * 20) / 1e6 + 0.002 * count(*) FILTER (event_type = 'tool')"
+duckdb.sql(f"SELECT task_id, {cost_usd} FROM 'traces/*.parquet' GROUP BY task_id").write_csv("../costs.csv")
+"""
+
+
+def parquet(folder: Path) -> Iterator[Figure]:
+    """A million events in eight parts, each task spread over them."""
+    yield from _beside_duckdb(folder, tasks=100_000, time_target=25, most_mebibytes=600)
+
+
+def parquet_growth(folder: Path) -> Iterator[Figure]:
+    """Ten million events in the same form."""
+    yield from _beside_duckdb(folder, tasks=1_000_000, time_target=45, most_mebibytes=900)
+
+
+def _beside_duckdb(folder: Path, tasks: int, time_target: float, most_mebibytes: float) -> Iterator[Figure]:
+    evidence = Evidence(tasks).write_folder(folder / "evidence")
+    run(python(_SHUFFLE, evidence, _PARTS))
+    name = f"{10 * tasks:,} events"
+    ours = command("evaluate", evidence, "--format=json")
+    yield from against(name, ours, python(_ADD_UP, evidence), time_target)
+    yield Figure(f"{name}: memory with the workers", _peak_with_workers(ours), "MiB", most_mebibytes)
+
+
+def _peak_with_workers(argv: Sequence[str]) -> float:
+    """In MiB, sampled ten times a second. A page that processes share counts once."""
+    child = psutil.Popen(argv, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+    peak_bytes = 0
+    while child.poll() is None:
+        with suppress(psutil.Error):  # a worker may end while it is looked at
+            processes = (child, *child.children(recursive=True))
+            peak_bytes = max(peak_bytes, sum(process.memory_full_info().pss for process in processes))
+        sleep(0.1)
+    if child.returncode:
+        raise subprocess.CalledProcessError(child.returncode, argv)
+    return peak_bytes / 1024**2
