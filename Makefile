@@ -22,7 +22,7 @@ INSTALL_LOWEST = uv pip install --quiet --no-config --python $(LOWEST)
 TESTS = -n auto
 lowest:
 	uv venv --quiet --clear --python 3.11 $(LOWEST)
-	$(INSTALL_LOWEST) --resolution lowest-direct --requirements pyproject.toml
+	$(INSTALL_LOWEST) --resolution lowest-direct --all-extras --requirements pyproject.toml
 	uv pip freeze --python $(LOWEST) > $(LOWEST)/versions.txt
 	$(INSTALL_LOWEST) --constraints $(LOWEST)/versions.txt --group dev --editable .
 	PATH="$(abspath $(LOWEST))/bin:$$PATH" pytest --ignore tests/tui/test_tui_screens.py $(TESTS)
