@@ -21,6 +21,7 @@ from ae_adapters.formats.json_text import as_utf8, read_json
 from ae_adapters.options import ReadOptions
 from ae_adapters.parquet.recognition import is_parquet, part_files, require_pyarrow, table_in
 from ae_adapters.system.files import opening_text, read_bytes
+from ae_adapters.system.folders import exists
 from ae_adapters.system.memory import Readable
 from ae_adapters.system.writing import write_atomic
 from ae_adapters.tracing.readers import parts_of, reader_of, refuse_piped_export
@@ -58,7 +59,7 @@ def locate(path: Readable | None, given: Mapping[str, Readable] = {}) -> Evidenc
     folder = None
     if isinstance(path, Path) and path.is_dir():
         folder = path
-        found = {part: path / name for part, name in FILE_NAMES.items() if (path / name).exists()}
+        found = {part: path / name for part, name in FILE_NAMES.items() if exists(path / name)}
         if "outcomes" not in found and "outcomes" not in given and (outcomes := table_in(path, "outcomes")):
             found["outcomes"] = outcomes
         found["traces"] = given.get("traces") or traces_in(path)
@@ -206,7 +207,7 @@ def is_parquet_of_events(path: Path, options: ReadOptions) -> bool:
 def holds_evidence(folder: Path) -> bool:
     """Whether this is an evidence folder."""
     has_text = any((folder / name).is_file() for name in (*TRACE_NAMES, "bundle.json"))
-    return has_text or (folder / "traces.parquet").exists() or is_parquet(folder / "traces")
+    return has_text or exists(folder / "traces.parquet") or is_parquet(folder / "traces")
 
 
 def looks_like_json(data: bytes | memoryview, encoding: str | None = None) -> bool:
@@ -216,7 +217,7 @@ def looks_like_json(data: bytes | memoryview, encoding: str | None = None) -> bo
 
 def traces_in(folder: Path) -> Path:
     """The file with an evidence folder's events. Raises `EvidenceError` if it has none, or two."""
-    present = [name for name in TRACE_NAMES if (folder / name).exists()]
+    present = [name for name in TRACE_NAMES if exists(folder / name)]
     where = folder.resolve().name
     if len(present) > 1:
         raise EvidenceError(

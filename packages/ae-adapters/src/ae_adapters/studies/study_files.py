@@ -13,6 +13,7 @@ from ae_adapters.formats.json_text import read_json
 from ae_adapters.options import ReadOptions
 from ae_adapters.studies.task_manifest import manifest_json
 from ae_adapters.system.files import os_errors
+from ae_adapters.system.folders import exists
 from ae_adapters.system.writing import write_together
 from ae_kernel import EvidenceBundle, EvidenceError, TaskIdentity
 
@@ -58,7 +59,7 @@ def read_arm(plan_path: Path, relative: str, options: ReadOptions) -> EvidenceBu
     """The bundle or evidence folder that a plan names for an arm. Raises `EvidenceError`."""
     path = inside(plan_path.parent, relative, f"{plan_path.name}, arms")
     with os_errors(relative):
-        files = locate(path) if path.exists() else None
+        files = locate(path) if exists(path) else None
     if files is None:
         fix = (
             f"Run the arm, and write its bundle there: agent-economics convert EVIDENCE --out {relative}. "

@@ -1,4 +1,4 @@
-"""The one walk through the folders of an export."""
+"""Find files: whether a path exists, and the one walk through the folders of an export."""
 
 import os
 import stat
@@ -19,6 +19,15 @@ class File(NamedTuple):
     size: int
     given: bool = False
     """Whether the user named this very file."""
+
+
+def exists(path: Path) -> bool:
+    """Raises `OSError` if the system will not say, which `Path.exists` takes for absence from Python 3.14 on."""
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return False
+    return True
 
 
 def given_file(path: Path) -> File:

@@ -7,6 +7,7 @@ from typing import Generic, Literal, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ae_adapters.system.folders import exists
 from ae_kernel import EvidenceError
 
 T = TypeVar("T")
@@ -98,7 +99,7 @@ def shortened(content: TaskContent, limit: int) -> TaskContent:
 def refuse_pipes(paths: Iterable[Path]) -> None:
     """Raises `EvidenceError` for an export that cannot be read a second time, as a lookup must."""
     for path in paths:
-        if path.exists() and not (path.is_file() or path.is_dir()):
+        if exists(path) and not (path.is_file() or path.is_dir()):
             problem = "is a pipe, and the tasks' content is read from the export a second time"
             fix = "Save the export to a file, and give its path."
             raise EvidenceError(code="wrong-kind", where=path.name, problem=problem, fix=fix)

@@ -11,6 +11,7 @@ from ae_adapters.bundles.outcomes_file import read_outcomes_file
 from ae_adapters.formats.json_text import read_json
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import missing_file, os_errors
+from ae_adapters.system.folders import exists
 from ae_adapters.system.memory import MemoryFile, Readable
 from ae_adapters.tracing.readers import reader_of
 from ae_adapters.tracing.recognition import kind_of_head
@@ -38,7 +39,7 @@ def read_export(
         fix = "Give one table of events, or the paths of trace exports."
         raise EvidenceError(code="nothing-to-read", where="the traces", problem=problem, fix=fix)
     for path in paths:
-        if not path.exists():
+        if not exists(path):
             raise missing_file(path.name, "file or folder")
     reader = None if _is_plain_evidence(paths, options) else reader_of(paths, options)
     if reader is not None:
@@ -57,7 +58,7 @@ def add_own_columns(traces: Traces, exports: Sequence[Readable], options: ReadOp
     if not options.attributes or len(exports) > 1 or not isinstance(folder, Path) or not holds_evidence(folder):
         return
     path = folder / FILE_NAMES["outcomes"]
-    if path.exists():
+    if exists(path):
         outcomes = read_outcomes_file(path, options)
         if outcomes.table and outcomes.table.problems:
             raise EvidenceError(outcomes.table.problems)

@@ -9,6 +9,7 @@ from ae_adapters.bundles import json_source
 from ae_adapters.bundles.csv_source import STALE_LABEL
 from ae_adapters.bundles.parts import Parts
 from ae_adapters.options import ReadOptions
+from ae_adapters.system.folders import exists
 from ae_adapters.tracing.exports import read_export
 from ae_adapters.tracing.readers import parts_of
 from ae_adapters.tracing.traces import Traces, identities_for, no_progress
@@ -35,7 +36,7 @@ def grown(
     warnings = list(new.provenance.warnings)
     identities = {identity.task_id: identity for identity in new.documents["task_manifest"]}
     notes: list[str] = []
-    if path.exists():
+    if exists(path):
         older = _older(path, options)
         filtered = parts_of(older, path.name, options.retain_arguments).events.rows
         before = {task: events for task, events in by_task(filtered).items() if task in sheet.values}

@@ -16,6 +16,7 @@ from ae_adapters.bundles.outcomes_file import outcomes_sheet, own_columns
 from ae_adapters.formats.cells import bare, read_text
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import read_bytes
+from ae_adapters.system.folders import exists
 from ae_adapters.system.writing import write_atomic
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.join import repeats
@@ -174,7 +175,7 @@ class OutcomeSheet:
             )
 
     def _on_disk(self) -> bytes | None:
-        return read_bytes(self.path, self._limit) if self.path.exists() else None
+        return read_bytes(self.path, self._limit) if exists(self.path) else None
 
     def _as_lines(self, rows: list[list[str]]) -> dict[int, str]:
         lines: list[str] = []

@@ -10,6 +10,7 @@ import msgspec
 
 from ae_adapters.formats.json_text import read_json
 from ae_adapters.options import ReadOptions
+from ae_adapters.system.folders import exists
 from ae_kernel import Baseline, EvidenceError, ModelRate, Policy, TraceEvent
 from ae_kernel.costing.pricing import has_tokens
 from ae_kernel.evidence.records import OUTCOME_NUMBERS, PRICE_FIELDS, TOKEN_FIELDS
@@ -23,7 +24,7 @@ class Draft:
     """One JSON file. Keys are only ever added and blanks filled, and a file that gains nothing is not rewritten."""
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
-        self.path, self.is_new = path, not path.exists()
+        self.path, self.is_new = path, not exists(path)
         self.content: dict[str, Any] = {} if self.is_new else read_json(path, options)
         if not isinstance(self.content, dict):
             raise EvidenceError(

@@ -12,6 +12,7 @@ from msgspec import Struct
 from ae_adapters import ReadOptions
 from ae_adapters.bundles.loading import holds_evidence
 from ae_adapters.system.files import missing_file
+from ae_adapters.system.folders import exists
 from ae_adapters.system.writing import is_stream, write_private
 from ae_adapters.tracing.content import Contents, shortened
 from ae_adapters.tracing.readers import reader_of
@@ -54,7 +55,7 @@ def content(
     exports = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
     target = Path(out)
     for path in exports:
-        if not path.exists():
+        if not exists(path):
             raise missing_file(path.name, "file or folder")
     _check_output(exports, target)
     reader = reader_of(exports, options) if exports else None

@@ -12,6 +12,7 @@ from ae_adapters.breakdowns.attributes import spelt_as
 from ae_adapters.bundles.loading import FILE_NAMES, TRACE_NAMES
 from ae_adapters.bundles.parts import Parts
 from ae_adapters.labels.suspect_rules import names_a_model
+from ae_adapters.system.folders import exists
 from ae_adapters.system.memory import Readable
 from ae_adapters.system.writing import own_descriptor, write_together
 from ae_adapters.tracing.exports import read_export, require_attributes
@@ -188,7 +189,7 @@ def _usage(traces: Traces, typed: TypedFiles) -> Usage:
 
 def _traces_file(folder: Path, exports: Sequence[Readable]) -> Path | None:
     """Where the events go; nowhere if the export is the folder's own traces file."""
-    present = [folder / name for name in TRACE_NAMES if (folder / name).exists()]
+    present = [folder / name for name in TRACE_NAMES if exists(folder / name)]
     given = [path.resolve() for path in paths_among(exports)]
     if present and given in ([folder.resolve()], [present[0].resolve()]):
         return None

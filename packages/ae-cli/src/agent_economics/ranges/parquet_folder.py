@@ -17,6 +17,7 @@ from ae_adapters.parquet.recognition import is_parquet
 from ae_adapters.parquet.table import ParquetTable
 from ae_adapters.parquet.writing import copy_events, write_events, write_outcomes
 from ae_adapters.studies.task_manifest import manifest_json
+from ae_adapters.system.folders import exists
 from ae_adapters.system.writing import write_errors
 from ae_kernel import EvidenceBundle, EvidenceError, Outcome, TraceEvent
 from ae_kernel.evidence.digest import without_defaults
@@ -32,7 +33,7 @@ WRITTEN = (*(FILE_NAMES[part] for part in SETTINGS), IDENTITIES_NAME, "outcomes.
 
 def write_folder(evidence: EvidenceInput, folder: Path) -> Outlined:
     """Write the files beside the folder's own, check them, and only then put them in place. Raises `EvidenceError`."""
-    if held := [name for name in _IN_THE_WAY if (folder / name).exists()]:
+    if held := [name for name in _IN_THE_WAY if exists(folder / name)]:
         problem = f"holds {held[0]}, which would be read in place of what is written"
         raise EvidenceError(code="not-overwritten", where=folder.name, problem=problem, fix="Choose another --out.")
     with write_errors(folder):
@@ -43,7 +44,7 @@ def write_folder(evidence: EvidenceInput, folder: Path) -> Outlined:
             (folder / WRITTEN[-1]).unlink(missing_ok=True)  # until the new one is there, the folder is no evidence
             for file in WRITTEN:
                 (folder / file).unlink(missing_ok=True)
-                if (draft / file).exists():
+                if exists(draft / file):
                     (draft / file).replace(folder / file)
     return found
 
