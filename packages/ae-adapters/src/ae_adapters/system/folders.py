@@ -2,11 +2,11 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ae_adapters.system.files import os_errors
+from ae_adapters.system.files import missing_file, os_errors
 from ae_kernel.phrases import printable
 
 
@@ -28,6 +28,13 @@ def exists(path: Path) -> bool:
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return False
     return True
+
+
+def require_present(paths: Iterable[Path]) -> None:
+    """Raises `EvidenceError` for the first path at which there is neither a file nor a folder."""
+    for path in paths:
+        if not exists(path):
+            raise missing_file(path.name, "file or folder")
 
 
 def given_file(path: Path) -> File:

@@ -10,8 +10,8 @@ from ae_adapters.bundles.loading import FILE_NAMES, holds_evidence, locate, read
 from ae_adapters.bundles.outcomes_file import read_outcomes_file
 from ae_adapters.formats.json_text import read_json
 from ae_adapters.options import ReadOptions
-from ae_adapters.system.files import missing_file, os_errors
-from ae_adapters.system.folders import exists
+from ae_adapters.system.files import os_errors
+from ae_adapters.system.folders import exists, require_present
 from ae_adapters.system.memory import MemoryFile, Readable
 from ae_adapters.tracing.readers import reader_of
 from ae_adapters.tracing.recognition import kind_of_head
@@ -38,9 +38,7 @@ def read_export(
         problem = "are several, and a table is among them" if exports else "are none"
         fix = "Give one table of events, or the paths of trace exports."
         raise EvidenceError(code="nothing-to-read", where="the traces", problem=problem, fix=fix)
-    for path in paths:
-        if not exists(path):
-            raise missing_file(path.name, "file or folder")
+    require_present(paths)
     reader = None if _is_plain_evidence(paths, options) else reader_of(paths, options)
     if reader is not None:
         return reader.read(paths, options, progress, detail), None

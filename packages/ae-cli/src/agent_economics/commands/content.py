@@ -11,8 +11,7 @@ from msgspec import Struct
 
 from ae_adapters import ReadOptions
 from ae_adapters.bundles.loading import holds_evidence
-from ae_adapters.system.files import missing_file
-from ae_adapters.system.folders import exists
+from ae_adapters.system.folders import require_present
 from ae_adapters.system.writing import is_stream, write_private
 from ae_adapters.tracing.content import Contents, shortened
 from ae_adapters.tracing.readers import reader_of
@@ -54,9 +53,7 @@ def content(
     limit = stated(max_text_chars=max_text_chars).get("max_text_chars")
     exports = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
     target = Path(out)
-    for path in exports:
-        if not exists(path):
-            raise missing_file(path.name, "file or folder")
+    require_present(exports)
     _check_output(exports, target)
     reader = reader_of(exports, options) if exports else None
     if reader is None:
