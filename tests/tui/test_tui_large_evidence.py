@@ -8,6 +8,7 @@ import sys
 from contextlib import closing, contextmanager
 from random import Random
 from select import select
+from time import monotonic
 
 import pyarrow.parquet as pq
 import pytest
@@ -132,6 +133,15 @@ def in_a_terminal(prelude, *words, attach="os.login_tty(0)"):
         os.close(slave)
 
 
+def exit_code(process, terminal):
+    """Keeps reading, since the app cannot end while the terminal's buffer is full. None if it runs on for a minute."""
+    deadline = monotonic() + 60
+    while process.poll() is None and monotonic() < deadline:
+        if select([terminal], [], [], 0.05)[0]:
+            os.read(terminal, 1 << 16)
+    return process.returncode
+
+
 IS_LARGE = "import agent_economics.commands.review as command; command._LARGE_BYTES = 0\n"
 IN_PIECES = "from ae_adapters.bundles import parallel_read; parallel_read.PIECE_BYTES = 100\n"
 
@@ -153,7 +163,7 @@ def test_the_first_read_can_be_quit_and_leaves_the_terminal_as_it_was(key, code,
     with in_a_terminal(IS_LARGE + never_ends, write_folder(tmp_path)) as (process, terminal, wait_for):
         wait_for("q quits")
         os.write(terminal, key)
-        assert process.wait(60) == code
+        assert exit_code(process, terminal) == code
         mode = termios.tcgetattr(terminal)
         assert mode[3] & termios.ECHO and mode[6][termios.VQUIT] != b"q"
 
@@ -166,7 +176,7 @@ def test_q_is_not_lost_on_a_terminal_that_sends_no_signals(tmp_path):
         wait_for("q quits")
         os.write(terminal, b"q")
         wait_for("Quit")
-        assert process.wait(60) == 0
+        assert exit_code(process, terminal) == 0
 
 
 def test_workers_can_be_spawned_from_within_the_app(tmp_path):
