@@ -148,21 +148,23 @@ from ae_adapters.bundles import parallel_read as pieces
 os.sched_getaffinity = lambda _: range(2)
 pieces.PIECE_BYTES = 500
 """
-# The first piece sends the signal, and no piece ever ends.
-IN_WORKERS = (
-    IN_PIECES
-    + """
-def stuck(*_):
-    if multiprocessing.parent_process():
-        try:
-            os.mkdir("sent")
-            {}
-        except FileExistsError:
-            pass
+# The piece that holds the task does the action, and no piece from there on ever ends. The pieces before it do end,
+# since an error waits for its turn.
+IN_WORKERS = """
+add_normal = pieces._Collector.add_normal
+def stuck(collector, columns):
+    if {task!r} in columns["task_id"]:
+        {action}
+    if max(columns["task_id"]) >= {task!r}:
         time.sleep(1000)
+    add_normal(collector, columns)
 pieces._Collector.add_normal = stuck
 """
-)
+
+
+def in_a_worker(action, task="t00"):
+    return IN_PIECES + IN_WORKERS.format(action=action, task=task)
+
 
 CTRL_C = "os.killpg(0, signal.SIGINT)"
 
@@ -179,13 +181,13 @@ CTRL_C = "os.killpg(0, signal.SIGINT)"
 )
 def test_a_signal_while_workers_run_ends_them_all_quietly(tmp_path, sent, code):
     write_folder(tmp_path, evidence(300))
-    assert ended(started(["evaluate", "."], tmp_path, IN_WORKERS.format(sent))) == (code, "")
+    assert ended(started(["evaluate", "."], tmp_path, in_a_worker(sent))) == (code, "")
 
 
 @pytest.mark.parametrize("side", ["after_in_child", "after_in_parent"])
 def test_ctrl_c_as_a_worker_starts_ends_quietly(tmp_path, side):
     write_folder(tmp_path, evidence(300))
-    prelude = IN_WORKERS.format("pass") + f"os.register_at_fork({side}=lambda: {CTRL_C})"
+    prelude = in_a_worker("pass") + f"os.register_at_fork({side}=lambda: {CTRL_C})"
     assert ended(started(["evaluate", "."], tmp_path, prelude)) == (130, "")
 
 
@@ -215,11 +217,12 @@ Connection._send = half
 @pytest.mark.parametrize(
     "prelude",
     [
-        IN_WORKERS.format("os.kill(os.getpid(), signal.SIGKILL)"),
-        IN_WORKERS.format("raise MemoryError"),
+        in_a_worker("os.kill(os.getpid(), signal.SIGKILL)"),
+        in_a_worker("raise MemoryError"),
+        in_a_worker("raise MemoryError", task="t09"),
         IN_PIECES + KILLED_WHILE_SENDING,
     ],
-    ids=["killed at work", "out of memory", "killed while sending"],
+    ids=["killed at work", "out of memory", "out of memory in a later piece", "killed while sending"],
 )
 def test_a_worker_that_dies_gives_a_refusal(tmp_path, prelude):
     write_folder(tmp_path, evidence(300))
