@@ -51,13 +51,20 @@ def test_a_name_that_is_no_text_is_spelt_out(cli, line, code):
         "convert {} --out out.json",
         "usage {}",
         "init {} --out out",
+        "init five/traces.csv {} --out out",
         "init five/traces.csv --out {}",
         "evaluate five --traces {}",
     ],
 )
-def test_a_path_that_the_system_refuses_is_named(cli, line):
-    done = cli(*line.format(TOO_LONG).split())
-    assert (done.code, "cannot be read (File name too long)" in done.err) == (2, True)
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [(TOO_LONG, "File name too long"), ("loop", "Too many levels of symbolic links")],
+    ids=["too long", "a link to itself"],
+)
+def test_a_path_that_the_system_refuses_is_named(cli, line, path, cause):
+    Path("loop").symlink_to("loop")
+    done = cli(*line.format(path).split())
+    assert (done.code, f"cannot be read ({cause})" in done.err) == (2, True)
 
 
 def test_such_a_path_replaces_a_green_report(cli):

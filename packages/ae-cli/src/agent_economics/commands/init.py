@@ -14,7 +14,7 @@ from ae_adapters.bundles.parts import Parts
 from ae_adapters.labels.suspect_rules import names_a_model
 from ae_adapters.system.folders import exists
 from ae_adapters.system.memory import Readable
-from ae_adapters.system.writing import own_descriptor, write_together
+from ae_adapters.system.writing import own_descriptor, same_file, write_together
 from ae_adapters.tracing.exports import read_export, require_attributes
 from ae_adapters.tracing.readers import parts_of, reader_of
 from ae_adapters.tracing.stated_costs import disagreement
@@ -190,8 +190,8 @@ def _usage(traces: Traces, typed: TypedFiles) -> Usage:
 def _traces_file(folder: Path, exports: Sequence[Readable]) -> Path | None:
     """Where the events go; nowhere if the export is the folder's own traces file."""
     present = [folder / name for name in TRACE_NAMES if exists(folder / name)]
-    given = [path.resolve() for path in paths_among(exports)]
-    if present and given in ([folder.resolve()], [present[0].resolve()]):
+    given = paths_among(exports)
+    if present and len(given) == 1 and any(same_file(given[0], own) for own in (folder, present[0])):
         return None
     target = folder / "traces.json"
     for file in present:
