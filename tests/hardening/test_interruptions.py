@@ -153,6 +153,7 @@ pieces.PIECE_BYTES = 500
 IN_WORKERS = """
 add_normal = pieces._Collector.add_normal
 def stuck(collector, columns):
+    assert multiprocessing.parent_process(), "the piece is not read in a worker"
     if {task!r} in columns["task_id"]:
         {action}
     if max(columns["task_id"]) >= {task!r}:
