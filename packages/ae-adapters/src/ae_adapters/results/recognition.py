@@ -9,6 +9,7 @@ from typing import Any, Protocol, cast
 
 from ae_adapters.bundles.loading import FILE_NAMES, holds_evidence, looks_like_json
 from ae_adapters.formats.header import find_header
+from ae_adapters.formats.json_keys import key_paths
 from ae_adapters.options import ReadOptions
 from ae_adapters.results.parts import Part
 from ae_adapters.results.table import LAYOUT, fields_among
@@ -20,7 +21,6 @@ from ae_kernel import EvidenceError
 HEAD_BYTES = 1 << 18
 ZIP = b"PK\x03\x04"
 
-_TOKEN = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"(\s*:)?|([{}])')
 _PROSE = (".md", ".rst", ".html", ".py")
 _INSPECT_MEMBER = re.compile(rb"_journal/|header\.json|_epoch_")
 _INSPECT_LOG = {"version", "status", "plan"}
@@ -123,21 +123,8 @@ def kind_of_head(head: bytes, name: str, encoding: str | None = None) -> str | N
 
 def first_keys(head: bytes, encoding: str | None = None) -> set[str]:
     """The keys of the first JSON object, and those inside its `results` as `results.inner`."""
-    keys: set[str] = set()
-    depth = 0
-    outer = ""
-    for token in _TOKEN.finditer(opening_text(head, encoding)):
-        text, colon, brace = token.groups()
-        if brace:
-            depth += 1 if brace == "{" else -1
-            if depth <= 0:
-                break
-        elif colon and depth == 1:
-            outer = text
-            keys.add(text)
-        elif colon and depth == 2 and outer == "results":
-            keys.add(f"results.{text}")
-    return keys
+    paths = key_paths(opening_text(head, encoding).encode(errors="replace"), 2)
+    return {".".join(path) for path in paths if len(path) == 1 or path[0] == "results"}
 
 
 def header_of(head: bytes, encoding: str | None = None) -> set[str]:
