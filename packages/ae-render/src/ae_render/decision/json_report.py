@@ -16,6 +16,7 @@ from ae_kernel.numeric.rounding import rounded
 from ae_kernel.sampling.standing import Standing
 from ae_render.decision import wording
 from ae_render.primitives.escaping import json_pieces
+from ae_render.revision import WORDING_REVISION
 
 _TASKS_AT_ONCE = 4096
 
@@ -87,6 +88,7 @@ class DecisionReport(Struct, kw_only=True):
 
     schema_version: int
     renderer: str
+    wording_revision: int
     decision: Decision
     reasons: list[str]
     next_steps: list[str]
@@ -121,6 +123,7 @@ def json_in_pieces(case: AssuranceCase) -> Iterator[str]:
     report = DecisionReport(
         schema_version=1,
         renderer="renderer.json@1",
+        wording_revision=WORDING_REVISION,
         decision=case.decision,
         reasons=wording.reasons(case),
         next_steps=wording.next_steps(case) if decided else list(dict.fromkeys(p.fix for p in case.problems)),

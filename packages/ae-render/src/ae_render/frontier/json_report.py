@@ -10,6 +10,7 @@ from ae_kernel.costing.metrics import Metrics
 from ae_render.decision.json_report import Manifest, manifest_of
 from ae_render.frontier import wording
 from ae_render.primitives.escaping import json_text
+from ae_render.revision import WORDING_REVISION
 
 
 class ArmRow(Manifest, kw_only=True):
@@ -30,6 +31,7 @@ class FrontierReport(Struct, kw_only=True):
 
     schema_version: int
     renderer: str
+    wording_revision: int
     decision: FrontierDecision
     selected_arm: str | None
     reference_arm: str | None
@@ -63,6 +65,7 @@ def render_frontier_json(case: FrontierCase) -> str:
     report = FrontierReport(
         schema_version=1,
         renderer="renderer.frontier-json@1",
+        wording_revision=WORDING_REVISION,
         decision=case.decision,
         selected_arm=case.selected_arm,
         reference_arm=case.reference_arm,
