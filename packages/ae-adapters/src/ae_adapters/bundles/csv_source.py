@@ -1,11 +1,14 @@
 """`source.csv@1`: events and outcomes as CSV files."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+
+from msgspec.structs import replace
 
 from ae_adapters.bundles import parallel_read
 from ae_adapters.bundles.parts import Parts
+from ae_adapters.formats.cells import BLANKS, bare
 from ae_adapters.formats.header import Layout
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
@@ -17,7 +20,9 @@ from ae_kernel.evidence.join import about_tasks
 from ae_kernel.evidence.records import OUTCOME_NUMBERS, TOKEN_FIELDS, Provenance
 from ae_kernel.evidence.tables import EventTable, OutcomeTable
 from ae_kernel.evidence.validation import normal_id
+from ae_kernel.phrases import nearest
 
+DISPOSITION = "disposition"
 STALE_LABEL = "stale_label"
 """The column in which `init` repeats a label that was given before its task gained calls."""
 
@@ -43,15 +48,26 @@ TRACES = Layout(
 )
 OUTCOMES = Layout(
     fields={
-        "task_id": "text",
+        **dict.fromkeys(("task_id", DISPOSITION), "text"),
         **dict.fromkeys(("acceptable", "judge_acceptable", STALE_LABEL), "flag"),
         **dict.fromkeys(OUTCOME_NUMBERS, "amount"),
     },
     required=("task_id", "acceptable"),
-    extras=("judge_acceptable", STALE_LABEL),
+    extras=("judge_acceptable", DISPOSITION, STALE_LABEL),
     helpers=("started_utc", "calls", "known_cost_usd", "begins_at"),
     has_totals=True,
 )
+
+
+def outcomes_layout(dispositions: Iterable[object]) -> Layout:
+    """The layout of outcomes whose column `disposition` has these cells.
+
+    Helpdesks have a column of that name too. If it holds other words and names no handover, it is the user's own.
+    """
+    words = {bare(str(cell)) for cell in set(dispositions) if str(cell).strip().lower() not in BLANKS}
+    if words <= {"pending", ""} or nearest("handedover", words, cutoff=0.8):
+        return OUTCOMES
+    return replace(OUTCOMES, fields={field: kind for field, kind in OUTCOMES.fields.items() if field != DISPOSITION})
 
 
 def open_sheet(path: Readable, layout: Layout, options: ReadOptions, data: bytes | None = None) -> Sheet:

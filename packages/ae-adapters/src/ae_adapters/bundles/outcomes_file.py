@@ -18,15 +18,19 @@ from ae_kernel.evidence.validation import normal_id
 
 def outcomes_sheet(data: bytes, path: Readable, options: ReadOptions) -> Sheet:
     """The file's content, with its header read. Raises `EvidenceError`."""
-    return Sheet(
+    laid_out_as = partial(
+        Sheet,
         data,
         path.name,
-        csv_source.OUTCOMES,
-        options.encoding_of(path, True),
-        options.ignore_columns,
+        encoding=options.encoding_of(path, True),
+        ignored=options.ignore_columns,
         in_memory=isinstance(path, MemoryFile),
         is_attribute=partial(is_attribute_column, named=options.attributes),
     )
+    sheet = laid_out_as(csv_source.OUTCOMES)
+    column = sheet.columns.get(csv_source.DISPOSITION)
+    layout = sheet.layout if column is None else csv_source.outcomes_layout(sheet.cells_at([column]))
+    return sheet if layout is sheet.layout else laid_out_as(layout)
 
 
 def read_outcomes_file(path: Readable, options: ReadOptions) -> OutcomesFile:

@@ -28,7 +28,7 @@ _TITLE_LINES = 100
 _MOST_PROBLEMS = 5000
 # R and databases write these for an empty cell. In an ID or a group they may be meant, so only labels lose them.
 _NO_LABEL = frozenset({"NA", "N/A", "n/a", "#N/A", "NULL", "null", "\\N"})
-_LABELS = ("name", "model", "status")
+_LABELS = ("name", "model", "status", "disposition")
 _PLAIN_NUMBERS = re.compile(r"(?:;[0-9]{1,12}+(?:\.[0-9]++)?+(?:e-[0-9]{1,2})?+)++")
 _MAYBE_THOUSANDS = re.compile(r";[1-9][0-9]{0,2}\.[0-9]{3}(?![0-9e])")  # only the whole file can settle 1.250
 _SAMPLE = 64

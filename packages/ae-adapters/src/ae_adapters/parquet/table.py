@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from msgspec import Struct
 
 from ae_adapters.breakdowns.attributes import is_attribute_column, spelt_as
+from ae_adapters.bundles.csv_source import DISPOSITION, OUTCOMES, outcomes_layout
 from ae_adapters.formats.header import Layout, match_columns
 from ae_adapters.formats.ignored_losses import loss_doubts
 from ae_adapters.options import ReadOptions
@@ -93,6 +94,10 @@ class ParquetTable:
         for part in self.parts:
             yield from batches_of(part, range(len(part.group_rows)), size)
 
+    def _layout_of(self, opened: pq.ParquetFile) -> Layout:
+        title = spelt_as(DISPOSITION, opened.schema_arrow.names) if self.layout is OUTCOMES else None
+        return self.layout if title is None else outcomes_layout(_cells_of(opened, title))
+
     def _add_part(self, file: Path) -> None:
         name = file.relative_to(self._path.parent).as_posix()
         folders = (folder.partition("=") for folder in file.relative_to(self._path).parts[:-1])
@@ -105,7 +110,9 @@ class ParquetTable:
                 title for title in dict.fromkeys([*schema.names, *partitions]) if not title.startswith("__index_level_")
             ]
             is_attribute = partial(is_attribute_column, named=self._attributes)
-            indexes, extra = match_columns(header, self.layout, (*self._ignored, FOLLOWS), name, is_attribute)
+            indexes, extra = match_columns(
+                header, self._layout_of(opened), (*self._ignored, FOLLOWS), name, is_attribute
+            )
             stored = [title for title in extra if title in schema.names]
             if not self.doubts:
                 self.doubts = loss_doubts(self.name, stored, partial(_cells_of, opened))

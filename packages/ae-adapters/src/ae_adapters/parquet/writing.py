@@ -9,7 +9,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ae_adapters.bundles.csv_source import OUTCOMES, TRACES
+from ae_adapters.bundles.csv_source import DISPOSITION, OUTCOMES, TRACES
 from ae_adapters.parquet.reading import events_of
 from ae_adapters.parquet.table import FOLLOWS, PROVENANCE_KEY, ParquetTable
 from ae_kernel import Outcome, TraceEvent
@@ -54,6 +54,8 @@ def copy_events(table: ParquetTable, file: Path, provenance: Provenance) -> None
 def write_outcomes(file: Path, outcomes: Sequence[Outcome], attributes: Mapping[str, Mapping[str, str]]) -> None:
     """Each attribute is a further column. Raises `OSError`."""
     table = pa.table({field: list(map(attrgetter(field), outcomes)) for field in _OUTCOMES.names}, _OUTCOMES)
+    if not any(row.disposition for row in outcomes):  # an attribute may have that name
+        table = table.drop_columns(DISPOSITION)
     for name, values in attributes.items():
         table = table.append_column(name, pa.array([values.get(row.task_id) for row in outcomes], pa.string()))
     pq.write_table(table, file, row_group_size=_GROUP_ROWS)

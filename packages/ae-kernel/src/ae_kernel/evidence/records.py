@@ -35,6 +35,9 @@ DoubtCode = Literal[
 ]
 
 DOUBT_CODES: tuple[str, ...] = get_args(DoubtCode)
+Disposition = Literal["handed_over", "pending"]
+DISPOSITIONS: tuple[str, ...] = get_args(Disposition)
+
 FAILED = frozenset({"error", "failed", "failure", "timeout", "cancelled"})
 """The statuses of a call that did not succeed."""
 TOKEN_FIELDS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens")
@@ -80,6 +83,8 @@ class Outcome(Record, frozen=True, gc=False):
     incident_loss_usd: Amount | None = None
     judge_acceptable: bool | None = None
     """A model's verdict. It can save labels, and never stands in for one."""
+    disposition: Disposition | None = None
+    """It overrules the label: a task that a person finished is not acceptable, and one that is pending has no label."""
 
 
 class TokenPrices(Record, frozen=True, kw_only=True):
@@ -132,6 +137,8 @@ class Assumptions(Record, frozen=True, kw_only=True):
     unknown_event_cost_usd: Amount | None = None
     missing_output_tokens: Count | None = None
     calls: Count | None = None
+    handed_over: bool | None = None
+    """Whether a person finished each unacceptable task that took more than a review and has no disposition."""
 
 
 class Sampling(Record, frozen=True, kw_only=True):
@@ -142,6 +149,15 @@ class Sampling(Record, frozen=True, kw_only=True):
     max_outcome_cost_usd: Amount
     """The most that one task can cost in people, remediation and incidents."""
     max_business_value_usd: Amount
+
+
+class Answers(Record, frozen=True, kw_only=True):
+    """The four answers from which `init` derives the baseline, the limits and the assumptions."""
+
+    hourly_cost_usd: Amount
+    minutes_by_hand: Amount
+    review_minutes: Amount
+    min_acceptable_rate: Share
 
 
 class Policy(Record, frozen=True, kw_only=True):
@@ -164,6 +180,9 @@ class Policy(Record, frozen=True, kw_only=True):
     accept: tuple[DoubtCode, ...] = ()
     sampling: Sampling | None = None
     max_cap_breach_rate: Share | None = None
+    answers: Answers | None = None
+    name: Name | None = None
+    """What reports call the agent."""
 
 
 class TaskIdentity(Record, frozen=True, kw_only=True):
@@ -176,6 +195,17 @@ class TaskIdentity(Record, frozen=True, kw_only=True):
     groups: tuple[Name, ...] = ()
 
 
+class LabelSource(Record, frozen=True, kw_only=True):
+    """One import of labels."""
+
+    file: str
+    """Its name, without any folder."""
+    sha256: str
+    rule: str
+    """How its rows became labels, in words."""
+    labels: Count
+
+
 class Provenance(Record, frozen=True, kw_only=True):
     """Where evidence came from. It is outside the digest."""
 
@@ -185,6 +215,7 @@ class Provenance(Record, frozen=True, kw_only=True):
     arguments_retained: bool = False
     doubts: tuple[Problem, ...] = ()
     """Those that only the files show, such as a second part that was not read. A bundle keeps them."""
+    label_sources: tuple[LabelSource, ...] = ()
 
     @property
     def source(self) -> str:

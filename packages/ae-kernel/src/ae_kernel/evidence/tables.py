@@ -16,7 +16,7 @@ import msgspec
 
 from ae_kernel.errors import Problem
 from ae_kernel.evidence.arguments import NO_ARGUMENTS, ArgumentFilter, Arguments
-from ae_kernel.evidence.records import OUTCOME_NUMBERS, Amount, Count, Outcome, TraceEvent
+from ae_kernel.evidence.records import DISPOSITIONS, OUTCOME_NUMBERS, Amount, Count, Outcome, TraceEvent
 from ae_kernel.evidence.validation import expectation, normal_id, unknown_key
 from ae_kernel.phrases import counted, printable, quoted
 
@@ -37,6 +37,7 @@ _LAST_EVENT_FIELDS: Mapping[str, tuple[Any, object]] = {
     "stated_cost_usd": (Amount, None),
 }
 """In the record's order, each with its kind and what a blank means. Most files lack the last ones, which then cost no time."""
+_LABEL_OF_DISPOSITION = {"handed_over": False, "pending": None}
 _TIME = "a time such as 2026-07-14T10:00:00Z"
 
 
@@ -299,14 +300,31 @@ class OutcomeTable(Table[Outcome]):
     def __init__(self, origin: Origin) -> None:
         super().__init__(Outcome, origin)
         self.unlabelled: list[int] = []
+        self._words_of_dispositions = Memo(lambda text: "_".join(str.lower(text).replace("-", " ").split()) or None)
 
     def _normalise(self) -> Columns:
         labels = self._typed("acceptable", bool)
+        dispositions = self._dispositions()
+        if any(dispositions):
+            labels = list(map(_LABEL_OF_DISPOSITION.get, dispositions, labels))
         if None in labels:
-            self.unlabelled += [len(self.rows) + index for index, label in enumerate(labels) if label is None]
+            rows = enumerate(zip(labels, dispositions, strict=True), len(self.rows))
+            self.unlabelled += [position for position, cells in rows if cells == (None, None)]
         numbers = {field: self._amounts(field) for field in OUTCOME_NUMBERS}
         verdicts = self._typed("judge_acceptable", bool)
-        return {"task_id": self._task_ids(), "acceptable": labels, **numbers, "judge_acceptable": verdicts}
+        last_fields = {"judge_acceptable": verdicts, "disposition": dispositions}
+        return {"task_id": self._task_ids(), "acceptable": labels, **numbers, **last_fields}
+
+    def _dispositions(self) -> Column:
+        if self._is_blank("disposition"):
+            return (None,) * self._size
+        words = self._words("disposition", self._words_of_dispositions)
+        for index, word in enumerate(words):
+            if word is not None and word not in DISPOSITIONS:
+                self.refuse(
+                    index, "disposition", f"is {quoted(word)}", "Write handed_over or pending, or leave it blank."
+                )
+        return words
 
 
 def add_to_tasks(events: Iterable[TraceEvent], tasks: dict[str, list[TraceEvent]]) -> None:
