@@ -176,7 +176,7 @@ def problems_of(folder, **flags):
 def test_a_bad_value_is_placed_by_part_row_and_id(tmp_path):
     folder = warehouse(tmp_path, varied())
     pq.write_table(
-        table_of([model_call("t01", 90), model_call("t01", 91, direct_cost_usd=float("nan"))]), folder / "traces/z"
+        table_of([model_call("t01", 90), model_call("t01", 91, direct_cost_usd=float("inf"))]), folder / "traces/z"
     )
     assert problems_of(folder) == [("bad-value", "traces/z, row 2 ('t01/91'), direct_cost_usd")]
 

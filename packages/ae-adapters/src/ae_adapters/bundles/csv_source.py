@@ -10,6 +10,7 @@ from ae_adapters.bundles import parallel_read
 from ae_adapters.bundles.parts import Parts
 from ae_adapters.formats.cells import BLANKS, bare
 from ae_adapters.formats.header import Layout
+from ae_adapters.formats.numbers import OUTCOME_KINDS
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import read_bytes
@@ -17,7 +18,7 @@ from ae_adapters.system.memory import MemoryFile, Readable
 from ae_adapters.system.workers import can_share
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.evidence.join import about_tasks
-from ae_kernel.evidence.records import OUTCOME_NUMBERS, TOKEN_FIELDS, Provenance
+from ae_kernel.evidence.records import TOKEN_FIELDS, Provenance
 from ae_kernel.evidence.tables import EventTable, OutcomeTable
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import nearest
@@ -50,7 +51,7 @@ OUTCOMES = Layout(
     fields={
         **dict.fromkeys(("task_id", DISPOSITION), "text"),
         **dict.fromkeys(("acceptable", "judge_acceptable", STALE_LABEL), "flag"),
-        **dict.fromkeys(OUTCOME_NUMBERS, "amount"),
+        **OUTCOME_KINDS,
     },
     required=("task_id", "acceptable"),
     extras=("judge_acceptable", DISPOSITION, STALE_LABEL),

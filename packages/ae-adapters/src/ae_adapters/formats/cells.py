@@ -4,7 +4,7 @@ import re
 
 from ae_kernel.phrases import quoted
 
-BLANKS = frozenset({"", "null", "none", "na", "n/a", "#n/a", "\\n", "<na>", "nat"})
+BLANKS = frozenset({"", "null", "none", "na", "n/a", "#n/a", "\\n", "<na>", "nat", "nan", "-nan"})
 
 _YES_AND_NO = (
     ("true", "false"),

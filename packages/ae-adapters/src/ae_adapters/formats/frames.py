@@ -41,6 +41,8 @@ def plain_value(value: Any) -> Any:
     """A NumPy scalar or array as Python's own value, and any blank as `None`."""
     if type(value).__name__ == "datetime64":  # at nanoseconds, `tolist` would give a bare number
         value = value.astype("datetime64[us]")
+    if type(value).__name__ == "timedelta64":
+        value = value.astype("timedelta64[us]")
     if hasattr(value, "tolist"):
         value = value.tolist()
     if type(value).__name__ == "NAType":  # pandas.NA cannot be compared, even with itself

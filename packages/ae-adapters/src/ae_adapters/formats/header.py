@@ -12,7 +12,7 @@ from ae_kernel import EvidenceError, Problem
 from ae_kernel.phrases import listed, nearest, quoted
 from ae_kernel.renaming import is_other_figure, meaning_of, renaming
 
-Kind = Literal["text", "json", "time", "flag", "count", "amount"]
+Kind = Literal["text", "json", "time", "flag", "count", "amount", "minutes"]
 
 DELIMITERS = ",;\t|"
 _NAME = re.compile(r"#|(?:[^\W\d]|_).{0,79}")

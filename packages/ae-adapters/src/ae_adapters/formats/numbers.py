@@ -1,13 +1,20 @@
-"""Numbers as people and spreadsheets write them."""
+"""Numbers and durations as people and spreadsheets write them."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from math import fsum
+from operator import mul
 
 import msgspec
 
 from ae_adapters.formats.cells import BLANKS, CellError
-from ae_kernel.evidence.records import Count
+from ae_adapters.formats.header import Kind
+from ae_kernel.evidence.records import OUTCOME_NUMBERS, Count
+
+NUMBER_KINDS: tuple[Kind, ...] = ("count", "amount", "minutes")
+OUTCOME_KINDS: dict[str, Kind] = {**dict.fromkeys(OUTCOME_NUMBERS, "amount"), "human_minutes": "minutes"}
+"""How each number of an outcome is read."""
 
 _DOLLARS = re.compile(r"^(-?)\s*(?:US\$|\$|USD)\s*|\s*(?:US\$|\$|USD)$", re.IGNORECASE)
 _SPACED_THOUSANDS = re.compile("(?<=[0-9])[ '\u2019\u00a0\u202f\u2009](?=[0-9]{3}(?![0-9]))")
@@ -17,6 +24,15 @@ _FORM = r"[+-]?(?:" + _WHOLE + r"(?:[{1}][0-9]*)?|[{1}][0-9]+)(?:[eE][+-]?[0-9]+
 _WITH_MARK = {".": re.compile(_FORM.format(",", ".")), ",": re.compile(_FORM.format(".", ","))}
 _decode_counts = msgspec.json.Decoder(list[Count | None]).decode
 
+_FIGURE = r"([0-9]{1,18}(?:[.,][0-9]+)?)"
+_CLOCK = re.compile(r"(?:([0-9]{1,9})(?: days?,? |\.))?([0-9]{1,9}):([0-5]?[0-9]):([0-5]?[0-9](?:[.,][0-9]+)?)")
+_SHORT_CLOCK = re.compile(r"[0-9]+:[0-5][0-9](?:[.,][0-9]+)?")
+_ISO_DURATION = re.compile(rf"p(?=t?[0-9])(?:{_FIGURE}d)?(?:t(?:{_FIGURE}h)?(?:{_FIGURE}m)?(?:{_FIGURE}s)?)?")
+_UNITS = ("d|days?", "h|hrs?|hours?", "m|mins?|minutes?", "s|secs?|seconds?", "ms")
+_WITH_UNITS = re.compile("(?=[0-9])" + "".join(rf"(?:{_FIGURE} ?(?:{unit})\.?,? ?(?:and )?)?" for unit in _UNITS))
+_SECONDS_IN_UNIT = (86_400, 3600, 60, 1, 0.001)
+_WRITE_DURATION = "Write a number of minutes, or hours, minutes and seconds, as in 00:12:30."
+
 
 def plain_counts(cells: Sequence[str]) -> list[int | None] | None:
     """The whole column at once if every cell is plain digits or empty."""
@@ -25,6 +41,27 @@ def plain_counts(cells: Sequence[str]) -> list[int | None] | None:
     except (msgspec.DecodeError, UnicodeError):
         return None
     return counts if len(counts) == len(cells) else None  # else a cell holds a comma
+
+
+def duration_minutes(cell: str) -> float | None:
+    """The minutes in `00:12:30`, `0 days 00:12:30`, `PT12M30S` or `1h 30m`, or `None` if the cell is no duration.
+
+    Raises `CellError` for a duration that can be read in two ways.
+    """
+    text = " ".join(cell.lower().split())
+    if _SHORT_CLOCK.fullmatch(text):
+        if not text.strip("0:.,"):
+            return 0.0
+        raise CellError(cell, "is ambiguous: it may be hours and minutes, or minutes and seconds", _WRITE_DURATION)
+    parts = _CLOCK.fullmatch(text) or _ISO_DURATION.fullmatch(text) or _WITH_UNITS.fullmatch(text)
+    if parts is None:
+        return None
+    figures = [float(part.replace(",", ".")) for part in parts.groups("0")]
+    if parts.re is _WITH_UNITS and figures[0]:  # time trackers count a working day
+        raise CellError(cell, "is ambiguous: a day of work may have 8 hours or 24", _WRITE_DURATION)
+    if parts.re is _WITH_UNITS and _EITHER.fullmatch(next(filter(None, parts.groups()))):
+        raise CellError(cell, "is ambiguous: its first number may have thousands or decimals", _WRITE_DURATION)
+    return fsum(map(mul, figures, _SECONDS_IN_UNIT)) / 60
 
 
 class Numbers:
@@ -37,12 +74,21 @@ class Numbers:
         """A number that is 0 or more, or `None` for a blank."""
         return self._read(cell, whole=False)
 
+    def minutes(self, cell: str) -> float | None:
+        """A number of minutes or a duration, or `None` for a blank."""
+        duration = duration_minutes(cell)
+        return self.amount(cell) if duration is None else duration
+
     def count(self, cell: str) -> int | None:
         """A whole number that is 0 or more, or `None` for a blank."""
         value = self._read(cell, whole=True)
         if value is not None and not value.is_integer():
             raise CellError(cell, "is not a whole number", "Write the count, with no decimals.")
         return None if value is None else int(value)
+
+    def readers(self) -> dict[Kind, Callable[[str], float | None]]:
+        """The method that reads each kind of number."""
+        return {"count": self.count, "amount": self.amount, "minutes": self.minutes}
 
     def mark(self) -> str:
         """The decimal mark of the file's numbers, or the usual one for its delimiter."""

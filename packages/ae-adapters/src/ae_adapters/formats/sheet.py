@@ -16,7 +16,7 @@ from ae_adapters.formats.cells import BLANKS, CellError, bare, read_flag, read_t
 from ae_adapters.formats.header import Kind, Layout, find_header, likely_header, match_columns
 from ae_adapters.formats.ignored_losses import loss_doubts
 from ae_adapters.formats.json_text import whole_characters
-from ae_adapters.formats.numbers import Numbers, plain_counts
+from ae_adapters.formats.numbers import NUMBER_KINDS, Numbers, plain_counts
 from ae_adapters.formats.times import Times, all_standard
 from ae_adapters.system.files import undecodable, wrong_encoding
 from ae_kernel import EvidenceError, Problem
@@ -138,7 +138,7 @@ class Sheet:
 
     def decimal_mark(self) -> str:
         """The mark to write a new number with."""
-        return Numbers(self.delimiter, lambda: self._cells("count", "amount")).mark()
+        return Numbers(self.delimiter, lambda: self._cells(*NUMBER_KINDS)).mark()
 
     def cuts(self, size: int) -> list[slice]:
         """Runs of whole rows, of about so many bytes; none if the file cannot be cut by its bytes.
@@ -189,11 +189,10 @@ class Sheet:
 
     @cached_property
     def _memos(self) -> dict[Kind, Memo]:
-        numbers = Numbers(self.delimiter, lambda: self._cells("count", "amount"))
+        numbers = Numbers(self.delimiter, lambda: self._cells(*NUMBER_KINDS))
         readers: dict[Kind, Callable[[str], Any]] = {
             "flag": read_flag,
-            "count": numbers.count,
-            "amount": numbers.amount,
+            **numbers.readers(),
             "time": Times(lambda: self._cells("time")).read,
             "json": _read_json,
             "text": read_text,
@@ -215,7 +214,7 @@ class Sheet:
             if counts:
                 return counts
         try:
-            plain = kind == "amount" and _plain_amounts(cells, memos[kind], self._only_points)
+            plain = kind in ("amount", "minutes") and _plain_amounts(cells, memos[kind], self._only_points)
             return plain or memos[kind].over(cells)
         except CellError:
             return [self._cell(field, cell, memos[kind], start + index) for index, cell in enumerate(cells)]

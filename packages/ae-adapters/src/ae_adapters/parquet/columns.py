@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from itertools import repeat
 from typing import Any
 
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from ae_adapters.formats.cells import BLANKS, CellError, read_flag
 from ae_adapters.formats.header import Kind
-from ae_adapters.formats.numbers import Numbers
+from ae_adapters.formats.numbers import NUMBER_KINDS, Numbers
 from ae_adapters.formats.times import EPOCH, Times, all_standard
 from ae_kernel.evidence.tables import Memo
 
@@ -18,17 +19,16 @@ Refuse = Callable[[int, str, str], None]
 """Is told the index of a cell, what is wrong with it, and the fix."""
 
 _EXACT_UNTIL = 2**32 * 10**6  # until the year 2106, a float of seconds rounds to the right microsecond
-_NUMBERS = Numbers(",", tuple)
+_DECIMALS_OF_UNIT = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 _TEXT_READERS: dict[Kind, Callable[[str], Any]] = {
     "flag": read_flag,
-    "count": _NUMBERS.count,
-    "amount": _NUMBERS.amount,
+    **Numbers(",", tuple).readers(),
     "time": Times(tuple).read,
 }
 
 
 def values_of(column: pa.Array, kind: Kind, refuse: Refuse) -> Sequence[Any]:
-    """The column's values. A null is a blank."""
+    """The column's values. A null or a NaN is a blank."""
     column = plain(column)
     if column.null_count == len(column):
         return [""] * len(column) if kind == "text" else [None] * len(column)
@@ -47,20 +47,31 @@ def as_text(column: pa.Array) -> pa.Array:
     column = plain(column)
     if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
         return pa.array(["" if value is None else str(value) for value in column.to_pylist()], pa.string())
+    if pa.types.is_duration(column.type):
+        return _durations(column)
     texts = column.cast(pa.string())
     return pc.fill_null(texts, "") if texts.null_count else texts
 
 
 def plain(column: pa.Array) -> pa.Array:
-    """The column without its dictionary, and JSON as text."""
+    """The column without its dictionary, with NaN as null, and JSON as text."""
     if pa.types.is_dictionary(column.type):
-        return column.dictionary_decode()
+        column = column.dictionary_decode()
+    if pa.types.is_float64(column.type) or pa.types.is_float32(column.type):
+        return pc.if_else(pc.is_nan(column), None, column)
     return column.storage if isinstance(column.type, pa.JsonType) else column
+
+
+def _durations(column: pa.Array) -> pa.Array:
+    """As ISO 8601 writes them. A cast would drop the unit, and leave a number that passes for dollars or minutes."""
+    decimals = _DECIMALS_OF_UNIT[column.type.unit]
+    ticks = column.cast(pa.int64()).to_pylist()
+    return pa.array(["" if tick is None else f"PT{Decimal(tick).scaleb(-decimals):f}S" for tick in ticks], pa.string())
 
 
 def _is_typed_as(kind_in_file: pa.DataType, kind: Kind) -> bool:
     """A float32 or a decimal goes by way of its text, so that 0.1 is the 0.1 of a CSV file."""
-    if kind in ("count", "amount"):
+    if kind in NUMBER_KINDS:
         return bool(pa.types.is_integer(kind_in_file) or pa.types.is_float64(kind_in_file))
     if kind == "time":
         return bool(pa.types.is_timestamp(kind_in_file))
@@ -104,7 +115,7 @@ def _json(column: pa.Array) -> list[Any]:
 
 
 def _read(texts: list[str], kind: Kind, refuse: Refuse, is_number: bool) -> list[Any]:
-    if is_number and kind in ("count", "amount"):
+    if is_number and kind in NUMBER_KINDS:
         return [float(text) if text else None for text in texts]
     memo, values = Memo(_TEXT_READERS[kind]), list[Any]()
     for index, text in enumerate(texts):

@@ -23,6 +23,7 @@ _TYPES = {
     "flag": pa.bool_(),
     "count": pa.int64(),
     "amount": pa.float64(),
+    "minutes": pa.float64(),
 }
 _EVENTS = pa.schema({field: _TYPES[TRACES.fields[field]] for field in TraceEvent.__struct_fields__})
 _OUTCOMES = pa.schema({field: _TYPES[OUTCOMES.fields[field]] for field in Outcome.__struct_fields__})

@@ -63,7 +63,7 @@ class JsonRows:
         if types <= ({int} if kind == "count" else {int, float}) and min(values) >= 0 and max(values) <= 1e15:
             return values if kind == "count" else list(map(float, values))
         numbers = Numbers(",", lambda: (value for value in values if isinstance(value, str)))
-        read = numbers.count if kind == "count" else numbers.amount
+        read = numbers.readers()[kind]
         return self._each(field, values, lambda value: read(_text(value)))
 
     def _each(self, field: str, values: list[Any], read: Callable[[Any], Any]) -> list[Any]:

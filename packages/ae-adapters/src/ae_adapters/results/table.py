@@ -13,6 +13,7 @@ from ae_adapters.bundles.loading import looks_like_json
 from ae_adapters.formats.cells import BLANKS, CellError, bare
 from ae_adapters.formats.header import Layout
 from ae_adapters.formats.json_text import as_utf8
+from ae_adapters.formats.numbers import OUTCOME_KINDS
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
 from ae_adapters.results.attempts import ArmResults, Attempt
@@ -34,7 +35,8 @@ LAYOUT = Layout(
     fields={
         **dict.fromkeys(("arm", "task_id", "acceptable", "group", "input_digest", "rubric_version"), "text"),
         **dict.fromkeys(("trial", "calls"), "count"),
-        **dict.fromkeys(("cost_usd", *OUTCOME_NUMBERS), "amount"),
+        "cost_usd": "amount",
+        **OUTCOME_KINDS,
     },
     required=("task_id", "cost_usd", "acceptable"),
     aliases={
