@@ -215,5 +215,5 @@ def test_an_assumed_subagent_counts_under_model_calls_and_an_older_report_still_
     report |= {"warnings": [], "reasons": report["reasons"][:1]}
     report["metrics"] |= {"model_cost_usd": 0.0, "tool_cost_usd": 1.16}
     assert not ae.verify(report, folder).verified
-    del report["accepted"]
+    del report["accepted"], report["wording_revision"]
     assert ae.verify(report, folder).verified

@@ -1,9 +1,12 @@
 import json
+from functools import reduce
+from operator import getitem
 
 import pytest
 from msgspec.structs import replace
 
 import agent_economics as ae
+from agent_economics.verification.report_keys import ADDED
 from builders import evidence, outcome, two_arms, write_folder, write_json, write_study
 
 
@@ -67,6 +70,8 @@ def test_a_true_report_verifies_with_its_explanation(verify, before):
         (lambda r: r.update(schema_version=2), "Upgrade"),
         (lambda r: r["metrics"].clear(), "metrics.p95_task_cost_usd: the report lacks it"),
         (lambda r: r["checks"][2].pop("status"), ".status: the report lacks it"),
+        (lambda r: r.pop("accepted"), "accepted: the report lacks it"),
+        (lambda r: r.update(later_field=1), "later_field: the report has it"),
         (lambda r: r.pop("policy"), "policy: the report lacks it"),
         (lambda r: r.pop("findings"), "findings: the report lacks it"),
         (lambda r: r.update(reasons=[]), "the report lacks 'The p95"),
@@ -106,11 +111,100 @@ def test_a_renamed_file_changes_a_warning_and_is_only_a_notice(cli, tmp_path):
     assert (done.code, "name other files" in done.out) == (0, True)
 
 
-def test_problems_of_the_first_release_have_no_code_and_still_verify(verify):
-    blank = evidence()
-    blank["outcomes"][0]["human_minutes"] = None
-    assert verify(lambda r: r["problems"][0].pop("code"), before=blank).code == 0
-    assert verify(lambda r: r["problems"][0].update(code="other"), before=blank).code == 2
+def blank_minutes():
+    document = evidence()
+    document["outcomes"][0]["human_minutes"] = None
+    return document
+
+
+def worded_otherwise(edit, revision=None):
+    """The edit, in a report that has another revision of wording or none."""
+
+    def both(report):
+        edit(report)
+        del report["wording_revision"]
+        report.update({"wording_revision": revision} if revision else {})
+
+    return both
+
+
+def leaves(value, path=()):
+    if isinstance(value, dict | list) and value:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*path, key))
+    else:
+        yield path
+
+
+@pytest.mark.parametrize("revision", [None, 99])
+def test_other_wording_is_not_checked_and_todays_is_printed(verify, revision):
+    def reword(report):
+        report.update(reasons=["All is well."], next_steps=[], limits=[])
+        report["checks"][2]["message"] = "Fine."
+
+    done = verify(worded_otherwise(reword, revision))
+    assert (done.code, done.out.splitlines()[0]) == (0, "# Verified: ASSIST (the sentences were not checked)")
+    assert ("The p95" in done.out, "All is well" in done.out) == (True, False)
+    result = verify(worded_otherwise(reword, revision), "--format=json").json
+    assert (result["sentences_checked"], "The p95" in " ".join(result["sentences"])) == (False, True)
+
+
+@pytest.mark.parametrize("document", [costly(), blank_minutes()])
+@pytest.mark.parametrize("stripped", [["wording_revision"], ["wording_revision", "accepted"]])
+def test_without_a_revision_only_sentences_can_be_changed_or_removed(tmp_path, document, stripped):
+    folder = write_folder(tmp_path, document)
+    report = ae.evaluate(folder, explain=True).to_dict()
+    text = json.dumps({key: value for key, value in report.items() if key not in stripped})
+    sentences = {"reasons", "next_steps", "limits", "warnings", "message", "where", "problem", "fix"}
+    excused = {*sentences, "source", "accepted", "label_sources"}
+    let_through = []
+    for *parents, key in (path for path in leaves(json.loads(text)) if excused.isdisjoint(path)):
+        changed, removed = json.loads(text), json.loads(text)
+        reduce(getitem, parents, changed)[key] = 12345
+        del reduce(getitem, parents, removed)[key]
+        may_be_older = key in ADDED or (key == "code" and "accepted" in stripped)
+        edits = [changed] if may_be_older else [changed, removed]
+        let_through += [(*parents, key) for edited in edits if ae.verify(edited, folder).verified]
+    assert let_through == []
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda r: r.update(problems=[]),
+        lambda r: r["problems"].append(r["problems"][0] | {"code": "other"}),
+        lambda r: r["problems"][0].update(code="other"),
+        lambda r: r.update(saving={"total_usd": 1e6}),
+        lambda r: r["metrics"].update(bonus_usd=1),
+    ],
+)
+@pytest.mark.parametrize("revision", [None, 99])
+def test_other_wording_excuses_no_other_code_and_no_invented_figure(verify, edit, revision):
+    assert verify(worded_otherwise(edit, revision), before=blank_minutes()).code == 2
+
+
+def test_problems_may_have_other_words_and_in_the_first_release_no_code(verify):
+    def as_at_first(report):
+        del report["accepted"], report["problems"][0]["code"]
+
+    def reword(report):
+        report["problems"][0].update(where="here", problem="it is blank", fix="Fill it.")
+
+    edits = (worded_otherwise(as_at_first), worded_otherwise(reword), as_at_first, reword)
+    assert [verify(edit, before=blank_minutes()).code for edit in edits] == [0, 0, 2, 2]
+
+
+def test_segments_are_matched_by_their_key_whatever_its_names(verify):
+    document = costly()
+    for number, row in enumerate(document["outcomes"]):
+        row["problems"] = "ab"[number % 2]
+
+    def swap_keys(report):
+        first, second = report["segments"]
+        first["key"], second["key"] = second["key"], first["key"]
+
+    edits = (lambda r: r["segments"].reverse(), swap_keys)
+    assert [verify(worded_otherwise(edit), before=document, made=["--by=problems"]).code for edit in edits] == [0, 2]
 
 
 def test_other_evidence_comes_first_and_names_its_task(verify):
@@ -134,17 +228,8 @@ def test_a_reports_assumptions_are_offered_and_never_taken_on_trust(verify):
     assert verify(lambda r: None, *made, made=made).code == 0
 
 
-@pytest.mark.parametrize(
-    "edit",
-    [
-        lambda r: r["metrics"].pop("distinct_inputs"),
-        lambda r: [row.pop("calls") for row in r["tasks"]],
-        lambda r: r.update(later_field=1),
-        lambda r: r["manifest"].update(source="source.other@1"),
-    ],
-)
-def test_what_releases_may_differ_in_is_a_notice(verify, edit):
-    done = verify(edit)
+def test_another_source_of_the_same_evidence_is_a_notice(verify):
+    done = verify(lambda r: r["manifest"].update(source="source.other@1"))
     assert (done.code, done.out.count("\n- ")) == (0, 1)
 
 

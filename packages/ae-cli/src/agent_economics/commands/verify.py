@@ -26,8 +26,8 @@ from agent_economics.inputs.values import stated
 from agent_economics.ranges.where import Where
 from agent_economics.results import renderer
 from agent_economics.verification import studies_again
-from agent_economics.verification.first_release import comparable, has_its_problems
-from agent_economics.verification.report_diff import Diff, Difference, same_sentences
+from agent_economics.verification.gap_split import move_gaps_back
+from agent_economics.verification.report_diff import Diff, Difference, same_problems
 from agent_economics.verification.signature import SignatureCheck
 from agent_economics.verification.stored_report import DIGESTS, Json, StoredReport, manifests_of
 from agent_economics.verification.verdict import Unverifiable, Verification
@@ -38,6 +38,7 @@ _NEXT = {
 }
 _PINNED = "The report is INCOMPLETE because a pin was not met, which the evidence cannot show. Make a new one."
 _DISTRUST = "Do not rely on this report. Make a new one from the evidence."
+_OTHER_RELEASE = "The report was edited, or its release computed something otherwise. Verify with that release to tell."
 _UNCHECKED_PIN = (
     "The report says that its plan was pinned. To check that, pass the digest that you hold as --expect-plan."
 )
@@ -91,24 +92,24 @@ def verify(
             _check_inputs(stored, one_path is _SEVERAL, expect_evidence)
             if stored.is_plan:
                 return _plan_verdict(*studies_again.plan_again(stored, given), expect_plan, signature)
+            case: AssuranceCase | FrontierCase
             if stored.is_comparison:
                 flags = studies_again.ComparisonFlags(
                     reference=reference, pairs=Pairs(by=pair_by, only=paired_only), terms=terms
                 )
-                study = studies_again.comparison_again(stored, path, given, flags)
-                fresh = _report_again(stored, "study", study, is_read=bool(study.arms))
+                case = studies_again.comparison_again(stored, path, given, flags)
+                fresh = _report_again(stored, "study", case, is_read=bool(case.arms))
             elif stored.is_study:
-                study = studies_again.study_again(stored, given, checks_of(checks))
-                fresh = _report_again(
-                    stored, "study", study, is_read=bool(study.arms) and all(arm.case for arm in study.arms)
-                )
+                case = studies_again.study_again(stored, given, checks_of(checks))
+                is_read = bool(case.arms) and all(arm.case for arm in case.arms)
+                fresh = _report_again(stored, "study", case, is_read)
             else:
                 question = _as_the_report_asked(stored, asked)
                 given = EvidenceInput(one_path, evidence, question.breakdown.attributes)
                 where = Where(scheduler=scheduler, scratch=scratch, progress=progress)
                 case = evaluate.decide(given, checks_of(checks), question, where)
                 fresh = _report_again(stored, "decision", case, is_read=case.evidence_digest is not None)
-            diff = _compared(stored, fresh)
+            diff = _compared(stored, fresh, case)
     except EvidenceError as error:
         return Unverifiable(error.problems)
     expected = {"contract": expect_contract, "evidence": expect_evidence}
@@ -116,7 +117,7 @@ def verify(
     differences = [*unmet, *diff.differences]
     notices = [*diff.notices, _UNCHECKED_PIN] if fresh.get("plan_pinned") and expect_plan is None else diff.notices
     next_steps = _next_steps(stored, fresh, differences, diff.checks_differ) if differences else []
-    return Verification(fresh, differences, notices, next_steps, signature.signer)
+    return Verification(fresh, differences, notices, next_steps, signature.signer, stored.has_todays_wording)
 
 
 def _only_one(path: Whole | Table | None) -> Whole | None:
@@ -163,14 +164,20 @@ def _report_again(stored: StoredReport, subject: Subject, case: AssuranceCase | 
 
 def _check_same_refusal(stored: StoredReport, fresh: Json, problems: Sequence[Problem]) -> None:
     """Unusable evidence has no digest, so only the same problems show that it is the report's."""
-    are_same = same_sentences(stored.content.get("problems"), fresh["problems"])
-    if problems and not are_same and not has_its_problems(stored.content, fresh):
+    if stored.has_todays_wording:
+        are_same = stored.content.get("problems") == fresh["problems"]
+    else:
+        places = [problem.where for problem in problems]
+        are_known = all("code" in row or row.get("where") in places for row in stored.rows("problems"))
+        are_same = are_known and same_problems(stored, fresh["problems"])
+    if problems and not are_same:
         raise EvidenceError(problems)
 
 
-def _compared(stored: StoredReport, fresh: Json) -> Diff:
+def _compared(stored: StoredReport, fresh: Json, case: AssuranceCase | FrontierCase) -> Diff:
+    notices = move_gaps_back(stored, fresh, case)
     try:
-        return Diff(*comparable(stored.content, fresh))
+        return Diff(stored, fresh, notices)
     except RecursionError:
         problem = "is nested more deeply than any report"
         raise EvidenceError(code="too-deep", where=stored.name, problem=problem, fix=_DISTRUST) from None
@@ -210,4 +217,4 @@ def _next_steps(stored: StoredReport, fresh: Json, differences: list[Difference]
         steps.append(f"The report rests on {flags}. Pass that if you accept it too.")
     if "change" in stored.content and "change" not in fresh:
         steps.append("The report tells of a change since an earlier one. Pass that one as --previous.")
-    return steps or [_DISTRUST]
+    return steps or ([_DISTRUST] if stored.has_todays_wording else [_OTHER_RELEASE, _DISTRUST])

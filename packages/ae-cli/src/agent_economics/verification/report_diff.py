@@ -1,5 +1,6 @@
 """What differs between a stored JSON report and the same report computed now."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
@@ -9,11 +10,12 @@ from ae_kernel import CheckMode, CheckStatus
 from ae_kernel.contracts.contract import canonical_json
 from ae_kernel.phrases import quoted
 from agent_economics.verification import report_keys as keys
-from agent_economics.verification.stored_report import Json
+from agent_economics.verification.stored_report import Json, StoredReport, objects_in
 
 _ORDER = ("evidence", "check code", "decision", "figure", "sentence")
 _FILE_NAME = re.compile(r"[\w.-]+\.(?:csv|tsv|jsonl?|gz|zst)\b|the \w+ table")
 _LONGEST_CITATION = 300
+_NO_CODE = "a problem without a code"
 _FINGERPRINTS = {"implementation_digest": "its own code", "dependency_digest": "the code or values that it uses"}
 
 
@@ -28,16 +30,17 @@ class Difference(NamedTuple):
 class Diff:
     """Differences fail a verification. Notices tell of what a later release or another source may change."""
 
-    def __init__(self, stored: Json, fresh: Json, notices: Iterable[str] = ()) -> None:
+    def __init__(self, stored: StoredReport, fresh: Json, notices: Iterable[str] = ()) -> None:
+        self._stored = stored
         self._differences: list[Difference] = []
         self._notices: dict[str, None] = dict.fromkeys(notices)
         self._excused_checks: set[str] = set()
         self._other_code = self._other_source = False
         self.checks_differ = False
-        for old, new in _manifests(stored, fresh):
+        for old, new in _manifests(stored.content, fresh):
             self._other_source |= old.get("source", new["source"]) != new["source"]
             self._contracts(old, new)
-        self._objects(stored, fresh, "")
+        self._objects(stored.content, fresh, "")
 
     @property
     def differences(self) -> list[Difference]:
@@ -87,32 +90,46 @@ class Diff:
             self._differ("check code", name, "the report has this gate, and this build cannot run it")
 
     def _objects(self, old: Json, new: Json, where: str) -> None:
-        may_grow = where.partition(".")[0] not in ("policy", "plan")  # these leave out keys at their default
+        omits_defaults = where.partition(".")[0] in ("policy", "plan")
         for key in {**old, **new}:
             place = f"{where}.{key}".lstrip(".")
-            if may_grow and key not in new and key not in keys.ON_REQUEST:
-                self._notice(f"This release does not know {_general(place)}, so it is not checked.")
-            elif may_grow and key not in old:
+            if omits_defaults:
+                self._values(key, old.get(key), new.get(key), place)
+            elif key in keys.OF_THE_SOURCE and self._other_source:
+                self._of_other_source(key, old.get(key), new.get(key))
+            elif key not in new:
+                self._differ(keys.KINDS.get(key, "figure"), place, "the report has it, and the evidence gives none")
+            elif key not in old:
                 self._absent(key, new[key], place)
             elif not (key in keys.CODE and self._other_code):
-                self._member(key, old.get(key), new.get(key), place, where)
+                self._member(key, old[key], new[key], place, where)
 
     def _absent(self, key: str, new: Any, place: str) -> None:
-        if key in keys.ESSENTIAL and new not in (None, []):
-            self._differ(keys.KINDS.get(key, "figure"), place, "the report lacks it, and every release writes it")
-        else:
-            self._notice(f"The report has no {_general(place)}, which a later release may have added.")
+        is_newer = _general(place) in keys.ADDED or (place in keys.ADDED_AS_EMPTY and not new)
+        if self._stored.has_todays_wording or not is_newer:
+            self._differ(keys.KINDS.get(key, "figure"), place, "the report lacks it, and the evidence gives it")
+        elif new and key not in keys.WORDING:
+            self._notice(f"The report has no {_general(place)}, which a later release added.")
+
+    def _of_other_source(self, key: str, old: Any, new: Any) -> None:
+        if key == "warnings":
+            for warning in (warning for warning in new if not isinstance(old, list) or warning not in old):
+                self._notice(f"The report lacks this source's warning: {warning}")
+        elif old != new:
+            self._notice(f"The report's {key} are those of another source, and are not checked.")
 
     def _member(self, key: str, old: Any, new: Any, place: str, parent: str) -> None:
-        if key == "source" and self._other_source:
+        if key == "problems" and not same_problems(self._stored, new):
+            what = f"the report has {_codes(old)}, and the evidence gives {_codes(new)}"
+            self._differ("decision", place, what if _codes(old) != _codes(new) else "the report names other tasks")
+        elif key in keys.WORDING and not self._stored.has_todays_wording:
+            return
+        elif key == "source" and self._other_source:
             self._notice("The evidence comes from another source than the report's, whose warnings are not checked.")
-        elif key == "warnings" and self._other_source and isinstance(old, list):
-            for warning in (warning for warning in new if warning not in old):
-                self._notice(f"The report lacks this source's warning: {warning}")
         elif key in keys.PROSE:
             self._prose(old, new, place)
-        elif key in keys.ROW_IDS and (rows := _rows(old, keys.ROW_IDS[key])) is not None and isinstance(new, list):
-            fresh = {row[keys.ROW_IDS[key]]: row for row in new}
+        elif key in keys.ROW_IDS and isinstance(new, list) and (rows := _rows(old, keys.ROW_IDS[key])) is not None:
+            fresh = _rows(new, keys.ROW_IDS[key]) or {}
             for name in {**rows, **fresh}:
                 self._values(key, rows.get(name), fresh.get(name), f"{place}[{quoted(name)}]")
         elif key in keys.BY_CHECK and not parent and isinstance(old, list):
@@ -129,7 +146,7 @@ class Diff:
                 self._values(key, before, after, f"{key}[{quoted(name)}]")
 
     def _values(self, key: str, old: Any, new: Any, place: str) -> None:
-        if isinstance(old, dict) and isinstance(new, dict):
+        if isinstance(old, dict) and isinstance(new, dict) and key != "key":  # a segment's key has the user's names
             self._objects(old, new, place)
         elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
             for index, (before, after) in enumerate(zip(old, new, strict=True)):
@@ -140,7 +157,7 @@ class Diff:
 
     def _prose(self, old: Any, new: Any, place: str) -> None:
         """A reader trusts a report's sentences as much as its figures, so they must be those that the evidence gives."""
-        if same_sentences(old, new):
+        if old == new:
             return
         if _same_but_for_file_names(old, new):
             self._notice(f"The report's {_general(place)} name other files than those that were read now.")
@@ -150,13 +167,28 @@ class Diff:
             self._differ("sentence", place, _first_difference(old, new))
 
 
-def same_sentences(old: Any, new: Any) -> bool:
-    """Whether stored sentences or problems are the recomputed ones. The first release gave problems no code."""
-    if isinstance(old, list) and isinstance(new, list):
-        return len(old) == len(new) and all(map(same_sentences, old, new))
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {"code": new.get("code"), **old} == new
-    return bool(old == new)
+def same_problems(stored: StoredReport, fresh: list[Json]) -> bool:
+    """Whether the report has the codes of these problems, each for the same tasks, in whatever words."""
+    old = stored.rows("problems")
+    if old != stored.content.get("problems"):
+        return False
+    before, now = _tasks_by_code(old), _tasks_by_code(fresh)
+    if stored.is_of_first_release and before.keys() == {_NO_CODE}:  # it also stopped at fewer problems
+        return bool(now) and before[_NO_CODE] <= set().union(*now.values())
+    return before == now
+
+
+def _tasks_by_code(problems: list[Json]) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for problem in problems:
+        task_ids = problem.get("task_ids", [])
+        tasks = found.setdefault(str(problem.get("code", _NO_CODE)), set())
+        tasks.update(map(repr, task_ids if isinstance(task_ids, list) else [task_ids]))
+    return found
+
+
+def _codes(problems: Any) -> str:
+    return ", ".join(map(quoted, sorted(_tasks_by_code(objects_in(problems))))) or "none"
 
 
 def _same_but_for_file_names(old: Any, new: Any) -> bool:
@@ -197,8 +229,12 @@ def _rows(rows: Any, key: str) -> dict[str, Json] | None:
     """The rows by their ID, if each has its own."""
     if not isinstance(rows, list):
         return None
-    found = {row[key]: row for row in rows if isinstance(row, dict) and isinstance(row.get(key), str)}
+    found = {_name(row[key]): row for row in objects_in(rows) if isinstance(row.get(key), str | dict)}
     return found if len(found) == len(rows) else None
+
+
+def _name(row_id: str | Json) -> str:
+    return row_id if isinstance(row_id, str) else json.dumps(row_id, ensure_ascii=False, sort_keys=True)
 
 
 def _by_check(rows: list[Any]) -> dict[str, list[Any]]:
@@ -236,4 +272,4 @@ def _shown(value: Any) -> str:
 
 
 def _general(place: str) -> str:
-    return re.sub(r"\[.*\]", "[]", place)
+    return re.sub(r"\[.*\]", "[]", place, flags=re.DOTALL)

@@ -1,61 +1,34 @@
 """What the keys of a JSON report mean to a verification."""
 
-ROW_IDS = {"arms": "arm_id", "comparisons": "candidate_arm", "tasks": "task_id"}
-"""Lists whose rows are matched by this key, so that a difference names its arm or task."""
+ROW_IDS = {"arms": "arm_id", "comparisons": "candidate_arm", "tasks": "task_id", "segments": "key"}
+"""Lists whose rows are matched by this key, so that their order is free and a difference names its row."""
 BY_CHECK = ("checks", "findings", "shortfalls")
 PROSE = ("reasons", "next_steps", "limits", "warnings", "problems", "breaches")
-"""Sentences. A release that rewords one must still accept the former wording, in `report_diff.same_sentences`."""
+"""Lists of sentences."""
+WORDING = (*PROSE, "message", "more_labels", "next_task_ids", "wording_revision")
+"""Sentences and advice, which are compared only in a report of today's revision."""
+OF_THE_SOURCE = ("warnings", "label_sources")
+"""What depends on the files that were read, and not only on the evidence in them."""
 CODE = ("contract", "decision_contract_digest", "enabled_checks")
-ON_REQUEST = ("sampling", "segments", "change")
-"""Parts that this release can recompute. If a report has one and the evidence gives none, that is a difference."""
 KINDS = {
     **dict.fromkeys(("decision", "selected_arm", "assurance_decision", "confirmed", "eligible"), "decision"),
     **dict.fromkeys(("evidence_digest", "plan_digest", "task_manifest_digest"), "evidence"),
     **dict.fromkeys(CODE, "check code"),
+    "message": "sentence",
 }
 """The kind of a difference under each key. Under any other it is a figure."""
 
-_IDENTIFYING = ("id", "task_id", "arm_id", "candidate_arm", "reference_arm", "source", "name", "field")
-_TERMS = (
-    "policy",
-    "baseline",
-    "plan",
-    "predeclared",
-    "assumptions",
-    "accepted",
-    "sampling",
-    "segments",
-    "key",
-    "tasks",
-    "small",
-    "change",
-    "value",
-    "filled",
-    "arguments_retained",
+ADDED = (
+    "wording_revision",
+    "saving",
+    "pending",
+    "label_sources",
+    "period",
+    "segments[].saving",
+    "change.segments",
+    "sampling.unseen_incident_loss_usd",
+    "segments[].sampling.unseen_incident_loss_usd",
 )
-_OBJECTIONS = (*PROSE, "findings", "failed", "missing_coverage", "vetoes")
-_RESULTS = ("status", "message", "on_failure", "observed", "limit", "subgroups", "net_finding", "harmful_task_ids")
-_FIGURES = (
-    "attempts",
-    "acceptable",
-    "acceptable_rate",
-    "total_effective_cost_usd",
-    "mean_effective_cost_usd",
-    "cost_per_acceptable_outcome_usd",
-    "p95_task_cost_usd",
-    "max_task_cost_usd",
-    "expected_net_value_per_attempt_usd",
-    "incremental_net_value_vs_baseline_usd",
-    "labelled",
-    "unused_labels",
-    "bounds",
-    "lower",
-    "upper",
-    "paired_tasks",
-    "harmful_regressions",
-    "breakage_rate_upper",
-    "net_change_lower",
-    "cost_reduction_rate_lower",
-)
-ESSENTIAL = frozenset((*KINDS, *_IDENTIFYING, *_TERMS, *_OBJECTIONS, *_RESULTS, *_FIGURES))
-"""What a decision rests on. Every release writes these, so a report without one was edited, and is not just older."""
+"""The only places that a report of another revision may lack. List a new key here, or stored reports stop verifying."""
+ADDED_AS_EMPTY = ("accepted", "plan_pinned", "dropped_arms", "paired_by", "unpaired_tasks", "unpaired_task_ids")
+"""The same, but only where today's value is empty, because a release that lacked the key could not do what it tells."""

@@ -11,6 +11,7 @@ from ae_adapters.formats.json_text import read_json
 from ae_adapters.system.memory import Readable
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import DOUBT_CODES
+from ae_render.revision import WORDING_REVISION
 from agent_economics import pins
 
 Json = dict[str, Any]
@@ -48,6 +49,16 @@ class StoredReport:
         )
 
     @property
+    def has_todays_wording(self) -> bool:
+        """Whether its sentences can be compared with those of this release."""
+        return self.content.get("wording_revision") == WORDING_REVISION
+
+    @property
+    def is_of_first_release(self) -> bool:
+        """Whether it lacks the keys that each later release writes."""
+        return self.content.keys().isdisjoint(("accepted", "wording_revision"))
+
+    @property
     def is_explained(self) -> bool:
         """Whether it was made with `--explain`."""
         return "sensitivity" in self.content or "shortfalls" in self.content
@@ -60,7 +71,7 @@ class StoredReport:
     @property
     def segmented_by(self) -> tuple[list[str], str | None]:
         """The names and the time zone by which it has segments."""
-        flags = _objects([self.content.get("segmented_by")]) or [{}]
+        flags = objects_in([self.content.get("segmented_by")]) or [{}]
         names, timezone = flags[0].get("names"), flags[0].get("timezone")
         return list(map(str, names)) if isinstance(names, list) else [], None if timezone is None else str(timezone)
 
@@ -78,7 +89,7 @@ class StoredReport:
 
     def rows(self, key: str) -> list[Json]:
         """The objects in the list under this key."""
-        return _objects(self.content.get(key))
+        return objects_in(self.content.get(key))
 
     def _read(self, file: Readable, options: ReadOptions, unwrap: Callable[[object], object]) -> Json:
         if isinstance(file, Path) and os.path.isdir(file):  # noqa: PTH112 (the method raises for a closed folder)
@@ -108,10 +119,11 @@ class StoredReport:
 
 def manifests_of(report: Json) -> list[Json]:
     """The parts of a report that hold digests: its manifest, or each of its arms."""
-    return _objects(report["arms"] if "arms" in report else [report.get("manifest")])
+    return objects_in(report["arms"] if "arms" in report else [report.get("manifest")])
 
 
-def _objects(value: object) -> list[Json]:
+def objects_in(value: object) -> list[Json]:
+    """The objects in a list, and none for any other value."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 

@@ -33,7 +33,8 @@ class ComparisonFlags(Struct, frozen=True, kw_only=True):
 
 def study_again(stored: StoredReport, given: EvidenceInput, checks: Sequence[CheckSpec] | None) -> FrontierCase:
     """The case of `frontier`. Raises `UsageError` unless just a plan is given."""
-    case = frontier.decide(_plan_path(given), checks, given.options, given.accept, stored.dropped_arms)
+    keep_tasks = stored.is_of_first_release  # for the cost of their gaps
+    case = frontier.decide(_plan_path(given), checks, given.options, given.accept, stored.dropped_arms, keep_tasks)
     return replace(case, plan_pinned=stored.content.get("plan_pinned") is True)
 
 

@@ -9,6 +9,8 @@ from agent_economics.verification.signature import Signer
 from agent_economics.verification.stored_report import Json
 
 _REPORT_AGREES = "The evidence gives the report's decision, figures and sentences."
+_FIGURES_AGREE = "The evidence gives the report's digests, decisions, figures and codes."
+_OTHER_WORDING = "The report has another release's wording, or none recorded. Read these sentences in place of its own."
 _PLAN_AGREES = "The study has this very plan, and its tasks."
 _IN_JSON = ", listed by --format json"
 
@@ -23,8 +25,12 @@ class Verification(PlainResult):
         notices: list[str],
         next_steps: list[str],
         signer: Signer | None,
+        sentences_checked: bool = True,
     ) -> None:
         self.verified = not differences
+        self._sentences_checked = sentences_checked
+        self._sentences = [] if sentences_checked else _sentences_of(fresh)
+        self._caveat = "" if sentences_checked else " (the sentences were not checked)"
         self._decision, self._signer = fresh.get("decision"), signer
         self._verdict = f"{self._decision or 'the plan'} {fresh.get('selected_arm') or ''}".rstrip()
         self._differences, self._notices, self._next_steps = differences, notices, next_steps
@@ -36,6 +42,8 @@ class Verification(PlainResult):
         return {
             "verified": self.verified,
             "decision": self._decision,
+            "sentences_checked": self._sentences_checked,
+            "sentences": self._sentences,
             "differences": [difference._asdict() for difference in self._differences],
             "notices": self._notices,
             "next_steps": self._next_steps,
@@ -45,23 +53,31 @@ class Verification(PlainResult):
     def _markdown(self) -> str:
         verdict = markdown_text(self._verdict)
         if self.verified:
-            agrees = _REPORT_AGREES if self._decision else _PLAN_AGREES
-            opening = [f"# Verified: {verdict}", agrees]
+            report_agrees = _REPORT_AGREES if self._sentences_checked else _FIGURES_AGREE
+            opening = [f"# Verified: {verdict}{self._caveat}", report_agrees if self._decision else _PLAN_AGREES]
         else:
             gives = f" The evidence gives {verdict}." if self._decision else ""
-            opening = ["# Not verified", f"{counted(len(self._differences), 'difference')}.{gives}"]
+            opening = [f"# Not verified{self._caveat}", f"{counted(len(self._differences), 'difference')}.{gives}"]
+        sentences = bullets(self._sentences, most=len(self._sentences))
         return document(
             *opening,
             markdown_text(self._signer.sentence()) if self._signer else "",
             bullets(self._differences, lambda row: f"{row.kind.capitalize()}, {row.where}: {row.what}.", rest=_IN_JSON),
+            section("What this release says", _OTHER_WORDING, sentences) if sentences else "",
             section("Notices", bullets(self._notices, rest=_IN_JSON)),
             section("What to do next", bullets(self._next_steps)),
         )
 
     def _summary(self) -> str:
         if self.verified:
-            return f"verified, {self._verdict}"
+            return f"verified, {self._verdict}{self._caveat}"
         return f"not verified, {counted(len(self._differences), 'difference')}"
+
+
+def _sentences_of(report: Json) -> list[str]:
+    problems = [f"{row['where']}: {row['problem']}." for row in report["problems"]]
+    sentences = [*report["reasons"], *problems, *report["next_steps"], *report["warnings"], *report["limits"]]
+    return list(dict.fromkeys(sentences))
 
 
 class Unverifiable(Refusal):
