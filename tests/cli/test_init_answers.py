@@ -10,11 +10,10 @@ import agent_economics as ae
 from ae_cli.console import questions
 from ae_kernel.sampling.order import in_sample_order
 from agent_economics.commands.init import OpenQuestions, Replies
-from agent_economics.workspace.answers import Answers
 from builders import POLICY, RATES, ROOT, model_call, tool_call, write_csv, write_json
 
 ANSWERS = ("--hourly-cost-usd", "$90", "--minutes-by-hand", 20, "--review-minutes", 2, "--min-acceptable-rate", "80%")
-GIVEN = Answers(hourly_cost_usd=90, minutes_by_hand=20, review_minutes=2, min_acceptable_rate=0.8)
+GIVEN = {"hourly_cost_usd": 90, "minutes_by_hand": 20, "review_minutes": 2, "min_acceptable_rate": 0.8}
 
 
 @pytest.fixture
@@ -63,15 +62,104 @@ def test_some_answers_are_refused_with_the_rest(init, out):
     assert "--review-minutes, --min-acceptable-rate" in done.err
 
 
-def test_answers_and_assumptions_overwrite_nothing_and_say_so(init, out):
+def baseline(out):
+    return json.loads((out / "baseline.json").read_text())
+
+
+def limits(out):
+    keys = ("max_cost_per_acceptable_outcome_usd", "max_p95_task_cost_usd", "max_trace_cost_per_task_usd")
+    return [policy(out)[key] for key in keys]
+
+
+def test_the_limits_follow_from_the_answers(init, out):
+    init(1, *ANSWERS)
+    assert (policy(out)["answers"], limits(out)) == (GIVEN, [37.5, 90, 300])
+
+
+def test_what_is_given_replaces_its_own_value_and_other_typed_ones_stay(init, out):
     write_json(out / "policy.json", POLICY | {"max_p95_task_cost_usd": None, "assume": {"calls": 4}})
-    done = init(1, *ANSWERS, "--assume", "calls=9", "--assume", "missing_output_tokens=50")
+    done = init(1, *ANSWERS, "--assume", "calls=9")
     held = policy(out)
-    assert (held["min_acceptable_rate"], held["max_p95_task_cost_usd"]) == (0.75, 30)
-    assert (held["assume"]["calls"], held["assume"]["missing_output_tokens"]) == (4, 50)
-    assert "min_acceptable_rate stays 0.75, not 0.8" in done.err
-    assert "assume.calls stays 4, not 9" in done.err
-    assert "80" not in done.out.replace(str(out), "")
+    assert (held["min_acceptable_rate"], held["max_p95_task_cost_usd"], held["assume"]["calls"]) == (0.8, 90, 9)
+    assert held["max_trace_cost_per_task_usd"] == POLICY["max_trace_cost_per_task_usd"]
+    assert "max_trace_cost_per_task_usd stays" in done.err
+
+
+def test_one_new_answer_moves_all_that_was_derived_without_an_export(init, cli, out):
+    init(2, "--sample", *ANSWERS, "--limit", "max_p95_task_cost_usd=$7")
+    traces = (out / "traces.json").read_bytes()
+    done = cli("init", "--out", out, "--minutes-by-hand", 10, "--name", "Triage bot")
+    held = policy(out)
+    assert (limits(out), held["assume"]["business_value_usd"], held["name"]) == ([18.75, 7, 150], 15, "Triage bot")
+    assert (held["sampling"]["max_outcome_cost_usd"], held["sampling"]["max_business_value_usd"]) == (18, 15)
+    assert (baseline(out)["cost_per_attempt_usd"], (out / "traces.json").read_bytes()) == (15, traces)
+    assert "max_p95_task_cost_usd stays 7, not 45" in done.err
+    cli("init", "--out", out, "--limit", "max_p95_task_cost_usd=null")
+    assert limits(out) == [18.75, 45, 150]
+
+
+def test_repeated_answers_keep_a_minimum_that_was_typed_since(init, out):
+    init(1, *ANSWERS)
+    write_json(out / "policy.json", policy(out) | {"min_acceptable_rate": 0.9})
+    assert "min_acceptable_rate stays 0.9" in init(1, *ANSWERS).err
+    init(1, "--min-acceptable-rate", 0.5)
+    assert (policy(out)["min_acceptable_rate"], limits(out)[0]) == (0.5, 60)
+
+
+def test_people_earn_the_assumed_value_too(init, cli, out):
+    init(1, *ANSWERS)
+    cli("init", "--out", out, "--assume", "business_value_usd=100")
+    cli("init", "--out", out, "--minutes-by-hand", 10)
+    assert (baseline(out)["cost_per_attempt_usd"], baseline(out)["value_per_acceptable_outcome_usd"]) == (15, 100)
+
+
+def test_a_folder_without_stored_answers_changes_only_when_it_is_given_one(init, cli, out):
+    init(1, *ANSWERS)
+    keys = ("max_cost_per_acceptable_outcome_usd", "max_p95_task_cost_usd", "max_trace_cost_per_task_usd")
+    older = {key: value for key, value in policy(out).items() if key != "answers"} | dict.fromkeys(keys, 30)
+    write_json(out / "policy.json", older)
+    init(1)
+    assert policy(out) == older
+    cli("init", "--out", out, "--review-minutes", 2)
+    assert (policy(out)["answers"], limits(out)) == (GIVEN, [37.5, 90, 300])
+
+
+def test_a_derived_ceiling_rises_to_a_known_outcome_and_a_typed_one_stays(init, cli, out):
+    init(2, "--sample", *ANSWERS)
+    for position, loss_usd in enumerate((500, 900)):
+        held = rows(out)
+        held[position] |= {"acceptable": "no", "incident_loss_usd": loss_usd}
+        write_csv(out / "outcomes.csv", held)
+        cli("init", "--out", out)
+        assert policy(out)["sampling"]["max_outcome_cost_usd"] == loss_usd + 3
+    cli("init", "--out", out, "--limit", "max_outcome_cost_usd=5000")
+    cli("init", "--out", out, "--hourly-cost-usd", 60)
+    assert policy(out)["sampling"]["max_outcome_cost_usd"] == 5000
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (("--limit", "max_p95_cost=3"), "Did you mean max_p95_task_cost_usd?"),
+        (("--limit", "max_p95_task_cost_usd=-1"), "from 0"),
+        (("--limit", "max_outcome_cost_usd=50"), "--sample"),
+        (("--attribute", "project"), "init EXPORT"),
+        (("--assume", "handed_over=perhaps"), "true or false"),
+    ],
+)
+def test_a_wrong_update_changes_nothing(init, cli, out, flags, said):
+    init(1, *ANSWERS)
+    before = policy(out)
+    done = cli("init", "--out", out, "--minutes-by-hand", 5, *flags)
+    assert (done.code, policy(out)) == (64, before)
+    assert said in done.err
+
+
+@pytest.mark.parametrize(("typed", "ceiling_usd"), [("$2000\n", 2000), ("1\n", 33), ("\n", 33)])
+def test_a_new_sample_asks_what_the_worst_result_could_cost(monkeypatch, out, typed, ceiling_usd):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+    ae.init([model_call("t0")], out=out, sample=True, ask=questions.ask, **GIVEN)
+    assert policy(out)["sampling"]["max_outcome_cost_usd"] == ceiling_usd
 
 
 def test_the_suggested_assumption_fills_the_gap(init):
@@ -126,7 +214,7 @@ def test_many_tasks_are_told_of_the_sample(init):
 
 
 def test_a_task_over_the_cap_is_named_before_any_label(init):
-    done = init(2, *ANSWERS, extra=[model_call("t1", 3, input_tokens=10**7)])
+    done = init(2, *ANSWERS, extra=[model_call("t1", 3, input_tokens=10**9)])
     assert all(word in done.err for word in ("'t1'", "max_cap_breach_rate"))
 
 
@@ -152,8 +240,8 @@ def test_a_policy_that_is_edited_during_the_questions_is_kept(out):
     [
         ("$90\n20 min\n2\n80 %\ny\n", GIVEN, True, "Label only a sample?"),
         ("lots\n90\n0\n20\n2\n80\n0.8\nmaybe\n\n", GIVEN, False, "such as 0.8 or 80%"),
-        ("90\n\nyes\n", None, True, "--hourly-cost-usd 90 --minutes-by-hand NUMBER"),
-        ("90\n20\n", None, False, "--minutes-by-hand 20 --review-minutes NUMBER"),
+        ("90\n\nyes\n", {}, True, "--hourly-cost-usd 90 --minutes-by-hand NUMBER"),
+        ("90\n20\n", {}, False, "--minutes-by-hand 20 --review-minutes NUMBER"),
         ("90\n20\n2\n.8\n", GIVEN, False, "Label only a sample?"),
     ],
 )

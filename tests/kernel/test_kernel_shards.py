@@ -38,7 +38,7 @@ def mapped(rows):
     return pickle.dumps(
         (
             [(task.task_id, task_hash(task), ledger.cost(task)) for task in shard.tasks],
-            ledger.notes(shard).assumptions(shard.policy.assume),
+            ledger.notes(shard).assumptions(shard.policy),
         )
     )
 

@@ -77,7 +77,7 @@ def weighed(
     signs = PriceSigns(bundle, costed)
     cautions = tuple(signs.free_models())
     case = AssuranceCase(
-        assumptions=costed.notes.assumptions(bundle.policy.assume),
+        assumptions=costed.notes.assumptions(bundle.policy),
         warnings=bundle.provenance.warnings + costed.notes.warnings(bundle.rates) + cautions,
         cautions=cautions,
         doubts=(*bundle.provenance.doubts, *signs.doubts()),

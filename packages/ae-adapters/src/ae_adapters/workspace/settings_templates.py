@@ -21,7 +21,7 @@ ListRate = Callable[[str, datetime | None], ModelRate | None]
 
 
 class Draft:
-    """One JSON file. Keys are only ever added and blanks filled, and a file that gains nothing is not rewritten."""
+    """One JSON file. No key is ever removed, and a file that does not change is not rewritten."""
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self.path, self.is_new = path, not exists(path)
@@ -33,7 +33,7 @@ class Draft:
         self._before = msgspec.json.encode(self.content)
         self._options = options
         self.kept: list[str] = []
-        """Each value that `fill` left in place of a different one."""
+        """Each value that `follow` left in place of a different one."""
 
     def section(self, key: str | None) -> dict[str, Any]:
         """The object under this key, which is empty if there is none. Without a key, the whole file."""
@@ -45,12 +45,8 @@ class Draft:
         value = self.section(under).get(key)
         return value if isinstance(value, int | float) else None
 
-    def holds(self, values: Mapping[str, object], under: str | None = None) -> bool:
-        """Whether the file has all these values."""
-        return all(self.section(under).get(key) == value for key, value in values.items())
-
-    def fill(self, values: Mapping[str, object], under: str | None = None) -> None:
-        """Set those keys that are absent or `null`. Raises `EvidenceError` if `under` holds no object."""
+    def set(self, values: Mapping[str, object], under: str | None = None) -> None:
+        """Set these keys, whatever they hold. Raises `EvidenceError` if `under` holds no object."""
         if not values:
             return
         if under and self.content.get(under) is None:
@@ -61,20 +57,24 @@ class Draft:
             raise EvidenceError(
                 code="bad-value", where=where, problem="is not an object", fix="Correct it, or delete it."
             )
-        for key, given in values.items():
-            value = int(given) if isinstance(given, float) and given.is_integer() else given
-            if held.get(key) is None:
-                held[key] = value
-            elif held[key] != value and not isinstance(value, str):
+        held |= _as_typed(values)
+
+    def follow(self, values: Mapping[str, object], former: Mapping[str, object] = {}, under: str | None = None) -> None:
+        """Set those keys that are blank or hold their `former` value. Raises `EvidenceError` as `set` does."""
+        for key, value in _as_typed(values).items():
+            held = self.section(under).get(key)
+            if held is None or held == former.get(key):
+                self.set({key: value}, under)
+            elif held != value and not isinstance(value, str):
                 name = f"{under}.{key}" if under else key
-                self.kept.append(f"{name} stays {quoted(held[key])}, not {quoted(value)}")
+                self.kept.append(f"{name} stays {quoted(held)}, not {quoted(value)}")
 
     def blanks(self, kind: type[msgspec.Struct], under: str | None = None) -> list[str]:
         """The keys that a `kind` requires and that are not filled in."""
         return [key for key in _required(kind) if self.section(under).get(key) is None]
 
     def changes(self) -> dict[Path, bytes]:
-        """The file to write, if it is new or has grown. Raises `EvidenceError` if someone else changed it meanwhile."""
+        """The file to write, if it is new or has changed. Raises `EvidenceError` if someone else changed it meanwhile."""
         data = msgspec.json.encode(self.content)
         if data == self._before and not self.is_new:
             return {}
@@ -123,6 +123,17 @@ def draft_rates(draft: Draft, events: Sequence[TraceEvent], list_rate: ListRate)
         if rate is not None:
             listed[model] = bool(times) and list_rate(model, times[0]) != rate
     return listed
+
+
+def _as_typed(values: Mapping[str, object]) -> dict[str, object]:
+    """Whole numbers without a decimal point, as a person would write them."""
+    typed = dict(values)
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            typed[key] = _as_typed(value)
+        elif isinstance(value, float) and value.is_integer():
+            typed[key] = int(value)
+    return typed
 
 
 def _required(kind: type[msgspec.Struct]) -> dict[str, None]:

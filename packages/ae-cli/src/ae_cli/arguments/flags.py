@@ -78,8 +78,8 @@ def add_assume(parser: ArgumentParser) -> None:
 
 
 def add_answers(parser: ArgumentParser) -> None:
-    """The four answers of `init`."""
-    about = "Together they fill the blanks of the baseline and the policy. On a terminal, init asks for them."
+    """The four answers of `init`, and what else it sets in the policy."""
+    about = "The baseline and the limits follow from them. Later, give only what changes. On a terminal, init asks."
     add = parser.add_argument_group("four answers", about).add_argument
     add("--hourly-cost-usd", type=values.dollars, metavar="USD", help="what an hour of a person's time costs")
     add("--minutes-by-hand", type=values.minutes, metavar="N", help="how long a task takes a person, without the agent")
@@ -90,6 +90,14 @@ def add_answers(parser: ArgumentParser) -> None:
         metavar="RATE",
         help="the share of tasks that must be acceptable",
     )
+    parser.add_argument(
+        "--limit",
+        action=values.Pairs,
+        type=values.limit,
+        metavar="KEY=VALUE",
+        help="set a limit or a ceiling of the policy, such as max_p95_task_cost_usd=25. With null, it is derived again",
+    )
+    parser.add_argument("--name", metavar="TEXT", help="what reports call the agent")
 
 
 def add_accept(parser: ArgumentParser) -> None:
@@ -139,6 +147,12 @@ def add_breakdown(parser: ArgumentParser, purpose: str) -> _ArgumentGroup:
     group.add_argument("--by", action="append", default=[], metavar="NAME", help=f"{purpose}. It may repeat")
     group.add_argument("--timezone", metavar="ZONE", help="where days begin, such as Europe/Berlin (default: UTC)")
     return group
+
+
+def add_period(group: _ArgumentGroup, what: str) -> None:
+    """The days that count."""
+    group.add_argument("--since", metavar="DATE", help=f"the first day whose {what} count, such as 2026-09-21")
+    group.add_argument("--until", metavar="DATE", help=f"the last day whose {what} count")
 
 
 def add_comparisons(parser: ArgumentParser) -> _ArgumentGroup:

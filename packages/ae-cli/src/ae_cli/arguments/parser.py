@@ -113,14 +113,14 @@ def _usage(parser: ArgumentParser) -> None:
     breakdown = flags.add_breakdown(
         parser, "group by day, week, month, model, agent, or an attribute such as project or attribute:KEY"
     )
-    breakdown.add_argument("--since", metavar="DATE", help="the first day whose calls count, such as 2026-09-21")
-    breakdown.add_argument("--until", metavar="DATE", help="the last day whose calls count")
+    flags.add_period(breakdown, "calls")
     flags.add_source(parser)
     flags.add_reading(parser)
 
 
 def _init(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="trace exports, as files or folders")
+    about = "trace exports, as files or folders. Without one, only the folder's settings change"
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=about)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the evidence folder to write or update")
     parser.add_argument(
         "--sample", action="store_true", help="decide from labels on a random sample, and put the rows in its order"
@@ -199,7 +199,7 @@ def _review(parser: ArgumentParser) -> None:
 
 _COMMANDS = {
     "usage": ("Show tokens, calls and cost by task and model. It needs no labels.", _usage),
-    "init": ("Turn a trace export into an evidence folder to label. A rerun keeps what was typed.", _init),
+    "init": ("Turn a trace export into an evidence folder to label, or change a folder's answers and limits.", _init),
     "content": ("Write each task's request, steps and answer as JSON lines, for your own judge.", _content),
     "label": ("Copy outcomes from a helpdesk, a CI run or a judge into an evidence folder.", _label),
     "evaluate": ("Decide whether an agent should get more work: SCALE, ASSIST, STOP or INCOMPLETE.", _evaluate),

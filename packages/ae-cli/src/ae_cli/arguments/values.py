@@ -64,13 +64,27 @@ def required_share(text: str) -> float:
     return value
 
 
-def assumption(text: str) -> tuple[str, float | None]:
-    """`FIELD=NUMBER`, or `FIELD=null`."""
+def assumption(text: str) -> tuple[str, float | str | None]:
+    """`FIELD=NUMBER`, `FIELD=null`, or `handed_over=WORD`."""
     field, _, figure = (part.strip() for part in text.partition("="))
+    if figure == "null":
+        return field, None
     try:
-        return field, None if figure == "null" else float(figure)
+        return field, figure if field == "handed_over" else float(figure)
     except ValueError:
         raise ArgumentTypeError(f"write {text!r} as FIELD=NUMBER, such as incident_loss_usd=0") from None
+
+
+def limit(text: str) -> tuple[str, float | None]:
+    """`KEY=VALUE`, with the value as the key's name suggests, or `KEY=null`."""
+    key, equals, figure = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise ArgumentTypeError(f"write {text!r} as KEY=VALUE, such as max_p95_task_cost_usd=25")
+    if figure == "null":
+        return key, None
+    if key.endswith("_rate"):
+        return key, required_share(figure) if key.startswith("min_") else share(figure)
+    return key, dollars(figure) if key.endswith("_usd") else number(figure)
 
 
 def subgroup(text: str) -> tuple[str, dict[str, float]]:

@@ -9,7 +9,6 @@ from ae_cli.console.output import complain
 from agent_economics.commands.init import OpenQuestions, Replies
 from agent_economics.errors import UsageError
 from agent_economics.inputs.values import flag_of, stated
-from agent_economics.workspace.answers import Answers
 
 _QUESTIONS: dict[str, tuple[str, Callable[[str], float]]] = {
     "hourly_cost_usd": ("What does an hour of a person's time cost, in US dollars?", values.dollars),
@@ -17,17 +16,23 @@ _QUESTIONS: dict[str, tuple[str, Callable[[str], float]]] = {
     "review_minutes": ("How many minutes does a person spend checking the agent's result?", values.minutes),
     "min_acceptable_rate": ("What share of tasks must be acceptable, such as 80%?", values.required_share),
 }
+_WORST_COST = (
+    "What could the worst single result cost in people's time, rework and losses, in US dollars? "
+    "Press Enter if it is only the work of doing it again."
+)
 
 
 def ask(questions: OpenQuestions) -> Replies:
     """Ask what is open. An empty line or the end of input skips it."""
     given: dict[str, float] = {}
-    sample = False
+    sample, worst_cost_usd = False, None
     try:
         if questions.answers:
             _ask_answers(given)
         if questions.sample:
             sample = _ask_for_sample(questions.unlabelled)
+        if sample or questions.worst_cost:
+            worst_cost_usd = _ask_number(_WORST_COST, values.dollars, "worst_cost_usd")
     except EOFError:
         complain("")
     except KeyboardInterrupt:
@@ -38,21 +43,20 @@ def ask(questions: OpenQuestions) -> Replies:
     if not is_whole:
         _repeat_as_flags(given)
     complain("")
-    return Replies(answers=Answers(**given) if is_whole else None, sample=sample)
+    return Replies(answers=given if is_whole else {}, sample=sample, worst_cost_usd=worst_cost_usd or 0.0)
 
 
 def _ask_answers(given: dict[str, float]) -> None:
     complain("Four answers fill in the baseline and the limits. Press Enter to skip them.")
-    for number, name in enumerate(_QUESTIONS, 1):
-        answer = _ask_number(number, name)
+    for number, (name, (question, read)) in enumerate(_QUESTIONS.items(), 1):
+        answer = _ask_number(f"{number}. {question}", read, name)
         if answer is None:
             return
         given[name] = answer
 
 
-def _ask_number(number: int, name: str) -> float | None:
-    question, read = _QUESTIONS[name]
-    while text := _reply(f"{number}. {question}"):
+def _ask_number(question: str, read: Callable[[str], float], name: str) -> float | None:
+    while text := _reply(question):
         try:
             return float(stated(**{name: read(text)})[name])
         except (ArgumentTypeError, UsageError) as error:

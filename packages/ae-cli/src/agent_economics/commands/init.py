@@ -25,6 +25,7 @@ from ae_adapters.workspace.repetition import repetition_threshold, with_changes_
 from ae_adapters.workspace.settings_templates import draft_baseline, draft_policy, draft_rates
 from ae_kernel import EvidenceError
 from ae_kernel.costing.pricing import PriceList
+from ae_kernel.evidence.records import Answers
 from ae_kernel.evidence.validation import conform_rates
 from ae_kernel.phrases import counted
 from agent_economics import list_prices
@@ -32,13 +33,13 @@ from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.expecting import EXPORTS, expecting
 from agent_economics.inputs.files import PathName, Table, paths_among, protect, tables_of
 from agent_economics.inputs.reading import Reading, names, read_options
-from agent_economics.inputs.values import assumptions, flag_of
+from agent_economics.inputs.values import Assume, flag_of
 from agent_economics.results import Written
-from agent_economics.workspace.answers import Answers, answers_of
+from agent_economics.workspace.answers import Wishes, wishes_of
 from agent_economics.workspace.folder import TypedFiles, needed_assumptions
 from agent_economics.workspace.next_commands import evaluate_command, review_command
 from agent_economics.workspace.sample_order import overtaken, put_in_order, refuse_lopsided_verdicts, seed_of
-from agent_economics.workspace.settings import fill_settings
+from agent_economics.workspace.settings import update_settings
 
 _MANY_TASKS = 100
 
@@ -49,25 +50,29 @@ _VERDICTS_AS_LABELS = (
 
 
 class OpenQuestions(Struct, frozen=True, kw_only=True):
-    """Whether the four answers are wanted, and whether to offer a sample."""
+    """Whether the four answers are wanted, whether to offer a sample, and whether one begins that lacks its ceiling."""
 
     answers: bool
     sample: bool
     unlabelled: int
+    worst_cost: bool = False
 
 
 class Replies(Struct, frozen=True, kw_only=True):
     """What the user said."""
 
-    answers: Answers | None
+    answers: Mapping[str, float]
+    """All four, or none."""
     sample: bool
+    worst_cost_usd: float = 0.0
 
 
 Ask = Callable[[OpenQuestions], Replies]
 
 
 class _Facts(Struct, kw_only=True):
-    source: str
+    source: str | None
+    """It is `None` if no export was read."""
     tasks: int
     new_tasks: int
     list_prices: dict[str, str | None]
@@ -78,14 +83,16 @@ class _Facts(Struct, kw_only=True):
 
 @within_means()
 def init(
-    paths: Table,
+    paths: Table | None = None,
     *,
     out: PathName,
     hourly_cost_usd: float | None = None,
     minutes_by_hand: float | None = None,
     review_minutes: float | None = None,
     min_acceptable_rate: float | None = None,
-    assume: Mapping[str, float | None] | None = None,
+    assume: Assume | None = None,
+    limit: Mapping[str, float | None] | None = None,
+    name: str | None = None,
     sample: bool = False,
     as_judge: bool = False,
     attribute: str | Iterable[str] | None = None,
@@ -95,25 +102,28 @@ def init(
 ) -> Written:
     """Write or update an evidence folder from trace exports, and say what is left to fill in.
 
-    The four answers, `assume` and the columns that `attribute` names fill blanks only, so a rerun keeps what was typed.
+    A new answer or assumption replaces the old one and all that was derived from it, and any other value that was typed
+    stays. Without `paths`, only the settings change. The columns that `attribute` names fill blanks only.
     With `as_judge`, the results of `evaluation` are a judge's verdicts, and no labels. The command line passes `ask`,
     which is called before anything is written. Raises `UsageError` and `EvidenceError`, and has then changed nothing.
     """
-    named = tuple(dict.fromkeys(name.strip() for name in names(attribute)))
+    named = tuple(dict.fromkeys(header.strip() for header in names(attribute)))
     options = replace(read_options(reading), attributes=named)
     if as_judge and options.evaluation is None:
         raise UsageError("--as-judge needs the name of the score that holds the verdicts: add --evaluation NAME.")
-    answers = answers_of(
-        hourly_cost_usd=hourly_cost_usd,
-        minutes_by_hand=minutes_by_hand,
-        review_minutes=review_minutes,
-        min_acceptable_rate=min_acceptable_rate,
-    )
-    assumed = assumptions(assume)
+    answers = {
+        "hourly_cost_usd": hourly_cost_usd,
+        "minutes_by_hand": minutes_by_hand,
+        "review_minutes": review_minutes,
+        "min_acceptable_rate": min_acceptable_rate,
+    }
+    wishes = wishes_of(answers, assume, limit, name, sample)
     folder = Path(out)
+    if paths is None or (isinstance(paths, list) and not paths):
+        return _update(folder, wishes, options, ask)
     exports = tables_of(paths, "traces")
     traces_file = _traces_file(folder, exports)
-    protect(exports, [traces_file, *(folder / name for name in FILE_NAMES.values())])
+    protect(exports, [traces_file, *(folder / file for file in FILE_NAMES.values())])
     typed = TypedFiles(folder, options)
 
     # 1. Read the export, and join it with the traces that the folder holds.
@@ -121,7 +131,7 @@ def init(
     export, hosts, parts = _read(
         exports, typed.rates.content, replace(options, attributes=(*named, *refreshed)), progress
     )
-    require_attributes(export, [name for name in named if not spelt_as(name, typed.sheet.own_headers)], "--attribute")
+    require_attributes(export, [key for key in named if not spelt_as(key, typed.sheet.own_headers)], "--attribute")
     verdicts: dict[str, bool] = {}
     if as_judge:
         verdicts, export.labels = export.labels, {}
@@ -144,10 +154,10 @@ def init(
     draft_baseline(typed.baseline)
     draft_policy(typed.policy, list(needed), repetition_threshold(export))
 
-    # 3. Fill the blanks that the user has answered, and follow the order of a sample.
-    replies = _replies(ask, typed, Replies(answers=answers, sample=sample))
-    derived = fill_settings(typed, replies.answers, assumed, replies.sample)
-    if replies.answers and usage.unpriced_tools:
+    # 3. Take the answers and the limits, and follow the order of a sample.
+    wishes = _with_replies(wishes, ask, typed)
+    derived = update_settings(typed, wishes)
+    if wishes.answers and usage.unpriced_tools:
         usage = _usage(traces, typed)  # tools have a price now
     seed = seed_of(typed.policy)
     if seed is not None:
@@ -169,7 +179,14 @@ def init(
         left_to_fill=list(typed.left_to_fill(usage, needed)),
     )
     stated_notes = disagreement(export, _price_list(typed).cost_usd)
-    warnings = [*traces.warnings, *stated_notes, *merge_notes, *typed.warnings(export), *typed.settings_warnings(usage)]
+    warnings = [
+        *traces.warnings,
+        *stated_notes,
+        *merge_notes,
+        *typed.warnings(export),
+        *typed.kept_values(),
+        *typed.cap_warnings(usage),
+    ]
     lines = [*_lines(folder, facts, priced), *_advice(typed), ""]
     if typed.unlabelled() and (typed.is_sampled or not typed.is_policy_blank):
         lines.append(f"Next: {review_command(folder, _sources(exports, options), reading, options)}")
@@ -177,6 +194,26 @@ def init(
     else:
         lines.append(f"Next: {evaluate_command(folder, options)}")
     return Written(facts, lines, warnings)
+
+
+def _update(folder: Path, wishes: Wishes, options: ReadOptions, ask: Ask | None) -> Written:
+    """Change the settings alone. No trace is read, so it is quick on evidence of any size."""
+    if options.attributes or options.evaluation or options.task_unit:
+        raise UsageError("--attribute, --evaluation and --task-unit are read from an export. Name it: init EXPORT.")
+    if not exists(folder / FILE_NAMES["policy"]):
+        raise UsageError(f"{folder} holds no policy.json to update. To make the folder, name an export: init EXPORT.")
+    typed = TypedFiles(folder, options)
+    derived = update_settings(typed, _with_replies(wishes, ask, typed))
+    seed = seed_of(typed.policy)
+    if seed is not None:
+        put_in_order(typed.sheet, typed.sheet.values, seed)
+    write_together(((path, data) for path, data in typed.changes().items() if exists(path)), keep_old=True)
+    left = list(typed.blank_settings())
+    facts = _Facts(
+        source=None, tasks=len(typed.sheet.values), new_tasks=0, list_prices={}, derived=derived, left_to_fill=left
+    )
+    lines = [*_lines(folder, facts, {}), "", f"Next: {evaluate_command(folder, options)}"]
+    return Written(facts, lines, list(typed.kept_values()))
 
 
 def _price_list(typed: TypedFiles) -> PriceList:
@@ -217,17 +254,23 @@ def _read(
     return export, hosts, parts
 
 
-def _replies(ask: Ask | None, typed: TypedFiles, given: Replies) -> Replies:
+def _with_replies(wishes: Wishes, ask: Ask | None, typed: TypedFiles) -> Wishes:
     """What the caller gave, with the replies to whatever is open."""
     questions = OpenQuestions(
-        answers=given.answers is None and typed.is_policy_blank,
-        sample=not given.sample and _sample_would_help(typed),
+        answers=not wishes.answers and typed.is_policy_blank,
+        sample=not wishes.sample and _sample_would_help(typed),
         unlabelled=typed.unlabelled(),
+        worst_cost=wishes.sample and not typed.is_sampled and "max_outcome_cost_usd" not in wishes.limits,
     )
-    if ask is None or not (questions.answers or questions.sample):
-        return given
+    if ask is None or not (questions.answers or questions.sample or questions.worst_cost):
+        return wishes
     replies = ask(questions)
-    return Replies(answers=given.answers or replies.answers, sample=given.sample or replies.sample)
+    return replace(
+        wishes,
+        answers=wishes.answers or replies.answers,
+        sample=wishes.sample or replies.sample,
+        worst_cost_usd=replies.worst_cost_usd,
+    )
 
 
 def _sample_would_help(typed: TypedFiles) -> bool:
@@ -237,6 +280,8 @@ def _sample_would_help(typed: TypedFiles) -> bool:
 
 def _lines(folder: Path, facts: _Facts, price_moved: Mapping[str, bool]) -> list[str]:
     lines = [f"Wrote {folder}: {counted(facts.tasks, 'task')} ({facts.new_tasks:,} new), read by {facts.source}."]
+    if facts.source is None:
+        lines = [f"Updated the settings of {folder}."]
     if facts.list_prices:
         lines += ["", f"List prices from {list_prices.NAME}, at each model's last call. Check them against your bill:"]
     for model, matched in facts.list_prices.items():

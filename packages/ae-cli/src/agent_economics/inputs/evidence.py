@@ -1,7 +1,7 @@
 """The evidence of one decision, as a caller names it."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import cast
 
@@ -27,7 +27,7 @@ from agent_economics.errors import UsageError
 from agent_economics.inputs.expecting import EVIDENCE, expecting
 from agent_economics.inputs.files import PathName, Settings, Table, paths_among, settings_of, table_of
 from agent_economics.inputs.reading import Reading, names, read_options
-from agent_economics.inputs.values import assumptions, doubt_codes
+from agent_economics.inputs.values import Assume, assumptions, doubt_codes
 
 Whole = PathName | EvidenceBundle
 """An evidence folder, a bundle's file, or a bundle."""
@@ -42,7 +42,7 @@ class EvidenceArguments(Reading, total=False):
     rates: Settings | None
     baseline: Settings | None
     policy: Settings | None
-    assume: Mapping[str, float | None] | None
+    assume: Assume | None
     accept: str | Iterable[str] | None
 
 

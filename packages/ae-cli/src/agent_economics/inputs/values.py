@@ -5,12 +5,19 @@ from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 from msgspec import Meta
+from msgspec.structs import fields
 
+from ae_adapters.formats.cells import YES_OR_NO
 from ae_adapters.formats.frames import plain_value
-from ae_kernel import Assumptions, EvidenceError
-from ae_kernel.evidence.records import DOUBT_CODES, PositiveCount
+from ae_kernel import Assumptions, EvidenceError, Policy, Sampling
+from ae_kernel.evidence.records import DOUBT_CODES, Amount, PositiveCount
 from ae_kernel.evidence.validation import conform
+from ae_kernel.phrases import nearest
 from agent_economics.errors import UsageError
+
+Assume = Mapping[str, float | str | None]
+"""A number for each field, and for `handed_over` a boolean, `yes` or `no`."""
+CEILINGS = ("max_outcome_cost_usd", "max_business_value_usd")
 
 _Share = Annotated[float, Meta(ge=0, lt=1, description="a number from 0 to below 1, such as 0.05 for 5%")]
 _Number = Annotated[float, Meta(ge=-1e300, le=1e300, description="a finite number")]
@@ -19,6 +26,7 @@ _RANGES: dict[str, Any] = {
     "hourly_cost_usd": _AboveZero,
     "minutes_by_hand": _AboveZero,
     "review_minutes": Annotated[float, Meta(ge=0, le=1e6, description="a number from 0 to 1000000")],
+    "worst_cost_usd": Amount,
     "min_acceptable_rate": Annotated[float, Meta(ge=0, le=1, description="a share from 0 to 1, such as 0.8 or 80%")],
     "max_breakage_rate": _Share,
     "max_net_loss_rate": _Share,
@@ -48,11 +56,29 @@ def stated(**values: object) -> dict[str, Any]:
     return given
 
 
-def assumptions(assume: Mapping[str, float | None] | None) -> dict[str, float | None]:
+def assumptions(assume: Assume | None) -> dict[str, float | None]:
     """The values to put in place of unknown ones. `None` withdraws one of the policy's. Raises `UsageError`."""
     given = {field: _plain_number(value) for field, value in dict(assume or {}).items()}
+    if isinstance(word := given.get("handed_over"), str):
+        given["handed_over"] = YES_OR_NO.get(word.strip().lower(), word)
     checked = _conforming(given, Assumptions, "--assume")
     return {field: getattr(checked, field) for field in given}
+
+
+def limits(limit: Mapping[str, float | None] | None) -> dict[str, float | None]:
+    """The limits and ceilings to set. `None` withdraws one, so that it is derived or absent. Raises `UsageError`."""
+    kinds = {field.name: field for field in (*fields(Policy), *fields(Sampling)) if field.name[:4] in ("max_", "min_")}
+    checked = {}
+    for name, value in dict(limit or {}).items():
+        key = name.removeprefix("sampling.")
+        if key not in kinds:
+            guess = f" Did you mean {near}?" if (near := nearest(key, kinds)) else ""
+            raise UsageError(f"--limit: {name!r} is no limit.{guess} The limits are {', '.join(kinds)}.")
+        if value is None:
+            checked[key] = None if kinds[key].required else kinds[key].default
+        else:
+            checked[key] = _conforming(_plain_number(value), kinds[key].type, f"--limit {key}")
+    return checked
 
 
 def doubt_codes(accept: Iterable[str]) -> tuple[str, ...]:

@@ -1,67 +1,72 @@
-"""Four answers from which `init` derives the baseline, the limits and the assumptions."""
+"""What a caller tells `init` about a folder's settings, and the answers that the folder holds already."""
 
-from typing import Any
+from collections.abc import Mapping
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
+from ae_adapters.workspace.settings_templates import Draft
+from ae_kernel.answers import BY_HAND
+from ae_kernel.evidence.records import Answers
+from ae_kernel.evidence.validation import conform
 from ae_kernel.numeric.rounding import rounded
 from agent_economics.errors import UsageError
-from agent_economics.inputs.values import flag_of, stated
-
-BY_HAND = "the same work by hand"
-"""The name of the baseline that the answers give."""
-_NO_CAP_ON_CALLS = 1_000_000
+from agent_economics.inputs.values import Assume, assumptions, flag_of, limits, stated
 
 
-class Answers(Struct, frozen=True, kw_only=True):
-    """Each is named as its flag."""
+class Wishes(Struct, frozen=True, kw_only=True):
+    """The flags of `init` that change the policy and the baseline."""
 
-    hourly_cost_usd: float
-    minutes_by_hand: float
-    review_minutes: float
-    min_acceptable_rate: float
-
-    @property
-    def by_hand_usd(self) -> float:
-        """What one task costs without the agent."""
-        return rounded(self.hourly_cost_usd * self.minutes_by_hand / 60)
-
-    def baseline(self) -> dict[str, Any]:
-        """People do every task well, and a task is worth what it costs them."""
-        return {
-            "name": BY_HAND,
-            "cost_per_attempt_usd": self.by_hand_usd,
-            "acceptable_rate": 1,
-            "value_per_acceptable_outcome_usd": self.by_hand_usd,
-        }
-
-    def limits(self) -> dict[str, float]:
-        """The agent must cost no more than people do."""
-        return {
-            "human_hourly_cost_usd": self.hourly_cost_usd,
-            "min_acceptable_rate": self.min_acceptable_rate,
-            "max_cost_per_acceptable_outcome_usd": self.by_hand_usd,
-            "max_p95_task_cost_usd": self.by_hand_usd,
-            "max_trace_cost_per_task_usd": self.by_hand_usd,
-            "max_calls_per_task": _NO_CAP_ON_CALLS,
-        }
-
-    def assumptions(self) -> dict[str, float]:
-        """The numbers of an outcome whose cells are blank."""
-        return {
-            "business_value_usd": self.by_hand_usd,
-            "human_minutes": self.review_minutes,
-            "remediation_cost_usd": 0,
-            "incident_loss_usd": 0,
-        }
+    answers: Mapping[str, float]
+    """Any of the four."""
+    assume: Mapping[str, float | None]
+    limits: Mapping[str, float | None]
+    name: str | None
+    sample: bool
+    worst_cost_usd: float = 0.0
+    """What the worst result could cost, as far as the user knows. The derived ceiling is at least this."""
 
 
-def answers_of(**given: float | None) -> Answers | None:
-    """The answers, or `None` if there is none. Raises `UsageError` if one is out of range, or only some are given."""
-    values = stated(**given)
-    if not values:
+def wishes_of(
+    answers: Mapping[str, float | None],
+    assume: Assume | None,
+    limit: Mapping[str, float | None] | None,
+    name: str | None,
+    sample: bool,
+) -> Wishes:
+    """Raises `UsageError` for a value that is out of range."""
+    if name is not None and not name.strip():
+        raise UsageError("--name is blank. Write what reports should call the agent.")
+    return Wishes(
+        answers=stated(**answers),
+        assume=assumptions(assume),
+        limits=limits(limit),
+        name=name and name.strip(),
+        sample=sample,
+    )
+
+
+def held_answers(policy: Draft, baseline: Draft) -> Answers | None:
+    """The policy's answers, or those behind a baseline from `init`. Raises `EvidenceError` if the former are not valid."""
+    if policy.content.get("answers") is not None:
+        return conform(policy.content["answers"], Answers, f"{policy.path.name}, answers")
+    by_hand_usd = baseline.number("cost_per_attempt_usd") if baseline.content.get("name") == BY_HAND else None
+    hourly_usd, least_rate = policy.number("human_hourly_cost_usd"), policy.number("min_acceptable_rate")
+    review_minutes = policy.number("human_minutes", under="assume")
+    if by_hand_usd is None or not hourly_usd or least_rate is None or review_minutes is None:
         return None
+    return Answers(
+        hourly_cost_usd=hourly_usd,
+        minutes_by_hand=rounded(60 * by_hand_usd / hourly_usd),
+        review_minutes=review_minutes,
+        min_acceptable_rate=least_rate,
+    )
+
+
+def updated(held: Answers | None, given: Mapping[str, float]) -> Answers:
+    """The answers, with the given ones in their place. Raises `UsageError` if some are still lacking."""
+    values = {**(asdict(held) if held else {}), **given}
     missing = [flag_of(name) for name in Answers.__struct_fields__ if name not in values]
     if missing:
-        raise UsageError(f"the four answers go together. Also give {', '.join(missing)}.")
+        raise UsageError(f"the first time, the four answers go together. Also give {', '.join(missing)}.")
     return Answers(**values)

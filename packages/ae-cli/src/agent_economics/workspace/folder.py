@@ -123,11 +123,14 @@ class TypedFiles:
                 "Import outcomes.csv with the column task_id as text."
             )
 
-    def settings_warnings(self, usage: Usage) -> Iterator[str]:
-        """The values that were not overwritten, and a cap that fails whatever the labels say."""
+    def kept_values(self) -> Iterator[str]:
+        """Warnings of the typed values that stay, although the answers give others."""
         for draft in (self.rates, self.baseline, self.policy):
             if draft.kept:
-                yield f"{draft.path.name} keeps what it holds: {'; '.join(draft.kept)}. To change a value, edit the file."
+                yield f"{draft.path.name} keeps what was typed: {'; '.join(draft.kept)}. To have one derived, set it to null."
+
+    def cap_warnings(self, usage: Usage) -> Iterator[str]:
+        """A warning of a cap that fails whatever the labels say."""
         cap_usd = self.policy.number("max_trace_cost_per_task_usd")
         if cap_usd is None or self.policy.number("max_cap_breach_rate") is not None:
             return
@@ -135,8 +138,8 @@ class TypedFiles:
         if over:
             yield (
                 f"The calls of {counted(len(over), 'task')} ({listed(over)}) cost more than the cap of {usd(cap_usd)}, "
-                "which rules out SCALE whatever the labels say. To allow a share of such tasks, set "
-                "max_cap_breach_rate in policy.json, such as 0.01 for 1%."
+                "which rules out SCALE whatever the labels say. To allow a share of such tasks, run init with "
+                "--limit max_cap_breach_rate=1%. To raise the cap, give --limit max_trace_cost_per_task_usd=NUMBER."
             )
 
     def left_to_fill(self, usage: Usage, needed: Mapping[str, str]) -> Iterator[str]:
@@ -149,6 +152,13 @@ class TypedFiles:
         if usage.unpriced_tools:
             tools = listed(usage.unpriced_tools)
             yield f"rates.json: per_call_usd under tool:* (0 if free), or under tool:NAME, for {tools}"
+        yield from self.blank_settings()
+        for field, why in needed.items():
+            if field not in assumed:
+                yield f"policy.json: assume.{field}, {why}. Run init again with --assume {field}=NUMBER"
+
+    def blank_settings(self) -> Iterator[str]:
+        """One line for each of the baseline, the limits and the terms of a sample, if it has blanks."""
         for draft, kind in ((self.baseline, Baseline), (self.policy, Policy)):
             blanks = draft.blanks(kind)
             if blanks:
@@ -156,9 +166,6 @@ class TypedFiles:
         terms = self.policy.blanks(Sampling, under="sampling") if self.is_sampled else []
         if terms:
             yield f"policy.json: {', '.join(f'sampling.{key}' for key in terms)}"
-        for field, why in needed.items():
-            if field not in assumed:
-                yield f"policy.json: assume.{field}, {why}. Run init again with --assume {field}=NUMBER"
 
     def _assumed(self) -> set[str]:
         return {field for field, value in self.policy.section("assume").items() if value is not None}

@@ -66,7 +66,7 @@ def explore(
         gaps = arms[arm].gaps if noted.has_unknowns else []  # the source says best why it lacks a cost
         problems += in_arm(arm, [*gaps, *noted.problems(_BY_FLAG_ONLY, with_gaps=not gaps)])
         assumptions += [
-            ArmAssumption(arm_id=arm, **asdict(a)) for a in noted.assumptions(bundle.policy.assume) if a.field in stated
+            ArmAssumption(arm_id=arm, **asdict(a)) for a in noted.assumptions(bundle.policy) if a.field in stated
         ]
         told = set(map(str, gaps))  # as problems
         signs = PriceSigns(bundle, costed)

@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from math import fsum
+from typing import Literal, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_kernel.costing.notes import Notes, Occurrences
+from ae_kernel.answers import handover_minutes, review_minutes
+from ae_kernel.costing.notes import HANDOVER_MINUTES, Notes, Occurrences
 from ae_kernel.costing.pricing import RATE_CARD, PriceList, Unknown, entry_for, has_tokens
 from ae_kernel.costing.stated import stated_sums
 from ae_kernel.evidence.bundle import EvidenceBundle
@@ -16,6 +18,8 @@ from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import SHOWN
 
 _MODEL_SPEND = ("model", "gap")
+_Numbers = tuple[float, float, float, float]
+"""Those of `OUTCOME_NUMBERS`."""
 
 
 class TaskCost(Struct, frozen=True, gc=False):
@@ -23,12 +27,12 @@ class TaskCost(Struct, frozen=True, gc=False):
 
     task_id: str
     acceptable: bool | None
-    """It is `None` only in a sample. The task's costs are then just those known so far."""
+    """It is `None` only in a sample, and the costs are then just those known so far. A pending task has False."""
     calls: int
     trace_cost_usd: float
     effective_cost_usd: float
     value_usd: float
-    """The business value if the outcome is acceptable, else 0."""
+    """The business value if the outcome is acceptable or a person finished the task, else 0."""
     model_cost_usd: float
     """Model calls, and what is assumed for the gaps in them, such as a subagent that the export lacks."""
     tool_cost_usd: float
@@ -39,6 +43,12 @@ class TaskCost(Struct, frozen=True, gc=False):
     events: tuple[TraceEvent, ...]
     edges: tuple[tuple[str, str], ...]
     judge_acceptable: bool | None = None
+    disposition: Literal["handed_over", "pending", "unknown"] | None = None
+    """It is `unknown` if the minutes may be those of a handover or of a review."""
+    open_value_usd: float = 0.0
+    """What a pending task earns if it closes well, and an unknown one if it was handed over."""
+    assumed: tuple[str, ...] = ()
+    """The numbers of the outcome that an assumption filled, with `HANDOVER_MINUTES` for the time of a handover."""
 
 
 COST_PARTS = ("model_cost_usd", "tool_cost_usd", "human_cost_usd", "remediation_cost_usd", "incident_loss_usd")
@@ -51,6 +61,10 @@ class Ledger:
         self._prices = PriceList(rates, card_name)
         self._assume = policy.assume
         self._hourly_usd = policy.human_hourly_cost_usd
+        self._review_minutes, self._handover_minutes = review_minutes(policy), handover_minutes(policy)
+        self._asks_about_handovers = policy.answers is not None or policy.assume.handed_over is not None
+        self._shared_names: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._assumed_costs_usd: list[float] = []
         self.priced_tools: set[str] = set()
         self._assumed_entries: set[str] = set()
         self.free_despite_a_rate: list[TraceEvent] = []
@@ -85,7 +99,10 @@ class Ledger:
             outcome.remediation_cost_usd,
             outcome.incident_loss_usd,
         )
-        value, minutes, remediation, incident = self._filled_in(outcome) if None in numbers else numbers
+        assumed: tuple[str, ...] = ()
+        if None in numbers or outcome.disposition:
+            numbers, assumed = self._filled_in(outcome)
+        value, minutes, remediation, incident = numbers
         assert value is not None and minutes is not None and remediation is not None and incident is not None
         model, tools, human = fsum(model_costs), fsum(tool_costs), minutes * self._hourly_usd / 60
         trace = rounded(model + tools)
@@ -94,10 +111,28 @@ class Ledger:
         effective = (
             rounded(fsum((model, tools, human, remediation, incident))) if human or remediation or incident else trace
         )
-        return TaskCost(
+        costed = TaskCost(
             task.task_id, outcome.acceptable, calls, trace, effective, value if outcome.acceptable else 0.0,
             model, tools, human, remediation, incident, task.events, task.edges, outcome.judge_acceptable,
+            None, 0.0, assumed,
         )  # fmt: skip
+        return costed if outcome.acceptable else self._as_it_ended(costed, outcome, value)
+
+    def _as_it_ended(self, task: TaskCost, outcome: Outcome, value_usd: float) -> TaskCost:
+        """A task that is not known to be acceptable. Whatever is open about it is taken at its worst."""
+        if outcome.disposition == "pending":
+            return replace(task, acceptable=False, disposition="pending", open_value_usd=value_usd)
+        is_handed_over: bool | None = outcome.disposition == "handed_over"
+        if not is_handed_over and self._may_be_a_handover(outcome):
+            is_handed_over = self._assume.handed_over
+            self._filled["handed_over"] += 1
+        if is_handed_over is None:
+            return replace(task, disposition="unknown", open_value_usd=value_usd)
+        return replace(task, disposition="handed_over", value_usd=value_usd) if is_handed_over else task
+
+    def _may_be_a_handover(self, outcome: Outcome) -> bool:
+        took_longer = (outcome.human_minutes or 0) > self._review_minutes
+        return self._asks_about_handovers and outcome.acceptable is False and took_longer
 
     def event_cost_usd(self, event: TraceEvent) -> float:
         """The event's cost, with assumptions applied."""
@@ -109,10 +144,12 @@ class Ledger:
                 self.priced_tools.add(event.name)
             elif event.partial_usage and cost != event.stated_cost_usd:
                 self._filled["missing_output_tokens"] += 1
+                self._note_assumed_tokens(event, cost)
             return cost
         assert isinstance(cost, Unknown)
         if cost.assumption == "unknown_event_cost_usd" and self._assume.unknown_event_cost_usd is not None:
             self._filled[cost.assumption] += 1
+            self._assumed_costs_usd.append(self._assume.unknown_event_cost_usd)
             if entry := entry_for(event):
                 self._assumed_entries.add(entry)
             return self._assume.unknown_event_cost_usd
@@ -129,6 +166,7 @@ class Ledger:
             stated=stated_sums(self._stating, self._prices),
             priced_tools=self.priced_tools,
             assumed_entries=self._assumed_entries,
+            assumed_costs_usd=Counter(self._assumed_costs_usd),
         )
 
     def with_calls(self, event: TraceEvent) -> TraceEvent:
@@ -139,18 +177,29 @@ class Ledger:
         self._filled["calls"] += 1
         return replace(event, calls=self._assume.calls, unknown_calls=False)
 
-    def _filled_in(self, outcome: Outcome) -> list[float]:
-        numbers = []
+    def _filled_in(self, outcome: Outcome) -> tuple[_Numbers, tuple[str, ...]]:
+        """The outcome's numbers, and the names of those that were assumed. An unlabelled task's blanks are not due yet."""
+        is_due = outcome.acceptable is not None or outcome.disposition is not None
+        numbers, assumed = [], []
         for field in OUTCOME_NUMBERS:
-            value = getattr(outcome, field)
-            if value is None and outcome.acceptable is not None:
-                value = getattr(self._assume, field)
+            value, stand_in = getattr(outcome, field), getattr(self._assume, field)
+            if field == "human_minutes" and outcome.disposition == "handed_over" and not value:  # it is never free
+                field, value, stand_in = HANDOVER_MINUTES, None, self._handover_minutes
+            if value is None and is_due:
+                value = stand_in
                 if value is None:
                     self._blank[field].append(outcome)
                 else:
                     self._filled[field] += 1
+                    assumed.append(field)
             numbers.append(value or 0.0)
-        return numbers
+        names = tuple(assumed)
+        return cast(_Numbers, tuple(numbers)), self._shared_names.setdefault(names, names)
+
+    def _note_assumed_tokens(self, event: TraceEvent, cost_usd: float) -> None:
+        recorded_usd = self._prices.model_cost_usd(event, 0)
+        if isinstance(recorded_usd, float):
+            self._assumed_costs_usd.append(cost_usd - recorded_usd)
 
     def _note_no_calls(self, task: TaskEvidence) -> None:
         sign = "A task with 0 calls passes the call cap although a model was used"

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from ae_kernel.costing.costs import Ledger
-from ae_kernel.errors import EvidenceError, Problem
+from ae_kernel.errors import EvidenceError, Gather, Problem
 from ae_kernel.evidence.bundle import Rows, unchecked_bundle
 from ae_kernel.evidence.join import asks_for_sampling, by_task
 from ae_kernel.evidence.records import (
     OUTCOME_NUMBERS,
+    Answers,
     Assumptions,
     ModelRate,
     Outcome,
@@ -22,8 +23,8 @@ from ae_kernel.evidence.records import (
 from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable
 from ae_kernel.evidence.validation import conform, conform_rates, normal_id
 
-# Which values are unknown does not depend on any limit.
-_ANY_POLICY = Policy(
+# What a task costs, and which values are unknown, does not depend on any limit.
+ANY_POLICY = Policy(
     human_hourly_cost_usd=0,
     min_acceptable_rate=0,
     max_cost_per_acceptable_outcome_usd=0,
@@ -58,7 +59,7 @@ def unknown_values(
     labelled = _sound_outcomes(outcomes) if outcomes else ()
     tasks = [TaskEvidence(row.task_id, tuple(traced.pop(row.task_id, ())), row) for row in labelled]
     tasks += [TaskEvidence(task, tuple(own), Outcome(task, False, 0, 0, 0, 0)) for task, own in traced.items()]
-    ledger = Ledger(card, replace(_ANY_POLICY, assume=assumptions), card_name)
+    ledger = Ledger(card, replace(ANY_POLICY, assume=assumptions, answers=_answers(policy)), card_name)
     if not asks_for_sampling(policy):  # every task will need a label, and then its numbers
         tasks = list(map(_as_labelled, tasks))
     for task in tasks:
@@ -72,6 +73,11 @@ def _as_labelled(task: TaskEvidence) -> TaskEvidence:
     return (
         task if task.outcome.acceptable is not None else replace(task, outcome=replace(task.outcome, acceptable=False))
     )
+
+
+def _answers(policy: object) -> Answers | None:
+    stated = policy.get("answers") if isinstance(policy, Mapping) else None
+    return Gather()(conform, stated, Answers, "answers")
 
 
 def _assumptions(policy: object, overrides: Mapping[str, float | None]) -> Assumptions | None:

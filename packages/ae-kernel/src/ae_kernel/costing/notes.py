@@ -2,25 +2,31 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from math import fsum
 from typing import TypeVar
 
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
+from ae_kernel.answers import handover_minutes
 from ae_kernel.costing.pricing import Unknown, warnings_about
 from ae_kernel.costing.stated import StatedSums
 from ae_kernel.errors import Problem
-from ae_kernel.evidence.records import Assumptions, RateCard
+from ae_kernel.evidence.records import Policy, RateCard
+from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import SHOWN, counted, listed
 
 K = TypeVar("K")
+
+HANDOVER_MINUTES = "handover_minutes"
+"""What is assumed of a handover without minutes. It follows from the answers, and is no field of `assume`."""
 
 
 class Assumption(Struct, frozen=True, kw_only=True):
     """A value that the user stated, and how many unknown ones it filled."""
 
     field: str
-    value: float
+    value: float | bool
     filled: int
 
 
@@ -65,6 +71,8 @@ class Notes(Struct, kw_only=True):
     priced_tools: set[str] = set()
     assumed_entries: set[str] = set()
     """The entries of a rate card that would have priced the events whose cost was assumed."""
+    assumed_costs_usd: Counter[float] = field(default_factory=Counter)
+    """How often an assumption added each amount to the traces. Counts add up alike in any order, as floats do not."""
 
     def extend(self, later: "Notes") -> None:
         """Take in the notes on tasks that come after these."""
@@ -75,16 +83,24 @@ class Notes(Struct, kw_only=True):
         self.stated += later.stated
         self.priced_tools |= later.priced_tools
         self.assumed_entries |= later.assumed_entries
+        self.assumed_costs_usd += later.assumed_costs_usd
 
     @property
     def has_unknowns(self) -> bool:
         """Whether any value was unknown, and no assumption filled it."""
         return bool(self.blank or self.unknown)
 
-    def assumptions(self, assume: Assumptions) -> tuple[Assumption, ...]:
-        """Every stated assumption, used or not."""
-        stated = asdict(assume).items()
-        return tuple(Assumption(field=k, value=v, filled=self.filled[k]) for k, v in stated if v is not None)
+    @property
+    def assumed_trace_cost_usd(self) -> float:
+        """The part of the traces' cost that rests on an assumption."""
+        return rounded(fsum(cost_usd * count for cost_usd, count in self.assumed_costs_usd.items()))
+
+    def assumptions(self, policy: Policy) -> tuple[Assumption, ...]:
+        """Every stated assumption, used or not, and the minutes of a handover if they were needed."""
+        stated = asdict(policy.assume)
+        if self.filled[HANDOVER_MINUTES]:
+            stated[HANDOVER_MINUTES] = handover_minutes(policy)
+        return tuple(Assumption(field=k, value=v, filled=self.filled[k]) for k, v in stated.items() if v is not None)
 
     def warnings(self, rates: RateCard) -> tuple[str, ...]:
         """Stated costs, counts and prices that look too low."""
@@ -100,8 +116,11 @@ class Notes(Struct, kw_only=True):
 
     def _blank_outcomes(self, how: HowToAssume) -> Iterator[Problem]:
         for name, found in self.blank.items():
-            problem = f"{name} is blank for {counted(found.count, 'task')} ({listed(found.task_ids)})"
-            fix = f"Fill it in (0 for none), {how.advice(name)}"
+            tasks = f"{counted(found.count, 'task')} ({listed(found.task_ids)})"
+            problem, fix = f"{name} is blank for {tasks}", f"Fill it in (0 for none), {how.advice(name)}"
+            if name == HANDOVER_MINUTES:
+                problem = f"human_minutes is blank or 0 for {tasks} that a person finished"
+                fix = "Fill in that person's time, or give init the four answers, which assume it."
             yield Problem(
                 code="blank-outcome", where=found.where, problem=problem, fix=fix, task_ids=tuple(found.task_ids)
             )
