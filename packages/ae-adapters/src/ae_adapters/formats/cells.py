@@ -1,7 +1,9 @@
 """Blanks, text and yes/no values as people and spreadsheets write them."""
 
+import codecs
 import re
 
+from ae_adapters.formats.control_codes import visible
 from ae_kernel.phrases import quoted
 
 BLANKS = frozenset({"", "null", "none", "na", "n/a", "#n/a", "\\n", "<na>", "nat", "nan", "-nan"})
@@ -30,6 +32,10 @@ _YES_AND_NO = (
 YES_OR_NO = {yes: True for yes, _ in _YES_AND_NO} | {no: False for _, no in _YES_AND_NO}
 """Every word, in lower case, that any reader takes for yes or for no."""
 
+_BEFORE_FORMULA = re.compile(r"""(?:^|(?<=;))(?=['\s"]*[=+\-@])""")
+_GUARD = re.compile(r"""(?:^|(?<=;))'(?=['\s"]*[=+\-@])""")
+_SPELT_OUT = re.compile(r"\\(?:[\\tnr]|x[0-9a-f]{2}|u[0-9a-f]{4})")
+
 
 class CellError(ValueError):
     """A cell that cannot be read. Whoever knows its place turns it into a problem."""
@@ -47,9 +53,28 @@ def read_flag(cell: str) -> bool | None:
     raise CellError(cell, "is not a yes/no value", "Write true or false.")
 
 
+def cell_text(text: str) -> str:
+    """Text that steers no terminal, and is no formula even to a spreadsheet that splits at semicolons or tabs.
+
+    An apostrophe stands before each possible formula, and before text whose control codes are spelt out.
+    """
+    if visible(text) != text or _is_spelt_out(text):
+        text = "'" + visible(text.replace("\\", "\\\\"))
+    return _BEFORE_FORMULA.sub("'", text)
+
+
 def read_text(cell: str) -> str:
-    """Text, without the apostrophe that keeps a spreadsheet from taking it for a formula."""
-    return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell
+    """The text that `cell_text` was given."""
+    if "'" not in cell:
+        return cell
+    text = _GUARD.sub("", cell)
+    if _is_spelt_out(text):
+        return _SPELT_OUT.sub(lambda code: codecs.decode(code[0], "unicode_escape"), text[1:])
+    return text
+
+
+def _is_spelt_out(text: str) -> bool:
+    return text.startswith("'") and _SPELT_OUT.search(text) is not None
 
 
 def bare(header: str) -> str:

@@ -13,7 +13,7 @@ from msgspec.structs import asdict
 from ae_adapters.breakdowns.attributes import ANY_KEY, spelt_as
 from ae_adapters.bundles.csv_source import OUTCOMES, STALE_LABEL, read_outcomes, stale_labels
 from ae_adapters.bundles.outcomes_file import outcomes_sheet, own_columns
-from ae_adapters.formats.cells import bare, read_text
+from ae_adapters.formats.cells import bare, cell_text, read_text
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import read_bytes
 from ae_adapters.system.folders import exists
@@ -187,14 +187,14 @@ class OutcomeSheet:
         self._lines = {}
         width = max(index for index, cell in enumerate(self._header) if cell.strip()) + 1
         for row in (self._header, *self._row_of.values()):
-            row.insert(width, field if row is self._header else "")
+            row.insert(width, cell_text(field) if row is self._header else "")
         return width
 
     def _cell(self, value: Value) -> str:
         if value is None or isinstance(value, bool):
             return {None: "", True: "yes", False: "no"}[value]
         if isinstance(value, str):
-            return f"'{value}" if value.startswith(("=", "+", "-", "@")) else value  # else it is a formula
+            return cell_text(value)
         text = f"{value:.12f}".rstrip("0").rstrip(".") if value < 1 else f"{value:.15g}"
         # Three decimals could be taken for thousands.
         return (f"{text}0" if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text) else text).replace(".", self._mark)

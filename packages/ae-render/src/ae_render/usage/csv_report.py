@@ -8,9 +8,9 @@ from decimal import Decimal
 from msgspec.structs import astuple
 
 from ae_adapters.breakdowns.attributes import ANY_KEY
+from ae_adapters.formats.cells import cell_text
 from ae_adapters.tracing.groups import Group
 from ae_adapters.tracing.usage import TaskUsage, Usage
-from ae_render.primitives.escaping import cell_text
 
 
 def render_usage_csv(usage: Usage) -> str:
