@@ -41,3 +41,4 @@ def test_evaluate_loads_no_heavy_package():
     loaded = set(done.stdout.splitlines()[-1].split())
     assert "ae_kernel" in loaded
     assert not loaded & {"numpy", "scipy", "google", "textual", "rich", "genai_prices", "jinja2", "markupsafe"}
+    assert "python_calamine" not in loaded

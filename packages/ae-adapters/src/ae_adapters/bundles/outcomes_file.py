@@ -11,13 +11,22 @@ from ae_adapters.formats.cells import bare, read_text
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
 from ae_adapters.parquet.recognition import is_parquet, require_pyarrow
-from ae_adapters.system.files import read_bytes
+from ae_adapters.system.files import is_workbook, read_bytes
 from ae_adapters.system.memory import MemoryFile, Readable
+from ae_kernel import EvidenceError
 from ae_kernel.evidence.validation import normal_id
 
 
 def outcomes_sheet(data: bytes, path: Readable, options: ReadOptions) -> Sheet:
-    """The file's content, with its header read. Raises `EvidenceError`."""
+    """The content of a file that is to be edited, with its header read. Raises `EvidenceError`."""
+    if is_workbook(data):
+        problem = "is a spreadsheet workbook, into which labels cannot be written"
+        fix = "Save the sheet as outcomes.csv (CSV UTF-8) in the evidence folder, and leave out --outcomes."
+        raise EvidenceError(code="wrong-kind", where=path.name, problem=problem, fix=fix)
+    return _sheet(data, path, options)
+
+
+def _sheet(data: bytes, path: Readable, options: ReadOptions) -> Sheet:
     laid_out_as = partial(
         Sheet,
         data,
@@ -40,7 +49,7 @@ def read_outcomes_file(path: Readable, options: ReadOptions) -> OutcomesFile:
         from ae_adapters.parquet.reading import read_outcomes
 
         return read_outcomes(path, options)
-    sheet = outcomes_sheet(read_bytes(path, options.max_input_bytes), path, options)
+    sheet = _sheet(read_bytes(path, options.max_input_bytes), path, options)
     table = csv_source.read_outcomes(sheet)
     found = OutcomesFile(table=table, warnings=sheet.warnings, attribute_names=list(own_columns(sheet)))
     if not table.problems:
@@ -56,7 +65,7 @@ def own_column_names(path: Readable, options: ReadOptions) -> list[str]:
         from ae_adapters.parquet.table import ParquetTable
 
         return list(ParquetTable(path, csv_source.OUTCOMES, options).own_columns)
-    return list(own_columns(outcomes_sheet(read_bytes(path, options.max_input_bytes), path, options)))
+    return list(own_columns(_sheet(read_bytes(path, options.max_input_bytes), path, options)))
 
 
 def own_columns(sheet: Sheet) -> dict[str, int]:

@@ -12,13 +12,15 @@ from ae_adapters.formats.header import Layout, find_header
 from ae_adapters.formats.json_text import as_utf8
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.options import ReadOptions
-from ae_adapters.system.files import opening_text, read_bytes, read_head
+from ae_adapters.system.files import is_workbook, opening_text, read_bytes, read_head
+from ae_adapters.system.memory import MemoryFile, Readable
 from ae_kernel import Problem
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import counted, listed
 
 _TABLES = (".csv", ".tsv", ".csv.gz")
+_WORKBOOKS = (".xlsx", ".xlsm")
 _PARQUET_ROWS = 100_000
 _DOCUMENTS = (".json", ".json.gz")
 
@@ -65,10 +67,25 @@ def _ids_in(file: Path, options: ReadOptions) -> dict[str, set[str]]:
         return {"task_id": {event.task_id for event in events}, "event_id": {event.event_id for event in events}}
     if name.endswith(".parquet") and find_spec("pyarrow"):
         return _parquet_ids(file, options)
-    if not name.endswith(_TABLES):
-        return {}
-    encoding = options.encoding_of(file, True)
-    lines = opening_text(read_head(file), encoding).splitlines(keepends=True)[:20]
+    if name.endswith(_WORKBOOKS):
+        return _workbook_ids(file, options)
+    return _csv_ids(file, read_head(file), options) if name.endswith(_TABLES) else {}
+
+
+def _workbook_ids(file: Path, options: ReadOptions) -> dict[str, set[str]]:
+    from ae_adapters.formats.workbook import worksheets_of
+
+    data = read_bytes(file, options.max_input_bytes)
+    found: dict[str, set[str]] = {}
+    for sheet in worksheets_of(data, file.name) if is_workbook(data) else ():
+        table = MemoryFile(file.name, sheet.as_csv(), ".csv")
+        for field, ids in (Gather()(_csv_ids, table, sheet.head(), options) or {}).items():
+            found.setdefault(field, set()).update(ids)
+    return found
+
+
+def _csv_ids(file: Readable, head: bytes, options: ReadOptions) -> dict[str, set[str]]:
+    lines = opening_text(head, options.encoding_of(file, True)).splitlines(keepends=True)[:20]
     for layout in (csv_source.TRACES, csv_source.OUTCOMES):
         ignored = _beside_the_required(lines, layout)
         if ignored is not None:
@@ -103,7 +120,7 @@ def _beside_the_required(lines: list[str], layout: Layout) -> list[str] | None:
     return sorted(cells - required) if required <= cells else None
 
 
-def _table_ids(file: Path, layout: Layout, ignored: list[str], options: ReadOptions) -> dict[str, set[str]]:
+def _table_ids(file: Readable, layout: Layout, ignored: list[str], options: ReadOptions) -> dict[str, set[str]]:
     as_text = Layout(fields=dict.fromkeys(layout.required, "text"), required=layout.required, has_totals=True)
     data = read_bytes(file, options.max_input_bytes)
     sheet = Sheet(data, file.name, as_text, options.encoding_of(file, True), ignored)

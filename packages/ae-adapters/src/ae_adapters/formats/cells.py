@@ -7,7 +7,15 @@ from ae_adapters.formats.control_codes import visible
 from ae_kernel.phrases import quoted
 
 BLANKS = frozenset({"", "null", "none", "na", "n/a", "#n/a", "\\n", "<na>", "nat", "nan", "-nan"})
+UNCOMPUTED = "#NOT COMPUTED"
+"""What stands for a workbook's formula that has no value."""
+FAULTS = frozenset(
+    {UNCOMPUTED, "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!", "#GETTING_DATA"}
+    | {"#BLOCKED!", "#UNKNOWN!", "#FIELD!", "#CONNECT!", "#BUSY!", "#PYTHON!", "#ERROR!"}
+)
+"""A spreadsheet's errors. `#N/A` is none of them: it says that there is no value, as a blank does."""
 
+_LARGEST_WHOLE_FLOAT = 2**53
 _YES_AND_NO = (
     ("true", "false"),
     ("t", "f"),
@@ -75,6 +83,21 @@ def read_text(cell: str) -> str:
 
 def _is_spelt_out(text: str) -> bool:
     return text.startswith("'") and _SPELT_OUT.search(text) is not None
+
+
+def number_text(value: float) -> str:
+    """Spreadsheets hold whole numbers as floats, and so does pandas as soon as one is blank, so 7.0 is written as 7."""
+    if value.is_integer() and abs(value) < _LARGEST_WHOLE_FLOAT:
+        return str(int(value))
+    return repr(value)
+
+
+def fault_error(cell: str) -> CellError:
+    """The refusal of one of the `FAULTS`."""
+    if cell == UNCOMPUTED:
+        fix = "Open the workbook in a spreadsheet program and save it, which computes its formulas."
+        return CellError(cell, "stands for a formula that has no saved value", fix)
+    return CellError(cell, "is the error of a formula", "Correct the formula, or type the value.")
 
 
 def bare(header: str) -> str:

@@ -12,12 +12,11 @@ from typing import Any
 
 import msgspec
 
-from ae_adapters.formats.cells import bare
+from ae_adapters.formats.cells import bare, number_text
 from ae_adapters.system.memory import MemoryFile
 from ae_kernel import EvidenceError
 
 _Column = tuple[object, Sequence[object]]
-_LARGEST_WHOLE_FLOAT = 2**53
 
 
 def table_file(table: object, name: str) -> MemoryFile:
@@ -94,19 +93,12 @@ def _cell(value: object, where: str, are_groups: bool) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, float):
-        return _number(value)
+        return number_text(value)
     if are_groups and isinstance(value, list | tuple):
         return ";".join(map(str, value))
     if isinstance(value, Mapping | list | tuple):
         return _json(value, where).decode()
     return str(value)
-
-
-def _number(value: float) -> str:
-    """pandas turns a column of whole numbers into floats as soon as one is blank, so 7.0 is written as 7."""
-    if value.is_integer() and abs(value) < _LARGEST_WHOLE_FLOAT:
-        return str(int(value))
-    return repr(value)
 
 
 def _json(value: object, where: str) -> bytes:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
+from ae_adapters.formats.cells import FAULTS
 from ae_kernel import Problem
 from ae_kernel.phrases import quoted
 
@@ -38,7 +39,7 @@ def speaks_of_losses(column: str) -> bool:
 
 
 def _is_amount(cell: object) -> bool:
-    """A ledger writes a refund as a negative number."""
+    """A ledger writes a refund as a negative number. A formula that gave no value may stand for any."""
     if isinstance(cell, str):
-        return len(cell) < 40 and _NOT_ZERO.fullmatch(cell.strip()) is not None
+        return len(cell) < 40 and (cell in FAULTS or _NOT_ZERO.fullmatch(cell.strip()) is not None)
     return isinstance(cell, int | float) and not isinstance(cell, bool) and abs(cell) > 0

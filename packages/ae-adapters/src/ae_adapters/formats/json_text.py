@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from ae_adapters.options import ReadOptions
-from ae_adapters.system.files import read_bytes, undecodable, wrong_encoding
+from ae_adapters.system.files import read_bytes, refuse_workbook, undecodable, wrong_encoding
 from ae_adapters.system.memory import Readable
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.phrases import quoted
@@ -38,6 +38,7 @@ _FIXES = {
 
 def as_utf8(data: bytes | memoryview, encoding: str | None, name: str) -> memoryview:
     """`data` as UTF-8 without a byte-order mark."""
+    refuse_workbook(data, name)
     try:
         view = memoryview(str(data, encoding).encode() if encoding else data)
     except UnicodeError:

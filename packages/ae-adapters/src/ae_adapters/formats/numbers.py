@@ -43,6 +43,16 @@ def plain_counts(cells: Sequence[str]) -> list[int | None] | None:
     return counts if len(counts) == len(cells) else None  # else a cell holds a comma
 
 
+def has_decimal_comma(cell: str) -> bool:
+    """Whether this is a number such as `2,5` or `1.250,75`."""
+    return "," in cell and _decimal_mark(_bare(cell)) == ","
+
+
+def unmistakable(number: str) -> str:
+    """A number with a decimal point, with a fourth decimal where three could be taken for thousands."""
+    return f"{number}0" if _EITHER.fullmatch(number) else number
+
+
 def duration_minutes(cell: str) -> float | None:
     """The minutes in `00:12:30`, `0 days 00:12:30`, `PT12M30S` or `1h 30m`, or `None` if the cell is no duration.
 

@@ -1,4 +1,4 @@
-"""A CSV file as people save it, read as batches of typed columns."""
+"""A CSV file or a workbook as people save it, read as batches of typed columns."""
 
 import csv
 import io
@@ -12,13 +12,13 @@ from itertools import chain, islice
 from typing import Any
 
 from ae_adapters.formats import totals
-from ae_adapters.formats.cells import BLANKS, CellError, bare, read_flag, read_text
+from ae_adapters.formats.cells import BLANKS, FAULTS, CellError, bare, fault_error, read_flag, read_text
 from ae_adapters.formats.header import Kind, Layout, find_header, likely_header, match_columns
 from ae_adapters.formats.ignored_losses import loss_doubts
 from ae_adapters.formats.json_text import whole_characters
 from ae_adapters.formats.numbers import NUMBER_KINDS, Numbers, plain_counts
 from ae_adapters.formats.times import Times, all_standard
-from ae_adapters.system.files import undecodable, wrong_encoding
+from ae_adapters.system.files import is_workbook, undecodable, wrong_encoding
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.evidence.tables import BATCH_ROWS, Columns, Memo, Origin
 from ae_kernel.phrases import counted, listed
@@ -54,7 +54,10 @@ def _plain_amounts(cells: Sequence[str], memo: Memo, only_points: bool) -> list[
 
 
 class Sheet:
-    """One CSV file. The constructor reads the header, and raises `EvidenceError` if it does not fit the layout."""
+    """One CSV file, or one sheet of a workbook.
+
+    The constructor reads the header, and raises `EvidenceError` if it does not fit the layout.
+    """
 
     def __init__(
         self,
@@ -66,6 +69,13 @@ class Sheet:
         in_memory: bool = False,
         is_attribute: Callable[[str], bool] = lambda header: False,
     ) -> None:
+        self.warnings: list[str] = []
+        self._is_workbook = is_workbook(data)
+        if self._is_workbook:
+            from ae_adapters.formats.sheet_choice import sheet_for
+
+            chosen = sheet_for(data, name, layout)
+            data, name, encoding, self.warnings = chosen.data, chosen.name, None, chosen.warnings
         self.name = name
         self.layout = layout
         self._data = data
@@ -90,7 +100,7 @@ class Sheet:
         self._unread = extra
         extra = [header for header in extra if not is_attribute(header)]
         passed_over = f"{counted(len(extra), 'column')}: {listed(extra, 20)}"
-        self.warnings = [f"{self.origin.name}: ignored {passed_over}."] if extra else []
+        self.warnings += [f"{self.origin.name}: ignored {passed_over}."] if extra else []
         self._refuse_rows_above(lines[: self.title_lines])
         # Between commas, only a quoted cell can hold a decimal comma.
         self._only_points = self.delimiter == "," and b'"' not in data
@@ -201,6 +211,8 @@ class Sheet:
 
     def _typed(self, field: str, cells: Sequence[str], memos: dict[Kind, Memo], start: int) -> Sequence[Any]:
         kind = self.layout.fields[field]
+        if self._is_workbook and not FAULTS.isdisjoint(cells):
+            return [self._cell(field, cell, memos[kind], start + index) for index, cell in enumerate(cells)]
         if field in _LABELS and not _NO_LABEL.isdisjoint(cells):
             cells = ["" if cell in _NO_LABEL else cell for cell in cells]
         if kind == "text" and "'" not in "".join(cells):
@@ -221,6 +233,8 @@ class Sheet:
 
     def _cell(self, field: str, cell: str, memo: Memo, position: int) -> Any:
         try:
+            if self._is_workbook and cell in FAULTS:
+                raise fault_error(cell)
             return memo[cell]
         except CellError as error:
             where = f"{self.origin.at(position)}, column {field}"

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
 
+from ae_adapters.formats.workbook import table_heads
 from ae_adapters.options import ReadOptions
 from ae_adapters.otel.signatures import recognises
 from ae_adapters.otel.spans import Intake, Job
 from ae_adapters.parquet.recognition import head_or_columns
-from ae_adapters.system.files import read_bytes
+from ae_adapters.system.files import read_bytes, refuse_workbook
 from ae_adapters.system.folders import File, files_under, given_file
 from ae_adapters.system.workers import can_fork, shared_map
 from ae_adapters.tracing.traces import Progress
@@ -30,6 +31,7 @@ def load(paths: Sequence[Path], options: ReadOptions, progress: Progress, intake
     for path, name, size, _ in files:
         intake.file = name
         data = read_bytes(path, options.max_input_bytes, name)
+        refuse_workbook(data, name)
         jobs = jobs_of(data, options.encoding_of(path, True), options.max_input_bytes, intake)
         for share in _run(jobs, str(path), intake, options.processes, len(data)):
             progress(before + int(share * size), total)
@@ -73,7 +75,8 @@ def files_of(
     files: dict[str, File] = {}
     others = set()
     for file in sorted(found, key=attrgetter("name", "path")):
-        if file.given or options.encoding_of(file.path, False) or is_export(head_or_columns(file.path)):
+        is_named = file.given or options.encoding_of(file.path, False)
+        if is_named or any(map(is_export, table_heads(file.path, head_or_columns(file.path)))):
             files.setdefault(os.path.realpath(file.path), file)
         elif file.size and not file.path.name.startswith("."):
             others.add(file.name)

@@ -34,7 +34,7 @@ from ae_kernel.phrases import SHOWN, counted, listed, quoted
 _TABLE = "results-table"
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".eval", ".gz", ".zst", ".xlsx")
 _EXPECTED = (
-    "Give a table with the columns task_id, acceptable and cost_usd (CSV, JSON lines or a JSON list), "
+    "Give a table with the columns task_id, acceptable and cost_usd (CSV, .xlsx, JSON lines or a JSON list), "
     "an Inspect AI log, promptfoo output or a Harbor job; --from names the kind."
 )
 

@@ -10,11 +10,12 @@ from typing import Any, Protocol, cast
 from ae_adapters.bundles.loading import FILE_NAMES, holds_evidence, looks_like_json
 from ae_adapters.formats.header import find_header
 from ae_adapters.formats.json_keys import key_paths
+from ae_adapters.formats.workbook import table_heads
 from ae_adapters.options import ReadOptions
 from ae_adapters.results.parts import Part
 from ae_adapters.results.table import LAYOUT, fields_among
 from ae_adapters.sources import SOURCES
-from ae_adapters.system.files import opening_text, os_errors, read_head
+from ae_adapters.system.files import is_workbook, opening_text, os_errors, read_head
 from ae_adapters.system.memory import Readable
 from ae_kernel import EvidenceError
 
@@ -100,11 +101,14 @@ def kind_of_file(path: Path, encoding: str | None = None) -> str | None:
     """The source of a regular file. A pipe has none, since looking into it would use it up."""
     if not path.is_file():
         return None
-    return kind_of_head(read_head(path, HEAD_BYTES), path.name, encoding)
+    heads = table_heads(path, read_head(path, HEAD_BYTES))
+    return next(filter(None, (kind_of_head(head, path.name, encoding) for head in heads)), None)
 
 
 def kind_of_head(head: bytes, name: str, encoding: str | None = None) -> str | None:
     """The source of the file that starts with these bytes."""
+    if is_workbook(head):
+        return "results-table"
     if head.startswith(ZIP):
         is_log = name.endswith(".eval") or _INSPECT_MEMBER.search(head)
         return "inspect-ai" if is_log else None

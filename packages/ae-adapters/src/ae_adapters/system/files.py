@@ -14,16 +14,20 @@ from ae_adapters.system.memory import MemoryFile, Readable
 from ae_kernel import EvidenceError
 
 GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
-_ZIP = b"PK\x03\x04"
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # .xls, and an .xlsx with a password
 _PREAMBLE = re.compile(r"\A(?:\s*+(?:#|//|```)[^\n]*+\n)++(?=\s*[\[{])")
-_WORKBOOK_MEMBER = re.compile(rb"xl/(?:workbook|worksheets/|_rels/)|opendocument\.spreadsheet")
+_OFFICE_FILE = re.compile(rb"(?s)PK\x03\x04.{26}(?:\[Content_Types\]|\[trash\]|_rels/|docProps/|xl/|customXml/)")
+_WORKBOOK_PART = re.compile(rb"(?s)PK\x03\x04.{26}xl/")
+_OTHER_WORKBOOK = re.compile(
+    rb"(?s)\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # .xls, and an .xlsx with a password
+    rb"|PK\x03\x04.{26}mimetype.{0,99}opendocument\.spreadsheet"
+    rb"|PK\x03\x04.{0,9999}xl/workbook\.bin"
+)
 
 
 def read_bytes(path: Readable, limit: int, name: str | None = None) -> bytes:
     """The file's content, decompressed if it is gzip or Zstandard. Messages call the file `name`.
 
-    Raises `EvidenceError` if it cannot be read, is over the limit, is a workbook, or changes during the read.
+    Raises `EvidenceError` if it cannot be read, is over the limit once unpacked, or changes during the read.
     """
     if isinstance(path, MemoryFile):
         return path.data
@@ -37,8 +41,11 @@ def read_bytes(path: Readable, limit: int, name: str | None = None) -> bytes:
                 data = file.read()
         else:
             data = _drain(file, limit, name)
-    refuse_workbook(data, name)
-    return decompressed(data, limit, name)
+    data = decompressed(data, limit, name)
+    _refuse_other_workbook(data, name)
+    if is_workbook(data):
+        _check_workbook(data, limit, name)
+    return data
 
 
 @contextmanager
@@ -52,13 +59,52 @@ def unchanged(file: BinaryIO, name: str) -> Iterator[None]:
         raise EvidenceError(code="changed-while-read", where=name, problem="changed while it was being read", fix=fix)
 
 
-def refuse_workbook(data: bytes, name: str) -> None:
-    """Raise `EvidenceError` if a file that starts with these bytes is a spreadsheet program's own format."""
-    is_zipped_workbook = data.startswith(_ZIP) and _WORKBOOK_MEMBER.search(data, 0, 1 << 16)
-    if is_zipped_workbook or data.startswith(_OLD_WORKBOOK):
-        problem = "is a spreadsheet workbook, which is not read"
-        fix = "Save the sheet as CSV UTF-8, and give that file."
+def is_workbook(head: bytes | memoryview) -> bool:
+    """Whether a file that starts so is an `.xlsx` workbook. Other zip files, such as eval logs, begin with other parts."""
+    return _OFFICE_FILE.match(head) is not None and _WORKBOOK_PART.search(head, 0, 1 << 17) is not None
+
+
+def refuse_workbook(head: bytes | memoryview, name: str) -> None:
+    """Raise `EvidenceError` if a file that starts so is a spreadsheet program's own format, and no table is wanted."""
+    _refuse_other_workbook(head, name)
+    if is_workbook(head):
+        problem = "is a spreadsheet workbook, which is read only where a table is wanted"
+        fix = "Give the JSON file or the export itself. If it is a table of events, leave out --from."
         raise EvidenceError(code="wrong-kind", where=name, problem=problem, fix=fix)
+
+
+@contextmanager
+def zip_errors(name: str, *others: type[Exception]) -> Iterator[None]:
+    """Turns a failure to unpack a workbook, or one of the `others`, into a refusal."""
+    from ae_adapters.system.zstandard import zipfile
+
+    damage: tuple[type[Exception], ...] = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+    damage += others
+    try:
+        yield
+    except EvidenceError:
+        raise
+    except damage:
+        problem = "is a spreadsheet workbook that is damaged or cut off"
+        fix = "Export it again, or open it in a spreadsheet program and save it as .xlsx or as CSV UTF-8."
+        raise EvidenceError(code="damaged-input", where=name, problem=problem, fix=fix) from None
+
+
+def _refuse_other_workbook(head: bytes | memoryview, name: str) -> None:
+    if _OTHER_WORKBOOK.match(head):
+        problem = "is a spreadsheet workbook with a password, or of another format than .xlsx"
+        fix = "Save it as .xlsx without a password, or save the sheet as CSV UTF-8."
+        raise EvidenceError(code="wrong-kind", where=name, problem=problem, fix=fix)
+
+
+def _check_workbook(data: bytes, limit: int, name: str) -> None:
+    """No part is unpacked beyond the size that the archive states for it."""
+    from ae_adapters.system.zstandard import zipfile
+
+    with zip_errors(name), zipfile.ZipFile(io.BytesIO(data)) as book:
+        parts = book.infolist()
+    if sum(part.file_size for part in parts) > limit:
+        raise too_large(name, limit)
 
 
 def read_head(path: Path, size: int = 1 << 20) -> bytes:

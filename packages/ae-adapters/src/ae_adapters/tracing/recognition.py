@@ -10,6 +10,7 @@ from typing import Protocol, cast
 
 from msgspec import Struct
 
+from ae_adapters.formats.workbook import table_heads
 from ae_adapters.options import ReadOptions
 from ae_adapters.parquet.recognition import head_or_columns
 from ae_adapters.sources import SOURCES
@@ -73,7 +74,9 @@ def kind_of_head(head: bytes) -> str | None:
 def kind_of_file(path: Path) -> str | None:
     """The source of a regular file. Raises `EvidenceError` if it cannot be read."""
     head = head_or_columns(path)
-    return None if starts_archive(head, path) else kind_of_head(head)
+    if starts_archive(head, path):
+        return None
+    return next(filter(None, map(kind_of_head, table_heads(path, head))), None)
 
 
 def files_at(path: Path) -> Iterator[File]:

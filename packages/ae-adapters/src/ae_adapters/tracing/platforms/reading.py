@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from io import BytesIO
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters.formats.logs import opened
+from ae_adapters.formats.sheet_choice import recognised_sheet
 from ae_adapters.options import ReadOptions
 from ae_adapters.otel.attributes import parsed
 from ae_adapters.otel.labels import labels_of
@@ -19,6 +21,7 @@ from ae_adapters.otel.recordings import Recording
 from ae_adapters.otel.task_content import ContentReader, first_prompts, join_follow_ups
 from ae_adapters.otel.tasks import group_key
 from ae_adapters.otel.tree import CALLS, ROLL_UP, size
+from ae_adapters.system.files import is_workbook, read_bytes, read_head
 from ae_adapters.system.folders import File
 from ae_adapters.tracing.attributes import AGENT, Collector
 from ae_adapters.tracing.content import Contents, OnDemand, changed_since_opened, refuse_pipes
@@ -101,7 +104,7 @@ class Platform(Struct, frozen=True, kw_only=True):
         done, total = 0, sum(file.size for file in files)
         cut_files: list[str] = []
         for number, file in enumerate(files):
-            with _opened(file, options) as content:
+            with _opened(file, options, self.recognises) as content:
                 intake.file = file.name
                 intake.take(self.records(content), number)
             intake.warnings += content.warnings
@@ -169,7 +172,7 @@ class _Recordings:
 
     def _nodes_in(self, number: int) -> dict[str, list[Node | KeptSpan]]:
         by_trace: dict[str, list[Node | KeptSpan]] = {}
-        with _opened(self._files[number], self._options) as content:
+        with _opened(self._files[number], self._options, self._platform.recognises) as content:
             for record in self._platform.records(content):
                 if isinstance(record, Node):
                     by_trace.setdefault(record.trace, []).append(record)
@@ -192,8 +195,11 @@ def _name_unknown_models(export: Export) -> None:
 
 
 @contextmanager
-def _opened(file: File, options: ReadOptions) -> Iterator[ExportFile]:
-    with opened(file.path, file.name, options) as stream:
-        yield ExportFile(
-            stream, file.name, wants_scores=options.evaluation is not None or options.threshold is not None
-        )
+def _opened(file: File, options: ReadOptions, recognises: Callable[[bytes], bool]) -> Iterator[ExportFile]:
+    wants_scores = options.evaluation is not None or options.threshold is not None
+    if file.path.is_file() and is_workbook(read_head(file.path, 1 << 17)):
+        data = read_bytes(file.path, options.max_input_bytes, file.name)
+        yield ExportFile(BytesIO(recognised_sheet(data, file.name, recognises)), file.name, wants_scores)
+    else:
+        with opened(file.path, file.name, options) as stream:
+            yield ExportFile(stream, file.name, wants_scores)
