@@ -118,7 +118,7 @@ class Export:
                 merge_in_trace(nodes, self._notes)
             self._nodes += nodes
             self._notes["orphans"] += bool(nodes and order[0].parent)
-        self.tasks = Tasks(self._orders, unit, chosen_ids)
+        self.tasks = Tasks(self._orders, unit, chosen_ids, intake.key_lists)
         merge_across_traces(self._nodes, self._notes)
         self.calls = [(node, _home(node)) for node in self._nodes if node.same_as is None and not node.dropped]
         """Each call, with the record that places it in a task."""

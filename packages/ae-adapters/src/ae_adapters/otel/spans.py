@@ -112,7 +112,7 @@ class Intake:
         self.kept: dict[tuple[str, str], dict[str, Any]] = {}
         """The values of the `wanted` keys on each span or on its resource, by trace and span ID."""
         self.key_lists: set[tuple[str, ...]] = set()
-        """The keys that spans and resources have, unless `wanted` is `None`."""
+        """The keys that spans and resources have. Those of spans are noted only if some key is named."""
         self._wanted = wanted
         self._resource_kept: dict[str, Any] = {}
         self._group_key = group_key
@@ -123,8 +123,8 @@ class Intake:
         """The resource of the spans that follow, which may name their session or task."""
         self._resource_session = text_of(attributes.get("session.id"))
         self._resource_group = text_of(attributes.get(self._group_key or ""))
+        self.key_lists.add(tuple(attributes))
         if self._wanted is not None:
-            self.key_lists.add(tuple(attributes))
             self._resource_kept = {key: attributes[key] for key in self._wanted if key in attributes}
 
     def add(self, span: Span, keys: tuple[str, ...], items: Sequence[Any], value: Callable[[Any], Any]) -> None:
@@ -147,6 +147,7 @@ class Intake:
         span.session = text_of(fields["session"]) if "session" in fields else self._resource_session
         if self._group_key:
             span.group = text_of(fields.get(GROUP)) or self._resource_group
+            self.key_lists.add(keys)
         if layout.samples:
             span.sampled |= says_sampled(fields)
         if layout.evaluates:

@@ -1,15 +1,21 @@
 """Which task a span belongs to."""
 
+import re
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from operator import attrgetter
 
+from ae_adapters.formats.cells import bare
 from ae_adapters.otel.spans import Span
 from ae_adapters.otel.tree import SUMS
+from ae_adapters.tracing.attributes import holds_content
 from ae_adapters.tracing.trace_ids import RANDOM_ID, short_trace_id
 from ae_kernel import EvidenceError
-from ae_kernel.phrases import counted, quoted
+from ae_kernel.phrases import counted, listed, nearest, quoted
 
 _LONGEST_ID = 64
+_IN_A_LIST = re.compile(r"\.[0-9]+(?:\.|$)")
+_CONVENTIONS = ("gen_ai.", "llm.", "http.", "process.", "telemetry.", "host.", "os.", "code.", "otel.", "server.")
 
 
 def group_key(unit: str | None, source: str = "OpenTelemetry") -> str | None:
@@ -31,9 +37,12 @@ def group_key(unit: str | None, source: str = "OpenTelemetry") -> str | None:
 class Tasks:
     """Names every trace, and leaves each span's task in its `group`."""
 
-    def __init__(self, orders: dict[str, list[Span]], unit: str | None, chosen_ids: bool) -> None:
+    def __init__(
+        self, orders: dict[str, list[Span]], unit: str | None, chosen_ids: bool, key_lists: Iterable[Sequence[str]]
+    ) -> None:
         """`orders` has the spans of each trace, parents first. With `chosen_ids`, only random IDs are shortened."""
         self._unit = None if unit in ("trace", "request") else unit
+        self._key_lists = key_lists
         self.short = _short_names(orders, chosen_ids)
         if self._unit is not None:
             for order in orders.values():
@@ -52,7 +61,7 @@ class Tasks:
             return [f"{counted(len(lone), 'call')} are each a trace, and so a task. --task-unit session groups them."]
         what = "session" if self._unit == "session" else f"attribute {quoted(group_key(self._unit))}"
         if not any(span.group for span in placed):
-            fix = "Use --task-unit trace, or name an attribute of the spans: --task-unit attribute:KEY."
+            fix = _other_units(group_key(self._unit), {key for keys in self._key_lists for key in keys})
             raise EvidenceError(
                 code="missing-task-key", where="--task-unit", problem=f"no trace with a call has the {what}", fix=fix
             )
@@ -69,6 +78,21 @@ class Tasks:
         general = distinct[0] if len(distinct) == 1 or (distinct and self._unit == "session") else ""
         for span in order:
             span.group = values[span.id] or general
+
+
+def _other_units(named: str | None, keys: set[str]) -> str:
+    """The next step after a unit that fits no trace. The user's own keys come first, since one of them is likely meant."""
+    fix = "Use --task-unit trace, or name an attribute of the spans: --task-unit attribute:KEY."
+    if named is None:
+        return fix
+    usable = [key for key in keys if key != named and not holds_content(key) and not _IN_A_LIST.search(key)]
+    if not usable:
+        return "The export has no other key that could name a task. Use --task-unit trace or session."
+    usable.sort(key=lambda key: (key.startswith(_CONVENTIONS), key))
+    with_prefix = (key for key in usable if bare(key.rpartition(".")[2]) == bare(named.rpartition(".")[2]) != "id")
+    near = nearest(named, usable, cutoff=0.8) or next(with_prefix, None) or nearest(named, usable)
+    question = f"Did you mean {quoted(near)}? " if near else ""
+    return f"{question}{fix} The export has the keys {listed(usable, 60)}."
 
 
 def _bounded(value: str) -> str:

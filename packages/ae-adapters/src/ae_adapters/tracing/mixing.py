@@ -67,6 +67,7 @@ def _each_with_its_flags(
     """A flag holds for the sources that it fits, and the others are named. One that fits none is refused."""
     results: dict[str, T] = {}
     unfit: dict[str, list[str]] = {}
+    naming_keys: EvidenceError | None = None
     for kind in kinds:
         fitted = options
         while kind not in results:
@@ -74,8 +75,12 @@ def _each_with_its_flags(
                 results[kind] = read(kind, fitted)
             except EvidenceError as error:
                 flag = _refused_flag(error, fitted)
-                if flag is None or len(unfit.setdefault(flag, [])) == len(kinds) - 1:
+                if flag is None:
                     raise
+                if error.problems[0].code == "missing-task-key":
+                    naming_keys = error
+                if len(unfit.setdefault(flag, [])) == len(kinds) - 1:
+                    raise (naming_keys if naming_keys and flag == "--task-unit" else error) from None
                 unfit[flag].append(kind)
                 fitted = replace(fitted, **dict.fromkeys(_FLAGS[flag]))
     return results, [f"{flag} does not fit {listed(others)}, and is left out there." for flag, others in unfit.items()]

@@ -82,6 +82,7 @@ class NodeIntake(Intake):
             span.tier = node.tier if node.tier in TIERS else ""
         if self._group_key:
             span.group = text_of(node.attributes.get(self._group_key))
+            self.key_lists.add(tuple(node.attributes))
         if node.ancestors:
             self.ancestors[key] = node.ancestors
         if node.members:
