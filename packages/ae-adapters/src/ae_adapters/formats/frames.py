@@ -95,7 +95,7 @@ def _cell(value: object, where: str, are_groups: bool) -> str:
     if isinstance(value, float):
         return number_text(value)
     if are_groups and isinstance(value, list | tuple):
-        return ";".join(map(str, value))
+        return ";".join(_cell(name, where, are_groups) for name in value)
     if isinstance(value, Mapping | list | tuple):
         return _json(value, where).decode()
     return str(value)

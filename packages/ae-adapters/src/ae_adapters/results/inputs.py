@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any, TypeVar
 
-from ae_adapters.studies.task_list import split_groups
+from ae_adapters.studies.groups import groups_at
 from ae_adapters.studies.task_manifest import text_digest
 from ae_kernel.contracts.contract import canonical_json
-from ae_kernel.evidence.validation import normal_id
+from ae_kernel.phrases import quoted
 
 K = TypeVar("K")
 
@@ -33,11 +33,6 @@ def distinct_digests(layers: Mapping[K, Sequence[str]]) -> dict[K, str]:
     return digests
 
 
-def groups_of(metadata: Mapping[str, Any]) -> tuple[str, ...]:
-    """The groups that the keys `group` and `groups` name."""
-    names: set[str] = set()
-    for value in (metadata.get("group"), metadata.get("groups")):
-        for item in value if isinstance(value, list) else [value]:
-            if isinstance(item, str | int):
-                names.update(split_groups(normal_id(str(item))))
-    return tuple(sorted(names))
+def groups_of(metadata: Mapping[str, Any], task: str) -> tuple[str, ...]:
+    """The groups that the keys `group` and `groups` name. Raises `EvidenceError`."""
+    return groups_at([metadata.get("group"), metadata.get("groups")], f"the metadata of task {quoted(task)}, group")

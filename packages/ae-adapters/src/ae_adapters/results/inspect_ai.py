@@ -95,7 +95,7 @@ def _run(sample: Sample, spec: Spec, tally: Counter[str]) -> _Run:
         task=normal_id(str(sample.id)),
         epoch=sample.epoch,
         layers=tuple(value_digest(_resolved(layer, sample.attachments)) for layer in layers),
-        groups=groups_of(sample.metadata or {}),
+        groups=groups_of(sample.metadata or {}, str(sample.id)),
         scores={scorer: value for scorer, value in scores.items() if value is not None},
         errored=sample.error is not None,
         cancelled=sample.error is not None and sample.error.message.startswith("CancelledError"),

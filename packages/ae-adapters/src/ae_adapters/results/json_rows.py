@@ -10,6 +10,7 @@ from ae_adapters.formats.ignored_losses import loss_doubts
 from ae_adapters.formats.json_text import json_errors, refuse_repeated_keys, whole_characters
 from ae_adapters.formats.numbers import Numbers
 from ae_adapters.results.decoding import decode, decode_lines
+from ae_adapters.studies.groups import groups_cell
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.evidence.tables import Columns, Origin
 from ae_kernel.phrases import counted, listed
@@ -86,4 +87,4 @@ def _text(value: object) -> str:
 
 
 def _groups(value: object) -> str:
-    return ";".join(map(_text, value)) if isinstance(value, list) else _text(value)
+    return groups_cell(value) if isinstance(value, list) else _text(value)

@@ -37,7 +37,7 @@ def identities_of(columns: Sequence[Sequence[Row]]) -> list[list[TaskIdentity]]:
                 input_digest=digests[test],
                 rubric_version=UNVERSIONED,
                 trial=trial,
-                groups=groups_of(metadata[test]),
+                groups=groups_of(metadata[test], names[test]),
             )
             for test, (copy, trial) in zip(found, _numbered(rows, found), strict=True)
         ]

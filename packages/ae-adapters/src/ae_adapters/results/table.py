@@ -20,7 +20,7 @@ from ae_adapters.results.attempts import ArmResults, Attempt
 from ae_adapters.results.json_rows import JsonRows
 from ae_adapters.results.parts import ASSUME_COST, UNVERSIONED, Cause, Part, gap_problems, stem_of, trial_id
 from ae_adapters.results.scores import needs_threshold, refuse_other_scale, score_of, verdict_of
-from ae_adapters.studies.task_list import split_groups
+from ae_adapters.studies.groups import split_groups
 from ae_adapters.studies.task_manifest import id_digest
 from ae_adapters.system.memory import Readable
 from ae_kernel import EvidenceError, Outcome, Problem, TaskIdentity, TraceEvent
@@ -138,6 +138,7 @@ class _Rows:
             "task_id": _name,
             "acceptable": _score,
             "input_digest": _digest,
+            "group": split_groups,
         }
         self._readers = {field: Memo(reader) for field, reader in readers.items()}
 
@@ -212,14 +213,14 @@ def _digest(cell: str) -> str | None:
     raise error
 
 
-def _identity(cells: tuple[str, int | None, str | None, str | None, str | None]) -> TaskIdentity:
-    task, trial, digest, rubric, group = cells
+def _identity(cells: tuple[str, int | None, str | None, str | None, tuple[str, ...] | None]) -> TaskIdentity:
+    task, trial, digest, rubric, groups = cells
     return TaskIdentity(
         task_id=trial_id(task, trial),
         input_digest=digest or id_digest(task),
         rubric_version=(rubric and normal_id(rubric)) or UNVERSIONED,
         trial=trial,
-        groups=split_groups(normal_id(group)) if group else (),
+        groups=groups or (),
     )
 
 

@@ -1,6 +1,5 @@
-"""The CSV of tasks from which a study is planned."""
+"""The table of tasks from which a study is planned."""
 
-import re
 from hashlib import file_digest
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from ae_adapters.bundles.csv_source import open_sheet
 from ae_adapters.formats.header import Layout
 from ae_adapters.options import ReadOptions
+from ae_adapters.studies.groups import groups_at
 from ae_adapters.studies.task_manifest import text_digest
 from ae_adapters.system.files import os_errors
 from ae_adapters.system.memory import Readable
@@ -48,11 +48,6 @@ def read_task_list(path: Readable, options: ReadOptions) -> tuple[list[TaskIdent
     return tasks, sheet.warnings
 
 
-def split_groups(cell: str) -> tuple[str, ...]:
-    """The groups that a cell names, apart by `;` or `|`."""
-    return tuple(sorted({name.strip() for name in re.split("[;|]", cell)} - {""}))
-
-
 def _identity(row: dict[str, Any], folder: Path, where: str) -> TaskIdentity:
     given = [column for column in _INPUTS if row.get(column, "").strip()]
     if len(given) != 1:
@@ -68,7 +63,7 @@ def _identity(row: dict[str, Any], folder: Path, where: str) -> TaskIdentity:
         digest = text_digest(row["input"].replace("\r\n", "\n"))  # git and editors rewrite line ends inside cells too
     else:
         digest = row["input_digest"].strip()
-    groups = split_groups(row.get("group", ""))
+    groups = groups_at(row.get("group"), f"{where}, column group")
     identity = TaskIdentity(
         task_id=row["task_id"], input_digest=digest, rubric_version=row["rubric_version"], groups=groups
     )
