@@ -88,9 +88,10 @@ def load_evidence(
 
     # A part that has a file of its own replaces that of the bundle.
     if files.outcomes is not None:
-        from ae_adapters.bundles.outcomes_file import read_outcomes_file
+        from ae_adapters.bundles.outcomes_file import read_outcomes_file, under_task_ids
 
         labels = gather(read_outcomes_file, files.outcomes, options) or labels
+        labels = under_task_ids(labels, parts.events.by_task) if parts else labels
         outcomes = labels.table
     for part in SETTINGS:
         file = getattr(files, part)

@@ -1,14 +1,18 @@
 """An `outcomes.csv`, with all that it tells beside the outcomes."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ae_adapters.breakdowns.attributes import Attributes, is_attribute_column, spelt_as
 from ae_adapters.bundles import csv_source
 from ae_adapters.bundles.parts import OutcomesFile
 from ae_adapters.formats.cells import bare, read_text
 from ae_adapters.formats.sheet import Sheet
+from ae_adapters.labels.task_ids import respelt
 from ae_adapters.options import ReadOptions
 from ae_adapters.parquet.recognition import is_parquet, require_pyarrow
 from ae_adapters.system.files import is_workbook, read_bytes
@@ -56,6 +60,20 @@ def read_outcomes_file(path: Readable, options: ReadOptions) -> OutcomesFile:
         found.doubts = csv_source.outcome_doubts(sheet)
         found.attributes = _column_attributes(sheet, options.attributes)
     return found
+
+
+def under_task_ids(found: OutcomesFile, task_ids: Collection[str]) -> OutcomesFile:
+    """The outcomes, in which an ID that a spreadsheet changed, such as `1001.0`, is that of its task again."""
+    table = found.table
+    meant = respelt(map(attrgetter("task_id"), table.rows), task_ids) if table else {}
+    if table is None or not meant:
+        return found
+    table.rows = [replace(row, task_id=meant.get(row.task_id, row.task_id)) for row in table.rows]
+    attributes = {
+        name: {meant.get(task, task): value for task, value in values.items()}
+        for name, values in found.attributes.items()
+    }
+    return replace(found, attributes=attributes)
 
 
 def own_column_names(path: Readable, options: ReadOptions) -> list[str]:

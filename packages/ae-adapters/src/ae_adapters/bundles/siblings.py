@@ -11,6 +11,7 @@ from ae_adapters.formats.cells import bare
 from ae_adapters.formats.header import Layout, find_header
 from ae_adapters.formats.json_text import as_utf8
 from ae_adapters.formats.sheet import Sheet
+from ae_adapters.labels.task_ids import respelt
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import is_workbook, opening_text, read_bytes, read_head
 from ae_adapters.system.memory import MemoryFile, Readable
@@ -35,7 +36,8 @@ def sibling_doubts(
     for file in _others(folder, known):
         found = Gather()(_ids_in, file, options) or {}  # a file that cannot be read is no part of the evidence
         for field, ids in found.items():
-            lacking = sorted(ids - (ids_of(field) or ids) - {""})
+            held = ids_of(field) or ids
+            lacking = sorted(ids - held - respelt(ids, held).keys() - {""})
             if lacking:
                 yield _doubt(file, field.removesuffix("_id"), lacking)
                 break

@@ -23,6 +23,7 @@ from ae_adapters.results.recognition import (
     kind_of_head,
     module_of,
 )
+from ae_adapters.results.spellings import spelt_alike
 from ae_adapters.results.trials import with_trials
 from ae_adapters.sources import RESULT_KINDS
 from ae_adapters.system.files import os_errors, read_bytes
@@ -80,8 +81,9 @@ def read_results(paths: Sequence[Readable], options: ReadOptions) -> dict[str, A
     for file in sorted(files.values(), key=lambda path: (path.name, path)):
         gather(_read, file, options, found)
     by_arm: dict[str, list[Part]] = {}
-    for part in found.parts(options, gather):
-        by_arm.setdefault(part.arm, []).append(part)
+    parts = list(found.parts(options, gather))
+    for part, results in zip(parts, spelt_alike([part.results for part in parts]), strict=True):
+        by_arm.setdefault(part.arm, []).append(replace(part, results=results))
     arms = {arm: joined for arm in sorted(by_arm) if (joined := gather(_joined, arm, by_arm[arm]))}
     if gather.problems:
         raise EvidenceError(gather.problems)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ae_adapters.breakdowns.attributes import Attributes, spelt_as, unknown_attribute
 from ae_adapters.bundles.loading import FILE_NAMES, holds_evidence, locate, read_parts, traces_in
-from ae_adapters.bundles.outcomes_file import read_outcomes_file
+from ae_adapters.bundles.outcomes_file import read_outcomes_file, under_task_ids
 from ae_adapters.formats.json_text import read_json
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import os_errors
@@ -57,7 +57,7 @@ def add_own_columns(traces: Traces, exports: Sequence[Readable], options: ReadOp
         return
     path = folder / FILE_NAMES["outcomes"]
     if exists(path):
-        outcomes = read_outcomes_file(path, options)
+        outcomes = under_task_ids(read_outcomes_file(path, options), {event.task_id for event in traces.events})
         if outcomes.table and outcomes.table.problems:
             raise EvidenceError(outcomes.table.problems)
         traces.attributes |= outcomes.attributes
