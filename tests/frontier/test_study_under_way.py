@@ -59,7 +59,9 @@ def test_arms_with_other_settings_than_the_frozen_are_refused(tmp_path, changed)
     ae.plan(results(), reference="now", out=tmp_path, **SETTINGS | retyped)
     assert ae.frontier(tmp_path, accept="stale-label").decision == "ADOPT"
     for file in (tmp_path / "arms").iterdir():
-        ae.convert(ae.load(file), out=file, **changed)
+        arm = ae.load(file)
+        file.unlink()
+        ae.convert(arm, out=file, **changed)
     assert codes(ae.frontier(tmp_path)).count("frozen-file-changed") == 3
 
 

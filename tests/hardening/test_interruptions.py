@@ -100,10 +100,14 @@ def test_a_full_disk_leaves_the_old_files_and_no_draft(rewrite, room):
 def test_a_kill_while_labelling_leaves_the_old_sheet_or_the_new(tmp_path):
     sheet = write_folder(tmp_path / "out") / "outcomes.csv"
     old, seen = sheet.read_bytes(), set()
-    for step in range(3):
+    for step in count():
         sheet.write_bytes(old)
-        ended(started(["--version"], tmp_path, KILL_AT_STEP.format(step) + LABEL))
+        for draft in sheet.parent.glob(".*.tmp"):  # removing it would be one more step
+            draft.unlink()
+        code, _ = ended(started(["--version"], tmp_path, KILL_AT_STEP.format(step) + LABEL))
         seen.add(sheet.read_bytes())
+        if code != -signal.SIGKILL:
+            break
     assert seen == {old, old.replace(b"t00,true", b"t00,no")}
 
 

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn
 
 from ae_cli import exits
+from ae_cli.cancelling import cancellable
 
 if TYPE_CHECKING:
     from ae_kernel import CheckSpec
@@ -19,7 +20,8 @@ def main(argv: Sequence[str] | None = None, checks: "Iterable[CheckSpec] | None"
     collecting = gc.isenabled()
     gc.disable()  # evidence has no cycles, and scanning millions of records for them takes a fifth of the time
     try:
-        return _exit_code(list(sys.argv[1:] if argv is None else argv), checks)
+        with cancellable():
+            return _exit_code(list(sys.argv[1:] if argv is None else argv), checks)
     except KeyboardInterrupt:
         return exits.INTERRUPTED
     finally:

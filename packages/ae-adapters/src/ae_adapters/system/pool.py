@@ -24,6 +24,7 @@ _JOBS_AHEAD = 3
 _CANNOT_START = (OSError, RuntimeError)
 """The system allows no more processes or threads, or has no semaphores."""
 _CANNOT_PICKLE = (pickle.PicklingError, AttributeError, TypeError)
+_CANCELLING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 _jobs: Jobs = ()
 """In a worker, all the jobs of its pool. It is then asked for them by number."""
@@ -73,7 +74,7 @@ def _started(source: Jobs | str, count: int, workers: int, start_method: str) ->
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context(start_method), _prepare_worker, (source,))
     try:
         numbers = iter(range(count))
-        with _holding_ctrl_c():  # the first jobs start the workers
+        with _holding_signals():  # the first jobs start the workers
             futures = deque(pool.submit(_run_job, number) for number in islice(numbers, workers * _JOBS_AHEAD))
         yield _in_order(pool, futures, numbers)
     finally:
@@ -112,12 +113,12 @@ def _end(pool: ProcessPoolExecutor) -> None:
 
 
 @contextmanager
-def _holding_ctrl_c() -> Iterator[None]:
-    """Python would lose the signal during a fork, and a worker that is still starting would print a traceback."""
+def _holding_signals() -> Iterator[None]:
+    """Python would lose a signal during a fork, and a worker that is still starting would print a traceback."""
     if sys.platform == "win32":  # it cannot hold a signal
         yield
         return
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _CANCELLING)
     try:
         yield
     finally:
@@ -126,7 +127,8 @@ def _holding_ctrl_c() -> Iterator[None]:
 
 def _prepare_worker(source: Jobs | str) -> None:
     global _jobs
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, and ends its workers
+    for number in _CANCELLING:
+        signal.signal(number, signal.SIG_IGN)  # the parent answers it, and ends its workers
     gc.disable()  # records have no cycles, and a worker is short-lived
     threading.Thread(target=_end_with_parent, daemon=True).start()
     _jobs = _from_shared_memory(source) if isinstance(source, str) else source

@@ -6,7 +6,7 @@ it. Wherever workers cannot start, this process does the work, with the same res
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
@@ -45,7 +45,7 @@ def worth_sharing(size: int, least: int) -> bool:
     return size >= (least if START_METHOD == "fork" else least * _SPAWN_COST)
 
 
-def shared_map(function: Callable[[T], R], items: Sequence[T], processes: int) -> Iterator[R]:
+def shared_map(function: Callable[[T], R], items: Sequence[T], processes: int) -> Generator[R, None, None]:
     """Like `map`, with results and errors in the order of the items. Raises `MemoryError` if a worker is killed.
 
     The results must pickle. To be shared among spawned workers, so must the function and the items.

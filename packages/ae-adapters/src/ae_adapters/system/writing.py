@@ -1,12 +1,14 @@
 """Write a file whole or not at all."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from ae_adapters.system.drafts import in_use, remove_abandoned
 from ae_kernel import EvidenceError
 
 _DESCRIPTOR_FOLDERS = ("/dev/fd", "/proc/self/fd", "/proc/thread-self/fd")
@@ -42,26 +44,20 @@ def write_together(files: Iterable[tuple[Path, bytes]], *, keep_old: bool = Fals
 
 def _write_all(files: Iterable[tuple[Path, Iterable[bytes]]], keep_old: bool, private: bool) -> None:
     drafts: list[tuple[Path, Path, Path]] = []
-    try:
+    with ExitStack() as cleanup:
         for path, pieces in files:
             with write_errors(path):
                 if is_stream(path):
                     _write_stream(path, pieces)
                     continue
                 target = Path(os.path.realpath(path))  # `resolve` raises RuntimeError on a loop of links
-                draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
-                drafts.append((path, draft, target))
-                _write_draft(draft, target, pieces, private)
+                drafts.append((path, _write_draft(target, pieces, private, cleanup), target))
         for path, _, target in () if keep_old else drafts[1:]:
             with write_errors(path):
                 target.unlink(missing_ok=True)
         for path, draft, target in drafts:
             with write_errors(path):
                 draft.replace(target)
-    finally:
-        for _, draft, _ in drafts:
-            with suppress(OSError):
-                draft.unlink()
 
 
 def own_descriptor(path: Path) -> int | None:
@@ -89,6 +85,14 @@ def same_file(first: Path, second: Path) -> bool:
     return is_numbered and stat.S_ISREG(status.st_mode) and os.path.samestat(status, other)
 
 
+def has_content(path: Path, data: bytes) -> bool:
+    """Whether this is a regular file with just these bytes."""
+    try:
+        return not is_stream(path) and path.stat().st_size == len(data) and path.read_bytes() == data
+    except OSError:
+        return False
+
+
 def is_stream(path: Path) -> bool:
     """Whether the path cannot be replaced, and must be written to as it is."""
     return own_descriptor(path) is not None or (path.exists() and not path.is_file())
@@ -104,14 +108,26 @@ def _write_stream(path: Path, pieces: Iterable[bytes]) -> None:
         stream.writelines(pieces)
 
 
-def _write_draft(draft: Path, target: Path, pieces: Iterable[bytes], private: bool) -> None:
+def _write_draft(target: Path, pieces: Iterable[bytes], private: bool, cleanup: ExitStack) -> Path:
+    """A hidden file beside the target, which `cleanup` removes. So does the next run, if this one is killed."""
     target.parent.mkdir(parents=True, exist_ok=True)
+    prefix = f".{target.name[:50]}."
+    remove_abandoned(target.parent, re.escape(prefix) + r"[0-9a-f]{8}\.tmp")
+    draft = target.with_name(f"{prefix}{os.urandom(4).hex()}.tmp")
+    cleanup.callback(_discard, draft)
     with open(draft, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
+        cleanup.enter_context(in_use(draft))
         if target.exists() and not private:
             draft.chmod(stat.S_IMODE(target.stat().st_mode))
         file.writelines(pieces)
         file.flush()
         os.fsync(file.fileno())
+    return draft
+
+
+def _discard(draft: Path) -> None:
+    with suppress(OSError):
+        draft.unlink()
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from agent_economics.inputs.files import (
     Settings,
     Table,
     optional_path,
-    protect,
+    protect_output,
     protect_within,
     settings_of,
     tables_of,
@@ -73,7 +73,7 @@ def compare(
     try:
         files = tables_of(results, "results")
         card = settings_of(rates, "rates")
-        protect([*files, card], [*artifacts_in(folder), target])
+        protect_output([*files, card], [*artifacts_in(folder), target])
         protect_within(files, target)
         case = answer(question, files, card, options, Pairs(by=pair_by, only=paired_only))
     except EvidenceError as error:

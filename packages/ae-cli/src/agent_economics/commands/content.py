@@ -9,7 +9,6 @@ from typing import Unpack
 import msgspec
 from msgspec import Struct
 
-from ae_adapters import ReadOptions
 from ae_adapters.bundles.loading import holds_evidence
 from ae_adapters.system.folders import require_present
 from ae_adapters.system.writing import is_stream, write_private
@@ -19,7 +18,7 @@ from ae_adapters.tracing.traces import Progress, no_progress
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted
 from agent_economics.errors import UsageError, within_means
-from agent_economics.inputs.files import PathName, protect
+from agent_economics.inputs.files import PathName, protect_output
 from agent_economics.inputs.reading import Reading, read_options
 from agent_economics.inputs.values import stated
 from agent_economics.results import Written
@@ -72,7 +71,7 @@ def content(
 
 
 def _check_output(exports: list[Path], target: Path) -> None:
-    protect(exports, [target])
+    protect_output(exports, [target])
     if is_stream(target):
         return
     real = Path(os.path.realpath(target))
@@ -80,8 +79,6 @@ def _check_output(exports: list[Path], target: Path) -> None:
         raise UsageError(f"{target} is inside an input folder, which is never written to. Choose another output.")
     if holds_evidence(real.parent):
         raise UsageError(f"{target} is in an evidence folder, which must hold no private text. Choose another output.")
-    if real.is_file() and reader_of([real], ReadOptions()):  # such as a subagent's file, which is read with its session
-        raise UsageError(f"{target} is a trace export, and is never overwritten. Choose another output.")
 
 
 def _lines(

@@ -6,13 +6,14 @@ from typing import Unpack
 
 from msgspec import Struct
 
-from ae_adapters import save_bundle
+from ae_adapters.bundles.json_source import bundle_json
 from ae_adapters.parquet.recognition import require_pyarrow
+from ae_adapters.system.writing import has_content, write_atomic
 from ae_kernel import EvidenceBundle
 from ae_kernel.phrases import counted
 from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
-from agent_economics.inputs.files import PathName, protect
+from agent_economics.inputs.files import PathName, protect, protect_output
 from agent_economics.inputs.reading import names
 from agent_economics.results import Written
 
@@ -47,9 +48,11 @@ def convert(
 
 
 def _as_bundle(given: EvidenceInput, file: Path) -> tuple[EvidenceBundle, int, int]:
-    protect(given.paths, [file])
     bundle = given.load()
-    save_bundle(bundle, file)
+    data = bundle_json(bundle)
+    if not has_content(file, data):  # so a rerun also works where the file has since become an arm of a study
+        protect_output(given.paths, [file], "bundle")
+        write_atomic(file, data)
     return bundle, len(bundle.tasks), len(bundle.events)
 
 

@@ -15,7 +15,7 @@ from agent_economics import pins
 from agent_economics.errors import within_means
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.expecting import expecting
-from agent_economics.inputs.files import PathName, optional_path, protect
+from agent_economics.inputs.files import PathName, optional_path, protect_output
 from agent_economics.inputs.reading import Reading, names, read_options
 from agent_economics.inputs.values import doubt_codes
 from agent_economics.studies.study_result import Study, artifacts_in, write_artifacts
@@ -41,7 +41,7 @@ def frontier(
     case = decide(Path(plan), checks_of(checks), read_options(reading), doubt_codes(names(accept)), names(drop))
     case = _held_to_pins(case, expect_contract, expect_plan)
     with within_means():
-        protect(_inputs(plan_file(Path(plan)), case), artifacts_in(folder))
+        protect_output(_inputs(plan_file(Path(plan)), case), artifacts_in(folder))
         write_artifacts(case, folder)
     return Study(case)
 

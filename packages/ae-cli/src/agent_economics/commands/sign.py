@@ -16,7 +16,7 @@ from ae_adapters.system.writing import write_atomic
 from ae_kernel.phrases import printable
 from ae_render.primitives.escaping import json_text
 from agent_economics.errors import within_means
-from agent_economics.inputs.files import PathName, protect
+from agent_economics.inputs.files import PathName, protect_output
 from agent_economics.results import Written
 from agent_economics.signing.envelope import sealed
 from agent_economics.signing.keys import PASSPHRASE_VARIABLE, read_private_key
@@ -40,7 +40,7 @@ def sign(
     and `EvidenceError`.
     """
     file, target, options = plan_file(Path(report)), Path(out), ReadOptions()
-    protect([file, Path(key)], [target])
+    protect_output([file, Path(key)], [target])
     data = read_bytes(file, options.max_input_bytes)
     stored = StoredReport(MemoryFile(file.name, data, file.suffix), options)
     signer = read_private_key(Path(key), lambda: os.environ.get(PASSPHRASE_VARIABLE) or passphrase())

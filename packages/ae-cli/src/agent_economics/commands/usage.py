@@ -28,7 +28,7 @@ from agent_economics.inputs.files import (
     Settings,
     Table,
     optional_path,
-    protect,
+    protect_output,
     protect_within,
     settings_of,
     tables_of,
@@ -72,7 +72,7 @@ def usage(
     try:
         exports = tables_of(paths, "traces")
         card = settings_of(rates, "rates")
-        protect([*exports, card], [target])
+        protect_output([*exports, card], [target])
         protect_within(exports, target)
         with expecting(exports, EXPORTS, {"rates": card}), within_means():
             found = _summarised(exports, card, options, progress, grouping, selection)

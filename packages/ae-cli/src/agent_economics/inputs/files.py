@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,9 @@ from msgspec import Struct
 
 from ae_adapters.formats.frames import settings_file, table_file
 from ae_adapters.system.memory import Readable
-from ae_adapters.system.writing import same_file
+from ae_adapters.system.writing import is_stream, same_file
 from agent_economics.errors import UsageError
+from agent_economics.inputs.kept_files import evidence_holding, kept_content, study_holding
 
 PathName = str | os.PathLike[str]
 Table = Any
@@ -53,12 +55,36 @@ def paths_among(inputs: Iterable[object]) -> list[Path]:
     return [item for item in inputs if isinstance(item, Path)]
 
 
-def protect(inputs: Iterable[object], outputs: Iterable[Path | None]) -> None:
-    """Raises `UsageError` rather than write over an input, under whatever name or link."""
+def protect(inputs: Iterable[object], outputs: Iterable[Path | None], own_study: Path | None = None) -> None:
+    """Raises `UsageError` rather than write over an input or a file of a study, under whatever name or link.
+
+    It is for a command that maintains the folder that it writes to. Every other one calls `protect_output`.
+    """
     sources = paths_among(inputs)
     for target in paths_among(outputs):
         if any(same_file(source, target) for source in sources):
-            raise UsageError(f"{target} is an input, and is never overwritten. Choose another output.")
+            raise _never_overwritten(target, "is an input")
+        study = study_holding(target) if os.path.isfile(target) else None  # noqa: PTH113
+        if study and not (own_study and same_file(study, own_study)):
+            raise _never_overwritten(target, f"belongs to the study in {study}", ", or remove the file first")
+
+
+def protect_output(inputs: Iterable[object], outputs: Iterable[Path | None], kind: str = "report") -> None:
+    """As `protect`, and for any evidence, settings or plan too. A file of the output's own `kind` may be replaced."""
+    targets = paths_among(outputs)
+    protect(inputs, targets)
+    for target in targets:
+        with suppress(OSError):  # the write then says what is wrong with the path
+            if is_stream(target):
+                continue
+            if folder := evidence_holding(target):
+                raise _never_overwritten(target, f"belongs to the evidence folder {folder}")
+            if target.is_file() and (what := kept_content(target, kind)):
+                raise _never_overwritten(target, what)
+
+
+def _never_overwritten(target: Path, why: str, other_way: str = "") -> UsageError:
+    return UsageError(f"{target} {why}, and is never overwritten. Choose another output{other_way}.")
 
 
 def protect_within(inputs: Iterable[object], output: Path | None) -> None:
@@ -67,4 +93,4 @@ def protect_within(inputs: Iterable[object], output: Path | None) -> None:
         return
     for folder in paths_among(inputs):
         if any(same_file(folder, parent) for parent in output.resolve().parents):
-            raise UsageError(f"{output} lies in the input {folder}, and is never overwritten. Choose another output.")
+            raise _never_overwritten(output, f"lies in the input {folder}")

@@ -1,10 +1,12 @@
 """Write evidence as a Parquet folder. Events from CSV or Parquet pass through in batches, and are never all held."""
 
+import filecmp
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
@@ -14,9 +16,10 @@ from ae_adapters.bundles.outcomes_file import read_outcomes_file
 from ae_adapters.formats.sheet import Sheet
 from ae_adapters.parquet.reading import IDENTITIES_NAME
 from ae_adapters.parquet.recognition import is_parquet
-from ae_adapters.parquet.table import ParquetTable
+from ae_adapters.parquet.table import PROVENANCE_KEY, ParquetTable
 from ae_adapters.parquet.writing import copy_events, write_events, write_outcomes
 from ae_adapters.studies.task_manifest import manifest_json
+from ae_adapters.system.drafts import in_use, remove_abandoned, temporary_folder
 from ae_adapters.system.folders import exists
 from ae_adapters.system.writing import write_errors
 from ae_kernel import EvidenceBundle, EvidenceError, Outcome, TraceEvent
@@ -28,6 +31,7 @@ from agent_economics.ranges.costing import Outlined, outlined
 from agent_economics.ranges.where import Where
 
 _IN_THE_WAY = (*TRACE_NAMES, "bundle.json", "outcomes.csv", "traces", "outcomes")
+_DRAFT_NAME = r"\.draft-\w{8}"
 WRITTEN = (*(FILE_NAMES[part] for part in SETTINGS), IDENTITIES_NAME, "outcomes.parquet", "traces.parquet")
 
 
@@ -38,15 +42,34 @@ def write_folder(evidence: EvidenceInput, folder: Path) -> Outlined:
         raise EvidenceError(code="not-overwritten", where=folder.name, problem=problem, fix="Choose another --out.")
     with write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".draft-", dir=folder) as name:
-            draft = Path(name)
+        is_rerun = remove_abandoned(folder, _DRAFT_NAME) or _was_converted(folder / WRITTEN[-1])
+        with temporary_folder(".draft-", folder) as draft, in_use(draft):
             found = _drafted(evidence, draft)
+            if not is_rerun:
+                _keep_others_files(folder, draft)
             (folder / WRITTEN[-1]).unlink(missing_ok=True)  # until the new one is there, the folder is no evidence
             for file in WRITTEN:
                 (folder / file).unlink(missing_ok=True)
                 if exists(draft / file):
                     (draft / file).replace(folder / file)
     return found
+
+
+def _was_converted(traces: Path) -> bool:
+    """Only `convert` records where the events came from."""
+    try:
+        return PROVENANCE_KEY in (pq.read_schema(traces).metadata or {})
+    except (OSError, pa.ArrowException):
+        return False
+
+
+def _keep_others_files(folder: Path, draft: Path) -> None:
+    """In a folder that `convert` did not write, a file is replaced only by its like."""
+    for name in WRITTEN:
+        if exists(folder / name) and not (exists(draft / name) and filecmp.cmp(folder / name, draft / name, False)):
+            problem = f"holds {name}, which convert did not write"
+            fix = "Choose another --out, or remove that file first."
+            raise EvidenceError(code="not-overwritten", where=folder.name, problem=problem, fix=fix)
 
 
 def _drafted(evidence: EvidenceInput, draft: Path) -> Outlined:

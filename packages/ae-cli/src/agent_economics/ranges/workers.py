@@ -1,12 +1,11 @@
 """Who does the work, and where its scratch files lie."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from tempfile import TemporaryDirectory
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from ae_adapters.parquet.scatter import scratch_error
+from ae_adapters.system.drafts import temporary_folder
 from ae_adapters.system.extras import require
 from ae_adapters.system.workers import shared_map
 from agent_economics.ranges.where import Where
@@ -20,12 +19,16 @@ def workers(where: Where, processes: int) -> Iterator[tuple[Map, str]]:
     """A map over this machine's processes or a cluster's, and a folder that is removed however the work ends."""
     with ExitStack() as cleanup:
         try:
-            folder = TemporaryDirectory(prefix="agent-economics-", dir=where.scratch, ignore_cleanup_errors=True)
+            scratch = str(cleanup.enter_context(temporary_folder("agent-economics-", where.scratch)))
         except OSError as error:
             raise scratch_error(error) from None
-        scratch = os.path.abspath(cleanup.enter_context(folder))  # noqa: PTH100
         if where.scheduler is None:
-            yield (lambda function, items: shared_map(function, items, processes)), scratch
+
+            def each(function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+                """Its workers end before the folder goes, since one that lived on could add a file to it."""
+                return cleanup.enter_context(closing(shared_map(function, items, processes)))
+
+            yield each, scratch
             return
         require("distributed", "cluster", "--scheduler")
         from agent_economics.ranges.cluster import cluster_map

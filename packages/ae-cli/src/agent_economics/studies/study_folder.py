@@ -26,7 +26,8 @@ from ae_frontier.planning.write_plan import TASK_MANIFEST_NAME, draft_plan, save
 from ae_kernel import CheckSpec, EvidenceBundle, EvidenceError, TaskIdentity
 from ae_kernel.phrases import SHOWN, counted, listed
 from agent_economics.inputs.arms import paired
-from agent_economics.inputs.files import protect
+from agent_economics.inputs.files import protect, protect_output
+from agent_economics.inputs.kinds import kind_of
 from agent_economics.inputs.result_arms import ResultsInput, unknowns
 from agent_economics.results import Written
 from agent_economics.studies.terms import Terms
@@ -53,7 +54,9 @@ class StudyFolder:
         self._plan_file = terms.folder / PLAN_NAME
         self._reference: str = terms.fields["reference_arm"]
         self._warnings: list[str] = []
-        protect(inputs, [self._plan_file, self._path / TASK_MANIFEST_NAME])
+        protect(inputs, [self._plan_file, self._path / TASK_MANIFEST_NAME], own_study=self._path)
+        if kind_of(self._plan_file) != "plan":
+            protect_output(inputs, [self._plan_file, self._path / TASK_MANIFEST_NAME])
         self._earlier: Plan | None
         try:
             self._earlier, self._earlier_digest = read_plan(self._plan_file, terms.options)
@@ -91,7 +94,7 @@ class StudyFolder:
         plan = replace(self._draft(tasks, list(bundles), "the results"), predeclared=False)
         if self._earlier is None and self._holds_arms(plan):
             raise self._not_overwritten("holds other arms, which are not overwritten", "Choose another --out.")
-        protect(self._inputs, [self._path / file for file in plan.arms.values()])
+        protect(self._inputs, [self._path / file for file in plan.arms.values()], own_study=self._path)
         self._warn_of(bundles)
         self._warnings += [f"The study will be INCOMPLETE. {problem}" for problem in unknowns(bundles, self._checks)]
         return self._save(plan, tasks, bundles, ["It is marked as not predeclared, since the results came first."])
