@@ -95,7 +95,7 @@ def number_text(value: float) -> str:
 def fault_error(cell: str) -> CellError:
     """The refusal of one of the `FAULTS`."""
     if cell == UNCOMPUTED:
-        fix = "Open the workbook in a spreadsheet program and save it, which computes its formulas."
+        fix = "Open the workbook in a spreadsheet program, have it recalculate all formulas, and save it."
         return CellError(cell, "stands for a formula that has no saved value", fix)
     return CellError(cell, "is the error of a formula", "Correct the formula, or type the value.")
 
