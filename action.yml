@@ -29,6 +29,12 @@ inputs:
   gate-segments:
     description: Whether a segment that fails also fails the step, as `true` or `false`. It needs `by`.
     default: "false"
+  since:
+    description: The first day whose tasks count, such as 2026-09-21. Not for a plan.
+    default: ""
+  until:
+    description: The last day whose tasks count. Not for a plan.
+    default: ""
   previous:
     description: An earlier JSON report, to say what has changed. Not for a plan.
     default: ""
@@ -47,8 +53,11 @@ inputs:
 
 outputs:
   decision:
-    description: SCALE, ASSIST, STOP, ADOPT, HOLD or INCOMPLETE.
+    description: SCALE, ASSIST, STOP, ADOPT, HOLD or INCOMPLETE. With `gate-segments`, it is that of the worst segment.
     value: ${{ steps.gate.outputs.decision }}
+  saving-usd:
+    description: What the agent saved over the baseline, in dollars. A loss is negative. Not for a plan.
+    value: ${{ steps.gate.outputs.saving-usd }}
   selected-arm:
     description: The arm to adopt, if any.
     value: ${{ steps.gate.outputs.selected-arm }}
@@ -89,6 +98,8 @@ runs:
         AE_ACCEPT: ${{ inputs.accept }}
         AE_BY: ${{ inputs.by }}
         AE_GATE_SEGMENTS: ${{ inputs.gate-segments }}
+        AE_SINCE: ${{ inputs.since }}
+        AE_UNTIL: ${{ inputs.until }}
         AE_PREVIOUS: ${{ inputs.previous }}
         AE_DROP: ${{ inputs.drop }}
         AE_SIGNING_KEY: ${{ inputs.signing-key }}

@@ -59,7 +59,7 @@ def requested() -> Request:
         flags = shlex.split(os.environ["AE_ARGS"])
     except ValueError as error:
         raise NoDecisionError("Correct the quoting of the input `args`.", str(error)) from None
-    for name in ("assume", "by", "previous", "drop"):
+    for name in ("assume", "by", "since", "until", "previous", "drop"):
         flags += flag_for_each_line(name)
     gates_segments = os.environ["AE_GATE_SEGMENTS"].strip().lower()
     if gates_segments not in ("true", "false"):
@@ -97,6 +97,11 @@ def install_checkout(scratch: Path) -> Path:
     return python
 
 
+def decision_of(report: Any) -> str:
+    """The decision that gives the exit code. Where segments are gated, it is that of the worst."""
+    return str(report.get("segmented_by", {}).get("worst_decision", report["decision"]))
+
+
 def decide(python: Path, request: Request, folder: Path) -> tuple[Any, bytes]:
     """Write the reports, and give the JSON one and the Markdown. Every exit code must be the decision's own."""
     if request.command == "frontier":
@@ -109,7 +114,7 @@ def decide(python: Path, request: Request, folder: Path) -> tuple[Any, bytes]:
         if report is None and (folder / name).is_file():
             report = json.loads((folder / name).read_bytes())
             print(printed)
-        if report is None or not (folder / name).is_file() or code != EXIT_CODES[report["decision"]]:
+        if report is None or not (folder / name).is_file() or code != EXIT_CODES[decision_of(report)]:
             fix = f"`{request.command}` ended with code {code} and no sound report. Correct what it names, and rerun."
             raise NoDecisionError(fix, printed)
     return report, (folder / f"{STEMS[request.command]}.md").read_bytes()
@@ -142,9 +147,11 @@ def outputs_of(report: Any) -> dict[str, str | None]:
     arms = report.get("arms", [])
     selected = [arm for arm in arms if arm["arm_id"] == report["selected_arm"]]
     manifest = selected[0] if selected else report.get("manifest", {})
+    saving = report.get("saving")
     contracts = (each.get("decision_contract_digest") for each in (manifest, *arms))
     return {
-        "decision": report["decision"],
+        "decision": decision_of(report),
+        "saving-usd": None if saving is None else f"{saving['total_usd']:.2f}",
         "selected-arm": report.get("selected_arm"),
         "contract-digest": next(filter(None, contracts), None),
         "evidence-digest": manifest.get("evidence_digest"),
@@ -182,8 +189,8 @@ def main(install: Callable[[Path], Path] = install_checkout) -> int:
         report, page = {"decision": "INCOMPLETE"}, refusal(folder, "Check the runner's disk, and rerun.", str(error))
     print(f"::{mark}::")
     publish(outputs_of(report) | {"signed-report": signed, "report-dir": str(folder)}, page)
-    if code := EXIT_CODES[report["decision"]]:
-        print(f"::error title=Agent Economics::The decision is {report['decision']}. The job summary says why.")
+    if code := EXIT_CODES[decision_of(report)]:
+        print(f"::error title=Agent Economics::The decision is {decision_of(report)}. The job summary says why.")
     return code
 
 

@@ -16,8 +16,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 import agent_economics as ae
-from ae_kernel.checking import checked, view_of
+from ae_kernel.checking import view_of
 from ae_kernel.sampling.claims import Claim, least_passing_count
+from ae_kernel.verdict import Verdict
 
 MINIMUM_RATE = 0.85
 VALUE_USD = 10
@@ -57,14 +58,15 @@ def whole_decision(census: ae.AssuranceCase, look_every: int, seed: int) -> Run:
     case = replace(census, policy=policy)
     gates = [check for check in ae.default_checks(policy) if check.mode is ae.CheckMode.GATE]
     truth = {task.task_id: task for task in census.tasks}
-    unlabelled = [replace(task, acceptable=None, value_usd=0.0, incident_loss_usd=0.0) for task in census.tasks]
+    blank = {"value_usd": 0.0, "human_cost_usd": 0.0, "incident_loss_usd": 0.0, "disposition": None}
+    unlabelled = [replace(task, acceptable=None, **blank) for task in census.tasks]
     empty = view_of(
         case, (), tuple(replace(task, effective_cost_usd=task.trace_cost_usd) for task in unlabelled)
     ).sample
     assert empty is not None
     for seen in range(look_every, len(truth), look_every):
         tasks = (*(truth[task.task_id] for task in empty.tasks[:seen]), *empty.tasks[seen:])
-        decision = checked(case, view_of(case, (), tasks, empty), gates).decision
+        decision = Verdict(case, view_of(case, (), tasks, empty), gates).decision
         if decision is not ae.Decision.INCOMPLETE:
             return Run(decision, seen)
     return Run(census.decision, len(truth))
@@ -105,18 +107,45 @@ def synthetic(
     )
 
 
+def helpdesk(
+    tasks: int, acceptable: int, *, pending: int = 0, handed_over: int = 0, least_net_usd: float = 0
+) -> ae.EvidenceBundle:
+    """After the acceptable tasks come the pending ones, and then those that a person finished in 12 minutes."""
+    plain = synthetic(tasks, acceptable, ceiling_usd=12, least_net_usd=least_net_usd)
+    failed = [row for row in plain.outcomes if not row.acceptable]
+    outcomes = {row.task_id: row for row in plain.outcomes}
+    outcomes |= {row.task_id: replace(row, disposition="pending") for row in failed[:pending]}
+    outcomes |= {
+        row.task_id: replace(row, disposition="handed_over", human_minutes=12) for row in failed[pending:][:handed_over]
+    }
+    return ae.make_evidence_bundle(
+        events=plain.events, outcomes=outcomes.values(), rates={}, baseline=plain.baseline, policy=plain.policy
+    )
+
+
 def scenarios(tasks: int) -> list[Scenario]:
     """The hardest cases: the truth is just on one side of a limit, or the danger is rare, or the judge misleads."""
     enough = least_passing_count(MINIMUM_RATE, tasks)
     rare = synthetic(tasks, tasks, incidents=tasks // 100, ceiling_usd=500, least_net_usd=4.91)  # the truth is $4.90
     hides_failures = synthetic(tasks, enough - 1, judge=lambda number, label: label or number % 2 == 0)
     often_wrong = synthetic(tasks, round(0.62 * tasks), judge=lambda number, label: label or number % 10 != 0)
+    # A task nets $9.90, a handover loses $2.10, and a pending task loses $0.10 at worst.
+    handovers = helpdesk(tasks, tasks * 9 // 10, handed_over=tasks // 10, least_net_usd=8.71)
+    both = helpdesk(tasks, tasks * 7 // 8, pending=tasks // 40, handed_over=tasks // 10, least_net_usd=8.46)
     return [
         Scenario("One task short of the minimum rate", synthetic(tasks, enough - 1), 5),
         Scenario("Exactly at the minimum rate", synthetic(tasks, enough), 5),
         Scenario("1% of tasks lose $500, and net value is 1 cent short", rare, 5),
         Scenario("One task short, and the judge accepts half of the failures", hides_failures, 5),
         Scenario("62% acceptable, and the judge accepts 96%", often_wrong, 1),
+        Scenario("One task short, and 5% are pending", helpdesk(tasks, enough - 1, pending=tasks // 20), 5),
+        Scenario(
+            "At the minimum only if all 5% pending close well",
+            helpdesk(tasks, enough - tasks // 20, pending=tasks // 20),
+            5,
+        ),
+        Scenario("10% are handed over, and net value is 1 cent short", handovers, 5),
+        Scenario("The same, and 2.5% are pending", both, 5),
     ]
 
 

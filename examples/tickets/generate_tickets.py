@@ -1,6 +1,7 @@
 """Write this folder's synthetic support agent: spans of 3,000 tickets, and how each ticket really ended.
 
-About 93% are handled well. The billing queue is much worse than the others.
+About 93% are handled well, and the billing queue is much worse than the others. Most of the rest were handed to a
+person, and a few tickets are still open.
 """
 
 import csv
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 TICKETS = 3000
+OPEN_SHARE = 0.02
+HANDED_OVER_SHARE = 0.7  # of those that the agent got wrong
 FIRST_DAY = datetime(2026, 6, 1, 8, tzinfo=UTC)
 BETWEEN_TICKETS = timedelta(minutes=29)
 
@@ -115,16 +118,28 @@ def spans_of(ticket: int, queue: Queue, went_well: bool, chance: random.Random) 
     ]
 
 
+def ending(went_well: bool, chance: random.Random) -> tuple[str, str, str]:
+    """A ticket's status, its tags, and the minutes that a person logged on it."""
+    channel = chance.choice(("web", "email"))
+    if chance.random() < OPEN_SHARE:
+        return "Open", channel, ""
+    if went_well:
+        return "Solved", channel, ""
+    if chance.random() < HANDED_OVER_SHARE:
+        return "Solved", f"{channel} escalated", str(chance.randint(8, 13))
+    return "Reopened", channel, ""
+
+
 def main(folder: Path) -> None:
     """Write `spans.jsonl.gz` and `helpdesk.csv`."""
-    chance = random.Random(1)
-    lines, rows = [], [("Ticket", "Status")]
+    chance, desk = random.Random(1), random.Random(2)
+    lines, rows = [], [("Ticket", "Queue", "Status", "Tags", "Staff minutes")]
     for ticket in range(1, TICKETS + 1):
         (queue,) = chance.choices(QUEUES, [queue.share for queue in QUEUES])
         went_well = chance.random() < queue.success_rate
         scope = {"scope": {"name": "support-agent"}, "spans": spans_of(ticket, queue, went_well, chance)}
         lines.append(json.dumps({"resourceSpans": [{"scopeSpans": [scope]}]}) + "\n")
-        rows.append((f"T-{ticket}", "Solved" if went_well else "Reopened"))
+        rows.append((f"T-{ticket}", queue.name, *ending(went_well, desk)))
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "spans.jsonl.gz").write_bytes(gzip.compress("".join(lines).encode(), mtime=0))
     with (folder / "helpdesk.csv").open("w", encoding="utf-8", newline="") as file:

@@ -201,7 +201,9 @@ def test_a_failing_segment_fails_the_step_only_when_segments_are_gated(step, tmp
     shown, gated = (step(evidence=folder, by="team\n", gate_segments=flag) for flag in ("false", "True"))
     assert (shown.code, shown.outputs["decision"]) == (0, "SCALE")
     assert "billing" in shown.summary
-    assert gated.code == GATE["EXIT_CODES"][gated.outputs["decision"]] != 0
+    assert (gated.code, gated.outputs["decision"]) == (3, "ASSIST")
+    assert "billing" in gated.summary and "<failure" in (gated.folder / "report.xml").read_text()
+    assert float(shown.outputs["saving-usd"]) == pytest.approx(2900 * 6 - 3000 * 0.5 - 22.56, abs=0.01)
     assert "true or false" in step(evidence=folder, by="team", gate_segments="ture").summary
 
 

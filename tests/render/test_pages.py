@@ -25,7 +25,9 @@ def words(page, part="<main>"):
 
 def test_the_decision_comes_first_with_the_segment_that_fails():
     opening = words(changed().render("html"), "<header")
-    assert opening.startswith("Is this agent worth scaling? SCALE Give this agent more work. All 6 gates pass.")
+    assert opening.startswith(
+        "Is this agent worth scaling? SCALE Give this agent more work. The agent saved $1,194 on 200 tasks"
+    )
     assert "'billing' (20 tasks) does worse than the whole, and is STOP" in opening
 
 

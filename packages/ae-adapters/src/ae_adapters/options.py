@@ -7,6 +7,7 @@ from msgspec import Struct
 from ae_adapters.sources import KINDS, kind_of
 from ae_adapters.system.memory import MemoryFile, Readable
 from ae_kernel import EvidenceError
+from ae_kernel.evidence.period import Period
 
 DEFAULT_MAX_INPUT_BYTES = 2 * 1024**3
 
@@ -31,6 +32,8 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
     """How many processes may share a large read."""
     attributes: tuple[str, ...] = ()
     """The attributes of tasks to read, such as `project` or `attribute:queue`. No other is."""
+    period: Period = Period()
+    """Only the tasks that began in it are evidence."""
     under_way: bool = False
     """Whether results may be of runs that have not finished. Only their finished attempts are then read."""
 

@@ -3,16 +3,25 @@
 from msgspec import Struct
 
 from ae_kernel.comparing.records import Change, Segment, Segmentation
-from ae_kernel.contracts.checks import CheckMode, CheckResult, CheckStatus, Coverage, Decision, Finding
+from ae_kernel.contracts.checks import CheckResult, CheckStatus, Coverage, Decision, Finding
 from ae_kernel.contracts.contract import Contract
 from ae_kernel.costing.costs import CostBasis, TaskCost
 from ae_kernel.costing.metrics import Metrics
 from ae_kernel.costing.notes import Assumption
 from ae_kernel.errors import Problem
-from ae_kernel.evidence.records import Baseline, Policy, TaskIdentity
+from ae_kernel.evidence.period import Period
+from ae_kernel.evidence.records import Baseline, LabelSource, Policy, TaskIdentity
 from ae_kernel.explaining.explanation import Explanation
 from ae_kernel.phrases import counted
 from ae_kernel.sampling.standing import Standing
+from ae_kernel.saving import Saving
+
+
+class Pending(Struct, frozen=True):
+    """The tasks that are still open, and the decision if all of them close as acceptable."""
+
+    tasks: int
+    best_decision: Decision
 
 
 class AssuranceCase(Struct, frozen=True, kw_only=True):
@@ -43,6 +52,13 @@ class AssuranceCase(Struct, frozen=True, kw_only=True):
     """Under a policy with `sampling`. The metrics are estimates while some tasks lack a label, and absent while all do."""
     segmentation: Segmentation | None = None
     change: Change | None = None
+    undecided: tuple[CheckResult, ...] = ()
+    """The results of gates that a sample has not decided yet, or that depend on how open tasks end."""
+    pending: Pending | None = None
+    saving: Saving | None = None
+    period: Period = Period()
+    label_sources: tuple[LabelSource, ...] = ()
+    assumed_trace_cost_usd: float = 0.0
 
     def __repr__(self) -> str:
         return f"<AssuranceCase {self.decision} of {counted(len(self.tasks), 'task')}>"
@@ -56,14 +72,6 @@ class AssuranceCase(Struct, frozen=True, kw_only=True):
     def segments(self) -> tuple[Segment, ...]:
         """The segments that were asked for, the worst first."""
         return self.segmentation.segments if self.segmentation else ()
-
-    @property
-    def undecided(self) -> tuple[CheckResult, ...]:
-        """The results of gates that a sample has not decided yet."""
-        if self.contract is None or all(task.acceptable is not None for task in self.tasks):
-            return ()
-        gates = {check.id for check in self.contract.checks if check.mode is CheckMode.GATE}
-        return tuple(r for r in self.results if r.status is CheckStatus.WARN and r.check_id in gates)
 
     @property
     def accepted(self) -> tuple[str, ...]:

@@ -1,19 +1,32 @@
-"""From costed tasks to a decision: run the checks on one immutable view, and reduce their results."""
+"""Run the checks on one immutable view of costed tasks, and reduce their results."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from ae_kernel.builtin.defaults import reads_labels
 from ae_kernel.case import AssuranceCase
-from ae_kernel.contracts.checks import CheckMode, CheckOutput, CheckSpec, CheckStatus, Decision, EvaluationView
+from ae_kernel.contracts.checks import (
+    CheckMode,
+    CheckOutput,
+    CheckResult,
+    CheckSpec,
+    CheckStatus,
+    Decision,
+    EvaluationView,
+)
 from ae_kernel.contracts.contract import check_output
 from ae_kernel.costing.costs import TaskCost
-from ae_kernel.costing.metrics import measure
-from ae_kernel.errors import ContractError, Problem
+from ae_kernel.costing.metrics import Metrics, measure
+from ae_kernel.errors import ContractError
 from ae_kernel.evidence.records import TraceEvent
-from ae_kernel.phrases import listed
+from ae_kernel.sampling import completions
+from ae_kernel.sampling.bounds import Bounds, bounds_of
 from ae_kernel.sampling.estimates import estimated
 from ae_kernel.sampling.sample import Sample, sample_of
+
+_AT_BEST = "That is if every task without a label turns out as well as it can."
+_AT_WORST = "That is if every task without a label turns out as badly as it can."
 
 
 def view_of(
@@ -37,34 +50,66 @@ def view_of(
     )
 
 
-def checked(case: AssuranceCase, view: EvaluationView, checks: Sequence[CheckSpec]) -> AssuranceCase:
-    """The case with the results of these checks, and their decision. Raises `ContractError` if one oversteps."""
-    able = [check for check in checks if view.sample is None or check.on_samples]
-    unable = [check for check in checks if view.sample is not None and not check.on_samples]
-    outputs = [run_check(check, view) for check in able]
-    case = replace(
-        case,
-        problems=(*case.problems, *_unrun_gates(unable)),
-        warnings=(*case.warnings, *_unrun_diagnostics(unable)),
-        metrics=view.metrics if view.sample is None or view.sample.drawn else None,
-        tasks=view.tasks,
-        results=tuple(result for output in outputs for result in output.results),
-        findings=tuple(finding for output in outputs for finding in output.findings),
-    )
-    routes = {result.on_failure for result in case.results if result.status is CheckStatus.FAIL}
-    decision = decide(case.problems, routes)
-    if decision is Decision.SCALE and view.sample is not None and case.undecided:
-        decision = Decision.INCOMPLETE
-    return replace(case, decision=decision)
+class Reading:
+    """What the checks make of one view. Raises `ContractError` if one oversteps."""
+
+    def __init__(self, case: AssuranceCase, view: EvaluationView, checks: Sequence[CheckSpec]) -> None:
+        self.view = view
+        self.gates = [check for check in checks if check.mode is CheckMode.GATE]
+        self.outputs = {check.id: run_check(check, view) for check in checks}
+        self.metrics = view.metrics
+        self.counted = view.sample.drawn if view.sample else view.tasks
+        """The tasks whose outcomes stand for all in the metrics."""
+        self.settled: list[str] = []
+        """The gates that labels beyond the sample leave no doubt about, although the sample alone says otherwise."""
+        self._extremes: tuple[Metrics, Metrics] | None = None
+        if view.sample is not None and completions.unused_labels(view.sample):
+            self._settle(case, view.sample)
+
+    @property
+    def undecided(self) -> list[CheckResult]:
+        """The results of gates that a sample has not decided yet."""
+        results = self._gate_results() if self.view.sample else ()
+        return [result for result in results if result.status is CheckStatus.WARN]
+
+    @property
+    def decision(self) -> Decision:
+        """The routes of the failed gates, reduced. It is INCOMPLETE while none has failed and some are undecided."""
+        routes = {result.on_failure for result in self._gate_results() if result.status is CheckStatus.FAIL}
+        if Decision.STOP in routes:
+            return Decision.STOP
+        if routes:
+            return Decision.ASSIST
+        return Decision.INCOMPLETE if self.undecided else Decision.SCALE
+
+    def bounds(self, sample: Sample) -> Bounds:
+        """Those of the sample, within what the settling labels allow."""
+        bounds = bounds_of(sample, self.view.metrics)
+        return completions.within(bounds, *self._extremes) if self._extremes else bounds
+
+    def _gate_results(self) -> Iterable[CheckResult]:
+        return (result for gate in self.gates for result in self.outputs[gate.id].results)
+
+    def _settle(self, case: AssuranceCase, sample: Sample) -> None:
+        """A gate that fails at best, or passes at worst, is decided whoever chose the labels."""
+        worst = view_of(case, self.view.events, completions.at_worst(sample))
+        best = view_of(case, self.view.events, completions.at_best(sample))
+        for gate in filter(reads_labels, self.gates):
+            for view, status, remark in ((best, CheckStatus.FAIL, _AT_BEST), (worst, CheckStatus.PASS, _AT_WORST)):
+                output = run_check(gate, view)
+                if worst_status(output.results) is status is not worst_status(self.outputs[gate.id].results):
+                    results = (replace(result, message=f"{result.message} {remark}") for result in output.results)
+                    self.outputs[gate.id] = CheckOutput(tuple(results))
+                    self.settled.append(gate.id)
+        if self.settled:
+            self._extremes = worst.metrics, best.metrics
+            self.counted = completions.as_sampled(sample)
+            self.metrics = measure(self.counted, self.view.baseline, case.identities)
 
 
-def decide(problems: Collection[Problem], routes: Collection[Decision | None]) -> Decision:
-    """Reduce the routes of failed gates to one decision. A problem, such as missing coverage, outranks any result."""
-    if problems:
-        return Decision.INCOMPLETE
-    if Decision.STOP in routes:
-        return Decision.STOP
-    return Decision.ASSIST if routes else Decision.SCALE
+def worst_status(results: Iterable[CheckResult]) -> CheckStatus:
+    """The worst status among the results."""
+    return max({result.status for result in results}, key=list(CheckStatus).index, default=CheckStatus.PASS)
 
 
 def run_check(check: CheckSpec, view: EvaluationView) -> CheckOutput:
@@ -74,20 +119,3 @@ def run_check(check: CheckSpec, view: EvaluationView) -> CheckOutput:
     except (Exception, SystemExit) as error:  # foreign code: an exit with status 0 would read as a pass
         raise ContractError(f"Check {check.id} raised {type(error).__name__}: {error}") from error
     return check_output(check, output, on_sample=view.sample is not None)
-
-
-def _unrun_gates(unable: Sequence[CheckSpec]) -> list[Problem]:
-    gates = [check.id for check in unable if check.mode is CheckMode.GATE]
-    if not gates:
-        return []
-    problem = f"{listed(gates, 8)} can judge only a census, and some tasks have no label"
-    fix = (
-        "Label every task. Or take the built-in checks from default_checks(policy), and give on_samples=True to each "
-        "gate of your own that reads no label."
-    )
-    return [Problem(code="gate-needs-census", where="checks", problem=problem, fix=fix)]
-
-
-def _unrun_diagnostics(unable: Sequence[CheckSpec]) -> list[str]:
-    diagnostics = [check.id for check in unable if check.mode is CheckMode.DIAGNOSTIC]
-    return [f"{listed(diagnostics)} did not run, because some tasks have no label."] if diagnostics else []

@@ -1,26 +1,27 @@
 """From a bundle to a decision: cost the tasks, run the checks, and weigh the doubts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from ae_kernel.builtin.defaults import chosen_checks, default_checks
 from ae_kernel.case import AssuranceCase
-from ae_kernel.checking import checked, view_of
-from ae_kernel.contracts.checks import CheckMode, CheckSpec, Coverage, Decision, EvaluationView
+from ae_kernel.checking import view_of
+from ae_kernel.contracts.checks import CheckMode, CheckSpec, Coverage, Decision
 from ae_kernel.contracts.contract import contract_of
 from ae_kernel.costed import Costed, cost
-from ae_kernel.costing.costs import CostBasis
+from ae_kernel.costing.costs import CostBasis, TaskCost
 from ae_kernel.costing.metrics import Metrics
 from ae_kernel.costing.notes import BY_FLAG_OR_POLICY, HowToAssume
 from ae_kernel.doubting.doubts import settle
 from ae_kernel.doubting.price_signs import PriceSigns, Underpricing, dearer
 from ae_kernel.errors import ContractError, EvidenceError, Problem, problems_of, varied_first
 from ae_kernel.evidence.bundle import EvidenceBundle
+from ae_kernel.evidence.records import Policy
 from ae_kernel.phrases import counted
-from ae_kernel.sampling.sample import sample_of
-from ae_kernel.sampling.standing import ceiling_problems, more_labels_needed, standing_of
+from ae_kernel.sampling.standing import ceiling_problems
+from ae_kernel.verdict import Verdict
 
 
 class AssuranceEngine:
@@ -71,8 +72,10 @@ def weighed(
     costed = costed or cost(bundle)
     tasks = tuple(costed.tasks)
     unknown = costed.notes.problems(how)
-    if bundle.policy.sampling is not None:
-        unknown += ceiling_problems(bundle, tasks, bundle.policy.sampling)
+    if not tasks:
+        unknown.append(_none_in_period(bundle))
+    if (terms := bundle.policy.sampling) is not None and _rests_on_ceilings(bundle.policy, tasks):
+        unknown += ceiling_problems(bundle, tasks, terms)
     uncovered = list(map(_uncovered, contract.missing_coverage))
     signs = PriceSigns(bundle, costed)
     cautions = tuple(signs.free_models())
@@ -80,7 +83,7 @@ def weighed(
         assumptions=costed.notes.assumptions(bundle.policy),
         warnings=bundle.provenance.warnings + costed.notes.warnings(bundle.rates) + cautions,
         cautions=cautions,
-        doubts=(*bundle.provenance.doubts, *signs.doubts()),
+        doubts=(*_doubts_in_period(bundle, tasks), *signs.doubts()),
         source=bundle.provenance.source,
         contract=contract,
         policy=bundle.policy,
@@ -88,6 +91,9 @@ def weighed(
         basis=CostBasis(bundle.rates, bundle.policy),
         identities=bundle.task_manifest,
         arguments_retained=bundle.provenance.arguments_retained,
+        period=bundle.period,
+        label_sources=bundle.provenance.label_sources,
+        assumed_trace_cost_usd=costed.notes.assumed_trace_cost_usd,
     )
     if unknown:
         return replace(case, problems=varied_first(unknown + uncovered)), []
@@ -95,7 +101,7 @@ def weighed(
     # 2. Run the checks, and reduce their results.
     view = view_of(case, bundle.events, tasks)
     case = replace(case, problems=(*uncovered, *_too_few(view.metrics, bundle)))
-    decided = with_standing(checked(case, view, specs), view, bundle.outcome_rows.origin.name)
+    decided = Verdict(case, view, specs).case(bundle.outcome_rows.origin.name)
 
     # 3. A suspect price is a doubt if the decision would be another without it.
     underpricings = signs.underpricings()
@@ -103,20 +109,9 @@ def weighed(
     decisive = []
     for sign in underpricings:
         repriced = view_of(case, bundle.events, dearer(tasks, sign.extra_usd), view.sample)
-        if checked(case, repriced, gates).decision is not decided.decision:
+        if Verdict(case, repriced, gates).decision is not decided.decision:
             decisive.append(sign.doubt)
     return replace(decided, doubts=(*decided.doubts, *decisive)), underpricings
-
-
-def with_standing(case: AssuranceCase, view: EvaluationView, where: str) -> AssuranceCase:
-    """Under sampling, the case with what its labels show, and with the problem that they do not decide yet."""
-    terms = view.policy.sampling
-    if terms is None:
-        return case
-    is_open = bool(case.undecided) and not case.breaches
-    standing = standing_of(view.sample or sample_of(view.tasks, terms), view.policy, view.metrics, not is_open)
-    more = [more_labels_needed(standing, case.undecided, where)] if is_open else []
-    return replace(case, sampling=standing, problems=(*case.problems, *more))
 
 
 def refused(error: EvidenceError | ContractError, checks: Iterable[CheckSpec] | None) -> AssuranceCase:
@@ -125,6 +120,26 @@ def refused(error: EvidenceError | ContractError, checks: Iterable[CheckSpec] | 
     with suppress(ContractError):
         contract = contract_of(chosen_checks(checks, None))
     return AssuranceCase(problems=problems_of(error), contract=contract)
+
+
+def _rests_on_ceilings(policy: Policy, tasks: Sequence[TaskCost]) -> bool:
+    """Once every task has a label, the ceilings bear on nothing. A policy without answers holds to them even so."""
+    return policy.answers is None or any(task.acceptable is None for task in tasks)
+
+
+def _doubts_in_period(bundle: EvidenceBundle, tasks: Sequence[TaskCost]) -> Sequence[Problem]:
+    doubts = bundle.provenance.doubts
+    if not bundle.period.is_bounded:
+        return doubts
+    task_ids = {task.task_id for task in tasks}
+    return [doubt for doubt in doubts if not doubt.task_ids or task_ids.intersection(doubt.task_ids)]
+
+
+def _none_in_period(bundle: EvidenceBundle) -> Problem:
+    fix = "Widen --since and --until. evaluate --by month shows when the tasks began."
+    return Problem(
+        code="outside-period", where=bundle.event_rows.origin.name, problem="no task began in the period", fix=fix
+    )
 
 
 def _uncovered(dimension: Coverage) -> Problem:

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from ae_kernel.builtin import diagnostics
 from ae_kernel.costing.costs import TaskCost
+from ae_kernel.evidence.period import start_of
 from ae_kernel.evidence.records import Policy, TraceEvent
 
 _AMOUNTS = tuple(name for name in TaskCost.__struct_fields__ if name.endswith("_usd"))
@@ -51,10 +52,8 @@ def _trace_of(task: TaskCost, threshold: int) -> Trace:
 
 
 def _start_of(events: Iterable[TraceEvent]) -> float | None:
-    for event in events:
-        if time := event.timestamp:
-            return time.timestamp() // _QUARTER_HOUR * _QUARTER_HOUR
-    return None
+    start = start_of(events)
+    return None if start is None else start.timestamp() // _QUARTER_HOUR * _QUARTER_HOUR
 
 
 @lru_cache(maxsize=100_000)

@@ -6,15 +6,16 @@ from msgspec.structs import replace
 
 from ae_kernel.builtin.defaults import chosen_checks
 from ae_kernel.case import AssuranceCase
-from ae_kernel.checking import checked, view_of
+from ae_kernel.checking import view_of
 from ae_kernel.contracts.checks import CheckMode, CheckSpec, Decision
 from ae_kernel.costing.costs import Ledger
-from ae_kernel.engine import judged, with_standing
+from ae_kernel.engine import judged
 from ae_kernel.errors import varied_first
 from ae_kernel.evidence.bundle import EvidenceBundle
 from ae_kernel.evidence.records import TaskEvidence
 from ae_kernel.sampling.sample import Sample
 from ae_kernel.sampling.standing import ceiling_problems
+from ae_kernel.verdict import Verdict
 
 _WHATEVER_THE_LABELS = ("uncovered-dimension", "too-few-tasks")
 
@@ -63,4 +64,4 @@ class RunningCase:
         self._sample = view.sample
         if view.sample is None:
             return None
-        return with_standing(checked(case, view, self._gates), view, bundle.outcome_rows.origin.name)
+        return Verdict(case, view, self._gates).case(bundle.outcome_rows.origin.name)

@@ -6,6 +6,7 @@
       <property name="source" value="source.csv@1" />
       <property name="evidence_digest" value="00698b8f0453ddbd1c1673881f6a518999f839d48288ebf13f18c6cc0eaa5fb9" />
       <property name="decision_contract_digest" value="4847774223690c9df11b56eb3d3c37ee6adced105354472fc19061298fb27e92" />
+      <property name="saving_usd" value="161.61" />
     </properties>
     <testcase classname="agent-economics" name="gate.acceptable-rate">
       <system-out>The acceptable rate is 87.5%; the minimum is 85.0%.</system-out>
@@ -36,7 +37,7 @@ Task 'ticket-13' calls 'search_articles' 8 times running with one argument shape
       <system-out>Figures that rest on too few tasks: 1.
 The acceptable rate passes, but its 95% lower bound of 75.5% is below 85.0%.</system-out>
     </testcase>
-    <system-out>ASSIST. Keep a person in the loop. 2 of 6 gates fail. 35 of 40 outcomes (87.5%) are acceptable, at $3.20 each with all costs counted.
+    <system-out>ASSIST. Keep a person in the loop. The agent saved $162 on 40 tasks on 2026-06-01, compared with the baseline (support desk). 2 of 6 gates fail. 35 of 40 outcomes (87.5%) are acceptable, at $3.20 each with all costs counted.
 Highest task cost is $50.37, which misses the limit of $25.00 by $25.37. It is driven by 1 task: 'ticket-31'.
 Most calls is 21, which misses the limit of 12 by 9. It is driven by 1 task: 'ticket-13'.
 The decision holds for these tasks, labels, prices and limits. It does not predict other work or later models.

@@ -1,18 +1,8 @@
 """The day, ISO week or month in which something happened."""
 
-from datetime import date, datetime, tzinfo
+from datetime import date
 
 PERIODS = ("day", "week", "month")
-
-
-def day_of(time: datetime | None, zone: tzinfo) -> date | None:
-    """The date in this zone. A time at the very end of the calendar keeps its date in UTC."""
-    if time is None:
-        return None
-    try:
-        return time.astimezone(zone).date()
-    except OverflowError:
-        return time.date()
 
 
 def period_of(day: date | None, period: str) -> str | None:

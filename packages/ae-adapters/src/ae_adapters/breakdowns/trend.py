@@ -8,10 +8,11 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
-from ae_adapters.breakdowns.periods import day_of, period_of
+from ae_adapters.breakdowns.periods import period_of
 from ae_kernel import AssuranceCase
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.costing.metrics import Metrics, measure
+from ae_kernel.evidence.period import day_of
 
 _MOST_DAYS = {"day": 45, "week": 366, "month": 5 * 365}
 

@@ -128,6 +128,7 @@ def load_evidence(
             **{"dependency_edges": (), "task_manifest": (), **documents},
             provenance=provenance,
             places=Places(**places),
+            period=options.period,
         )
     except EvidenceError as error:
         if assume is None:

@@ -9,11 +9,12 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from ae_adapters.breakdowns.periods import PERIODS, day_of, period_of
+from ae_adapters.breakdowns.periods import PERIODS, period_of
 from ae_adapters.tracing.attributes import AGENT
 from ae_adapters.tracing.stated_costs import with_events
 from ae_adapters.tracing.traces import Traces
 from ae_kernel import TraceEvent
+from ae_kernel.evidence.period import day_of
 from ae_kernel.evidence.records import FAILED, TOKEN_FIELDS, ModelRate, TokenPrices
 from ae_kernel.numeric.rounding import rounded
 

@@ -156,13 +156,14 @@ def add_period(group: _ArgumentGroup, what: str) -> None:
 
 
 def add_comparisons(parser: ArgumentParser) -> _ArgumentGroup:
-    """What a decision is set beside: its segments, and an earlier report."""
+    """Which tasks are decided, and what the decision is set beside: its segments, and an earlier report."""
     group = add_breakdown(
         parser, "also decide each segment, by a column of outcomes.csv, an attribute, day, week or month"
     )
     group.add_argument(
         "--previous", type=Path, metavar="REPORT", help="an earlier JSON report, to say what has changed"
     )
+    add_period(group, "tasks")
     return group
 
 

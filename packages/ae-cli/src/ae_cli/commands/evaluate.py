@@ -17,7 +17,7 @@ def run(args: Namespace) -> int:
         raise UsageError("--gate-segments needs --ci, and --by to name the segments.")
     format = format_of(args, "decision")
     with working("Evaluating") as progress:
-        result = evaluate(**keywords(args, "ci", "gate_segments"), format=format, checks=args.checks, progress=progress)
+        result = evaluate(**keywords(args, "ci"), format=format, checks=args.checks, progress=progress)
     args.held = args, result  # a cycle, so that the process can end without freeing millions of records one by one
     if args.output is None:
         show_result(result, format)

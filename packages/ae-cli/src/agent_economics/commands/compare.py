@@ -16,7 +16,7 @@ from ae_kernel.evidence.records import Amount
 from ae_kernel.evidence.validation import conform
 from ae_kernel.phrases import counted
 from agent_economics.errors import within_means
-from agent_economics.inputs.arms import Pairs, card_of, own_terms, paired, read_arms
+from agent_economics.inputs.arms import Pairs, card_of, own_answers, own_terms, paired, read_arms
 from agent_economics.inputs.expecting import RESULTS, expecting
 from agent_economics.inputs.files import (
     PathName,
@@ -109,4 +109,6 @@ def _with_own_terms(question: Question, arms: Mapping[str, ArmResults]) -> Quest
     own = own_terms(arms, {**question.assume, **hourly})
     hourly_usd = conform(own.pop(_HOURLY, question.human_hourly_cost_usd), Amount | None, f"the runs' {_HOURLY}")  # type: ignore[arg-type]
     conform(own, Assumptions, "the runs' assumptions")
-    return replace(question, human_hourly_cost_usd=hourly_usd, assume={**own, **question.assume})
+    return replace(
+        question, human_hourly_cost_usd=hourly_usd, assume={**own, **question.assume}, answers=own_answers(arms)
+    )

@@ -15,8 +15,9 @@ from ae_kernel.comparing.segments import worst_decision
 from ae_kernel.engine import judged, refused
 from ae_kernel.phrases import counted
 from agent_economics import pins
-from agent_economics.deciding.question import Question, ReportGiven, question_of, with_change, with_segments
-from agent_economics.errors import within_means
+from agent_economics.deciding.question import Question, ReportGiven, with_change, with_segments
+from agent_economics.errors import UsageError, within_means
+from agent_economics.inputs.breakdown import Day, breakdown_of
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
 from agent_economics.inputs.files import PathName, optional_path, protect
@@ -53,6 +54,9 @@ def evaluate(
     *,
     explain: bool = False,
     by: str | Iterable[str] | None = None,
+    gate_segments: bool = False,
+    since: Day = None,
+    until: Day = None,
     timezone: str | None = None,
     previous: ReportGiven | None = None,
     expect_contract: str | None = None,
@@ -69,10 +73,14 @@ def evaluate(
 
     Give an evidence folder or a bundle, or `traces`, `outcomes`, `rates`, `baseline` and `policy`. Evidence that cannot
     be used gives INCOMPLETE, with `problems`. `output` is written then too, so that an older green report never stays.
+    `since` and `until` keep the tasks that began on those days.
     Its `format` follows from its name unless one is given. Raises `UsageError`, and `EvidenceError` if it cannot write.
     """
-    question = question_of(by, timezone, explain, previous)
-    given = EvidenceInput(path, evidence, question.breakdown.attributes)
+    breakdown = breakdown_of(by, timezone, since, until)
+    if gate_segments and not breakdown.names:
+        raise UsageError("--gate-segments needs --by to name the segments.")
+    question = Question(breakdown=breakdown, explain=explain, gate_segments=gate_segments, previous=previous)
+    given = EvidenceInput(path, evidence, breakdown.attributes, breakdown.period)
     target = optional_path(output)
     writer = writer_for("decision", format, target)
     protect([*given.paths, *_path_of(previous)], [target])
@@ -94,7 +102,7 @@ def decide(
     try:
         with within_means():
             case, bundle = _judged(evidence, checks, where)
-            case = with_segments(case, bundle, question.breakdown, checks)
+            case = with_segments(case, bundle, question, checks)
             case = with_change(case, question.previous, evidence.options)
             if question.explain:
                 from ae_kernel.explaining.explain import explained

@@ -26,8 +26,9 @@ from ae_kernel import EvidenceError
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.sampling.order import in_sample_order
 from agent_economics.commands import compare, frontier
-from agent_economics.deciding.question import question_of
+from agent_economics.deciding.question import Question as Asked
 from agent_economics.inputs.arms import Pairs, read_arms
+from agent_economics.inputs.breakdown import Day, breakdown_of
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput
 from agent_economics.inputs.kinds import kind_of
@@ -60,6 +61,8 @@ class Review:
         *,
         source: Sequence[Path] = (),
         by: Sequence[str] = (),
+        since: Day = None,
+        until: Day = None,
         timezone: str | None = None,
         previous: Path | None = None,
         scratch: Path | None = None,
@@ -75,7 +78,7 @@ class Review:
     ) -> None:
         self.paths, self.reference, self.checks = paths, reference, checks_of(checks)
         self._sources, self._drop = list(map(source_of, source)), names(drop)
-        question = question_of(by, timezone, previous=previous)
+        question = Asked(breakdown=breakdown_of(by, timezone, since, until), previous=previous)
         self.by = question.breakdown.names
         self._workplace = Workplace(scratch)
         arguments = evidence.copy()
@@ -130,6 +133,7 @@ class Review:
         meant_for = {
             "--by": ("evidence", self.by),
             "--previous": ("evidence", self._deciding.question.previous),
+            "--since and --until": ("evidence", self._deciding.question.breakdown.period.is_bounded),
             "--drop": ("plan", self._drop),
         }
         for flag, (own_kind, is_given) in meant_for.items():

@@ -21,7 +21,7 @@ from ae_kernel.evidence.records import RateCard
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted
 from agent_economics.errors import within_means
-from agent_economics.inputs.breakdown import breakdown_of, days_between
+from agent_economics.inputs.breakdown import breakdown_of
 from agent_economics.inputs.expecting import EXPORTS, expecting
 from agent_economics.inputs.files import (
     PathName,
@@ -61,9 +61,9 @@ def usage(
     `output` is written even for INCOMPLETE, in the `format` that its name suggests unless one is given. Raises
     `EvidenceError` if it cannot be written.
     """
-    breakdown = breakdown_of(by, timezone)
-    grouping = Grouping(names=breakdown.names, timezone=breakdown.timezone, zone=breakdown.zone)
-    first, last = days_between(since, until)
+    breakdown = breakdown_of(by, timezone, since, until)
+    grouping = Grouping(names=breakdown.names, timezone=breakdown.timezone, zone=breakdown.period.zone)
+    first, last = breakdown.period.since, breakdown.period.until
     selection = Selection(since=first, until=last, timezone=breakdown.timezone) if first or last else None
     options = replace(read_options(reading), attributes=tuple(name for name in grouping.names if name not in OF_CALLS))
     target = optional_path(output)

@@ -15,10 +15,10 @@ from ae_kernel import AssuranceCase, EvidenceBundle, EvidenceError, Problem
 from ae_render.renderers import Subject
 from agent_economics import pins
 from agent_economics.commands import evaluate
-from agent_economics.deciding.question import Question, ReportGiven, question_of, report_file
+from agent_economics.deciding.question import Question, ReportGiven, report_file
 from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.arms import Pairs
-from agent_economics.inputs.breakdown import breakdown_of
+from agent_economics.inputs.breakdown import Day, breakdown_of
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
 from agent_economics.inputs.files import PathName, Table, optional_path
@@ -54,6 +54,8 @@ def verify(
     *,
     public_key: PathName | None = None,
     by: str | Iterable[str] | None = None,
+    since: Day = None,
+    until: Day = None,
     timezone: str | None = None,
     previous: ReportGiven | None = None,
     expect_contract: str | None = None,
@@ -78,7 +80,7 @@ def verify(
     """
     one_path = _only_one(path)
     given = EvidenceInput(one_path, evidence)
-    asked = question_of(by, timezone, previous=previous)
+    asked = Question(breakdown=breakdown_of(by, timezone, since, until), previous=previous)
     terms = stated(
         max_net_loss_rate=max_net_loss_rate,
         confidence_level=confidence_level,
@@ -105,7 +107,7 @@ def verify(
                 fresh = _report_again(stored, "study", case, is_read)
             else:
                 question = _as_the_report_asked(stored, asked)
-                given = EvidenceInput(one_path, evidence, question.breakdown.attributes)
+                given = EvidenceInput(one_path, evidence, question.breakdown.attributes, question.breakdown.period)
                 where = Where(scheduler=scheduler, scratch=scratch, progress=progress)
                 case = evaluate.decide(given, checks_of(checks), question, where)
                 fresh = _report_again(stored, "decision", case, is_read=case.evidence_digest is not None)
@@ -144,15 +146,15 @@ def _plan_verdict(stored: Json, fresh: Json, expect_plan: str | None, signature:
 
 
 def _as_the_report_asked(stored: StoredReport, asked: Question) -> Question:
-    """A report says how it was explained and segmented, so those flags need not be repeated."""
-    names, timezone = stored.segmented_by
-    breakdown = asked.breakdown
-    if not breakdown.names:
-        breakdown = breakdown_of(names, None)
-    if breakdown.timezone == "UTC":
-        with suppress(UsageError):  # an edited zone is then named as a difference
-            breakdown = breakdown_of(breakdown.names, timezone)
-    return replace(asked, breakdown=breakdown, explain=stored.is_explained)
+    """A report says which days it covers and how it was explained and segmented, so those flags need not be repeated."""
+    breakdown, period = asked.breakdown, asked.breakdown.period
+    names = breakdown.names or stored.segment_names
+    with suppress(UsageError):  # an edited day or zone is then named as a difference
+        since, until = period.since or stored.of_period("since"), period.until or stored.of_period("until")
+        zone = stored.of_period("timezone") if breakdown.timezone == "UTC" else breakdown.timezone
+        period = breakdown_of(names, zone, since, until).period
+    breakdown = replace(breakdown_of(names, None), period=period)
+    return replace(asked, breakdown=breakdown, explain=stored.is_explained, gate_segments=stored.gates_segments)
 
 
 def _report_again(stored: StoredReport, subject: Subject, case: AssuranceCase | FrontierCase, is_read: bool) -> Json:

@@ -1,6 +1,6 @@
 """What is asked beyond the decision: its segments, its explanation, and its change since an earlier report."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +9,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.breakdowns.periods import PERIODS, day_of, period_of
+from ae_adapters.breakdowns.periods import PERIODS, period_of
 from ae_adapters.formats.frames import settings_file
 from ae_adapters.system.memory import Readable
-from ae_kernel import AssuranceCase, CheckSpec, EvidenceBundle, EvidenceError
+from ae_kernel import AssuranceCase, CheckSpec, Decision, EvidenceBundle, EvidenceError, Problem
 from ae_kernel.comparing.records import Segmentation
 from ae_kernel.comparing.segments import segments_of
 from ae_kernel.costing.costs import TaskCost
-from agent_economics.inputs.breakdown import Breakdown, breakdown_of
+from ae_kernel.evidence.period import day_of, start_of
+from ae_kernel.phrases import quoted
+from agent_economics.inputs.breakdown import Breakdown
 from agent_economics.inputs.files import PathName
 from agent_economics.results import Result
 
@@ -25,18 +27,12 @@ ReportGiven = PathName | Mapping[str, Any] | Result
 
 
 class Question(Struct, frozen=True, kw_only=True):
-    """The flags that add to a decision, and never change it."""
+    """The flags that say which tasks to decide, and what to add to the decision."""
 
     breakdown: Breakdown
     explain: bool = False
+    gate_segments: bool = False
     previous: ReportGiven | None = None
-
-
-def question_of(
-    by: str | Iterable[str] | None, timezone: str | None, explain: bool = False, previous: ReportGiven | None = None
-) -> Question:
-    """Raises `UsageError`."""
-    return Question(breakdown=breakdown_of(by, timezone), explain=explain, previous=previous)
 
 
 def report_file(report: ReportGiven, name: str) -> Readable:
@@ -46,19 +42,34 @@ def report_file(report: ReportGiven, name: str) -> Readable:
 
 
 def with_segments(
-    case: AssuranceCase, bundle: EvidenceBundle, breakdown: Breakdown, checks: Sequence[CheckSpec] | None
+    case: AssuranceCase, bundle: EvidenceBundle, question: Question, checks: Sequence[CheckSpec] | None
 ) -> AssuranceCase:
     """The case with a decision for each segment, if any are asked for. Raises `ContractError`."""
+    breakdown = question.breakdown
     if not breakdown.names:
         return case
     values = {
         name: _periods(case.tasks, name, breakdown) if name in PERIODS else bundle.attributes[name]
         for name in breakdown.names
     }
-    segments = segments_of(case, values, checks)
-    return replace(
-        case, segmentation=Segmentation(names=breakdown.names, timezone=breakdown.timezone, segments=segments)
+    if question.gate_segments and case.tasks and (blank := list(_blank_segments(case.tasks, values))):
+        case = replace(case, decision=Decision.INCOMPLETE, problems=(*case.problems, *blank))
+    segmentation = Segmentation(
+        names=breakdown.names,
+        timezone=breakdown.timezone,
+        segments=segments_of(case, values, checks),
+        gated=question.gate_segments,
     )
+    return replace(case, segmentation=segmentation)
+
+
+def _blank_segments(tasks: Sequence[TaskCost], values: Mapping[str, Mapping[str, str | None]]) -> Iterator[Problem]:
+    """A name under which no task has a value splits nothing, so a gate on it would check nothing."""
+    for name, by_task in values.items():
+        if not any(by_task.get(task.task_id) for task in tasks):
+            fix = "Fill in the timestamps of the events." if name in PERIODS else "Fill in that column of the outcomes."
+            problem = f"no task has a value for {quoted(name)}, so there is no segment to gate"
+            yield Problem(code="blank-segments", where="--gate-segments", problem=problem, fix=fix)
 
 
 def with_change(case: AssuranceCase, previous: ReportGiven | None, options: ReadOptions) -> AssuranceCase:
@@ -80,5 +91,5 @@ def with_change(case: AssuranceCase, previous: ReportGiven | None, options: Read
 
 def _periods(tasks: Sequence[TaskCost], period: str, breakdown: Breakdown) -> dict[str, str | None]:
     """The period in which each task starts."""
-    starts = {task.task_id: next(filter(None, (event.timestamp for event in task.events)), None) for task in tasks}
-    return {task_id: period_of(day_of(start, breakdown.zone), period) for task_id, start in starts.items()}
+    zone = breakdown.period.zone
+    return {task.task_id: period_of(day_of(start_of(task.events), zone), period) for task in tasks}

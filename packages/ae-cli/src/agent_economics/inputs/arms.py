@@ -14,8 +14,8 @@ from ae_adapters.tracing.exports import read_rates
 from ae_frontier.from_results.partners import paired_only, unpaired_problem, without_partner
 from ae_kernel import EvidenceError
 from ae_kernel.errors import Gather
-from ae_kernel.evidence.records import RateCard
-from ae_kernel.evidence.validation import conform_rates
+from ae_kernel.evidence.records import Answers, RateCard
+from ae_kernel.evidence.validation import conform, conform_rates
 from ae_kernel.phrases import listed, quoted
 from agent_economics.inputs.kinds import kind_of
 
@@ -88,11 +88,20 @@ def own_terms(arms: Mapping[str, ArmResults], given: Mapping[str, float | None])
     return _agreed(stated, "--assume or --human-hourly-cost-usd")
 
 
+def own_answers(arms: Mapping[str, ArmResults]) -> Answers | None:
+    """The answers of the runs' policies, if all have some and agree on the time by hand. They cost a handover."""
+    policies = [own.settings.get("policy") for own in arms.values()]
+    stated = [policy.get("answers") if isinstance(policy, dict) else None for policy in policies]
+    answers = [Gather()(conform, own, Answers, "answers") for own in stated]
+    return answers[0] if len({own and own.minutes_by_hand for own in answers}) == 1 else None
+
+
 def own_setting(arms: Mapping[str, ArmResults], part: str) -> dict[str, Any]:
     """The `policy` or the `baseline` that all runs have. Raises `EvidenceError` if they lack it or differ."""
     documents = [own.settings.get(part) for own in arms.values()]
+    left_out = ("sampling", "name") if part == "policy" else ()
     alike = [
-        {key: value for key, value in document.items() if key != "sampling"}
+        {key: value for key, value in document.items() if key not in left_out}
         for document in documents
         if isinstance(document, dict)
     ]

@@ -6,16 +6,23 @@ from datetime import UTC, date, datetime, tzinfo
 from msgspec import Struct
 
 from ae_adapters.breakdowns.periods import PERIODS
+from ae_kernel.evidence.period import Period
 from agent_economics.errors import UsageError
 from agent_economics.inputs.reading import names
 
+Day = str | date | None
+
 
 class Breakdown(Struct, frozen=True, kw_only=True):
-    """What to group by, and the zone in which days begin."""
+    """What to group by, the days that count, and the zone in which they begin."""
 
     names: tuple[str, ...]
-    timezone: str
-    zone: tzinfo
+    period: Period
+
+    @property
+    def timezone(self) -> str:
+        """The zone's name."""
+        return str(self.period.zone)
 
     @property
     def attributes(self) -> tuple[str, ...]:
@@ -23,21 +30,18 @@ class Breakdown(Struct, frozen=True, kw_only=True):
         return tuple(name for name in self.names if name not in PERIODS)
 
 
-def breakdown_of(by: str | Iterable[str] | None, timezone: str | None) -> Breakdown:
-    """Raises `UsageError` for an unknown zone."""
+def breakdown_of(
+    by: str | Iterable[str] | None, timezone: str | None, since: Day = None, until: Day = None
+) -> Breakdown:
+    """Raises `UsageError` for an unknown zone, for what is no date, and if the last day comes before the first."""
     wanted = tuple(dict.fromkeys(name.strip() for name in names(by)))
-    return Breakdown(names=wanted, timezone=timezone or "UTC", zone=_zone(timezone))
-
-
-def days_between(since: str | date | None, until: str | date | None) -> tuple[date | None, date | None]:
-    """The first and the last day. Raises `UsageError` for what is no date, and if the last comes before the first."""
     first, last = _day(since, "--since"), _day(until, "--until")
     if first and last and first > last:
         raise UsageError(f"--since {first} is after --until {last}. Swap them.")
-    return first, last
+    return Breakdown(names=wanted, period=Period(since=first, until=last, zone=_zone(timezone)))
 
 
-def _day(given: str | date | None, flag: str) -> date | None:
+def _day(given: Day, flag: str) -> date | None:
     if isinstance(given, datetime):
         return given.date()
     if given is None or isinstance(given, date):

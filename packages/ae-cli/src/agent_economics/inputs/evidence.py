@@ -23,6 +23,7 @@ from ae_adapters.system.memory import MemoryFile, Readable
 from ae_adapters.tracing.readers import reader_of
 from ae_kernel import EvidenceBundle
 from ae_kernel.errors import Gather
+from ae_kernel.evidence.period import Period
 from agent_economics.errors import UsageError
 from agent_economics.inputs.expecting import EVIDENCE, expecting
 from agent_economics.inputs.files import PathName, Settings, Table, paths_among, settings_of, table_of
@@ -49,7 +50,13 @@ class EvidenceArguments(Reading, total=False):
 class EvidenceInput:
     """Checks the arguments, and reads nothing until `load`. Raises `UsageError` if no evidence is named, or two."""
 
-    def __init__(self, path: Whole | None, arguments: EvidenceArguments, attributes: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        path: Whole | None,
+        arguments: EvidenceArguments,
+        attributes: Iterable[str] = (),
+        period: Period = EvidenceBundle.period,
+    ) -> None:
         rest = arguments.copy()
         bundle = rest.pop("bundle", None)
         self.assume = assumptions(rest.pop("assume", None))
@@ -62,7 +69,7 @@ class EvidenceInput:
             "policy": rest.pop("policy", None),
         }
         self.parts = {part: _as_path(given) for part, given in parts.items() if given is not None}
-        self.options = replace(read_options(cast(Reading, rest)), attributes=tuple(attributes))
+        self.options = replace(read_options(cast(Reading, rest)), attributes=tuple(attributes), period=period)
         if path is not None and bundle is not None:
             raise UsageError("give the evidence once, as INPUT or as --bundle.")
         self.whole = _as_path(bundle if path is None else path)
@@ -86,7 +93,9 @@ class EvidenceInput:
 
     def load(self) -> EvidenceBundle:
         """The evidence, with the assumptions and the accepted doubts. Raises `EvidenceError` with every problem found."""
-        is_whole = isinstance(self.whole, EvidenceBundle) and not self.parts
+        is_whole = (
+            isinstance(self.whole, EvidenceBundle) and not self.parts and self.whole.period == self.options.period
+        )
         is_ready = is_whole and set(self.options.attributes) <= self.whole.attributes.keys()
         bundle: EvidenceBundle = self.whole if is_ready else self._read()
         bundle = bundle.accepting(*self.accept)

@@ -91,6 +91,7 @@ def outlined(
         policy=with_assumptions(policy, assume, "--assume") if assume else policy,
         places=Places(**{part: getattr(files, part).name for part in SETTINGS}),
         provenance=provenance_of(traces, options),
+        period=options.period,
         event_places=traces.places,
         outcome_places=outcomes.places
         if isinstance(outcomes, ParquetTable)
@@ -106,6 +107,9 @@ def outlined(
         for result in steps.map(partial(cost_range, terms), rows.ranges, 75):
             whole.add(result)
     problems = _problems(whole.problems, repeated)
+    if identities and terms.period.is_bounded:
+        in_period = whole.ids("task_id") or set()
+        identities = tuple(identity for identity in identities if identity.task_id in in_period)
     if identities and not problems:
         problems += identity_problems(identities, whole.ids("task_id") or (), "task-manifest.json")
     if problems:
@@ -126,6 +130,7 @@ def outlined(
         baseline=terms.baseline,
         policy=terms.policy,
         places=terms.places,
+        period=terms.period,
         task_manifest=identities,
         attributes=attributes_of({}, [], labels, options, traces.name),
         provenance=provenance,

@@ -14,6 +14,7 @@ from ae_kernel.costed import Costed, cost
 from ae_kernel.evidence.bundle import Places, bundle_from_tables
 from ae_kernel.evidence.digest import task_hash
 from ae_kernel.evidence.join import repeats
+from ae_kernel.evidence.period import Period
 from ae_kernel.evidence.records import Provenance
 from ae_kernel.evidence.tables import Origin, OutcomeTable
 from ae_kernel.outline import Outlines, outlines_of
@@ -32,6 +33,7 @@ class Terms(Struct, frozen=True, kw_only=True):
     provenance: Provenance
     event_places: RowPlaces
     outcome_places: RowPlaces
+    period: Period
 
 
 class Range(Struct, frozen=True, kw_only=True):
@@ -73,6 +75,7 @@ def cost_range(terms: Terms, rows: Range) -> RangeResult:
             task_manifest=(),
             provenance=terms.provenance,
             places=terms.places,
+            period=terms.period,
         )
     except EvidenceError as error:
         return RangeResult(problems=error.problems[:MOST_PROBLEMS])

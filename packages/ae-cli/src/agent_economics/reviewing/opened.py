@@ -62,7 +62,9 @@ class Opened:
         self._columns: list[str] = []
         if isinstance(self.outcomes, Path) and not self.outcomes.is_fifo():  # a pipe can be read only once
             self._columns = Gather()(own_column_names, self.outcomes, given.options) or []
-        self._input = EvidenceInput(path, terms.arguments, self._segments_by(by).attributes)
+        self._input = EvidenceInput(
+            path, terms.arguments, self._segments_by(by).attributes, terms.question.breakdown.period
+        )
         try:
             with within_means():
                 self._plain = self._judged()
@@ -140,7 +142,12 @@ class Opened:
 
     def _asked(self) -> AssuranceCase:
         assert self.bundle is not None
-        case = with_segments(self._plain, self.bundle, self._segments_by(self.by), self.terms.checks)
+        case = with_segments(
+            self._plain,
+            self.bundle,
+            replace(self.terms.question, breakdown=self._segments_by(self.by)),
+            self.terms.checks,
+        )
         return with_change(case, self.terms.question.previous, self._input.options)
 
     def _traces(self) -> tuple[Traces, RateCard | None]:

@@ -11,7 +11,9 @@ OF_THE_SOURCE = ("warnings", "label_sources")
 """What depends on the files that were read, and not only on the evidence in them."""
 CODE = ("contract", "decision_contract_digest", "enabled_checks")
 KINDS = {
-    **dict.fromkeys(("decision", "selected_arm", "assurance_decision", "confirmed", "eligible"), "decision"),
+    **dict.fromkeys(
+        ("decision", "selected_arm", "assurance_decision", "worst_decision", "confirmed", "eligible"), "decision"
+    ),
     **dict.fromkeys(("evidence_digest", "plan_digest", "task_manifest_digest"), "evidence"),
     **dict.fromkeys(CODE, "check code"),
     "message": "sentence",
@@ -26,8 +28,11 @@ ADDED = (
     "period",
     "segments[].saving",
     "change.segments",
+    "change.labels_set_aside",
     "sampling.unseen_incident_loss_usd",
     "segments[].sampling.unseen_incident_loss_usd",
+    "sampling.settled_gates",
+    "segments[].sampling.settled_gates",
 )
 """The only places that a report of another revision may lack. List a new key here, or stored reports stop verifying."""
 ADDED_AS_EMPTY = ("accepted", "plan_pinned", "dropped_arms", "paired_by", "unpaired_tasks", "unpaired_task_ids")

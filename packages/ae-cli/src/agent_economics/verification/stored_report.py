@@ -69,11 +69,20 @@ class StoredReport:
         return any(problem.get("where") in pins.FLAGS for problem in self.rows("problems"))
 
     @property
-    def segmented_by(self) -> tuple[list[str], str | None]:
-        """The names and the time zone by which it has segments."""
-        flags = objects_in([self.content.get("segmented_by")]) or [{}]
-        names, timezone = flags[0].get("names"), flags[0].get("timezone")
-        return list(map(str, names)) if isinstance(names, list) else [], None if timezone is None else str(timezone)
+    def segment_names(self) -> list[str]:
+        """The names by which it has segments."""
+        names = self._part("segmented_by").get("names")
+        return list(map(str, names)) if isinstance(names, list) else []
+
+    @property
+    def gates_segments(self) -> bool:
+        """Whether it was made with `--gate-segments`."""
+        return "worst_decision" in self._part("segmented_by")
+
+    def of_period(self, key: str) -> str | None:
+        """Its `since`, `until` or `timezone`."""
+        value = (self._part("segmented_by") | self._part("period")).get(key)
+        return None if value is None else str(value)
 
     @property
     def dropped_arms(self) -> list[str]:
@@ -90,6 +99,10 @@ class StoredReport:
     def rows(self, key: str) -> list[Json]:
         """The objects in the list under this key."""
         return objects_in(self.content.get(key))
+
+    def _part(self, key: str) -> Json:
+        part = self.content.get(key)
+        return part if isinstance(part, dict) else {}
 
     def _read(self, file: Readable, options: ReadOptions, unwrap: Callable[[object], object]) -> Json:
         if isinstance(file, Path) and os.path.isdir(file):  # noqa: PTH112 (the method raises for a closed folder)

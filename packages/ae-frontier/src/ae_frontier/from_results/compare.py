@@ -19,11 +19,11 @@ from ae_frontier.stats.net import USUAL_MARGIN
 from ae_kernel import Baseline, EvidenceError, Policy, ToolRate
 from ae_kernel.costed import cost
 from ae_kernel.costing.costs import CostBasis, unrounded_cost_usd
-from ae_kernel.costing.notes import HowToAssume
+from ae_kernel.costing.notes import HANDOVER_MINUTES, HowToAssume
 from ae_kernel.doubting.price_signs import PriceSigns
 from ae_kernel.errors import varied_first
 from ae_kernel.evidence.bundle import Places
-from ae_kernel.evidence.records import RateCard
+from ae_kernel.evidence.records import Answers, RateCard
 
 COMPONENTS = {"human_minutes": "people", "remediation_cost_usd": "remediation", "incident_loss_usd": "incidents"}
 _BY_FLAG_ONLY = HowToAssume(in_policy=False)  # a comparison has no policy
@@ -39,6 +39,7 @@ class Question(Struct, frozen=True, kw_only=True):
     rates: RateCard = {}
     human_hourly_cost_usd: float | None = None
     assume: Mapping[str, float | None] = {}
+    answers: Answers | None = None
     notes: tuple[str, ...] = ()
     """Warnings about these settings."""
 
@@ -66,7 +67,9 @@ def explore(
         gaps = arms[arm].gaps if noted.has_unknowns else []  # the source says best why it lacks a cost
         problems += in_arm(arm, [*gaps, *noted.problems(_BY_FLAG_ONLY, with_gaps=not gaps)])
         assumptions += [
-            ArmAssumption(arm_id=arm, **asdict(a)) for a in noted.assumptions(bundle.policy) if a.field in stated
+            ArmAssumption(arm_id=arm, **asdict(a))
+            for a in noted.assumptions(bundle.policy)
+            if a.field in (*stated, HANDOVER_MINUTES)
         ]
         told = set(map(str, gaps))  # as problems
         signs = PriceSigns(bundle, costed)
@@ -125,4 +128,5 @@ def _policy(question: Question, counted: list[str], stated: Mapping[str, float])
     """A policy that only costs tasks. No gate reads its limits, and what is not counted is filled with 0."""
     unused = dict.fromkeys({"business_value_usd", "calls", *COMPONENTS}.difference(counted), 0.0)
     limits = {field.name: 0 for field in fields(Policy) if field.required}
-    return {**limits, "human_hourly_cost_usd": question.human_hourly_cost_usd or 0, "assume": unused | dict(stated)}
+    hourly_usd = question.human_hourly_cost_usd or 0
+    return {**limits, "human_hourly_cost_usd": hourly_usd, "assume": unused | dict(stated), "answers": question.answers}

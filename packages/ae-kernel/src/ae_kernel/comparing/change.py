@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from ae_kernel.case import AssuranceCase
-from ae_kernel.comparing.records import Change, Mover
+from ae_kernel.comparing.records import Change, Mover, Segment, SegmentChange
 from ae_kernel.contracts.checks import Decision
 from ae_kernel.costing.costs import COST_PARTS
 from ae_kernel.costing.metrics import Metrics
@@ -15,27 +15,51 @@ from ae_kernel.numeric.rounding import difference, rounded
 
 Figures = Mapping[str, float | None]
 _NEEDED = ("attempts", "acceptable_rate", "total_value_usd", *COST_PARTS)
+_WITHOUT_LABELS = (
+    "attempts",
+    "distinct_inputs",
+    "model_cost_usd",
+    "tool_cost_usd",
+    "baseline_net_value_per_attempt_usd",
+)
 
 
 class _Manifest(Struct):
     decision_contract_digest: str | None
 
 
-class Previous(Struct, kw_only=True):
-    """What is read of an earlier JSON report."""
+class _Sample(Struct):
+    labelled: int
+    unused_labels: int
+
+
+class _Earlier(Struct, kw_only=True):
+    """The whole of an earlier report, or one of its segments."""
 
     decision: Decision
-    metrics: dict[str, float | None]
+    metrics: dict[str, float | None] | None
+    sampling: _Sample | None = None
+
+
+class _EarlierSegment(_Earlier, kw_only=True):
+    key: dict[str, str | None]
+
+
+class Previous(_Earlier, kw_only=True):
+    """What is read of an earlier JSON report."""
+
     policy: dict[str, Any] | None
     baseline: dict[str, Any] | None
     manifest: _Manifest
+    segments: list[_EarlierSegment] = []
 
 
 def change_since(previous: Previous, case: AssuranceCase) -> Change:
     """How the case differs. Settings that either side could not read are not compared."""
-    now: Figures = msgspec.structs.asdict(case.metrics) if case.metrics else {}
+    before, now = _comparable(previous, case)
+    policy_keys = _changed_keys("policy", previous.policy, msgspec.to_builtins(case.policy))
     keys = {
-        "policy": list(_changed_keys("policy", previous.policy, msgspec.to_builtins(case.policy))),
+        "policy": [key for key in policy_keys if key != "policy.name"],
         "baseline": list(_changed_keys("baseline", previous.baseline, msgspec.to_builtins(case.baseline))),
     }
     settings = [name for name, changed in keys.items() if changed]
@@ -44,11 +68,57 @@ def change_since(previous: Previous, case: AssuranceCase) -> Change:
         settings.append("checks")
     return Change(
         previous_decision=previous.decision,
-        metrics={name: _less(now.get(name), previous.metrics.get(name)) for name in Metrics.__struct_fields__},
+        metrics=_differences(before, now),
         settings_changed=tuple(settings),
         changed_keys=(*keys["policy"], *keys["baseline"]),
-        movers=_movers(previous.metrics, now),
+        movers=_movers(before, now),
+        labels_set_aside=_sets_labels_aside(previous, case),
+        segments=_segment_changes(previous, case) if case.segmentation else msgspec.UNSET,
     )
+
+
+def _comparable(earlier: _Earlier | None, later: AssuranceCase | Segment | None) -> tuple[Figures, Figures]:
+    """The figures of both, as far as a difference between them says something about the agent."""
+    if earlier is None or later is None or later.metrics is None:
+        return {}, {}
+    now = msgspec.structs.asdict(later.metrics)
+    if _sets_labels_aside(earlier, later):
+        now = {name: now[name] for name in _WITHOUT_LABELS}
+    return earlier.metrics or {}, now
+
+
+def _sets_labels_aside(earlier: _Earlier, later: AssuranceCase | Segment) -> bool:
+    """New tasks cut a sample short until they are labelled, and its estimates then move by chance."""
+    samples = [sample for sample in (earlier.sampling, later.sampling) if sample is not None]
+    if len(samples) < 2 or samples[0].labelled == samples[1].labelled:
+        return False
+    return min(samples, key=lambda sample: sample.labelled).unused_labels > 0
+
+
+def _segment_changes(previous: Previous, case: AssuranceCase) -> tuple[SegmentChange, ...]:
+    names = set(case.segmentation.names if case.segmentation else ())
+    earlier = {frozenset(segment.key.items()): segment for segment in previous.segments if set(segment.key) == names}
+    weighed = []
+    for segment in case.segments:
+        before = earlier.pop(frozenset(segment.key.items()), None)
+        metrics = _differences(*_comparable(before, segment))
+        change = SegmentChange(
+            key=segment.key,
+            previous_decision=before.decision if before else None,
+            decision=segment.decision,
+            metrics=metrics,
+        )
+        weighed.append((abs(metrics["expected_net_value_per_attempt_usd"] or 0) * len(segment.task_ids), change))
+    weighed.sort(key=lambda pair: -pair[0])
+    gone = (
+        SegmentChange(key=segment.key, previous_decision=segment.decision, decision=None, metrics=_differences({}, {}))
+        for segment in earlier.values()
+    )
+    return (*(change for _, change in weighed), *gone)
+
+
+def _differences(before: Figures, now: Figures) -> dict[str, float | None]:
+    return {name: _less(now.get(name), before.get(name)) for name in Metrics.__struct_fields__}
 
 
 def _less(now: float | None, before: float | None) -> float | None:

@@ -1,10 +1,11 @@
 """What a case holds of its segments, and of an earlier decision."""
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from ae_kernel.contracts.checks import Decision
 from ae_kernel.costing.metrics import Metrics
 from ae_kernel.sampling.standing import Standing
+from ae_kernel.saving import Saving
 
 
 class Segment(Struct, frozen=True, kw_only=True):
@@ -21,6 +22,8 @@ class Segment(Struct, frozen=True, kw_only=True):
     """Whether it has so few tasks that its decision says little."""
     sampling: Standing | None = None
     """Its confidence is its own, and does not hold for all segments at once."""
+    pending_tasks: int = 0
+    saving: Saving | None = None
 
 
 class Segmentation(Struct, frozen=True, kw_only=True):
@@ -29,6 +32,8 @@ class Segmentation(Struct, frozen=True, kw_only=True):
     names: tuple[str, ...]
     timezone: str
     segments: tuple[Segment, ...]
+    gated: bool = False
+    """Whether the worst segment gives the exit code."""
 
 
 class Mover(Struct, frozen=True, kw_only=True):
@@ -43,6 +48,15 @@ class Mover(Struct, frozen=True, kw_only=True):
     """What it adds to the net value of an attempt. The effects add up to the whole change."""
 
 
+class SegmentChange(Struct, frozen=True, kw_only=True):
+    """How one segment differs. A decision is `None` if that report lacks the segment."""
+
+    key: dict[str, str | None]
+    previous_decision: Decision | None
+    decision: Decision | None
+    metrics: dict[str, float | None]
+
+
 class Change(Struct, frozen=True, kw_only=True):
     """How a decision differs from an earlier one."""
 
@@ -55,3 +69,7 @@ class Change(Struct, frozen=True, kw_only=True):
     """Such as `policy.min_acceptable_rate`."""
     movers: tuple[Mover, ...]
     """The largest effect first."""
+    labels_set_aside: bool
+    """Whether the shorter of two samples has labels that do not count yet. What rests on labels is then not compared."""
+    segments: tuple[SegmentChange, ...] | UnsetType = UNSET
+    """With `--by`. The segment whose saving moved most at today's volume is first."""

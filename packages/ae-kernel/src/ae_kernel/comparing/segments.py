@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from ae_kernel.builtin.defaults import chosen_checks
 from ae_kernel.case import AssuranceCase
-from ae_kernel.checking import checked, view_of
+from ae_kernel.checking import view_of
 from ae_kernel.comparing.records import Segment
 from ae_kernel.contracts.checks import CheckMode, CheckSpec, CheckStatus, Decision
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.evidence.records import TaskIdentity
-from ae_kernel.sampling.standing import MORE_LABELS, standing_of
+from ae_kernel.verdict import OPEN_CODES, Verdict
 
 BEST_FIRST = (Decision.SCALE, Decision.INCOMPLETE, Decision.ASSIST, Decision.STOP)
 FEW_TASKS = 20
@@ -54,16 +54,15 @@ def _decided(
 ) -> Segment:
     assert whole.policy is not None
     doubted = {doubt.code for doubt in whole.doubts}
-    shared_problems = tuple(problem for problem in whole.problems if problem.code not in (MORE_LABELS, *doubted))
+    shared_problems = tuple(problem for problem in whole.problems if problem.code not in (*OPEN_CODES, *doubted))
     own_identities = tuple(identities[task.task_id] for task in tasks) if identities else ()
     case = replace(whole, problems=shared_problems, identities=own_identities)
     view = view_of(case, tuple(chain.from_iterable([task.events for task in tasks])), tasks)
-    case = checked(case, view, gates)
+    case = Verdict(case, view, gates).case("")
 
     is_withheld = case.decision is Decision.SCALE and not doubted.issubset(whole.accepted)
     failures = [result for result in case.results if result.status is CheckStatus.FAIL]
     failures.sort(key=lambda result: result.on_failure is not Decision.STOP)
-    is_decided = bool(failures) or not case.undecided
     return Segment(
         key=key,
         task_ids=tuple(task.task_id for task in tasks),
@@ -71,10 +70,13 @@ def _decided(
         metrics=case.metrics,
         breaches=tuple(result.message for result in failures),
         small=view.metrics.distinct_inputs < max(FEW_TASKS, whole.policy.min_tasks or 0),
-        sampling=standing_of(view.sample, view.policy, view.metrics, is_decided) if view.sample else None,
+        sampling=case.sampling if view.sample else None,
+        pending_tasks=case.pending.tasks if case.pending else 0,
+        saving=case.saving,
     )
 
 
-def _worst_first(segment: Segment) -> tuple[int, int, list[tuple[bool, str]]]:
+def _worst_first(segment: Segment) -> tuple[int, float, int, list[tuple[bool, str]]]:
     values = [(value is None, value or "") for value in segment.key.values()]
-    return -BEST_FIRST.index(segment.decision), -len(segment.task_ids), values
+    saving_usd = segment.saving.total_usd if segment.saving else 0.0
+    return -BEST_FIRST.index(segment.decision), saving_usd, -len(segment.task_ids), values

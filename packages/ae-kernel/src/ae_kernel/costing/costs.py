@@ -50,6 +50,11 @@ class TaskCost(Struct, frozen=True, gc=False):
     assumed: tuple[str, ...] = ()
     """The numbers of the outcome that an assumption filled, with `HANDOVER_MINUTES` for the time of a handover."""
 
+    @property
+    def has_ended(self) -> bool:
+        """Whether it has a label, and is not pending."""
+        return self.acceptable is not None and self.disposition != "pending"
+
 
 COST_PARTS = ("model_cost_usd", "tool_cost_usd", "human_cost_usd", "remediation_cost_usd", "incident_loss_usd")
 
@@ -259,3 +264,8 @@ def unrounded_cost_usd(task: TaskCost) -> float:
             task.incident_loss_usd,
         )
     )
+
+
+def retotalled(task: TaskCost) -> TaskCost:
+    """The task, with the effective cost of its parts as they now are."""
+    return replace(task, effective_cost_usd=rounded(unrounded_cost_usd(task)))

@@ -12,6 +12,7 @@ from ae_kernel.errors import EvidenceError, Gather, Problem
 from ae_kernel.evidence import join
 from ae_kernel.evidence.digest import root_digest, task_hash
 from ae_kernel.evidence.frozen import FrozenMap, ReadOnly
+from ae_kernel.evidence.period import Period
 from ae_kernel.evidence.records import (
     Baseline,
     Outcome,
@@ -62,6 +63,8 @@ class EvidenceBundle(ReadOnly):
     attributes: Mapping[str, Mapping[str, str]]
     """Each task's value, by the attribute's name and then the task's ID. They are outside the digest."""
     provenance: Provenance
+    period: Period = Period()
+    """The bundle holds only the tasks that began in it."""
     places: Places
     event_rows: Rows
     outcome_rows: Rows
@@ -159,10 +162,13 @@ def bundle_from_tables(
     provenance: Provenance,
     places: Places,
     attributes: Mapping[str, Mapping[str, str]] | None = None,
+    period: Period = EvidenceBundle.period,
 ) -> EvidenceBundle:
     """`make_evidence_bundle` for a reader that filled the tables itself."""
     traced = events.by_task
-    gather = Gather(join.join_problems(events, outcomes, join.asks_for_sampling(policy)))
+    gather = Gather()
+    left_out = gather(period.left_out, traced, events.origin.name) or set()
+    gather.problems += join.join_problems(events, outcomes, join.asks_for_sampling(policy), left_out)
     rate_card = gather(conform_rates, rates, places.rates)
     reference = gather(conform, baseline, Baseline, places.baseline)
     limits = gather(normal_policy, policy, places.policy)
@@ -172,8 +178,13 @@ def bundle_from_tables(
     if gather.problems or reference is None or edges is None:
         raise EvidenceError(gather.problems)
     warnings = tuple(map(printable, provenance.warnings))
+    tasks = join.assemble(traced, outcomes, edges)
+    if left_out:
+        tasks = tuple(task for task in tasks if task.task_id not in left_out)
+        identities = tuple(identity for identity in identities if identity.task_id not in left_out)
     return _sealed(
-        tasks=join.assemble(traced, outcomes, edges),
+        tasks=tasks,
+        period=period,
         rates=rate_card,
         baseline=replace(reference, name=normal_id(reference.name)),
         policy=limits,

@@ -1,7 +1,7 @@
 """Join events, outcomes, edges and identities into tasks. Nothing is dropped: what does not fit is refused."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -24,9 +24,11 @@ def asks_for_sampling(policy: object) -> bool:
     return terms is not None
 
 
-def join_problems(events: EventTable, outcomes: OutcomeTable, is_sample: bool) -> list[Problem]:
-    """All that is wrong with the two tables, alone and together."""
-    problems = events.problems + outcomes.problems + unlabelled_problems(outcomes, is_sample)
+def join_problems(
+    events: EventTable, outcomes: OutcomeTable, is_sample: bool, left_out: Set[str] = frozenset()
+) -> list[Problem]:
+    """All that is wrong with the two tables, alone and together. The tasks that are `left_out` need no label."""
+    problems = events.problems + outcomes.problems + unlabelled_problems(outcomes, is_sample, left_out)
     labelled = [row.task_id for row in outcomes.rows]
     if len(events.event_ids) < len(events.rows):
         problems += repeats([row.event_id for row in events.rows], events.origin, "event")
@@ -39,15 +41,16 @@ def join_problems(events: EventTable, outcomes: OutcomeTable, is_sample: bool) -
                 code="empty-input", where=events.origin.name, problem="there is no task", fix="Export at least one run."
             )
         )
-    unmatched = _unmatched(events, outcomes, set(events.by_task), set(labelled))
+    unmatched = _unmatched(events, outcomes, set(events.by_task) - left_out, set(labelled) - left_out)
     return problems + [problem for problem in unmatched if not (is_sample and problem.code == "task-without-outcome")]
 
 
-def unlabelled_problems(outcomes: OutcomeTable, is_sample: bool) -> list[Problem]:
+def unlabelled_problems(outcomes: OutcomeTable, is_sample: bool, left_out: Set[str] = frozenset()) -> list[Problem]:
     """One problem for all the tasks without a label, if there are any and all need one."""
     if is_sample:
         return []
     blank = [position for position in outcomes.unlabelled if (position, "acceptable") not in outcomes.refused_cells]
+    blank = [position for position in blank if outcomes.rows[position].task_id not in left_out]
     if not blank:
         return []
     task_ids = [outcomes.rows[position].task_id for position in blank]

@@ -24,7 +24,7 @@ def tasks_behind(case: AssuranceCase, item: CheckResult | Finding) -> list[TaskC
         return [by_id[task_id] for task_id in named if task_id in by_id]
     if not isinstance(item, CheckResult) or item.status is not CheckStatus.FAIL or not (pull := _pull(case, item)):
         return []
-    labelled = (task for task in case.tasks if task.acceptable is not None or item.check_id in _BY_TRACES)
+    labelled = (task for task in case.tasks if task.has_ended or item.check_id in _BY_TRACES)
     return sorted((task for task in labelled if pull(task) > 0), key=lambda task: -pull(task))
 
 

@@ -11,14 +11,15 @@ from msgspec.structs import replace
 
 from ae_kernel.builtin.defaults import chosen_checks
 from ae_kernel.case import AssuranceCase
-from ae_kernel.checking import checked, view_of
+from ae_kernel.checking import view_of
 from ae_kernel.contracts.checks import CheckMode, CheckResult, CheckSpec, CheckStatus, Decision
-from ae_kernel.costing.costs import TaskCost, unrounded_cost_usd
+from ae_kernel.costing.costs import TaskCost, retotalled
 from ae_kernel.costing.metrics import lowest_trials
 from ae_kernel.errors import ContractError
 from ae_kernel.explaining.drivers import distance_of, limit_of, tasks_behind
 from ae_kernel.explaining.explanation import Explanation, Sensitivity, Shortfall
 from ae_kernel.numeric.rounding import rounded
+from ae_kernel.verdict import Verdict
 
 _LEAST, _MOST = 1e-9, 1e15
 _UP = Context(prec=6, rounding=ROUND_CEILING)
@@ -44,6 +45,8 @@ class _Trial:
         self._case, self._gates, self._tasks = case, gates, case.tasks
         self._view = view_of(case, tuple(chain.from_iterable([task.events for task in case.tasks])), case.tasks)
         self._counted = self._view.sample.drawn if self._view.sample else case.tasks
+        if case.sampling and case.sampling.settled_gates:
+            self._counted = tuple(task for task in case.tasks if task.acceptable is not None)
 
     def labels_to_flip(self) -> int | None:
         firsts = lowest_trials(self._case.identities)  # among equals these hurt most, since exact bounds count them
@@ -74,7 +77,7 @@ class _Trial:
         return None if rise is None else rounded(1 + rise)
 
     def _fails_after_incident(self, task: TaskCost, loss_usd: float) -> bool:
-        return self._fails_with([_retotalled(replace(task, incident_loss_usd=task.incident_loss_usd + loss_usd))])
+        return self._fails_with([retotalled(replace(task, incident_loss_usd=task.incident_loss_usd + loss_usd))])
 
     def _fails_with(self, changed: Sequence[TaskCost]) -> bool:
         by_id = {task.task_id: task for task in changed}
@@ -85,7 +88,7 @@ class _Trial:
         if view.sample and max(view.sample.outcome_costs_usd, default=0) > view.sample.terms.max_outcome_cost_usd:
             return True
         try:
-            return checked(self._case, view, self._gates).decision is not Decision.SCALE
+            return Verdict(self._case, view, self._gates).decision is not Decision.SCALE
         except ContractError:  # a gate that cannot judge these tasks would give INCOMPLETE, which loses the SCALE too
             return True
 
@@ -104,11 +107,7 @@ def _least(fails: Callable[[float], bool], most: float) -> float | None:
 
 def _repriced(task: TaskCost, factor: float) -> TaskCost:
     model, tools = task.model_cost_usd * factor, task.tool_cost_usd * factor
-    return _retotalled(replace(task, model_cost_usd=model, tool_cost_usd=tools, trace_cost_usd=rounded(model + tools)))
-
-
-def _retotalled(task: TaskCost) -> TaskCost:
-    return replace(task, effective_cost_usd=rounded(unrounded_cost_usd(task)))
+    return retotalled(replace(task, model_cost_usd=model, tool_cost_usd=tools, trace_cost_usd=rounded(model + tools)))
 
 
 def _shortfalls(case: AssuranceCase) -> tuple[Shortfall, ...]:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from decimal import Context, Decimal
 from functools import reduce
+from itertools import accumulate
 
 from msgspec.structs import replace
 
@@ -17,12 +18,22 @@ _ARITHMETIC = Context(prec=12, traps=[])  # unlike the C library's powers, these
 
 
 def more_labels(sample: Sample, policy: Policy, metrics: Metrics) -> int:
-    """From 1 to all that remain. The labels decide as soon as one gate fails, or all pass."""
-    undecided = [claim for claim in _claims(sample, policy, metrics) if claim.holds() is None]
+    """From 1 to all that are lacking. The labels decide as soon as one gate fails, or all pass."""
+    expected = _with_gaps_closed(sample)
+    pairs = zip(_claims(sample, policy, metrics), _claims(expected, policy, metrics), strict=True)
+    undecided = [like for claim, like in pairs if claim.holds() is None]
     to_pass = [_labels_until(claim, sample, passing=True) for claim in undecided]
     to_fail = [_labels_until(claim, sample, passing=False) for claim in undecided]
     labels = min([max([*to_pass, _last_that_could_exceed(sample, policy)]), *to_fail])
-    return max(labels - len(sample.drawn), 1)
+    return max(sum(task.acceptable is None for task in sample.tasks[:labels]), 1)
+
+
+def _with_gaps_closed(sample: Sample) -> Sample:
+    """The labels of the longest start of the order that is half labelled. New tasks leave such gaps in a sample."""
+    surplus = accumulate(-1 if task.acceptable is None else 1 for task in sample.tasks)
+    end = max((place for place, ahead in enumerate(surplus, 1) if ahead >= 0), default=0)
+    start = sorted(sample.tasks[:end], key=lambda task: task.acceptable is None)
+    return Sample(sample.terms, [*start, *sample.tasks[end:]])
 
 
 def _claims(sample: Sample, policy: Policy, metrics: Metrics) -> list[Claim]:

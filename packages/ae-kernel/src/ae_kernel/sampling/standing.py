@@ -7,15 +7,16 @@ from msgspec import Struct
 
 from ae_kernel.contracts.checks import CheckResult
 from ae_kernel.costing.costs import TaskCost
-from ae_kernel.costing.metrics import Metrics
 from ae_kernel.errors import Problem
 from ae_kernel.evidence.bundle import EvidenceBundle
 from ae_kernel.evidence.join import about_tasks
 from ae_kernel.evidence.records import Policy, Sampling
+from ae_kernel.numeric.binomial import upper_bound
 from ae_kernel.numeric.figures import usd
+from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import counted, listed
-from ae_kernel.sampling.bounds import Bounds, bounds_of
-from ae_kernel.sampling.projection import more_labels
+from ae_kernel.sampling.bounds import Bounds
+from ae_kernel.sampling.completions import unused_labels
 from ae_kernel.sampling.sample import Sample, outcome_cost_usd
 
 MORE_LABELS = "more-labels-needed"
@@ -44,26 +45,43 @@ class Standing(Struct, frozen=True, kw_only=True):
     """Those after the first unlabelled task of the order. Someone chose them, so they do not count yet."""
     confidence: float
     more_labels: int
-    """A rough estimate of how many more will decide. It is 0 once they have."""
+    """A rough estimate of how many more must be given to decide. It is 0 once they have."""
     next_task_ids: tuple[str, ...]
     bounds: Bounds
     judge: JudgeAgreement | None
+    settled_gates: tuple[str, ...]
+    """Those that the unused labels decide, since no label of the other tasks could change them."""
+    unseen_incident_loss_usd: float | None
+    """The loss that would erase the margin, if it struck as often as an event can without being seen."""
 
 
-def standing_of(sample: Sample, policy: Policy, metrics: Metrics, is_decided: bool) -> Standing:
+def standing_of(sample: Sample, policy: Policy, bounds: Bounds, more_labels: int, settled: Sequence[str]) -> Standing:
     """The sample as a report tells it."""
-    unlabelled = [task.task_id for task in sample.tasks if task.acceptable is None]
-    more = 0 if is_decided or not unlabelled else min(more_labels(sample, policy, metrics), len(unlabelled))
+    unlabelled = (task.task_id for task in sample.tasks if task.acceptable is None)
     return Standing(
         tasks=len(sample.tasks),
         labelled=len(sample.drawn),
-        unused_labels=len(sample.tasks) - len(sample.drawn) - len(unlabelled),
+        unused_labels=unused_labels(sample),
         confidence=sample.terms.confidence,
-        more_labels=more,
-        next_task_ids=tuple(islice(unlabelled, min(max(more, _FEWEST_NAMED), _MOST_NAMED))),
-        bounds=bounds_of(sample, metrics),
+        more_labels=more_labels,
+        next_task_ids=tuple(islice(unlabelled, min(max(more_labels, _FEWEST_NAMED), _MOST_NAMED))),
+        bounds=bounds,
         judge=_agreement(sample),
+        settled_gates=tuple(settled),
+        unseen_incident_loss_usd=_unseen_incident_loss_usd(sample, policy, bounds),
     )
+
+
+def _unseen_incident_loss_usd(sample: Sample, policy: Policy, bounds: Bounds) -> float | None:
+    margin_usd = min(
+        bounds.expected_net_value_per_attempt_usd.lower - policy.min_expected_net_value_per_attempt_usd,
+        bounds.incremental_net_value_vs_baseline_usd.lower - policy.min_incremental_net_value_vs_baseline_usd,
+    )
+    if margin_usd <= 0 or sample.is_census:
+        return None
+    unlabelled_share = sum(task.acceptable is None for task in sample.tasks) / len(sample.tasks)
+    unseen_rate = upper_bound(0, len(sample.drawn), sample.alpha) if sample.drawn else 1.0
+    return rounded(margin_usd / min(unseen_rate, unlabelled_share))
 
 
 def more_labels_needed(standing: Standing, undecided: Sequence[CheckResult], where: str) -> Problem:
@@ -82,7 +100,7 @@ def ceiling_problems(bundle: EvidenceBundle, tasks: Sequence[TaskCost], terms: S
     costs_usd = {
         task.task_id: outcome_cost_usd(task) for task in tasks if task.effective_cost_usd > task.trace_cost_usd
     }
-    values_usd = {task.task_id: task.value_usd for task in tasks if task.value_usd}
+    values_usd = {task.task_id: worth_usd for task in tasks if (worth_usd := task.value_usd or task.open_value_usd)}
     values_usd |= {row.task_id: row.business_value_usd for row in bundle.outcomes if row.business_value_usd}
     for key, what, amounts_usd in (
         ("max_outcome_cost_usd", "cost of people, remediation and incidents", costs_usd),
@@ -93,7 +111,7 @@ def ceiling_problems(bundle: EvidenceBundle, tasks: Sequence[TaskCost], terms: S
         if above:
             highest = usd(max(amounts_usd.values()))
             problem = f"the {what} is up to {highest} for {{tasks}}, and {key} promises at most {usd(ceiling_usd)}"
-            fix = f"Raise {key} under sampling to the most that any task could come to, labelled or not."
+            fix = f"Raise it to the most that any task could come to, labelled or not: init --out FOLDER --limit {key}=NUMBER."
             yield about_tasks(above, bundle.places.policy, problem, fix, code="above-ceiling")
 
 

@@ -3,6 +3,7 @@
 from ae_kernel import AssuranceCase
 from ae_kernel.comparing.records import Change, Mover
 from ae_kernel.numeric.figures import apart, percent, usd
+from ae_render.decision.segment_wording import described
 
 TITLE = "Since the previous report"
 HEADER = ("What moved", "Before", "Now", "Effect on net value per attempt")
@@ -24,7 +25,7 @@ def opening_lines(case: AssuranceCase) -> list[str]:
         return []
     previous = case.change.previous_decision
     was = f"The previous decision was {'also ' * (previous is case.decision)}{previous}."
-    return [f"{was} {_what_moved(case.change)}", *_rules(case.change)]
+    return [f"{was} {_what_moved(case.change)}", *_segment_that_moved(case, case.change), *_rules(case.change)]
 
 
 def rows(change: Change) -> list[tuple[str, str, str, str]]:
@@ -44,6 +45,8 @@ def notes(case: AssuranceCase) -> list[str]:
 
 def _what_moved(change: Change) -> str:
     net_usd = change.metrics["expected_net_value_per_attempt_usd"]
+    if change.labels_set_aside:
+        return "Outcomes are not compared, because one of the two samples has labels that wait for those of new tasks."
     if net_usd is None:
         return "One of the two reports has no figures to compare."
     if not change.movers:
@@ -51,6 +54,29 @@ def _what_moved(change: Change) -> str:
     before, now = _figures(change.movers[0])
     net = f"{'rose' if net_usd > 0 else 'fell'} by {usd(abs(net_usd))}" if net_usd else "is the same"
     return f"Net value per attempt {net}. What moved most is {_MOVERS[change.movers[0].name]}, from {before} to {now}."
+
+
+def _segment_that_moved(case: AssuranceCase, change: Change) -> list[str]:
+    if not change.segments:
+        return []
+    if all(segment.previous_decision is None for segment in change.segments):
+        return [
+            "The previous report has none of these segments. To compare them, make both reports with the same --by."
+        ]
+    moved = change.segments[0]
+    net_usd, rate_change = (moved.metrics[name] for name in ("expected_net_value_per_attempt_usd", "acceptable_rate"))
+    now = next((segment.metrics for segment in case.segments if segment.key == moved.key), None)
+    if not net_usd or rate_change is None or now is None:
+        return []
+    before, after = apart(now.acceptable_rate - rate_change, now.acceptable_rate, percent)
+    rate = f"went from {before} to {after}" if rate_change else f"is still {after}"
+    decision = f"is still {moved.decision}"
+    if moved.previous_decision is not moved.decision:
+        decision = f"went from {moved.previous_decision} to {moved.decision}"
+    return [
+        f"The segment that moved most is that with {described(moved.key)}. Its acceptable rate {rate}, its net value "
+        f"per attempt moved by {_signed(net_usd)}, and its decision {decision}."
+    ]
 
 
 def _rules(change: Change) -> list[str]:

@@ -1,19 +1,25 @@
 """`renderer.json@1`: one decision, complete, for programs. The structs are the report's schema."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 from math import fsum
 
 from msgspec import UNSET, Struct, UnsetType
 
 from ae_kernel import AssuranceCase, Baseline, CheckStatus, Coverage, Decision, Policy, Problem
+from ae_kernel.case import Pending
 from ae_kernel.comparing.records import Change, Segment
+from ae_kernel.comparing.segments import worst_decision
 from ae_kernel.contracts.contract import Contract
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.costing.metrics import Metrics
 from ae_kernel.costing.notes import Assumption
+from ae_kernel.evidence.period import Period
+from ae_kernel.evidence.records import Disposition, LabelSource
 from ae_kernel.explaining.explanation import Sensitivity, Shortfall
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.sampling.standing import Standing
+from ae_kernel.saving import Saving
 from ae_render.decision import wording
 from ae_render.primitives.escaping import json_pieces
 from ae_render.revision import WORDING_REVISION
@@ -55,19 +61,30 @@ class FindingRow(Struct, gc=False):
 
 
 class TaskRow(Struct, gc=False):
-    """One task's outcome and cost. In a sample, an unlabelled task has no effective cost."""
+    """One task's outcome and cost. In a sample, an unlabelled task has no effective cost. A pending one has no label."""
 
     task_id: str
     acceptable: bool | None
     calls: int
     trace_cost_usd: float
     effective_cost_usd: float | None
+    disposition: Disposition | UnsetType = UNSET
 
 
 class SegmentedBy(Struct):
     """The flags that made the segments."""
 
     names: tuple[str, ...]
+    timezone: str
+    worst_decision: Decision | UnsetType = UNSET
+    """With `--gate-segments`: the decision that gives the exit code."""
+
+
+class PeriodRow(Struct):
+    """The flags that chose the tasks, and the zone in which days begin."""
+
+    since: date | None
+    until: date | None
     timezone: str
 
 
@@ -80,6 +97,7 @@ class SegmentRow(Struct, kw_only=True):
     small: bool
     metrics: Metrics | None
     breaches: tuple[str, ...]
+    saving: Saving | None
     sampling: Standing | UnsetType = UNSET
 
 
@@ -97,6 +115,7 @@ class DecisionReport(Struct, kw_only=True):
     accepted: tuple[str, ...]
     warnings: list[str]
     metrics: Metrics | dict[str, float | None]
+    saving: Saving | None
     baseline: Baseline | None
     policy: Policy | None
     checks: list[CheckRow]
@@ -104,6 +123,9 @@ class DecisionReport(Struct, kw_only=True):
     tasks: list[TaskRow]
     manifest: Manifest
     limits: tuple[str, ...]
+    label_sources: tuple[LabelSource, ...]
+    pending: Pending | UnsetType = UNSET
+    period: PeriodRow | UnsetType = UNSET
     sampling: Standing | UnsetType = UNSET
     segmented_by: SegmentedBy | UnsetType = UNSET
     segments: list[SegmentRow] | UnsetType = UNSET
@@ -132,6 +154,7 @@ def json_in_pieces(case: AssuranceCase) -> Iterator[str]:
         accepted=case.accepted,
         warnings=wording.all_warnings(case),
         metrics=case.metrics or _without_labels(case.tasks),
+        saving=case.saving,
         baseline=case.baseline,
         policy=case.policy,
         checks=[
@@ -142,11 +165,15 @@ def json_in_pieces(case: AssuranceCase) -> Iterator[str]:
         tasks=[],
         manifest=manifest_of(case),
         limits=wording.limits(case),
+        label_sources=case.label_sources,
+        pending=case.pending or UNSET,
         sampling=case.sampling or UNSET,
         change=case.change or UNSET,
     )
-    if case.segmentation:
-        report.segmented_by = SegmentedBy(case.segmentation.names, case.segmentation.timezone)
+    if case.period != Period():
+        report.period = PeriodRow(case.period.since, case.period.until, str(case.period.zone))
+    if split := case.segmentation:
+        report.segmented_by = SegmentedBy(split.names, split.timezone, worst_decision(case) if split.gated else UNSET)
         report.segments = list(map(_segment_row, case.segments))
     if case.explanation:
         report.sensitivity, report.shortfalls = case.explanation.sensitivity, case.explanation.shortfalls
@@ -162,13 +189,18 @@ def _segment_row(segment: Segment) -> SegmentRow:
         small=segment.small,
         metrics=segment.metrics,
         breaches=segment.breaches,
+        saving=segment.saving,
         sampling=segment.sampling or UNSET,
     )
 
 
 def _task_row(task: TaskCost) -> TaskRow:
     effective_usd = None if task.acceptable is None else task.effective_cost_usd
-    return TaskRow(task.task_id, task.acceptable, task.calls, task.trace_cost_usd, effective_usd)
+    row = TaskRow(task.task_id, task.acceptable, task.calls, task.trace_cost_usd, effective_usd)
+    if task.disposition is not None and task.disposition != "unknown":
+        row.disposition = task.disposition
+        row.acceptable = task.acceptable if task.has_ended else None
+    return row
 
 
 def _without_labels(tasks: Sequence[TaskCost]) -> dict[str, float | None]:

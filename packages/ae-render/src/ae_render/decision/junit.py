@@ -3,21 +3,34 @@
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ae_kernel import AssuranceCase
+from ae_kernel import AssuranceCase, Decision
+from ae_kernel.comparing.records import Segment
+from ae_kernel.comparing.segments import worst_decision
 from ae_kernel.phrases import first_lines
-from ae_render.decision import change_wording, explanation_wording, sample_wording, segment_wording, wording
+from ae_render.decision import (
+    answer_wording,
+    change_wording,
+    explanation_wording,
+    sample_wording,
+    saving_wording,
+    segment_wording,
+    wording,
+)
 from ae_render.primitives.escaping import visible
 
 _SUITE = "agent-economics"
 
 
 def render_junit(case: AssuranceCase) -> str:
-    """One test case for each check that ran and for each problem, so that only a SCALE is all green."""
+    """One test case for each check that ran, each problem and each gated segment, so that only a SCALE is all green."""
+    gated = case.segments if case.segmentation and case.segmentation.gated else ()
     root = Element("testsuites", name=_SUITE)
-    suite = SubElement(root, "testsuite", name=f"{_SUITE}: {case.decision}")
+    suite = SubElement(root, "testsuite", name=f"{_SUITE}: {worst_decision(case) if gated else case.decision}")
     properties = SubElement(suite, "properties")
     for name in ("decision", "source", "evidence_digest", "decision_contract_digest"):
         SubElement(properties, "property", name=name, value=visible(getattr(case, name) or ""))
+    if case.saving is not None:
+        SubElement(properties, "property", name="saving_usd", value=f"{case.saving.total_usd:.2f}")
     for number, problem in enumerate(case.problems, 1):
         test = _test(suite, f"problem {number}: {problem.where}")
         SubElement(test, "error", type="INCOMPLETE", message=visible(problem.problem)).text = _text([str(problem)])
@@ -33,13 +46,19 @@ def render_junit(case: AssuranceCase) -> str:
         else:
             findings = [finding.message for finding in case.findings if finding.check_id == verdict.check_id]
             SubElement(test, "system-out").text = _text(first_lines([r.message for r in verdict.results] + findings))
+    for segment in gated:
+        _add_segment(suite, segment)
     standing = sample_wording.partial_sample(case)
     notes = [
+        *saving_wording.details(case),
+        *sample_wording.trusted(case),
         *segment_wording.opening_lines(case),
         *change_wording.opening_lines(case),
         *explanation_wording.sentences(case),
         *(sample_wording.facts(case, standing) if standing else ()),
+        *answer_wording.next_steps(case),
         *wording.assumptions(case),
+        *wording.label_sources(case),
         *wording.all_warnings(case),
     ]
     SubElement(suite, "system-out").text = _text(
@@ -50,6 +69,15 @@ def render_junit(case: AssuranceCase) -> str:
         element.attrib |= {name: str(len(list(suite.iter(tag)))) for name, tag in counts.items()}
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _add_segment(suite: Element, segment: Segment) -> None:
+    test = _test(suite, f"segment with {segment_wording.described(segment.key)}")
+    if segment.decision is Decision.INCOMPLETE:
+        SubElement(test, "error", type="INCOMPLETE", message="No decision can be made on this segment yet.")
+    elif segment.decision is not Decision.SCALE:
+        failure = SubElement(test, "failure", type=segment.decision, message=visible(segment.breaches[0]))
+        failure.text = _text(first_lines(segment.breaches))
 
 
 def _test(suite: Element, name: str) -> Element:

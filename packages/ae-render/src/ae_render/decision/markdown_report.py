@@ -6,11 +6,9 @@ from operator import attrgetter
 from ae_kernel import AssuranceCase, CheckStatus, Decision
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import SHOWN
-from ae_render.decision import change_wording, sample_wording, segment_wording, wording
+from ae_render.decision import change_wording, sample_wording, saving_wording, segment_wording, wording
 from ae_render.primitives.escaping import markdown_text
 from ae_render.primitives.markdown import bullets, document, problem_list, section, table, the_rest
-
-_LABELS = {True: "yes", False: "no", None: "unlabelled"}
 
 
 def render_markdown(case: AssuranceCase) -> str:
@@ -27,6 +25,7 @@ def render_markdown(case: AssuranceCase) -> str:
         _change(case),
         _sample(case),
         section("Assumptions", bullets(wording.assumptions(case))),
+        section("Where the labels came from", bullets(wording.label_sources(case))),
         section("Warnings", bullets(wording.all_warnings(case))),
         _economics(case),
         _gates(case),
@@ -51,7 +50,7 @@ def _segments(case: AssuranceCase) -> str:
     return section(
         markdown_text(segment_wording.title(case)),
         markdown_text(segment_wording.tally(case)),
-        table(segment_wording.HEADER[:columns], [row[:columns] for row in rows], "lrlrrrl"[:columns]),
+        table(segment_wording.HEADER[:columns], [row[:columns] for row in rows], "lrlrrrrl"[:columns]),
         the_rest(len(case.segments), "segment"),
         bullets(segment_wording.notes(case)),
     )
@@ -107,7 +106,7 @@ def _dearest(case: AssuranceCase) -> str:
     rows = [
         (
             task.task_id,
-            _LABELS[task.acceptable],
+            wording.label_of(task),
             f"{task.calls:,}",
             usd(task.trace_cost_usd),
             "unknown" if task.acceptable is None else usd(task.effective_cost_usd),
@@ -121,6 +120,8 @@ def _dearest(case: AssuranceCase) -> str:
 def _manifest(case: AssuranceCase) -> str:
     checks = case.contract.checks if case.contract else ()
     entries = {
+        "Agent": saving_wording.agent(case),
+        "Period": wording.period(case),
         "Source": case.source,
         "Policy version": case.policy.version if case.policy else None,
         "Evidence digest": case.evidence_digest,

@@ -7,6 +7,7 @@ from ae_kernel.doubting.doubts import settle
 from ae_kernel.phrases import counted
 from ae_kernel.sampling.bounds import Interval
 from ae_kernel.sampling.standing import MORE_LABELS
+from ae_kernel.verdict import HANDOVER_UNKNOWN
 from ae_render.decision import sample_wording, wording
 from ae_render.decision.gauges import Gauge, gauges_by_limit
 
@@ -89,6 +90,8 @@ def obstacles(case: AssuranceCase) -> list[Problem]:
 def advice(case: AssuranceCase) -> Advice:
     """What to do now, given the case of a policy with `sampling`."""
     standing, codes = case.sampling, {problem.code for problem in case.problems}
+    if standing and standing.more_labels:  # more labels may yet show that handovers make no difference
+        codes.discard(HANDOVER_UNKNOWN)
     if standing is None or codes.difference(_MENDED_BY_LABELLING):
         return Advice("MEND FIRST", case.decision, "No number of labels gives a decision until this is mended.")
     labels = counted(standing.labelled, "label")
@@ -102,6 +105,8 @@ def advice(case: AssuranceCase) -> Advice:
     if sample_wording.open_stop(case):
         choice = "STOP is still open: label on only to learn whether the agent pays for itself."
         return Advice(title, case.decision, f"{labels} rule out SCALE, so you can stop. {choice}")
-    if any(result.status is CheckStatus.FAIL for result in case.results) and not standing.labelled:
+    if standing.settled_gates:
+        labels = counted(standing.labelled + standing.unused_labels, "label")
+    elif any(result.status is CheckStatus.FAIL for result in case.results) and not standing.labelled:
         return Advice(title, case.decision, f"The traces alone decide. {wording.MEANING[case.decision]}")
     return Advice(title, case.decision, f"Stop labelling: {labels} decide. {wording.MEANING[case.decision]}")

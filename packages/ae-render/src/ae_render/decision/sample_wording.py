@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ae_kernel import AssuranceCase, Decision
 from ae_kernel.numeric.figures import percent, usd
+from ae_kernel.numeric.rounding import difference
 from ae_kernel.phrases import counted
 from ae_kernel.sampling.bounds import Interval
 from ae_kernel.sampling.standing import JudgeAgreement, Standing
@@ -44,7 +45,8 @@ def headline(case: AssuranceCase, standing: Standing) -> str:
     rate = standing.bounds.acceptable_rate
     estimate = f"about {percent(case.metrics.acceptable_rate)} of {counted(standing.tasks, 'task')} are acceptable"
     bounds = f"no fewer than {percent(rate.lower)} and no more than {percent(rate.upper or 0)}"
-    return f"By {counted(standing.labelled, 'label')}, {estimate}: {bounds}, each with {confidence(standing)}."
+    labels = standing.labelled + (standing.unused_labels if standing.settled_gates else 0)
+    return f"By {counted(labels, 'label')}, {estimate}: {bounds}, each with {confidence(standing)}."
 
 
 def open_stop(case: AssuranceCase) -> list[str]:
@@ -52,25 +54,39 @@ def open_stop(case: AssuranceCase) -> list[str]:
     checks = case.contract.checks if case.contract else ()
     stopping = {check.id for check in checks if check.failure_route is Decision.STOP}
     if case.decision is Decision.ASSIST and any(result.check_id in stopping for result in case.undecided):
-        return ["STOP is still open: more labels are needed to show whether the agent pays for itself."]
+        if partial_sample(case):
+            return ["STOP is still open: more labels are needed to show whether the agent pays for itself."]
+        return ["STOP is still possible: whether the agent pays for itself depends on how the open tasks close."]
     return []
+
+
+def trusted(case: AssuranceCase) -> list[str]:
+    """For a SCALE from a sample, the ceiling that it rests on, and the unseen loss that would undo it."""
+    standing, terms = partial_sample(case), case.policy.sampling if case.policy else None
+    if case.decision is not Decision.SCALE or standing is None or terms is None:
+        return []
+    line = f"This trusts that no task cost more than {usd(terms.max_outcome_cost_usd)} in people, rework and incidents."
+    if (loss_usd := standing.unseen_incident_loss_usd) is not None:
+        line += f" Incidents too rare for the labels to have shown one would erase the margin at {usd(loss_usd)} each."
+    return [line]
 
 
 def facts(case: AssuranceCase, standing: Standing) -> list[str]:
     """What is known exactly, what is estimated, and what the labels leave to do."""
-    trace_usd = usd(fsum([task.trace_cost_usd for task in case.tasks]))
     by_labels = "outcomes, their value, and the cost of people, remediation and incidents"
     source = (
         f"Estimated from the first {standing.labelled:,} in a random order" if standing.labelled else "Not known yet"
     )
-    lines = [
-        f"Known exactly: the calls of all {counted(standing.tasks, 'task')}, and their cost of {trace_usd}.",
-        f"{source}: {by_labels}.",
-    ]
-    if standing.unused_labels:
+    lines = [_known_exactly(case), f"{source}: {by_labels}."]
+    if standing.settled_gates:
+        lines.append(
+            f"{counted(standing.unused_labels, 'label')} further down the order leave no doubt about "
+            f"{counted(len(standing.settled_gates), 'gate')}, whatever the other tasks turn out to be."
+        )
+    elif standing.unused_labels:
         lines.append(
             f"Not used yet: {counted(standing.unused_labels, 'label')} further down the order. A label counts once "
-            "every task before it has one, so label a task that nobody can judge as not acceptable."
+            "every task before it has one, so give a task that nobody can judge the disposition pending."
         )
     if standing.judge:
         lines.append(_judge(standing.judge))
@@ -121,6 +137,16 @@ def ceilings(case: AssuranceCase) -> list[str]:
         "(max_outcome_cost_usd).",
         f"Assumed that no task is worth more than {usd(terms.max_business_value_usd)} (max_business_value_usd).",
     ]
+
+
+def _known_exactly(case: AssuranceCase) -> str:
+    recorded_usd = difference(fsum([task.trace_cost_usd for task in case.tasks]), case.assumed_trace_cost_usd)
+    known = (
+        f"Known exactly: the recorded calls of all {counted(len(case.tasks), 'task')}, which cost {usd(recorded_usd)}."
+    )
+    if not case.assumed_trace_cost_usd:
+        return known
+    return f"{known} Another {usd(case.assumed_trace_cost_usd)} is assumed, for what the traces lack."
 
 
 def _judge(judge: JudgeAgreement) -> str:

@@ -1,17 +1,18 @@
 """What the segments of a decision show, in the words that every report and screen uses."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ae_adapters.breakdowns.periods import PERIODS
 from ae_kernel import AssuranceCase, Decision
 from ae_kernel.comparing.records import Segment
-from ae_kernel.comparing.segments import BEST_FIRST
+from ae_kernel.comparing.segments import BEST_FIRST, worst_decision
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import counted, quoted
+from ae_render.decision.saving_wording import dollars
 
-HEADER = ("Segment", "Tasks", "Decision", "Acceptable", "Cost per acceptable", "Net value", "Remark")
+HEADER = ("Segment", "Tasks", "Decision", "Acceptable", "Cost per acceptable", "Net value", "Saving", "Remark")
 NO_VALUE = "(none)"
 _MOST_NAMED = 3
 
@@ -25,6 +26,7 @@ class SegmentRow(NamedTuple):
     acceptable_rate: str
     cost_per_acceptable: str
     net_value: str
+    saving: str
     remark: str
 
 
@@ -44,6 +46,11 @@ def name_of(segment: Segment) -> str:
     return ", ".join(value or NO_VALUE for value in segment.key.values())
 
 
+def described(key: Mapping[str, str | None]) -> str:
+    """Such as `queue 'billing' and no month`."""
+    return " and ".join(f"{name} {quoted(value)}" if value else f"no {name}" for name, value in key.items())
+
+
 def worse_than_the_whole(case: AssuranceCase) -> list[Segment]:
     """The segments that fail a gate, and get a worse decision for it than all tasks together."""
     least = max(BEST_FIRST.index(case.decision), BEST_FIRST.index(Decision.INCOMPLETE))
@@ -59,6 +66,8 @@ def opening_lines(case: AssuranceCase) -> list[str]:
     undecided = sum(segment.decision is Decision.INCOMPLETE for segment in case.segments)
     if undecided and case.decision is Decision.SCALE:
         lines.append(f"This holds for the whole. The labels leave {counted(undecided, 'segment')} undecided.")
+    if case.segmentation and case.segmentation.gated and worst_decision(case) is not case.decision:
+        lines.append(f"Every segment must pass, so the exit code is that of the worst: {worst_decision(case)}.")
     return lines
 
 
@@ -100,14 +109,16 @@ def notes_on(segments: Sequence[Segment]) -> list[str]:
 def row(segment: Segment) -> SegmentRow:
     """The segment's figures. An estimate is marked with `~`."""
     metrics, about = segment.metrics, "~" if segment.sampling else ""
-    rate = unit = net = "unknown"
+    rate = unit = net = saving = "unknown"
+    if segment.saving is not None:
+        saving = about + dollars(segment.saving.total_usd)
     if metrics is not None:
         unit_usd = metrics.cost_per_acceptable_outcome_usd
         rate = about + percent(metrics.acceptable_rate)
         unit = "none" if unit_usd is None else about + usd(unit_usd)
         net = about + usd(metrics.expected_net_value_per_attempt_usd)
     return SegmentRow(
-        name_of(segment), f"{len(segment.task_ids):,}", _decision(segment), rate, unit, net, _remark(segment)
+        name_of(segment), f"{len(segment.task_ids):,}", _decision(segment), rate, unit, net, saving, _remark(segment)
     )
 
 
@@ -125,6 +136,8 @@ def _decision(segment: Segment) -> str:
 
 def _remark(segment: Segment) -> str:
     remarks = ["small"] if segment.small else []
+    if segment.pending_tasks:
+        remarks.append(f"{segment.pending_tasks:,} open")
     if standing := segment.sampling:
         rate = standing.bounds.acceptable_rate
         remarks.append(counted(standing.labelled, "label"))
@@ -136,7 +149,7 @@ def _remark(segment: Segment) -> str:
 
 
 def _does_worse(segment: Segment) -> str:
-    which = " and ".join(f"{name} {quoted(value)}" if value else f"no {name}" for name, value in segment.key.items())
+    which = described(segment.key)
     size = f"{'only ' * segment.small}{counted(len(segment.task_ids), 'task')}"
     return (
         f"The segment with {which} ({size}) does worse than the whole, and is {segment.decision}. {segment.breaches[0]}"

@@ -3,11 +3,13 @@
 from msgspec import Struct
 
 from ae_kernel import AssuranceCase, Baseline, CheckMode, CheckResult, CheckStatus, Decision
+from ae_kernel.checking import worst_status
+from ae_kernel.costing.costs import TaskCost
 from ae_kernel.costing.metrics import Metrics
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import counted
 from ae_kernel.sampling.standing import MORE_LABELS
-from ae_render.decision import change_wording, sample_wording, segment_wording
+from ae_render.decision import answer_wording, change_wording, sample_wording, saving_wording, segment_wording
 from ae_render.primitives.markdown import assumption_sentence
 
 MEANING = {
@@ -66,20 +68,24 @@ def verdicts(case: AssuranceCase) -> list[Verdict]:
     for result in case.results:
         results.setdefault(result.check_id, []).append(result)
     return [
-        Verdict(check.id, check.mode is CheckMode.GATE, max((r.status for r in own), key=list(CheckStatus).index), own)
+        Verdict(check.id, check.mode is CheckMode.GATE, worst_status(own), own)
         for check in (case.contract.checks if case.contract else ())
         if (own := results.get(check.id))
     ]
 
 
 def summary(case: AssuranceCase) -> str:
-    """The decision in two or three sentences."""
+    """The decision and the saving, in a few sentences."""
+    return " ".join(filter(None, (MEANING[case.decision], saving_wording.headline(case), _grounds(case))))
+
+
+def _grounds(case: AssuranceCase) -> str:
     gates = [verdict for verdict in verdicts(case) if verdict.gate]
     standing = sample_wording.partial_sample(case)
     if standing and [problem.code for problem in case.problems] == [MORE_LABELS]:
-        return f"{MEANING[case.decision]} {sample_wording.headline(case, standing)}"
+        return sample_wording.headline(case, standing)
     if case.decision is Decision.INCOMPLETE:
-        return f"{MEANING[case.decision]} {counted(len(case.problems), 'problem')} to mend:"
+        return f"{counted(len(case.problems), 'problem')} to mend:"
     failed, metrics = sum(gate.status is CheckStatus.FAIL for gate in gates), case.metrics
     tally = (
         f"{failed} of {len(gates)} gates {'fails' if failed == 1 else 'fail'}"
@@ -87,30 +93,28 @@ def summary(case: AssuranceCase) -> str:
         else f"All {len(gates)} gates pass"
     )
     if standing:
-        return f"{MEANING[case.decision]} {tally}. {sample_wording.headline(case, standing)}"
+        return f"{tally}. {sample_wording.headline(case, standing)}"
     assert metrics is not None
     unit = metrics.cost_per_acceptable_outcome_usd
     each = "" if unit is None else f", at {usd(unit)} each with all costs counted"
     outcome = f"{metrics.acceptable:,} of {counted(metrics.attempts, 'outcome')} ({percent(metrics.acceptable_rate)})"
-    return f"{MEANING[case.decision]} {tally}. {outcome} {'is' if metrics.acceptable == 1 else 'are'} acceptable{each}."
+    return f"{tally}. {outcome} {'is' if metrics.acceptable == 1 else 'are'} acceptable{each}."
 
 
 def reasons(case: AssuranceCase) -> list[str]:
-    """One line for each failed gate, those that stop first; for a SCALE, what it gains. Then cautions, segments and change."""
-    why = [*_gate_reasons(case), *sample_wording.open_stop(case), *case.cautions]
+    """One line for each failed gate, those that stop first. Then the saving, cautions, segments and change."""
     beside = [*segment_wording.opening_lines(case), *change_wording.opening_lines(case)]
-    return beside if case.decision is Decision.INCOMPLETE else why + beside
+    if case.decision is Decision.INCOMPLETE:
+        return [*saving_wording.details(case), *beside]
+    gates = [*_gate_reasons(case), *sample_wording.open_stop(case)]
+    return [*gates, *saving_wording.details(case), *sample_wording.trusted(case), *case.cautions, *beside]
 
 
 def _gate_reasons(case: AssuranceCase) -> list[str]:
     if case.decision is Decision.SCALE and case.metrics and case.baseline:
         net, other = case.metrics.expected_net_value_per_attempt_usd, case.metrics.baseline_net_value_per_attempt_usd
-        nets = usd(net)
-        if standing := sample_wording.partial_sample(case):
-            nets = f"about {nets} (at least {usd(standing.bounds.expected_net_value_per_attempt_usd.lower)})"
-        return [
-            f"An attempt nets {nets} after all costs, against {usd(other)} for the baseline ({case.baseline.name})."
-        ]
+        about = "about " if sample_wording.partial_sample(case) else ""
+        return [f"A task yields {about}{usd(net)} after all costs, against {usd(other)} without the agent."]
     return [
         failures[0].message
         + (f" This gate has {counted(len(failures) - 1, 'more breach', 'more breaches')}." if failures[1:] else "")
@@ -119,8 +123,8 @@ def _gate_reasons(case: AssuranceCase) -> list[str]:
 
 
 def next_steps(case: AssuranceCase) -> list[str]:
-    """What to do about each failed gate, and about a segment that does worse."""
-    return [*segment_wording.next_steps(case), *_gate_steps(case)]
+    """What to do about each failed gate, about a segment that does worse, and about a limit that nobody chose."""
+    return [*segment_wording.next_steps(case), *_gate_steps(case), *answer_wording.next_steps(case)]
 
 
 def _gate_steps(case: AssuranceCase) -> list[str]:
@@ -143,7 +147,33 @@ def _gate_steps(case: AssuranceCase) -> list[str]:
 
 def assumptions(case: AssuranceCase) -> list[str]:
     """Each value that was assumed, and the ceilings of a sample."""
-    return [*map(assumption_sentence, case.assumptions), *sample_wording.ceilings(case)]
+    return [
+        *answer_wording.assumptions(case),
+        *map(assumption_sentence, case.assumptions),
+        *sample_wording.ceilings(case),
+    ]
+
+
+def label_sources(case: AssuranceCase) -> list[str]:
+    """Each import of labels, and its rule."""
+    return [
+        f"{counted(source.labels, 'label')} came from {source.file} (SHA-256 {source.sha256[:12]}): {source.rule}."
+        for source in case.label_sources
+    ]
+
+
+def label_of(task: TaskCost) -> str:
+    """How a task ended, under the heading Acceptable."""
+    if task.disposition in ("pending", "handed_over"):
+        return task.disposition.replace("_", " ")
+    return {True: "yes", False: "no", None: "unlabelled"}[task.acceptable]
+
+
+def period(case: AssuranceCase) -> str | None:
+    """The days that `--since` and `--until` chose, if any."""
+    chosen = case.period
+    ends = [f"{word} {day}" for word, day in (("since", chosen.since), ("until", chosen.until)) if day]
+    return f"tasks that began {' and '.join(ends)} ({chosen.zone})" if ends else None
 
 
 def limits(case: AssuranceCase) -> tuple[str, ...]:

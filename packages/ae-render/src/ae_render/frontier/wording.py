@@ -110,7 +110,9 @@ def notes(case: FrontierCase) -> list[str]:
         )
     if case.cost_components:
         absent = ", ".join(part for part in _COMPONENTS if part not in case.cost_components)
-        lines.append(f"Costs seen: {', '.join(case.cost_components)}." + (f" Not counted: {absent}." if absent else ""))
+        lines.append(
+            f"Costs counted: {', '.join(case.cost_components)}." + (f" Not counted: {absent}." if absent else "")
+        )
     return lines
 
 

@@ -6,7 +6,14 @@ from ae_kernel import AssuranceCase, Decision
 from ae_kernel.comparing.records import Segment
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import SHOWN, counted
-from ae_render.decision import change_wording, explanation_wording, sample_wording, segment_wording, wording
+from ae_render.decision import (
+    change_wording,
+    explanation_wording,
+    sample_wording,
+    saving_wording,
+    segment_wording,
+    wording,
+)
 from ae_render.html import charts
 from ae_render.html.gate_rows import RATES, gate_rows
 from ae_render.html.page import Opening, Status, Tile, Tone, clipped, known, page
@@ -64,6 +71,7 @@ def render_decision_page(case: AssuranceCase) -> str:
         change_title=change_wording.TITLE,
         change_notes=change_wording.notes(case),
         assumptions=wording.assumptions(case),
+        label_sources=wording.label_sources(case),
         warnings=wording.all_warnings(case),
         findings=_findings(case),
         limits=wording.limits(case),
@@ -75,24 +83,34 @@ def _opening(case: AssuranceCase) -> Opening:
     meaning = wording.MEANING[case.decision]
     summary = wording.summary(case).removeprefix(meaning).strip()
     status = Status(case.decision.value, _TONES[case.decision])
-    return Opening("Is this agent worth scaling?", status, meaning, summary, case.problems)
+    return Opening(
+        f"Is {clipped(saving_wording.agent(case) or 'this agent')} worth scaling?",
+        status,
+        meaning,
+        summary,
+        case.problems,
+    )
 
 
 def _tiles(case: AssuranceCase) -> list[Tile]:
     metrics, standing = case.metrics, sample_wording.partial_sample(case)
-    if metrics is None:
+    if metrics is None or case.saving is None:
         return []
     about = "~" if standing else ""
     unit_usd = metrics.cost_per_acceptable_outcome_usd
     labelled = (
         f"estimated from {counted(standing.labelled, 'label')}" if standing else f"{metrics.acceptable:,} results"
     )
-    net_usd, baseline_usd = metrics.expected_net_value_per_attempt_usd, metrics.baseline_net_value_per_attempt_usd
+    saving_usd, gain_usd = case.saving.total_usd, metrics.incremental_net_value_vs_baseline_usd
     return [
+        Tile(
+            "Saved" if saving_usd >= 0 else "Lost",
+            about + saving_wording.dollars(abs(saving_usd)),
+            f"{about}{usd(abs(gain_usd))} a task",
+        ),
         Tile("Tasks", f"{metrics.attempts:,}", f"{about}{usd(metrics.total_effective_cost_usd)} in all"),
         Tile("Acceptable", about + percent(metrics.acceptable_rate), labelled),
         Tile("Cost per acceptable", "none" if unit_usd is None else about + usd(unit_usd), "with all costs counted"),
-        Tile("Net value per task", about + usd(net_usd), f"the baseline nets {usd(baseline_usd)}"),
     ]
 
 
@@ -155,6 +173,7 @@ def _manifest(case: AssuranceCase) -> list[tuple[str, str]]:
     version = case.policy.version if case.policy else None
     return known(
         {
+            "Period": wording.period(case),
             "Source": case.source,
             "Policy version": str(version) if version is not None else None,
             "Accepted doubts": ", ".join(case.accepted),

@@ -49,7 +49,7 @@ def trend_charts(case: AssuranceCase) -> TrendCharts | None:
         ]
         notes.append(f"A hollow column misses the limit. In a {trend.unit} with few tasks, that may be chance.")
     else:
-        notes.append("Only what the traces show exactly is drawn, since not every task has a label.")
+        notes.append("Only what comes from the traces is drawn, since not every task has a label.")
     if trend.left_out:
         notes.append(f"Left out: {counted(trend.left_out, 'task')} with no start time, or one over five years earlier.")
     return TrendCharts(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from ae_kernel import Problem
-from ae_kernel.costing.notes import Assumption
+from ae_kernel.costing.notes import HANDOVER_MINUTES, Assumption
 from ae_kernel.phrases import SHOWN, counted
 from ae_render.primitives.escaping import markdown_text
 
@@ -62,4 +62,12 @@ def problem_list(problems: Sequence[Problem]) -> str:
 
 def assumption_sentence(assumption: Assumption) -> str:
     """What was assumed, and how much it filled."""
+    tasks = counted(assumption.filled, "task")
+    if assumption.field == HANDOVER_MINUTES:
+        return (
+            f"Assumed {assumption.value:g} minutes, a review and the work by hand, for {tasks} handed over without any."
+        )
+    if assumption.field == "handed_over":
+        who = "a person" if assumption.value else "nobody"
+        return f"Assumed that {who} finished {tasks} that failed and took longer than a review (handed_over)."
     return f"Assumed {assumption.field} = {assumption.value:.12g}, which filled {counted(assumption.filled, 'value')}."

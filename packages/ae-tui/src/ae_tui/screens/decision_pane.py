@@ -53,6 +53,9 @@ class DecisionPane(VerticalScroll):
         )
         yield heading("What to do next")
         yield from map(bullet, wording.next_steps(case))
+        if sources := wording.label_sources(case):
+            yield heading("Where the labels came from")
+            yield from map(bullet, sources)
 
     def _costs(self, metrics: Metrics, baseline: Baseline, is_estimate: bool) -> ComposeResult:
         labelled = Distribution([task for task in self._case.tasks if task.acceptable is not None])

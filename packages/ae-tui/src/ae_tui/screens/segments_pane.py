@@ -74,7 +74,12 @@ class SegmentsPane(Listing[_Row]):
         yield self._figure("Cost", "cost", _metric("total_effective_cost_usd"))
         per_acceptable = _metric("cost_per_acceptable_outcome_usd")
         yield self._figure("Cost per acceptable", "words.cost_per_acceptable", per_acceptable, from_width=100)
-        yield self._figure("Net value", "words.net_value", _metric("expected_net_value_per_attempt_usd"))
+        yield self._figure(
+            "Net value", "words.net_value", _metric("expected_net_value_per_attempt_usd"), from_width=100
+        )
+        yield self._figure(
+            "Saving", "words.saving", lambda row: row.segment.saving.total_usd if row.segment.saving else -inf
+        )
 
     def _figure(self, title: str, field: str, key: Callable[[_Row], float], from_width: int = 0) -> Column[_Row]:
         cell = attrgetter(field)

@@ -15,6 +15,7 @@ from textual.widgets import Footer, Input
 from ae_kernel.costing.costs import CostBasis, TaskCost
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted
+from ae_render.decision.wording import label_of
 from ae_tui.widgets.event_table import Events, outcome
 from ae_tui.widgets.listing import Listing
 from ae_tui.widgets.styled_text import Part, line
@@ -65,15 +66,15 @@ def _money(title: str, field: str, from_width: int = 0) -> Column[TaskCost]:
 
 
 def _label(task: TaskCost) -> tuple[str, str]:
-    return ("unlabelled", "soft") if task.acceptable is None else outcome(task.acceptable)
+    return label_of(task), outcome(task.acceptable)[1] if task.has_ended else "soft"
 
 
-_PLACEHOLDER = "part of a task's ID, or yes, no or unlabelled"
-_LABELS = {"yes": True, "no": False, "unlabelled": None}
+_PLACEHOLDER = "part of a task's ID, or yes, no, handed over, pending or unlabelled"
+_LABELS = ("yes", "no", "handed over", "pending", "unlabelled")
 _COST = _money("Cost", "effective_cost_usd")
 _COLUMNS: list[Column[TaskCost]] = [
     Column("Task", 14, attrgetter("task_id"), attrgetter("task_id"), grows=1),
-    Column("Acceptable", 11, _label, lambda task: 2 if task.acceptable is None else task.acceptable),
+    Column("Acceptable", 12, _label, lambda task: 2 if task.acceptable is None else task.acceptable),
     Column("Calls", 6, lambda task: f"{task.calls:,}", attrgetter("calls"), right=True),
     _money("Trace", "trace_cost_usd"),
     _money("People", "human_cost_usd", 110),
@@ -85,7 +86,7 @@ _COLUMNS: list[Column[TaskCost]] = [
 
 
 class TasksPane(Listing[TaskCost]):
-    """Dearest first. The filter matches a task's ID, or `yes`, `no` or `unlabelled`."""
+    """Dearest first. The filter matches a task's ID, or how it ended."""
 
     def __init__(self, tasks: Sequence[TaskCost], basis: CostBasis | None, about: str = "") -> None:
         super().__init__(Table(_COLUMNS, tasks, empty="No task matches."), _PLACEHOLDER)
@@ -109,7 +110,7 @@ class TasksPane(Listing[TaskCost]):
 
     def matcher(self, words: str) -> Callable[[TaskCost], bool]:
         if words in _LABELS:
-            return lambda task: task.acceptable is _LABELS[words]
+            return lambda task: label_of(task) == words
         return lambda task: words in task.task_id.lower()
 
     def title(self, shown: int) -> Content:
