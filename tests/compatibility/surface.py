@@ -1,50 +1,84 @@
-"""Everything that a program may rely on, a fact a line. `python tests/compatibility/surface.py` records new facts."""
+"""What the manual shows and a program may rely on, a fact a line: names, flags, exit codes and JSON keys.
+
+For a release, record them anew with `uv run python tests/compatibility/surface.py`. It prints each promise that is broken.
+"""
 
 import argparse
 import enum
 import importlib
 import inspect
-import json
+import re
 import typing
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ae_cli import exits
 from ae_cli.arguments.parser import build_parser
 from ae_render.schemas import NAMES, schema_of
 
+ROOT = Path(__file__).parents[2]
 RECORD = Path(__file__).with_name("surface.txt")
-INTERNAL = ("basis", "identities", "places", "event_rows", "outcome_rows")  # for the sibling packages, and in no doc
+MANUAL = ("README.md", "docs/start/*.md", "docs/guides/*.md", "docs/reference/*.md")
 PACKAGES = ("agent_economics", "ae_kernel", "ae_adapters", "ae_frontier", "ae_render", "ae_cli")
+REQUIRES = " requires only"
 
 
-def python_facts():
+class Shown(NamedTuple):
+    """Says whether the manual has a name in its code. Without `pages`, every name passes."""
+
+    pages: list[set[str]] | None = None
+
+    def __call__(self, *names):
+        """Whether one page shows all of them."""
+        return self.pages is None or any(page.issuperset(names) for page in self.pages)
+
+    def in_python(self, name):
+        return self(name, "```python")
+
+
+def words_of(page):
+    code = " ".join(re.findall(r"(?s)```.*?```|`[^`]+`|\n    [^\n]+", page))
+    return {*re.findall(r"\w+", code), *re.findall(r"```python|--?\w[\w-]*", code)}
+
+
+def in_the_manual():
+    return Shown([words_of(page.read_text(encoding="utf-8")) for pattern in MANUAL for page in ROOT.glob(pattern)])
+
+
+def python_facts(shown):
     public = {}
     for package in map(importlib.import_module, PACKAGES):
         for name in package.__all__:
-            yield f"python {package.__name__}.{name}"
-            public.setdefault(getattr(package, name), name)
+            if shown(name) if package.__name__ == PACKAGES[0] else shown(package.__name__, name):
+                yield f"{package.__name__}.{name}"
+                public.setdefault(getattr(package, name), name)
     for item, name in public.items():
-        yield from (f"python {fact}" for fact in item_facts(name, item))
-    yield from (f"python {fact}" for fact in reached_facts(public, PACKAGES))
+        if inspect.isfunction(item) or hasattr(item, "__struct_fields__") or "__init__" in vars(item):
+            yield from signature_facts(name, item, shown)
+        for kind in [item] if inspect.isclass(item) else ours_in([hints_of(item).get("return")]):
+            if kind is item or not is_exported(kind):
+                yield from member_facts(name if kind is item else f"{name}()", kind, shown)
 
 
-def reached_facts(public, packages):
-    """What a program can read from the types that public names take and give, however deep they lie."""
-    seen, waiting = set(public), list(public)
-    while waiting:
-        item = waiting.pop()
-        name = public.get(item, item.__name__)
-        if inspect.isclass(item) and issubclass(item, enum.Enum):
-            yield from (f"{name}.{member.name} = {member.value}" for member in item)
-            continue
-        members = readable_members(item) if inspect.isclass(item) else {}
-        yield from (f"{name}.{member}" for member in members)
-        hints = [*members.values(), *(signature_hints(item) if item in public else ())]
-        for kind in classes_in(hints):
-            if kind not in seen and kind.__module__.split(".")[0] in packages:
-                seen.add(kind)
-                waiting.append(kind)
+def member_facts(path, kind, shown, above=()):
+    """A type that is not exported has no promised name, so its members are known by the path that leads to them."""
+    if issubclass(kind, enum.Enum):
+        yield from (f"{path}.{row.name} = {row.value}" for row in kind if shown(row.name) or shown(row.value))
+        return
+    for name, member in inspect.getmembers_static(kind, inspect.isfunction):
+        if not name.startswith("_") and shown.in_python(name):
+            yield from signature_facts(f"{path}.{name}", member, shown)
+    for name, hint in readable_members(kind).items():
+        if not name.startswith("_") and shown.in_python(name):
+            yield f"{path}.{name}"
+            for inner in ours_in([hint]):
+                if not is_exported(inner) and inner not in (kind, *above):
+                    yield from member_facts(f"{path}.{name}", inner, shown, (kind, *above))
+
+
+def is_exported(kind):
+    return any(kind.__name__ in importlib.import_module(package).__all__ for package in PACKAGES)
 
 
 def readable_members(kind):
@@ -53,16 +87,7 @@ def readable_members(kind):
     members = hints_of(kind)
     for name, member in properties:
         members[name] = hints_of(member.fget if isinstance(member, property) else member.func).get("return")
-    return {name: hint for name, hint in members.items() if is_promised(name)}
-
-
-def signature_hints(item):
-    """The types that a function, or the constructor and methods of a class, take and give."""
-    functions = [item]
-    if inspect.isclass(item):
-        methods = inspect.getmembers(item, lambda member: inspect.isfunction(member) or inspect.ismethod(member))
-        functions = [method for name, method in methods if is_promised(name) or name == "__init__"]
-    return [hint for function in functions for name, hint in hints_of(function).items() if is_promised(name)]
+    return members
 
 
 def hints_of(item):
@@ -73,95 +98,90 @@ def hints_of(item):
         return inspect.get_annotations(item)
 
 
-def classes_in(hints):
+def ours_in(hints):
     for hint in hints:
         outer = typing.get_origin(hint) or hint
-        if inspect.isclass(outer):
+        if inspect.isclass(outer) and outer.__module__.split(".")[0] in PACKAGES:
             yield outer
-        yield from classes_in(hint if isinstance(hint, list) else typing.get_args(hint))
+        yield from ours_in(hint if isinstance(hint, list) else typing.get_args(hint))
 
 
-def is_promised(name):
-    return not name.startswith("_") and name not in INTERNAL
-
-
-def item_facts(name, item):
-    if not inspect.isclass(item):
-        yield from signature_facts(name, item)
-        return
-    yield from (f"{name} is a {base.__name__}" for base in (ValueError, str) if issubclass(item, base))
-    if issubclass(item, enum.Enum):
-        yield from (f"{name}.{member.name} = {member.value}" for member in item)
-        return
-    if hasattr(item, "__struct_fields__") or "__init__" in vars(item):
-        yield from signature_facts(name, item)
-    for member in {*vars(item), *inspect.get_annotations(item)}:
-        if is_promised(member):
-            yield f"{name}.{member}"
-            if inspect.isfunction(method := vars(item).get(member)):
-                yield from signature_facts(f"{name}.{member}", method)
-
-
-def signature_facts(name, function):
-    """All that is required is one fact, so that requiring more loses it."""
-    parameters = [p for p in inspect.signature(function).parameters.values() if p.name not in INTERNAL]
-    yield f"{name} requires {[p.name for p in parameters if p.default is p.empty and 'VAR' not in p.kind.name]}"
+def signature_facts(name, function, shown):
+    """The manual says that a keyword is named as its flag, so either shows it."""
+    parameters = inspect.signature(function).parameters.values()
+    yield requirement(name, [p.name for p in parameters if p.default is p.empty and "VAR" not in p.kind.name])
     for position, parameter in enumerate(parameters):
-        place = "by name" if parameter.kind >= parameter.KEYWORD_ONLY else f"at {position}"
-        default = f" = {parameter.default!r}" if type(parameter.default) in (bool, int, float, str) else ""
-        yield f"{name} takes {parameter.name} {place}{default}"
+        keywords = [parameter.name]
+        if typing.get_origin(parameter.annotation) is typing.Unpack:
+            keywords = typing.get_args(parameter.annotation)[0].__annotations__
+        for keyword in keywords:
+            if shown(keyword) or shown("--" + keyword.strip("_").replace("_", "-")):
+                yield f"{name} takes {keyword}" + f" at {position}" * (parameter.kind < parameter.KEYWORD_ONLY)
 
 
-def command_facts():
+def command_facts(shown):
     (commands,) = (action for action in build_parser()._actions if isinstance(action, argparse._SubParsersAction))
     for name, parser in commands.choices.items():
-        yield f"command {name} requires {[(a.option_strings or [a.metavar])[0] for a in parser._actions if a.required and a.nargs != '*']}"
+        required = [action for action in parser._actions if action.required and action.nargs != "*"]
+        yield requirement(name, [(action.option_strings or [action.metavar])[0] for action in required])
         for action in parser._actions:
-            for flag in action.option_strings or [action.metavar]:
-                yield f"command {name} {flag} takes {'nothing' if action.nargs == 0 else 'a value'}"
-                yield from (f"command {name} {flag} {choice}" for choice in action.choices or ())
-    yield from (f"exit {name} {code}" for name, code in (exits.BY_DECISION | {"usage": exits.USAGE}).items())
+            for flag in filter(shown, action.option_strings):
+                yield f"{name} {flag} takes {'nothing' if action.nargs == 0 else 'a value'}"
+                yield from (f"{name} {flag} {choice}" for choice in action.choices or () if shown(*choice.split("-")))
 
 
-def schema_facts():
+def schema_facts(shown):
     for name in NAMES:
         schema = schema_of(name)
-        yield from (
-            f"schema {fact}" for fact in node_facts(name, schema, schema.get("$defs"), not name.endswith("report"))
-        )
+        yield from node_facts(name, schema, schema.get("$defs"), shown, is_input=not name.endswith("report"))
 
 
-def node_facts(path, node, definitions, is_input):
+def node_facts(path, node, definitions, shown, is_input):
     if "$ref" in node:
         node = definitions[node["$ref"].rpartition("/")[2]]
     for choice in (*node.get("anyOf", ()), *node.get("oneOf", ()), *node.get("allOf", ())):
-        yield from node_facts(path, choice, definitions, is_input)
-    limits = {
-        key: node[key] for key in ("minimum", "maximum", "exclusiveMaximum", "pattern") if key in node and is_input
-    }
-    if not node.keys() & {"type", "enum", "anyOf", "oneOf", "allOf"}:
-        yield f"{path} may be anything"
-    if "type" in node:
-        yield f"{path} may be {node['type']} {json.dumps(limits) if limits else ''}".rstrip()
-    yield from (f"{path} may be {value!r}" for value in node.get("enum", ()))
+        yield from node_facts(path, choice, definitions, shown, is_input)
+    yield from (f"{path} may be {value!r}" for value in node.get("enum", ()) if shown(str(value)))
     if is_input and "properties" in node:
-        yield f"{path} requires {sorted(node['required'])}"
-    children = {**node.get("properties", {}), **node.get("patternProperties", {})}
-    children |= {"[]": node.get("items"), "*": node.get("additionalProperties")}
-    children |= {f"[{position}]": item for position, item in enumerate(node.get("prefixItems", ()))}
-    for key, child in children.items():
+        yield requirement(path, node["required"])
+    keys = {f".{key}": child for key, child in node.get("properties", {}).items() if shown(key)}
+    yield from (path + key for key in keys)
+    children = keys | {f".{pattern}": child for pattern, child in node.get("patternProperties", {}).items()}
+    for step, child in (children | {"[]": node.get("items"), ".*": node.get("additionalProperties")}).items():
         if isinstance(child, dict):
-            yield from node_facts(f"{path}.{key}", child, definitions, is_input)
+            yield from node_facts(path + step, child, definitions, shown, is_input)
 
 
-def facts():
-    return {*python_facts(), *command_facts(), *schema_facts()}
+def requirement(subject, names):
+    return " ".join([subject + REQUIRES, *sorted(names)])
 
 
-def recorded():
-    return set(RECORD.read_text(encoding="utf-8").splitlines())
+def facts(shown):
+    codes = exits.BY_DECISION | {"usage": exits.USAGE, "interrupted": exits.INTERRUPTED}
+    return {
+        *(f"python {fact}" for fact in python_facts(shown)),
+        *(f"command {fact}" for fact in command_facts(shown)),
+        *(f"exit {name} {code}" for name, code in codes.items()),
+        *(f"json {fact}" for fact in schema_facts(shown)),
+    }
+
+
+def broken(promised, today):
+    """The promised facts that no longer hold. To require less than was promised breaks none."""
+    required = dict(fact.split(REQUIRES) for fact in today if REQUIRES in fact)
+
+    def requires_less(fact):
+        subject, _, names = fact.partition(REQUIRES)
+        return subject in required and set(required[subject].split()) <= set(names.split())
+
+    return sorted(fact for fact in promised - today if not (REQUIRES in fact and requires_less(fact)))
+
+
+def broken_promises():
+    return broken(set(RECORD.read_text(encoding="utf-8").splitlines()), facts(Shown()))
 
 
 if __name__ == "__main__":
-    RECORD.touch()
-    RECORD.write_bytes("".join(f"{fact}\n" for fact in sorted(recorded() | facts())).encode())
+    for fact in broken_promises():
+        print(f"Broken, so CHANGELOG.md needs an upgrade step: {fact}")
+    RECORD.write_bytes("".join(f"{fact}\n" for fact in sorted(facts(in_the_manual()))).encode())

@@ -1,4 +1,4 @@
-"""The two promises. Lines in surface.txt and files under version-1 are only ever added."""
+"""A program that follows a release's manual keeps working. `surface.txt` holds what the last release's manual shows."""
 
 import enum
 
@@ -6,34 +6,41 @@ import msgspec
 import surface
 
 
-def test_nothing_that_programs_rely_on_is_gone_or_changed():
-    assert sorted(surface.recorded() - surface.facts()) == []
+def test_nothing_that_the_manual_showed_is_gone_or_changed():
+    assert surface.broken_promises() == []
 
 
-def test_all_that_programs_may_rely_on_is_recorded():
-    assert sorted(surface.facts() - surface.recorded()) == []
-
-
-def nested_facts(fields=("low", "high"), members=("UP", "DOWN")):
+def nested_facts(shown, fields=("low", "high", "inner"), members=("UP", "DOWN")):
     """The facts of a public report whose rows hold a type that is not public."""
-    trend = enum.StrEnum("Trend", members, module="ours")
-    bounds = msgspec.defstruct("Bounds", [*fields, ("trend", trend)], module="ours")
-    row = msgspec.defstruct("Row", [("bounds", dict[str, bounds] | None)], module="ours")
-    report = msgspec.defstruct("Report", [("rows", tuple[row, ...])], module="ours")
+    trend = enum.StrEnum("Trend", members, module="ae_kernel")
+    bounds = msgspec.defstruct("Bounds", [*fields, ("trend", trend)], module="ae_kernel")
+    report = msgspec.defstruct("Report", [("rows", tuple[bounds, ...] | None)], module="ae_kernel")
     schema = msgspec.json.schema(report)
     return {
-        *surface.reached_facts({report: "Report"}, ["ours"]),
-        *surface.node_facts("report", schema, schema["$defs"], is_input=False),
+        *surface.member_facts("Report", report, shown),
+        *surface.node_facts("report", schema, schema["$defs"], shown, is_input=False),
     }
 
 
-def test_removing_a_nested_field_loses_a_fact():
-    assert nested_facts() - nested_facts(fields=["low"]) == {
-        "Bounds.high",
-        "report.rows.[].bounds.*.high may be anything",
-    }
+def broken_by(**change):
+    page = "The inner part is ours. `rows` have `low`, `high` and `trend`, `up` or `down`.\n```python\npass\n```"
+    promised = nested_facts(surface.Shown([surface.words_of(page)]))
+    return surface.broken(promised, nested_facts(surface.Shown(), **change))
 
 
-def test_removing_a_member_of_a_nested_enum_loses_a_fact():
-    lost = nested_facts() - nested_facts(members=["UP"])
-    assert lost == {"Trend.DOWN = down", "report.rows.[].bounds.*.trend may be 'down'"}
+def test_removing_what_the_manual_shows_breaks_a_promise():
+    assert broken_by(fields=["low"]) == ["Report.rows.high", "report.rows[].high"]
+    assert broken_by(members=["UP"]) == ["Report.rows.trend.DOWN = down", "report.rows[].trend may be 'down'"]
+
+
+def test_adding_a_name_or_removing_one_that_is_not_shown_breaks_none():
+    assert broken_by(fields=["low", "high", "new"]) == []
+
+
+def test_a_function_may_require_less_and_not_more():
+    def facts_of(function):
+        return set(surface.signature_facts("f", function, surface.Shown()))
+
+    promised = facts_of(lambda path, *, out: None)
+    assert surface.broken(promised, facts_of(lambda path=None, *, out: None)) == []
+    assert surface.broken(promised, facts_of(lambda path, *, out, key: None)) == ["f requires only out path"]
