@@ -63,7 +63,10 @@ def read_outcomes_file(path: Readable, options: ReadOptions) -> OutcomesFile:
 
 
 def under_task_ids(found: OutcomesFile, task_ids: Collection[str]) -> OutcomesFile:
-    """The outcomes, in which an ID that a spreadsheet changed, such as `1001.0`, is that of its task again."""
+    """The outcomes, in which an ID that a spreadsheet changed, such as `1001.0`, is that of its task again.
+
+    The table is changed in place.
+    """
     table = found.table
     meant = respelt(map(attrgetter("task_id"), table.rows), task_ids) if table else {}
     if table is None or not meant:

@@ -68,7 +68,7 @@ def sample_ids(fields: Sequence[str], chunk: Chunk) -> dict[str, list[str]]:
 def boundaries(sampled_ids: list[str], rows_each: int) -> list[str]:
     """The first ID of each range but the first, so that a range has about so many rows."""
     step = max(rows_each // _SAMPLE_EVERY, 1)
-    return sorted(set(sorted(sampled_ids)[step::step]))
+    return sorted({start.removesuffix(".0") for start in sorted(sampled_ids)[step::step]})  # 7 stays beside 7.0
 
 
 def scatter(starts: dict[str, list[str]], scratch: str, chunk: Chunk) -> dict[str, Scattered]:

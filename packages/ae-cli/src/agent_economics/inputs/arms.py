@@ -9,6 +9,7 @@ from msgspec import Struct
 from ae_adapters import ReadOptions, results
 from ae_adapters.results.attempts import ArmResults
 from ae_adapters.results.runs import arm_names, read_run
+from ae_adapters.results.spellings import spelt_alike
 from ae_adapters.system.memory import Readable
 from ae_adapters.tracing.exports import read_rates
 from ae_frontier.from_results.partners import paired_only, unpaired_problem, without_partner
@@ -52,7 +53,7 @@ def read_arms(files: Sequence[Readable], options: ReadOptions, pair_by: str | No
         arms[arm] = gather(read_run, path, arm, options, pair_by) or ArmResults(source_id="", attempts=[])
     if gather.problems:
         raise EvidenceError(gather.problems)
-    return dict(sorted(arms.items()))
+    return dict(sorted(zip(arms, spelt_alike(list(arms.values())), strict=True)))
 
 
 def paired(

@@ -12,7 +12,7 @@ from ae_adapters import ReadOptions
 from ae_adapters.breakdowns.attributes import Attributes
 from ae_adapters.bundles.csv_source import OUTCOMES, TRACES
 from ae_adapters.bundles.loading import SETTINGS, EvidenceFiles, absent_part, attributes_of, unread_files
-from ae_adapters.bundles.outcomes_file import read_outcomes_file
+from ae_adapters.bundles.outcomes_file import read_outcomes_file, under_task_ids
 from ae_adapters.bundles.parts import OutcomesFile
 from ae_adapters.formats.json_text import read_json
 from ae_adapters.parquet.reading import about_outcomes, identities_beside, provenance_of
@@ -118,6 +118,8 @@ def outlined(
     # 3. Put together what the decision needs of the whole.
     if isinstance(labels, ParquetTable):
         labels = about_outcomes(labels, whole.attributes, whole.stale_task_ids)
+    elif labels.attributes:
+        labels = under_task_ids(labels, whole.ids("task_id") or ())
     provenance = replace(
         terms.provenance,
         warnings=(*terms.provenance.warnings, *labels.warnings),

@@ -6,6 +6,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ae_adapters.breakdowns.attributes import Attributes
+from ae_adapters.bundles.outcomes_file import under_task_ids
+from ae_adapters.bundles.parts import OutcomesFile
 from ae_adapters.parquet.reading import Outcomes, PartRows, events_of, outcomes_of
 from ae_adapters.parquet.scatter import Slice, gathered, in_task_order, repeated_rows
 from ae_adapters.parquet.table import RowPlaces
@@ -64,6 +66,7 @@ def cost_range(terms: Terms, rows: Range) -> RangeResult:
     """Raises `EvidenceError` only if the scratch files cannot be read."""
     events = events_of(in_task_order(rows.events), terms.event_places, terms.provenance.arguments_retained)
     outcomes = _outcomes(rows, terms.outcome_places)
+    labels = under_task_ids(OutcomesFile(table=outcomes.table, attributes=outcomes.attributes), events.table.by_task)
     try:
         bundle = bundle_from_tables(
             events.table,
@@ -87,7 +90,7 @@ def cost_range(terms: Terms, rows: Range) -> RangeResult:
         costed=replace(costed, tasks=[]),
         hashes=list(map(task_hash, bundle.tasks)),
         valued=[row for row in bundle.outcomes if (row.business_value_usd or 0) > ceiling_usd],
-        attributes=outcomes.attributes,
+        attributes=labels.attributes,
         stale_task_ids=outcomes.stale_task_ids,
     )
 

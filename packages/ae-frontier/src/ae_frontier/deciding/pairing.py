@@ -6,10 +6,12 @@ from math import fsum
 from pathlib import Path
 
 from ae_adapters import ReadOptions
+from ae_adapters.studies.groups import groups_at
 from ae_adapters.studies.study_files import inside
 from ae_adapters.studies.task_manifest import read_task_manifest
 from ae_frontier.planning.plan import Plan
 from ae_kernel import Problem, TaskIdentity
+from ae_kernel.errors import Gather
 from ae_kernel.evidence.join import about_tasks
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.numeric.rounding import rounded
@@ -50,7 +52,7 @@ class Pairing:
         self.trials = max(Counter(map(len, self.inputs.values())).most_common(1), default=(1, 0))[0]
 
     def problems(self, where: str) -> Iterator[Problem]:
-        """Rows that would count one input as several independent tasks, or weigh tasks unequally."""
+        """Rows that would count one input as several independent tasks, or weigh tasks unequally, or hide a group."""
         repeated = [rows for rows in self.inputs.values() if len(rows) > 1]
         shared = [row.task_id for rows in repeated if not _has_distinct_trials(rows) for row in rows]
         unequal = [rows[0].task_id for rows in self.inputs.values() if len(rows) != self.trials]
@@ -65,6 +67,10 @@ class Pairing:
         if mixed:
             problem = "the groups or rubric_version differ between the trials of {tasks}"
             yield about_tasks(mixed, where, problem, "Give all trials of a task the same.", code="uneven-trials")
+        gather = Gather()
+        for groups, task_id in {task.groups: task.task_id for task in self.tasks}.items():
+            gather(groups_at, groups, f"{where}, the groups of task {quoted(task_id)}")
+        yield from gather.problems
 
     def members(self, group: str) -> list[int]:
         """The positions of the tasks in a group, whatever its case and spacing, also where commas list it with others."""
@@ -112,7 +118,7 @@ class Pairing:
         differing = [(mine, frozen[mine.task_id]) for mine in own if frozen.get(mine.task_id, mine) != mine]
         for field in ("input_digest", "rubric_version", "trial", "groups"):
             stated = [(mine, theirs) for mine, theirs in differing if getattr(mine, field) not in (None, ())]
-            if pairs := [(mine, theirs) for mine, theirs in stated if getattr(mine, field) != getattr(theirs, field)]:
+            if pairs := [(mine, theirs) for mine, theirs in stated if _stated(mine, field) != _stated(theirs, field)]:
                 values = " against ".join(quoted(str(getattr(side, field))) for side in pairs[0])
                 problem = f"its {field} differs from that of {self.name} for {{tasks}}: {values}"
                 fix = "Run every arm on the same tasks, and judge it by the same rubric."
@@ -129,7 +135,16 @@ def _folded(group: str) -> str:
 
 
 def _spellings(groups: Sequence[str]) -> set[str]:
-    return {_folded(name) for group in groups for name in (group, *group.split(","))}
+    return {_folded(name) for group in (*groups, *_listed(groups)) for name in (group, *group.split(","))}
+
+
+def _listed(groups: Sequence[str]) -> tuple[str, ...]:
+    """A manifest keeps its digest, so it may hold a whole list as one name. `problems` refuses one that is broken."""
+    return Gather()(groups_at, groups, "") or ()
+
+
+def _stated(identity: TaskIdentity, field: str) -> object:
+    return _listed(identity.groups) if field == "groups" else getattr(identity, field)
 
 
 def _has_distinct_trials(rows: Sequence[TaskIdentity]) -> bool:

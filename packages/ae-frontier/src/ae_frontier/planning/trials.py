@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from ae_adapters.labels.task_ids import respelt
 from ae_adapters.results.attempts import ArmResults, Attempt, renamed
 from ae_adapters.results.parts import trial_id
+from ae_adapters.results.spellings import with_task_ids
 from ae_adapters.studies.task_manifest import base_id
 from ae_frontier.deciding.pairing import Pairing
 from ae_kernel import TaskIdentity
@@ -23,6 +25,7 @@ def as_planned(results: ArmResults, frozen: Pairing) -> ArmResults:
     """The results under the plan's IDs. A task whose ID the plan lacks is found by its input, if that is known."""
     shift = _shift({attempt.identity.trial for attempt in results.attempts}, frozen)
     planned = {base_id(task) for task in frozen.tasks}
+    results = with_task_ids(results, respelt((base_id(attempt.identity) for attempt in results.attempts), planned))
     by_input = {task.input_digest: base_id(task) for task in frozen.tasks}
     attempts = []
     for attempt in results.attempts:
