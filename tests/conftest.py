@@ -1,3 +1,4 @@
+import csv
 import json
 from typing import NamedTuple
 
@@ -9,6 +10,14 @@ import ae_cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_limit_on_cells():
+    """A platform's reader raises this limit of the whole process, which a later test must not inherit."""
+    limit = csv.field_size_limit()
+    yield
+    csv.field_size_limit(limit)
 
 
 class Done(NamedTuple):

@@ -15,7 +15,9 @@ AT_A_TIME = 10
 def main(evidence: Path) -> None:
     """The labels are the synthetic truth, from `helpdesk.csv`. A ticket that is still open gets a no."""
     with Path(__file__).with_name("helpdesk.csv").open(encoding="utf-8") as file:
-        went_well = {row["Ticket"]: row["Status"] == "Solved" and "escalated" not in row["Tags"] for row in csv.DictReader(file)}
+        went_well = {
+            row["Ticket"]: row["Status"] == "Solved" and "escalated" not in row["Tags"] for row in csv.DictReader(file)
+        }
     while (sample := ae.evaluate(evidence).case.sampling) and sample.more_labels:
         tickets = sample.next_task_ids[:AT_A_TIME]
         ae.label(evidence, [{"task_id": ticket, "acceptable": went_well[ticket]} for ticket in tickets])

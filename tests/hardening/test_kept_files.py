@@ -12,6 +12,8 @@ from builders import evidence, write_csv, write_folder, write_json, write_study
 
 EXPORT = Path(__file__).parents[2] / "examples/claude-code"
 WRITERS = (
+    "evaluate mine --format json --output",
+    "evaluate mine --output",
     "usage mine/traces.csv --format csv --by model --output",
     "usage mine/traces.csv --format json --output",
     "compare results.csv --reference now --format json --output",

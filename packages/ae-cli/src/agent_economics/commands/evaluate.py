@@ -20,7 +20,7 @@ from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.breakdown import Day, breakdown_of
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
-from agent_economics.inputs.files import PathName, optional_path, protect
+from agent_economics.inputs.files import PathName, optional_path, protect_output
 from agent_economics.ranges.where import Where
 from agent_economics.results import Result, incomplete_summary, renderer, writer_for
 
@@ -83,7 +83,7 @@ def evaluate(
     given = EvidenceInput(path, evidence, breakdown.attributes, breakdown.period)
     target = optional_path(output)
     writer = writer_for("decision", format, target)
-    protect([*given.paths, *_path_of(previous)], [target])
+    protect_output([*given.paths, *_path_of(previous)], [target])
     case = decide(given, checks_of(checks), question, Where(scheduler=scheduler, scratch=scratch, progress=progress))
     case = _held_to_pins(case, expect_contract, expect_evidence)
     if target is not None:
