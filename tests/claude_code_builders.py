@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from ae_adapters import ReadOptions, claude_code
+import reading
 from ae_kernel.evidence.records import TOKEN_FIELDS
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
@@ -61,7 +61,7 @@ def subagent(folder, agent, *records, of="s1", minute=30):
 
 
 def read(*paths, **options):
-    return claude_code.read(paths, ReadOptions(**options))
+    return reading.read(*paths, source="claude-code", **options)
 
 
 def calls(traces):

@@ -8,8 +8,7 @@ from google.protobuf import json_format
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from ae_adapters import otel
-from ae_adapters.options import ReadOptions
+import reading
 
 START = datetime(2026, 7, 14, tzinfo=UTC)
 USAGE = "gen_ai.usage."
@@ -144,7 +143,7 @@ def read(folder, content, **options):
     """`content` is spans, or a file's bytes."""
     path = folder / "export"
     path.write_bytes(content if isinstance(content, bytes) else as_json(content))
-    return otel.read([path], ReadOptions(**options))
+    return reading.read(path, source="otel", **options)
 
 
 def counts(traces):

@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from ae_adapters import ReadOptions, claude_code
-from ae_adapters.tracing.content import Step, TaskContent
+import reading
 from ae_kernel import EvidenceError
 from claude_code_builders import lines, progress, prompt, read, reply, result, save, session, subagent, tasks, tool
+from reading import Step, TaskContent
 
 
 def say(key, text):
@@ -14,7 +14,7 @@ def say(key, text):
 
 
 def contents(*paths, **options):
-    found = claude_code.read_content(paths, ReadOptions(**options))
+    found = reading.content(*paths, source="claude-code", **options)
     assert set(found) == {event.task_id for event in read(*paths, **options).events}
     return {task.removeprefix("2026-03-02-"): content for task, content in found.items()}
 
@@ -139,7 +139,7 @@ def test_follow_ups_join_the_task_before_only_when_asked(tmp_path):
 
 def test_a_session_may_grow_after_it_was_opened_but_not_be_rewritten(tmp_path):
     first = [prompt("p1", "One"), say("a", "First")]
-    grown, rewritten = (claude_code.read_content([session(tmp_path, *first)], ReadOptions()) for _ in range(2))
+    grown, rewritten = (reading.content(session(tmp_path, *first)) for _ in range(2))
     session(tmp_path, *first, prompt("p2"), say("b", "Second"))
     assert grown["2026-03-02-p1"].answer == "First"
     session(tmp_path, prompt("p9"), say("z", "Other"))

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ae_adapters import ReadOptions, claude_code
+import reading
 from ae_kernel import EvidenceError
 from claude_code_builders import calls, counts, prompt, read, reply, result, session, tasks, tool, usage
 
@@ -105,7 +105,7 @@ def test_a_slash_command_is_a_task_only_if_the_model_answers_it(tmp_path):
     worked = [prompt("c2", COMMAND), prompt("o", "<local-command-stdout>"), reply("c")]
     path = session(tmp_path, prompt("p1"), reply("a"), *local, *worked)
     assert tasks(read(path)) == {"p1": ["a", "b"], "c2": ["c"]}
-    assert {task: content.request for task, content in claude_code.read_content([path], ReadOptions()).items()} == {
+    assert {task: content.request for task, content in reading.content(path).items()} == {
         "2026-03-02-p1": "SECRET",
         "2026-03-02-c2": "/review SECRET",
     }

@@ -5,8 +5,7 @@ import random
 import pytest
 from otel_spans import as_json, chat, message
 
-from ae_adapters import ReadOptions, claude_code
-from ae_adapters.claude_code import loading
+import reading
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.tables import EventTable, Origin
 from claude_code_builders import calls, lines, progress, prompt, read, reply, result, save, session, tasks, tool, usage
@@ -110,12 +109,11 @@ def test_processes_and_detail_change_no_count(tmp_path, monkeypatch):
     for n in range(6):
         session(tmp_path, *RECORDS, prompt(f"q{n}"), reply(n), name=f"s{n}")
     alone, told = read(tmp_path), []
-    monkeypatch.setattr(loading, "_SHARE_FROM_BYTES", 0)
-    monkeypatch.setattr(loading, "_BATCH_BYTES", 1)
+    reading.use_smallest_batches(monkeypatch)
     assert read(tmp_path, processes=2) == alone
     monkeypatch.setattr("ae_adapters.system.workers.START_METHOD", "spawn")
     assert read(tmp_path, processes=2) == alone
-    brief = claude_code.read([tmp_path], ReadOptions(), lambda *pair: told.append(pair), detail=False)
+    brief = read(tmp_path, progress=lambda *pair: told.append(pair), detail=False)
     assert calls(brief) == calls(alone)
     assert told[-1] == (sum(path.stat().st_size for path in tmp_path.iterdir()),) * 2
 
@@ -136,7 +134,7 @@ def test_processes_and_detail_change_no_count(tmp_path, monkeypatch):
     ids=range(9),
 )
 def test_transcripts_are_recognised_by_their_top_level_keys(head, expected):
-    assert claude_code.recognises(head) is expected
+    assert reading.recognises("claude-code", head) is expected
 
 
 def slots(value):

@@ -6,10 +6,10 @@ import json
 import pytest
 
 import coding_agent_builders as b
-from ae_adapters import ReadOptions
-from ae_adapters.tracing.readers import reader_of
+import reading
 from ae_kernel import EvidenceError
 from coding_agent_builders import answered, asked, count, event, header, item, lines, rollout, turn
+from reading import read
 
 
 @pytest.fixture
@@ -22,13 +22,8 @@ def save(tmp_path):
     return write
 
 
-def read(path, **flags):
-    options = ReadOptions(**flags)
-    return reader_of([path], options).read([path], options)
-
-
 def contents(path):
-    return list(reader_of([path], ReadOptions()).read_content([path], ReadOptions()).values())
+    return list(reading.content(path).values())
 
 
 def calls(traces):

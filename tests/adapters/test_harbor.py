@@ -8,20 +8,16 @@ import pytest
 
 import agent_economics as ae
 import claude_code_builders as claude
+import reading
 from ae_adapters import ReadOptions
 from ae_adapters.results import read_results
-from ae_adapters.tracing.readers import reader_of
 from ae_cli import main
 from ae_kernel import EvidenceError
 from builders import evidence, write_folder
 from harbor_builders import SECRET, delegation, failure, step, totals, trajectory, write, write_trial
+from reading import read
 
 CALL = (40, 10, 60, 0, 0)
-
-
-def read(*paths, **flags):
-    options = ReadOptions(**flags)
-    return reader_of(paths, options).read(paths, options)
 
 
 def calls(traces):
@@ -224,7 +220,7 @@ def test_the_content_is_shown_and_never_stored(tmp_path):
     used = step(1, tools=["bash"], observation={"results": [{"content": [{"type": "text", "text": "done"}]}]})
     write_trial(tmp_path / "job", steps=[used, step(2, 101)], exception_info=failure("AgentTimeoutError"))
     job = [tmp_path / "job"]
-    content = reader_of(job, ReadOptions()).read_content(job, ReadOptions())["t0__large"]
+    content = reading.content(*job)["t0__large"]
     assert (content.request, content.answer) == (f"Do {SECRET}", f"{SECRET} 2")
     assert [(each.kind, each.result) for each in content.steps] == [("message", ""), ("command", "done"), ("error", "")]
     ae.init(job, out=tmp_path / "out")

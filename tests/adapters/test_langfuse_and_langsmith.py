@@ -16,11 +16,11 @@ from hypothesis import strategies as st
 
 import agent_economics as ae
 import platform_builders as b
-from ae_adapters import ReadOptions
-from ae_adapters.tracing.platforms import files, json_stream
-from ae_adapters.tracing.readers import reader_of
+import reading
+from ae_adapters.tracing.platforms import json_stream
 from ae_kernel import EvidenceError
 from platform_builders import USAGE, as_csv, as_json, as_lines, observation, observations, page, run, runs, score
+from reading import read
 
 CALLS = [(40, 10, 60, 0, 0), (100, 10, 0, 0, 0)]
 EXPORTS = {"langfuse": observations, "langsmith": runs}
@@ -37,11 +37,6 @@ def save(tmp_path):
         return folder if len(contents) > 1 else folder / "part-0"
 
     return write
-
-
-def read(path, **flags):
-    options = ReadOptions(**flags)
-    return reader_of([path], options).read([path], options)
 
 
 def calls(traces):
@@ -97,8 +92,7 @@ def test_every_form_gives_each_call_once_in_one_task(save, kind, form):
 def test_the_size_of_a_block_changes_nothing(save, monkeypatch, seed):
     path = save(seed)
     whole = read(path)
-    for module in (files, json_stream):
-        monkeypatch.setattr(module, "BLOCK_BYTES", 7)
+    reading.use_blocks_of(monkeypatch, 7)
     assert read(path) == whole
 
 
@@ -136,7 +130,7 @@ def test_a_file_that_is_cut_before_any_call_is_refused(save):
 
 
 def test_a_damaged_line_is_named(save, monkeypatch):
-    monkeypatch.setattr(json_stream, "BLOCK_BYTES", 50)
+    reading.use_blocks_of(monkeypatch, 50)
     with pytest.raises(EvidenceError, match="line 6, column 8"):
         read(save(as_lines(observations()) + b'{"id": oops}\n' + as_lines(observations())))
 

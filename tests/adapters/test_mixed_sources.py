@@ -5,12 +5,13 @@ import pytest
 
 import claude_code_builders as claude
 import coding_agent_builders as agents
+import reading
 from ae_adapters import ReadOptions
 from ae_adapters.tracing.joining import joined
-from ae_adapters.tracing.readers import reader_of
 from ae_adapters.tracing.traces import StatedCost, Traces
 from ae_kernel import EvidenceError, TraceEvent
 from agent_economics.workspace.task_contents import TaskContents
+from reading import read
 
 
 @pytest.fixture
@@ -18,11 +19,6 @@ def both(tmp_path):
     (tmp_path / "s1.jsonl").write_bytes(claude.lines(claude.prompt("p1"), claude.reply("a")))
     (tmp_path / "spans.json").write_bytes(otel.as_json([otel.chat(1, (200, 20))]))
     return tmp_path
-
-
-def read(folder, **flags):
-    options = ReadOptions(**flags)
-    return reader_of([folder], options).read([folder], options)
 
 
 def source(name, *events, **more):
@@ -37,7 +33,7 @@ def test_each_file_goes_to_its_reader(both):
     traces = read(both, attributes=("source",))
     assert (traces.source_id, len(traces.sources), traces.warnings) == ("source.mixed", 2, [])
     assert sorted(traces.attributes["source"].values()) == ["claude-code", "otel"]
-    assert set(reader_of([both], ReadOptions()).read_content([both], ReadOptions())) == set(traces.starts)
+    assert set(reading.content(both)) == set(traces.starts)
 
 
 def test_the_label_screen_finds_the_tasks_of_each_source(both):

@@ -5,9 +5,8 @@ from google.protobuf import json_format
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from otel_spans import agent, as_base64, as_jaeger, as_json, chat, key_values, message, task, tool
 
-from ae_adapters import ReadOptions, otel
-from ae_adapters.otel import loading
-from ae_adapters.tracing.content import Step, TaskContent
+import reading
+from reading import Step, TaskContent
 
 SESSION = "gen_ai.conversation.id"
 ASKED = TaskContent(request="ask", answer="say")
@@ -16,8 +15,8 @@ ASKED = TaskContent(request="ask", answer="say")
 def contents(folder, *files, **options):
     for number, data in enumerate(files):
         (folder / f"{number}.export").write_bytes(data if isinstance(data, bytes) else as_json(data))
-    found = otel.read_content([folder], ReadOptions(**options))
-    assert set(found) == {event.task_id for event in otel.read([folder], ReadOptions(**options)).events}
+    found = reading.content(folder, source="otel", **options)
+    assert set(found) == {event.task_id for event in reading.read(folder, source="otel", **options).events}
     return dict(found)
 
 
@@ -135,11 +134,11 @@ def test_calls_that_are_each_a_trace_join_their_request(tmp_path):
 
 def test_joining_without_prompts_warns(tmp_path):
     contents(tmp_path, [chat(1), chat(2, trace=2)])
-    assert "joined nothing" in " ".join(otel.read([tmp_path], ReadOptions(task_unit="request")).warnings)
+    assert "joined nothing" in " ".join(reading.read(tmp_path, task_unit="request").warnings)
 
 
 def test_workers_find_the_same_content(tmp_path, monkeypatch):
-    monkeypatch.setattr(loading, "BATCH_BYTES", 1)
+    reading.use_smallest_batches(monkeypatch)
     data = b"\n".join(as_json([turn(trace, f"ask {trace}", "say")]) for trace in range(1, 9))
     found = contents(tmp_path, data, processes=2)
     assert [found[task(trace)].request for trace in range(1, 9)] == [f"ask {trace}" for trace in range(1, 9)]

@@ -5,7 +5,7 @@ import json
 import pytest
 from otel_spans import START, USAGE, agent, chat, counts, read, tool, warned
 
-from ae_adapters import otel
+import reading
 from ae_kernel import EvidenceError
 
 METRIC = {"type": "metric", "name": "duration", "status": "odd", "dataPoints": [{"startTime": [1, 0]}]}
@@ -32,14 +32,14 @@ FILE = lines(METRIC, *map(record, SPANS))
     [FILE, b"\xef\xbb\xbf" + lines(*map(record, SPANS), METRIC, end="\r\n\r\n")],
 )
 def test_it_reads_as_the_same_spans_in_otlp(tmp_path, content):
-    assert otel.recognises(content)
+    assert reading.recognises("otel", content)
     traces = read(tmp_path, content)
     assert (counts(traces), traces.stated_cost_usd) == ([(40, 10, 60, 0)], None)
     assert traces.events == read(tmp_path, SPANS).events
 
 
 def test_a_file_that_only_holds_such_a_record_is_not_recognised():
-    assert not otel.recognises(lines({"type": "note", "result": record(SPANS[0])}))
+    assert not reading.recognises("otel", lines({"type": "note", "result": record(SPANS[0])}))
 
 
 def test_a_last_line_that_is_cut_off_is_a_warning(tmp_path):

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from google.protobuf import json_format
@@ -27,10 +28,8 @@ from otel_spans import (
     warned,
 )
 
-from ae_adapters import otel
-from ae_adapters.options import ReadOptions
+import reading
 from ae_adapters.otel import protobuf_parts
-from ae_adapters.system.files import read_head
 from ae_adapters.system.zstandard import zstd
 from ae_kernel import EvidenceError
 from builders import write_json
@@ -101,7 +100,7 @@ def test_spans_become_events_with_edges_and_places(tmp_path):
 @pytest.mark.parametrize("name", ENCODINGS)
 def test_every_encoding_is_recognised_and_gives_the_same_result(tmp_path, name):
     assert read(tmp_path, SPANS) == read(tmp_path, ENCODINGS[name](SPANS))
-    assert otel.recognises(read_head(tmp_path / "export"))
+    assert reading.recognises("otel", reading.head_of(tmp_path / "export"))
 
 
 @pytest.mark.parametrize(
@@ -116,12 +115,12 @@ def test_every_encoding_is_recognised_and_gives_the_same_result(tmp_path, name):
     ],
 )
 def test_other_files_are_not_recognised(head):
-    assert not otel.recognises(head)
+    assert not reading.recognises("otel", head)
 
 
 def test_recognising_does_not_load_protobuf():
-    code = "import sys, ae_adapters.otel as o; o.recognises(b'{}'); sys.exit('google.protobuf' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+    code = "import sys, reading; reading.recognises('otel', b'{}'); sys.exit('google.protobuf' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], cwd=Path(reading.__file__).parent, check=False).returncode == 0
 
 
 def test_a_trace_may_be_spread_over_files_in_any_order(tmp_path):
@@ -131,11 +130,11 @@ def test_a_trace_may_be_spread_over_files_in_any_order(tmp_path):
     paths[1].write_bytes(message(SPANS[1:]).SerializeToString())
     (tmp_path / "notes.txt").write_text("hello")
     told = []
-    whole = otel.read([tmp_path], ReadOptions(), lambda *done: told.append(done))
+    whole = reading.read(tmp_path, progress=lambda *done: told.append(done))
     assert whole.warnings == ["Passed over 1 file of another format: 'notes.txt'."]
     assert told[-1] == (sum(path.stat().st_size for path in paths),) * 2
-    assert otel.read(paths, ReadOptions()) == otel.read(paths[::-1], ReadOptions())
-    assert whole.events == otel.read(paths, ReadOptions()).events == read(tmp_path, SPANS).events
+    assert reading.read(*paths) == reading.read(*paths[::-1])
+    assert whole.events == reading.read(*paths).events == read(tmp_path, SPANS).events
 
 
 @pytest.mark.parametrize("name", ["lines", "framed protobuf", "console"])
@@ -198,7 +197,7 @@ def test_damaged_bytes_are_read_or_refused(tmp_path_factory, name, place, noise)
 
 @pytest.mark.parametrize("name", ["resent", "protobuf", "framed zstd JSON", "console"])
 def test_a_read_that_processes_share_gives_the_same_result(tmp_path, monkeypatch, name):
-    monkeypatch.setattr("ae_adapters.otel.loading.BATCH_BYTES", 1)
+    reading.use_smallest_batches(monkeypatch)
     assert read(tmp_path, ENCODINGS[name](SPANS), processes=2) == read(tmp_path, SPANS)
     with pytest.raises(EvidenceError, match="no trace ID"):
         read(tmp_path, lines([*SPANS, chat(9, traceId="")]), processes=2)
@@ -209,8 +208,8 @@ def test_a_read_that_processes_share_gives_the_same_result(tmp_path, monkeypatch
 def test_protobuf_that_is_cut_into_parts_gives_the_same_result(tmp_path, monkeypatch, processes, largest):
     spans = [*SPANS[:2], tool(6, {"note": "long " * 400}, parent=1), *SPANS[2:]]
     content = b"".join(protobufs(spans))
-    monkeypatch.setattr("ae_adapters.otel.loading.BATCH_BYTES", 1)
-    monkeypatch.setattr(protobuf_parts, "PART_BYTES", 1)
+    reading.use_smallest_batches(monkeypatch)
+    reading.use_smallest_protobuf_parts(monkeypatch)
     monkeypatch.setattr(protobuf_parts, "LARGEST_RESOURCE_BYTES", largest)
     assert len(list(protobuf_parts.parts_of(content))) == {10: 1, 1000: 3, 10**6: 6}[largest]
     assert read(tmp_path, content, processes=processes) == read(tmp_path, spans)
@@ -218,7 +217,7 @@ def test_protobuf_that_is_cut_into_parts_gives_the_same_result(tmp_path, monkeyp
 
 @pytest.mark.parametrize("place", range(len(SPANS)))
 def test_no_part_of_protobuf_is_passed_over(tmp_path, monkeypatch, place):
-    monkeypatch.setattr(protobuf_parts, "PART_BYTES", 1)
+    reading.use_smallest_protobuf_parts(monkeypatch)
     whole = protobufs(SPANS)
     short_id = message([SPANS[place]])
     short_id.resource_spans[0].scope_spans[0].spans[0].span_id = b"short"

@@ -3,7 +3,7 @@
 import pytest
 from otel_spans import USAGE, agent, chat, counts, read, span, task, tool
 
-from ae_adapters.tracing.usage import Prices, summarise
+import reading
 from ae_kernel import EvidenceError, ModelRate
 from ae_kernel.costing.pricing import PriceList
 
@@ -19,7 +19,7 @@ def costing(usd):
 
 @pytest.fixture
 def usage(tmp_path):
-    return lambda spans: summarise(read(tmp_path, spans), Prices(name="card", cost_usd=CARD.cost_usd))
+    return lambda spans: reading.usage(read(tmp_path, spans), CARD)
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,7 @@ import json
 import pytest
 from otel_spans import agent, as_json, chat, key_values, log_document, log_protobuf, read, span, task, tool, warned
 
-from ae_adapters import otel
-from ae_adapters.options import ReadOptions
+import reading
 from ae_kernel import EvidenceError
 
 SESSION = "gen_ai.conversation.id"
@@ -101,7 +100,7 @@ def test_log_records_join_by_span_or_by_response(tmp_path):
     (tmp_path / "logs.pb").write_bytes(log_protobuf(result(1), spans[0]))
     logs = [log_document(result(0, **{"gen_ai.response.id": name})) for name in ("r", "absent")]
     (tmp_path / "logs.jsonl").write_text("\n".join(map(json.dumps, logs)))
-    traces = otel.read([tmp_path], ReadOptions(evaluation="solved"))
+    traces = reading.read(tmp_path, evaluation="solved")
     assert traces.labels == {task(1): True, task(2): False}
     assert traces.warnings == ["No task matches 1 result of the evaluation 'solved'."]
 
@@ -132,4 +131,4 @@ MESSAGES = [
 def test_the_first_prompt_is_given_only_when_asked_for(tmp_path, call):
     later = chat(3, more={"gen_ai.input.messages": "And then?"})
     assert "SECRET" not in repr(read(tmp_path, [later, call, tool(2, {"gen_ai.tool.call.result": "SECRET"})]))
-    assert otel.read_content([tmp_path / "export"], ReadOptions())[task(1)].request == "SECRET"
+    assert reading.content(tmp_path / "export")[task(1)].request == "SECRET"

@@ -12,9 +12,9 @@ import pytest
 from recorded_exports import LITELLM, PHOENIX, ledger_of, records_of, text_of
 
 import agent_economics as ae
-from ae_adapters import ReadOptions
-from ae_adapters.tracing.readers import reader_of
+import reading
 from ae_kernel import EvidenceError
+from reading import read
 
 FRAMES = ["frame.csv.gz", "frame.jsonl.gz", "frame.parquet", "joined.csv.gz"]
 FRAMES += [f"frame-{orient}.json.gz" for orient in ("records", "columns", "index", "split")]
@@ -30,11 +30,6 @@ RESOLVED = {ticket: ticket not in ("fallback", "outage") for ticket in TICKETS}
 
 def each(paths):
     return pytest.mark.parametrize("path", paths, ids=lambda path: f"{path.parent.name}/{path.name}")
-
-
-def read(*paths, **flags):
-    options = ReadOptions(**flags)
-    return reader_of(paths, options).read(paths, options)
 
 
 def usage(paths, **flags):
@@ -207,8 +202,7 @@ def test_lost_usage_is_a_gap(save, payload):
 
 @each(WITH_CONTENT)
 def test_the_content_of_a_task_is_shown(path):
-    options = ReadOptions(task_unit="session")
-    contents = reader_of([path], options).read_content([path], options)
+    contents = reading.content(path, task_unit="session")
     task = contents["tool"]
     assert (task.request, task.answer) == ("[ticket tool] Where is my parcel?", "The parcel left the depot on Monday.")
     steps = [(step.name, step.input, step.result) for step in task.steps]

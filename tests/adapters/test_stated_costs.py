@@ -1,7 +1,7 @@
 import pytest
 
+import reading
 from ae_adapters.tracing.traces import StatedCost, Traces
-from ae_adapters.tracing.usage import Prices, summarise
 from ae_kernel import ModelRate, TraceEvent
 from ae_kernel.costing.pricing import PriceList
 
@@ -15,7 +15,7 @@ def call(task, number=1, model="m", **fields):
 
 def usage_of(events, *stated):
     traces = Traces(source_id="test", events=events, stated_costs=list(stated))
-    return summarise(traces, Prices(name="card", cost_usd=CARD.cost_usd))
+    return reading.usage(traces, CARD)
 
 
 def test_without_a_statement_the_total_is_none():

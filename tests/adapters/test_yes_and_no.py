@@ -1,12 +1,9 @@
 """Sheets, eval results and OpenTelemetry evaluations share one vocabulary for yes and no."""
 
-from types import SimpleNamespace
-
 import pytest
+from otel_spans import chat, key_values, read, task
 
-from ae_adapters import ReadOptions
 from ae_adapters.formats.cells import read_flag
-from ae_adapters.otel.labels import labels_of
 from ae_adapters.results.scores import score_of, verdict_of
 from ae_kernel import EvidenceError
 
@@ -14,14 +11,20 @@ YES = ["true", "yes", "pass", "passed", "success", "acceptable", "correct", "wah
 NO = ["false", "no", "fail", "failed", "failure", "unacceptable", "incorrect", "falsch", "faux", "falso"]
 
 
-def evaluated(label, score=None):
-    result = SimpleNamespace(name="judge", label=label, score=score)
-    labels, _ = labels_of([result], lambda _: "task", ReadOptions(evaluation="judge"))
-    return labels["task"]
+@pytest.fixture
+def evaluated(tmp_path):
+    def label_of(label, score=None):
+        result = {"gen_ai.evaluation.name": "judge", "gen_ai.evaluation.score.label": label}
+        if score is not None:
+            result["gen_ai.evaluation.score.value"] = score
+        event = {"name": "gen_ai.evaluation.result", "attributes": key_values(result)}
+        return read(tmp_path, [chat(1, events=[event])], evaluation="judge").labels[task(1)]
+
+    return label_of
 
 
 @pytest.mark.parametrize("word", YES + NO)
-def test_a_word_means_the_same_to_every_reader(word):
+def test_a_word_means_the_same_to_every_reader(evaluated, word):
     cell = f" {word.upper()} "
     assert read_flag(cell) is (word in YES)
     assert verdict_of(score_of(cell), None) is (word in YES)
@@ -34,7 +37,7 @@ def test_a_threshold_applies_to_grades_and_not_to_a_plain_no():
 
 
 @pytest.mark.parametrize("grade", ["1", "C", "F"])
-def test_an_evaluation_label_that_may_be_on_another_scale_is_not_guessed(grade):
+def test_an_evaluation_label_that_may_be_on_another_scale_is_not_guessed(evaluated, grade):
     assert evaluated(grade, score=0) is False
     assert evaluated(grade, score=1) is True
     with pytest.raises(EvidenceError, match="not pass or fail"):

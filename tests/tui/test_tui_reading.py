@@ -6,9 +6,9 @@ import shutil
 import pytest
 from tui_driver import HOSTILE, SPELT_OUT, WIDE, reviewing
 
-from ae_adapters.tracing.content import Step, TaskContent
 from agent_economics.commands.review import Review
 from builders import ROOT, evidence, outcome, write_folder
+from reading import Step, TaskContent
 
 LONG = TaskContent(
     request="".join(f"Requirement {number}\n" for number in range(300)),

@@ -1,0 +1,70 @@
+"""How the tests reach the readers of trace exports. When the readers move or change shape, this file follows them.
+
+Options are the fields of `ReadOptions`. With `source`, an export goes straight to that reader.
+"""
+
+from ae_adapters import ReadOptions
+from ae_adapters.system.files import read_head
+from ae_adapters.tracing.content import Step, TaskContent
+from ae_adapters.tracing.readers import reader_of
+from ae_adapters.tracing.recognition import module_of
+from ae_adapters.tracing.traces import no_progress
+from ae_adapters.tracing.usage import Prices, summarise
+
+__all__ = [
+    "Step",
+    "TaskContent",
+    "content",
+    "head_of",
+    "read",
+    "recognises",
+    "usage",
+    "use_blocks_of",
+    "use_smallest_batches",
+    "use_smallest_protobuf_parts",
+]
+
+
+def read(*paths, progress=no_progress, detail=True, **options):
+    """The exports as one, with their `events`, `edges`, `gaps`, `warnings`, `labels`, `starts` and `attributes`."""
+    chosen = ReadOptions(**options)
+    return reader_of(paths, chosen).read(paths, chosen, progress, detail)
+
+
+def content(*paths, **options):
+    """A `TaskContent` by task ID. Each may be loaded only when it is looked up."""
+    chosen = ReadOptions(**options)
+    return reader_of(paths, chosen).read_content(paths, chosen)
+
+
+def usage(traces, price_list):
+    """The summary of what `read` gave, at these prices."""
+    return summarise(traces, Prices(name="card", cost_usd=price_list.cost_usd))
+
+
+def head_of(path):
+    """The bytes by which a file is recognised."""
+    return read_head(path)
+
+
+def recognises(source, head):
+    """Whether this source takes a file that starts so."""
+    return module_of(source).recognises(head)
+
+
+def use_smallest_batches(monkeypatch):
+    """Makes processes share even a tiny export."""
+    monkeypatch.setattr("ae_adapters.claude_code.loading._SHARE_FROM_BYTES", 0)
+    monkeypatch.setattr("ae_adapters.claude_code.loading._BATCH_BYTES", 1)
+    monkeypatch.setattr("ae_adapters.otel.loading.BATCH_BYTES", 1)
+
+
+def use_smallest_protobuf_parts(monkeypatch):
+    """Makes even tiny protobuf be cut into parts."""
+    monkeypatch.setattr("ae_adapters.otel.protobuf_parts.PART_BYTES", 1)
+
+
+def use_blocks_of(monkeypatch, size):
+    """Makes the export of a tracing platform be read so many bytes at a time."""
+    monkeypatch.setattr("ae_adapters.tracing.platforms.files.BLOCK_BYTES", size)
+    monkeypatch.setattr("ae_adapters.tracing.platforms.json_stream.BLOCK_BYTES", size)
