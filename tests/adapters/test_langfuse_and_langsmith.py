@@ -394,6 +394,7 @@ def test_json_lines_of_an_unknown_tool_are_called_that(save):
 
 
 @pytest.mark.parametrize(("name", "is_warned"), [("llm-judge", True), ("resolved", False)])
-def test_a_score_that_is_named_like_a_judge_is_warned_of_as_a_label(save, cli, tmp_path, name, is_warned):
+def test_a_score_that_is_named_like_a_judge_is_a_verdict(save, cli, tmp_path, name, is_warned):
     done = cli("init", save(TWO_TRACES, [score(1, name=name)]), "--out", tmp_path / "evidence", "--evaluation", name)
-    assert (done.code, "--as-judge" in done.err) == (0, is_warned)
+    assert (done.code, "judge_acceptable" in done.err) == (0, is_warned)
+    assert (outcomes(tmp_path / "evidence")["t1"]["acceptable"] == "") is is_warned

@@ -238,7 +238,7 @@ def test_a_subagent_is_told_apart_within_the_task_that_started_it():
         *((f"annotations.{form}", {"evaluation": "resolved"}) for form in ("csv.gz", "json.gz", "parquet")),
         ("joined.csv.gz", {"evaluation": "resolved"}),
         ("scores", {"evaluation": "resolved"}),
-        ("scores", {"evaluation": "quality", "threshold": 0.5}),
+        ("scores", {"evaluation": "quality", "threshold": 0.5, "as_written": True}),
         ("scores", {"evaluation": "closed"}),
     ],
 )
@@ -246,6 +246,13 @@ def test_annotations_of_spans_traces_and_sessions_label_tasks_when_named(scores,
     paths = PHOENIX / "pages", PHOENIX / scores
     assert read(*paths, task_unit="session", **flags).labels == RESOLVED
     assert read(*paths).labels == {}
+
+
+def test_annotations_by_a_model_are_verdicts():
+    traces = read(
+        PHOENIX / "frame.csv.gz", PHOENIX / "scores", task_unit="session", evaluation="quality", threshold=0.5
+    )
+    assert (traces.labels, traces.verdicts) == ({}, RESOLVED)
 
 
 def test_evaluation_columns_label_tasks(save):

@@ -14,11 +14,11 @@ NO = ["false", "no", "fail", "failed", "failure", "unacceptable", "incorrect", "
 @pytest.fixture
 def evaluated(tmp_path):
     def label_of(label, score=None):
-        result = {"gen_ai.evaluation.name": "judge", "gen_ai.evaluation.score.label": label}
+        result = {"gen_ai.evaluation.name": "grade", "gen_ai.evaluation.score.label": label}
         if score is not None:
             result["gen_ai.evaluation.score.value"] = score
         event = {"name": "gen_ai.evaluation.result", "attributes": key_values(result)}
-        return read(tmp_path, [chat(1, events=[event])], evaluation="judge").labels[task(1)]
+        return read(tmp_path, [chat(1, events=[event])], evaluation="grade").labels[task(1)]
 
     return label_of
 

@@ -111,7 +111,7 @@ def edit_row_a(**cells):
 def test_a_label_is_doubted_from_when_its_task_grows_until_it_is_given_again(init, cli, out, label_again):
     init(*"abcdefgh")
     fill_in(out)
-    assert "1 labelled task gained calls ('a')" in init(*"abcdefgh", extra=[model_call("a", 3)]).err
+    assert "1 labelled task have changed ('a')" in init(*"abcdefgh", extra=[model_call("a", 3)]).err
     init(*"abcdefgh", extra=[model_call("a", 3)])
     (doubt,) = cli("evaluate", out, "--format", "json").json["problems"]
     assert (doubt["code"], doubt["task_ids"]) == ("stale-label", ["a"])
@@ -200,7 +200,7 @@ def test_a_label_that_the_evaluation_contradicts_stays_and_is_named(cli, tmp_pat
     export = write_json(tmp_path / "spans.json", {"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]})
     command = ("init", export, "--out", out, "--evaluation", "score", "--threshold")
     assert "disagrees" not in cli(*command, "0.5").err
-    assert "disagrees with the label of 1 task" in cli(*command, "0.8").err
+    assert "disagrees with the label that the folder keeps" in cli(*command, "0.8").err
     assert rows(out)[0]["acceptable"] == "yes"
 
 

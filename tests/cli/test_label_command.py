@@ -45,7 +45,7 @@ def suite(cases):
 def test_a_helpdesk_export_as_a_spreadsheet_saves_it(label, out):
     text = (
         "\ufeffTickets in March\n\nTicket ID;Status;Reopens;Cost centre;Time (h)\n"
-        "#1001;SOLVED. ;0,0;a;0,25\n1002.0;Closed;2;b;1,5\n1003;Open;0;c;soon\n77;Solved;0;d;?\nTotal;;;;1,75\n"
+        "#1001;SOLVED. ;0,0;a;0,25\n1002.0;Closed;2;b;1,5\n1003;Open;0;c;00:12:30\n77;Solved;0;d;?\nTotal;;;;1,75\n"
     )
     flags = (*DESK, "--skip-if", "status=open", "--column", "human_hours=Time (h)", "--format", "json")
     report = label(text, *flags).json
@@ -53,7 +53,7 @@ def test_a_helpdesk_export_as_a_spreadsheet_saves_it(label, out):
     assert (counts, report["examples"]["unmatched_rows"], report["warnings"]) == ([2, 1, 1, 1, 3], ["77"], [])
     assert report["values_seen"]["Reopens"] == {"0": 2, "0,0": 1, "2": 1, "": 1}
     assert cells(out) == {"1001": "yes", "1002": "no"}
-    assert cells(out, "human_minutes") == {"1001": "15", "1002": "90"}
+    assert cells(out, "human_minutes") == {"1001": "15", "1002": "90", "1003": "12.5"}
 
 
 def test_a_blank_cell_decides_nothing_unless_it_is_named(label, out):
@@ -68,11 +68,9 @@ def test_a_blank_cell_decides_nothing_unless_it_is_named(label, out):
     ("text", "flags", "warning"),
     [
         ("task_id,s\n1001,Done\n", ("--acceptable-if", "s=Solved"), "never holds 'Solved'. It holds 'Done'"),
-        ("task_id,acceptable,s\n1001,y,Open - waiting\n", ("--skip-if", "s=Open"), "does not skip 'Open - waiting'"),
-        ("task_id,acceptable,s\n1001,y,\n", ("--skip-if", "s=Open"), "'s' is blank for 1 task"),
-        ("task_id,acceptable,Refund\n1001,y,40\n", (), "under 'Refund', which are not copied"),
+        ("task_id,acceptable,s\n1001,y,\n1002,,Open\n", ("--skip-if", "s=Open"), "is blank for 1 task"),
+        ("task_id,acceptable,Refund\n1001,y,40\n", (), "'Refund' was not copied"),
         ("task_id,acceptable,x\n1001,y,\n", ("--column", "incident_loss_usd=x"), "'x' is blank for 1 task"),
-        ("task_id,acceptable,x\n1001,y,5\n1001,y,5\n", ("--column", "human_minutes=x"), "numbers count once"),
         (suite('<error/><testcase name="1001"/>'), (), "outside any test case"),
     ],
 )
@@ -91,7 +89,7 @@ def test_what_may_flatter_the_agent_is_warned_of(label, text, flags, warning):
             "task_id,s\n1002,Solved\n1002,Open\n",
             ("--acceptable-if", "s=Solved", "--skip-if", "s=Open"),
             2,
-            "no label yet",
+            "disposition 'pending'",
         ),
         ("task_id,acceptable\nA,y\n", (), 2, "The file has 'A', and the evidence has '1001'"),
         ("task_id,acceptable\n", (), 2, "has no row"),
@@ -110,7 +108,7 @@ def test_what_may_flatter_the_agent_is_warned_of(label, text, flags, warning):
             2,
             "gives task",
         ),
-        ("task_id,s\n1002,a\n", ("--acceptable-if", "s!=a"), 64, "COLUMN=A,B"),
+        ("task_id,s\n1002,a\n", ("--acceptable-if", "s>=a"), 64, "COLUMN=A,B"),
         ("task_id,s\n1002,a\n", ("--acceptable-if", "s=a", "--acceptable-if", "s=b"), 64, "Write s=a,b"),
         ("task_id,s\n1002,a\n", ("--column", "s=human_minutes"), 64, "human_seconds"),
         ("task_id,s\n1002,a\n", ("--column", "human_hours=s", "--column", "human_minutes=t"), 64, "twice"),
@@ -127,7 +125,7 @@ def test_a_refusal_writes_nothing(label, out, text, flags, code, said):
 def test_overwriting_replaces_values_and_never_clears_one(label, out):
     label("task_id,acceptable,m\n1001,y,7\n1002,y,8\n", "--column", "human_minutes=m")
     done = label("task_id,acceptable,m\n1001,n,\n1002,,9\n", "--column", "human_minutes=m", "--overwrite")
-    assert (cells(out), cells(out, "human_minutes")) == ({"1001": "no", "1002": "yes"}, {"1001": "7", "1002": "8"})
+    assert (cells(out), cells(out, "human_minutes")) == ({"1001": "no", "1002": "yes"}, {"1001": "7", "1002": "9"})
     assert "('1002'), whose earlier one stays" in done.err
 
 
@@ -201,7 +199,7 @@ def order(tmp_path):
     return in_sample_order(task_ids, 3)
 
 
-def test_a_skipped_task_ends_the_sample(tmp_path, order):
+def test_a_task_without_a_label_ends_the_sample(tmp_path, order):
     table = [{"task_id": task, "acceptable": None if task == order[4] else True} for task in order[:10]]
     assert ae.label(tmp_path, table).to_dict()["sampling"] == {
         "labelled": 4,

@@ -136,9 +136,9 @@ def test_a_doubt_is_shown_before_the_first_label_and_withholds_the_scale_unless_
 def test_stale_labels_come_up_first_and_undo_makes_them_stale_again(tmp_path):
     sampled(tmp_path, [True] * 40, lambda task: {"stale_label": True if task == ORDER[7] else None})
     with reviewing(tmp_path) as user:
-        assert "Task 8 of" in user.text and "gained calls" in user.text and "1 stale" in prose(user.text)
+        assert "Task 8 of" in user.text and "calls changed" in user.text and "1 stale" in prose(user.text)
         assert "DECIDED: SCALE" in user.press("y") and ae.evaluate(tmp_path).decision == "SCALE"
-        assert "DECIDED:" not in user.press("u") and "gained calls" in user.text
+        assert "DECIDED:" not in user.press("u") and "calls changed" in user.text
     assert [problem.code for problem in ae.evaluate(tmp_path).problems] == ["stale-label"]
 
 

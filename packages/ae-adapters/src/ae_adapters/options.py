@@ -28,6 +28,10 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
     """The evaluation or scorer whose result says whether a task is acceptable."""
     threshold: float | None = None
     """The least score that is acceptable, where scores are not just pass or fail."""
+    good_score: str | None = None
+    """Whether a `high` or a `low` score is the good one. Without it a high one is, unless the name says otherwise."""
+    as_written: bool = False
+    """Whether scores are labels even where a model seems to have given them."""
     processes: int = 1
     """How many processes may share a large read."""
     attributes: tuple[str, ...] = ()

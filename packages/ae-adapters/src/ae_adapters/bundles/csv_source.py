@@ -25,7 +25,7 @@ from ae_kernel.phrases import nearest
 
 DISPOSITION = "disposition"
 STALE_LABEL = "stale_label"
-"""The column in which `init` repeats a label that was given before its task gained calls."""
+"""The column in which `init` repeats a label that was given before its task's calls changed."""
 
 TRACES = Layout(
     fields={
@@ -103,7 +103,7 @@ def outcome_doubts(sheet: Sheet) -> list[Problem]:
 
 
 def stale_labels(sheet: Sheet) -> list[str]:
-    """The tasks whose label is still the one that was given before they gained calls."""
+    """The tasks whose label is still the one that was given before their calls changed."""
     if STALE_LABEL not in sheet.columns:
         return []
     rows = [row for _, row in sheet.again().typed_rows()]
@@ -112,7 +112,7 @@ def stale_labels(sheet: Sheet) -> list[str]:
 
 def stale_label_doubts(task_ids: Sequence[str], where: str) -> list[Problem]:
     """One doubt for all these tasks, if there are any."""
-    problem = "init added calls to {tasks} after the label was given"
+    problem = "the calls of {tasks} changed after the label was given"
     fix = f"Label each again, in review or with label, or check it and clear its cell under {STALE_LABEL}."
     return [about_tasks(task_ids, where, problem, fix, code="stale-label")] if task_ids else []
 

@@ -4,7 +4,7 @@ The readers of CSV and Parquet load only when such a file is met, so that a run 
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from operator import attrgetter
 from os import PathLike
@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from ae_adapters.breakdowns.attributes import Attributes, spelt_as, unknown_attribute
 from ae_adapters.bundles import json_source
+from ae_adapters.bundles.import_record import read_record
 from ae_adapters.bundles.parts import OutcomesFile, Parts
 from ae_adapters.formats.json_text import as_utf8, read_json
 from ae_adapters.options import ReadOptions
@@ -30,6 +31,7 @@ from ae_kernel.costing.foresight import unknown_values
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.bundle import Places, bundle_from_tables
 from ae_kernel.evidence.join import asks_for_sampling, join_problems, repeats, unlabelled_problems
+from ae_kernel.evidence.records import Provenance
 from ae_kernel.evidence.tables import OutcomeTable
 from ae_kernel.evidence.validation import conform, conform_rates
 
@@ -117,11 +119,8 @@ def load_evidence(
     try:
         if gather.problems or parts is None or outcomes is None:
             raise EvidenceError(gather.problems + _remaining_problems(parts, outcomes, documents, places))
-        provenance = replace(
-            parts.provenance,
-            warnings=(*parts.provenance.warnings, *warnings),
-            doubts=(*parts.provenance.doubts, *labels.doubts, *unread_files(files, partial(_ids_of, parts), options)),
-        )
+        provenance = replace(parts.provenance, warnings=(*parts.provenance.warnings, *warnings))
+        provenance = with_folder_notes(provenance, labels.doubts, files, partial(_ids_of, parts), options)
         return bundle_from_tables(
             parts.events,
             outcomes,
@@ -258,7 +257,26 @@ def _ids_of(parts: Parts, field: str) -> set[str]:
     return set(map(attrgetter(field), parts.events.rows))
 
 
-def unread_files(files: EvidenceFiles, ids_of: Callable[[str], set[str] | None], options: ReadOptions) -> list[Problem]:
+def with_folder_notes(
+    provenance: Provenance,
+    label_doubts: Iterable[Problem],
+    files: EvidenceFiles,
+    ids_of: Callable[[str], set[str] | None],
+    options: ReadOptions,
+) -> Provenance:
+    """With the doubts about the labels and the folder's other files, and the labels' sources. Raises `EvidenceError`."""
+    doubts = [*provenance.doubts, *label_doubts, *_unread_files(files, ids_of, options)]
+    sources = provenance.label_sources
+    if isinstance(files.outcomes, Path) and files.outcomes.stem.lower() == "outcomes":
+        record = read_record(files.outcomes.parent, options)
+        doubts += [found.doubt() for found in record.unsettled]
+        sources = tuple(record.label_sources()) if record.imports else sources
+    return replace(provenance, doubts=tuple(dict.fromkeys(doubts)), label_sources=sources)
+
+
+def _unread_files(
+    files: EvidenceFiles, ids_of: Callable[[str], set[str] | None], options: ReadOptions
+) -> list[Problem]:
     """The doubts about other files in the evidence folder, given the evidence's IDs by field."""
     if files.folder is None:
         return []

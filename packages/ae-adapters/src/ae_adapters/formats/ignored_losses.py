@@ -29,7 +29,7 @@ def loss_doubts(file: str, unread: Iterable[str], cells_of: Callable[[str], Iter
 
 def holding_losses(columns: Iterable[str], cells_of: Callable[[str], Iterable[object]]) -> list[str]:
     """The columns whose name speaks of losses, and which hold a number other than 0."""
-    return [column for column in columns if speaks_of_losses(column) and any(map(_is_amount, cells_of(column)))]
+    return [column for column in columns if speaks_of_losses(column) and any(map(is_amount, cells_of(column)))]
 
 
 def speaks_of_losses(column: str) -> bool:
@@ -38,8 +38,8 @@ def speaks_of_losses(column: str) -> bool:
     return any(map(_LOSS.match, words)) and words[-1] not in _NO_AMOUNT
 
 
-def _is_amount(cell: object) -> bool:
-    """A ledger writes a refund as a negative number. A formula that gave no value may stand for any."""
+def is_amount(cell: object) -> bool:
+    """Whether it may be a number other than 0. A ledger writes a refund as a negative one, and a formula can fail."""
     if isinstance(cell, str):
         return len(cell) < 40 and (cell in FAULTS or _NOT_ZERO.fullmatch(cell.strip()) is not None)
     return isinstance(cell, int | float) and not isinstance(cell, bool) and abs(cell) > 0

@@ -114,7 +114,7 @@ def _describe(collector: Collector, task: str, run: Run) -> None:
 
 def _label(traces: Traces, results: dict[str, TrialResult], options: ReadOptions) -> None:
     """A trial that an error left without a valid reward has failed."""
-    from ae_adapters.otel.labels import labels_of  # its package loads the reader of spans
+    from ae_adapters.otel.labels import add_labels  # its package loads the reader of spans
     from ae_adapters.otel.spans import Result
 
     scores = [
@@ -122,8 +122,7 @@ def _label(traces: Traces, results: dict[str, TrialResult], options: ReadOptions
         for task, result in results.items()
         for name, score in result.rewards.items()
     ]
-    traces.labels, warnings = labels_of(scores, lambda score: score.trace, options, _NO_REWARDS)
-    traces.warnings += warnings
+    add_labels(traces, scores, lambda score: score.trace, options, _NO_REWARDS)
     for task, result in results.items():
         if result.error and (task not in traces.labels or result.reward_valid is False):
             traces.labels[task] = False

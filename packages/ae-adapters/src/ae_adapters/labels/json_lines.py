@@ -1,4 +1,7 @@
-"""Outcomes as JSON objects, one after another or in a list. A nested value's column is its dotted path."""
+"""Outcomes as JSON objects, one after another or in a list. A nested value's column is its dotted path.
+
+A list is also one cell, so that a condition can look for a word in `tags`, or in `labels.name`.
+"""
 
 import json
 import re
@@ -30,6 +33,9 @@ def read_json_lines(data: bytes, name: str, wanted: Wanted) -> LabelTable:
             raise EvidenceError(code="bad-row", where=origin.at(position), problem="is not an object", fix=fix)
         record: dict[str, str] = {}
         _flatten(value, "", record)
+        for column in wanted.names:
+            if column not in record and (items := _listed_at(value, column.split("."))) is not None:
+                record[column] = ", ".join(items)
         records.append(record)
     return table_of_records(records, wanted, origin)
 
@@ -72,6 +78,16 @@ def _lone_list(value: Any, wanted: Wanted) -> list[Any] | None:
         return None
     lists = [item for item in value.values() if isinstance(item, list) and item and isinstance(item[0], dict)]
     return lists[0] if len(lists) == 1 else None
+
+
+def _listed_at(value: Any, path: list[str]) -> list[str] | None:
+    """The values at a path that goes through every item of a list, or `None` if there is no such path."""
+    if isinstance(value, list):
+        found = [items for item in value if (items := _listed_at(item, path)) is not None]
+        return [text for items in found for text in items] if found or not value else None
+    if isinstance(value, dict):
+        return _listed_at(value[path[0]], path[1:]) if path and path[0] in value else None
+    return None if path else [value if isinstance(value, str) else _WORDS[value]]
 
 
 def _flatten(value: dict[str, Any] | list[Any], prefix: str, into: dict[str, str]) -> None:

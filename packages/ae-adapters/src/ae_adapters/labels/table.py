@@ -1,12 +1,11 @@
 """Another tool's file of outcomes as columns of text, whatever its format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 
 from ae_adapters.formats.cells import bare
 from ae_adapters.formats.header import missing_foreign_columns
-from ae_adapters.formats.ignored_losses import holding_losses
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.tables import Origin
 
@@ -24,9 +23,11 @@ class LabelTable(Struct, frozen=True, kw_only=True):
 
     origin: Origin
     columns: Mapping[str, Sequence[str]]
+    titles: Sequence[str]
+    """Those of all columns, as the file spells them."""
+    cells_of: Callable[[str], Sequence[str]]
+    """Gives the column of any title, with one cell for each row."""
     delimiter: str = ","
-    unread_losses: Sequence[str] = ()
-    """The other columns that seem to hold what the agent cost people."""
     not_run: frozenset[int] = frozenset()
     """The rows that have no outcome, whatever their cells say."""
     warnings: Sequence[str] = ()
@@ -43,9 +44,8 @@ def table_of_records(records: Sequence[Mapping[str, str]], wanted: Wanted, origi
     def cells(key: str) -> list[str]:
         return [record.get(key, "") for record in records]
 
-    unread = [key for key in keys if key not in found.values()]
     columns = {name: cells(key) for name, key in found.items() if key is not None}
-    return LabelTable(origin=origin, columns=columns, unread_losses=holding_losses(unread, cells))
+    return LabelTable(origin=origin, columns=columns, titles=keys, cells_of=cells)
 
 
 def _key_for(name: str, keys: Sequence[str], aliases: Mapping[str, str]) -> str | None:

@@ -195,6 +195,7 @@ def _scores(row: Row, trace: str) -> Iterator[Score]:
         trace=trace or subject.trace_id or about.get("trace", ""),
         node=text_of(row.observation_id) or about.get("observation", ""),
         session=text_of(row.session_id) or about.get("session", ""),
+        given_by=text_of(row.source),
     )
 
 

@@ -59,6 +59,7 @@ class Row(Struct, gc=False):
     string_value: Plain = None
     data_type: Plain = None
     config_id: Plain = None
+    source: Plain = None
     observation_id: Plain = None
     subject: Raw = NOTHING
 

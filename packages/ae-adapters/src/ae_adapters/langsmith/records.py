@@ -72,7 +72,7 @@ def _records_at(field: Raw, parent: str) -> Iterator[Record]:
             yield from _records_at(row.child_runs, run_id)
         elif row.key:
             run = text_of(row.run_id) or parent
-            yield Score(name=text_of(row.key), value=row.score, label=row.value, trace=text_of(row.trace_id), node=run)
+            yield _feedback(row, run)
         elif row.trace_id and row.messages is not nodes.NOTHING:
             run_id = text_of(row.trace_id)
             yield from _fetched_records(row, run_id)
@@ -82,6 +82,12 @@ def _records_at(field: Raw, parent: str) -> Iterator[Record]:
                 if row.cursors is not nodes.NOTHING or runs is row.items:
                     yield Page(listing=listing, has_next=bool(row.next_cursor or object_in(row.cursors).get("next")))
         yield from _records_at(row.feedback, run_id)
+
+
+def _feedback(row: Row, run: str) -> Score:
+    given_by = text_of(object_in(row.feedback_source).get("type"))
+    trace = text_of(row.trace_id)
+    return Score(name=text_of(row.key), value=row.score, label=row.value, trace=trace, node=run, given_by=given_by)
 
 
 def _fetched_records(row: Row, trace: str) -> Iterator[Record]:

@@ -51,6 +51,7 @@ class Row(Struct, gc=False):
     key: Plain = None
     score: Any = None
     value: Any = None
+    feedback_source: Raw = NOTHING
 
     messages: Raw = NOTHING
     feedback: Raw = NOTHING

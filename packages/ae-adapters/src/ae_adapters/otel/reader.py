@@ -13,7 +13,7 @@ from ae_adapters.otel import events
 from ae_adapters.otel.count_warnings import Doubts
 from ae_adapters.otel.dialects import CACHE_APART_LIBRARIES, TOOL
 from ae_adapters.otel.duplicates import leader, merge_across_traces, merge_in_trace
-from ae_adapters.otel.labels import labels_of
+from ae_adapters.otel.labels import add_labels
 from ae_adapters.otel.loading import load, name_of
 from ae_adapters.otel.named_attributes import agents_in, collect, wanted_keys
 from ae_adapters.otel.recordings import PieceIndex, Recordings
@@ -59,8 +59,7 @@ def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_pr
         if options.attributes:
             export.tell(collector)
             collector.fill(traces)
-        traces.labels, warnings = labels_of(intake.results, export.task_of, options)
-        traces.warnings += warnings
+        add_labels(traces, intake.results, export.task_of, options)
         return traces
 
 

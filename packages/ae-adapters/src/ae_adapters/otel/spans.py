@@ -92,6 +92,8 @@ class Result(Struct, frozen=True):
     trace: str
     span: str
     response_id: str
+    by_model: bool | None = None
+    """Whether a model gave it, if the export says."""
 
 
 Job = Callable[["Intake"], None]

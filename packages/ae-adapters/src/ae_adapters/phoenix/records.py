@@ -105,6 +105,7 @@ def _scores_in(row: Row) -> Iterator[Score]:
             value=_part_of(row, "result", "score"),
             label=_part_of(row, "result", "label"),
             session=text_of(row.get("session_id")),
+            given_by=text_of(row.get("annotator_kind")),
         )
     names = (found[1] for key in row if key.startswith("eval.") and (found := _EVALUATION_COLUMN.fullmatch(key)))
     for name in dict.fromkeys(names):

@@ -24,7 +24,7 @@ _OPENINFERENCE = next(dialect for dialect in DIALECTS if dialect.name == "OpenIn
 _COLUMNS: dict[str, Kind] = {
     **dict.fromkeys(("context.trace_id", "context.span_id", "parent_id", "name", "span_kind", "events"), "text"),
     **dict.fromkeys(("status_code", "status_message", "span_id", "trace_id", "session_id"), "text"),
-    **dict.fromkeys(("annotation_name", "result.label", "result.score"), "text"),
+    **dict.fromkeys(("annotation_name", "annotator_kind", "result.label", "result.score"), "text"),
     **dict.fromkeys(("start_time", "end_time"), "time"),
     **{ATTRIBUTE + key: "text" for key in ("output.value", "session.id", "metadata", "llm.invocation_parameters")},
     **{

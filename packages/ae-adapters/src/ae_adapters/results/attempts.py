@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_kernel import Outcome, Problem, TaskIdentity, TraceEvent
+from ae_kernel.evidence.records import LabelSource
 
 
 class Attempt(Struct, frozen=True, gc=False):
@@ -31,6 +32,7 @@ class ArmResults(Struct, kw_only=True):
     """One problem for each cause of a cost that the source lacks, with the remedy in that source's terms."""
     warnings: list[str] = []
     doubts: list[Problem] = []
+    label_sources: tuple[LabelSource, ...] = ()
     settings: dict[str, Any] = {}
     """Of a run's own evidence: whichever of `rates`, `baseline` and `policy` it has, as plain data."""
 

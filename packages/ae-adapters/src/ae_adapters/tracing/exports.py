@@ -50,6 +50,14 @@ def read_export(
     return _read_plain(paths[0], options)
 
 
+def is_trace_export(exports: Sequence[Readable], options: ReadOptions) -> bool:
+    """Whether a reader makes the tasks. Evidence and a table of events name theirs. Raises `EvidenceError`."""
+    paths = [export for export in exports if isinstance(export, Path)]
+    if not paths:
+        return any(isinstance(table, MemoryFile) and kind_of_head(table.data[:_HEAD_BYTES]) for table in exports)
+    return not _is_plain_evidence(paths, options) and reader_of(paths, options) is not None
+
+
 def add_own_columns(traces: Traces, exports: Sequence[Readable], options: ReadOptions) -> None:
     """Take the named attributes from the `outcomes.csv` of an evidence folder too. Raises `EvidenceError`."""
     folder = exports[0]

@@ -77,7 +77,7 @@ def _rename(part: Traces, tasks: Mapping[str, str], events: Mapping[str, str]) -
         StatedCost(each.usd, tuple(map(task, each.task_ids)), tuple(map(event, each.event_ids)))
         for each in part.stated_costs
     ]
-    for by_task in (part.starts, part.labels, *part.attributes.values()):
+    for by_task in (part.starts, part.labels, part.verdicts, *part.attributes.values()):
         _rename_keys(by_task, tasks)
     for by_event in (part.gaps, part.argument_digests, part.hosts, part.response_ids, part.agents or {}):
         _rename_keys(by_event, events)
@@ -161,6 +161,8 @@ def _give_up(whole: Traces, part: Traces, twins: Mapping[str, str]) -> None:
     ]
     for task in sorted(emptied & part.labels.keys()):
         whole.labels.setdefault(heirs[task], part.labels.pop(task))
+    for task in sorted(emptied & part.verdicts.keys()):
+        whole.verdicts.setdefault(heirs[task], part.verdicts.pop(task))
     left = {event.event_id for event in part.events}
     part.edges = [edge for edge in part.edges if left.issuperset(edge)]
     part.gaps = {key: gap for key, gap in part.gaps.items() if key in left}
@@ -213,6 +215,7 @@ def _add(whole: Traces, part: Traces) -> None:
     whole.identities += part.identities
     whole.starts |= part.starts
     whole.labels |= part.labels
+    whole.verdicts |= part.verdicts
     whole.gaps |= part.gaps
     whole.argument_digests |= part.argument_digests
     whole.stated_costs += part.stated_costs

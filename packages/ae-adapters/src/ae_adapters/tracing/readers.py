@@ -43,10 +43,13 @@ def parts_of(traces: Traces, name: str, retain_arguments: bool) -> Parts:
     events = EventTable(Origin(name, "event"), retain_arguments)
     events.add_rows(traces.events)
     outcomes = None
-    if traces.labels:
+    if traces.labels or traces.verdicts:
         outcomes = OutcomeTable(Origin(name, "task"))
         tasks = dict.fromkeys(event.task_id for event in traces.events)
-        outcomes.add_rows({"task_id": task, "acceptable": traces.labels.get(task)} for task in tasks)
+        outcomes.add_rows(
+            {"task_id": task, "acceptable": traces.labels.get(task), "judge_acceptable": traces.verdicts.get(task)}
+            for task in tasks
+        )
     provenance = Provenance(
         source_id=traces.source_id,
         source_version=traces.source_version,

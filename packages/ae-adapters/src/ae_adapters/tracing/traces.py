@@ -48,6 +48,8 @@ class Traces(Struct, kw_only=True):
     """Where each task begins, such as `a.jsonl, line 12`. It holds no absolute path."""
     labels: dict[str, bool] = {}
     """Whether a task is acceptable, where the source says so."""
+    verdicts: dict[str, bool] = {}
+    """The same, where a model said so. They label nothing."""
     gaps: dict[str, Problem] = {}
     """The place, cause and remedy of missing spend, by the ID of the event that stands for it."""
     warnings: list[str] = []

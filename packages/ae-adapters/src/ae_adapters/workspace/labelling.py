@@ -1,10 +1,11 @@
 """A labelling pass over an `outcomes.csv`. Every change is on disk before it counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
 from typing import NamedTuple
 
-from ae_adapters.bundles.csv_source import STALE_LABEL
+from ae_adapters.bundles.csv_source import DISPOSITION, STALE_LABEL
 from ae_adapters.workspace.outcome_sheet import OutcomeSheet, Value
 from ae_kernel import EvidenceError, Outcome
 from ae_kernel.evidence.records import OUTCOME_NUMBERS
@@ -24,14 +25,15 @@ class _Before(NamedTuple):
     values: dict[str, Value]
     had_row: bool
     was_stale: bool
+    lacked_label: bool
     carried: dict[str, Value]
 
 
 class Labelling:
-    """The sheet, the order in which its tasks come up, and the changes to undo."""
+    """The sheet, the order in which its tasks come up, and the changes to undo. Each save takes the `lock`."""
 
-    def __init__(self, sheet: OutcomeSheet) -> None:
-        self.sheet = sheet
+    def __init__(self, sheet: OutcomeSheet, lock: Callable[[], AbstractContextManager[None]] = nullcontext) -> None:
+        self.sheet, self._lock = sheet, lock
         self.stale = set(sheet.stale)
         self.carrying = False
         self._carried: dict[str, Value] = {}
@@ -45,7 +47,7 @@ class Labelling:
         self.is_sample = sample_order is not None
         self.task_ids = list(self.sheet.values) if sample_order is None else sample_order
         self.positions = {task_id: position for position, task_id in enumerate(self.task_ids)}
-        self.unlabelled = sum(self.value(task_id, "acceptable") is None for task_id in self.task_ids)
+        self.unlabelled = sum(map(self.sheet.lacks_label, self.task_ids))
 
     def value(self, task_id: str, field: str) -> Value:
         """A task's label, or one of its numbers."""
@@ -62,8 +64,8 @@ class Labelling:
         return None if self.is_due(task_id) else self.outcome(task_id).judge_acceptable
 
     def is_due(self, task_id: str) -> bool:
-        """Whether the task has no label, or a stale one."""
-        return task_id in self.stale or self.value(task_id, "acceptable") is None
+        """Whether the task lacks a label, or has a stale one."""
+        return task_id in self.stale or self.sheet.lacks_label(task_id)
 
     def next_due(self, after: str | None = None) -> int | None:
         """The position of the task to label once `after` is done with.
@@ -118,9 +120,12 @@ class Labelling:
     def _state(self, task_id: str, changing: Mapping[str, Value]) -> _Before:
         values = {field: self.value(task_id, field) for field in changing if field != STALE_LABEL}
         was_stale = task_id in self.stale
+        if "acceptable" in values:
+            values[DISPOSITION] = self.value(task_id, DISPOSITION)
         if was_stale and "acceptable" in values:
             values[STALE_LABEL] = values["acceptable"]
-        return _Before(task_id, values, task_id in self.sheet.values, was_stale, self._carried)
+        had_row = task_id in self.sheet.values
+        return _Before(task_id, values, had_row, was_stale, self.sheet.lacks_label(task_id), self._carried)
 
     def _restore(self, before: _Before) -> None:
         if before.had_row:
@@ -130,10 +135,10 @@ class Labelling:
 
     def _save(self, before: _Before) -> None:
         try:
-            self.sheet.save()
+            with self._lock():
+                self.sheet.save()
         except EvidenceError:
             self._restore(before)
             raise
-        self._edited[before.task_id] = outcome = self.outcome(before.task_id)
-        if "acceptable" in before.values:
-            self.unlabelled += (outcome.acceptable is None) - (before.values["acceptable"] is None)
+        self._edited[before.task_id] = self.outcome(before.task_id)
+        self.unlabelled += self.sheet.lacks_label(before.task_id) - before.lacked_label

@@ -1,6 +1,6 @@
 """Bring an evidence folder's `traces.json` up to date with its source, without losing a call that it holds."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,7 +14,7 @@ from ae_adapters.tracing.exports import read_export
 from ae_adapters.tracing.readers import parts_of
 from ae_adapters.tracing.traces import Traces, identities_for, no_progress
 from ae_adapters.workspace.outcome_sheet import OutcomeSheet
-from ae_adapters.workspace.task_parts import call_ids, joined
+from ae_adapters.workspace.task_parts import call_ids, calls_differ, joined
 from ae_kernel import EvidenceError, TraceEvent
 from ae_kernel.evidence.join import Edge, about_tasks, by_task, in_order
 from ae_kernel.phrases import counted, listed
@@ -22,14 +22,11 @@ from ae_kernel.phrases import counted, listed
 Tasks = dict[str, list[TraceEvent]]
 
 
-def grown(
-    path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions, labelled_anew: Collection[str]
-) -> tuple[Traces, list[str]]:
+def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> tuple[Traces, list[str]]:
     """The new events, with the older ones whose tasks still have a row; and what the user should know.
 
-    A label is marked as stale if its task gains calls, unless the export has `labelled_anew` that task. Rows of older
-    tasks whose events now lie in other tasks are removed if nothing is typed in them. Raises `EvidenceError` if
-    something is.
+    A label is marked as stale if its task's calls change. Rows of older tasks whose events now lie in other tasks are
+    removed if nothing is typed in them. Raises `EvidenceError` if something is.
     """
     tasks = by_task(new.events.rows)
     edges = set(new.documents["dependency_edges"])
@@ -42,13 +39,13 @@ def grown(
         before = {task: events for task, events in by_task(filtered).items() if task in sheet.values}
         owners = {event.event_id: event.task_id for event in new.events.rows}
         kept = _kept({task: events for task, events in before.items() if task not in tasks}, owners, sheet)
+        _mark_stale_labels(tasks, before, owners, sheet)
         continued = _continue_tasks(tasks, before, owners)
-        stale = _mark_stale_labels(tasks, before, sheet, labelled_anew)
         tasks |= kept
         if kept or continued:
             edges |= _edges_within(older.edges, {task: tasks[task] for task in (*kept, *continued)})
             warnings += older.warnings
-        notes += _notes(list(kept), continued, stale, sheet.path.name)
+        notes += _notes(list(kept), continued, sheet.path.name)
         identities = {own.task_id: own for own in older.identities if own.task_id in tasks} | identities
     traces = Traces(
         source_id=new.provenance.source_id,
@@ -96,16 +93,17 @@ def _continue_tasks(tasks: Tasks, before: Tasks, owners: Mapping[str, str]) -> l
     return continued
 
 
-def _mark_stale_labels(tasks: Tasks, before: Tasks, sheet: OutcomeSheet, labelled_anew: Collection[str]) -> list[str]:
-    labelled = [task for task in before if task in tasks and sheet.values[task].get("acceptable") is not None]
-    grew = [task for task in labelled if call_ids(tasks[task]) - _ids(before[task])]
-    stale = [task for task in grew if task not in labelled_anew]
-    for task in stale:
-        sheet.set(task, {STALE_LABEL: sheet.values[task]["acceptable"]})
-    return stale
+def _mark_stale_labels(tasks: Tasks, before: Tasks, owners: Mapping[str, str], sheet: OutcomeSheet) -> None:
+    for task in tasks.keys() & before.keys():
+        label = sheet.values[task].get("acceptable")
+        if label is None:
+            continue
+        lost_a_call = any(owners.get(event_id, task) != task for event_id in call_ids(before[task]))
+        if lost_a_call or calls_differ(before[task], tasks[task]):
+            sheet.set(task, {STALE_LABEL: label})
 
 
-def _notes(kept: list[str], continued: list[str], stale: list[str], sheet_name: str) -> Iterator[str]:
+def _notes(kept: list[str], continued: list[str], sheet_name: str) -> Iterator[str]:
     to_drop = f"delete its row in {sheet_name} and run init again"
     if kept:
         yield f"Kept {counted(len(kept), 'task')} that the source no longer holds ({listed(kept)}). To drop one, {to_drop}."
@@ -113,11 +111,6 @@ def _notes(kept: list[str], continued: list[str], stale: list[str], sheet_name: 
         yield (
             f"Kept the calls that an earlier export gave to {counted(len(continued), 'task')} ({listed(continued)}). "
             f"To read one afresh, {to_drop}."
-        )
-    if stale:
-        yield (
-            f"{counted(len(stale), 'labelled task')} gained calls ({listed(stale)}). Label each again: until then, "
-            "the decision cannot be SCALE."
         )
 
 

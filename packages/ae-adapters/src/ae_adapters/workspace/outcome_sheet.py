@@ -3,7 +3,7 @@
 import codecs
 import csv
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -11,9 +11,9 @@ from typing import Any
 from msgspec.structs import asdict
 
 from ae_adapters.breakdowns.attributes import ANY_KEY, spelt_as
-from ae_adapters.bundles.csv_source import OUTCOMES, STALE_LABEL, read_outcomes, stale_labels
+from ae_adapters.bundles.csv_source import DISPOSITION, OUTCOMES, STALE_LABEL, read_outcomes, stale_labels
 from ae_adapters.bundles.outcomes_file import outcomes_sheet, own_columns
-from ae_adapters.formats.cells import bare, cell_text, read_text
+from ae_adapters.formats.cells import bare, cell_text, read_flag, read_text
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.files import read_bytes
 from ae_adapters.system.folders import exists
@@ -72,8 +72,11 @@ class OutcomeSheet:
     def set(self, task_id: str, values: Mapping[str, Value]) -> None:
         """Change these cells of a task's row, adding the row if it is new. A helper column that was deleted stays so.
 
-        A label that is set is no longer stale.
+        A label that is set is no longer stale, and replaces a disposition that would overrule it.
         """
+        held = self.values.get(task_id, {})
+        if held.get(DISPOSITION) and values.get("acceptable", held.get("acceptable")) is not held.get("acceptable"):
+            values = {DISPOSITION: None, **values}
         if "acceptable" in values and STALE_LABEL in self._columns:
             values = {STALE_LABEL: None, **values}
         if task_id not in self._row_of:
@@ -81,7 +84,8 @@ class OutcomeSheet:
             self._rows.append(self._row_of[task_id])
             values = {"task_id": task_id, **values}
         for field, value in values.items():
-            if field in OUTCOMES.fields and field not in self._columns:
+            if field in OUTCOMES.fields and field not in self._columns and value is not None:
+                self._make_way_for(field)
                 self._columns[field] = self._add_column(field)
             if field in self._columns:
                 self._row_of[task_id][self._columns[field]] = self._cell(value)
@@ -95,21 +99,35 @@ class OutcomeSheet:
         row = self._row_of.get(task_id)
         return row[self._columns[column]] if row and column in self._columns else ""
 
-    def fill_attribute(self, name: str, values: Mapping[str, str]) -> list[str]:
-        """Fill the blanks of the attribute's column, adding it if need be. Returns the tasks that keep another value."""
+    def lacks_label(self, task_id: str) -> bool:
+        """Whether nothing says how the task ended. One that is pending or handed over needs no label."""
+        row = self.values.get(task_id, {})
+        return row.get("acceptable") is None and row.get(DISPOSITION) is None
+
+    def is_stale(self, task_id: str) -> bool:
+        """Whether the task's label is still the one that it had when its calls changed."""
+        mark = read_flag(self.cell(task_id, STALE_LABEL))
+        return mark is not None and mark is self.values[task_id].get("acceptable")
+
+    def fill_attribute(self, name: str, values: Mapping[str, str], replacing: Container[str] = ()) -> dict[str, str]:
+        """Fill the blanks of the attribute's column, adding it if need be. Returns the values that differed, by task.
+
+        Those stay, except in the tasks of `replacing`.
+        """
         header = spelt_as(name, self._own_columns)
         if header is None:
             header = ANY_KEY + name if bare(name) in map(bare, (*OUTCOMES.fields, *OUTCOMES.helpers)) else name
             self._own_columns[header] = self._add_column(header)
         self._lines = {}
-        column, differing = self._own_columns[header], []
+        column, differing = self._own_columns[header], {}
         for task_id, value in values.items():
             row = self._row_of[task_id]
             row += [""] * (column + 1 - len(row))
-            if not row[column].strip():
+            held = normal_id(read_text(row[column]))
+            if held and held != value:
+                differing[task_id] = held
+            if not held or (held != value and task_id in replacing):
                 row[column] = self._cell(value)
-            elif normal_id(read_text(row[column])) != value:
-                differing.append(task_id)
         return differing
 
     @property
@@ -182,6 +200,12 @@ class OutcomeSheet:
         sink = SimpleNamespace(write=lines.append)
         csv.writer(sink, delimiter=self._delimiter, lineterminator=self._line_end).writerows(rows)
         return dict(zip(map(id, rows), lines, strict=True))
+
+    def _make_way_for(self, field: str) -> None:
+        """A column of the user's own that has this field's name goes on as an attribute."""
+        for header in [header for header in self._own_columns if bare(header) == bare(field)]:
+            column = self._own_columns[ANY_KEY + header] = self._own_columns.pop(header)
+            self._header[column] = ANY_KEY + header
 
     def _add_column(self, field: str) -> int:
         self._lines = {}

@@ -1,10 +1,13 @@
 """Join what two exports show of one task, so that no call is lost and none counts twice."""
 
 from collections.abc import Sequence
+from datetime import timedelta
+from itertools import starmap
 
 from ae_kernel import TraceEvent
 from ae_kernel.costing.pricing import has_tokens
 
+_LONGEST_CALL = timedelta(hours=1)
 _CUT_TOTAL = "an agent's total exceeds the calls in the exports"
 
 
@@ -24,6 +27,39 @@ def joined(older: Sequence[TraceEvent], newer: Sequence[TraceEvent]) -> list[Tra
     only_newer = [event for event in newer if event.event_id not in before]
     shared = [event for event in newer if event.event_id in before]
     return shared + _without_repeats(only_older, only_newer) + _without_repeats(only_newer, only_older)
+
+
+def calls_differ(older: Sequence[TraceEvent], newer: Sequence[TraceEvent]) -> bool:
+    """Whether `newer` shows a call that `older` does not, under a new ID or under a known one."""
+    before = {event.event_id: event for event in older if event.event_type != "gap"}
+    shared = ((before[event.event_id], event) for event in newer if event.event_id in before)
+    return bool(call_ids(newer) - call_ids(older)) or not all(starmap(_may_be_one_call, shared))
+
+
+def _may_be_one_call(first: TraceEvent, second: TraceEvent) -> bool:
+    """One export may have been taken while the call ran, and the rate card decides whether a model has its host's name."""
+    if "gap" in (first.event_type, second.event_type):
+        return True
+    models = (event.model.rpartition("/")[2] for event in (first, second))
+    if first.event_type != second.event_type or _differ(*models) or _differ(first.name, second.name):
+        return False
+    if _has_usage(first) != _has_usage(second):  # a source may stamp a call when its last part arrives
+        return not (first.timestamp and second.timestamp) or abs(first.timestamp - second.timestamp) < _LONGEST_CALL
+    if _differ(first.timestamp, second.timestamp):
+        return False
+    if not (has_tokens(first) and has_tokens(second)):
+        return first.direct_cost_usd is None or second.direct_cost_usd in (None, first.direct_cost_usd)
+    (first_input, first_output), (second_input, second_output) = _tokens([first]), _tokens([second])
+    was_streaming = first.timestamp is not None or first.partial_usage
+    return first_input == second_input and (first_output == second_output or was_streaming)
+
+
+def _differ(first: object, second: object) -> bool:
+    return bool(first and second) and first != second
+
+
+def _has_usage(event: TraceEvent) -> bool:
+    return not event.partial_usage if has_tokens(event) else bool(event.direct_cost_usd)
 
 
 def call_ids(events: Sequence[TraceEvent]) -> set[str]:

@@ -130,6 +130,15 @@ def _init(parser: ArgumentParser) -> None:
         action="store_true",
         help="--evaluation holds a model's verdicts: write them under judge_acceptable",
     )
+    parser.add_argument(
+        "--good-score",
+        choices=("high", "low"),
+        help="which end of --evaluation is good. With low, 0 and no are acceptable, and --threshold is the highest such score",
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace a label that differs from --evaluation")
+    parser.add_argument(
+        "--as-written", action="store_true", help="take --evaluation for labels although a model seems to have given it"
+    )
     flags.add_attributes(parser, "write this attribute, such as project or attribute:KEY, as a column of outcomes.csv")
     flags.add_answers(parser)
     flags.add_assume(parser)
@@ -157,18 +166,21 @@ def _label(parser: ArgumentParser) -> None:
     repeatable(
         "--acceptable-if",
         metavar="COLUMN=A,B",
-        help="a row is acceptable if every such flag holds, and else not (default: read the column acceptable)",
+        help="a row is acceptable if every such flag holds, and else not (default: read the column acceptable). "
+        "COLUMN!=A,B asks for none of the values, and COLUMN~A,B for one of them as a word in the cell",
     )
-    repeatable("--skip-if", metavar="COLUMN=A,B", help="give no label if any such flag holds, as for an open ticket")
+    repeatable("--skip-if", metavar="COLUMN=A,B", help="a task is pending if any such flag holds, as an open ticket is")
+    repeatable("--handed-over-if", metavar="COLUMN=A,B", help="a person finished the task if any such flag holds")
     repeatable(
         "--column",
         metavar="FIELD=COLUMN",
-        help="copy a column into business_value_usd, remediation_cost_usd, incident_loss_usd, or one of "
-        "human_minutes, human_seconds and human_hours",
+        help="copy a column into business_value_usd, remediation_cost_usd, incident_loss_usd (each also as _cents), "
+        "or one of human_minutes, human_seconds and human_hours",
     )
+    repeatable("--attribute", metavar="COLUMN", help="copy this column, such as the queue, for evaluate --by")
     add("--as-judge", action="store_true", help="these are a model's verdicts: write them under judge_acceptable")
-    add("--overwrite", action="store_true", help="replace a label or a number that differs")
-    add("--as-written", action="store_true", help="import although a rule looks inverted, or a column like a judge's")
+    add("--overwrite", action="store_true", help="replace a label, a number or an attribute that differs")
+    add("--as-written", action="store_true", help="import although a flag or the file looks like a slip")
     flags.add_format(parser, ("text", "json"))
     flags.add_reading(parser, of_traces=False)
 

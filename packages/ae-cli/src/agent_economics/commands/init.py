@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
 from ae_adapters.breakdowns.attributes import spelt_as
+from ae_adapters.bundles.import_record import RECORD_NAME
 from ae_adapters.bundles.loading import FILE_NAMES, TRACE_NAMES
 from ae_adapters.bundles.parts import Parts
-from ae_adapters.labels.suspect_rules import names_a_model
+from ae_adapters.labels.scores import import_scores
 from ae_adapters.system.folders import exists
 from ae_adapters.system.memory import Readable
-from ae_adapters.system.writing import own_descriptor, same_file, write_together
-from ae_adapters.tracing.exports import read_export, require_attributes
+from ae_adapters.system.writing import own_descriptor, same_file
+from ae_adapters.tracing.exports import is_trace_export, read_export, require_attributes
 from ae_adapters.tracing.readers import parts_of, reader_of
 from ae_adapters.tracing.stated_costs import disagreement
 from ae_adapters.tracing.traces import Progress, Traces, no_progress
@@ -40,13 +41,9 @@ from agent_economics.workspace.folder import TypedFiles, needed_assumptions
 from agent_economics.workspace.next_commands import evaluate_command, review_command
 from agent_economics.workspace.sample_order import overtaken, put_in_order, refuse_lopsided_verdicts, seed_of
 from agent_economics.workspace.settings import update_settings
+from agent_economics.workspace.task_unit import DEFAULT, with_remembered_unit
 
 _MANY_TASKS = 100
-
-_VERDICTS_AS_LABELS = (
-    "By its name, --evaluation may hold a model's verdicts. As labels, they can pass an agent that fails. If so, clear "
-    "the column acceptable, and run init again with --as-judge."
-)
 
 
 class OpenQuestions(Struct, frozen=True, kw_only=True):
@@ -95,6 +92,9 @@ def init(
     name: str | None = None,
     sample: bool = False,
     as_judge: bool = False,
+    good_score: str | None = None,
+    overwrite: bool = False,
+    as_written: bool = False,
     attribute: str | Iterable[str] | None = None,
     progress: Progress = no_progress,
     ask: Ask | None = None,
@@ -104,13 +104,13 @@ def init(
 
     A new answer or assumption replaces the old one and all that was derived from it, and any other value that was typed
     stays. Without `paths`, only the settings change. The columns that `attribute` names fill blanks only.
-    With `as_judge`, the results of `evaluation` are a judge's verdicts, and no labels. The command line passes `ask`,
-    which is called before anything is written. Raises `UsageError` and `EvidenceError`, and has then changed nothing.
+    `evaluation` is imported as `label` imports a file, and `good_score` says whether a `high` or a `low` score is good.
+    The command line passes `ask`, which is called before anything is written.
+    Raises `UsageError` and `EvidenceError`, and has then changed nothing.
     """
     named = tuple(dict.fromkeys(header.strip() for header in names(attribute)))
-    options = replace(read_options(reading), attributes=named)
-    if as_judge and options.evaluation is None:
-        raise UsageError("--as-judge needs the name of the score that holds the verdicts: add --evaluation NAME.")
+    options = replace(read_options(reading), attributes=named, good_score=good_score, as_written=as_written)
+    _check_score_flags(options, as_judge=as_judge, good_score=good_score, overwrite=overwrite, as_written=as_written)
     answers = {
         "hourly_cost_usd": hourly_cost_usd,
         "minutes_by_hand": minutes_by_hand,
@@ -123,8 +123,10 @@ def init(
         return _update(folder, wishes, options, ask)
     exports = tables_of(paths, "traces")
     traces_file = _traces_file(folder, exports)
-    protect(exports, [traces_file, *(folder / file for file in FILE_NAMES.values())])
+    protect(exports, [traces_file, *(folder / file for file in (*FILE_NAMES.values(), RECORD_NAME))])
     typed = TypedFiles(folder, options)
+    if traces_file:
+        options = _with_task_unit(options, typed, traces_file, exports)
 
     # 1. Read the export, and join it with the traces that the folder holds.
     refreshed = [header for header in typed.keyed_columns() if spelt_as(header, named) is None]
@@ -132,12 +134,9 @@ def init(
         exports, typed.rates.content, replace(options, attributes=(*named, *refreshed)), progress
     )
     require_attributes(export, [key for key in named if not spelt_as(key, typed.sheet.own_headers)], "--attribute")
-    verdicts: dict[str, bool] = {}
-    if as_judge:
-        verdicts, export.labels = export.labels, {}
     traces, merge_notes = export, list[str]()
     if traces_file:
-        traces, merge_notes = grown(traces_file, parts, typed.sheet, options, typed.confirmed_by(export))
+        traces, merge_notes = grown(traces_file, parts, typed.sheet, options)
     new_tasks = {event.task_id for event in traces.events}.difference(typed.sheet.values)
 
     # 2. Add what the four typed files lack.
@@ -147,9 +146,8 @@ def init(
     usage = _usage(traces, typed)
     needed = needed_assumptions(usage, traces)
     typed.add_rows(usage, export)
-    merge_notes += typed.add_verdicts(verdicts)
-    if export.labels and names_a_model(options.evaluation or ""):
-        merge_notes.append(_VERDICTS_AS_LABELS)
+    if options.evaluation is not None:
+        import_scores(typed.importer, export, exports, options, as_judge, overwrite)
     merge_notes += typed.add_attributes(export, named, bool(new_tasks))
     draft_baseline(typed.baseline)
     draft_policy(typed.policy, list(needed), repetition_threshold(export))
@@ -163,12 +161,11 @@ def init(
     if seed is not None:
         order = put_in_order(typed.sheet, {task.task_id for task in usage.tasks}, seed)
         merge_notes += overtaken(order, new_tasks, typed.sheet)
-        if verdicts:
+        if as_judge or export.verdicts:
             refuse_lopsided_verdicts(order, typed.sheet, "--evaluation")
 
-    # 4. Write. The old files hold what users typed, so none is removed first, and a rerun completes them.
-    files = {traces_file: traces_json(traces, parts)} if traces_file else {}
-    write_together((files | typed.changes()).items(), keep_old=True)
+    # 4. Write.
+    typed.save({traces_file: traces_json(traces, parts)} if traces_file else {})
 
     facts = _Facts(
         source=usage.source,
@@ -183,7 +180,7 @@ def init(
         *traces.warnings,
         *stated_notes,
         *merge_notes,
-        *typed.warnings(export),
+        *typed.warnings(),
         *typed.kept_values(),
         *typed.cap_warnings(usage),
     ]
@@ -194,6 +191,27 @@ def init(
     else:
         lines.append(f"Next: {evaluate_command(folder, options)}")
     return Written(facts, lines, warnings)
+
+
+def _check_score_flags(options: ReadOptions, **given: object) -> None:
+    if options.good_score not in (None, "high", "low"):
+        raise UsageError(f"--good-score: {options.good_score!r} is neither high nor low.")
+    for keyword, value in given.items():
+        if value and options.evaluation is None:
+            raise UsageError(f"{flag_of(keyword)} needs the name of the score that it is about: add --evaluation NAME.")
+
+
+def _with_task_unit(
+    options: ReadOptions, typed: TypedFiles, traces_file: Path, exports: Sequence[Readable]
+) -> ReadOptions:
+    """The options with the task unit that the folder remembers from now on."""
+    record = typed.importer.record
+    unit = record.task_unit if exists(traces_file) else None
+    options = with_remembered_unit(options, unit, exports)
+    if unit is None and is_trace_export(exports, options):
+        unit = options.task_unit or DEFAULT
+    typed.importer.record = replace(record, task_unit=unit)
+    return options
 
 
 def _update(folder: Path, wishes: Wishes, options: ReadOptions, ask: Ask | None) -> Written:
@@ -207,7 +225,7 @@ def _update(folder: Path, wishes: Wishes, options: ReadOptions, ask: Ask | None)
     seed = seed_of(typed.policy)
     if seed is not None:
         put_in_order(typed.sheet, typed.sheet.values, seed)
-    write_together(((path, data) for path, data in typed.changes().items() if exists(path)), keep_old=True)
+    typed.save(only_present=True)
     left = list(typed.blank_settings())
     facts = _Facts(
         source=None, tasks=len(typed.sheet.values), new_tasks=0, list_prices={}, derived=derived, left_to_fill=left

@@ -2,17 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from math import inf
 from pathlib import Path
 
 from msgspec import Struct
 
-from ae_adapters.bundles.csv_source import STALE_LABEL
+from ae_adapters import ReadOptions
+from ae_adapters.bundles.csv_source import DISPOSITION
+from ae_adapters.bundles.import_record import RECORD_NAME
 from ae_adapters.bundles.loading import FILE_NAMES
-from ae_adapters.labels.merging import merge
-from ae_adapters.labels.outcomes import Imported
+from ae_adapters.labels.left_behind import losses_left_behind
+from ae_adapters.labels.merging import Import, Importer
+from ae_adapters.labels.outcomes import Imported, some_tasks
 from ae_adapters.labels.reading import read_table
 from ae_adapters.labels.rules import values_seen
-from ae_adapters.labels.suspect_rules import suspect, suspect_rules
+from ae_adapters.labels.suspect_files import from_a_judge, of_another_run
+from ae_adapters.labels.suspect_rules import suspect_rules
+from ae_adapters.system.writing import write_together
 from ae_adapters.workspace.outcome_sheet import OutcomeSheet
 from ae_adapters.workspace.settings_templates import Draft
 from ae_kernel import EvidenceError, Problem
@@ -21,13 +27,13 @@ from ae_kernel.sampling.order import in_sample_order
 from agent_economics.errors import within_means
 from agent_economics.inputs.files import PathName, Table, protect, table_of
 from agent_economics.inputs.label_rules import Conditions, Copies, rules_of
-from agent_economics.inputs.reading import Reading, read_options
+from agent_economics.inputs.reading import Reading, names, read_options
 from agent_economics.results import Written
+from agent_economics.workspace.lock import locked
 from agent_economics.workspace.next_commands import evaluate_command
 from agent_economics.workspace.sample_order import counting, refuse_lopsided_verdicts, seed_of
 
 _EXAMPLES = 5
-_LEAST_COPIED_VERDICTS = 20
 
 
 class _Examples(Struct, kw_only=True):
@@ -48,6 +54,8 @@ class _Facts(Struct, kw_only=True):
     acceptable: int
     overwritten: int
     skipped: int
+    pending: int
+    handed_over: int
     unmatched_rows: int
     unlabelled_tasks: int
     examples: _Examples
@@ -63,7 +71,9 @@ def label(
     id: str = "task_id",
     acceptable_if: Conditions = None,
     skip_if: Conditions = None,
+    handed_over_if: Conditions = None,
     column: Copies = None,
+    attribute: str | Iterable[str] | None = None,
     as_judge: bool = False,
     overwrite: bool = False,
     as_written: bool = False,
@@ -71,53 +81,63 @@ def label(
     ignore_column: str | Iterable[str] = (),
     max_input_bytes: int | None = None,
 ) -> Written:
-    """Copy outcomes from CSV, JSON lines, JUnit XML or a table into the folder's `outcomes.csv`.
+    """Copy outcomes from CSV, a workbook, JSON lines, JUnit XML or a table into the folder's `outcomes.csv`.
 
-    Raises `UsageError` and `EvidenceError`, and has then changed nothing.
+    The folder records the import, and any doubt that it leaves. Raises `UsageError` and `EvidenceError`, and has then changed nothing.
     """
-    rules = rules_of(id, acceptable_if, skip_if, column, as_judge)
     options = read_options(Reading(encoding=encoding, ignore_column=ignore_column, max_input_bytes=max_input_bytes))
+    rules = rules_of(
+        id,
+        acceptable_if=acceptable_if,
+        skip_if=skip_if,
+        handed_over_if=handed_over_if,
+        column=column,
+        attributes=names(attribute),
+        ignored=options.ignore_columns,
+        as_judge=as_judge,
+    )
     folder = Path(evidence)
     source = table_of(file, "labels")
     sheet_path = _sheet_in(folder)
-    protect([source], [sheet_path])
+    protect([source], [sheet_path, folder / RECORD_NAME])
 
-    # 1. Read the folder and the file.
-    sheet = OutcomeSheet(sheet_path, options)
-    seed = seed_of(Draft(folder / FILE_NAMES["policy"], options))
-    table = read_table(source, rules.wanted(), sheet.values, options)
-    imported = Imported(table, rules, sheet.values)
-    slips = [*suspect_rules(table, rules), *_verdicts_as_labels(imported, sheet, source.name)]
-    if slips and not as_written:
-        raise EvidenceError(slips)
-    warnings = [*imported.warnings(), *_about_held_labels(imported, sheet, rules.target)]
+    with locked(folder):
+        # 1. Read the folder and the file.
+        sheet = OutcomeSheet(sheet_path, options)
+        importer = Importer(sheet, options)
+        policy = Draft(folder / FILE_NAMES["policy"], options)
+        seed = seed_of(policy)
+        table, digest = read_table(source, rules.wanted(), sheet.values, options)
+        imported = Imported(table, rules, sheet.values)
+        if not as_written and (slips := list(_slips(imported, importer, options))):
+            raise EvidenceError(slips)
 
-    # 2. Join them, and write the result whole.
-    overwritten = merge(sheet, imported.outcomes, overwrite)
-    order = None if seed is None else in_sample_order(sheet.values, seed)
-    if order and as_judge:
-        refuse_lopsided_verdicts(order, sheet, source.name)
-    sheet.save()
+        # 2. Join them.
+        given = Import(
+            file=source.name,
+            sha256=digest,
+            rule=rules.in_words(),
+            outcomes=imported.outcomes,
+            attributes=imported.attributes,
+            conditions_met=tuple(str(condition) for _, condition in rules.conditions if condition.occurs_in(table)),
+        )
+        conflicts = importer.take(given, overwrite=overwrite, as_written=as_written)
+        if conflicts and not overwrite:
+            raise EvidenceError(conflict.problem(sheet_path.name) for conflict in conflicts)
+        if not as_judge:
+            importer.reconsider(table.titles, imported.tasks.values())
+            importer.reconsider(rules.ignored, sheet.values)
+            importer.note(losses_left_behind(imported, sheet.values, _handover_minutes(policy)))
+        order = None if seed is None else in_sample_order(sheet.values, seed)
+        if order and as_judge:
+            refuse_lopsided_verdicts(order, sheet, source.name)
 
-    unlabelled = [task for task, row in sheet.values.items() if row.get(rules.target) is None]
-    facts = _Facts(
-        field=rules.target,
-        labelled=len(imported.outcomes),
-        acceptable=sum(cells[rules.target] is True for cells in imported.outcomes.values()),
-        overwritten=len(overwritten),
-        skipped=len(imported.skipped),
-        unmatched_rows=len(imported.unmatched),
-        unlabelled_tasks=len(unlabelled),
-        examples=_Examples(
-            skipped=imported.skipped[:_EXAMPLES],
-            unmatched_rows=imported.unmatched[:_EXAMPLES],
-            unlabelled_tasks=unlabelled[:_EXAMPLES],
-        ),
-        values_seen={name: dict(islice(values_seen(table, name).items(), SHOWN)) for name in rules.tested},
-        sampling=_sample_facts(order, sheet) if order else None,
-    )
-    lines = [*_lines(facts, sheet_path), *_outlook(facts), "", f"Next: {evaluate_command(folder, options)}"]
-    return Written(facts, lines, warnings)
+        # 3. Write.
+        write_together(importer.changes(), keep_old=True)
+
+    facts = _facts(imported, sheet, len({conflict.task_id for conflict in conflicts}), order)
+    lines = [*_lines(facts, sheet), *_outlook(facts, sheet), "", f"Next: {evaluate_command(folder, options)}"]
+    return Written(facts, lines, [*imported.warnings(), *_about_kept_labels(imported, sheet), *importer.warnings])
 
 
 def _sheet_in(folder: Path) -> Path:
@@ -128,44 +148,72 @@ def _sheet_in(folder: Path) -> Path:
     return path
 
 
-def _verdicts_as_labels(imported: Imported, sheet: OutcomeSheet, file: str) -> Iterator[Problem]:
-    """People hardly ever label just the tasks that the judge saw, and agree with it on every one."""
-    held = ((task, row.get("judge_acceptable")) for task, row in sheet.values.items())
-    verdicts = {task: verdict for task, verdict in held if verdict is not None}
-    labels = {task: cells.get("acceptable") for task, cells in imported.outcomes.items()}
-    if len(verdicts) >= _LEAST_COPIED_VERDICTS and labels == verdicts:
-        problem = f"its {len(labels):,} labels are the very verdicts that the folder holds from a judge"
-        yield suspect(file, problem, "Give a file of labels that people or tests gave.")
+def _slips(imported: Imported, importer: Importer, options: ReadOptions) -> Iterator[Problem]:
+    met_before = {condition for entry in importer.record.imports for condition in entry.conditions_met}
+    yield from suspect_rules(imported, met_before)
+    if imported.rules.target == "acceptable":
+        yield from from_a_judge(imported)
+        yield from of_another_run(imported, importer.sheet.path.parent, options)
 
 
-def _about_held_labels(imported: Imported, sheet: OutcomeSheet, field: str) -> Iterator[str]:
-    kept = [task for task in imported.skipped if sheet.values[task].get(field) is not None]
+def _handover_minutes(policy: Draft) -> float:
+    """Without answers nothing is assumed: the minutes are unknown, which is a gap of its own."""
+    by_hand, review = (policy.number(key, under="answers") for key in ("minutes_by_hand", "review_minutes"))
+    return inf if by_hand is None else by_hand + (review or 0)
+
+
+def _about_kept_labels(imported: Imported, sheet: OutcomeSheet) -> Iterator[str]:
+    kept = [task for task in imported.skipped if sheet.values[task].get(imported.rules.target) is not None]
     if kept:
-        yield f"The file gives no label to {counted(len(kept), 'task')} ({listed(kept)}), whose earlier one stays."
-    stale = [task for task in imported.outcomes if field == "acceptable" and sheet.cell(task, STALE_LABEL).strip()]
-    if stale:
-        yield (
-            f"The label of {counted(len(stale), 'task')} ({listed(stale)}) is no longer stale. "
-            "Make sure that this file is newer than their last calls."
-        )
+        yield f"The file gives no label to {some_tasks(kept)}, whose earlier one stays."
+
+
+def _facts(imported: Imported, sheet: OutcomeSheet, overwritten: int, order: Sequence[str] | None) -> _Facts:
+    rules = imported.rules
+    unlabelled = [task for task, row in sheet.values.items() if row.get(rules.target) is None]
+    dispositions = [cells.get(DISPOSITION) for cells in imported.outcomes.values()]
+    return _Facts(
+        field=rules.target,
+        labelled=len(imported.labels),
+        acceptable=sum(imported.labels.values()),
+        overwritten=overwritten,
+        skipped=len(imported.skipped),
+        pending=dispositions.count("pending"),
+        handed_over=dispositions.count("handed_over"),
+        unmatched_rows=len(imported.unmatched),
+        unlabelled_tasks=len(unlabelled),
+        examples=_Examples(
+            skipped=imported.skipped[:_EXAMPLES],
+            unmatched_rows=imported.unmatched[:_EXAMPLES],
+            unlabelled_tasks=unlabelled[:_EXAMPLES],
+        ),
+        values_seen={name: dict(islice(values_seen(imported.table, name).items(), SHOWN)) for name in rules.tested},
+        sampling=_sample_facts(order, sheet) if order else None,
+    )
 
 
 def _sample_facts(order: Sequence[str], sheet: OutcomeSheet) -> _SampleFacts:
-    drawn = len(counting(order, sheet))
-    labels = sum(row.get("acceptable") is not None for row in sheet.values.values())
-    next_task = order[drawn] if drawn < len(order) else None
-    return _SampleFacts(labelled=drawn, unused_labels=labels - drawn, next_task_id=next_task)
+    drawn = counting(order, sheet)
+    labelled = {task for task, row in sheet.values.items() if row.get("acceptable") is not None}
+    counted_labels = len(labelled.intersection(drawn))
+    next_task = order[len(drawn)] if len(drawn) < len(order) else None
+    return _SampleFacts(labelled=counted_labels, unused_labels=len(labelled) - counted_labels, next_task_id=next_task)
 
 
-def _lines(facts: _Facts, sheet: Path) -> Iterator[str]:
+def _lines(facts: _Facts, sheet: OutcomeSheet) -> Iterator[str]:
     noun = "label" if facts.field == "acceptable" else "verdict"
     failed = facts.labelled - facts.acceptable
-    yield f"{sheet} has {counted(facts.labelled, noun)} from this file: {facts.acceptable:,} acceptable, {failed:,} not."
+    yield f"{sheet.path} has {counted(facts.labelled, noun)} from this file: {facts.acceptable:,} acceptable, {failed:,} not."
+    lacking = [task for task, row in sheet.values.items() if row.get(facts.field) is None]
+    if facts.field == "acceptable":
+        lacking = list(filter(sheet.lacks_label, lacking))
     remarks: tuple[tuple[str, int, list[str]], ...] = (
         ("Tasks whose values were replaced", facts.overwritten, []),
+        ("Tasks handed over, which are not acceptable", facts.handed_over, []),
         ("Tasks skipped", facts.skipped, facts.examples.skipped),
+        ("Of those, marked as pending", facts.pending, []),
         ("Rows that name no task", facts.unmatched_rows, facts.examples.unmatched_rows),
-        (f"Tasks still without a {noun}", facts.unlabelled_tasks, facts.examples.unlabelled_tasks),
+        (f"Tasks still without a {noun}", len(lacking), lacking[:_EXAMPLES]),
     )
     for what, count, examples in remarks:
         if count:
@@ -177,16 +225,16 @@ def _lines(facts: _Facts, sheet: Path) -> Iterator[str]:
         yield f"  {name}: {values}"
 
 
-def _outlook(facts: _Facts) -> Iterator[str]:
+def _outlook(facts: _Facts, sheet: OutcomeSheet) -> Iterator[str]:
     sample = facts.sampling
     if facts.field != "acceptable":
         yield from ("", "Verdicts never stand in for labels. They help a sample decide with fewer.")
     if sample is None:
-        if facts.unlabelled_tasks and facts.field == "acceptable":
+        if facts.field == "acceptable" and any(map(sheet.lacks_label, sheet.values)):
             yield from ("", "A decision needs a label for every task, or a sample: see init --sample.")
         return
     yield from ("", f"The sample now counts {counted(sample.labelled, 'label')}.")
     if sample.next_task_id is not None:
-        yield f"It ends at the first task without a label, even a skipped one. That is {quoted(sample.next_task_id)}."
+        yield f"It ends at the first task that has no label and is not pending. That is {quoted(sample.next_task_id)}."
     if sample.unused_labels:
         yield f"The gaps keep {counted(sample.unused_labels, 'later label')} from counting. Fill them in review, which goes in order."

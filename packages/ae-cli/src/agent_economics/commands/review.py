@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Unpack
@@ -11,9 +12,11 @@ from typing import Unpack
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters import results
+from ae_adapters import ReadOptions, results
+from ae_adapters.bundles.import_record import read_record
 from ae_adapters.bundles.loading import FILE_NAMES
 from ae_adapters.parquet.recognition import is_parquet
+from ae_adapters.results.runs import arm_names
 from ae_adapters.system.files import os_errors
 from ae_adapters.system.folders import files_under, given_file
 from ae_adapters.tracing.content import TaskContent
@@ -37,7 +40,9 @@ from agent_economics.inputs.values import stated
 from agent_economics.reviewing.opened import Opened, Terms
 from agent_economics.reviewing.run_contents import RunContents, exports_by_arm, source_of
 from agent_economics.reviewing.workplace import Workplace
+from agent_economics.workspace.lock import locked
 from agent_economics.workspace.task_contents import TaskContents
+from agent_economics.workspace.task_unit import with_remembered_unit
 
 _DEPTH = 3
 _LARGE_BYTES = 4 * 1024**2
@@ -174,8 +179,19 @@ class Review:
         if case.problems:
             return {}
         by_arm = exports_by_arm(self._sources, [*(arm.arm_id for arm in case.arms), *self._drop])
+        runs = dict(zip(arm_names(self.paths), self.paths, strict=True))
+        return {
+            arm: RunContents(exports, self._source_options(runs.get(arm), exports)).of
+            for arm, exports in by_arm.items()
+            if arm not in self._drop
+        }
+
+    def _source_options(self, evidence: Path | None, exports: Sequence[Path]) -> ReadOptions:
+        """Without `--task-unit`, the exports are read with the one that the evidence folder remembers."""
         options = self._given.options
-        return {arm: RunContents(exports, options).of for arm, exports in by_arm.items() if arm not in self._drop}
+        if options.task_unit or evidence is None:
+            return options
+        return with_remembered_unit(options, read_record(evidence, options).task_unit, exports)
 
     def outcomes_file(self, path: Path) -> Path | None:
         """The file that takes the labels of this evidence, if it has one."""
@@ -188,7 +204,8 @@ class Review:
         An `earlier` pass goes on, unless someone else has changed the file.
         """
         goes_on = earlier is not None and earlier.sheet.is_current()
-        labelling = earlier if earlier and goes_on else Labelling(OutcomeSheet(outcomes, self._given.options))
+        lock = partial(locked, outcomes.parent)
+        labelling = earlier if earlier and goes_on else Labelling(OutcomeSheet(outcomes, self._given.options), lock)
         order = None
         if opened.bundle is not None and (sampling := opened.bundle.policy.sampling) is not None:
             order = in_sample_order(opened.task_ids, sampling.seed)
@@ -198,7 +215,8 @@ class Review:
     def content(self, path: Path, task_ids: Sequence[str]) -> Callable[[str], TaskContent]:
         """Gives the content of each task of this evidence, from `--source`. Raises `EvidenceError`."""
         if self._sources:
-            return TaskContents([export for _, export in self._sources], self._given.options, task_ids).of
+            exports = [export for _, export in self._sources]
+            return TaskContents(exports, self._source_options(path, exports), task_ids).of
         hint = (
             "Evidence holds no request and no answer. To read them here, quit and run:\n\n"
             f"  agent-economics review {shlex.quote(str(path))} --source EXPORT\n\n"

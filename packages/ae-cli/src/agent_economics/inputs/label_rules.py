@@ -5,20 +5,30 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 
 from ae_adapters.formats.cells import bare
-from ae_adapters.labels.rules import COPIED_FIELDS, Condition, Rules, comparable
+from ae_adapters.labels.rules import COPIED_FIELDS, Condition, Operator, Rules, comparable
 from agent_economics.errors import UsageError
 from agent_economics.inputs.reading import names
 
 Conditions = str | Iterable[str] | Mapping[str, object] | None
-"""Each as `COLUMN=A,B`, or a dictionary from a column to its value or to a list of them."""
+"""Each as `COLUMN=A,B`, `COLUMN!=A,B` or `COLUMN~A,B`, or a dictionary from a column to its value or to a list of them."""
 Copies = str | Iterable[str] | Mapping[str, str] | None
 """Each as `FIELD=COLUMN`, or a dictionary from a field to its column."""
 
 
-def rules_of(id_column: str, acceptable_if: Conditions, skip_if: Conditions, column: Copies, as_judge: bool) -> Rules:
+def rules_of(
+    id_column: str,
+    *,
+    acceptable_if: Conditions,
+    skip_if: Conditions,
+    handed_over_if: Conditions,
+    column: Copies,
+    attributes: Iterable[str],
+    ignored: tuple[str, ...],
+    as_judge: bool,
+) -> Rules:
     """Raises `UsageError` if one is malformed, or if they contradict each other."""
     required = tuple(_conditions(acceptable_if, "--acceptable-if"))
-    for first, second in combinations(required, 2):
+    for first, second in combinations([condition for condition in required if condition.operator == "="], 2):
         shared = set(map(comparable, first.values)).intersection(map(comparable, second.values))
         if bare(first.column) == bare(second.column) and not shared:
             both = ",".join((*first.values, *second.values))
@@ -27,7 +37,10 @@ def rules_of(id_column: str, acceptable_if: Conditions, skip_if: Conditions, col
         id_column=id_column,
         acceptable_if=required,
         skip_if=tuple(_conditions(skip_if, "--skip-if")),
+        handed_over_if=tuple(_conditions(handed_over_if, "--handed-over-if")),
         copied=_copied(column),
+        attributes=tuple(dict.fromkeys(map(str.strip, attributes))),
+        ignored=ignored,
         target="judge_acceptable" if as_judge else "acceptable",
     )
 
@@ -39,9 +52,12 @@ def _conditions(given: Conditions, flag: str) -> Iterator[Condition]:
             yield Condition(column, tuple("" if item is None else str(item) for item in values))
         return
     for text in names(given):
-        column, listing = _pair(text, f"{flag}: write {text!r} as COLUMN=A,B, such as Status=Solved,Closed.")
+        before, equals, _ = text.partition("=")
+        operator: Operator = "~" if not equals else "!=" if before.endswith("!") else "="
+        advice = f"{flag}: write {text!r} as COLUMN=A,B, COLUMN!=A,B or COLUMN~A,B, such as Status=Solved,Closed."
+        column, listing = _pair(text, advice, operator)
         quoted_values = next(csv.reader([" ".join(listing.splitlines())], skipinitialspace=True))
-        yield Condition(column, tuple(quoted_values or [""]))
+        yield Condition(column, tuple(quoted_values or [""]), operator)
 
 
 def _copied(given: Copies) -> dict[str, str]:
@@ -59,8 +75,8 @@ def _copied(given: Copies) -> dict[str, str]:
     return dict(pairs)
 
 
-def _pair(text: str, advice: str) -> tuple[str, str]:
-    left, equals, right = text.partition("=")
-    if not equals or not left.strip() or left.endswith(("!", "<", ">")) or right.startswith("="):
+def _pair(text: str, advice: str, operator: str = "=") -> tuple[str, str]:
+    left, found, right = text.partition(operator)
+    if not found or not left.strip() or left.endswith(("!", "<", ">", "~")) or right.startswith(("=", "~")):
         raise UsageError(advice)
     return left.strip(), right.strip()

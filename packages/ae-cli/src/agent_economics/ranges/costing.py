@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ae_adapters import ReadOptions
 from ae_adapters.breakdowns.attributes import Attributes
 from ae_adapters.bundles.csv_source import OUTCOMES, TRACES
-from ae_adapters.bundles.loading import SETTINGS, EvidenceFiles, absent_part, attributes_of, unread_files
+from ae_adapters.bundles.loading import SETTINGS, EvidenceFiles, absent_part, attributes_of, with_folder_notes
 from ae_adapters.bundles.outcomes_file import read_outcomes_file, under_task_ids
 from ae_adapters.bundles.parts import OutcomesFile
 from ae_adapters.formats.json_text import read_json
@@ -120,11 +120,8 @@ def outlined(
         labels = about_outcomes(labels, whole.attributes, whole.stale_task_ids)
     elif labels.attributes:
         labels = under_task_ids(labels, whole.ids("task_id") or ())
-    provenance = replace(
-        terms.provenance,
-        warnings=(*terms.provenance.warnings, *labels.warnings),
-        doubts=(*terms.provenance.doubts, *labels.doubts, *unread_files(files, whole.ids, options)),
-    )
+    provenance = replace(terms.provenance, warnings=(*terms.provenance.warnings, *labels.warnings))
+    provenance = with_folder_notes(provenance, labels.doubts, files, whole.ids, options)
     bundle = outline_bundle(
         traces.name,
         terms.outcome_places.name,

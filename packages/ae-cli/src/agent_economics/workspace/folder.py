@@ -8,6 +8,9 @@ from msgspec.structs import fields
 from ae_adapters import ReadOptions
 from ae_adapters.breakdowns.attributes import ANY_KEY, OFFERED, spelt_as
 from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS
+from ae_adapters.labels.merging import Importer
+from ae_adapters.system.folders import exists
+from ae_adapters.system.writing import write_together
 from ae_adapters.tracing.attributes import holds_content
 from ae_adapters.tracing.traces import Traces
 from ae_adapters.tracing.usage import Usage
@@ -18,6 +21,7 @@ from ae_kernel.errors import Gather
 from ae_kernel.evidence.records import OUTCOME_NUMBERS
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted, listed, quoted
+from agent_economics.workspace.lock import locked
 
 
 class TypedFiles:
@@ -30,6 +34,7 @@ class TypedFiles:
         if not (sheet and rates and baseline and policy):
             raise EvidenceError(gather.problems)
         self.sheet, self.rates, self.baseline, self.policy = sheet, rates, baseline, policy
+        self.importer = Importer(sheet, options)
 
     @property
     def is_sampled(self) -> bool:
@@ -42,16 +47,11 @@ class TypedFiles:
         return len(self.policy.blanks(Policy)) == sum(field.required for field in fields(Policy))
 
     def unlabelled(self) -> int:
-        """How many rows have no label."""
-        return sum(row.get("acceptable") is None for row in self.sheet.values.values())
-
-    def confirmed_by(self, export: Traces) -> set[str]:
-        """The tasks to which the export's evaluation gives the label that they have."""
-        rows = self.sheet.values
-        return {task for task, label in export.labels.items() if task in rows and rows[task]["acceptable"] is label}
+        """How many rows lack a label."""
+        return sum(map(self.sheet.lacks_label, self.sheet.values))
 
     def add_rows(self, usage: Usage, export: Traces) -> None:
-        """Give each task a row, with what helps to label it. A label that was typed stays."""
+        """Give each task a row, with what helps to label it."""
         for task in sorted(usage.tasks, key=lambda task: (str(task.started_at), task.task_id)):
             cost_usd = round(task.known_cost_usd, 6)
             helpers = {
@@ -62,25 +62,6 @@ class TypedFiles:
             self.sheet.set(task.task_id, helpers)
             if task.task_id in export.starts:
                 self.sheet.set(task.task_id, {"begins_at": export.starts[task.task_id]})
-            is_blank = self.sheet.values[task.task_id].get("acceptable") is None
-            if is_blank and task.task_id in export.labels:
-                self.sheet.set(task.task_id, {"acceptable": export.labels[task.task_id]})
-
-    def add_verdicts(self, verdicts: Mapping[str, bool]) -> list[str]:
-        """Fill the blanks in the column of a judge's verdicts. Returns warnings."""
-        differing = []
-        for task in sorted(verdicts.keys() & self.sheet.values.keys()):
-            held = self.sheet.values[task].get("judge_acceptable")
-            if held is None:
-                self.sheet.set(task, {"judge_acceptable": verdicts[task]})
-            elif held != verdicts[task]:
-                differing.append(task)
-        if not differing:
-            return []
-        return [
-            f"The evaluation disagrees with the verdict on {counted(len(differing), 'task')} ({listed(differing)}), "
-            "which stays. To take the evaluation's, clear the cell and run init again."
-        ]
 
     def keyed_columns(self) -> list[str]:
         """The columns `attribute:KEY`. Each names its key, so a rerun fills it without the flag."""
@@ -103,18 +84,25 @@ class TypedFiles:
                 )
         return warnings
 
-    def changes(self) -> dict[Path, bytes]:
-        """The files that differ from what was read. Raises `EvidenceError` if someone else changed one."""
-        return self.sheet.changes() | self.rates.changes() | self.baseline.changes() | self.policy.changes()
+    def save(self, traces: Mapping[Path, bytes] = {}, *, only_present: bool = False) -> None:
+        """Write what has changed. Raises `EvidenceError`, and writes nothing, if someone else changed a file meanwhile.
 
-    def warnings(self, export: Traces) -> Iterator[str]:
+        The files hold what users typed, so none is removed first. The traces go last: labels are marked as stale
+        before their calls change, and after a kill a rerun finds the same difference again.
+        """
+        with locked(self.sheet.path.parent):
+            settings = self.rates.changes() | self.baseline.changes() | self.policy.changes()
+            files = [*settings.items(), *self.importer.changes(), *traces.items()]
+            write_together(((path, data) for path, data in files if exists(path) or not only_present), keep_old=True)
+
+    def warnings(self) -> Iterator[str]:
         """What could go wrong with the labels."""
         rows = self.sheet.values
-        disputed = [task for task, label in export.labels.items() if task in rows and rows[task]["acceptable"] != label]
-        if disputed:
+        yield from self.importer.warnings
+        if stale := list(filter(self.sheet.is_stale, rows)):
             yield (
-                f"The evaluation disagrees with the label of {counted(len(disputed), 'task')} ({listed(disputed)}), "
-                "which stays. To take the evaluation's, clear the cell and run init again."
+                f"The calls of {counted(len(stale), 'labelled task')} have changed ({listed(stale)}). Label each again: "
+                "until then, the decision cannot be SCALE."
             )
         fragile = list(filter(rewritten_by_spreadsheets, rows))
         if fragile:
@@ -176,7 +164,7 @@ class TypedFiles:
         if unlabelled and not self.is_sampled:
             yield f"outcomes.csv: acceptable (true or false), for {counted(unlabelled, 'task')}"
         unassumed = [field for field in OUTCOME_NUMBERS if field not in assumed]
-        wanted = [row for row in rows.values() if not self.is_sampled or row.get("acceptable") is not None]
+        wanted = [row for task, row in rows.items() if not (self.is_sampled and self.sheet.lacks_label(task))]
         blank = [field for field in unassumed if any(row.get(field) is None for row in wanted)]
         if blank:
             yield f"outcomes.csv: {', '.join(blank)}; or each once, with init --assume FIELD=NUMBER"

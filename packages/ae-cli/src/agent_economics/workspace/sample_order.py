@@ -20,8 +20,8 @@ def seed_of(policy: Draft) -> int | None:
 
 
 def counting(order: Iterable[str], sheet: OutcomeSheet) -> list[str]:
-    """The tasks before the first one without a label."""
-    return list(takewhile(lambda task: sheet.values[task].get("acceptable") is not None, order))
+    """The tasks before the first one that lacks a label."""
+    return list(takewhile(lambda task: not sheet.lacks_label(task), order))
 
 
 def put_in_order(sheet: OutcomeSheet, traced: Collection[str], seed: int) -> list[str]:
@@ -37,7 +37,7 @@ def overtaken(order: Sequence[str], new_tasks: Collection[str], sheet: OutcomeSh
     if not counted_before:
         return []
     ahead = order[: order.index(counted_before[-1])]
-    unlabelled = sum(sheet.values[task].get("acceptable") is None for task in ahead)
+    unlabelled = sum(map(sheet.lacks_label, ahead))
     if not unlabelled:
         return []
     return [

@@ -114,7 +114,7 @@ def decide_arm(plan: Plan, arm: str, file: Path, options: ReadOptions, judging: 
         unpriced=_unpriced(bundle) if bundle.policy.assume.unknown_event_cost_usd is not None else (),
         policy=bundle.policy,
         baseline=bundle.baseline,
-        doubts=arm_doubts(case.doubts, underpricings, len(bundle.tasks), case.accepted),
+        doubts=arm_doubts(case.doubts, underpricings, bundle, case.accepted),
     )
 
 

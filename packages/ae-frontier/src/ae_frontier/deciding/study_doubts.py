@@ -1,20 +1,22 @@
 """The doubts of a comparison. A low price may leave an arm's own decision alone, and still make its saving."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import fsum
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_frontier.case import Comparison, FrontierCase, FrontierDecision
-from ae_kernel import Problem
+from ae_kernel import EvidenceBundle, Problem
 from ae_kernel.doubting.doubts import settle
 from ae_kernel.doubting.price_signs import Underpricing
 from ae_kernel.errors import varied_first
-from ae_kernel.phrases import quoted
+from ae_kernel.evidence.records import LabelSource
+from ae_kernel.phrases import listed, quoted
 
 _ALWAYS_IN_A_CANDIDATE = "free-attempts"
-_ALSO_IN_THE_REFERENCE = "stale-label"  # any other doubt makes the reference look better, and so harms no one
+# Any other doubt makes the reference look better, and so harms no one.
+_ALSO_IN_THE_REFERENCE = ("stale-label", "label-conflict", "shared-labels")
 _NOTABLE_DROP = 0.05
 
 
@@ -25,14 +27,20 @@ class ArmDoubts(Struct, frozen=True, kw_only=True):
     extra_usd: Mapping[Problem, float]
     """For each sign of too low a price, what an attempt would cost more on average."""
     accepted: Sequence[str] = ()
+    label_sources: Sequence[LabelSource] = ()
 
 
 def arm_doubts(
-    doubts: Sequence[Problem], underpricings: Sequence[Underpricing], attempts: int, accepted: Sequence[str] = ()
+    doubts: Sequence[Problem],
+    underpricings: Sequence[Underpricing],
+    bundle: EvidenceBundle,
+    accepted: Sequence[str] = (),
 ) -> ArmDoubts:
     """What a study keeps of an arm's signs."""
-    extra_usd = {sign.doubt: fsum(sign.extra_usd.values()) / attempts for sign in underpricings}
-    return ArmDoubts(doubts=doubts, extra_usd=extra_usd, accepted=accepted)
+    extra_usd = {sign.doubt: fsum(sign.extra_usd.values()) / len(bundle.tasks) for sign in underpricings}
+    return ArmDoubts(
+        doubts=doubts, extra_usd=extra_usd, accepted=accepted, label_sources=bundle.provenance.label_sources
+    )
 
 
 def with_doubts(case: FrontierCase, arms: Mapping[str, ArmDoubts]) -> FrontierCase:
@@ -41,7 +49,7 @@ def with_doubts(case: FrontierCase, arms: Mapping[str, ArmDoubts]) -> FrontierCa
     problems: list[Problem] = []
     warnings: list[str] = []
     for arm, own in arms.items():
-        doubts = list(own.doubts)
+        doubts = [*own.doubts, *_shared_labels(arm, arms)]
         if arm in comparisons:
             doubts += [sign for sign in own.extra_usd if _makes_the_saving(sign, case, comparisons[arm], arms)]
         for doubt in dict.fromkeys(doubts):
@@ -54,10 +62,23 @@ def with_doubts(case: FrontierCase, arms: Mapping[str, ArmDoubts]) -> FrontierCa
     return case.withheld(varied_first(problems)) if problems else case
 
 
+def _shared_labels(arm: str, arms: Mapping[str, ArmDoubts]) -> Iterator[Problem]:
+    """Arms that took their labels from one file agree on every task, whatever they did."""
+    digests = {name: {source.sha256 for source in own.label_sources} for name, own in arms.items() if name != arm}
+    for source in arms[arm].label_sources:
+        if others := sorted(name for name, own in digests.items() if source.sha256 in own):
+            yield Problem(
+                code="shared-labels",
+                where=source.file,
+                problem=f"a file with the same content also gave the labels of {listed(others)}",
+                fix="Import the grades of each arm's own run, with label --overwrite.",
+            )
+
+
 def _adoption_rests_on(doubt: Problem, arm: str, case: FrontierCase) -> bool:
     if case.decision is not FrontierDecision.ADOPT:
         return False
-    return arm == case.selected_arm or (arm == case.reference_arm and doubt.code == _ALSO_IN_THE_REFERENCE)
+    return arm == case.selected_arm or (arm == case.reference_arm and doubt.code in _ALSO_IN_THE_REFERENCE)
 
 
 def _makes_the_saving(sign: Problem, case: FrontierCase, row: Comparison, arms: Mapping[str, ArmDoubts]) -> bool:

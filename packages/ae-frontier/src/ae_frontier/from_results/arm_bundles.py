@@ -94,7 +94,12 @@ def arm_bundle(
         policy=settings["policy"],
         dependency_edges=(),
         task_manifest=identities,
-        provenance=Provenance(source_id=results.source_id, warnings=warnings, doubts=tuple(results.doubts)),
+        provenance=Provenance(
+            source_id=results.source_id,
+            warnings=warnings,
+            doubts=tuple(results.doubts),
+            label_sources=results.label_sources,
+        ),
         places=places,
     )
 

@@ -76,7 +76,7 @@ def explore(
         cautions[arm] = signs.free_models()
         own_warnings = (*bundle.provenance.warnings, *noted.warnings(bundle.rates), *cautions[arm])
         warnings[arm] = [text for text in own_warnings if text not in told]
-        doubts[arm] = arm_doubts([*bundle.provenance.doubts, *signs.doubts()], signs.underpricings(), len(tasks))
+        doubts[arm] = arm_doubts([*bundle.provenance.doubts, *signs.doubts()], signs.underpricings(), bundle)
     notes = list(question.notes)
     if any(map(matched_by_id, identities)):
         notes.append(BY_ID_ONLY)

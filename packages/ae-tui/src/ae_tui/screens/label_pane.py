@@ -250,7 +250,7 @@ class LabelPane(Vertical):
         task_id = self._shown or ""
         due = self._pass.next_due() if self._pass.is_sample and not self._is_saving else None
         if task_id in self._pass.stale and (_NO_SKIP, "warn bold") not in self._news:
-            return line(("This task gained calls after it was labelled. Label it again.", "warn"))
+            return line(("This task's calls changed after it was labelled. Label it again.", "warn"))
         if due is not None and due < self._table.cursor and self._pass.is_due(task_id):
             return line((f"No label counts beyond task {due + 1:,} until it has one. Space goes back to it.", "warn"))
         facts = [form.format(cell) for name, form in _HELPERS.items() if (cell := self._pass.sheet.cell(task_id, name))]

@@ -56,7 +56,10 @@ class NodeIntake(Intake):
         def trace_of(score: Score) -> str:
             return score.trace or of_node.get(score.node) or of_session.get(score.session, "")
 
-        return [Result(score.name, score.value, score.label, trace_of(score), score.node, "") for score in self.scores]
+        return [
+            Result(score.name, score.value, score.label, trace_of(score), score.node, "", score.by_model)
+            for score in self.scores
+        ]
 
     def page_warnings(self) -> list[str]:
         """One for each listing of which a page is known to be absent."""

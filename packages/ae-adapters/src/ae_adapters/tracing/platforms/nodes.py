@@ -105,6 +105,12 @@ class KeptSpan(Struct, gc=False):
     """Its content, which is decoded only when it is shown."""
 
 
+_IS_MODEL = {
+    **dict.fromkeys(("eval", "model", "auto_eval", "llm"), True),
+    **dict.fromkeys(("annotation", "app", "human", "code"), False),
+}
+
+
 class Score(Struct, frozen=True, kw_only=True):
     """A score or a piece of feedback. It names a trace, a node of one, or a session."""
 
@@ -114,6 +120,13 @@ class Score(Struct, frozen=True, kw_only=True):
     trace: str = ""
     node: str = ""
     session: str = ""
+    given_by: str = ""
+    """The platform's word for its source, such as `EVAL` or `HUMAN`."""
+
+    @property
+    def by_model(self) -> bool | None:
+        """Whether a model gave it. Of a score that came through an API, the platform cannot know."""
+        return _IS_MODEL.get(self.given_by.lower())
 
 
 class Page(Struct, frozen=True, kw_only=True):

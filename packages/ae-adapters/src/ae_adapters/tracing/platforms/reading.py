@@ -13,7 +13,7 @@ from ae_adapters.formats.logs import opened
 from ae_adapters.formats.sheet_choice import recognised_sheet
 from ae_adapters.options import ReadOptions
 from ae_adapters.otel.attributes import parsed
-from ae_adapters.otel.labels import labels_of
+from ae_adapters.otel.labels import add_labels
 from ae_adapters.otel.loading import files_of, name_of
 from ae_adapters.otel.named_attributes import wanted_keys
 from ae_adapters.otel.reader import Export, without_collection
@@ -81,8 +81,7 @@ class Platform(Struct, frozen=True, kw_only=True):
                 export.tell(collector)
                 collector.fill(traces)
             results = intake.score_results(by_session=options.task_unit == "session")
-            traces.labels, warnings = labels_of(results, export.task_of, options, self.scores_fix)
-            traces.warnings += warnings
+            add_labels(traces, results, export.task_of, options, self.scores_fix)
             return traces
 
     def read_content(self, paths: Sequence[Path], options: ReadOptions) -> Contents:
