@@ -352,6 +352,13 @@ def test_a_score_is_a_label_only_when_it_is_named(save, form):
         read(path, evaluation="solved")
 
 
+@pytest.mark.parametrize(("source", "is_verdict"), [("model", True), ("auto_eval", True), ("app", False)])
+def test_feedback_from_a_model_is_a_verdict_and_so_is_its_summary(save, source, is_verdict):
+    feedback = {"run_id": "t1", "key": "resolved", "score": 1, "feedback_source": {"type": source}}
+    traces = read(save(runs(feedback_stats=b.votes(1)), [feedback]), evaluation="resolved")
+    assert (traces.labels, traces.verdicts) == (({}, {"t1": True}) if is_verdict else ({"t1": True}, {}))
+
+
 def test_votes_that_disagree_need_a_threshold(save):
     path = save(runs(feedback_stats=b.votes(0.5)))
     with pytest.raises(EvidenceError, match="--threshold"):

@@ -11,6 +11,7 @@ import agent_economics as ae
 from ae_adapters import ReadOptions, load_normalized_json_bundle
 from ae_adapters.workspace.labelling import Labelling
 from ae_adapters.workspace.outcome_sheet import OutcomeSheet
+from agent_economics.commands.review import Review
 from agent_economics.workspace.lock import locked
 from builders import model_call, write_csv
 
@@ -250,7 +251,7 @@ def test_cents_are_converted(label, out):
 @pytest.mark.parametrize("settle", [{"column": "incident_loss_usd=Refund"}, {"ignore_column": "Refund"}])
 def test_a_refund_that_was_not_copied_is_a_doubt_until_an_import_settles_it(label, out, settle):
     desk = GOOD | {"Refund": (0, "0.50", 0)}
-    label(desk)
+    assert "--column 'incident_loss_usd=Refund'" in label(desk).to_dict()["warnings"][0]
     label(GOOD, name="tests.csv")
     assert (doubts(out), ae.evaluate(out).decision) == ({"ignored-losses": ("b",)}, "INCOMPLETE")
     label(desk, **settle)
@@ -331,6 +332,22 @@ def test_a_label_is_stale_when_its_calls_change_under_the_same_ids(tmp_path, fir
     assert doubts(tmp_path) == ({"stale-label": TASKS} if is_stale else {})
 
 
+def test_ids_that_a_spreadsheet_rewrote_keep_their_calls_and_their_labels(tmp_path):
+    ae.init([model_call("1001"), model_call("1002")], out=tmp_path)
+    write_csv(tmp_path / "outcomes.csv", [{"task_id": task, "acceptable": "yes"} for task in ("1001.0", "1002.0")])
+    ae.init([model_call("1002", 2)], out=tmp_path)
+    assert (column(tmp_path, "task_id"), column(tmp_path, "stale_label")) == (["1001", "1002"], ["", "yes"])
+    assert ae.usage(tmp_path).to_dict()["totals"]["model_calls"] == 3
+
+
+def test_a_doubt_outlasts_a_spreadsheet_that_rewrites_its_id(tmp_path):
+    ae.init([model_call("1001")], out=tmp_path, **ANSWERS)
+    ae.label(tmp_path, [{"task_id": "1001", "acceptable": True, "Refund": 50}])
+    write_csv(tmp_path / "outcomes.csv", [{"task_id": "1001.0", "acceptable": "yes"}])
+    ae.label(tmp_path, [{"task_id": "1001", "acceptable": True}])
+    assert list(doubts(tmp_path)) == ["ignored-losses"]
+
+
 def test_only_a_new_file_confirms_a_stale_label(label, out):
     label(GOOD)
     ae.init(calls(model="gpt-4o"), out=out)
@@ -394,6 +411,7 @@ def test_a_folder_remembers_its_task_unit(tmp_path):
     ae.init(export, out=out)
     with pytest.raises(ae.EvidenceError, match="made with --task-unit attribute:ticket"):
         ae.init(export, out=out, task_unit="trace")
+    assert "no task with this ID" not in (Review([out], source=[export]).content(out, ["T"])("T").note or "")
     ae.init([model_call("by hand")], out=out)
     assert column(out, "task_id") == ["T", "by hand"]
 

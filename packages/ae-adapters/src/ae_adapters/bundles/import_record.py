@@ -39,6 +39,8 @@ class Unsettled(Struct, frozen=True):
     file: str
     name: str
     task_ids: tuple[str, ...]
+    field: str = "acceptable"
+    """Where its values belong."""
 
     def doubt(self) -> Problem:
         """As a report tells it."""
@@ -49,9 +51,8 @@ class Unsettled(Struct, frozen=True):
         else:
             problem = f"the column {name} was not copied, but holds numbers other than 0 for {{tasks}}"
             fix = (
-                f"Run label again with --column {quoted(f'FIELD={self.name}')}, where FIELD is incident_loss_usd, "
-                "remediation_cost_usd or human_minutes. If the agent did not cause them, or another column counts "
-                f"them, run it with --ignore-column {name}."
+                f"Run label again with --column {quoted(f'{self.field}={self.name}')}. If the agent did not cause them, "
+                f"or another column counts them, run it with --ignore-column {name}."
             )
         return about_tasks(self.task_ids, self.file, problem, fix, code=self.code)
 

@@ -41,7 +41,7 @@ def losses_left_behind(imported: Imported, held: Mapping[str, Cells], handover_m
         else:
             lacking = [task for task, amount in amounts if not _holds(held[task], _MONEY_FIELDS, amount)]
         if lacking:
-            yield Unsettled("ignored-losses", table.origin.name, title, tuple(dict.fromkeys(lacking)))
+            yield Unsettled("ignored-losses", table.origin.name, title, tuple(dict.fromkeys(lacking)), name)
 
 
 def _copied_as(title: str) -> str | None:

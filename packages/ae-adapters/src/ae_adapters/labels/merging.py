@@ -12,6 +12,7 @@ from ae_adapters.bundles.import_record import RECORD_NAME, Entry, ImportRecord, 
 from ae_adapters.formats.cells import bare
 from ae_adapters.labels.outcomes import PENDING, Cells, some_tasks
 from ae_adapters.labels.suspect_rules import suspect
+from ae_adapters.labels.task_ids import tasks_named
 from ae_adapters.options import ReadOptions
 from ae_adapters.workspace.outcome_sheet import OutcomeSheet
 from ae_kernel import EvidenceError, Problem
@@ -67,6 +68,7 @@ class Importer:
         """
         if not as_written:
             self._refuse_verdicts_as_labels(given)
+        self.record = self._of_present_tasks()
         earlier = [entry for entry in self.record.imports if entry.sha256 == given.sha256 and not entry.only_verdicts]
         outcomes = dict(given.outcomes)
         stale = [task for task, cells in outcomes.items() if "acceptable" in cells and self.sheet.is_stale(task)]
@@ -189,14 +191,15 @@ class Importer:
         self.record = replace(self.record, unsettled=tuple(map(rest, self.record.unsettled)))
 
     def _of_present_tasks(self) -> ImportRecord:
+        """The record without the tasks whose rows were deleted. A spreadsheet may have respelt the others' IDs."""
         rows = self.sheet.values
         entries, unsettled = [], []
         for entry in self.record.imports:
-            present = tuple(task for task in entry.task_ids if task in rows)
+            present = tuple(filter(None, tasks_named(entry.task_ids, rows)))
             labels = sum(rows[task].get("acceptable") is not None for task in present)
             entries.append(replace(entry, task_ids=present, labels=labels))
         for found in sorted(self.record.unsettled, key=lambda found: (found.code, found.file, found.name)):
-            if present := tuple(task for task in found.task_ids if task in rows):
+            if present := tuple(filter(None, tasks_named(found.task_ids, rows))):
                 unsettled.append(replace(found, task_ids=present))
         return replace(self.record, imports=tuple(entries), unsettled=tuple(unsettled))
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ae_adapters.bundles import json_source
 from ae_adapters.bundles.csv_source import STALE_LABEL
 from ae_adapters.bundles.parts import Parts
+from ae_adapters.labels.task_ids import respelt
 from ae_adapters.options import ReadOptions
 from ae_adapters.system.folders import exists
 from ae_adapters.tracing.exports import read_export
@@ -36,6 +37,9 @@ def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> 
     if exists(path):
         older = _older(path, options)
         filtered = parts_of(older, path.name, options.retain_arguments).events.rows
+        sheet.rename(
+            respelt(sheet.values, {*tasks, *(event.task_id for event in filtered)})
+        )  # as saved by a spreadsheet
         before = {task: events for task, events in by_task(filtered).items() if task in sheet.values}
         owners = {event.event_id: event.task_id for event in new.events.rows}
         kept = _kept({task: events for task, events in before.items() if task not in tasks}, owners, sheet)

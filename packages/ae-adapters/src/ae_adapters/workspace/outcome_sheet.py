@@ -142,6 +142,16 @@ class OutcomeSheet:
         self._lines = {}
         self.values = {task: row for task, row in self.values.items() if task not in task_ids}
 
+    def rename(self, meant: Mapping[str, str]) -> None:
+        """Give rows these task IDs. A row keeps its own if another row has the new one."""
+        renamed = {}
+        for old, new in meant.items():
+            if new not in self._row_of:
+                self._row_of[new], renamed[old] = self._row_of.pop(old), new
+                self._row_of[new][self._columns["task_id"]] = self._cell(new)
+        self._lines = {}
+        self.values = {renamed.get(task, task): row for task, row in self.values.items()}
+
     def reorder(self, task_ids: Sequence[str]) -> None:
         """Put the rows of all tasks in this order. Titles, blank rows and totals keep their places."""
         moving = {id(row) for row in self._row_of.values()}
