@@ -53,3 +53,11 @@ def test_a_frozen_list_of_groups_has_members_and_fits_later_results():
     assert not list(frozen.mismatches({"t"}, [identity("a", "b")], "arm"))
     assert list(frozen.mismatches({"t"}, [identity("a")], "arm"))
     assert [problem.code for problem in Pairing([identity('["a", "b')]).problems("tasks")] == ["bad-value"]
+
+
+def test_init_adds_no_second_row(tmp_path, cli):
+    export, out = write_csv(tmp_path / "calls.csv", list(map(model_call, WHOLE[:2]))), tmp_path / "out"
+    cli("init", export, "--out", out)
+    (out / "outcomes.csv").write_text("task_id,acceptable\n1001.0,yes\n1002,no\n")
+    assert cli("init", export, "--out", out).code == 0
+    assert (out / "outcomes.csv").read_text() == "task_id,acceptable\n1001,yes\n1002,no\n"

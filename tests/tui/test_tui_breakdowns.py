@@ -40,8 +40,8 @@ def test_small_segments_say_so_and_names_stay_text(tmp_path):
     with reviewing(desk(tmp_path), "--by", "queue") as user:
         assert "3 of 5 segments" in user.press("/ s m a l l enter")
         assert "SCALE, small" in row_of(user.text, "(none)") and "chance may have made" in user.text
-        assert LONG in prose(user.text)
-        assert f"{SPELT_OUT}: SCALE (small)" in user.press("down")
+        assert LONG in prose(user.press("end"))
+        assert f"{SPELT_OUT}: SCALE (small)" in user.press("up")
         assert f"3 tasks of the segment {SPELT_OUT}" in user.press("enter")
 
 
@@ -102,7 +102,7 @@ def test_a_sample_leaves_segments_undecided(tmp_path):
     sampling = {"seed": 7, "confidence": 0.95, "max_outcome_cost_usd": 1, "max_business_value_usd": 10}
     with reviewing(desk(tmp_path, lambda number: None, sampling=sampling), "--by", "queue") as user:
         assert "5 segments: 5 undecided" in user.text
-        user.press("4 y y y 6")
+        user.press("4 y y y 6 / l o g i n enter")
         assert user.cursor.split()[:2] == ["login", "undecided"] and "~100.0%" in user.cursor
         assert "needs about" in prose(user.text) and "Its confidence is its own" in prose(user.text)
 

@@ -2,7 +2,7 @@ import json
 import threading
 
 import pytest
-from tui_driver import HOSTILE, SPELT_OUT, WIDE, reviewing
+from tui_driver import HOSTILE, SPELT_OUT, WIDE, prose, reviewing
 
 import agent_economics as ae
 from builders import POLICY, ROOT, arm, evidence, model_call, outcome, write_folder, write_json, write_study
@@ -73,7 +73,7 @@ def test_an_arm_opens_its_own_decision_and_transitions_show_both_sides(tmp_path)
     with reviewing(plan) as user:
         assert "HOLD" in user.text
         user.click("other")
-        assert "arm other" in user.click("other") and "9 of 10 outcomes" in user.text
+        assert "arm other" in user.click("other") and "9 of 10 outcomes" in prose(user.text)
         assert "No outcome changes." in user.press("escape 2")
         assert "breaks 1, fixes 1" in user.press("]")
         assert user.cursor.split() == ["harmful", "t000", "yes", "$1.00", "no", "$1.00"]

@@ -65,7 +65,7 @@ def _ask_number(question: str, read: Callable[[str], float], name: str) -> float
 
 
 def _ask_for_sample(unlabelled: int) -> bool:
-    complain(f"{unlabelled:,} tasks have no label. A random sample of 100 to 200 often decides for all of them.")
+    complain(f"{unlabelled:,} tasks have no label. A random sample of 20 to 100 often decides for all of them.")
     while True:
         word = _reply("Label only a sample? [y/N]").lower()
         if word in ("y", "yes", "", "n", "no"):

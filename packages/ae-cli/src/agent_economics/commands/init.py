@@ -317,7 +317,7 @@ def _advice(typed: TypedFiles) -> Iterator[str]:
         flags = ", ".join(map(flag_of, Answers.__struct_fields__))
         yield from ("", f"Four answers fill in the baseline, the limits and the numbers. Run init again with {flags}.")
     if _sample_would_help(typed):
-        yield from ("", "You need not label every task. With init --sample, 100 to 200 labels often decide for all.")
+        yield from ("", "You need not label every task. With init --sample, 20 to 100 labels often decide for all.")
     if typed.is_sampled and typed.unlabelled():
         yield from (
             "",

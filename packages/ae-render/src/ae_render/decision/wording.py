@@ -6,6 +6,7 @@ from ae_kernel import AssuranceCase, Baseline, CheckMode, CheckResult, CheckStat
 from ae_kernel.checking import worst_status
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.costing.metrics import Metrics
+from ae_kernel.evidence.records import LabelSource
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import counted
 from ae_kernel.sampling.standing import MORE_LABELS
@@ -155,11 +156,17 @@ def assumptions(case: AssuranceCase) -> list[str]:
 
 
 def label_sources(case: AssuranceCase) -> list[str]:
-    """Each import of labels, and its rule."""
-    return [
-        f"{counted(source.labels, 'label')} came from {source.file} (SHA-256 {source.sha256[:12]}): {source.rule}."
-        for source in case.label_sources
-    ]
+    """Where the labels came from, and by which rule. Imports of one name and rule are told together."""
+    alike: dict[tuple[str, str], list[LabelSource]] = {}
+    for source in case.label_sources:
+        alike.setdefault((source.file, source.rule), []).append(source)
+    lines = []
+    for (file, rule), sources in alike.items():
+        which = f"SHA-256 {sources[0].sha256[:12]}" if len(sources) == 1 else f"{len(sources):,} imports"
+        lines.append(
+            f"{counted(sum(source.labels for source in sources), 'label')} came from {file} ({which}): {rule}."
+        )
+    return lines
 
 
 def label_of(task: TaskCost) -> str:

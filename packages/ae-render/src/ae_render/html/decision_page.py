@@ -82,9 +82,11 @@ def render_decision_page(case: AssuranceCase) -> str:
 def _opening(case: AssuranceCase) -> Opening:
     meaning = wording.MEANING[case.decision]
     summary = wording.summary(case).removeprefix(meaning).strip()
+    name = saving_wording.agent(case)
+    subject = f"{clipped(name)}: is it worth scaling?" if name else "Is this agent worth scaling?"
     status = Status(case.decision.value, _TONES[case.decision])
     return Opening(
-        f"Is {clipped(saving_wording.agent(case) or 'this agent')} worth scaling?",
+        subject,
         status,
         meaning,
         summary,

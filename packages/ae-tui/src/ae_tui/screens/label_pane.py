@@ -226,7 +226,11 @@ class LabelPane(Vertical):
         self.post_message(Labelled())
 
     def _label_of(self, task_id: str) -> Part:
-        return ("stale", "warn") if task_id in self._pass.stale else outcome(self._pass.value(task_id, "acceptable"))
+        if task_id in self._pass.stale:
+            return "stale", "warn"
+        if self._pass.value(task_id, "disposition") == "pending":
+            return "open", "soft"
+        return outcome(self._pass.value(task_id, "acceptable"))
 
     def _told_of(self, task_id: str) -> list[Part]:
         saved = (f"Saved task {self._pass.positions[task_id] + 1:,} as ", "soft")
