@@ -4,12 +4,12 @@ Options are the fields of `ReadOptions`. With `source`, an export goes straight 
 """
 
 from ae_adapters import ReadOptions
-from ae_adapters.system.files import read_head
-from ae_adapters.tracing.content import Step, TaskContent
-from ae_adapters.tracing.readers import reader_of
-from ae_adapters.tracing.recognition import module_of
-from ae_adapters.tracing.traces import no_progress
-from ae_adapters.tracing.usage import Prices, summarise
+from ae_adapters.io.files import read_head
+from ae_adapters.reading.content import Step, TaskContent
+from ae_adapters.reading.readers import reader_of
+from ae_adapters.reading.recognition import module_of
+from ae_adapters.reading.spend.usage import Prices, summarise
+from ae_adapters.reading.traces import no_progress
 
 __all__ = [
     "Step",
@@ -54,17 +54,17 @@ def recognises(source, head):
 
 def use_smallest_batches(monkeypatch):
     """Makes processes share even a tiny export."""
-    monkeypatch.setattr("ae_adapters.claude_code.loading._SHARE_FROM_BYTES", 0)
-    monkeypatch.setattr("ae_adapters.claude_code.loading._BATCH_BYTES", 1)
-    monkeypatch.setattr("ae_adapters.otel.loading.BATCH_BYTES", 1)
+    monkeypatch.setattr("ae_adapters.sources.claude_code.loading._SHARE_FROM_BYTES", 0)
+    monkeypatch.setattr("ae_adapters.sources.claude_code.loading._BATCH_BYTES", 1)
+    monkeypatch.setattr("ae_adapters.sources.otel.loading.BATCH_BYTES", 1)
 
 
 def use_smallest_protobuf_parts(monkeypatch):
     """Makes even tiny protobuf be cut into parts."""
-    monkeypatch.setattr("ae_adapters.otel.protobuf_parts.PART_BYTES", 1)
+    monkeypatch.setattr("ae_adapters.sources.otel.protobuf_parts.PART_BYTES", 1)
 
 
 def use_blocks_of(monkeypatch, size):
     """Makes the export of a tracing platform be read so many bytes at a time."""
-    monkeypatch.setattr("ae_adapters.tracing.platforms.files.BLOCK_BYTES", size)
-    monkeypatch.setattr("ae_adapters.tracing.platforms.json_stream.BLOCK_BYTES", size)
+    monkeypatch.setattr("ae_adapters.families.spans.platforms.files.BLOCK_BYTES", size)
+    monkeypatch.setattr("ae_adapters.families.spans.platforms.json_stream.BLOCK_BYTES", size)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from ae_adapters.bundles.csv_source import OUTCOMES, TRACES
-from ae_adapters.formats.sheet import Sheet
-from ae_adapters.results.table import LAYOUT as RESULTS
+from ae_adapters.io.formats.sheet import Sheet
+from ae_adapters.store.bundles.csv_source import OUTCOMES, TRACES
+from ae_adapters.store.results.table import LAYOUT as RESULTS
 from ae_kernel import EvidenceError, ModelRate, Policy
 from ae_kernel.evidence.validation import conform
 from builders import POLICY

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import agent_economics as ae
 from ae_adapters import ReadOptions
-from ae_adapters.formats.cells import cell_text, read_text
-from ae_adapters.workspace.outcome_sheet import OutcomeSheet
+from ae_adapters.io.formats.cells import cell_text, read_text
+from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from builders import model_call
 
 

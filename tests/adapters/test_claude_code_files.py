@@ -111,7 +111,7 @@ def test_processes_and_detail_change_no_count(tmp_path, monkeypatch):
     alone, told = read(tmp_path), []
     reading.use_smallest_batches(monkeypatch)
     assert read(tmp_path, processes=2) == alone
-    monkeypatch.setattr("ae_adapters.system.workers.START_METHOD", "spawn")
+    monkeypatch.setattr("ae_adapters.io.workers.START_METHOD", "spawn")
     assert read(tmp_path, processes=2) == alone
     brief = read(tmp_path, progress=lambda *pair: told.append(pair), detail=False)
     assert calls(brief) == calls(alone)

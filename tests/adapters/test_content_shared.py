@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from ae_adapters.tracing.content import OnDemand, Step, TaskContent, shortened
-from ae_adapters.tracing.follow_ups import is_follow_up
-from ae_adapters.tracing.messages import Text, ToolCall, ToolResult, parts_in
-from ae_adapters.tracing.tool_kinds import tool_use
+from ae_adapters.reading.content import OnDemand, Step, TaskContent, shortened
+from ae_adapters.reading.follow_ups import is_follow_up
+from ae_adapters.reading.messages import Text, ToolCall, ToolResult, parts_in
+from ae_adapters.reading.tool_kinds import tool_use
 
 ARGUMENTS = {"q": 1}
 CONVERSATIONS = {

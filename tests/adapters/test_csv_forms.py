@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from ae_adapters import ReadOptions
-from ae_adapters.bundles.loading import load_evidence, locate
+from ae_adapters.store.bundles.loading import load_evidence, locate
 from ae_kernel import EvidenceError
 from builders import bundle, evidence, model_call, outcome, tool_call, write_csv, write_folder
 

@@ -7,13 +7,13 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from ae_adapters.formats.cells import CellError, read_flag
-from ae_adapters.formats.frames import table_file
-from ae_adapters.formats.numbers import Numbers, duration_minutes
-from ae_adapters.formats.times import Times
-from ae_adapters.options import ReadOptions
-from ae_adapters.parquet.columns import values_of
-from ae_adapters.results.reading import read_results
+from ae_adapters.io.formats.cells import CellError, read_flag
+from ae_adapters.io.formats.frames import table_file
+from ae_adapters.io.formats.numbers import Numbers, duration_minutes
+from ae_adapters.io.formats.times import Times
+from ae_adapters.io.options import ReadOptions
+from ae_adapters.store.parquet.columns import values_of
+from ae_adapters.store.results.reading import read_results
 
 NUMBERS = Numbers(",", tuple)
 

@@ -7,9 +7,9 @@ import os
 import pytest
 
 from ae_adapters import ReadOptions
-from ae_adapters.bundles.loading import load_evidence, locate
-from ae_adapters.system import files, writing
-from ae_adapters.system.zstandard import zstd
+from ae_adapters.io import files, writing
+from ae_adapters.io.zstandard import zstd
+from ae_adapters.store.bundles.loading import load_evidence, locate
 from ae_kernel import EvidenceError
 from builders import bundle, evidence, write_folder, write_json
 

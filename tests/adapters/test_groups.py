@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from ae_adapters import ReadOptions
-from ae_adapters.formats.cells import CellError
-from ae_adapters.formats.frames import table_file
-from ae_adapters.results.inputs import groups_of
-from ae_adapters.results.reading import read_results
-from ae_adapters.studies.groups import split_groups
-from ae_adapters.studies.task_list import read_task_list
+from ae_adapters.families.attempts.inputs import groups_of
+from ae_adapters.io.formats.cells import CellError
+from ae_adapters.io.formats.frames import table_file
+from ae_adapters.store.results.reading import read_results
+from ae_adapters.store.studies.groups import split_groups
+from ae_adapters.store.studies.task_list import read_task_list
 from ae_kernel import EvidenceError
 
 BOTH = ("a", "b c")

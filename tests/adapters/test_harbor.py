@@ -10,7 +10,7 @@ import agent_economics as ae
 import claude_code_builders as claude
 import reading
 from ae_adapters import ReadOptions
-from ae_adapters.results import read_results
+from ae_adapters.store.results import read_results
 from ae_cli import main
 from ae_kernel import EvidenceError
 from builders import evidence, write_folder

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ae_adapters import ReadOptions, load_normalized_json_bundle, save_bundle
-from ae_adapters.bundles import json_source
+from ae_adapters.store.bundles import json_source
 from ae_kernel import EvidenceError
 from builders import bundle, evidence, model_call, outcome, tool_call, write_folder, write_json
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ae_adapters.formats.json_keys import key_paths
+from ae_adapters.io.formats.json_keys import key_paths
 
 DOCUMENT = json.dumps({"note": '{"spans": "é\\', "data": [{"spans": [{"id": 1}]}], "last": None}, ensure_ascii=False)
 PATHS = [("note",), ("data",), ("data", "spans"), ("data", "spans", "id"), ("last",)]

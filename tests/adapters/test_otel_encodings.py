@@ -29,8 +29,8 @@ from otel_spans import (
 )
 
 import reading
-from ae_adapters.otel import protobuf_parts
-from ae_adapters.system.zstandard import zstd
+from ae_adapters.io.zstandard import zstd
+from ae_adapters.sources.otel import protobuf_parts
 from ae_kernel import EvidenceError
 from builders import write_json
 

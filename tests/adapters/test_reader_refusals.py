@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ae_adapters import ReadOptions
-from ae_adapters.bundles.loading import load_evidence, locate
+from ae_adapters.store.bundles.loading import load_evidence, locate
 from ae_kernel import EvidenceError
 from builders import POLICY, evidence, model_call, outcome, write_folder, write_json
 

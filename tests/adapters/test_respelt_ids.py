@@ -6,7 +6,7 @@ import pytest
 
 import agent_economics as ae
 from ae_adapters import ReadOptions
-from ae_adapters.results.reading import read_results
+from ae_adapters.store.results.reading import read_results
 from builders import evidence, model_call, outcome, write_csv, write_folder
 
 WHOLE = ["1001", "1002", "12345678900"]

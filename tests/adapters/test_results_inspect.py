@@ -3,9 +3,9 @@ import json
 import pytest
 
 from ae_adapters import ReadOptions
-from ae_adapters.results import read_results
-from ae_adapters.studies.task_manifest import text_digest
-from ae_adapters.system.zstandard import zipfile
+from ae_adapters.io.zstandard import zipfile
+from ae_adapters.store.results import read_results
+from ae_adapters.store.studies.task_manifest import text_digest
 from ae_kernel import EvidenceError
 
 USAGE = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}

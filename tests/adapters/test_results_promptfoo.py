@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ae_adapters import ReadOptions
-from ae_adapters.results import read_results
+from ae_adapters.store.results import read_results
 from ae_kernel import EvidenceError
 
 

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from ae_adapters import ReadOptions
-from ae_adapters.results import read_results, recognises
-from ae_adapters.studies.task_manifest import id_digest
+from ae_adapters.store.results import read_results, recognises
+from ae_adapters.store.studies.task_manifest import id_digest
 from ae_kernel import EvidenceError
 
 HEAD = "arm,task_id,acceptable,cost_usd\n"

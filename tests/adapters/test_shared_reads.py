@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from ae_adapters.system.workers import START_METHOD, shared_map, usable_processes
+from ae_adapters.io.workers import START_METHOD, shared_map, usable_processes
 from builders import evidence, write_folder, write_json, write_study
 
 pytestmark = pytest.mark.skipif(usable_processes() < 2, reason="needs two processors")
@@ -14,8 +14,8 @@ pytestmark = pytest.mark.skipif(usable_processes() < 2, reason="needs two proces
 # In a process of its own, since pytest's threads rule out a fork. Both ways of starting workers are tried.
 PROGRAM = """
 import sys, ae_cli
-from ae_adapters.bundles import parallel_read as pieces
-from ae_adapters.system import workers
+from ae_adapters.store.bundles import parallel_read as pieces
+from ae_adapters.io import workers
 workers.START_METHOD, workers._SPAWN_COST = sys.argv.pop(1), 1
 pieces.PIECE_BYTES = 40
 def not_here(*words):
@@ -93,7 +93,7 @@ def test_the_whole_file_settles_a_date_in_any_piece(how, tmp_path):
 
 FIRST_ERROR = """
 import time
-from ae_adapters.system.workers import shared_map
+from ae_adapters.io.workers import shared_map
 def work(number):
     time.sleep(0.3 * (number in (0, 3)))
     return number if number < 3 else [][number] if number == 3 else 1 / 0
@@ -115,7 +115,7 @@ def test_results_and_errors_come_in_the_order_of_the_items():
 def test_work_done_meanwhile_is_done_elsewhere_and_leaves_later_work_free_to_fork():
     program = """
 import os
-from ae_adapters.system.workers import can_fork, meanwhile
+from ae_adapters.io.workers import can_fork, meanwhile
 with meanwhile(lambda: os.getpid(), 2) as worker:
     print(worker() != os.getpid(), end=" ")
 print(can_fork(2))
@@ -124,13 +124,14 @@ print(can_fork(2))
 
 
 def test_work_that_cannot_be_sent_to_a_spawned_worker_is_done_here(monkeypatch):
-    monkeypatch.setattr("ae_adapters.system.workers.START_METHOD", "spawn")
+    monkeypatch.setattr("ae_adapters.io.workers.START_METHOD", "spawn")
     assert list(shared_map(lambda number: number * 2, range(3), 2)) == [0, 2, 4]
 
 
 SPAWNING = """
 import sys, ae_cli
-from ae_adapters.system import pool, workers
+from ae_adapters.io import pool
+from ae_adapters.io import workers
 workers.START_METHOD, workers._SPAWN_COST = "spawn", 0
 in_order = pool._in_order
 def spy(*words):

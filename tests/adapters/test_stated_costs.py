@@ -1,7 +1,7 @@
 import pytest
 
 import reading
-from ae_adapters.tracing.traces import StatedCost, Traces
+from ae_adapters.reading.traces import StatedCost, Traces
 from ae_kernel import ModelRate, TraceEvent
 from ae_kernel.costing.pricing import PriceList
 

@@ -13,12 +13,12 @@ import pytest
 import agent_economics as ae
 import platform_builders as platforms
 from ae_adapters import ReadOptions
-from ae_adapters.formats.header import Layout
-from ae_adapters.formats.sheet import Sheet
-from ae_adapters.results.reading import read_results
-from ae_adapters.results.recognition import kind_of_head
-from ae_adapters.studies.task_list import read_task_list
-from ae_adapters.system import extras
+from ae_adapters.io import extras
+from ae_adapters.io.formats.header import Layout
+from ae_adapters.io.formats.sheet import Sheet
+from ae_adapters.store.results.reading import read_results
+from ae_adapters.store.results.recognition import kind_of_head
+from ae_adapters.store.studies.task_list import read_task_list
 from ae_kernel import EvidenceError
 from builders import evidence, outcome, write_csv, write_folder
 

@@ -3,8 +3,8 @@
 import pytest
 from otel_spans import chat, key_values, read, task
 
-from ae_adapters.formats.cells import read_flag
-from ae_adapters.results.scores import score_of, verdict_of
+from ae_adapters.io.formats.cells import read_flag
+from ae_adapters.reading.scales import score_of, verdict_of
 from ae_kernel import EvidenceError
 
 YES = ["true", "yes", "pass", "passed", "success", "acceptable", "correct", "wahr", "vrai", "verdadero"]

@@ -21,9 +21,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import agent_economics as ae
-from ae_adapters.parquet import scatter
-from ae_adapters.parquet.columns import values_of
-from ae_adapters.system import extras
+from ae_adapters.io import extras
+from ae_adapters.store.parquet import scatter
+from ae_adapters.store.parquet.columns import values_of
 from agent_economics.ranges import cluster, splitting
 from builders import POLICY, RATES, ROOT, evidence, model_call, outcome, tool_call, write_folder, write_json
 

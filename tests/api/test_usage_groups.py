@@ -7,9 +7,9 @@ import pytest
 
 import agent_economics as ae
 from ae_adapters import ReadOptions
-from ae_adapters.otel import span_content
-from ae_adapters.studies.task_list import read_task_list
-from ae_adapters.tracing.attributes import holds_content
+from ae_adapters.families.spans import span_content
+from ae_adapters.reading.attributes import holds_content
+from ae_adapters.store.studies.task_list import read_task_list
 from ae_cli.console.terminal import print_markdown
 from ae_kernel.evidence.records import TOKEN_FIELDS
 from builders import evidence, write_csv, write_folder

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from ae_adapters import ReadOptions
-from ae_adapters.workspace.outcome_sheet import OutcomeSheet
+from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from agent_economics import EvidenceError
 from builders import BASELINE, POLICY, RATES, ROOT, evidence, model_call, tool_call, write_csv, write_folder, write_json
 

@@ -9,8 +9,8 @@ import pytest
 
 import agent_economics as ae
 from ae_adapters import ReadOptions, load_normalized_json_bundle
-from ae_adapters.workspace.labelling import Labelling
-from ae_adapters.workspace.outcome_sheet import OutcomeSheet
+from ae_adapters.store.workspace.labelling import Labelling
+from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from agent_economics.commands.review import Review
 from agent_economics.workspace.lock import locked
 from builders import model_call, write_csv

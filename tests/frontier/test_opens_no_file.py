@@ -13,10 +13,10 @@ FILE_CALLS = {
     *("resolve", "absolute", "readlink", "cwd", "chmod"),
 }
 ADAPTER_PLUMBING = {
-    "ae_adapters.system.files",
-    "ae_adapters.system.writing",
-    "ae_adapters.formats.json_text",
-    "ae_adapters.bundles.loading",
+    "ae_adapters.io.files",
+    "ae_adapters.io.writing",
+    "ae_adapters.io.formats.json_text",
+    "ae_adapters.store.bundles.loading",
 }
 
 

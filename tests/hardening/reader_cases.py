@@ -13,7 +13,7 @@ import claude_code_builders as claude
 import coding_agent_builders as agents
 import harbor_builders as harbor
 import platform_builders as platforms
-from ae_adapters.system.zstandard import zipfile
+from ae_adapters.io.zstandard import zipfile
 from builders import ROOT, evidence, two_arms, write_csv, write_folder, write_json, write_study
 
 STORED = ROOT / "tests/compatibility/version-1"

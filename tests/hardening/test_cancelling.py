@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from real_process import ended, started
 
-from ae_adapters.system.writing import write_atomic
+from ae_adapters.io.writing import write_atomic
 from builders import evidence, write_folder
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals")

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from ae_adapters import ReadOptions
-from ae_adapters.formats.logs import opened
-from ae_adapters.system.folders import files_under
-from ae_adapters.system.writing import same_file
+from ae_adapters.io.folders import files_under
+from ae_adapters.io.formats.logs import opened
+from ae_adapters.io.writing import same_file
 from ae_kernel import EvidenceError
 from builders import write_folder
 

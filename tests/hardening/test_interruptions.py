@@ -36,7 +36,8 @@ sys.addaudithook(watch)
 LABEL = """
 from pathlib import Path
 from ae_adapters import ReadOptions
-from ae_adapters.workspace import labelling, outcome_sheet
+from ae_adapters.store.workspace import labelling
+from ae_adapters.store.workspace import outcome_sheet
 labelling.Labelling(outcome_sheet.OutcomeSheet(Path("out/outcomes.csv"), ReadOptions())).label("t00", False)
 """
 
@@ -148,7 +149,7 @@ def test_a_refusal_replaces_a_green_report_though_nothing_can_be_printed(tmp_pat
 # Small pieces make a small file a large one.
 IN_PIECES = """
 import multiprocessing, time
-from ae_adapters.bundles import parallel_read as pieces
+from ae_adapters.store.bundles import parallel_read as pieces
 os.sched_getaffinity = lambda _: range(2)
 pieces.PIECE_BYTES = 500
 """
@@ -244,7 +245,7 @@ def test_a_system_that_allows_no_more_processes_gets_one_pass(tmp_path):
 def test_a_spawned_worker_that_dies_as_it_starts_leaves_no_hang(tmp_path):
     """The read is done in one pass or refused, depending on how early the death is seen."""
     write_folder(tmp_path, evidence(3000))  # more than a pipe holds
-    spawn = "from ae_adapters.system import workers; workers.START_METHOD = 'spawn'"
+    spawn = "from ae_adapters.io import workers; workers.START_METHOD = 'spawn'"
     prelude = f"{IN_PIECES}{spawn}; multiprocessing.set_executable({shutil.which('false')!r})"
     prelude = f"from multiprocessing import resource_tracker; resource_tracker.ensure_running(){prelude}"
     code, errors = ended(started(["evaluate", "."], tmp_path, prelude))

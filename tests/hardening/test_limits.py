@@ -11,7 +11,7 @@ from reader_cases import SETTINGS, TERMS, eval_log, prepare, readers, results
 from real_process import caps, ended, started
 
 import claude_code_builders as claude
-from ae_adapters.system.zstandard import zipfile, zstd
+from ae_adapters.io.zstandard import zipfile, zstd
 from builders import write_csv, write_json
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")

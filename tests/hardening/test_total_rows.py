@@ -3,8 +3,8 @@
 import pytest
 
 from ae_adapters import ReadOptions
-from ae_adapters.bundles.loading import load_evidence, locate
-from ae_adapters.workspace.outcome_sheet import OutcomeSheet
+from ae_adapters.store.bundles.loading import load_evidence, locate
+from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from builders import bundle, evidence, model_call, outcome, write_csv, write_folder
 
 

@@ -5,7 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import agent_economics as ae
-from ae_kernel.explaining.explain import explained
+from ae_kernel.analysis.explain import explained
 from builders import POLICY, decide, evidence, outcome, tool_call
 
 

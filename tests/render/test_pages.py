@@ -10,7 +10,7 @@ import pytest
 from page_cases import HOSTILE, changed, own_gate, sample, tickets
 
 import agent_economics as ae
-from ae_adapters.breakdowns.trend import trend_of
+from ae_adapters.reading.spend.trend import trend_of
 from builders import POLICY, RATES, ROOT, evidence, model_call, write_folder, write_study
 
 RESULTS = ROOT / "examples/model-switch/results.csv"

@@ -17,7 +17,7 @@ from test_tui_sampling import ORDER, labels_in, sampled
 from tui_driver import prose, reviewing
 
 import agent_economics as ae
-from ae_adapters.system.workers import START_METHOD, usable_processes
+from ae_adapters.io.workers import START_METHOD, usable_processes
 from ae_cli.review_subjects import subject_at
 from agent_economics.commands.review import Review
 from builders import write_folder
@@ -31,7 +31,7 @@ shares_work = pytest.mark.skipif(START_METHOD != "fork" or usable_processes() < 
 def in_ranges(monkeypatch):
     """Any Parquet counts as large, and must never be read whole."""
     monkeypatch.setattr("agent_economics.reviewing.opened.MOST_EVENTS_HELD", 0)
-    monkeypatch.setattr("ae_adapters.parquet.reading.read_events", lambda *_: pytest.fail("every event was held"))
+    monkeypatch.setattr("ae_adapters.store.parquet.reading.read_events", lambda *_: pytest.fail("every event was held"))
 
 
 def as_parquet(folder, keeps_csv_outcomes=True):
@@ -143,7 +143,7 @@ def exit_code(process, terminal):
 
 
 IS_LARGE = "import agent_economics.commands.review as command; command._LARGE_BYTES = 0\n"
-IN_PIECES = "from ae_adapters.bundles import parallel_read; parallel_read.PIECE_BYTES = 100\n"
+IN_PIECES = "from ae_adapters.store.bundles import parallel_read; parallel_read.PIECE_BYTES = 100\n"
 
 
 @shares_work
@@ -180,7 +180,7 @@ def test_q_is_not_lost_on_a_terminal_that_sends_no_signals(tmp_path):
 
 
 def test_workers_can_be_spawned_from_within_the_app(tmp_path):
-    spawning = "from ae_adapters.system import workers; workers.START_METHOD, workers._SPAWN_COST = 'spawn', 1"
+    spawning = "from ae_adapters.io import workers; workers.START_METHOD, workers._SPAWN_COST = 'spawn', 1"
     with in_a_terminal(IN_PIECES + spawning, desk(tmp_path)) as (_, terminal, wait_for):
         wait_for("Highest trace cost")
         os.write(terminal, b"r5")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from ae_adapters.parquet.recognition import is_parquet
+from ae_adapters.io.parquet_files import is_parquet
 from ae_frontier import FrontierCase
 from ae_tui.subjects import Breakdowns, Choice, Choices, Evidence, LabelDesk, Spend, Study, Subject
 from agent_economics.commands.review import Found, Review

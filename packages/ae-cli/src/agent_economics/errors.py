@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ae_adapters.formats.json_text import too_deep
-from ae_adapters.system.files import os_errors
+from ae_adapters.io.files import os_errors
+from ae_adapters.io.formats.json_text import too_deep
 from ae_kernel import EvidenceError
 
 

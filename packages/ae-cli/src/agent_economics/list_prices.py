@@ -11,8 +11,8 @@ from typing import Any
 from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
 from msgspec.structs import replace
 
-from ae_adapters.tracing.traces import Traces
-from ae_adapters.tracing.usage import Prices
+from ae_adapters.reading.spend.usage import Prices
+from ae_adapters.reading.traces import Traces
 from ae_kernel import LongContextRate, ModelRate, TraceEvent
 from ae_kernel.costing.pricing import PriceList, Unknown, has_tokens
 from ae_kernel.evidence.records import PRICE_FIELDS

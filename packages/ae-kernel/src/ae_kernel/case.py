@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from ae_kernel.comparing.records import Change, Segment, Segmentation
+from ae_kernel.comparisons import Change, Segment, Segmentation
 from ae_kernel.contracts.checks import CheckResult, CheckStatus, Coverage, Decision, Finding
 from ae_kernel.contracts.contract import Contract
 from ae_kernel.costing.costs import CostBasis, TaskCost
@@ -11,7 +11,7 @@ from ae_kernel.costing.notes import Assumption
 from ae_kernel.errors import Problem
 from ae_kernel.evidence.period import Period
 from ae_kernel.evidence.records import Baseline, LabelSource, Policy, TaskIdentity
-from ae_kernel.explaining.explanation import Explanation
+from ae_kernel.explanation import Explanation
 from ae_kernel.phrases import counted
 from ae_kernel.sampling.standing import Standing
 from ae_kernel.saving import Saving

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Meta, Struct, defstruct
 from msgspec.structs import fields
 
-from ae_adapters.studies.task_manifest import TaskManifest
-from ae_adapters.tracing.usage import Usage
+from ae_adapters.reading.spend.usage import Usage
+from ae_adapters.store.studies.task_manifest import TaskManifest
 from ae_frontier.from_results.status import StudyStatus
 from ae_frontier.planning.plan import Plan
 from ae_frontier.planning.power import Sizes

@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters.tracing.content import TaskContent
-from ae_adapters.tracing.usage import Usage
-from ae_adapters.workspace.labelling import Edits, Labelling
+from ae_adapters.reading.content import TaskContent
+from ae_adapters.reading.spend.usage import Usage
+from ae_adapters.store.workspace.labelling import Edits, Labelling
 from ae_frontier import FrontierCase
 from ae_frontier.case import Arm
 from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, EvidenceBundle, EvidenceError
+from ae_kernel.analysis.explain import explained
 from ae_kernel.costing.costs import CostBasis, TaskCost
 from ae_kernel.errors import problems_of
-from ae_kernel.explaining.explain import explained
 from ae_kernel.sampling.standing import MORE_LABELS
 
 _QUICK_TASKS = 2000

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, _ArgumentGroup
 from collections.abc import Iterable
 from pathlib import Path
 
-from ae_adapters.bundles.loading import FILE_NAMES
-from ae_adapters.options import DEFAULT_MAX_INPUT_BYTES
-from ae_adapters.sources import KINDS, TRACE_KINDS
+from ae_adapters.catalog import KINDS, TRACE_KINDS
+from ae_adapters.io.options import DEFAULT_MAX_INPUT_BYTES
+from ae_adapters.store.bundles.loading import FILE_NAMES
 from ae_cli.arguments import values
 from ae_kernel import Assumptions
 

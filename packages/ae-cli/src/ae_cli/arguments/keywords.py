@@ -3,7 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
-from ae_adapters.system.workers import usable_processes
+from ae_adapters.io.workers import usable_processes
 
 _NO_KEYWORDS = ("command", "version", "checks", "format")
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ae_adapters.sources import KINDS
+from ae_adapters.catalog import KINDS
 from ae_cli.arguments import flags, study_flags, values
 from ae_cli.console.output import say, show
 from ae_kernel.phrases import nearest

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from functools import partial
 from pathlib import Path
 
-from ae_adapters.sources import RESULT_KINDS
+from ae_adapters.catalog import RESULT_KINDS
 from ae_cli.arguments import flags, values
 from ae_render.renderers import renderers_of
 

@@ -6,7 +6,7 @@ from argparse import Namespace
 from contextlib import closing, suppress
 from multiprocessing import resource_tracker
 
-from ae_adapters.system import workers
+from ae_adapters.io import workers
 from ae_cli.arguments.keywords import keywords
 from ae_cli.console.output import is_terminal, working
 from ae_cli.review_subjects import subject_at

@@ -1,6 +1,6 @@
 """`capabilities`: what this build reads, checks and writes."""
 
-from ae_adapters.sources import SOURCES
+from ae_adapters.catalog import SOURCES
 from ae_kernel.builtin.defaults import chosen_checks
 from ae_kernel.contracts.contract import Contract, contract_of
 from ae_kernel.phrases import counted

@@ -6,9 +6,9 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.results.attempts import ArmResults
-from ae_adapters.system.memory import Readable
-from ae_adapters.system.writing import write_atomic
+from ae_adapters.families.attempts.attempts import ArmResults
+from ae_adapters.io.memory import Readable
+from ae_adapters.io.writing import write_atomic
 from ae_frontier import FrontierCase
 from ae_frontier.from_results.compare import Question, explore
 from ae_kernel import Assumptions, EvidenceError

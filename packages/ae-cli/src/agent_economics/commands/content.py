@@ -9,12 +9,12 @@ from typing import Unpack
 import msgspec
 from msgspec import Struct
 
-from ae_adapters.bundles.loading import holds_evidence
-from ae_adapters.system.folders import require_present
-from ae_adapters.system.writing import is_stream, write_private
-from ae_adapters.tracing.content import Contents, shortened
-from ae_adapters.tracing.readers import reader_of
-from ae_adapters.tracing.traces import Progress, no_progress
+from ae_adapters.io.folders import require_present
+from ae_adapters.io.writing import is_stream, write_private
+from ae_adapters.reading.content import Contents, shortened
+from ae_adapters.reading.readers import reader_of
+from ae_adapters.reading.traces import Progress, no_progress
+from ae_adapters.store.bundles.loading import holds_evidence
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted
 from agent_economics.errors import UsageError, within_means

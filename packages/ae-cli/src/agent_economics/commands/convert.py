@@ -6,9 +6,9 @@ from typing import Unpack
 
 from msgspec import Struct
 
-from ae_adapters.bundles.json_source import bundle_json
-from ae_adapters.parquet.recognition import require_pyarrow
-from ae_adapters.system.writing import has_content, write_atomic
+from ae_adapters.io.parquet_files import require_pyarrow
+from ae_adapters.io.writing import has_content, write_atomic
+from ae_adapters.store.bundles.json_source import bundle_json
 from ae_kernel import EvidenceBundle
 from ae_kernel.phrases import counted
 from agent_economics.errors import UsageError, within_means

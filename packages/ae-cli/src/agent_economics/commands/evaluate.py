@@ -7,11 +7,11 @@ from typing import Unpack
 
 from msgspec.structs import replace
 
-from ae_adapters.system.workers import meanwhile
-from ae_adapters.system.writing import write_atomic
-from ae_adapters.tracing.traces import Progress, no_progress
+from ae_adapters.io.workers import meanwhile
+from ae_adapters.io.writing import write_atomic
+from ae_adapters.reading.traces import Progress, no_progress
 from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, EvidenceBundle, EvidenceError
-from ae_kernel.comparing.segments import worst_decision
+from ae_kernel.analysis.segments import worst_decision
 from ae_kernel.engine import judged, refused
 from ae_kernel.phrases import counted
 from agent_economics import pins
@@ -105,7 +105,7 @@ def decide(
             case = with_segments(case, bundle, question, checks)
             case = with_change(case, question.previous, evidence.options)
             if question.explain:
-                from ae_kernel.explaining.explain import explained
+                from ae_kernel.analysis.explain import explained
 
                 return explained(case, checks)
             return case

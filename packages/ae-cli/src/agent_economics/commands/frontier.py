@@ -7,7 +7,7 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.studies.study_files import plan_file
+from ae_adapters.store.studies.study_files import plan_file
 from ae_frontier import FrontierCase, run_frontier
 from ae_kernel import CheckSpec, ContractError, EvidenceError
 from ae_kernel.errors import problems_of

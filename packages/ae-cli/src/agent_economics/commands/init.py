@@ -8,22 +8,22 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.breakdowns.attributes import spelt_as
-from ae_adapters.bundles.import_record import RECORD_NAME
-from ae_adapters.bundles.loading import FILE_NAMES, TRACE_NAMES
-from ae_adapters.bundles.parts import Parts
-from ae_adapters.labels.scores import import_scores
-from ae_adapters.system.folders import exists
-from ae_adapters.system.memory import Readable
-from ae_adapters.system.writing import own_descriptor, same_file
-from ae_adapters.tracing.exports import is_trace_export, read_export, require_attributes
-from ae_adapters.tracing.readers import parts_of, reader_of
-from ae_adapters.tracing.stated_costs import disagreement
-from ae_adapters.tracing.traces import Progress, Traces, no_progress
-from ae_adapters.tracing.usage import Prices, Usage, summarise
-from ae_adapters.workspace.merge_traces import grown, traces_json
-from ae_adapters.workspace.repetition import repetition_threshold, with_changes_marked
-from ae_adapters.workspace.settings_templates import draft_baseline, draft_policy, draft_rates
+from ae_adapters.io.folders import exists
+from ae_adapters.io.memory import Readable
+from ae_adapters.io.writing import own_descriptor, same_file
+from ae_adapters.reading.attribute_names import spelt_as
+from ae_adapters.reading.readers import parts_of, reader_of
+from ae_adapters.reading.spend.stated_costs import disagreement
+from ae_adapters.reading.spend.usage import Prices, Usage, summarise
+from ae_adapters.reading.traces import Progress, Traces, no_progress
+from ae_adapters.store.bundles.import_record import RECORD_NAME
+from ae_adapters.store.bundles.loading import FILE_NAMES, TRACE_NAMES
+from ae_adapters.store.bundles.parts import Parts
+from ae_adapters.store.exports import is_trace_export, read_export, require_attributes
+from ae_adapters.store.labels.scores import import_scores
+from ae_adapters.store.workspace.merge_traces import grown, traces_json
+from ae_adapters.store.workspace.repetition import repetition_threshold, with_changes_marked
+from ae_adapters.store.workspace.settings_templates import draft_baseline, draft_policy, draft_rates
 from ae_kernel import EvidenceError
 from ae_kernel.costing.pricing import PriceList
 from ae_kernel.evidence.records import Answers

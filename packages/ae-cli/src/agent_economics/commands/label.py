@@ -8,19 +8,19 @@ from pathlib import Path
 from msgspec import Struct
 
 from ae_adapters import ReadOptions
-from ae_adapters.bundles.csv_source import DISPOSITION
-from ae_adapters.bundles.import_record import RECORD_NAME
-from ae_adapters.bundles.loading import FILE_NAMES
-from ae_adapters.labels.left_behind import losses_left_behind
-from ae_adapters.labels.merging import Import, Importer
-from ae_adapters.labels.outcomes import Imported, some_tasks
-from ae_adapters.labels.reading import read_table
-from ae_adapters.labels.rules import values_seen
-from ae_adapters.labels.suspect_files import from_a_judge, of_another_run
-from ae_adapters.labels.suspect_rules import suspect_rules
-from ae_adapters.system.writing import write_together
-from ae_adapters.workspace.outcome_sheet import OutcomeSheet
-from ae_adapters.workspace.settings_templates import Draft
+from ae_adapters.io.writing import write_together
+from ae_adapters.store.bundles.csv_source import DISPOSITION
+from ae_adapters.store.bundles.import_record import RECORD_NAME
+from ae_adapters.store.bundles.loading import FILE_NAMES
+from ae_adapters.store.labels.left_behind import losses_left_behind
+from ae_adapters.store.labels.merging import Import, Importer
+from ae_adapters.store.labels.outcomes import Imported, some_tasks
+from ae_adapters.store.labels.reading import read_table
+from ae_adapters.store.labels.rules import values_seen
+from ae_adapters.store.labels.suspect_files import from_a_judge, of_another_run
+from ae_adapters.store.labels.suspect_rules import suspect_rules
+from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
+from ae_adapters.store.workspace.settings_templates import Draft
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.phrases import SHOWN, counted, listed, quoted
 from ae_kernel.sampling.order import in_sample_order

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Unpack
 
-from ae_adapters.studies.study_files import plan_file
-from ae_adapters.system.memory import Readable
+from ae_adapters.io.memory import Readable
+from ae_adapters.store.studies.study_files import plan_file
 from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.arms import Pairs, is_run
 from agent_economics.inputs.checks import Checks, checks_of

@@ -12,17 +12,18 @@ from typing import Unpack
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters import ReadOptions, results
-from ae_adapters.bundles.import_record import read_record
-from ae_adapters.bundles.loading import FILE_NAMES
-from ae_adapters.parquet.recognition import is_parquet
-from ae_adapters.results.runs import arm_names
-from ae_adapters.system.files import os_errors
-from ae_adapters.system.folders import files_under, given_file
-from ae_adapters.tracing.content import TaskContent
-from ae_adapters.tracing.traces import Progress, no_progress
-from ae_adapters.workspace.labelling import Labelling
-from ae_adapters.workspace.outcome_sheet import OutcomeSheet
+from ae_adapters import ReadOptions
+from ae_adapters.io.files import os_errors
+from ae_adapters.io.folders import files_under, given_file
+from ae_adapters.io.parquet_files import is_parquet
+from ae_adapters.reading.content import TaskContent
+from ae_adapters.reading.traces import Progress, no_progress
+from ae_adapters.store import results
+from ae_adapters.store.bundles.import_record import read_record
+from ae_adapters.store.bundles.loading import FILE_NAMES
+from ae_adapters.store.results.runs import arm_names
+from ae_adapters.store.workspace.labelling import Labelling
+from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from ae_frontier import FrontierCase
 from ae_frontier.from_results.compare import Question
 from ae_kernel import EvidenceError

@@ -9,10 +9,10 @@ import msgspec
 from msgspec import Struct
 
 from ae_adapters import ReadOptions
-from ae_adapters.studies.study_files import plan_file
-from ae_adapters.system.files import read_bytes
-from ae_adapters.system.memory import MemoryFile
-from ae_adapters.system.writing import write_atomic
+from ae_adapters.io.files import read_bytes
+from ae_adapters.io.memory import MemoryFile
+from ae_adapters.io.writing import write_atomic
+from ae_adapters.store.studies.study_files import plan_file
 from ae_kernel.phrases import printable
 from ae_render.primitives.escaping import json_text
 from agent_economics.errors import within_means

@@ -5,7 +5,7 @@ from typing import Unpack
 
 from msgspec.structs import replace
 
-from ae_adapters.studies.study_files import plan_file
+from ae_adapters.store.studies.study_files import plan_file
 from ae_frontier.deciding.pairing import read_pairing
 from ae_frontier.from_results.status import status_of
 from ae_frontier.planning.plan import plan_problems, read_plan

@@ -9,12 +9,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.breakdowns.periods import PERIODS, period_of
-from ae_adapters.formats.frames import settings_file
-from ae_adapters.system.memory import Readable
+from ae_adapters.io.formats.frames import settings_file
+from ae_adapters.io.memory import Readable
+from ae_adapters.reading.spend.periods import PERIODS, period_of
 from ae_kernel import AssuranceCase, CheckSpec, Decision, EvidenceBundle, EvidenceError, Problem
-from ae_kernel.comparing.records import Segmentation
-from ae_kernel.comparing.segments import segments_of
+from ae_kernel.analysis.segments import segments_of
+from ae_kernel.comparisons import Segmentation
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.evidence.period import day_of, start_of
 from ae_kernel.phrases import quoted
@@ -76,7 +76,7 @@ def with_change(case: AssuranceCase, previous: ReportGiven | None, options: Read
     """The case with what has changed since the `previous` report, if one is given. Raises `EvidenceError`."""
     if previous is None:
         return case
-    from ae_kernel.comparing.change import Previous, change_since
+    from ae_kernel.analysis.change import Previous, change_since
     from agent_economics.verification.stored_report import StoredReport
 
     stored = StoredReport(report_file(previous, "the previous report"), options)

@@ -6,12 +6,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from ae_adapters import ReadOptions, results
-from ae_adapters.results.attempts import ArmResults
-from ae_adapters.results.runs import arm_names, read_run
-from ae_adapters.results.spellings import spelt_alike
-from ae_adapters.system.memory import Readable
-from ae_adapters.tracing.exports import read_rates
+from ae_adapters import ReadOptions
+from ae_adapters.families.attempts.attempts import ArmResults
+from ae_adapters.families.attempts.spellings import spelt_alike
+from ae_adapters.io.memory import Readable
+from ae_adapters.store import results
+from ae_adapters.store.exports import read_rates
+from ae_adapters.store.results.runs import arm_names, read_run
 from ae_frontier.from_results.partners import paired_only, unpaired_problem, without_partner
 from ae_kernel import EvidenceError
 from ae_kernel.errors import Gather

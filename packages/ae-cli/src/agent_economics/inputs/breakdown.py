@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, tzinfo
 
 from msgspec import Struct
 
-from ae_adapters.breakdowns.periods import PERIODS
+from ae_adapters.reading.spend.periods import PERIODS
 from ae_kernel.evidence.period import Period
 from agent_economics.errors import UsageError
 from agent_economics.inputs.reading import names

@@ -7,8 +7,11 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from ae_adapters.bundles.json_source import bundle_json
-from ae_adapters.bundles.loading import (
+from ae_adapters.io.memory import MemoryFile, Readable
+from ae_adapters.io.parquet_files import require_pyarrow
+from ae_adapters.reading.readers import reader_of
+from ae_adapters.store.bundles.json_source import bundle_json
+from ae_adapters.store.bundles.loading import (
     FILE_NAMES,
     SETTINGS,
     TRACE_NAMES,
@@ -18,9 +21,6 @@ from ae_adapters.bundles.loading import (
     locate,
     traces_in,
 )
-from ae_adapters.parquet.recognition import require_pyarrow
-from ae_adapters.system.memory import MemoryFile, Readable
-from ae_adapters.tracing.readers import reader_of
 from ae_kernel import EvidenceBundle
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.period import Period

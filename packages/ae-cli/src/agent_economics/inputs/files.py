@@ -8,9 +8,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from ae_adapters.formats.frames import settings_file, table_file
-from ae_adapters.system.memory import Readable
-from ae_adapters.system.writing import is_stream, same_file
+from ae_adapters.io.formats.frames import settings_file, table_file
+from ae_adapters.io.memory import Readable
+from ae_adapters.io.writing import is_stream, same_file
 from agent_economics.errors import UsageError
 from agent_economics.inputs.kept_files import evidence_holding, kept_content, study_holding
 

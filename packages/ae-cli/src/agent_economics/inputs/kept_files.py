@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 from ae_adapters import ReadOptions
-from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES, holds_evidence
-from ae_adapters.formats.json_text import read_json
-from ae_adapters.studies.study_files import PLAN_NAME
-from ae_adapters.system.files import read_head
-from ae_adapters.system.writing import same_file
+from ae_adapters.io.files import read_head
+from ae_adapters.io.formats.json_text import read_json
+from ae_adapters.io.writing import same_file
+from ae_adapters.store.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES, holds_evidence
+from ae_adapters.store.studies.study_files import PLAN_NAME
 from ae_kernel.errors import Gather
 
 _OF_PARQUET = ("traces.parquet", "outcomes.parquet", "task-manifest.json")
@@ -40,8 +40,8 @@ def kept_content(target: Path, kind: str) -> str | None:
     target = Path(os.path.realpath(target))
     if target.suffix.lower() in _PAGES:
         return None
-    from ae_adapters.parquet.recognition import is_parquet
-    from ae_adapters.results.recognition import header_of
+    from ae_adapters.io.parquet_files import is_parquet
+    from ae_adapters.store.results.recognition import header_of
     from agent_economics.inputs.wrong_kind import misplaced
 
     if is_parquet(target):

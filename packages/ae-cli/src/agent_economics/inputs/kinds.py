@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
-from ae_adapters import results
-from ae_adapters.bundles.loading import holds_evidence
-from ae_adapters.studies.study_files import PLAN_NAME
-from ae_adapters.system.files import read_head
+from ae_adapters.io.files import read_head
+from ae_adapters.store import results
+from ae_adapters.store.bundles.loading import holds_evidence
+from ae_adapters.store.studies.study_files import PLAN_NAME
 from ae_kernel.errors import Gather
 
 _PLAN = re.compile(rb'"(?:reference_arm|task_manifest_digest|experiment_id)"\s*:')

@@ -4,8 +4,8 @@ import csv
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 
-from ae_adapters.formats.cells import bare
-from ae_adapters.labels.rules import COPIED_FIELDS, Condition, Operator, Rules, comparable
+from ae_adapters.io.formats.cells import bare
+from ae_adapters.store.labels.rules import COPIED_FIELDS, Condition, Operator, Rules, comparable
 from agent_economics.errors import UsageError
 from agent_economics.inputs.reading import names
 

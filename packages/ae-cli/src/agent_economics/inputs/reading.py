@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TypedDict
 
 from ae_adapters import ReadOptions
-from ae_adapters.sources import KINDS, kind_of
+from ae_adapters.catalog import KINDS, kind_of
 from agent_economics.errors import UsageError
 from agent_economics.inputs.values import stated
 

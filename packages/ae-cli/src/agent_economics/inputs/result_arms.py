@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.formats.json_text import read_json
-from ae_adapters.results.attempts import ArmResults
-from ae_adapters.system.memory import Readable
+from ae_adapters.families.attempts.attempts import ArmResults
+from ae_adapters.io.formats.json_text import read_json
+from ae_adapters.io.memory import Readable
 from ae_frontier.from_results.arm_bundles import arm_bundle
 from ae_frontier.planning.frozen_settings import digests_of
 from ae_frontier.planning.plan import SettingDigests

@@ -8,9 +8,9 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters.results.attempts import ArmResults, Attempt
-from ae_adapters.tracing.stated_costs import disagreement
-from ae_adapters.tracing.traces import StatedCost, Traces
+from ae_adapters.families.attempts.attempts import ArmResults, Attempt
+from ae_adapters.reading.spend.stated_costs import disagreement
+from ae_adapters.reading.traces import StatedCost, Traces
 from ae_kernel import ModelRate, TraceEvent
 from ae_kernel.costing.pricing import PriceList, Unknown, has_tokens
 from ae_kernel.evidence.records import RateCard

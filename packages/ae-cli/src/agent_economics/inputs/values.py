@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from msgspec import Meta
 from msgspec.structs import fields
 
-from ae_adapters.formats.cells import YES_OR_NO
-from ae_adapters.formats.frames import plain_value
+from ae_adapters.io.formats.cells import YES_OR_NO
+from ae_adapters.io.formats.frames import plain_value
 from ae_kernel import Assumptions, EvidenceError, Policy, Sampling
 from ae_kernel.evidence.records import DOUBT_CODES, Amount, PositiveCount
 from ae_kernel.evidence.validation import conform

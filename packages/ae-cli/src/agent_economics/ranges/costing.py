@@ -9,15 +9,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.breakdowns.attributes import Attributes
-from ae_adapters.bundles.csv_source import OUTCOMES, TRACES
-from ae_adapters.bundles.loading import SETTINGS, EvidenceFiles, absent_part, attributes_of, with_folder_notes
-from ae_adapters.bundles.outcomes_file import read_outcomes_file, under_task_ids
-from ae_adapters.bundles.parts import OutcomesFile
-from ae_adapters.formats.json_text import read_json
-from ae_adapters.parquet.reading import about_outcomes, identities_beside, provenance_of
-from ae_adapters.parquet.recognition import is_parquet
-from ae_adapters.parquet.table import ParquetTable, RowPlaces
+from ae_adapters.io.formats.json_text import read_json
+from ae_adapters.io.parquet_files import is_parquet
+from ae_adapters.reading.attribute_names import Attributes
+from ae_adapters.store.bundles.csv_source import OUTCOMES, TRACES
+from ae_adapters.store.bundles.loading import SETTINGS, EvidenceFiles, absent_part, attributes_of, with_folder_notes
+from ae_adapters.store.bundles.outcomes_file import read_outcomes_file, under_task_ids
+from ae_adapters.store.bundles.parts import OutcomesFile
+from ae_adapters.store.parquet.reading import about_outcomes, identities_beside, provenance_of
+from ae_adapters.store.parquet.table import ParquetTable, RowPlaces
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Outcome, Problem
 from ae_kernel.costed import Costed
 from ae_kernel.errors import Gather

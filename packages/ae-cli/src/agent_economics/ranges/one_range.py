@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from ae_adapters.breakdowns.attributes import Attributes
-from ae_adapters.bundles.outcomes_file import under_task_ids
-from ae_adapters.bundles.parts import OutcomesFile
-from ae_adapters.parquet.reading import Outcomes, PartRows, events_of, outcomes_of
-from ae_adapters.parquet.scatter import Slice, gathered, in_task_order, repeated_rows
-from ae_adapters.parquet.table import RowPlaces
+from ae_adapters.reading.attribute_names import Attributes
+from ae_adapters.store.bundles.outcomes_file import under_task_ids
+from ae_adapters.store.bundles.parts import OutcomesFile
+from ae_adapters.store.parquet.reading import Outcomes, PartRows, events_of, outcomes_of
+from ae_adapters.store.parquet.scatter import Slice, gathered, in_task_order, repeated_rows
+from ae_adapters.store.parquet.table import RowPlaces
 from ae_kernel import Baseline, EvidenceError, ModelRate, Outcome, Policy, Problem, ToolRate
 from ae_kernel.costed import Costed, cost
 from ae_kernel.evidence.bundle import Places, bundle_from_tables

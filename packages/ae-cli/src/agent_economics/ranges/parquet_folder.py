@@ -10,18 +10,18 @@ import pyarrow.parquet as pq
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.bundles.csv_source import TRACES, open_sheet
-from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES, EvidenceFiles
-from ae_adapters.bundles.outcomes_file import read_outcomes_file
-from ae_adapters.formats.sheet import Sheet
-from ae_adapters.parquet.reading import IDENTITIES_NAME
-from ae_adapters.parquet.recognition import is_parquet
-from ae_adapters.parquet.table import PROVENANCE_KEY, ParquetTable
-from ae_adapters.parquet.writing import copy_events, write_events, write_outcomes
-from ae_adapters.studies.task_manifest import manifest_json
-from ae_adapters.system.drafts import in_use, remove_abandoned, temporary_folder
-from ae_adapters.system.folders import exists
-from ae_adapters.system.writing import write_errors
+from ae_adapters.io.drafts import in_use, remove_abandoned, temporary_folder
+from ae_adapters.io.folders import exists
+from ae_adapters.io.formats.sheet import Sheet
+from ae_adapters.io.parquet_files import is_parquet
+from ae_adapters.io.writing import write_errors
+from ae_adapters.store.bundles.csv_source import TRACES, open_sheet
+from ae_adapters.store.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES, EvidenceFiles
+from ae_adapters.store.bundles.outcomes_file import read_outcomes_file
+from ae_adapters.store.parquet.reading import IDENTITIES_NAME
+from ae_adapters.store.parquet.table import PROVENANCE_KEY, ParquetTable
+from ae_adapters.store.parquet.writing import copy_events, write_events, write_outcomes
+from ae_adapters.store.studies.task_manifest import manifest_json
 from ae_kernel import EvidenceBundle, EvidenceError, Outcome, TraceEvent
 from ae_kernel.evidence.digest import without_defaults
 from ae_kernel.evidence.records import Provenance

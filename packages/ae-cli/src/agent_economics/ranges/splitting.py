@@ -8,10 +8,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from ae_adapters.parquet import scatter
-from ae_adapters.parquet.scatter import Scattered, Slice
-from ae_adapters.parquet.table import ParquetTable
-from ae_adapters.tracing.traces import Progress
+from ae_adapters.reading.traces import Progress
+from ae_adapters.store.parquet import scatter
+from ae_adapters.store.parquet.scatter import Scattered, Slice
+from ae_adapters.store.parquet.table import ParquetTable
 from ae_kernel.evidence.tables import Origin, OutcomeTable
 from agent_economics.ranges.one_range import Range
 from agent_economics.ranges.workers import Map

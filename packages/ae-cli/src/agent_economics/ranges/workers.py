@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
-from ae_adapters.parquet.scatter import scratch_error
-from ae_adapters.system.drafts import temporary_folder
-from ae_adapters.system.extras import require
-from ae_adapters.system.workers import shared_map
+from ae_adapters.io.drafts import temporary_folder
+from ae_adapters.io.extras import require
+from ae_adapters.io.workers import shared_map
+from ae_adapters.store.parquet.scatter import scratch_error
 from agent_economics.ranges.where import Where
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]

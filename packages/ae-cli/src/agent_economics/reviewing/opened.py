@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters.breakdowns.attributes import spelt_as
-from ae_adapters.breakdowns.periods import PERIODS
-from ae_adapters.bundles.loading import locate
-from ae_adapters.bundles.outcomes_file import own_column_names, read_outcomes_file
-from ae_adapters.tracing.exports import read_export, read_rates, require_attributes
-from ae_adapters.tracing.stated_costs import stated_by
-from ae_adapters.tracing.traces import Traces, no_progress
-from ae_adapters.tracing.usage import Usage
+from ae_adapters.reading.attribute_names import spelt_as
+from ae_adapters.reading.spend.periods import PERIODS
+from ae_adapters.reading.spend.stated_costs import stated_by
+from ae_adapters.reading.spend.usage import Usage
+from ae_adapters.reading.traces import Traces, no_progress
+from ae_adapters.store.bundles.loading import locate
+from ae_adapters.store.bundles.outcomes_file import own_column_names, read_outcomes_file
+from ae_adapters.store.exports import read_export, read_rates, require_attributes
 from ae_kernel import AssuranceCase, CheckSpec, ContractError, EvidenceBundle, EvidenceError
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.engine import judged, refused

@@ -1,7 +1,7 @@
 """What `evaluate` would say of a sample that is too large to hold, kept up to date while its labels are saved."""
 
-from ae_adapters.bundles.csv_source import stale_label_doubts
-from ae_adapters.workspace.labelling import Edits, Labelling
+from ae_adapters.store.bundles.csv_source import stale_label_doubts
+from ae_adapters.store.workspace.labelling import Edits, Labelling
 from ae_kernel import AssuranceCase, Decision, EvidenceError, TraceEvent
 from ae_kernel.engine import refused
 from ae_kernel.evidence.bundle import relabelled

@@ -1,8 +1,8 @@
 """Where the money goes: the groups of `usage --by`, and the tasks in each."""
 
-from ae_adapters.tracing.groups import Grouping, task_ids_by_key
-from ae_adapters.tracing.traces import Traces
-from ae_adapters.tracing.usage import Usage, summarise
+from ae_adapters.reading.spend.groups import Grouping, task_ids_by_key
+from ae_adapters.reading.spend.usage import Usage, summarise
+from ae_adapters.reading.traces import Traces
 from ae_kernel.evidence.records import RateCard
 from agent_economics.commands.usage import priced_by
 from agent_economics.inputs.breakdown import Breakdown

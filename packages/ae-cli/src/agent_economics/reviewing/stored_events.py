@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ae_adapters import ReadOptions
-from ae_adapters.bundles.csv_source import TRACES
-from ae_adapters.parquet.reading import events_of, provenance_of
-from ae_adapters.parquet.scatter import CHUNK_ROWS, normal_ids
-from ae_adapters.parquet.table import ParquetTable, Part, batches_of
+from ae_adapters.store.bundles.csv_source import TRACES
+from ae_adapters.store.parquet.reading import events_of, provenance_of
+from ae_adapters.store.parquet.scatter import CHUNK_ROWS, normal_ids
+from ae_adapters.store.parquet.table import ParquetTable, Part, batches_of
 from ae_kernel import EvidenceError, TraceEvent
 from ae_kernel.evidence.join import by_task, in_order
 from ae_kernel.phrases import listed

@@ -5,7 +5,7 @@ from pathlib import Path
 from shutil import rmtree
 from tempfile import mkdtemp
 
-from ae_adapters.tracing.traces import Progress, no_progress
+from ae_adapters.reading.traces import Progress, no_progress
 from agent_economics.ranges.where import Where
 
 
@@ -19,7 +19,7 @@ class Workplace:
 
     def where(self) -> Where:
         """The scratch folder is made when it is first needed. Raises `EvidenceError` if it cannot be."""
-        from ae_adapters.parquet.scatter import scratch_error
+        from ae_adapters.store.parquet.scatter import scratch_error
 
         try:
             self._folder = self._folder or Path(mkdtemp(prefix="agent-economics-", dir=self._parent))

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
 
-from ae_adapters.system.files import read_bytes
+from ae_adapters.io.files import read_bytes
 from ae_kernel import EvidenceError
 
 PASSPHRASE_VARIABLE = "AGENT_ECONOMICS_KEY_PASSPHRASE"

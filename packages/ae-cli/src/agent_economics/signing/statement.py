@@ -8,8 +8,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct, field
 
-from ae_adapters.formats.json_text import parse_strict
-from ae_adapters.studies.task_manifest import document_digest
+from ae_adapters.io.formats.json_text import parse_strict
+from ae_adapters.store.studies.task_manifest import document_digest
 from agent_economics.signing.envelope import not_signed
 from agent_economics.verification.stored_report import Json, is_plan, manifests_of
 from agent_economics.version import VERSION

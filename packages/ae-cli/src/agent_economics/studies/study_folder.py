@@ -8,12 +8,12 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters.bundles.json_source import bundle_json
-from ae_adapters.results.attempts import ArmResults
-from ae_adapters.studies.study_files import PLAN_NAME, inside, plan_file
-from ae_adapters.studies.task_list import read_task_list
-from ae_adapters.system.memory import Readable
-from ae_adapters.system.writing import write_together
+from ae_adapters.families.attempts.attempts import ArmResults
+from ae_adapters.io.memory import Readable
+from ae_adapters.io.writing import write_together
+from ae_adapters.store.bundles.json_source import bundle_json
+from ae_adapters.store.studies.study_files import PLAN_NAME, inside, plan_file
+from ae_adapters.store.studies.task_list import read_task_list
 from ae_frontier import run_frontier
 from ae_frontier.deciding import confirmation
 from ae_frontier.deciding.pairing import Pairing, read_pairing

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ae_adapters.system.writing import write_together
+from ae_adapters.io.writing import write_together
 from ae_frontier import FrontierCase
 from ae_kernel.phrases import counted
 from ae_render.renderers import Renderer, renderers_of

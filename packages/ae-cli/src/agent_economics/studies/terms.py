@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from ae_adapters import ReadOptions
-from ae_adapters.studies.study_files import plan_file
+from ae_adapters.store.studies.study_files import plan_file
 from ae_frontier.deciding import confirmation
 from ae_frontier.planning.plan import Confirms, Plan, Tolerances, read_plan
 from ae_kernel.evidence.validation import conform

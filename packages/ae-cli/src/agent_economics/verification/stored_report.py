@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ae_adapters import ReadOptions
-from ae_adapters.bundles.json_source import check_version
-from ae_adapters.formats.json_text import read_json
-from ae_adapters.system.memory import Readable
+from ae_adapters.io.formats.json_text import read_json
+from ae_adapters.io.memory import Readable
+from ae_adapters.store.bundles.json_source import check_version
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import DOUBT_CODES
 from ae_render.revision import WORDING_REVISION

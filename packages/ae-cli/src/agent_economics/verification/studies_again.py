@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters.studies.study_files import plan_file
-from ae_adapters.studies.task_manifest import document_digest
+from ae_adapters.store.studies.study_files import plan_file
+from ae_adapters.store.studies.task_manifest import document_digest
 from ae_frontier import FrontierCase
 from ae_frontier.deciding.pairing import read_pairing
 from ae_frontier.from_results.compare import Question

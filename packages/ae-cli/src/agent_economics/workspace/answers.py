@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from ae_adapters.workspace.settings_templates import Draft
+from ae_adapters.store.workspace.settings_templates import Draft
 from ae_kernel.answers import BY_HAND
 from ae_kernel.evidence.records import Answers
 from ae_kernel.evidence.validation import conform

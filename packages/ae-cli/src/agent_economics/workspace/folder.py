@@ -6,16 +6,16 @@ from pathlib import Path
 from msgspec.structs import fields
 
 from ae_adapters import ReadOptions
-from ae_adapters.breakdowns.attributes import ANY_KEY, OFFERED, spelt_as
-from ae_adapters.bundles.loading import FILE_NAMES, SETTINGS
-from ae_adapters.labels.merging import Importer
-from ae_adapters.system.folders import exists
-from ae_adapters.system.writing import write_together
-from ae_adapters.tracing.attributes import holds_content
-from ae_adapters.tracing.traces import Traces
-from ae_adapters.tracing.usage import Usage
-from ae_adapters.workspace.outcome_sheet import OutcomeSheet, rewritten_by_spreadsheets
-from ae_adapters.workspace.settings_templates import Draft
+from ae_adapters.io.folders import exists
+from ae_adapters.io.writing import write_together
+from ae_adapters.reading.attribute_names import ANY_KEY, OFFERED, spelt_as
+from ae_adapters.reading.attributes import holds_content
+from ae_adapters.reading.spend.usage import Usage
+from ae_adapters.reading.traces import Traces
+from ae_adapters.store.bundles.loading import FILE_NAMES, SETTINGS
+from ae_adapters.store.labels.merging import Importer
+from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet, rewritten_by_spreadsheets
+from ae_adapters.store.workspace.settings_templates import Draft
 from ae_kernel import Baseline, EvidenceError, Policy, Sampling
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.records import OUTCOME_NUMBERS

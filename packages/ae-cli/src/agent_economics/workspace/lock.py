@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ae_adapters.system.writing import write_errors
+from ae_adapters.io.writing import write_errors
 from ae_kernel import EvidenceError
 
 _LOCK_NAME = ".agent-economics.lock"

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ae_adapters import ReadOptions
-from ae_adapters.bundles.loading import FILE_NAMES
-from ae_adapters.options import DEFAULT_MAX_INPUT_BYTES
+from ae_adapters.io.options import DEFAULT_MAX_INPUT_BYTES
+from ae_adapters.store.bundles.loading import FILE_NAMES
 from agent_economics.inputs.reading import Reading, names
 from agent_economics.inputs.values import flag_of
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ae_adapters.bundles.csv_source import stale_label_doubts
-from ae_adapters.workspace.labelling import Edits, Labelling
+from ae_adapters.store.bundles.csv_source import stale_label_doubts
+from ae_adapters.store.workspace.labelling import Edits, Labelling
 from ae_kernel import AssuranceCase, CheckSpec, ContractError, EvidenceBundle
 from ae_kernel.engine import refused
 from ae_kernel.evidence.bundle import relabelled

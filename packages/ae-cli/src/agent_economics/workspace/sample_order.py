@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
 
-from ae_adapters.workspace.outcome_sheet import OutcomeSheet
-from ae_adapters.workspace.settings_templates import Draft
+from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
+from ae_adapters.store.workspace.settings_templates import Draft
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import Count
 from ae_kernel.evidence.validation import conform

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import asdict, replace
 
-from ae_adapters.workspace.settings_templates import Draft
+from ae_adapters.store.workspace.settings_templates import Draft
 from ae_kernel import Assumptions, EvidenceError, Outcome
 from ae_kernel.answers import by_hand_usd, derived_assumptions, derived_baseline, derived_limits
 from ae_kernel.costing.costs import Ledger

@@ -8,9 +8,9 @@ from threading import Lock
 
 from msgspec.structs import replace
 
-from ae_adapters.options import ReadOptions
-from ae_adapters.tracing.content import Contents, TaskContent
-from ae_adapters.tracing.readers import reader_of
+from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.content import Contents, TaskContent
+from ae_adapters.reading.readers import reader_of
 from ae_kernel import EvidenceError
 
 _OTHER_UNITS = ("request", "session")

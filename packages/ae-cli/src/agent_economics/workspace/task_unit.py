@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.bundles.import_record import RECORD_NAME
-from ae_adapters.system.memory import Readable
-from ae_adapters.tracing.exports import is_trace_export
+from ae_adapters.io.memory import Readable
+from ae_adapters.store.bundles.import_record import RECORD_NAME
+from ae_adapters.store.exports import is_trace_export
 from ae_kernel import EvidenceError
 
 DEFAULT = "default"

@@ -10,8 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.studies.study_files import arm_size_bytes, read_arm
-from ae_adapters.system.workers import started_map, worth_sharing
+from ae_adapters.io.workers import started_map, worth_sharing
+from ae_adapters.store.studies.study_files import arm_size_bytes, read_arm
 from ae_frontier.deciding.study_doubts import ArmDoubts, arm_doubts
 from ae_frontier.planning.plan import Plan
 from ae_kernel import (

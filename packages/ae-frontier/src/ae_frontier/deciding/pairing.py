@@ -6,9 +6,9 @@ from math import fsum
 from pathlib import Path
 
 from ae_adapters import ReadOptions
-from ae_adapters.studies.groups import groups_at
-from ae_adapters.studies.study_files import inside
-from ae_adapters.studies.task_manifest import read_task_manifest
+from ae_adapters.store.studies.groups import groups_at
+from ae_adapters.store.studies.study_files import inside
+from ae_adapters.store.studies.task_manifest import read_task_manifest
 from ae_frontier.planning.plan import Plan
 from ae_kernel import Problem, TaskIdentity
 from ae_kernel.errors import Gather

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from msgspec import Struct
 from msgspec.structs import asdict, fields, replace
 
-from ae_adapters.results.attempts import ArmResults
-from ae_adapters.studies.task_manifest import manifest_digest, matched_by_id
+from ae_adapters.families.attempts.attempts import ArmResults
+from ae_adapters.store.studies.task_manifest import manifest_digest, matched_by_id
 from ae_frontier.case import UNPRICED_MINUTES, Arm, ArmAssumption, FrontierCase, FrontierDecision, Method
 from ae_frontier.deciding.arms import in_arm
 from ae_frontier.deciding.pairing import Pairing

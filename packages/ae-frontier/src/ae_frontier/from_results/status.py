@@ -5,7 +5,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from ae_adapters.results.attempts import ArmResults, Attempt
+from ae_adapters.families.attempts.attempts import ArmResults, Attempt
 from ae_frontier.deciding.futility import Outcomes, Schedule
 from ae_frontier.deciding.pairing import Pairing
 from ae_frontier.from_results.arm_bundles import misfits

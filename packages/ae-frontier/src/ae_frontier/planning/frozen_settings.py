@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ae_adapters.studies.task_manifest import document_digest
+from ae_adapters.store.studies.task_manifest import document_digest
 from ae_frontier.planning.plan import Plan, SettingDigests
 from ae_kernel import Baseline, Policy, Problem
 from ae_kernel.evidence.digest import without_defaults

@@ -10,8 +10,8 @@ from msgspec import Meta, field
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.studies.study_files import read_plan_document
-from ae_adapters.studies.task_manifest import document_digest
+from ae_adapters.store.studies.study_files import read_plan_document
+from ae_adapters.store.studies.task_manifest import document_digest
 from ae_kernel import Problem
 from ae_kernel.evidence.records import Name, PositiveCount, Record, Sha256
 from ae_kernel.evidence.validation import conform

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ae_adapters.studies.study_files import write_study
-from ae_adapters.studies.task_manifest import document_digest, manifest_digest
+from ae_adapters.store.studies.study_files import write_study
+from ae_adapters.store.studies.task_manifest import document_digest, manifest_digest
 from ae_frontier.deciding.pairing import Pairing
 from ae_frontier.deciding.quality import subgroup_problems
 from ae_frontier.planning.plan import MAX_RESAMPLES, Plan, adjusted_alpha, least_resamples, plan_problems

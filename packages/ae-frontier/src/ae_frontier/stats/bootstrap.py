@@ -11,7 +11,7 @@ from math import ceil, frexp
 import numpy as np
 from numpy.typing import NDArray
 
-from ae_adapters.system.workers import shared_map, worth_sharing
+from ae_adapters.io.workers import shared_map, worth_sharing
 from ae_kernel.numeric.rounding import rounded
 
 _BLOCK_VALUES = 1 << 16  # drawn at a time; small enough to stay in the processor's cache

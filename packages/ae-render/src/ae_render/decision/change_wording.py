@@ -1,7 +1,7 @@
 """What has changed since an earlier report, in the words that every report and screen uses."""
 
 from ae_kernel import AssuranceCase
-from ae_kernel.comparing.records import Change, Mover
+from ae_kernel.comparisons import Change, Mover
 from ae_kernel.numeric.figures import apart, percent, usd
 from ae_render.decision.segment_wording import described
 

@@ -1,7 +1,7 @@
 """How near a decision is to another, in the words that every report and screen uses."""
 
 from ae_kernel import AssuranceCase
-from ae_kernel.explaining.explanation import Sensitivity, Shortfall
+from ae_kernel.explanation import Sensitivity, Shortfall
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted, listed, quoted
 from ae_render.decision.gauges import gauges

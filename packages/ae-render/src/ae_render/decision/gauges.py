@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ae_kernel import AssuranceCase, CheckResult, CheckStatus
+from ae_kernel.analysis.drivers import distance_of
 from ae_kernel.costing.costs import TaskCost
-from ae_kernel.explaining.drivers import distance_of
 from ae_kernel.numeric.figures import percent, usd
 from ae_render.decision import wording
 from ae_render.primitives import axes

@@ -7,16 +7,16 @@ from math import fsum
 from msgspec import UNSET, Struct, UnsetType
 
 from ae_kernel import AssuranceCase, Baseline, CheckStatus, Coverage, Decision, Policy, Problem
+from ae_kernel.analysis.segments import worst_decision
 from ae_kernel.case import Pending
-from ae_kernel.comparing.records import Change, Segment
-from ae_kernel.comparing.segments import worst_decision
+from ae_kernel.comparisons import Change, Segment
 from ae_kernel.contracts.contract import Contract
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.costing.metrics import Metrics
 from ae_kernel.costing.notes import Assumption
 from ae_kernel.evidence.period import Period
 from ae_kernel.evidence.records import Disposition, LabelSource
-from ae_kernel.explaining.explanation import Sensitivity, Shortfall
+from ae_kernel.explanation import Sensitivity, Shortfall
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.sampling.standing import Standing
 from ae_kernel.saving import Saving

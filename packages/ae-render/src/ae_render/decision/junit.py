@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ae_kernel import AssuranceCase, Decision
-from ae_kernel.comparing.records import Segment
-from ae_kernel.comparing.segments import worst_decision
+from ae_kernel.analysis.segments import worst_decision
+from ae_kernel.comparisons import Segment
 from ae_kernel.phrases import first_lines
 from ae_render.decision import (
     answer_wording,

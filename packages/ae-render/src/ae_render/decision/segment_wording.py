@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ae_adapters.breakdowns.periods import PERIODS
+from ae_adapters.reading.spend.periods import PERIODS
 from ae_kernel import AssuranceCase, Decision
-from ae_kernel.comparing.records import Segment
-from ae_kernel.comparing.segments import BEST_FIRST, worst_decision
+from ae_kernel.analysis.segments import BEST_FIRST, worst_decision
+from ae_kernel.comparisons import Segment
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import counted, quoted
 from ae_render.decision.saving_wording import dollars

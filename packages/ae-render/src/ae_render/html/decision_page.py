@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ae_kernel import AssuranceCase, Decision
-from ae_kernel.comparing.records import Segment
+from ae_kernel.comparisons import Segment
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import SHOWN, counted
 from ae_render.decision import (

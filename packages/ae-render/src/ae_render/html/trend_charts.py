@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ae_adapters.breakdowns.trend import Period, trend_of
+from ae_adapters.reading.spend.trend import Period, trend_of
 from ae_kernel import AssuranceCase
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import counted

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ae_adapters.tracing.usage import Usage
+from ae_adapters.reading.spend.usage import Usage
 from ae_kernel import Problem
 from ae_kernel.phrases import SHOWN, counted
 from ae_render.html import charts

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from ae_adapters.formats.control_codes import UNSEEN
-from ae_adapters.formats.control_codes import visible as visible
+from ae_adapters.io.formats.control_codes import UNSEEN
+from ae_adapters.io.formats.control_codes import visible as visible
 from ae_kernel.phrases import printable
 
 _MARKUP = re.compile(

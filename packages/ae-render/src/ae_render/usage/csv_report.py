@@ -7,10 +7,10 @@ from decimal import Decimal
 
 from msgspec.structs import astuple
 
-from ae_adapters.breakdowns.attributes import ANY_KEY
-from ae_adapters.formats.cells import cell_text
-from ae_adapters.tracing.groups import Group
-from ae_adapters.tracing.usage import TaskUsage, Usage
+from ae_adapters.io.formats.cells import cell_text
+from ae_adapters.reading.attribute_names import ANY_KEY
+from ae_adapters.reading.spend.groups import Group
+from ae_adapters.reading.spend.usage import TaskUsage, Usage
 
 
 def render_usage_csv(usage: Usage) -> str:

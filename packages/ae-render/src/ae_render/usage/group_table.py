@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from math import fsum
 from typing import NamedTuple
 
-from ae_adapters.breakdowns.attributes import ANY_KEY, OFFERED
-from ae_adapters.breakdowns.periods import PERIODS
-from ae_adapters.tracing.groups import Breakdown, Group
+from ae_adapters.reading.attribute_names import ANY_KEY, OFFERED
+from ae_adapters.reading.spend.groups import Breakdown, Group
+from ae_adapters.reading.spend.periods import PERIODS
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import SHOWN, counted
 from ae_render.primitives.escaping import markdown_text

@@ -1,6 +1,6 @@
 """The `usage` report, for people."""
 
-from ae_adapters.tracing.usage import Usage
+from ae_adapters.reading.spend.usage import Usage
 from ae_kernel.phrases import SHOWN, counted
 from ae_render.primitives.escaping import markdown_text
 from ae_render.primitives.markdown import bullets, document, section, table, the_rest

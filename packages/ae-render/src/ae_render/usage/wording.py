@@ -1,9 +1,9 @@
 """What traces cost, in the words that every report uses."""
 
-from ae_adapters.tracing.groups import Group
-from ae_adapters.tracing.selection import Selection
-from ae_adapters.tracing.traces import gap_sentences
-from ae_adapters.tracing.usage import ModelUsage, TaskUsage, Usage
+from ae_adapters.reading.spend.groups import Group
+from ae_adapters.reading.spend.selection import Selection
+from ae_adapters.reading.spend.usage import ModelUsage, TaskUsage, Usage
+from ae_adapters.reading.traces import gap_sentences
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted, listed
 

@@ -8,7 +8,7 @@ from textual.containers import Vertical
 from textual.widgets import Static
 
 from ae_kernel import AssuranceCase, CheckResult, CheckStatus, Finding
-from ae_kernel.explaining.drivers import tasks_behind
+from ae_kernel.analysis.drivers import tasks_behind
 from ae_tui.screens.tasks_pane import ShowTasks
 from ae_tui.widgets.styled_text import TONES, Detail, line, lines
 from ae_tui.widgets.table import Column, Table

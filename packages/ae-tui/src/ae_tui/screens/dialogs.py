@@ -12,8 +12,8 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
 import ae_render
-from ae_adapters.system.files import os_errors
-from ae_adapters.system.writing import write_atomic
+from ae_adapters.io.files import os_errors
+from ae_adapters.io.writing import write_atomic
 from ae_frontier import FrontierCase
 from ae_kernel import AssuranceCase, EvidenceError
 from ae_render.primitives.escaping import visible

@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
-from ae_adapters.breakdowns.periods import PERIODS
+from ae_adapters.reading.spend.periods import PERIODS
 from ae_tui.subjects import Breakdowns, Names
 from ae_tui.widgets.styled_text import line
 from ae_tui.widgets.table import Column, Table

@@ -10,8 +10,8 @@ from textual.content import Content
 from textual.widgets import Static
 
 from ae_kernel import AssuranceCase
-from ae_kernel.comparing.records import Segment
-from ae_kernel.comparing.segments import BEST_FIRST
+from ae_kernel.analysis.segments import BEST_FIRST
+from ae_kernel.comparisons import Segment
 from ae_render.decision import segment_wording
 from ae_render.decision.segment_wording import SegmentRow
 from ae_tui.screens.tasks_pane import ShowPart

@@ -9,7 +9,7 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from ae_adapters.tracing.groups import Group
+from ae_adapters.reading.spend.groups import Group
 from ae_kernel.phrases import counted
 from ae_render.usage import wording
 from ae_render.usage.group_table import FIGURES, group_table

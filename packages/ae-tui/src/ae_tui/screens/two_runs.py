@@ -8,7 +8,7 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
-from ae_adapters.tracing.content import TaskContent
+from ae_adapters.reading.content import TaskContent
 from ae_frontier.case import Arm
 from ae_kernel.costing.costs import TaskCost
 from ae_tui.subjects import Study

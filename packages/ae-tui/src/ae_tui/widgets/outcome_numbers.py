@@ -5,9 +5,9 @@ from textual.containers import Horizontal
 from textual.message import Message
 from textual.widgets import Input, Static
 
-from ae_adapters.formats.cells import CellError
-from ae_adapters.formats.numbers import Numbers
-from ae_adapters.workspace.labelling import Labelling
+from ae_adapters.io.formats.cells import CellError
+from ae_adapters.io.formats.numbers import Numbers
+from ae_adapters.store.workspace.labelling import Labelling
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import OUTCOME_NUMBERS, Policy
 from ae_render.primitives.escaping import visible

@@ -7,7 +7,7 @@ from textual.containers import VerticalGroup
 from textual.content import Content
 from textual.message import Message
 
-from ae_adapters.workspace.labelling import Edits
+from ae_adapters.store.workspace.labelling import Edits
 from ae_kernel import AssuranceCase, Decision
 from ae_render.decision import sample_gauges
 from ae_tui.subjects import LabelDesk

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ae_adapters.tracing.content import Step, TaskContent
+from ae_adapters.reading.content import Step, TaskContent
 from ae_kernel.phrases import counted
 from ae_tui.widgets.document import Passage, Passages, rows_needed
 

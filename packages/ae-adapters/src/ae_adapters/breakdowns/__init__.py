@@ -1,1 +1,0 @@
-"""What tasks and calls are grouped by: attributes, and periods of time."""

@@ -1,0 +1,1 @@
+"""The three shapes that exports have, and how each becomes tasks."""

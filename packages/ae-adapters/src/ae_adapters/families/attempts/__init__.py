@@ -1,0 +1,1 @@
+"""Tables of attempts, from eval tools."""

@@ -1,0 +1,64 @@
+"""JSON as eval tools write it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import TypeVar
+
+import msgspec
+
+from ae_adapters.io.formats.json_text import json_errors, whole_characters
+from ae_kernel import EvidenceError
+
+T = TypeVar("T")
+
+_SYNTAX_CODES = ("bad-json", "cut-off")
+
+
+def decode(data: bytes, kind: type[T], name: str) -> T:
+    """The JSON as a `kind`, with Python's `NaN` as null and JavaScript's half emoji replaced."""
+    with json_errors(data, name):
+        try:
+            return msgspec.json.decode(data, type=kind)
+        except msgspec.ValidationError:
+            raise
+        except msgspec.DecodeError:
+            with suppress(json.JSONDecodeError):
+                plain = json.loads(whole_characters(data).decode(), parse_constant=lambda _: None, parse_int=_integer)
+                return msgspec.json.decode(msgspec.json.encode(plain), type=kind)
+            raise
+
+
+def decode_lines(data: bytes, kind: type[T], name: str) -> Iterator[tuple[int, T]]:
+    """Each line that is not blank, with its number. Raises `EvidenceError`."""
+    quick = msgspec.json.Decoder(kind).decode
+    for number, line in enumerate(data.splitlines(), 1):
+        try:
+            yield number, quick(line)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            if line.strip():
+                yield number, _decode_line(line, kind, name, number)
+
+
+def time_of(value: object) -> datetime | None:
+    """A timestamp in UTC, or `None` for anything else. Old logs have local times, which are taken as UTC."""
+    with suppress(msgspec.ValidationError, OverflowError):
+        time = msgspec.convert(value, datetime)
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    return None
+
+
+def _decode_line(line: bytes, kind: type[T], name: str, number: int) -> T:
+    try:
+        return decode(line, kind, name)
+    except EvidenceError as error:
+        first = error.problems[0]
+        fix = first.fix
+        if first.code in _SYNTAX_CODES:
+            fix += " JSON lines hold one whole object on each line."
+        raise EvidenceError(code=first.code, where=f"{name}, line {number}", problem=first.problem, fix=fix) from None
+
+
+def _integer(digits: str) -> int | float:
+    return int(digits) if len(digits) < 100 else float(digits)

@@ -1,0 +1,1 @@
+"""Trees of spans, from OpenTelemetry and the tracing platforms."""

@@ -1,0 +1,131 @@
+"""Calls as events, with the gaps that they leave."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from msgspec.structs import replace
+
+from ae_adapters.families.spans.attributes import parsed
+from ae_adapters.families.spans.dialects import EMBEDDING, TOOL
+from ae_adapters.families.spans.spans import Span, fill_in_billing
+from ae_adapters.families.spans.sums import Shortfall
+from ae_adapters.families.spans.tokens import Tokens, combined
+from ae_adapters.families.spans.tree import ROLL_UP, SILENT
+from ae_adapters.io.formats.times import EPOCH
+from ae_kernel import Problem, TraceEvent
+from ae_kernel.evidence.arguments import NO_ARGUMENTS
+from ae_kernel.phrases import listed
+
+_MICROSECOND = timedelta(microseconds=1)
+_NO_TOKENS = Tokens()
+
+
+def merged(records: list[Span]) -> Span:
+    """One call from its records. The innermost is nearest to the provider, and is exported first: it gives the ID."""
+    records = sorted(records, key=lambda span: (-span.start, span.end, span.id))
+    call = replace(records[0])
+    for other in records[1:]:
+        call.tokens = combined(call.tokens, other.tokens)
+        if other.subject and (other.certainty > call.certainty or not call.subject or call.kind == TOOL):
+            call.subject, call.certainty = other.subject, other.certainty
+        call.arguments = other.arguments or call.arguments
+        call.failed = (call.failed or other.failed) if call.kind == TOOL else (call.failed and other.failed)
+        call.resends = max(call.resends, other.resends)
+        fill_in_billing(call, other)
+        call.dropped |= other.dropped
+        call.unknown = call.unknown or other.unknown
+    return call
+
+
+def event_of(call: Span, task: str, event_id: str) -> TraceEvent:
+    """The call, with its tokens in disjoint buckets. Fields go by position, which is much faster."""
+    time = EPOCH + _MICROSECOND * call.start if call.start else None
+    status = "error" if call.failed else "ok"
+    if call.kind == TOOL:
+        arguments = NO_ARGUMENTS if call.arguments is None else _arguments(call.arguments)
+        return TraceEvent(task, event_id, "tool", time, call.subject, "", None, None, None, status, arguments)
+    if call.kind == SILENT:
+        return TraceEvent(task, event_id, "gap", time, "an agent without model spans")
+    tokens = call.tokens or _NO_TOKENS
+    read, write, hour = tokens.read or 0, tokens.write or 0, tokens.write_1h or 0
+    summed = call.kind == ROLL_UP
+    stated_usd = call.cost_usd if call.cost_usd and not call.cost_is_listed else None
+    return TraceEvent(
+        task,
+        event_id,
+        "model",
+        time,
+        "agent" if summed else "embeddings" if call.kind == EMBEDDING else "chat",
+        f"{call.subject}:{call.tier}" if call.tier else call.subject,
+        None if tokens.input is None else tokens.input - read - write,
+        0 if call.failed and tokens.input is not None and tokens.output is None else tokens.output,
+        0.0 if call.failed and call.tokens is None and not call.unknown and not stated_usd else None,
+        "ok" if summed else status,
+        NO_ARGUMENTS,
+        read,
+        write - hour,
+        hour,
+        1,
+        tokens.partial or (call.failed and tokens.input is not None and tokens.output is None),
+        summed,
+        stated_usd,
+    )
+
+
+def run_event(run: Span, task: str, event_id: str) -> TraceEvent:
+    """What keeps a run without any call among the tasks."""
+    status = "error" if run.failed else "ok"
+    return TraceEvent(
+        task, event_id, "run", _time(run), "a run without calls", direct_cost_usd=0.0, status=status, calls=0
+    )
+
+
+def shortfall_gap(shortfall: Shortfall, task: str, event_id: str) -> tuple[TraceEvent, Problem]:
+    """The event that stands for the calls that an agent's total has and the export lacks, and its cause."""
+    agent = shortfall.span
+    lacking = f"{shortfall.input:,} input and {shortfall.output:,} output tokens"
+    problem = Problem(
+        code="missing-spend",
+        where=f"{agent.file}, trace {agent.trace}, span {agent.id}, by {lacking}",
+        problem="an agent span's total exceeds the calls below it",
+        fix="Export the whole trace, and give all of its files together.",
+    )
+    return TraceEvent(task, event_id, "gap", _time(agent), "calls that only an agent's total shows"), problem
+
+
+def is_gap(event: TraceEvent) -> bool:
+    """Whether the event stands for spend that the export lacks."""
+    unknown = event.input_tokens is None or event.output_tokens is None
+    return unknown and event.event_type != "tool" and event.direct_cost_usd is None and not event.stated_cost_usd
+
+
+def gap_of(call: Span) -> Problem:
+    """Why this call has no usage."""
+    problem = (
+        "a model call has no token counts" if call.tokens is None else "a model call lacks its input or output count"
+    )
+    fix = "Record usage on the span. An OpenAI stream needs stream_options with include_usage."
+    if call.kind == SILENT:
+        problem, fix = "an agent ran, but its trace has no model span and no usage", "Instrument the model client."
+    elif call.unknown:
+        problem += f" under a known name (it has {listed(sorted(call.unknown))})"
+        fix = (
+            "Record the input count as gen_ai.usage.input_tokens and the output count as gen_ai.usage.output_tokens, "
+            "for example in the Collector. A total is neither."
+        )
+    elif call.dropped:
+        problem += ", and droppedAttributesCount shows that the span passed its attribute limit"
+        fix = "Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT, or record fewer messages."
+    return Problem(
+        code="missing-spend", where=f"{call.file}, trace {call.trace}, span {call.id}", problem=problem, fix=fix
+    )
+
+
+def _time(span: Span) -> datetime | None:
+    return EPOCH + _MICROSECOND * span.start if span.start else None
+
+
+def _arguments(value: Any) -> Any:
+    """Only an object has the keys that make a shape."""
+    value = parsed(value)
+    return value if isinstance(value, dict) else NO_ARGUMENTS

@@ -1,0 +1,66 @@
+"""The attributes that the user has named: from spans and resources to tasks, and the agent of each span."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from ae_adapters.families.spans.dialects import AGENT, TOOL
+from ae_adapters.families.spans.spans import Intake, Span, text_of
+from ae_adapters.families.spans.tree import SILENT, in_time
+from ae_adapters.reading import attributes
+from ae_adapters.reading.attributes import MAIN, SUBAGENT, Collector
+
+_SPELLINGS = {
+    "service": ("service.name",),
+    "environment": ("deployment.environment.name", "deployment.environment", "langfuse.environment"),
+    "project": ("openinference.project.name", "vcs.repository.name", "service.namespace"),
+    "branch": ("vcs.ref.head.name", "vcs.repository.ref.name"),
+}
+_AGENT_NAMES = ("gen_ai.agent.name", "agent.name", "agent_name", "traceloop.entity.name")
+_DELEGATED_TO = "subagent_type"
+
+
+def wanted_keys(collector: Collector, named: Iterable[str]) -> frozenset[str] | None:
+    """The keys whose values the intake must keep, or `None` if nothing is named."""
+    keys = {key for name in named for key in _SPELLINGS.get(name, ())} | collector.keys
+    if collector.wants(attributes.AGENT):
+        keys |= {*_AGENT_NAMES, _DELEGATED_TO}
+    return frozenset(keys) if named else None
+
+
+def collect(
+    collector: Collector, intake: Intake, orders: Mapping[str, list[Span]], task_of: Callable[[Span], str]
+) -> None:
+    """A task takes each value from its earliest trace, and there from the outermost span that has one."""
+    present = {key for keys in intake.key_lists for key in keys}
+    collector.offer("prompt", *(name for name, keys in _SPELLINGS.items() if present.intersection(keys)), keys=present)
+    for order in sorted(orders.values(), key=lambda order: in_time(order[0])):
+        for span in order:
+            if span.session:
+                collector.add(task_of(span), session=span.session)
+            if kept := intake.kept.get((span.trace, span.id)):
+                spelt = {name: kept[key] for name, keys in _SPELLINGS.items() for key in keys[::-1] if key in kept}
+                collector.add(task_of(span), **spelt)
+                collector.add_keyed(task_of(span), kept)
+
+
+def agents_in(order: list[Span], intake: Intake) -> dict[str, str]:
+    """The agent of each span of one trace, by span ID. The first agent is the main one, unless a tool started it."""
+    agents: dict[str, str] = {}
+    below_tool: set[str] = set()
+    main_name = None
+    for span in order:
+        kept = intake.kept.get((span.trace, span.id), {})
+        agent = agents.get(span.parent, MAIN)
+        if span.parent in below_tool or span.kind == TOOL:
+            below_tool.add(span.id)
+        delegated_to = text_of(intake.kept.get((span.trace, span.parent), {}).get(_DELEGATED_TO))
+        name = next(filter(None, (text_of(kept.get(key)) for key in _AGENT_NAMES)), "")
+        is_agent = span.kind in (AGENT, SILENT) or span.name.startswith("invoke_agent")
+        if is_agent:
+            name = name or text_of(span.name.removeprefix("invoke_agent")) or SUBAGENT
+            if main_name is None and span.id not in below_tool:
+                main_name = name
+            agent = MAIN if name == main_name and span.id not in below_tool else name
+        elif delegated_to and span.parent in below_tool:
+            agent = delegated_to
+        agents[span.id] = agent
+    return agents

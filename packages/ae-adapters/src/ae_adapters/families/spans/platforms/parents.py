@@ -1,0 +1,104 @@
+"""Parents repeat the usage of the calls below them. Leave each token and each dollar on one span."""
+
+from collections import Counter
+
+from ae_adapters.families.spans.dialects import AGENT, CONTAINER, TOOL, WORKFLOW
+from ae_adapters.families.spans.platforms.intake import NodeIntake
+from ae_adapters.families.spans.platforms.nodes import WHOLE_TRACE
+from ae_adapters.families.spans.spans import Span
+from ae_adapters.families.spans.tree import CALLS, size, top_down
+from ae_kernel.phrases import counted
+
+_WARNINGS = {
+    "bare": ("trace", "The export names {} without any steps. Such a trace is no task, and its spend is missing."),
+    "orphans": ("trace", "Some steps of {} are absent from the export, and their spend may be missing."),
+    "uncounted": (
+        "step",
+        "The usage of {} is not counted: such a step is no model call, has none below it, and may hold an estimate.",
+    ),
+}
+
+
+def count_once(intake: NodeIntake, parents_sum: bool) -> None:
+    """Change the spans in place, and add warnings. With `parents_sum`, a parent's usage is the total of all below it."""
+    notes: Counter[str] = Counter()
+    doubts: Counter[str] = Counter()
+    for trace, spans in list(intake.traces.items()):
+        if spans.keys() == {WHOLE_TRACE}:
+            notes["bare"] += 1
+            del intake.traces[trace]
+            continue
+        lacks_member = any(member not in spans for member in intake.members.get(trace, ()))
+        notes["orphans"] += _attach(spans, intake) or lacks_member
+        order = top_down(spans)
+        _settle(order, intake, parents_sum, notes)
+        _forget_reused_ids(order)
+        doubts.update(intake.doubts.get((trace, span.id), "") for span in order if span.kind in CALLS)
+        if order[0].kind == CONTAINER:  # so that a trace without any call stays a task
+            order[0].kind = WORKFLOW
+    intake.warnings += [text.format(counted(notes[key], noun)) for key, (noun, text) in _WARNINGS.items() if notes[key]]
+    intake.warnings += [text.format(counted(calls, "model call")) for text, calls in sorted(doubts.items()) if text]
+
+
+def _forget_reused_ids(order: list[Span]) -> None:
+    """Local servers give one response ID to many calls. It proves nothing where their counts differ."""
+    sizes: dict[str, set[int]] = {}
+    for span in order:
+        if span.call_id:
+            sizes.setdefault(span.call_id, set()).add(size(span))
+    for span in order:
+        if len(sizes.get(span.call_id, ())) > 1:
+            span.call_id = ""
+
+
+def _attach(spans: dict[str, Span], intake: NodeIntake) -> bool:
+    """Give each span a parent that is present, or none. Returns whether one was absent."""
+    top = WHOLE_TRACE if WHOLE_TRACE in spans else ""
+    has_orphan = False
+    for span in spans.values():
+        if span.id != WHOLE_TRACE and span.parent not in spans:
+            has_orphan |= bool(span.parent)
+            ancestors = reversed(intake.ancestors.get((span.trace, span.id), ()))
+            span.parent = next((above for above in ancestors if above in spans), top)
+    return has_orphan
+
+
+def _settle(order: list[Span], intake: NodeIntake, parents_sum: bool, notes: Counter[str]) -> None:
+    above_call: set[str] = set()
+    direct_calls: dict[str, list[Span]] = {}
+    """Up to two of the calls below each span, without those inside a tool."""
+    for span in reversed(order):
+        below = direct_calls.pop(span.id, [])
+        is_trusted = (span.trace, span.id) not in intake.estimated
+        if span.id in above_call:
+            # Some clients put the tools that a call asked for below it, and a tool may call a model in turn.
+            is_own_call = span.kind in CALLS and not below and not parents_sum and span.tokens is not None
+            if not is_own_call:
+                _make_parent(span, below, is_trusted, parents_sum)
+        elif span.kind not in CALLS and (span.tokens or span.cost_usd) and (span.kind == TOOL or not is_trusted):
+            notes["uncounted"] += not parents_sum
+            span.tokens, span.cost_usd = None, 0.0
+        if span.kind in CALLS or span.id in above_call:
+            above_call.add(span.parent)
+        if span.kind != TOOL:
+            found = [span] if span.kind in CALLS else below
+            direct_calls[span.parent] = [*direct_calls.get(span.parent, ()), *found][:2]
+
+
+def _make_parent(span: Span, below: list[Span], is_trusted: bool, parents_sum: bool) -> None:
+    """A total stays only so that it can be held against the calls below."""
+    if span.kind in CALLS:
+        if is_trusted and len(below) == 1 and size(span):
+            _hand_down(span, below[0])
+        span.kind, span.call_id = CONTAINER, ""
+    span.cost_usd, span.unknown = 0.0, ()
+    if not parents_sum or span.kind not in (AGENT, CONTAINER):
+        span.tokens = None
+
+
+def _hand_down(wrapper: Span, call: Span) -> None:
+    """Two layers saw one call, and only the outer one recorded its usage."""
+    if call.tokens is None and not call.failed:
+        call.tokens, wrapper.tokens = wrapper.tokens, None
+        call.subject = call.subject or wrapper.subject
+        call.cost_usd = call.cost_usd or wrapper.cost_usd

@@ -1,0 +1,110 @@
+"""Which task a span belongs to."""
+
+import re
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+from operator import attrgetter
+
+from ae_adapters.families.spans.spans import Span
+from ae_adapters.families.spans.tree import SUMS
+from ae_adapters.io.formats.cells import bare
+from ae_adapters.reading.attributes import holds_content
+from ae_adapters.reading.trace_ids import RANDOM_ID, short_trace_id
+from ae_kernel import EvidenceError
+from ae_kernel.phrases import counted, listed, nearest, quoted
+
+_LONGEST_ID = 64
+_IN_A_LIST = re.compile(r"\.[0-9]+(?:\.|$)")
+_CONVENTIONS = ("gen_ai.", "llm.", "http.", "process.", "telemetry.", "host.", "os.", "code.", "otel.", "server.")
+
+
+def group_key(unit: str | None, source: str = "OpenTelemetry") -> str | None:
+    """The attribute that a task unit names, if any. Raises `EvidenceError` on an unknown unit."""
+    if unit in (None, "trace", "request", "session"):
+        return None
+    word, _, key = str(unit).partition(":")
+    if word != "attribute" or not key.strip():
+        problem = f"{quoted(unit)} is no task unit of {source} traces"
+        raise EvidenceError(
+            code="flag-does-not-apply",
+            where="--task-unit",
+            problem=problem,
+            fix="Use trace, request, session or attribute:KEY.",
+        )
+    return key.strip()
+
+
+class Tasks:
+    """Names every trace, and leaves each span's task in its `group`."""
+
+    def __init__(
+        self, orders: dict[str, list[Span]], unit: str | None, chosen_ids: bool, key_lists: Iterable[Sequence[str]]
+    ) -> None:
+        """`orders` has the spans of each trace, parents first. With `chosen_ids`, only random IDs are shortened."""
+        self._unit = None if unit in ("trace", "request") else unit
+        self._key_lists = key_lists
+        self.short = _short_names(orders, chosen_ids)
+        if self._unit is not None:
+            for order in orders.values():
+                self._inherit(order)
+
+    def of(self, span: Span) -> str:
+        """The ID of the span's task."""
+        return span.group or self.short[span.trace]
+
+    def warnings(self, placed: list[Span]) -> list[str]:
+        """What to say of the tasks of these spans of work. Raises `EvidenceError` if the unit fits none."""
+        if self._unit is None:
+            lone = [span.session for span in placed if span.session and not span.parent and span.kind not in SUMS]
+            if len(set(lone)) == len(lone):
+                return []
+            return [f"{counted(len(lone), 'call')} are each a trace, and so a task. --task-unit session groups them."]
+        what = "session" if self._unit == "session" else f"attribute {quoted(group_key(self._unit))}"
+        if not any(span.group for span in placed):
+            fix = _other_units(group_key(self._unit), {key for keys in self._key_lists for key in keys})
+            raise EvidenceError(
+                code="missing-task-key", where="--task-unit", problem=f"no trace with a call has the {what}", fix=fix
+            )
+        loose = {span.trace for span in placed if not span.group}
+        return [f"Calls without the {what} are a task for each trace: {counted(len(loose), 'trace')}."] if loose else []
+
+    def _inherit(self, order: list[Span]) -> None:
+        """The outermost value wins, since a sub-agent has a conversation of its own."""
+        own = attrgetter("session" if self._unit == "session" else "group")
+        values: dict[str, str] = {}
+        for span in order:
+            values[span.id] = values.get(span.parent) or _bounded(own(span))
+        distinct = list(dict.fromkeys(filter(None, values.values())))
+        general = distinct[0] if len(distinct) == 1 or (distinct and self._unit == "session") else ""
+        for span in order:
+            span.group = values[span.id] or general
+
+
+def _other_units(named: str | None, keys: set[str]) -> str:
+    """The next step after a unit that fits no trace. The user's own keys come first, since one of them is likely meant."""
+    fix = "Use --task-unit trace, or name an attribute of the spans: --task-unit attribute:KEY."
+    if named is None:
+        return fix
+    usable = [key for key in keys if key != named and not holds_content(key) and not _IN_A_LIST.search(key)]
+    if not usable:
+        return "The export has no other key that could name a task. Use --task-unit trace or session."
+    usable.sort(key=lambda key: (key.startswith(_CONVENTIONS), key))
+    with_prefix = (key for key in usable if bare(key.rpartition(".")[2]) == bare(named.rpartition(".")[2]) != "id")
+    near = nearest(named, usable, cutoff=0.8) or next(with_prefix, None) or nearest(named, usable)
+    question = f"Did you mean {quoted(near)}? " if near else ""
+    return f"{question}{fix} The export has the keys {listed(usable, 60)}."
+
+
+def _bounded(value: str) -> str:
+    if len(value) <= _LONGEST_ID:
+        return value
+    return f"{value[:40]}-{sha256(value.encode()).hexdigest()[:12]}"
+
+
+def _short_names(orders: dict[str, list[Span]], chosen_ids: bool) -> dict[str, str]:
+    """The earliest trace keeps a name that two would share."""
+    owners: dict[str, str] = {}
+    for _, trace in sorted((order[0].start, trace) for trace, order in orders.items()):
+        short = _bounded(trace) if chosen_ids and not RANDOM_ID.fullmatch(trace) else short_trace_id(trace)
+        owners[trace if short in owners else short] = trace
+    return {trace: name for name, trace in owners.items()}

@@ -1,0 +1,1 @@
+"""Files, folders, processes and formats. Nothing here knows of any source."""

@@ -1,6 +1,0 @@
-"""OpenTelemetry GenAI traces. protobuf loads only when a file is read."""
-
-from ae_adapters.otel.reader import read, read_content
-from ae_adapters.otel.signatures import recognises
-
-__all__ = ["read", "read_content", "recognises"]

@@ -1,0 +1,1 @@
+"""What the calls of an export cost, in all and by group."""

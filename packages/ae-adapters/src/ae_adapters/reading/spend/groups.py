@@ -1,0 +1,187 @@
+"""Usage by group: by the attributes of each call's task, and by the call's own day, model or agent."""
+
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Sequence
+from datetime import UTC, date, tzinfo
+from itertools import compress
+from math import fsum
+from operator import attrgetter
+
+from msgspec import Struct
+
+from ae_adapters.reading.attributes import AGENT
+from ae_adapters.reading.spend.periods import PERIODS, period_of
+from ae_adapters.reading.spend.stated_costs import with_events
+from ae_adapters.reading.traces import Traces
+from ae_kernel import TraceEvent
+from ae_kernel.evidence.period import day_of
+from ae_kernel.evidence.records import FAILED, TOKEN_FIELDS, ModelRate, TokenPrices
+from ae_kernel.numeric.rounding import rounded
+
+OF_CALLS = (*PERIODS, "model")
+"""The names that need no attribute."""
+
+Key = tuple[str | None, ...]
+RateOf = Callable[[TraceEvent], object]
+"""The entry of the rate card that prices a model call, if there is one."""
+
+
+class Group(Struct, kw_only=True):
+    """The calls with one value for each name. A task counts in every group in which it has a call."""
+
+    key: dict[str, str | None]
+    tasks: int
+    model_calls: int
+    failed_model_calls: int
+    tool_calls: int
+    known_cost_usd: float
+    unknown_cost_events: int
+    partial_calls: int
+    stated_cost_usd: float | None
+    """A cost that is stated for calls in several groups is divided as their known cost is."""
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cache_write_1h_tokens: int
+
+
+class Grouping(Struct, frozen=True, kw_only=True):
+    """What to group by, and the zone in which days begin."""
+
+    names: tuple[str, ...]
+    timezone: str = "UTC"
+    zone: tzinfo = UTC
+
+
+class Breakdown(Struct, kw_only=True):
+    """How the groups were made."""
+
+    by: tuple[str, ...]
+    timezone: str
+    cache_costs_usd: list[float]
+    """For each group in turn, the part of its known cost that rates charge for reading and writing the cache."""
+
+
+class Priced(Struct, kw_only=True):
+    """Events with what pricing found, so that none is priced twice."""
+
+    events: list[TraceEvent]
+    costs: list[float]
+    """For each event in turn. It is 0 where the cost is unknown."""
+    unknown: Container[str]
+    """The IDs of the gaps and of the unpriced model calls."""
+    as_stated: Container[str]
+    rate_of: RateOf
+
+
+def grouped(traces: Traces, priced: Priced, grouping: Grouping) -> tuple[list[Group], Breakdown]:
+    """The groups, in order of time if the first name is a period, and else the dearest first."""
+    keys = _keys(priced.events, traces, grouping)
+    members: dict[Key, list[int]] = defaultdict(list)
+    for position, key in enumerate(keys):
+        members[key].append(position)
+    stated = _stated(traces, priced, keys, (None,) * len(grouping.names))
+    rows = [
+        _group(dict(zip(grouping.names, key, strict=True)), members[key], priced, stated.get(key))
+        for key in members.keys() | stated.keys()
+    ]
+    rows.sort(key=lambda row: _rank(row[0], grouping.names[0]))
+    breakdown = Breakdown(by=grouping.names, timezone=grouping.timezone, cache_costs_usd=[usd for _, usd in rows])
+    return [group for group, _ in rows], breakdown
+
+
+def task_ids_by_key(traces: Traces, grouping: Grouping) -> dict[Key, set[str]]:
+    """The tasks that have a call in each group."""
+    task_ids = defaultdict(set)
+    for key, event in zip(_keys(traces.events, traces, grouping), traces.events, strict=True):
+        task_ids[key].add(event.task_id)
+    return task_ids
+
+
+def days_of(events: Sequence[TraceEvent], zone: tzinfo) -> list[date | None]:
+    """The day of each event in this zone."""
+    times = map(attrgetter("timestamp"), events)
+    if zone is UTC:  # which every event's time is in
+        return [time.date() if time else None for time in times]
+    return [day_of(time, zone) for time in times]
+
+
+def _keys(events: list[TraceEvent], traces: Traces, grouping: Grouping) -> list[Key]:
+    return list(zip(*(_values(name, events, traces, grouping.zone) for name in grouping.names), strict=True))
+
+
+def _values(name: str, events: list[TraceEvent], traces: Traces, zone: tzinfo) -> Iterable[str | None]:
+    if name in PERIODS:
+        days = days_of(events, zone)
+        return map({day: period_of(day, name) for day in set(days)}.get, days)
+    if name == "model":
+        return [event.model or None for event in events]
+    if name == AGENT and traces.agents is not None:
+        return map(traces.agents.get, map(attrgetter("event_id"), events))
+    return map(traces.attributes.get(name, {}).get, map(attrgetter("task_id"), events))
+
+
+def _group(
+    key: dict[str, str | None], positions: list[int], priced: Priced, stated: list[float] | None
+) -> tuple[Group, float]:
+    events = list(map(priced.events.__getitem__, positions))
+    costs = list(map(priced.costs.__getitem__, positions))
+    is_model = [event.event_type == "model" for event in events]
+    models = list(compress(events, is_model))
+    failed = sum([event.calls for event in models if event.status in FAILED])
+    group = Group(
+        key=key,
+        tasks=len({event.task_id for event in events}),
+        model_calls=sum([event.calls for event in models]) - failed,
+        failed_model_calls=failed,
+        tool_calls=sum([event.calls for event in events if event.event_type == "tool"]),
+        known_cost_usd=rounded(fsum(costs)),
+        unknown_cost_events=sum([event.event_id in priced.unknown for event in events]) if priced.unknown else 0,
+        partial_calls=sum([event.event_id not in priced.as_stated for event in models if event.partial_usage]),
+        stated_cost_usd=None if stated is None else rounded(fsum(stated)),
+        **{field: sum(filter(None, map(attrgetter(field), models))) for field in TOKEN_FIELDS},
+    )
+    return group, _cache_usd(compress(models, compress(costs, is_model)), priced)
+
+
+def _cache_usd(calls: Iterable[TraceEvent], priced: Priced) -> float:
+    per_million = []
+    for call in calls:
+        read, write, hour = call.cache_read_tokens, call.cache_write_tokens, call.cache_write_1h_tokens
+        if not (read or write or hour) or call.direct_cost_usd is not None:
+            continue
+        rate = priced.rate_of(call)
+        if not isinstance(rate, ModelRate) or (call.stated_cost_usd and call.event_id in priced.as_stated):
+            continue
+        prices: TokenPrices = rate
+        if rate.long_context and (call.input_tokens or 0) + read + write + hour > rate.long_context.above_input_tokens:
+            prices = rate.long_context
+        per_million.append(
+            read * (prices.cache_read_per_million_usd or 0)
+            + write * (prices.cache_write_per_million_usd or 0)
+            + hour * (prices.cache_write_1h_per_million_usd or 0)
+        )
+    return rounded(fsum(per_million) / 1e6)
+
+
+def _stated(traces: Traces, priced: Priced, keys: list[Key], no_key: Key) -> dict[Key, list[float]]:
+    """The parts of the stated costs that fall to each group."""
+    parts: dict[Key, list[float]] = defaultdict(list)
+    if not traces.stated_costs:
+        return parts
+    position_of = {event.event_id: position for position, event in enumerate(priced.events)}
+    for statement, events in with_events(traces):
+        positions = [position_of[event.event_id] for event in events]
+        whole_usd = fsum(priced.costs[position] for position in positions)
+        for position in positions:
+            share = priced.costs[position] / whole_usd if whole_usd else 1 / len(positions)
+            parts[keys[position]].append(statement.usd * share)
+        if not positions:
+            parts[no_key].append(statement.usd)
+    return parts
+
+
+def _rank(group: Group, first_name: str) -> tuple[object, ...]:
+    values = [(value is None, value or "") for value in group.key.values()]
+    return (values[0] if first_name in PERIODS else ()), -group.known_cost_usd, values

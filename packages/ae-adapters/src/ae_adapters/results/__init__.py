@@ -1,6 +1,0 @@
-"""Results of several arms on the same tasks: a table, Inspect AI logs, promptfoo output or Harbor jobs."""
-
-from ae_adapters.results.reading import read_results
-from ae_adapters.results.recognition import recognises
-
-__all__ = ["read_results", "recognises"]

@@ -1,0 +1,340 @@
+"""Reduce the records of one file to a `Transcript`."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Literal
+
+from ae_adapters.sources.claude_code import content
+from ae_adapters.sources.claude_code.lines import CUT_OFF, DAMAGED
+from ae_adapters.sources.claude_code.records import (
+    NOTHING,
+    Block,
+    Handover,
+    Message,
+    ProgressData,
+    Record,
+    Usage,
+    decoded,
+)
+from ae_adapters.sources.claude_code.relays import Responses, row_key
+from ae_adapters.sources.claude_code.runs import Runs
+from ae_adapters.sources.claude_code.transcript import (
+    NO_TIME,
+    Call,
+    Delegation,
+    Prompt,
+    Result,
+    Tool,
+    Transcript,
+    at_speed,
+    declined_attempts,
+    tokens_of,
+    totals_of,
+)
+
+Keep = Literal["counts", "shapes", "arguments"]
+
+_DELEGATING = frozenset(("Task", "Agent", "Workflow"))
+_HANDING_OVER = _DELEGATING | {"Skill", "SendMessage"}  # a skill may run as a subagent, and a message wakes one
+_BILLED_APART = ("advisor_message", "compaction")  # iterations that the top-level counts leave out
+_NOTED = frozenset(("system", "ai-title", "attachment", "result", "cost-state", CUT_OFF, DAMAGED))
+_NO_MESSAGE, _NO_USAGE, _NO_HANDOVER = Message(), Usage(), Handover()
+
+
+class Scan:
+    """One pass over one file. Every record goes through `feed`, so the common paths do little."""
+
+    def __init__(self, transcript: Transcript, keep: Keep, joins_follow_ups: bool) -> None:
+        self._file, self._keep = transcript, keep
+        self._joins_follow_ups = joins_follow_ups
+        self._keeps_arguments = keep in ("shapes", "arguments")
+        self._calls: dict[str | None, Call] = {}
+        self._last_call: Call | None = None
+        self._last_usage = _NO_USAGE
+        self._tools: dict[str, Tool] = {}
+        self._delegations: dict[str, Delegation] = {}
+        self._by_prompt: dict[str, list[Delegation]] = {}
+        self._sessions: dict[str | None, None] = {}
+        self._seen: set[str] = set()
+        self._threads: dict[str | None, str] = {}
+        self._command: Prompt | None = None
+        self._has_main = self._has_side = False
+        self._runs = Runs(transcript)
+        self._responses = Responses()
+
+    def feed(self, records: Iterable[tuple[int, Record]]) -> None:
+        """Read the whole file into the transcript."""
+        file, sessions, threads = self._file, self._sessions, self._threads
+        line = 0
+        for line, record in records:
+            kind = record.type
+            if record.run_session_id and not record.session_id and not sessions:
+                self._run_record(record, line)
+            elif kind == "assistant" or kind == "user":
+                sessions[record.session_id] = None
+                if (time := record.timestamp) is not None:
+                    file.end = record.timestamp = time if time.tzinfo is UTC else _in_utc(time)
+                    if file.start is NO_TIME:
+                        file.start = file.end
+                if record.is_sidechain or file.is_subagent:
+                    self._side_record(record, line)
+                    continue
+                self._has_main = True
+                if kind == "assistant":
+                    self._response(record, line, "", True)
+                elif not self._results(record):
+                    self._user_text(record, line)
+            elif record.data and record.data.type == "agent_progress":
+                self._progress(record, record.data, line)
+            elif kind in _NOTED or threads:
+                self._other(record, line)
+        file.records = line
+        self._finish()
+
+    def _finish(self) -> None:
+        file = self._file
+        self._runs.finish()
+        file.recorded_sessions += filter(None, self._sessions)
+        file.is_subagent = file.is_subagent or (self._has_side and not self._has_main)
+
+    def _run_record(self, record: Record, line: int) -> None:
+        record.timestamp = record.timestamp and _in_utc(record.timestamp)
+        self._runs.feed(record, line)
+        if record.type == "assistant":
+            self._response(record, line, self._tool_id(record.run_parent))
+        elif record.type == "user":
+            self._results(record)
+
+    def _other(self, record: Record, line: int) -> None:
+        if self._threads:
+            self._thread(record)
+        if record.type == "system" and record.subtype in ("compact_boundary", "away_summary"):
+            self._doubt(record.subtype, record.uuid, line)
+        elif record.type == "ai-title":
+            self._doubt("title", self._file.session, line)
+        elif record.attachment and record.attachment.command_mode == "prompt":
+            self._doubt("queued", record.uuid, line)
+        elif record.type in (CUT_OFF, DAMAGED):
+            self._doubt(record.type, None, line)
+        elif record.type == "result" and not self._sessions:
+            self._run_record(record, line)
+        elif record.type == "cost-state" and not self._file.is_run:
+            self._cost_state(record, line)
+
+    def _cost_state(self, record: Record, line: int) -> None:
+        file = self._file
+        state = Result(
+            id=self._place(line),
+            line=line,
+            session=record.session_id or file.session,
+            totals=totals_of(record.model_usage),
+            cost_usd=record.session_cost_usd,
+            calls=(0, len(file.calls)),
+        )
+        file.results.append(state)
+
+    def _doubt(self, kind: str, key: str | None, line: int) -> None:
+        self._file.doubts.append((kind, key or self._place(line), line))
+
+    def _place(self, line: int) -> str:
+        """Stands in for an ID that a record lacks."""
+        return f"{self._file.agent or self._file.session}:{line}"
+
+    def _tool_id(self, recorded: str | None) -> str:
+        return tool.id if (tool := self._tools.get(recorded or "")) else ""
+
+    def _user_text(self, record: Record, line: int) -> None:
+        if record.is_meta or record.is_compact_summary or not record.message:
+            return
+        blocks = content.texts(record.message.content)
+        text, key = blocks[0].lstrip() if blocks else "", record.uuid or self._place(line)
+        if key in self._seen or text.startswith(content.ASIDE):
+            return
+        self._seen.add(key)
+        self._command = self._last_call = None
+        if text.startswith(content.OTHER_TURN) or (record.origin and record.origin.kind not in (None, "human")):
+            return
+        follows_up = self._joins_follow_ups and content.only_follows_up(record.message.content)
+        prompt = Prompt(key, line, record.timestamp, follows_up)
+        if text.startswith(content.COMMAND):
+            self._command = prompt  # a task only if the model answers it
+        else:
+            self._file.prompts.append(prompt)
+
+    def _side_record(self, record: Record, line: int) -> None:
+        """A subagent's record, in a file of its own or among its session's records."""
+        file, parent = self._file, ""
+        if not self._has_side:
+            self._has_side, file.agent = True, file.agent or record.agent_id or ""
+            file.prompt_digest = _first_message(record)
+        if self._has_main:
+            parent = self._thread(record)
+        if record.type == "assistant":
+            self._response(record, line, parent)
+        else:
+            self._results(record)
+
+    def _thread(self, record: Record) -> str:
+        """The tool call that began this record's sidechain."""
+        parent = self._threads.get(record.parent_uuid or record.agent_id, "")
+        if not parent and not record.parent_uuid and (digest := _first_message(record)):
+            same = self._by_prompt.get(digest, [])
+            while same and same[-1].covered:
+                same.pop()
+            if delegation := next((d for d in reversed(same) if d.expects_transcript and not d.covered), None):
+                delegation.covered, parent = True, delegation.tool_id
+        if record.uuid and record.is_sidechain:
+            self._threads[record.uuid] = parent
+        return parent
+
+    def _progress(self, record: Record, data: ProgressData, line: int) -> None:
+        if delegation := self._delegations.get(record.progress_of or ""):
+            delegation.target, delegation.expects_transcript = data.agent_id or delegation.target, True
+        if isinstance(inner := data.message, Record):
+            if inner.type == "assistant":
+                time = inner.timestamp or record.timestamp
+                inner.timestamp = time and _in_utc(time)
+                self._response(inner, line, self._tool_id(record.progress_of), echo=True)
+            else:
+                self._results(inner)
+
+    def _response(self, record: Record, line: int, parent: str, main: bool = False, echo: bool = False) -> None:
+        message = record.message or _NO_MESSAGE
+        call = self._calls.get(message.id)
+        # Most rows after a response's first repeat its usage and bring only another block.
+        repeats = call and message.usage == self._last_usage and call is self._last_call and call.final
+        if not (call and repeats and call.parent == parent):
+            call = self._counted(record, message, line, parent, main, echo)
+        if call and type(blocks := message.content) is list:
+            for block in blocks:
+                if block.type == "tool_use":
+                    self._tool_use(block, call, line, record.timestamp)
+
+    def _counted(self, record: Record, message: Message, line: int, parent: str, main: bool, echo: bool) -> Call | None:
+        key = (message.id or record.request_id or record.uuid or "").strip() or self._place(line)
+        file, model, usage = self._file, message.model or "", message.usage or _NO_USAGE
+        tokens = tokens_of(usage)
+        if model == "<synthetic>" or (record.is_api_error_message and not tokens):
+            self._unbilled(record, key, line, parent)
+            return None
+        if usage.speed and usage.speed != "standard":
+            model = at_speed(model, usage.speed)
+        call, message_id = self._calls.get(key), key
+        row = "" if record.request_id else record.uuid or ""
+        is_in_doubt = bool(call and row and call.row)
+        if call and is_in_doubt:
+            prompt = len(file.prompts) - 1 + bool(main and self._command)
+            is_last = bool(message.stop_reason and tokens)
+            alone = Call(key, model, tokens, is_last, line, None, prompt, parent, [], echo, row)
+            call, key = self._responses.continued(call, message_id, alone), row_key(message_id, row)
+        if call:
+            call.absorb(model, tokens, bool(message.stop_reason))
+        else:
+            if main and self._command:
+                file.prompts.append(self._command)
+                self._command = None
+            final = bool(message.stop_reason and tokens)
+            call = Call(key, model, tokens, final, line, record.timestamp, len(file.prompts) - 1, parent, [], echo, row)
+            file.calls.append(call)
+        self._calls[message_id] = call
+        if is_in_doubt:
+            self._responses.note(message_id, row, call, len(file.prompts))
+        self._last_call, self._last_usage = call, usage
+        steps, served = usage.iterations, usage.server_tool_use
+        if steps and (len(steps) > 1 or steps[0].type != "message"):
+            self._iterations(record, steps, call)
+        if served and served.web_search_requests:
+            self._searches(served.web_search_requests, call)
+        if usage.inference_geo == "us":
+            self._doubt("region", call.id, call.line)
+        return call
+
+    def _unbilled(self, record: Record, key: str, line: int, parent: str) -> None:
+        """A row that the client wrote: an API error, a filler or the text of an interrupted response."""
+        file = self._file
+        if record.is_api_error_message or record.error != NOTHING:
+            prompt = len(file.prompts) - 1
+            file.calls.append(Call(key, "", None, True, line, record.timestamp, prompt, parent, [], failed=True))
+        elif record.message and content.texts(record.message.content) not in (["No response requested."], []):
+            self._doubt("interrupted", key, line)
+
+    def _iterations(self, record: Record, steps: list[Usage], call: Call) -> None:
+        for index, step in enumerate(steps):
+            if step.type in _BILLED_APART:
+                model = step.model or (call.model if step.type == "compaction" else record.advisor_model) or ""
+                self._iteration(call, index, step, model)
+        for index, step in declined_attempts(steps):
+            if tokens_of(step) or step.input_tokens != 0:  # one that could not start is free
+                attempt = self._iteration(call, index, step, step.model or "")
+                attempt.declined = True
+                if not step.output_tokens:
+                    self._doubt("declined", attempt.id, call.line)
+
+    def _iteration(self, call: Call, index: int, step: Usage, model: str) -> Call:
+        key, model = f"{call.id}:{step.type}:{index}", at_speed(model, step.speed)
+        extra = Call(key, model, None, False, call.line, call.time, call.prompt, call.parent, [], call.echo)
+        if self._calls.setdefault(key, extra) is extra:
+            self._file.calls.append(extra)
+        self._calls[key].absorb(model, tokens_of(step), True)
+        return self._calls[key]
+
+    def _searches(self, count: int, call: Call) -> None:
+        new = Tool(f"{call.id}:web_search", "web_search", call.time, calls=count)
+        tool = self._tools.setdefault(new.id, new)
+        if tool is new:
+            call.tools.append(tool)
+        tool.calls = max(tool.calls, count)
+
+    def _tool_use(self, block: Block, call: Call, line: int, time: datetime | None) -> None:
+        recorded, name = block.id or f"tool-{len(call.tools)}", block.name or ""
+        # Some gateways number tool calls afresh in each response.
+        key = recorded if recorded.startswith("toolu_") else f"{call.id}:{recorded}"
+        if recorded in self._tools and self._tools[recorded].id == key:
+            return
+        tool = self._tools[recorded] = Tool(key, name, time)
+        call.tools.append(tool)
+        if self._keeps_arguments:
+            tool.arguments = content.arguments_of(block.input, self._keep == "arguments")
+            tool.argument_digest = content.argument_digest(block.input)
+        if name in _HANDING_OVER:
+            given = decoded(block.input, Handover, _NO_HANDOVER)
+            digest, target = content.prompt_digest(given.prompt), given.to if name == "SendMessage" else ""
+            self._delegations[recorded] = Delegation(key, line, time, digest, name in _DELEGATING, target or "")
+            self._delegations[recorded].agent_type = given.subagent_type or ""
+            self._file.delegations.append(self._delegations[recorded])
+            self._by_prompt.setdefault(digest, []).append(self._delegations[recorded])
+        elif name == "WebSearch" and not self._file.is_run:
+            self._doubt("search", key, line)
+
+    def _results(self, record: Record) -> bool:
+        """Note how tool calls ended. False if the record holds no tool result."""
+        found = False
+        if record.message and type(blocks := record.message.content) is list:
+            for block in blocks:
+                if block.type == "tool_result":
+                    found = True
+                    if block.is_error and (tool := self._tools.get(block.tool_use_id or "")):
+                        tool.failed = True
+                    if block.tool_use_id in self._delegations:
+                        _close(self._delegations[block.tool_use_id], block, record)
+        return found
+
+
+def _close(delegation: Delegation, result: Block, record: Record) -> None:
+    named = decoded(record.tool_use_result, Handover, _NO_HANDOVER)
+    if target := named.run_id or named.agent_id:
+        delegation.target, delegation.expects_transcript = target, True
+    elif not delegation.target and content.never_started(result):
+        delegation.expects_transcript = False
+
+
+def _first_message(record: Record) -> str:
+    if record.type != "user" or not record.message:
+        return ""
+    return content.prompt_digest("\n".join(content.texts(record.message.content)))
+
+
+def _in_utc(time: datetime) -> datetime:
+    if time.tzinfo is None or not 1 < time.year < 9999:  # at either end of the calendar, a shift may overflow
+        return time.replace(tzinfo=UTC)
+    return time.astimezone(UTC)

@@ -1,0 +1,205 @@
+"""Read one task's content from the records that the index points to."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from msgspec import Raw
+
+from ae_adapters.io.formats.json_text import whole_characters
+from ae_adapters.io.formats.logs import opened
+from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.content import TaskContent, changed_since_opened
+from ae_adapters.reading.content_builder import ContentBuilder
+from ae_adapters.reading.messages import as_text, result_text
+from ae_adapters.sources.claude_code import content, lines
+from ae_adapters.sources.claude_code.content_index import Places, Stretch
+from ae_adapters.sources.claude_code.records import NOTHING, Block, Record, decoded
+
+_REJECTED = ("The user doesn't want to proceed with this tool use", "The user doesn't want to take this action")
+_CLIENT_MARKUP = re.compile(r"\x1b\[[0-9;]*m|</?tool_use_error>")
+_RUN_NOTE = (
+    "The output of claude -p does not hold the prompt. Read the session's transcript instead, or run with "
+    "--input-format stream-json and --replay-user-messages."
+)
+_MIDWAY_NOTE = "The transcript begins in the middle of earlier work, whose steps come first and count for this task."
+_NO_PROMPT_NOTE = "The transcript does not hold the prompt that began this work. Add the earlier session's file."
+
+
+class ContentReader:
+    """Keeps the lines of one session's file and of one subagent's, since neighbouring tasks share them."""
+
+    def __init__(self, index: dict[str, Places], options: ReadOptions) -> None:
+        self._index, self._options = index, options
+        self._session = lru_cache(maxsize=1)(self._numbered)
+        self._subagent = lru_cache(maxsize=1)(self._numbered)
+
+    def content_of(self, task_id: str) -> TaskContent:
+        """Raises `EvidenceError` if a file is gone or was rewritten."""
+        places = self._index[task_id]
+        story = _Story(self, places)
+        for turn in places.turns:
+            story.tell(self._turn(turn), subagent=False)
+        story.tell_other_subagents(as_main=not places.turns)
+        following = next(self._turn(places.next_turn), None) if places.next_turn else None
+        return story.builder.build(next_prompt=_typed(following) if following else "", note=_note(story, places))
+
+    def subagent_records(self, stretch: Stretch) -> Iterator[Record]:
+        """The records of a stretch of a subagent's file."""
+        return self._subagent(stretch.path, stretch.name).within(stretch.numbers)
+
+    def _turn(self, turn: Stretch) -> Iterator[Record]:
+        file = self._session(turn.path, turn.name)
+        if turn.prompt_id:
+            first_ids = [record.uuid for record in file.within(turn.numbers[:1])]
+            if turn.prompt_id not in first_ids and None not in first_ids:
+                raise changed_since_opened(turn.name)
+        return file.within(turn.numbers)
+
+    def _numbered(self, path: Path, name: str) -> lines.Numbered:
+        with opened(path, name, self._options) as stream:
+            return lines.Numbered(stream, name)
+
+
+class _Story:
+    """Tells a builder what the records say. What a fork or a progress record repeats is told once."""
+
+    def __init__(self, reader: ContentReader, places: Places) -> None:
+        self.builder = ContentBuilder()
+        self.is_run = False
+        self._reader, self._subagents = reader, dict(places.subagents)
+        self._prompt_ids = {turn.prompt_id for turn in places.turns}
+        self._told: set[str] = set()
+        self._last_response: str | None = None
+
+    def tell(self, records: Iterable[Record], subagent: bool) -> None:
+        """Take in records of the main conversation or of a subagent."""
+        for record in records:
+            if record.data and isinstance(echo := record.data.message, Record):
+                self._record(echo, subagent=True)
+            else:
+                self._record(record, subagent or bool(record.is_sidechain or record.run_parent))
+
+    def tell_other_subagents(self, as_main: bool) -> None:
+        """Those that no tool call began. Without its session, a subagent's own conversation is the task."""
+        while self._subagents:
+            for stretch in self._subagents.pop(next(iter(self._subagents))):
+                records = list(self._reader.subagent_records(stretch))
+                if as_main:
+                    for record in records:
+                        self._record(record, subagent=False)
+                elif not _is_warm_up(records):
+                    self.tell(records, subagent=True)
+
+    def _is_new(self, key: str | None) -> bool:
+        if key in self._told:
+            return False
+        if key:
+            self._told.add(key)
+        return True
+
+    def _record(self, record: Record, subagent: bool) -> None:
+        self.is_run = self.is_run or bool(record.run_session_id and not record.session_id)
+        if not self._is_new(record.uuid):
+            return
+        if record.type == "assistant":
+            self._response(record, subagent)
+        elif record.type == "user":
+            self._user(record, subagent)
+        elif record.type == "result":
+            self._run_result(record)
+        elif record.attachment and record.attachment.command_mode == "prompt" and not subagent:
+            self.builder.prompt(content.as_typed([_text_of(record.attachment.prompt)]))
+
+    def _response(self, record: Record, subagent: bool) -> None:
+        if not (message := record.message):
+            return
+        if record.is_api_error_message or record.error != NOTHING:
+            self.builder.error("\n".join(_texts(record)) or "The model call failed.", subagent=subagent)
+            return
+        if isinstance(message.content, str):
+            self._said(message.content, message.id, subagent)
+        for block in _blocks(record):
+            if block.type == "text":
+                self._said(as_text(_value(block.text)), message.id, subagent)
+            elif block.type in ("tool_use", "server_tool_use"):
+                self._tool_use(block, message.id, subagent)
+
+    def _said(self, text: str, response: str | None, subagent: bool) -> None:
+        if text in ("No response requested.", "(no content)") or (subagent and not self._is_new(f"{response} {text}")):
+            return
+        self.builder.message(text, subagent=subagent, continues=bool(response) and response == self._last_response)
+        if not subagent:
+            self._last_response = response
+
+    def _tool_use(self, block: Block, response: str | None, subagent: bool) -> None:
+        recorded = block.id or ""
+        key = recorded if recorded.startswith("toolu_") else f"{response}:{recorded}"
+        if recorded and not self._is_new(key):
+            return
+        self.builder.tool(recorded, block.name or "tool", _value(block.input), subagent=subagent)
+        for stretch in self._subagents.pop(key, ()):
+            self.tell(self._reader.subagent_records(stretch), subagent=True)
+
+    def _user(self, record: Record, subagent: bool) -> None:
+        results = [block for block in _blocks(record) if block.type == "tool_result"]
+        for block in results:
+            text = _CLIENT_MARKUP.sub("", content.without_reminders(_text_of(block.content)))
+            rejected = text.startswith(_REJECTED)
+            self.builder.result(block.tool_use_id or "", text, failed=bool(block.is_error), rejected=rejected)
+        if subagent or record.is_meta or record.is_compact_summary:
+            return
+        opening = next(iter(_texts(record)), "").lstrip()
+        is_human = not record.origin or record.origin.kind in (None, "human")
+        is_local_command = opening.startswith(content.COMMAND) and record.uuid not in self._prompt_ids
+        if opening.startswith(content.INTERRUPTION):
+            self.builder.interruption()
+        elif is_human and not (results or is_local_command or opening.startswith(content.ASIDE + content.OTHER_TURN)):
+            self.builder.prompt(_typed(record))
+
+    def _run_result(self, record: Record) -> None:
+        text = as_text(_value(record.result)).strip()
+        if record.run_failed or (record.subtype or "").startswith("error"):
+            self.builder.error(text or f"The run ended with {record.subtype}.")
+        elif not self.builder.answer.endswith(text):
+            self.builder.message(text)
+
+
+def _note(story: _Story, places: Places) -> str:
+    if story.builder.request:
+        return _MIDWAY_NOTE if places.starts_midway else ""
+    return _RUN_NOTE if story.is_run else _NO_PROMPT_NOTE
+
+
+def _is_warm_up(records: list[Record]) -> bool:
+    """Claude Code starts its built-in agents once to fill the cache, which has nothing to do with the task."""
+    prompts = [_typed(record) for record in records if record.type == "user"]
+    return prompts[:1] in ([], ["Warmup"])
+
+
+def _typed(record: Record) -> str:
+    attached = [f"[{block.type}]" for block in _blocks(record) if block.type in ("image", "document")]
+    return content.as_typed([*_texts(record), *attached])
+
+
+def _blocks(record: Record) -> list[Block]:
+    return record.message.content if record.message and isinstance(record.message.content, list) else []
+
+
+def _texts(record: Record) -> list[str]:
+    if record.message and isinstance(record.message.content, str):
+        return [record.message.content]
+    return [as_text(_value(block.text)) for block in _blocks(record) if block.type == "text"]
+
+
+def _text_of(raw: Raw) -> str:
+    """A text exactly as it is, even if it reads as JSON, or the text of a list of blocks."""
+    value = _value(raw)
+    return value if isinstance(value, str) else result_text(value)
+
+
+def _value(raw: Raw) -> Any:
+    """The client may cut a long output in the middle of a character."""
+    return decoded(whole_characters(bytes(raw)), object, None)

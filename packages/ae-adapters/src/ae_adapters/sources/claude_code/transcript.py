@@ -1,0 +1,207 @@
+"""What is kept of one file: its calls and how they hang together, without content."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from msgspec import Raw, Struct
+from msgspec.structs import astuple
+
+from ae_adapters.sources.claude_code.records import NOTHING, ModelTotals, Usage, decoded
+
+NO_TIME = datetime.min.replace(tzinfo=UTC)
+_ORDINARY_SPEEDS = (None, "standard", "", "not_available")
+
+Tokens = tuple[int, int, int, int, int]
+"""Input, output, cache reads, and cache writes for five minutes and for an hour."""
+Counts = tuple[int, ...]
+"""As totals have them: input, output, cache reads, all cache writes, web searches, and the writes for an hour."""
+Totals = dict[str, Counts]
+"""By model."""
+NO_COUNTS: Counts = (0,) * 6
+
+
+class Tool(Struct, array_like=True, omit_defaults=True, gc=False):
+    """A tool call, or all the searches that the provider ran for one response."""
+
+    id: str
+    name: str
+    time: datetime | None
+    arguments: str = ""
+    failed: bool = False
+    calls: int = 1
+    argument_digest: int | None = None
+
+
+class Call(Struct, array_like=True, omit_defaults=True, gc=False):
+    """One model response, over all its rows."""
+
+    id: str
+    model: str
+    tokens: Tokens | None
+    final: bool
+    """Whether the output count is the last one."""
+    line: int
+    time: datetime | None
+    prompt: int
+    """The index of the latest prompt, or -1 before the first."""
+    parent: str
+    """For a subagent's call in its session's file, the ID of the tool call that delegated."""
+    tools: list[Tool]
+    echo: bool = False
+    """Whether it is known only from progress records."""
+    row: str = ""
+    """The UUID of its first row, if that has no request ID to vouch for the message ID."""
+    failed: bool = False
+    calls: int = 1
+    cost_usd: float | None = None
+    declined: bool = False
+    """Whether it is an attempt that a model declined before another one answered."""
+
+    def absorb(self, model: str, tokens: Tokens | None, final: bool) -> None:
+        """Take in another row of the response. Early rows hold a running output count, so the largest is right."""
+        if tokens and (not self.tokens or (tokens[1], final) >= (self.tokens[1], self.final)):
+            self.model, self.tokens = model, tokens
+        if tokens and final:
+            self.final = True
+
+
+class Prompt(Struct, array_like=True, omit_defaults=True, gc=False):
+    """The record that begins a task."""
+
+    id: str
+    line: int
+    time: datetime | None
+    follows_up: bool = False
+    """Whether it joins the task before it. Only the task unit `request` looks."""
+
+
+class Delegation(Struct, array_like=True, omit_defaults=True, gc=False):
+    """A tool call that sets a subagent or a workflow to work."""
+
+    tool_id: str
+    line: int
+    time: datetime | None
+    prompt_digest: str
+    expects_transcript: bool
+    target: str = ""
+    """The ID of the agent or of the workflow's run."""
+    covered: bool = False
+    """Whether its spend is recorded in the same file."""
+    agent_type: str = ""
+
+
+class Place(Struct, array_like=True, gc=False):
+    """Where the work is done, from this line on."""
+
+    line: int
+    folder: str
+    branch: str
+    run: str
+    """The session of a run of `claude -p`."""
+
+
+class Result(Struct, kw_only=True):
+    """Running totals: the result of a run of `claude -p`, or a session's cost state."""
+
+    id: str
+    line: int
+    session: str
+    totals: Totals | None
+    """`None` if they cannot be read."""
+    cost_usd: float | None
+    calls: tuple[int, int]
+    """The slice of the file's calls that it closes."""
+    delegations: tuple[int, int] = (0, 0)
+    prompt: int = -1
+    main_loop: Tokens | None = None
+    """What this turn used, without its subagents."""
+    speed: str | None = None
+    turns: int = 1
+    declined: list[tuple[str, Tokens]] = []
+    """The model and the tokens of each attempt that was declined in the turn's last call."""
+    carries_totals: bool | None = None
+    """Whether its version of Claude Code begins a resumed run with the earlier totals, if the version is known."""
+
+
+class Transcript(Struct):
+    """One file of a session, a subagent or a run, with its calls in the order of its lines."""
+
+    name: str
+    """The file, as messages call it."""
+    session: str
+    position: str = "line"
+    records: int = 0
+    """The number of its last line or record."""
+    recorded_sessions: list[str] = []
+    start: datetime = NO_TIME
+    end: datetime = NO_TIME
+    is_subagent: bool = False
+    is_run: bool = False
+    """Whether it is the output of `claude -p`."""
+    agent: str = ""
+    workflow: str = ""
+    delegated_by: str = ""
+    prompt_digest: str = ""
+    prompts: list[Prompt] = []
+    calls: list[Call] = []
+    delegations: list[Delegation] = []
+    results: list[Result] = []
+    doubts: list[tuple[str, str, int]] = []
+    """The kind, the ID and the line of each thing that deserves a warning."""
+    agent_type: str = ""
+    places: list[Place] = []
+    """Only if an attribute needs them."""
+    typed: dict[int, str] = {}
+    """The digests of the user's texts by line, only if the attribute `prompt` is named."""
+
+    def at(self, line: int) -> str:
+        """A place in the file, for a message."""
+        return f"{self.name}, {self.position} {line}"
+
+
+def by_age(file: Transcript) -> tuple[datetime, datetime, str]:
+    """The order in which an original comes before its copies."""
+    return file.start, file.end, file.name
+
+
+def tokens_of(usage: Usage) -> Tokens | None:
+    """The five disjoint counts, or `None` if the usage lacks a count or is all zeros."""
+    fresh, output, split = usage.input_tokens, usage.output_tokens, usage.cache_creation
+    if fresh is None or output is None:
+        return None
+    read, write, hour = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0, 0
+    if split:
+        hour = split.ephemeral_1h_input_tokens or 0
+        write = write - hour if write >= hour and write else split.ephemeral_5m_input_tokens or 0
+    return (fresh, output, read, write, hour) if fresh or output or read or write or hour else None
+
+
+def counts_of(tokens: Tokens | None) -> Counts:
+    """A call's tokens as totals would have them."""
+    return (*tokens[:3], tokens[3] + tokens[4], 0, tokens[4]) if tokens else NO_COUNTS
+
+
+def totals_of(model_usage: Raw) -> Totals | None:
+    """A record's totals by model, or `None` if they cannot be read."""
+    listed = {} if model_usage == NOTHING else decoded(model_usage, dict[str, ModelTotals], None)
+    return None if listed is None else {model: astuple(row) for model, row in listed.items()}
+
+
+def listed_as(model: str, totals: Totals) -> str | None:
+    """Totals may spell a row's model with a provider's prefix or a suffix such as `[1m]`."""
+    name = model.removesuffix(":fast")
+    return name if name in totals else min((listed for listed in totals if name and name in listed), default=None)
+
+
+def declined_attempts(steps: Sequence[Usage]) -> list[tuple[int, Usage]]:
+    """The iterations of models that declined, with their positions. The top-level counts leave them out."""
+    answering = [step.model for step in steps if step.type == "fallback_message"]
+    if not answering:
+        return []
+    attempts = ((index, step) for index, step in enumerate(steps) if step.type in ("message", "fallback_message"))
+    return [(index, step) for index, step in attempts if step.model != answering[-1]]
+
+
+def at_speed(model: str, speed: str | None) -> str:
+    """The name that a rate card prices. Any speed but the ordinary one needs a price of its own."""
+    return model if speed in _ORDINARY_SPEEDS else f"{model}:{speed}"

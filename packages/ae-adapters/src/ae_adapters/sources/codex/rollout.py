@@ -1,0 +1,308 @@
+"""Scan a rollout: the file in which Codex logs one thread."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import BinaryIO
+from zlib import crc32
+
+from msgspec import Raw
+from msgspec.json import Decoder
+
+from ae_adapters.families.sessions.records import Call, Delegation, Remark, Thread, Tool, Turn, time_of
+from ae_adapters.families.sessions.scanning import NOTHING, Wanted, damage_of, decoded, records_in, text_of, value_of
+from ae_adapters.reading.attributes import SUBAGENT
+from ae_adapters.reading.messages import as_text
+from ae_adapters.sources.codex.records import UNKNOWN_MODEL, Line, Meta, MetaLine, Origin, Payload, Spawn, Usage
+from ae_kernel.evidence.validation import normal_id
+from ae_kernel.phrases import printable
+
+_decode, _decode_bare, _decode_meta = Decoder(Line).decode, Decoder(Payload).decode, Decoder(MetaLine).decode
+_TOOL_CALLS = ("function", "custom_tool", "web_search", "local_shell", "tool_search", "image_generation")
+_INJECTED = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions")
+_HOLDS_USAGE = re.compile(rb'"type":\s*"(?:token_count|token_usage_record)"(?!,\s*"info":\s*null)')
+_AGENT_ID = re.compile(rb'agent_id\\?":\s*\\?"([\w-]+)')
+_FAILURE = re.compile(
+    rb'(?:exited with code|Exit code:|exit_code\\?":) ?-?[1-9]|^"(?:aborted|apply_patch verification)'
+)
+_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}")
+_ORDINARY_TIERS = (None, "default", "auto", "standard")
+_PAUSE = timedelta(seconds=1)
+_TIER = "The session chose a service tier such as priority. Its calls are priced at the model's ordinary rate"
+_COMPACTED = "The history was compacted, and the usage of that request is not recorded"
+_OTHER_THREAD = "A file holds the history of another thread without a mark. If that thread is read too, it counts twice"
+_UNSURE_FORK = "A fork does not mark where its copied history ends. Only the calls after its first pause are counted"
+
+
+class Rollout:
+    """Takes the lines in order. Each kind of record has one method."""
+
+    def __init__(self, name: str, wanted: Wanted) -> None:
+        self._wanted = wanted
+        self._thread = Thread("", name)
+        self._own_from_ordinal: int | None = None
+        self._number, self._line = 0, Line()
+        self._model, self._project = UNKNOWN_MODEL, ""
+        self._total: Usage | None = None
+        self._recorded: Usage | None = None
+        """The usage of the latest record, until the count that repeats it."""
+        self._events_at: dict[str, int] = {}
+        """The latest event's number at each time. Numbers start at 100, so that keys sort as they were written."""
+        self._is_copy = self._has_turn_marks = self._is_prompted = self._has_records = False
+        self._turn_id = ""
+        self._reviews: list[Delegation] = []
+        self._open_tools: dict[str | None, Tool] = {}
+        self._children: set[str] = set()
+
+    def scan(self, stream: BinaryIO) -> list[Thread]:
+        """The file's thread."""
+        for number, text, line in records_in(stream, _decode):
+            self._number = number
+            if not self._thread.id and (line is not None or text.startswith(b"{")):  # a remark may precede the header
+                self._begin(text, line)
+            if line is None:
+                self._damaged(text)
+                continue
+            if self._is_copy:
+                self._look_for_own_start(line)
+            self._line = line
+            payload = line.payload
+            if payload is None:
+                self._bare_item(text)
+            elif (kind := payload.type or line.type) in _STEPS and (not self._is_copy or kind in _STATE):
+                _STEPS[kind](self, payload)
+        if self._reviews:
+            self._turn().delegations += self._reviews
+        return [self._thread]
+
+    def _begin(self, text: bytes, line: Line | None) -> None:
+        """A file without its first record is named for its content."""
+        first = decoded(text, _decode_meta) if line is None or line.type in ("session_meta", "") else None
+        meta = (first.payload or first) if first else Meta()
+        thread = self._thread
+        thread.id = normal_id(printable(meta.id or "")) or f"{crc32(text):08x}"
+        thread.start = time_of(meta.timestamp)
+        thread.branch = (meta.git and meta.git.branch) or ""
+        self._project = meta.cwd or ""
+        self._own_from_ordinal = meta.subagent_history_start_ordinal
+        self._is_copy = bool(meta.forked_from_id or meta.subagent_history_start_ordinal)
+        subagent = meta.source.subagent if isinstance(meta.source, Origin) else None
+        if isinstance(subagent, str):
+            thread.agent, thread.parent = subagent, meta.parent_thread_id or ""
+        elif subagent is not None:
+            spawn = subagent.thread_spawn or Spawn()
+            thread.agent = spawn.agent_role or spawn.agent_type or subagent.other or SUBAGENT
+            thread.parent = spawn.parent_thread_id or meta.parent_thread_id or ""
+
+    def _look_for_own_start(self, line: Line) -> None:
+        """A fork begins with a copy of its origin's history, which was paid for there."""
+        boundary = self._own_from_ordinal
+        if boundary is not None and line.ordinal is not None:
+            self._is_copy = line.ordinal < boundary
+        elif line.payload and line.payload.type in ("task_started", "turn_started") and self._is_ordered(line.payload):
+            self._has_turn_marks = True
+            self._is_copy = (line.payload.turn_id or "") < self._thread.id
+        elif not self._has_turn_marks:
+            before, now = time_of(self._line.timestamp), time_of(line.timestamp)
+            if before and now and now - before > _PAUSE:
+                self._is_copy = False
+                self._thread.doubt(_UNSURE_FORK, self._number)
+
+    def _is_ordered(self, payload: Payload) -> bool:
+        return bool(_ORDERED_ID.fullmatch(payload.turn_id or "") and _ORDERED_ID.fullmatch(self._thread.id))
+
+    def _damaged(self, text: bytes) -> None:
+        self._thread.doubt(damage_of(text), self._number)
+        if not self._is_copy and self._recorded is None and _HOLDS_USAGE.search(text, 0, 200):
+            self._turn().lost_at.append(self._number)
+
+    def _bare_item(self, text: bytes) -> None:
+        """The oldest files have no events, so a prompt is a message that Codex did not write itself."""
+        item = decoded(text, _decode_bare)
+        if item is not None and item.role == "user":
+            if not text_of(value_of(item.content)).lstrip().startswith(_INJECTED):
+                self._prompt(item.content)
+        elif item is not None and item.type in _STEPS:
+            _STEPS[item.type](self, item)
+
+    def _turn(self) -> Turn:
+        return self._thread.turns[-1] if self._thread.turns else self._open_turn()
+
+    def _open_turn(self) -> Turn:
+        thread = self._thread
+        stamp, time = self._stamp()
+        key = self._turn_id or f"{thread.id}.{crc32(stamp.encode()):08x}"
+        turn = Turn(key, self._number, time or thread.start, self._project, finished=False)
+        turn.delegations, self._reviews, self._turn_id = self._reviews, [], ""
+        thread.turns.append(turn)
+        return turn
+
+    def _stamp(self) -> tuple[str, datetime | None]:
+        """The key and time of an event on this line. Keys go by time, so that the parts of a split file share none."""
+        written = self._line.timestamp
+        time = time_of(written)
+        moment = written if time and type(written) is str and "T" in written else ""
+        number = self._events_at[moment] = self._events_at.get(moment, 99) + 1
+        return f"{self._thread.id}.{moment}.{number}", time
+
+    def _remark(self, remark: Remark) -> None:
+        if self._wanted.content:
+            self._turn().remarks.append(remark)
+
+    def _other_meta(self, payload: Payload) -> None:
+        if value_of(payload.id) not in (None, self._thread.id):
+            self._thread.doubt(_OTHER_THREAD, self._number)
+
+    def _context(self, payload: Payload) -> None:
+        self._model = payload.model or self._model
+        self._project = payload.cwd or self._project
+
+    def _settings(self, payload: Payload) -> None:
+        settings = payload.thread_settings
+        if settings and settings.service_tier not in _ORDINARY_TIERS and _TIER not in self._thread.doubts:
+            self._thread.doubt(_TIER, self._number)
+
+    def _started(self, payload: Payload) -> None:
+        self._has_turn_marks, self._is_prompted = True, False
+        self._turn_id = (payload.turn_id or "") if self._is_ordered(payload) else ""
+
+    def _completed(self, payload: Payload) -> None:
+        self._is_prompted = False
+        if self._thread.turns:
+            self._turn().finished = True
+
+    def _aborted(self, payload: Payload) -> None:
+        if self._thread.turns:
+            self._remark(Remark("interruption"))
+
+    def _error(self, payload: Payload) -> None:
+        if self._thread.turns:
+            self._remark(Remark("error", text_of(value_of(payload.message))))
+
+    def _user_message(self, payload: Payload) -> None:
+        self._prompt(payload.message)
+
+    def _prompt(self, content: Raw) -> None:
+        """A prompt that is typed while a turn runs joins it."""
+        text = text_of(value_of(content)) if self._wanted.prompts or self._wanted.content else ""
+        if not (self._has_turn_marks and self._is_prompted):
+            self._wanted.note_prompt(self._open_turn(), text)
+        self._is_prompted = True
+        if self._wanted.content and self._turn().remarks[-1:] != [Remark("prompt", text)]:
+            self._remark(Remark("prompt", text))
+
+    def _item(self, payload: Payload) -> None:
+        item = payload.item
+        if item is None:
+            return
+        if item.type == "UserMessage":
+            self._prompt(item.content)
+        elif item.type == "EnteredReviewMode":
+            self._review(payload)
+        elif item.type == "SubAgentActivity" and value_of(item.kind) == "started":
+            self._child(item.agent_thread_id)
+
+    def _count(self, payload: Payload) -> None:
+        info = payload.info
+        if info is None or info.last_token_usage is None:
+            return
+        is_repeat = info.total_token_usage is not None and info.total_token_usage == self._total
+        self._total = info.total_token_usage
+        if is_repeat or self._is_copy:
+            return
+        if info.last_token_usage != self._recorded:
+            self._call(info.last_token_usage, "")
+        self._recorded = None
+
+    def _usage_record(self, payload: Payload) -> None:
+        if payload.usage is not None:
+            self._recorded, self._has_records = payload.usage, True
+            self._call(payload.usage, payload.response_id or "")
+
+    def _call(self, usage: Usage, response_id: str) -> None:
+        if usage.input_tokens or usage.output_tokens:  # after a compaction, a count holds only an estimate
+            call = Call(*self._stamp(), self._model, usage.buckets(), response_id)
+            self._turn().calls.append(call)
+
+    def _compacted(self, payload: Payload) -> None:
+        if not self._has_records:
+            self._thread.doubt(_COMPACTED, self._number)
+
+    def _message(self, payload: Payload) -> None:
+        if payload.role == "assistant":
+            self._turn().answered = True
+            if self._wanted.content:
+                self._remark(Remark("message", text_of(value_of(payload.content))))
+
+    def _tool_call(self, payload: Payload) -> None:
+        tool = Tool(*self._stamp(), payload.name or payload.type.removesuffix("_call"))
+        turn = self._turn()
+        turn.tools.append(tool)
+        turn.answered = True
+        self._open_tools[payload.call_id] = tool
+        if self._wanted.arguments or self._wanted.content:
+            given = next((raw for raw in (payload.arguments, payload.input) if raw != NOTHING), payload.action)
+            if self._wanted.content:
+                self._remark(Remark("tool", as_text(value_of(given)), payload.call_id or tool.key, tool.name))
+            else:
+                self._wanted.note_arguments(tool, given)
+
+    def _tool_output(self, payload: Payload) -> None:
+        tool = self._open_tools.pop(payload.call_id, None)
+        if tool is None:
+            return
+        output = memoryview(payload.output)
+        if tool.name.endswith("spawn_agent") and (found := _AGENT_ID.search(output)):
+            self._child(found[1].decode())
+        if self._wanted.arguments or self._wanted.content:
+            tool.failed = bool(_FAILURE.search(output[:200]) or _FAILURE.search(output[-80:]))
+        if self._wanted.content:
+            text = text_of(value_of(payload.output))
+            self._remark(Remark("result", text, payload.call_id or "", failed=tool.failed))
+
+    def _activity(self, payload: Payload) -> None:
+        if value_of(payload.kind) == "started":
+            self._child(payload.agent_thread_id)
+
+    def _spawned(self, payload: Payload) -> None:
+        self._child(payload.new_thread_id)
+
+    def _child(self, thread_id: str | None) -> None:
+        if thread_id and thread_id not in self._children:
+            self._children.add(thread_id)
+            key, time = self._stamp()
+            self._turn().delegations.append(Delegation(key, self._number, time, SUBAGENT, thread_id))
+
+    def _review(self, payload: Payload) -> None:
+        """It is logged before its prompt, and a moment after its subagent may have started."""
+        key, time = self._stamp()
+        earliest = time - _PAUSE if time and time.year > 1 else None
+        self._reviews.append(Delegation(key, self._number, earliest, "review"))
+        self._is_prompted = False
+
+
+_STATE = ("turn_context", "token_count")
+"""What a copied history leaves in force."""
+_STEPS: dict[str, Callable[[Rollout, Payload], None]] = {
+    "session_meta": Rollout._other_meta,
+    "turn_context": Rollout._context,
+    "thread_settings_applied": Rollout._settings,
+    "task_started": Rollout._started,
+    "turn_started": Rollout._started,
+    "task_complete": Rollout._completed,
+    "turn_complete": Rollout._completed,
+    "turn_aborted": Rollout._aborted,
+    "error": Rollout._error,
+    "user_message": Rollout._user_message,
+    "item_completed": Rollout._item,
+    "token_count": Rollout._count,
+    "token_usage_record": Rollout._usage_record,
+    "compacted": Rollout._compacted,
+    "message": Rollout._message,
+    "function_call_output": Rollout._tool_output,
+    "custom_tool_call_output": Rollout._tool_output,
+    "sub_agent_activity": Rollout._activity,
+    "collab_agent_spawn_end": Rollout._spawned,
+    "entered_review_mode": Rollout._review,
+    **{f"{kind}_call": Rollout._tool_call for kind in _TOOL_CALLS},
+}

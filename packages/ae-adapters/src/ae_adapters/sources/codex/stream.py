@@ -1,0 +1,93 @@
+"""Scan what `codex exec --json` prints. It has a running total for each thread, and no single response."""
+
+from typing import BinaryIO
+from zlib import crc32
+
+from msgspec.json import Decoder
+
+from ae_adapters.families.sessions.records import Call, Delegation, Remark, Thread, Tool, Turn
+from ae_adapters.families.sessions.scanning import NOTHING, Wanted, damage_of, records_in, text_of, value_of
+from ae_adapters.reading.attributes import SUBAGENT
+from ae_adapters.reading.messages import as_text
+from ae_adapters.sources.codex.records import UNKNOWN_MODEL, Item, StreamEvent
+from ae_kernel.evidence.validation import normal_id
+from ae_kernel.phrases import printable
+
+_decode = Decoder(StreamEvent).decode
+_TOOLS = ("command_execution", "file_change", "web_search", "mcp_tool_call", "collab_tool_call")
+_TOTALS = "The output of codex exec names no model and no time, and its total counts as one call. The rollout has them"
+
+
+class Stream:
+    """One file may hold several runs, and lines of other output between their events."""
+
+    def __init__(self, name: str, wanted: Wanted) -> None:
+        self._name, self._wanted = name, wanted
+        self._threads: dict[str, Thread] = {}
+        self._thread: Thread | None = None
+        self._tools: dict[str, Tool] = {}
+        """Those of the current run by their item's ID, which a resumed run uses again."""
+
+    def scan(self, stream: BinaryIO) -> list[Thread]:
+        """The file's threads, each with one turn."""
+        for number, text, event in records_in(stream, _decode):
+            if event is None:
+                if self._thread and text.startswith(b'{"type"'):
+                    self._thread.doubt(damage_of(text), number)
+            elif event.type == "thread.started":
+                self._begin(event.thread_id or "", number)
+            elif event.type.startswith(("turn.", "item.")):
+                self._take(event, self._thread or self._begin("", number), number)
+        self._name_tools("cut")
+        return list(self._threads.values())
+
+    def _begin(self, recorded_id: str, number: int) -> Thread:
+        self._name_tools("cut")
+        key = normal_id(printable(recorded_id)) or f"{crc32(f'{self._name} {number}'.encode()):08x}"
+        if key not in self._threads:
+            self._threads[key] = Thread(key, self._name, is_summary=True, turns=[Turn(key, number, None)])
+            self._threads[key].doubt(_TOTALS, number)
+        self._thread = self._threads[key]
+        return self._thread
+
+    def _take(self, event: StreamEvent, thread: Thread, number: int) -> None:
+        turn = thread.turns[0]
+        if event.type == "turn.started":
+            turn.lost_at = [number]  # until a total follows
+        elif event.type == "turn.completed" and event.usage and any(tokens := event.usage.buckets()):
+            turn.calls.append(Call(f"{thread.id}.total", None, UNKNOWN_MODEL, tokens))
+            turn.lost_at = []
+            self._name_tools(str(sum(tokens)))
+        elif event.type == "turn.failed" and self._wanted.content:
+            turn.remarks.append(Remark("error", as_text(value_of(event.error))))
+        elif event.item and event.item.type in _TOOLS:
+            turn.answered = True
+            self._tool(event.item, turn, number)
+        elif event.item and event.item.type == "agent_message" and self._wanted.content:
+            turn.remarks.append(Remark("message", text_of(value_of(event.item.text))))
+
+    def _tool(self, item: Item, turn: Turn, number: int) -> None:
+        key = normal_id(printable(item.id or "")) or str(number)
+        name = text_of(value_of(item.tool)) or item.type
+        given = next((raw for raw in (item.command, item.arguments, item.query) if raw != NOTHING), item.changes)
+        if key not in self._tools:
+            self._tools[key] = Tool(key, None, name)
+            turn.tools.append(self._tools[key])
+            if self._wanted.content:
+                shown = "shell" if item.type == "command_execution" else name
+                turn.remarks.append(Remark("tool", as_text(value_of(given)), key, shown))
+        tool = self._tools[key]
+        tool.failed = value_of(item.status) in ("failed", "declined")
+        if self._wanted.arguments:
+            self._wanted.note_arguments(tool, given)
+        if self._wanted.content:
+            result = as_text(value_of(item.aggregated_output) or value_of(item.result))
+            turn.remarks.append(Remark("result", result, key, failed=tool.failed))
+        for child in (item.receiver_thread_ids or ()) if name == "spawn_agent" else ():
+            turn.delegations.append(Delegation(f"{turn.key}.{printable(child)}", number, None, SUBAGENT, child))
+
+    def _name_tools(self, run: str) -> None:
+        """A run is known by the total that ends it."""
+        for position, tool in enumerate(self._tools.values()):
+            tool.key = f"{self._thread.id if self._thread else ''}.{run}.{position:05}"
+        self._tools = {}

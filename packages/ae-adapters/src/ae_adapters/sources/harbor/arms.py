@@ -1,0 +1,167 @@
+"""`source.harbor@1` as results: an arm is an agent with one model and one configuration."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from math import fsum
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ae_adapters.families.attempts.attempts import ArmResults, Attempt
+from ae_adapters.families.attempts.decoding import time_of
+from ae_adapters.families.attempts.inputs import value_digest
+from ae_adapters.families.attempts.parts import ASSUME_COST, Cause, Part, gap_problems, trial_id, undecided_warnings
+from ae_adapters.families.sessions.scanning import Wanted
+from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.scales import needs_threshold, refuse_other_scale, verdict_of
+from ae_adapters.sources.harbor.records import TrialResult
+from ae_adapters.sources.harbor.runs import Run, doubt_sentences, input_digest, read_runs
+from ae_adapters.sources.harbor.spend import ABSENT, NO_USAGE, SHORT, UNREADABLE, Spend, name_of
+from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
+from ae_kernel.phrases import SHOWN, counted, listed, quoted
+
+_MAIN_REWARD = "reward"
+_CANCELLED = "CancelledError"
+_CAUSES = (
+    Cause(NO_USAGE, f"Have the agent report its tokens or its cost to Harbor, {ASSUME_COST}"),
+    *(
+        Cause(name, f"Give the trial's folder with all its files, {ASSUME_COST}")
+        for name in (ABSENT, UNREADABLE, SHORT)
+    ),
+)
+
+
+class _Trial(NamedTuple):
+    run: Run
+    result: TrialResult
+
+    @property
+    def task(self) -> str:
+        return name_of(self.result.task_name)
+
+
+def parts_at(paths: Sequence[Path], options: ReadOptions) -> list[Part]:
+    """The arms of all these jobs and trials together. Raises `EvidenceError`."""
+    found = read_runs(paths, options, Wanted())
+    trials = _finished([run for run in found.runs if run.folder], paths, options.under_way)
+    reward = _reward_name(trials, options.evaluation)
+    scores = (trial.result.rewards.get(reward) for trial in trials)
+    refuse_other_scale(scores, options.threshold, f"reward {quoted(reward)}")
+    arms = _by_arm(trials)
+    has_repeats = found.has_repeats or any(len({trial.task for trial in own}) < len(own) for own in arms.values())
+    parts = []
+    for arm, own in arms.items():
+        verdicts = [_verdict(trial, reward, options.threshold) for trial in own]
+        attempts = list(_attempts(own, verdicts, reward, has_repeats))
+        warnings = [
+            *undecided_warnings(own[0].run.job, attempts, verdicts, [bool(trial.result.error) for trial in own]),
+            *_remarks(own),
+            *doubt_sentences([trial.run for trial in own]),
+            *found.warnings,
+        ]
+        gaps = gap_problems(arm, attempts, _CAUSES)
+        results = ArmResults(source_id="source.harbor", attempts=attempts, gaps=gaps, warnings=warnings)
+        parts.append(Part(arm=arm, file=own[0].run.job, results=results, rename="rename the arm in the other file."))
+    return parts
+
+
+def _finished(runs: Sequence[Run], paths: Sequence[Path], is_under_way: bool) -> list[_Trial]:
+    if not runs:
+        fix = "Give a job's folder with the folders of its trials. A trajectory alone has no reward."
+        raise EvidenceError(code="nothing-to-read", where=paths[0].name, problem="holds no Harbor trial", fix=fix)
+    if problems := [problem for run in runs for problem in run.problems]:
+        raise EvidenceError(problems)
+    unfinished = [run.name for run in runs if run.result is None or run.result.error == _CANCELLED]
+    if unfinished and not is_under_way:
+        problem = f"{counted(len(unfinished), 'trial')} did not finish ({listed(unfinished)})"
+        fix = "Let the job finish, or complete it with `harbor job resume`."
+        raise EvidenceError(code="unfinished-run", where=paths[0].resolve().name, problem=problem, fix=fix)
+    return [_Trial(run, run.result) for run in runs if run.result and run.result.error != _CANCELLED]
+
+
+def _reward_name(trials: Sequence[_Trial], chosen: str | None) -> str:
+    names = sorted({name for trial in trials for name in trial.result.rewards})
+    if (chosen or _MAIN_REWARD) in names or (not names and all(trial.result.error for trial in trials)):
+        return chosen or _MAIN_REWARD
+    if chosen is None and len(names) == 1:
+        return names[0]
+    problem = f"have no reward named {quoted(chosen or _MAIN_REWARD)}"
+    fix = f"Give --scorer one of {listed(names, SHOWN)}." if names else "Run the job with its verifier."
+    raise EvidenceError(code="unknown-evaluation", where="the trials", problem=problem, fix=fix)
+
+
+def _by_arm(trials: Sequence[_Trial]) -> dict[str, list[_Trial]]:
+    """Configurations of one agent and model are told apart by their job's name, or else by a digest."""
+    by_name: dict[str, dict[str, list[_Trial]]] = defaultdict(lambda: defaultdict(list))
+    for trial in trials:
+        agent = trial.result.config.agent
+        settings = value_digest([agent.kwargs or None, agent.skills or None, agent.mcp_servers or None])
+        by_name[name_of(trial.result.arm)][settings].append(trial)
+    arms = {}
+    for name, variants in by_name.items():
+        jobs = {settings: own[0].run.job for settings, own in variants.items()}
+        are_distinct = len(set(jobs.values())) == len(jobs)
+        for settings, own in variants.items():
+            suffix = jobs[settings] if are_distinct else settings[:8]
+            arms[name_of(f"{name}@{suffix}") if len(variants) > 1 else name] = own
+    return arms
+
+
+def _verdict(trial: _Trial, reward: str, threshold: float | None) -> bool | None:
+    """`None` if the trial has no valid reward. One that ran out of time may still have earned one."""
+    score = trial.result.rewards.get(reward)
+    if score is None or trial.result.reward_valid is False:
+        return None
+    if (verdict := verdict_of(score, threshold)) is None:
+        raise EvidenceError([needs_threshold(f"{trial.run.where}, reward {quoted(reward)}", score)])
+    return verdict
+
+
+def _attempts(
+    trials: Sequence[_Trial], verdicts: Sequence[bool | None], reward: str, has_repeats: bool
+) -> Iterator[Attempt]:
+    """A task's trials are numbered in the order in which they began."""
+    so_far = Counter[str]()
+    for trial, verdict in zip(trials, verdicts, strict=True):
+        so_far[trial.task] += 1
+        number = so_far[trial.task] if has_repeats else None
+        task_id = trial_id(trial.task, number)
+        identity = TaskIdentity(
+            task_id=task_id, input_digest=input_digest(trial.result), rubric_version=name_of(reward), trial=number
+        )
+        spent = (event for spend in trial.run.spends for event in _costed(spend))
+        events = tuple(replace(event, task_id=task_id, event_id=f"{task_id}/{n}") for n, event in enumerate(spent, 1))
+        outcome = Outcome(task_id, bool(verdict))
+        yield Attempt(identity, outcome, events, trial.run.where, time_of(trial.result.started_at))
+
+
+def _costed(spend: Spend) -> list[TraceEvent]:
+    """A stated cost also covers the calls that the trajectory lacks. It is spread over those that it has."""
+    events = [item.event for item in spend.items]
+    tools = [replace(event, direct_cost_usd=0.0) for event in events if event.event_type == "tool"]
+    others = [event for event in events if event.event_type != "tool"]
+    calls = [event for event in others if event.event_type == "model"]
+    if not spend.is_stated_whole or not spend.stated_usd or not calls:
+        return [*others, *tools]
+    weights = [event.stated_cost_usd or 0 for event in calls]
+    if not all(weights):
+        weights = [1 + (event.input_tokens or 0) + (event.output_tokens or 0) for event in calls]
+    whole = fsum(weights)
+    priced = [
+        replace(event, direct_cost_usd=spend.stated_usd * (weight / whole), stated_cost_usd=None)
+        for event, weight in zip(calls, weights, strict=True)
+    ]
+    if len(calls) < len(others):
+        priced[-1] = replace(priced[-1], unknown_calls=True)
+    return [*priced, *tools]
+
+
+def _remarks(trials: Sequence[_Trial]) -> Iterator[str]:
+    if errors := Counter(name_of(trial.result.error) for trial in trials if trial.result.error):
+        kinds = ", ".join(f"{count:,} {name}" for name, count in errors.most_common(SHOWN))
+        yield f"{counted(errors.total(), 'trial')} had an error ({kinds}). One with a valid reward keeps it."
+    if len(jobs := sorted({trial.run.job for trial in trials})) > 1:
+        yield f"The jobs {listed(jobs)} have the same agent, model and settings, and count as one arm."
+    if len(versions := sorted({name_of(trial.result.agent_info.version) for trial in trials})) > 1:
+        yield f"The agent ran in the versions {listed(versions)}."

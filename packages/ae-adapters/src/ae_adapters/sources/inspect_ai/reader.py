@@ -1,0 +1,204 @@
+"""`source.inspect-ai@1`: one log is one arm."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ae_adapters.families.attempts.attempts import ArmResults, Attempt
+from ae_adapters.families.attempts.decoding import time_of
+from ae_adapters.families.attempts.inputs import distinct_digests, groups_of, value_digest
+from ae_adapters.families.attempts.parts import UNVERSIONED, Part, gap_problems, stem_of, trial_id, undecided_warnings
+from ae_adapters.io.formats.cells import CellError
+from ae_adapters.io.formats.json_text import json_errors
+from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.scales import needs_threshold, refuse_other_scale, score_of, verdict_of
+from ae_adapters.sources.inspect_ai.log import Log, Sample, Spec, open_log
+from ae_adapters.sources.inspect_ai.spend import CAUSES, spend_of
+from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
+from ae_kernel.evidence.validation import normal_id
+from ae_kernel.phrases import SHOWN, counted, listed, quoted
+
+_FINISH = "Let the run finish, or complete it with `inspect eval-retry`, and give the finished log."
+
+
+class _Run(Struct, kw_only=True):
+    """A sample without its text."""
+
+    task: str
+    epoch: int
+    layers: tuple[str, ...]
+    groups: tuple[str, ...]
+    scores: dict[str, Any]
+    errored: bool
+    cancelled: bool
+    events: list[TraceEvent]
+    ran_at: datetime | None
+
+
+def read_file(data: bytes, path: Path, options: ReadOptions) -> Part:
+    """The arm of one log. Raises `EvidenceError`."""
+    with json_errors(data, path.name):  # an input can be too deep to walk, though it decodes
+        return _part(data, path, options)
+
+
+def parts_of(logs: Sequence[Part], options: ReadOptions) -> list[Part]:
+    """The arms of all logs."""
+    return list(logs)
+
+
+def _part(data: bytes, path: Path, options: ReadOptions) -> Part:
+    name, tally = path.name, Counter[str]()
+    log, samples = open_log(data, name, options.encoding_of(path, False), options.max_input_bytes)
+    if log.status not in ("success", "error") and not options.under_way:
+        state = "was cancelled" if log.status == "cancelled" else "has not finished"
+        raise EvidenceError(
+            code="unfinished-run", where=name, problem=f"the run {state}, so attempts may be missing", fix=_FINISH
+        )
+    runs = sorted((_run(sample, log.eval, tally) for sample in samples), key=lambda run: (run.task, run.epoch))
+    if options.under_way:
+        runs = [run for run in runs if not run.cancelled]
+    else:
+        _refuse_missing(log, runs, name)
+    scorer = _scorer(log, runs, options.evaluation, name)
+    verdicts = [None if run.errored else _verdict(run, scorer, options.threshold, name) for run in runs]
+    refuse_other_scale((score_of(run.scores.get(scorer)) for run in runs if not run.errored), options.threshold, name)
+    attempts = _attempts(runs, verdicts, scorer, name)
+    warnings = [
+        *undecided_warnings(name, attempts, verdicts, [run.errored for run in runs]),
+        *(f"{name}: {sentence}" for sentence in _remarks(log, tally)),
+    ]
+    arm = stem_of(path)
+    gaps = gap_problems(arm, attempts, CAUSES)
+    results = ArmResults(source_id="source.inspect-ai", attempts=attempts, gaps=gaps, warnings=warnings)
+    return Part(arm=arm, file=name, results=results, rename="rename a file: its stem names the arm.")
+
+
+def _run(sample: Sample, spec: Spec, tally: Counter[str]) -> _Run:
+    # Solvers may write to a sample's metadata; the transcript's first entry has it as the dataset gave it.
+    given = next((event.sample for event in sample.events if event.event == "sample_init" and event.sample), None)
+    metadata = sample.metadata if given is None else given.get("metadata")
+    text = sample.input if isinstance(sample.input, str) else [[m.get("role"), m.get("content")] for m in sample.input]
+    details = [sample.choices, sample.target, sample.files, sample.setup]
+    layers = (text, details, metadata or {}, [(given or {}).get("files"), sample.sandbox])
+    scores = {}
+    for scorer, score in (sample.scores or ({"score": sample.score} if sample.score else {})).items():
+        parts = score.value if isinstance(score.value, dict) else {"": score.value}
+        scores.update({normal_id(f"{scorer}.{key}" if key else scorer): value for key, value in parts.items()})
+    tally["invalidated"] += bool(sample.invalidation)
+    first_call = next((event.timestamp for event in sample.events if event.event == "model"), None)
+    return _Run(
+        task=normal_id(str(sample.id)),
+        epoch=sample.epoch,
+        layers=tuple(value_digest(_resolved(layer, sample.attachments)) for layer in layers),
+        groups=groups_of(sample.metadata or {}, str(sample.id)),
+        scores={scorer: value for scorer, value in scores.items() if value is not None},
+        errored=sample.error is not None,
+        cancelled=sample.error is not None and sample.error.message.startswith("CancelledError"),
+        events=spend_of(sample, spec, tally),
+        ran_at=time_of(first_call or sample.started_at or spec.created),
+    )
+
+
+def _resolved(value: Any, attachments: Mapping[str, str]) -> Any:
+    """The value with the long texts and images that the log keeps apart, and without the nulls that it may omit."""
+    if isinstance(value, str) and value.startswith("attachment://"):
+        return attachments.get(value.removeprefix("attachment://"), value)
+    if isinstance(value, list):
+        return [_resolved(item, attachments) for item in value]
+    if isinstance(value, dict):
+        return {key: _resolved(item, attachments) for key, item in value.items() if item is not None}
+    return value
+
+
+def _refuse_missing(log: Log, runs: Sequence[_Run], name: str) -> None:
+    planned, finished = log.planned_attempts(), sum(not run.cancelled for run in runs)
+    if not runs and log.status == "success":
+        fix = "Give the whole log, not its header, and run the eval without --no-log-samples."
+        raise EvidenceError(code="empty-input", where=name, problem="holds no samples", fix=fix)
+    if planned is None and log.status == "error":
+        raise EvidenceError(
+            code="unfinished-run",
+            where=name,
+            problem="the run stopped on an error, so attempts may be missing",
+            fix=_FINISH,
+        )
+    if finished < (planned or len(runs)):
+        problem = f"holds {finished:,} of the run's {counted(planned or len(runs), 'attempt')}"
+        raise EvidenceError(
+            code="unfinished-run", where=name, problem=problem, fix=f"{_FINISH} --no-fail-on-error keeps a run going."
+        )
+    if not all(run.task for run in runs):
+        raise EvidenceError(
+            code="bad-value", where=name, problem="a sample's id is blank", fix="Give each sample an id."
+        )
+
+
+def _scorer(log: Log, runs: Sequence[_Run], chosen: str | None, name: str) -> str:
+    found = sorted({scorer for run in runs for scorer in run.scores})
+    if not found and all(run.errored for run in runs):
+        return normal_id(chosen or next((scorer.name for scorer in log.eval.scorers or ()), ""))
+    if not found:
+        raise EvidenceError(
+            code="unknown-evaluation", where=name, problem="holds no scores", fix="Score it with `inspect score`."
+        )
+    if chosen is None and len(found) == 1:
+        return found[0]
+    if chosen is not None and normal_id(chosen) in found:
+        return normal_id(chosen)
+    problem = f"has {len(found)} scores for a sample" if chosen is None else f"has no scorer named {quoted(chosen)}"
+    raise EvidenceError(
+        code="unknown-evaluation", where=name, problem=problem, fix=f"Give --scorer one of {listed(found, SHOWN)}."
+    )
+
+
+def _verdict(run: _Run, scorer: str, threshold: float | None, name: str) -> bool | None:
+    """`None` if the scorer gave no score."""
+    where = f"{name}, scorer {quoted(scorer)}"
+    try:
+        score = score_of(run.scores.get(scorer))
+    except CellError:  # its message would quote the value, which may be the model's answer
+        problem = f"the score of sample {quoted(run.task)} is not a grade (C, P, I, N), a yes/no or a number"
+        fix = "Name another scorer with --scorer, or add one with `inspect score`."
+        raise EvidenceError(code="bad-value", where=where, problem=problem, fix=fix) from None
+    if score is None:
+        return None
+    if (verdict := verdict_of(score, threshold)) is None:
+        raise EvidenceError([needs_threshold(where, score)])
+    return verdict
+
+
+def _attempts(runs: Sequence[_Run], verdicts: Sequence[bool | None], scorer: str, name: str) -> list[Attempt]:
+    first = {run.task: run for run in reversed(runs)}
+    digests = distinct_digests({task: run.layers for task, run in first.items()})
+    repeated = len({run.epoch for run in runs}) > 1
+    attempts = []
+    for run, verdict in zip(runs, verdicts, strict=True):
+        trial = run.epoch if repeated else None
+        task_id = trial_id(run.task, trial)
+        identity = TaskIdentity(
+            task_id=task_id,
+            input_digest=digests[run.task],
+            rubric_version=scorer or UNVERSIONED,
+            trial=trial,
+            groups=first[run.task].groups,
+        )
+        events = tuple(replace(e, task_id=task_id, event_id=f"{task_id}/{n}") for n, e in enumerate(run.events, 1))
+        where = f"{name}, sample {quoted(run.task)}" + f", epoch {run.epoch}" * repeated
+        attempts.append(Attempt(identity, Outcome(task_id, bool(verdict)), events, where, run.ran_at))
+    return attempts
+
+
+def _remarks(log: Log, tally: Counter[str]) -> list[str]:
+    sentences = {
+        "grader": f"the cost leaves out {counted(tally['grader'], 'model call')} that scorers made.",
+        "tool": f"the log has no cost for {counted(tally['tool'], 'tool call')}; they count as calls only.",
+        "totals": f"for {counted(tally['totals'], 'attempt')} some usage is only a total, so a grader's is counted too.",
+        "invalidated": f"{counted(tally['invalidated'], 'attempt')} marked as invalidated still count as scored.",
+    }
+    ended = ["the run's status is error, but it holds every attempt."] * (log.status == "error")
+    return ended + [sentence for key, sentence in sentences.items() if tally[key]]

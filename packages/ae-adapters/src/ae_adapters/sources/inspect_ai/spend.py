@@ -1,0 +1,128 @@
+"""What the agent spent on one Inspect AI sample."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from math import fsum
+
+from msgspec.structs import replace
+
+from ae_adapters.families.attempts.parts import ASSUME_COST, Cause
+from ae_adapters.sources.inspect_ai.billing import Billing
+from ae_adapters.sources.inspect_ai.log import Event, Output, Sample, Spec, Usage
+from ae_kernel import TraceEvent
+from ae_kernel.evidence.validation import normal_id
+
+REPLAYED = Cause(
+    "a response was replayed from Inspect's cache",
+    "A replay is neither free nor a new trial. Run the eval again without --cache and without cache=True in generate().",
+)
+NO_USAGE = Cause("the log records no usage", f"Call the model through Inspect's model API or bridge, {ASSUME_COST}")
+RETRIED = Cause(
+    "the log drops the spend of a try that errored and was retried",
+    f"Run the eval again without --retry-on-error, {ASSUME_COST}",
+)
+CAUSES = (REPLAYED, NO_USAGE, RETRIED)
+
+
+def spend_of(sample: Sample, spec: Spec, tally: Counter[str]) -> list[TraceEvent]:
+    """The sample's events, still without IDs. `tally` counts the calls of `grader` and `tool`, and bare `totals`."""
+    events: list[TraceEvent] = []
+    own = defaultdict[str, list[tuple[Usage, Event]]](list)
+    grading = defaultdict[str, list[Usage]](list)
+    tools = 0
+    for call, graded in _calls(sample.events or (sample.transcript and sample.transcript.events) or (), False):
+        model, usage = normal_id(str(call.model or "")), _usage(call)
+        if call.event == "tool":
+            tools += not graded
+        elif graded:
+            tally["grader"] += 1
+            grading[model] += [usage] if usage and call.cache != "read" else []
+        elif call.cache == "read":
+            events.append(REPLAYED.event("", "", 1))
+        elif usage:
+            own[model].append((usage, call))
+        elif call.error or call.pending or (isinstance(call.output, Output) and call.output.error):
+            events.append(TraceEvent("", "", "model", model=model, direct_cost_usd=0.0, status="error"))
+        else:
+            events.append(NO_USAGE.event("", "", 1))
+    totals = {normal_id(model): usage for model, usage in sample.model_usage.items()}
+    for model in sorted(own.keys() | totals.keys()):
+        events += _model_events(model, own[model], grading[model], totals.get(model), Billing(spec, model))
+    tally["totals"] += any(event.unknown_calls for event in events)
+    if any(retry.events is None or any(_calls(retry.events, False)) for retry in sample.error_retries or ()):
+        events.append(RETRIED.event("", "", 0))
+    if not events:
+        idle = TraceEvent("", "", "model", direct_cost_usd=0.0, status="error", calls=0)
+        events.append(idle if sample.error else NO_USAGE.event("", ""))
+    tally["tool"] += tools
+    return events + [TraceEvent("", "", "tool", name="tools", direct_cost_usd=0.0, calls=tools)] * bool(tools)
+
+
+def _calls(events: Sequence[Event], graded: bool) -> Iterator[tuple[Event, bool]]:
+    """Each model and tool call, and whether a scorer made it. Older logs have steps and nesting in place of spans."""
+    scoring: set[object] = set()
+    in_step = False
+    for event in events:
+        # A scorer that was added later names a parent that the log does not have.
+        is_scorer = event.type == "scorer" or (event.type or event.name) == "scorers"
+        if event.event == "span_begin" and (is_scorer or event.parent_id in scoring):
+            scoring.add(str(event.id))
+        elif event.event == "step" and event.type == "scorer":
+            in_step = event.action == "begin"
+        by_scorer = graded or in_step or event.span_id in scoring
+        if event.event in ("model", "tool"):
+            yield event, by_scorer
+        yield from _calls(event.events or (), by_scorer)
+
+
+def _usage(call: Event) -> Usage | None:
+    usage = call.output.usage if isinstance(call.output, Output) else None
+    return usage if usage and (any(_buckets(usage, "")) or usage.total_cost) else None
+
+
+def _model_events(
+    model: str, calls: list[tuple[Usage, Event]], grading: list[Usage], total: Usage | None, billing: Billing
+) -> list[TraceEvent]:
+    """One event a call, and one for what the sample's total holds beyond the calls in its transcript."""
+    own = [usage for usage, _ in calls]
+    events: list[TraceEvent] = []
+    for usage, call in calls:
+        events += billing.events(_event(model, _buckets(usage, model), usage.total_cost), call)
+    if total is None:
+        return events
+    seen = [_buckets(usage, model) for usage in own + grading]
+    rest = [max(whole - sum(parts), 0) for whole, *parts in zip(_buckets(total, model), *seen, strict=True)]
+    costs = [usage.total_cost for usage in own + grading if usage.total_cost is not None]
+    unlisted = any(rest) or (not seen and bool(total.total_cost))
+    if total.total_cost is not None and len(costs) < len(seen) and not grading:  # only the total states a cost
+        whole = _event(model, _buckets(total, model), total.total_cost)
+        return billing.events(replace(whole, unknown_calls=True) if unlisted else replace(whole, calls=len(own)))
+    if unlisted:
+        stated = total.total_cost is not None and len(costs) == len(seen)
+        cost = max((total.total_cost or 0.0) - fsum(costs), 0.0) if stated else None
+        events += billing.events(replace(_event(model, rest, cost), unknown_calls=True))
+    return events
+
+
+def _event(model: str, buckets: Sequence[int], cost_usd: float | None) -> TraceEvent:
+    fresh, output, read, write = buckets
+    return TraceEvent(
+        "", "", "model", model=model, input_tokens=fresh, output_tokens=output, direct_cost_usd=cost_usd,
+        cache_read_tokens=read, cache_write_tokens=write,
+    )  # fmt: skip
+
+
+def _buckets(usage: Usage, model: str) -> tuple[int, int, int, int]:
+    """Disjoint counts of input, output, cache reads and cache writes.
+
+    Some versions and providers count cached tokens inside the input, or reasoning outside the output. The total tells.
+    """
+    fresh, output, reasoning = usage.input_tokens, usage.output_tokens, usage.reasoning_tokens or 0
+    read, write = usage.input_tokens_cache_read or 0, usage.input_tokens_cache_write or 0
+    beyond, cached = usage.total_tokens - fresh - output, read + write
+    if beyond == cached:
+        return fresh, output, read, write
+    if beyond in (0, reasoning) and fresh >= cached and "claude" not in model:
+        return fresh - cached, output + beyond, read, write
+    apart = beyond >= cached + reasoning or reasoning > output
+    return fresh, output + reasoning * apart, read, write

@@ -1,0 +1,218 @@
+"""From the rows of a Langfuse file to nodes, scores and pages."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from ae_adapters.families.spans.platforms import nodes
+from ae_adapters.families.spans.platforms.files import ExportFile, objects_in
+from ae_adapters.families.spans.platforms.nodes import (
+    Node,
+    Page,
+    Record,
+    Score,
+    amount,
+    count,
+    object_in,
+    text_of,
+    value_of,
+)
+from ae_adapters.families.spans.platforms.signatures import has_keys
+from ae_adapters.io.formats.cells import CellError, bare
+from ae_adapters.io.formats.numbers import Numbers
+from ae_adapters.sources.langfuse.rows import COLUMNS, CamelRow, Row, Subject
+from ae_adapters.sources.langfuse.usage import usage_of
+
+_HOLDERS = ("trace", "traces", "observations", "scores", "data")
+_KEY_SETS = (
+    ("id", "parentObservationId"),
+    ("id", "traceId", "usageDetails"),
+    ("id", "traceId", "providedModelName"),
+    ("id", "traceId", "type", "completionStartTime"),  # LiteLLM's payloads have the other three
+    ("id", "timestamp", "bookmarked"),
+    ("id", "timestamp", "htmlPath"),
+    ("name", "dataType", "observationId"),
+    ("name", "dataType", "source", "projectId"),
+)
+_NO_SCORES = frozenset(
+    map(
+        bare,
+        ("input", "output", "metadata", "tags", "traceTags", "observations", "scores", "toolCalls", "toolCallNames"),
+    )
+)
+_KINDS = {"GENERATION": nodes.MODEL, "EMBEDDING": nodes.EMBEDDING, "TOOL": nodes.TOOL, "AGENT": nodes.AGENT}
+_RESPONSE_ID = re.compile(rb'"?\{\s*\\?"id\\?":\s*\\?"((?:chatcmpl-|msg_|resp_)[\w-]{8,100})\\?"')
+_ESTIMATED = "Langfuse estimated the tokens of {} from their text, since the client sent no counts."
+_CAMEL, _SNAKE = msgspec.json.Decoder(CamelRow), msgspec.json.Decoder(Row)
+
+
+def recognises(head: bytes) -> bool:
+    """Whether a file that starts so holds Langfuse's observations, traces or scores."""
+    return has_keys(head, _HOLDERS, _KEY_SETS)
+
+
+def records_in(file: ExportFile) -> Iterator[Record]:
+    """Raises `EvidenceError` if the file is damaged."""
+    with file.decoding():
+        for document in file.objects(COLUMNS, required=("id",)):
+            records = list(_records_at(document, ""))
+            yield from records
+            if file.wants_scores and len(records) == 1 and isinstance(records[0], Node):
+                yield from _score_columns(document, records[0])
+
+
+def _score_columns(row: Raw, node: Node) -> Iterator[Score]:
+    """A batch export adds a column for each name of a score, which holds the list of its values."""
+    for name, cell in (nodes.shaped(row, dict[str, Raw]) or {}).items():
+        if bare(name) not in _NO_SCORES:
+            for value in nodes.shaped(value_of(cell), list[float | str]) or ():
+                number, label = (None, value) if isinstance(value, str) else (value, None)
+                yield Score(name=text_of(name), value=number, label=label, trace=node.trace, node=node.id)
+
+
+def _records_at(field: Raw, trace: str) -> Iterator[Record]:
+    for text in objects_in(field):
+        row = nodes.decoded(text, _CAMEL)
+        if not (row.trace_id or row.project_id or row.session_id or row.start_time or row.data_type):
+            row = nodes.decoded(text, _SNAKE)
+        yield from _records_of(row, trace)
+
+
+def _records_of(row: Row, trace: str) -> Iterator[Record]:
+    """`trace` is the ID of the trace that holds the row, if one does."""
+    trace = text_of(row.trace_id) or trace
+    if row.id and row.type:
+        yield _observation(row, trace or text_of(row.id))
+    elif row.name and (row.data_type or row.value is not nodes.NOTHING):
+        yield from _scores(row, trace)
+    elif row.id and (row.timestamp or row.observations is not nodes.NOTHING) and not row.trace_id:
+        trace = text_of(row.id)
+        yield _trace(row, trace)
+    for field in (row.trace, row.traces, row.observations, row.scores):
+        if field is not nodes.NOTHING:
+            yield from _records_at(field, trace)
+    if row.data is not nodes.NOTHING:
+        records = list(_records_at(row.data, trace))
+        yield from records
+        yield from _pages(object_in(row.meta), records)
+
+
+def _pages(meta: dict[str, Any], records: list[Record]) -> Iterator[Page]:
+    """A page of scores is left out, since it holds no spend."""
+    listed = [record for record in records if isinstance(record, Node)]
+    if records and not listed:
+        return
+    traces = tuple(node.trace for node in listed if node.id == nodes.WHOLE_TRACE)
+    yield Page(
+        listing="traces" if traces else "observations",
+        ids=traces or tuple(f"{node.trace} {node.id}" for node in listed),
+        total=count(meta.get("totalItems", meta.get("total_items"))),
+        has_next=bool(meta.get("cursor")),
+    )
+
+
+def _described(row: Row, trace: str, node_id: str, trace_name: object) -> Node:
+    """A node with what traces and observations have in common."""
+    metadata = object_in(row.metadata)
+    for key, resource in [(key, value) for key, value in metadata.items() if isinstance(value, dict)]:
+        metadata |= {f"{key}.{name}": value for name, value in resource.items()}
+    own = {
+        "tags": nodes.shaped(value_of(row.tags) or value_of(row.trace_tags), list[str]),
+        "release": row.release,
+        "version": row.version,
+        "userId": row.user_id,
+        "traceName": trace_name,
+        "promptName": row.prompt_name,
+        "promptVersion": row.prompt_version,
+    }
+    return Node(
+        trace=trace,
+        id=node_id,
+        session=text_of(row.session_id),
+        project=text_of(row.project_id),
+        environment=text_of(row.environment),
+        service=text_of(metadata.get("resourceAttributes.service.name")),
+        attributes=metadata | {key: value for key, value in own.items() if value},
+        input=row.input,
+        output=row.output,
+    )
+
+
+def _trace(row: Row, trace: str) -> Node:
+    node = _described(row, trace, nodes.WHOLE_TRACE, row.name)
+    node.start = nodes.microseconds(row.timestamp)
+    node.members = tuple(nodes.shaped(row.observations, list[str]) or ())
+    return node
+
+
+def _observation(row: Row, trace: str) -> Node:
+    node = _described(row, trace, text_of(row.id), row.trace_name)
+    node.parent = text_of(row.parent_observation_id)
+    node.kind = _KINDS.get(text_of(row.type).upper(), nodes.CONTAINER)
+    node.name = text_of(row.name)
+    node.start, node.end = nodes.microseconds(row.start_time), nodes.microseconds(row.end_time)
+    node.failed = text_of(row.level).upper() == "ERROR"
+    node.error = row.status_message if node.failed else None
+    node.model = text_of(row.model) or text_of(row.provided_model_name)
+    node.response_id = text_of(node.attributes.get("attributes.gen_ai.response.id")) or _id_of_response(row.output)
+
+    details = object_in(row.usage_details) or _older_usage(row)
+    is_embedding = node.kind == nodes.EMBEDDING or "embed" in node.model
+    node.tokens, node.unread_usage, node.tier = usage_of(details, is_embedding)
+    node.estimated = bool(node.tokens) and not object_in(row.provided_usage_details)
+    if node.estimated and value_of(row.provided_usage_details) in ({}, "{}"):
+        node.doubt = _ESTIMATED
+    stated = (object_in(row.cost_details).get("total"), row.calculated_total_cost, row.total_cost)
+    node.cost_usd = next(filter(None, map(amount, stated)), 0.0)
+    return node
+
+
+def _id_of_response(output: Raw) -> str:
+    """Where the output is the provider's whole response, as an object or as JSON text."""
+    found = _RESPONSE_ID.match(memoryview(output))
+    return found[1].decode() if found else ""
+
+
+def _older_usage(row: Row) -> dict[str, Any]:
+    """Counts in another unit, such as characters, keep its name and so fit no bucket."""
+    usage = object_in(row.usage)
+    unit = text_of(usage.get("unit") or row.unit).lower()
+    suffix = "" if unit in ("", "tokens") else f" in units of {unit}"
+    beside = {"input": row.prompt_tokens, "output": row.completion_tokens, "total": row.total_tokens}
+    return {key + suffix: usage.get(key) or value for key, value in beside.items()}
+
+
+def _scores(row: Row, trace: str) -> Iterator[Score]:
+    """A category without a configuration has the value 0 whatever it says, so only its name is read."""
+    data_type = text_of(row.data_type).upper()
+    if data_type in ("TEXT", "CORRECTION"):
+        return
+    value = value_of(row.value)
+    label: object = row.string_value or (value if isinstance(value, str) else None)
+    if data_type == "CATEGORICAL" and not row.config_id:
+        value = None
+    elif isinstance(value, str):
+        value, label = _number_or_word(value, row.string_value)
+    subject = nodes.shaped(row.subject, Subject) or Subject()
+    about = {subject.kind.lower(): subject.id}
+    yield Score(
+        name=text_of(row.name),
+        value=value,
+        label=label,
+        trace=trace or subject.trace_id or about.get("trace", ""),
+        node=text_of(row.observation_id) or about.get("observation", ""),
+        session=text_of(row.session_id) or about.get("session", ""),
+        given_by=text_of(row.source),
+    )
+
+
+def _number_or_word(cell: str, label: object) -> tuple[float | None, object]:
+    """A score's value and label, from text such as a spreadsheet's `-0,5`."""
+    try:
+        size = Numbers(";" if "," in cell else ",", tuple).amount(cell.removeprefix("-"))
+    except CellError:
+        return None, label or cell
+    return -size if size and cell.startswith("-") else size, label

@@ -1,0 +1,166 @@
+"""From the rows of a LangSmith file to nodes, scores and pages."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from ae_adapters.families.spans.attributes import member
+from ae_adapters.families.spans.platforms import nodes
+from ae_adapters.families.spans.platforms.files import ExportFile, objects_in
+from ae_adapters.families.spans.platforms.nodes import (
+    Node,
+    Page,
+    Record,
+    Score,
+    amount,
+    object_in,
+    shaped,
+    text_of,
+    value_of,
+)
+from ae_adapters.families.spans.platforms.signatures import has_keys
+from ae_adapters.sources.langsmith.rows import COLUMNS, Extra, Invocation, Row, Votes
+from ae_adapters.sources.langsmith.usage import message_in, tokens_of
+
+_HOLDERS = ("runs", "items", "metadata")
+_KEY_SETS = (
+    ("run_type", "start_time"),
+    ("run_type", "trace_id"),
+    ("run_type", "inputs", "name"),
+    ("dotted_order",),
+    ("custom_metadata", "token_usage"),
+    ("run_id", "key", "feedback_source"),
+)
+_KINDS = {"llm": nodes.MODEL, "embedding": nodes.EMBEDDING, "tool": nodes.TOOL}
+_CONVERSATION_KEYS = ("thread_id", "session_id", "conversation_id")
+_ROW = msgspec.json.Decoder(Row)
+
+
+def recognises(head: bytes) -> bool:
+    """Whether a file that starts so holds LangSmith's runs or feedback."""
+    return has_keys(head, _HOLDERS, _KEY_SETS)
+
+
+def records_in(file: ExportFile) -> Iterator[Record]:
+    """Raises `EvidenceError` if the file is damaged."""
+    traces: dict[str, str] = {}
+    early: dict[str, Node] = {}
+    with file.decoding():
+        for document in file.objects(COLUMNS, required=("run_type",)):
+            for record in _records_at(document, ""):
+                if isinstance(record, Node) and not record.trace:
+                    early[record.id] = record
+                    continue
+                if isinstance(record, Node):
+                    traces[record.id] = record.trace
+                yield record
+    _find_traces(early, traces)
+    yield from early.values()
+
+
+def _find_traces(early: Mapping[str, Node], traces: Mapping[str, str]) -> None:
+    """Early runs name no trace. It is then the ID of their root, as far as the file shows it."""
+    for run in early.values():
+        line: dict[str, Node] = {}
+        while not run.trace and run.id not in line:
+            line[run.id] = run
+            run = early.get(run.parent, run)
+        trace = run.trace or traces.get(run.parent) or run.parent or run.id
+        for below in line.values():
+            below.trace = trace
+
+
+def _records_at(field: Raw, parent: str) -> Iterator[Record]:
+    """`parent` is the ID of the run that holds these, if one does."""
+    for text in objects_in(field):
+        row = nodes.decoded(text, _ROW)
+        run_id = text_of(row.id) or text_of(row.run_id)
+        if row.run_type and run_id:
+            yield from _run_records(row, run_id, parent)
+            yield from _records_at(row.child_runs, run_id)
+        elif row.key:
+            run = text_of(row.run_id) or parent
+            yield _feedback(row, run)
+        elif row.trace_id and row.messages is not nodes.NOTHING:
+            run_id = text_of(row.trace_id)
+            yield from _fetched_records(row, run_id)
+        for runs, listing in ((row.runs, "runs"), (row.items, "runs from the second version of the API")):
+            if runs is not nodes.NOTHING:
+                yield from _records_at(runs, "")
+                if row.cursors is not nodes.NOTHING or runs is row.items:
+                    yield Page(listing=listing, has_next=bool(row.next_cursor or object_in(row.cursors).get("next")))
+        yield from _records_at(row.feedback, run_id)
+
+
+def _feedback(row: Row, run: str) -> Score:
+    given_by = text_of(object_in(row.feedback_source).get("type"))
+    trace = text_of(row.trace_id)
+    return Score(name=text_of(row.key), value=row.score, label=row.value, trace=trace, node=run, given_by=given_by)
+
+
+def _fetched_records(row: Row, trace: str) -> Iterator[Record]:
+    """langsmith-fetch gives the root run as `metadata`, beside the conversation."""
+    for text in objects_in(row.metadata):
+        root = nodes.decoded(text, _ROW)
+        root.trace_id = trace
+        root.inputs = root.outputs = row.messages
+        yield from _run_records(root, trace, "")
+
+
+def _run_records(row: Row, run_id: str, parent: str) -> Iterator[Record]:
+    node = _run(row, run_id, parent)
+    yield node
+    for name, stats in object_in(row.feedback_stats).items():
+        votes = shaped(stats, Votes) or Votes()
+        for label in (None,) if votes.avg is not None else votes.values or ():
+            yield Score(name=text_of(name), value=votes.avg, label=label, trace=node.trace, node=run_id)
+
+
+def _run(row: Row, run_id: str, parent: str) -> Node:
+    extra = shaped(row.extra, Extra) or shaped(value_of(row.extra), Extra) or Extra()
+    metadata = extra.metadata or object_in(row.metadata) or object_in(row.custom_metadata)
+    ordered = [step.partition("Z")[2] for step in text_of(row.dotted_order).split(".")[:-1]]
+    ancestors = tuple(filter(None, ordered)) or tuple(shaped(value_of(row.parent_run_ids), list[str]) or ())
+    name = text_of(row.name)
+    own = {"tags": shaped(value_of(row.tags), list[str]), "reference_example_id": row.reference_example_id}
+    conversations = (row.thread_id, *map(metadata.get, _CONVERSATION_KEYS))
+    projects = (row.session_name, metadata.get("LANGSMITH_PROJECT"), row.project_id, row.session_id)
+    node = Node(
+        trace=text_of(row.trace_id) or (ancestors[0] if any(ordered) else ""),
+        id=run_id,
+        parent=text_of(row.parent_run_id) or (ancestors[-1] if ancestors else parent),
+        ancestors=ancestors,
+        kind=_KINDS.get(text_of(row.run_type).lower(), nodes.CONTAINER),
+        name=name,
+        start=nodes.microseconds(row.start_time),
+        end=nodes.microseconds(row.end_time),
+        failed=text_of(row.status).lower() == "error" or value_of(row.error) not in (None, "", "null", False),
+        cost_usd=amount(row.total_cost) or amount(object_in(row.costs).get("total_cost")),
+        session=next(filter(None, map(text_of, conversations)), ""),
+        project=next(filter(None, map(text_of, projects)), ""),
+        environment=text_of(metadata.get("environment")),
+        attributes=metadata | {key: value for key, value in own.items() if value},
+        input=row.inputs,
+        output=row.outputs,
+        error=row.error,
+    )
+    if node.kind in (nodes.MODEL, nodes.EMBEDDING):
+        _describe_call(node, row, metadata, shaped(extra.invocation_params, Invocation) or Invocation())
+    else:
+        node.tokens, _ = tokens_of(row, {}, {}, is_embedding=False)
+        if node.kind == nodes.CONTAINER and name and name == metadata.get("lc_agent_name"):
+            node.kind = nodes.AGENT
+    return node
+
+
+def _describe_call(node: Node, row: Row, metadata: Mapping[str, Any], asked: Invocation) -> None:
+    outputs = object_in(row.outputs)
+    models = (metadata.get("ls_model_name"), asked.model, asked.model_name, outputs.get("model"))
+    node.model = next(filter(None, map(text_of, models)), "")
+    node.host = text_of(metadata.get("ls_provider"))
+    node.tokens, node.tier = tokens_of(row, metadata, outputs, node.kind == nodes.EMBEDDING)
+    node.cost_usd = node.cost_usd or amount(member(metadata, ("usage_metadata", "total_cost")))
+    holders = (outputs.get("llm_output"), message_in(outputs).get("response_metadata"), outputs)
+    node.response_id = next(filter(None, (text_of(member(holder, ("id",))) for holder in holders)), "")

@@ -1,0 +1,91 @@
+"""The fields that are read from a LangSmith export."""
+
+from typing import Any
+
+from msgspec import Raw, Struct
+
+from ae_adapters.families.spans.platforms.nodes import NOTHING
+from ae_adapters.io.formats.header import Kind
+
+Plain = Any
+"""A text or a number. Another shape is passed over where the field is used, so that it spoils no row."""
+
+
+class Row(Struct, gc=False):
+    """A run, a piece of feedback, or an object that holds runs. Only its fields tell which."""
+
+    id: Plain = None
+    run_id: Plain = None
+    trace_id: Plain = None
+    thread_id: Plain = None
+    run_type: Plain = None
+    name: Plain = None
+    parent_run_id: Plain = None
+    parent_run_ids: Raw = NOTHING
+    dotted_order: Plain = None
+    start_time: Plain = None
+    end_time: Plain = None
+    status: Plain = None
+    error: Raw = NOTHING
+    inputs: Raw = NOTHING
+    outputs: Raw = NOTHING
+
+    extra: Raw = NOTHING
+    metadata: Raw = NOTHING
+    custom_metadata: Raw = NOTHING
+    tags: Raw = NOTHING
+    session_name: Plain = None
+    """The name of the project. `session_id` is its ID, and no conversation."""
+    session_id: Plain = None
+    project_id: Plain = None
+    reference_example_id: Plain = None
+
+    prompt_tokens: Plain = None
+    completion_tokens: Plain = None
+    prompt_token_details: Raw = NOTHING
+    total_cost: Plain = None
+    token_usage: Raw = NOTHING
+    costs: Raw = NOTHING
+
+    feedback_stats: Raw = NOTHING
+    key: Plain = None
+    score: Any = None
+    value: Any = None
+    feedback_source: Raw = NOTHING
+
+    messages: Raw = NOTHING
+    feedback: Raw = NOTHING
+    child_runs: Raw = NOTHING
+    runs: Raw = NOTHING
+    items: Raw = NOTHING
+    cursors: Raw = NOTHING
+    next_cursor: Plain = None
+
+
+class Extra(Struct):
+    """What the client adds to a run."""
+
+    metadata: dict[str, Any] | None = None
+    invocation_params: Raw = NOTHING
+
+
+class Invocation(Struct):
+    """The model that LangChain asked for. Before 2024 it stood nowhere else."""
+
+    model: str | None = None
+    model_name: str | None = None
+
+
+class Votes(Struct):
+    """All feedback of one name on one run."""
+
+    avg: float | None = None
+    values: dict[str, Any] | None = None
+
+
+COLUMNS: dict[str, Kind] = {
+    **dict.fromkeys(Row.__struct_fields__, "text"),
+    **dict.fromkeys(("start_time", "end_time"), "time"),
+    **dict.fromkeys(("prompt_tokens", "completion_tokens"), "count"),
+    "total_cost": "amount",
+}

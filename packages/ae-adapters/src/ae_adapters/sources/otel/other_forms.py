@@ -1,0 +1,142 @@
+"""Spans as Jaeger and the Python console exporter write them."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from msgspec import Struct, field
+
+from ae_adapters.families.spans.sampling import is_sample
+from ae_adapters.families.spans.spans import Intake, Span
+from ae_adapters.io.formats.times import EPOCH
+from ae_adapters.sources.otel.otlp import hex_id, no_id
+
+
+class _Tag(Struct, gc=False):
+    key: str
+    value: Any = None
+
+
+class _Reference(Struct):
+    kind: str = field(name="refType", default="CHILD_OF")
+    trace: str = field(name="traceID", default="")
+    span: str = field(name="spanID", default="")
+
+
+class _Log(Struct):
+    fields: list[_Tag] | None = None
+
+
+class JaegerProcess(Struct):
+    """Jaeger's word for a resource."""
+
+    tags: list[_Tag] | None = None
+
+
+class JaegerSpan(Struct, rename="camel"):
+    """Times are in microseconds."""
+
+    trace: str = field(name="traceID", default="")
+    id: str = field(name="spanID", default="")
+    parent: str = field(name="parentSpanID", default="")
+    process: str = field(name="processID", default="")
+    operation_name: str = ""
+    references: list[_Reference] | None = None
+    start_time: int = 0
+    duration: int = 0
+    tags: list[_Tag] | None = None
+    logs: list[_Log] | None = None
+
+
+class JaegerTrace(Struct):
+    """One trace of Jaeger's query API."""
+
+    spans: list[JaegerSpan] | None = None
+    processes: dict[str, JaegerProcess] | None = None
+
+
+class SpanEvent(Struct):
+    """An event of a span, with plain attributes."""
+
+    name: str = ""
+    attributes: dict[str, Any] | None = None
+
+
+class ConsoleRecord(Struct):
+    """A span, or, without a context, a log record or whatever else the program printed."""
+
+    name: Any = None
+    context: dict[str, str] | None = None
+    parent_id: str | None = None
+    start_time: datetime | None = None
+    end_time: datetime | None = None
+    status: Any = None
+    attributes: dict[str, Any] | None = None
+    events: list[SpanEvent] | None = None
+    resource: dict[str, Any] | None = None
+    trace_id: str | None = None
+    span_id: str | None = None
+    event_name: Any = None
+    body: Any = None
+
+
+def read_jaeger(trace: JaegerTrace, intake: Intake) -> None:
+    """Jaeger keeps a span's scope, status and events among its tags and logs."""
+    resources = {name: _mapping(process.tags) for name, process in (trace.processes or {}).items()}
+    for raw in trace.spans or ():
+        tags = _mapping(raw.tags)
+        scope = (tags.get(f"otel.scope.{part}", tags.get(f"otel.library.{part}", "")) for part in ("name", "version"))
+        parents = sorted((to.kind, to.span) for to in raw.references or () if to.trace in ("", raw.trace))
+        span = Span(
+            trace=hex_id(raw.trace, 32),
+            id=hex_id(raw.id, 16),
+            parent=hex_id(parents[0][1] if parents else raw.parent, 16),
+            start=raw.start_time,
+            end=raw.start_time + raw.duration,
+            failed=tags.get("error") in (True, "true") or tags.get("otel.status_code") == "ERROR",
+            scope=" ".join(map(str, scope)).strip(),
+            name=raw.operation_name,
+            dropped=bool(tags.get("otel.dropped_attributes_count")),
+        )
+        intake.set_resource(resources.get(raw.process, {}))
+        logs = (_mapping(log.fields) for log in raw.logs or ())
+        add_decoded(span, tags, [SpanEvent(str(log.get("event")), log) for log in logs], intake)
+
+
+def read_console(raw: ConsoleRecord, intake: Intake) -> None:
+    """The console exporter writes no scope."""
+    if raw.context is None or "span_id" not in raw.context:
+        trace, span_id = hex_id(raw.trace_id, 32), hex_id(raw.span_id, 16)
+        intake.add_log(trace, span_id, str(raw.event_name or ""), raw.attributes or {}, lambda: raw.body)
+        return
+    span = Span(
+        trace=hex_id(raw.context.get("trace_id"), 32),
+        id=hex_id(raw.context["span_id"], 16),
+        parent=hex_id(raw.parent_id, 16),
+        start=_microseconds(raw.start_time),
+        end=_microseconds(raw.end_time),
+        failed=isinstance(raw.status, dict) and raw.status.get("status_code") == "ERROR",
+        scope="",
+        name=str(raw.name),
+        dropped=False,
+        sampled=is_sample(raw.context.get("trace_state")),
+    )
+    resource = (raw.resource or {}).get("attributes")
+    intake.set_resource(resource if isinstance(resource, dict) else {})
+    add_decoded(span, raw.attributes or {}, raw.events or [], intake)
+
+
+def add_decoded(span: Span, attributes: dict[str, Any], events: list[SpanEvent], intake: Intake) -> None:
+    """Take a span and its events. Raises `EvidenceError` if it has no IDs."""
+    if not span.trace or not span.id:
+        raise no_id(intake.file)
+    intake.add_mapping(span, attributes)
+    for event in events:
+        intake.add_event(span.trace, span.id, event.name, event.attributes or {})
+
+
+def _mapping(tags: list[_Tag] | None) -> dict[str, Any]:
+    return {tag.key: tag.value for tag in tags or ()}
+
+
+def _microseconds(time: datetime | None) -> int:
+    return (time.replace(tzinfo=time.tzinfo or UTC) - EPOCH) // timedelta(microseconds=1) if time else 0

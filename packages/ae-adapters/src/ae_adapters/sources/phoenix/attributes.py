@@ -1,0 +1,114 @@
+"""Give a span back the flat attributes that it was sent with. Phoenix nests some, and CSV holds those as Python text."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from ae_adapters.families.spans.attributes import parsed
+from ae_adapters.families.spans.platforms.nodes import shaped
+from ae_adapters.sources.phoenix.rows import ATTRIBUTE, Row
+
+_CONTENT = (
+    "llm.input_messages",
+    "llm.output_messages",
+    "llm.tools",
+    "tool.parameters",
+    "retrieval.documents",
+    "reranker.input_documents",
+    "reranker.output_documents",
+    "embedding.embeddings",
+)
+_TEXTS = ("input.value", "output.value", "llm.invocation_parameters", "embedding.invocation_parameters")
+_DEEPEST = 16
+
+
+class _Response(Struct):
+    """What a provider's own response says, and OpenInference has no attribute for."""
+
+    id: Any = None
+    usage: Any = None
+    service_tier: Any = None
+
+
+def attributes_of(row: Row, with_content: bool) -> dict[str, Any]:
+    """By dotted key. Messages and documents are most of a span, and are not needed to count it."""
+    held = plain_mapping(row.get("attributes"))
+    held |= {key.removeprefix(ATTRIBUTE): cell for key, cell in row.items() if key.startswith(ATTRIBUTE)}
+    attributes: dict[str, Any] = {}
+    for key, value in held.items():
+        if key in _TEXTS:
+            attributes[key] = value
+        elif with_content or not key.startswith(_CONTENT):
+            is_cell = ATTRIBUTE + key in row
+            attributes.update(_flattened(key, structure_in(value) if is_cell else value, _DEEPEST))
+    if "span_kind" in row:
+        attributes.setdefault("openinference.span.kind", row["span_kind"])
+    return attributes
+
+
+def from_response(attributes: dict[str, Any]) -> dict[str, Any]:
+    """The response's ID, tier and usage, under the keys of other dialects. Only that usage has one-hour cache writes."""
+    is_call = attributes.get("openinference.span.kind") == "LLM"
+    response = shaped(attributes.get("output.value"), _Response) if is_call else None
+    if response is None or not isinstance(response.usage, dict):
+        return {}
+    found = {
+        "gen_ai.response.id": response.id,
+        "gen_ai.usage.raw": response.usage,
+        "anthropic.usage.speed": response.usage.get("speed"),
+        "openai.response.service_tier": response.service_tier or response.usage.get("service_tier"),
+    }
+    return {key: value for key, value in found.items() if value}
+
+
+def plain_mapping(attributes: Any) -> dict[str, Any]:
+    """Attributes as an object, or as OTLP's list of keys and typed values."""
+    if not isinstance(attributes, list):
+        return dict(attributes) if isinstance(attributes, dict) else {}
+    return {str(item.get("key")): _untyped(item.get("value")) for item in attributes if isinstance(item, dict)}
+
+
+def structure_in(cell: Any) -> Any:
+    """The list or the object that a cell spells in JSON or in Python. Any other cell stays as it is."""
+    if not isinstance(cell, str) or not cell.startswith(("{", "[")):
+        return cell
+    if (value := parsed(cell)) is not cell:
+        return value
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _as_json(ast.literal_eval(cell))
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        return cell
+
+
+def _as_json(value: Any) -> Any:
+    """Python's literals include sets, bytes and keys that are no text."""
+    if isinstance(value, dict):
+        return {str(key): _as_json(held) for key, held in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_json(held) for held in value]
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    return value if isinstance(value, int | float) else None
+
+
+def _untyped(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return None
+    if isinstance(array := value.get("array_value"), dict) and isinstance(array.get("values"), list):
+        return [_untyped(item) for item in array["values"]]
+    return next((held for held in value.values() if held is not None), None)
+
+
+def _flattened(key: str, value: Any, depth: int) -> Iterator[tuple[str, Any]]:
+    if depth and isinstance(value, dict):
+        for name, held in value.items():
+            yield from _flattened(f"{key}.{name}", held, depth - 1)
+    elif depth and isinstance(value, list) and any(isinstance(held, dict) for held in value):
+        for number, held in enumerate(value):
+            yield from _flattened(f"{key}.{number}", held, depth - 1)
+    elif value is not None:
+        yield key, value

@@ -1,0 +1,169 @@
+"""`source.promptfoo@1`: an arm is a provider with one prompt."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ae_adapters.families.attempts.attempts import ArmResults, Attempt
+from ae_adapters.families.attempts.parts import ASSUME_COST, Cause, Part, gap_problems, undecided_warnings
+from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.scales import needs_threshold, refuse_other_scale, verdict_of
+from ae_adapters.sources.promptfoo.rows import Output, Response, Row, Tokens, read_output
+from ae_adapters.sources.promptfoo.tasks import identities_of
+from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
+from ae_kernel.errors import Gather
+from ae_kernel.evidence.validation import normal_id
+from ae_kernel.phrases import SHOWN, counted, listed, quoted
+
+REPLAYED = Cause(
+    "the response was replayed from promptfoo's cache",
+    "A replay is neither free nor a new trial. Run `promptfoo eval --no-cache`.",
+)
+NO_COST = Cause("the provider reported no cost or tokens", f"Have it return cost or tokenUsage, {ASSUME_COST}")
+LOST = Cause(
+    "promptfoo drops a response, paid or not, when a transform, an assertion or the provider throws an error",
+    f"Mend the error and run the eval again, {ASSUME_COST}",
+)
+_RENAME = "give the providers different labels."
+
+
+class _Column(NamedTuple):
+    """One configuration of a file, as promptfoo's own table has it."""
+
+    position: int
+    label: str
+    template: str
+
+
+read_file = read_output
+
+
+def parts_of(outputs: Sequence[Output], options: ReadOptions) -> list[Part]:
+    """The arms of all files, whose prompts are numbered together. Raises `EvidenceError`."""
+    files = [_columns(output) for output in outputs]
+    prompts: dict[str, dict[str, int]] = {}
+    for column in (column for columns in files for column in columns):
+        known = prompts.setdefault(column.label, {})
+        known.setdefault(column.template, len(known) + 1)
+    gather, parts = Gather(), []
+    for output, columns in zip(outputs, files, strict=True):
+        alike = Counter(column[1:] for column in columns)
+        identities = identities_of([[row for _, row in rows] for rows in columns.values()])
+        for (column, rows), found in zip(columns.items(), identities, strict=True):
+            known = prompts[column.label]
+            arm = column.label + f"-prompt-{known[column.template]}" * (len(known) > 1)
+            arm += f"-column-{column.position + 1}" * (alike[column[1:]] > 1)
+            if results := gather(_results, arm, output, rows, found, options):
+                if arm != column.label:
+                    results.warnings.append(f"{output.name}: {quoted(arm)} is column {column.position + 1}.")
+                parts.append(Part(arm=arm, file=output.name, results=results, rename=_RENAME))
+    if gather.problems:
+        raise EvidenceError(gather.problems)
+    return parts
+
+
+def _columns(output: Output) -> dict[_Column, list[tuple[str, Row]]]:
+    columns: dict[_Column, list[tuple[str, Row]]] = {}
+    for where, row in sorted(output.rows, key=lambda placed: (placed[1].prompt_idx, placed[1].test_idx or 0)):
+        column = _Column(row.prompt_idx, normal_id(row.label) or "provider", row.template)
+        columns.setdefault(column, []).append((where, row))
+    return columns
+
+
+def _results(
+    arm: str, output: Output, placed: Sequence[tuple[str, Row]], identities: list[TaskIdentity], options: ReadOptions
+) -> ArmResults:
+    rows = [row for _, row in placed]
+    indexes = Counter((row.test_idx, row.repeat_index) for row in rows if row.test_idx is not None)
+    if len(indexes) < indexes.total() and len({identity.input_digest for identity in identities}) <= len(indexes):
+        fix = "Keep one run in a file: delete an older .jsonl before promptfoo writes to it again."
+        raise EvidenceError(
+            code="ambiguous-input", where=output.name, problem=f"holds a test of {quoted(arm)} from two runs", fix=fix
+        )
+    verdicts = _verdicts(rows, options, output.name)
+    if metric := normal_id(options.evaluation or ""):
+        identities = [replace(identity, rubric_version=metric) for identity in identities]
+    attempts = [
+        Attempt(
+            identity, Outcome(identity.task_id, bool(verdict)), (_spend(row, identity.task_id),), where, output.ran_at
+        )
+        for (where, row), identity, verdict in zip(placed, identities, verdicts, strict=True)
+    ]
+    place = f"{output.name}, {quoted(arm)}"
+    warnings = [
+        *undecided_warnings(place, attempts, verdicts, [row.errored for row in rows]),
+        *_remarks(output, place, rows, sum(not identity.trial for identity in identities)),
+    ]
+    gaps = gap_problems(arm, attempts, (REPLAYED, NO_COST, LOST))
+    return ArmResults(source_id="source.promptfoo", attempts=attempts, gaps=gaps, warnings=warnings)
+
+
+def _verdicts(rows: Sequence[Row], options: ReadOptions, name: str) -> list[bool | None]:
+    """promptfoo's own verdict, unless the user names a metric or a threshold. `None` is an error or no score."""
+    metric, threshold = options.evaluation, options.threshold
+    if metric is None and threshold is None:
+        return [None if row.errored else row.success for row in rows]
+    found = sorted({key for row in rows for key in row.named_scores or ()})
+    if metric is not None and metric not in found and not all(row.errored for row in rows):
+        fix = f"Give --scorer one of {listed(found, SHOWN)}, or leave it out." if found else "Leave --scorer out."
+        raise EvidenceError(
+            code="unknown-evaluation", where=name, problem=f"has no metric named {quoted(metric)}", fix=fix
+        )
+    verdicts: list[bool | None] = []
+    scores = [row.score if metric is None else (row.named_scores or {}).get(metric) for row in rows]
+    refuse_other_scale(scores, threshold, name)
+    for row, score in zip(rows, scores, strict=True):
+        if row.errored or not isinstance(score, int | float):
+            verdicts.append(None)
+        elif (verdict := verdict_of(score, threshold)) is None:
+            raise EvidenceError([needs_threshold(f"{name}, metric {quoted(metric)}", score)])
+        else:
+            verdicts.append(verdict)
+    return verdicts
+
+
+def _spend(row: Row, task_id: str) -> TraceEvent:
+    response = row.response or Response()
+    tokens = response.token_usage or row.token_usage or Tokens()
+    calls = tokens.num_requests or (row.token_usage and row.token_usage.num_requests) or None
+    if response.cached or (tokens.cached and tokens.cached == tokens.total and not tokens.completion):
+        return REPLAYED.event(task_id, task_id, calls)
+    event = TraceEvent(task_id, task_id, "model", model=normal_id(row.provider_id), calls=calls or 1)
+    event = replace(event, unknown_calls=calls is None)
+    if row.errored:
+        event = replace(event, status="error")
+    # A row's 0 also stands for a cost that the provider did not give.
+    event = replace(event, direct_cost_usd=row.cost or response.cost)
+    if tokens.prompt and tokens.completion is not None:
+        details = tokens.completion_details
+        read = (details and details.cache_read_input_tokens) or min(tokens.cached or 0, tokens.prompt)
+        write = (details and details.cache_creation_input_tokens) or 0
+        fresh = tokens.prompt - read - write if tokens.prompt >= read + write else tokens.prompt
+        output = max(tokens.completion, (tokens.total or 0) - fresh - read - write)  # with reasoning counted apart
+        return replace(
+            event, input_tokens=fresh, output_tokens=output, cache_read_tokens=read, cache_write_tokens=write
+        )
+    if event.direct_cost_usd is not None:
+        return event
+    if row.errored and row.response is None:
+        return LOST.event(task_id, task_id, calls)
+    if row.errored and not (tokens.total or tokens.completion):  # the provider refused the request
+        return replace(event, direct_cost_usd=0.0)
+    return NO_COST.event(task_id, task_id, calls)
+
+
+def _remarks(output: Output, place: str, rows: Sequence[Row], tasks: int) -> Iterator[str]:
+    if output.listed_tests is None:
+        yield f"{output.name}: rows alone do not show whether the run finished. The .json output has its totals."
+    elif tasks < output.listed_tests:
+        yield f"{place}: has {tasks:,} of the {output.listed_tests:,} tests listed. The run was filtered or stopped."
+    graders = [
+        (row.token_usage and row.token_usage.assertions) or (row.grading_result and row.grading_result.tokens_used)
+        for row in rows
+    ]
+    if graded := sum(tokens.total or 0 for tokens in graders if tokens):
+        yield f"{place}: the cost leaves out {counted(graded, 'token')} that graders used."
+    if unchecked := sum(1 for row in rows if row.success and row.test_case and not row.test_case.assertions):
+        yield f"{place}: {counted(unchecked, 'attempt')} passed a test that has no assertion."

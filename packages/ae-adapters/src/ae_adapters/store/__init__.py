@@ -1,0 +1,1 @@
+"""What users keep: bundles, evidence folders, Parquet, labels and studies."""

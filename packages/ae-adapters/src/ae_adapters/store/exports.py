@@ -1,0 +1,130 @@
+"""Events without labels, from a trace export or from evidence: what `usage` and `init` start with."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ae_adapters.io.files import os_errors
+from ae_adapters.io.folders import exists, require_present
+from ae_adapters.io.formats.json_text import read_json
+from ae_adapters.io.memory import MemoryFile, Readable
+from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.attribute_names import Attributes, spelt_as, unknown_attribute
+from ae_adapters.reading.readers import reader_of
+from ae_adapters.reading.recognition import kind_of_head
+from ae_adapters.reading.spend.stated_costs import stated_by
+from ae_adapters.reading.traces import Progress, Traces
+from ae_adapters.store.bundles.loading import FILE_NAMES, holds_evidence, locate, read_parts, traces_in
+from ae_adapters.store.bundles.outcomes_file import read_outcomes_file, under_task_ids
+from ae_kernel import EvidenceError
+from ae_kernel.evidence.join import edges_by_task, normal_identities, repeats
+from ae_kernel.evidence.records import RateCard
+from ae_kernel.evidence.validation import conform, conform_rates
+
+_HEAD_BYTES = 1 << 16
+
+
+def read_export(
+    exports: Sequence[Readable], options: ReadOptions, progress: Progress, detail: bool
+) -> tuple[Traces, RateCard | None]:
+    """The events, and the rate card that came with them, if any. Raises `EvidenceError`."""
+    paths = [export for export in exports if isinstance(export, Path)]
+    if len(exports) == 1 and isinstance(table := exports[0], MemoryFile) and kind_of_head(table.data[:_HEAD_BYTES]):
+        return _read_table(table, options, progress, detail)
+    if not paths and len(exports) == 1:
+        return _read_plain(exports[0], options)
+    if not paths or len(paths) < len(exports):
+        problem = "are several, and a table is among them" if exports else "are none"
+        fix = "Give one table of events, or the paths of trace exports."
+        raise EvidenceError(code="nothing-to-read", where="the traces", problem=problem, fix=fix)
+    require_present(paths)
+    reader = None if _is_plain_evidence(paths, options) else reader_of(paths, options)
+    if reader is not None:
+        return reader.read(paths, options, progress, detail), None
+    if len(paths) > 1 or (paths[0].is_dir() and not holds_evidence(paths[0])):
+        fix = "Give an export that capabilities lists, or one traces.csv or bundle. --from names the kind."
+        raise EvidenceError(
+            code="nothing-to-read", where=paths[0].resolve().name, problem="holds no trace export", fix=fix
+        )
+    return _read_plain(paths[0], options)
+
+
+def is_trace_export(exports: Sequence[Readable], options: ReadOptions) -> bool:
+    """Whether a reader makes the tasks. Evidence and a table of events name theirs. Raises `EvidenceError`."""
+    paths = [export for export in exports if isinstance(export, Path)]
+    if not paths:
+        return any(isinstance(table, MemoryFile) and kind_of_head(table.data[:_HEAD_BYTES]) for table in exports)
+    return not _is_plain_evidence(paths, options) and reader_of(paths, options) is not None
+
+
+def add_own_columns(traces: Traces, exports: Sequence[Readable], options: ReadOptions) -> None:
+    """Take the named attributes from the `outcomes.csv` of an evidence folder too. Raises `EvidenceError`."""
+    folder = exports[0]
+    if not options.attributes or len(exports) > 1 or not isinstance(folder, Path) or not holds_evidence(folder):
+        return
+    path = folder / FILE_NAMES["outcomes"]
+    if exists(path):
+        outcomes = under_task_ids(read_outcomes_file(path, options), {event.task_id for event in traces.events})
+        if outcomes.table and outcomes.table.problems:
+            raise EvidenceError(outcomes.table.problems)
+        traces.attributes |= outcomes.attributes
+        traces.attribute_names += outcomes.attribute_names
+
+
+def require_attributes(traces: Traces, names: Iterable[str], flag: str, also: Sequence[str] = ()) -> None:
+    """Raises `EvidenceError` for each name that no task has, with those that exist and those that `also` work."""
+    known = [*traces.attribute_names, *traces.attributes, *also]
+    if problems := [unknown_attribute(name, known, flag) for name in names if name not in traces.attributes]:
+        raise EvidenceError(problems)
+
+
+def read_rates(path: Readable, options: ReadOptions) -> RateCard:
+    """A rate card's file. Raises `EvidenceError`."""
+    return conform_rates(read_json(path, options), path.name)
+
+
+def _is_plain_evidence(paths: Sequence[Path], options: ReadOptions) -> bool:
+    """Whether this is one evidence folder whose traces file is no raw export. Other files there are then not read."""
+    if len(paths) > 1 or options.kind is not None or not holds_evidence(paths[0]):
+        return False
+    return reader_of([traces_in(paths[0])], options) is None
+
+
+def _read_table(
+    table: MemoryFile, options: ReadOptions, progress: Progress, detail: bool
+) -> tuple[Traces, RateCard | None]:
+    """A platform's data frame. Its reader takes files, so it is one for as long as the read lasts."""
+    from tempfile import TemporaryDirectory
+
+    with os_errors(table.name), TemporaryDirectory() as folder:
+        path = Path(folder, table.name)
+        path.write_bytes(table.data)
+        return read_export([path], replace(options, encodings=()), progress, detail)
+
+
+def _read_plain(path: Readable, options: ReadOptions) -> tuple[Traces, RateCard | None]:
+    files = locate(path)
+    name = files.traces.name
+    parts = read_parts(files, options, name)
+    events = parts.events.rows
+    if problems := parts.events.problems + repeats([event.event_id for event in events], parts.events.origin, "event"):
+        raise EvidenceError(problems)
+    edges = edges_by_task(parts.documents.get("dependency_edges", ()), events, f"{name}, dependency_edges")
+    first = {event.task_id: position for position, event in reversed(list(enumerate(events)))}
+    held = conform(parts.documents.get("attributes", {}), Attributes, f"{name}, attributes")
+    traces = Traces(
+        source_id=parts.provenance.source_id,
+        source_version=parts.provenance.source_version,
+        events=events,
+        edges=sorted(set().union(*edges.values())),
+        identities=normal_identities(parts.documents.get("task_manifest", ()), f"{name}, task_manifest"),
+        starts={task: parts.events.origin.at(position) for task, position in first.items()},
+        warnings=list(parts.provenance.warnings),
+        stated_costs=stated_by(events),
+        attributes={wanted: held[own] for wanted in options.attributes if (own := spelt_as(wanted, held))},
+        attribute_names=list(held),
+    )
+    if files.rates is not None:
+        return traces, read_rates(files.rates, options)
+    return traces, conform_rates(parts.documents["rates"], f"{name}, rates") if "rates" in parts.documents else None

@@ -1,0 +1,127 @@
+"""Arrow's columns as the values that the kernel checks. Text in place of a number or a time is read as in a CSV file."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from itertools import repeat
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ae_adapters.io.formats.cells import BLANKS, CellError, read_flag
+from ae_adapters.io.formats.header import Kind
+from ae_adapters.io.formats.numbers import NUMBER_KINDS, Numbers
+from ae_adapters.io.formats.times import EPOCH, Times, all_standard
+from ae_kernel.evidence.tables import Memo
+
+Refuse = Callable[[int, str, str], None]
+"""Is told the index of a cell, what is wrong with it, and the fix."""
+
+_EXACT_UNTIL = 2**32 * 10**6  # until the year 2106, a float of seconds rounds to the right microsecond
+_DECIMALS_OF_UNIT = {"s": 0, "ms": 3, "us": 6, "ns": 9}
+_TEXT_READERS: dict[Kind, Callable[[str], Any]] = {
+    "flag": read_flag,
+    **Numbers(",", tuple).readers(),
+    "time": Times(tuple).read,
+}
+
+
+def values_of(column: pa.Array, kind: Kind, refuse: Refuse) -> Sequence[Any]:
+    """The column's values. A null or a NaN is a blank."""
+    column = plain(column)
+    if column.null_count == len(column):
+        return [""] * len(column) if kind == "text" else [None] * len(column)
+    if kind == "json":
+        return _json(column)
+    if _is_typed_as(column.type, kind):
+        return _times(column) if kind == "time" else column.to_pylist()
+    texts: list[str] = as_text(column).to_pylist()
+    if kind == "text":
+        return texts
+    return (kind == "time" and all_standard(texts)) or _read(texts, kind, refuse, is_number=_is_number(column.type))
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    """The column as text, in which a null is empty. A number is spelt as briefly as it can be."""
+    column = plain(column)
+    if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
+        return pa.array(["" if value is None else str(value) for value in column.to_pylist()], pa.string())
+    if pa.types.is_duration(column.type):
+        return _durations(column)
+    texts = column.cast(pa.string())
+    return pc.fill_null(texts, "") if texts.null_count else texts
+
+
+def plain(column: pa.Array) -> pa.Array:
+    """The column without its dictionary, with NaN as null, and JSON as text."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_float64(column.type) or pa.types.is_float32(column.type):
+        return pc.if_else(pc.is_nan(column), None, column)
+    return column.storage if isinstance(column.type, pa.JsonType) else column
+
+
+def _durations(column: pa.Array) -> pa.Array:
+    """As ISO 8601 writes them. A cast would drop the unit, and leave a number that passes for dollars or minutes."""
+    decimals = _DECIMALS_OF_UNIT[column.type.unit]
+    ticks = column.cast(pa.int64()).to_pylist()
+    return pa.array(["" if tick is None else f"PT{Decimal(tick).scaleb(-decimals):f}S" for tick in ticks], pa.string())
+
+
+def _is_typed_as(kind_in_file: pa.DataType, kind: Kind) -> bool:
+    """A float32 or a decimal goes by way of its text, so that 0.1 is the 0.1 of a CSV file."""
+    if kind in NUMBER_KINDS:
+        return bool(pa.types.is_integer(kind_in_file) or pa.types.is_float64(kind_in_file))
+    if kind == "time":
+        return bool(pa.types.is_timestamp(kind_in_file))
+    return kind == "flag" and pa.types.is_boolean(kind_in_file)
+
+
+def _is_number(kind_in_file: pa.DataType) -> bool:
+    return bool(pa.types.is_floating(kind_in_file) or pa.types.is_decimal(kind_in_file))
+
+
+def _times(column: pa.Array) -> list[Any]:
+    """A time without a zone is in UTC. Going by seconds is several times as quick as pyarrow's own conversion."""
+    column = column.cast(pa.timestamp(column.type.unit))
+    if column.type.unit == "ns":
+        column = pc.round_temporal(column, unit="microsecond")
+    microseconds = column.cast(pa.timestamp("us")).cast(pa.int64())
+    if not microseconds.null_count and 0 <= pc.min(microseconds).as_py() <= pc.max(microseconds).as_py() < _EXACT_UNTIL:
+        seconds = pc.divide(microseconds.cast(pa.float64()), 1e6).to_pylist()
+        return list(map(datetime.fromtimestamp, seconds, repeat(UTC)))
+    return list(map(_time, microseconds.to_pylist()))
+
+
+def _time(microseconds: int | None) -> object:
+    try:
+        return None if microseconds is None else EPOCH + timedelta(microseconds=microseconds)
+    except OverflowError:  # it is beyond the calendar, which the kernel then refuses
+        return microseconds
+
+
+def _json(column: pa.Array) -> list[Any]:
+    if not pa.types.is_nested(column.type):
+        texts = as_text(column).to_pylist()
+        blanks = {text for text in set(texts) if len(text) < 8 and text.strip().lower() in BLANKS}
+        return ["" if text in blanks else text for text in texts] if blanks - {""} else texts
+    rows = column.to_pylist(maps_as_pydicts="lossy")
+    if not pa.types.is_struct(column.type):
+        return list(rows)
+    return [
+        row and {key: value for key, value in row.items() if value is not None} for row in rows
+    ]  # one row lacks another's keys
+
+
+def _read(texts: list[str], kind: Kind, refuse: Refuse, is_number: bool) -> list[Any]:
+    if is_number and kind in NUMBER_KINDS:
+        return [float(text) if text else None for text in texts]
+    memo, values = Memo(_TEXT_READERS[kind]), list[Any]()
+    for index, text in enumerate(texts):
+        try:
+            values.append(memo[text])
+        except CellError as error:
+            refuse(index, error.problem, error.fix)
+            values.append(None)
+    return values

@@ -1,0 +1,73 @@
+"""Write evidence as a folder of Parquet and JSON files, a batch of events at a time."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from operator import attrgetter
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ae_adapters.store.bundles.csv_source import DISPOSITION, OUTCOMES, TRACES
+from ae_adapters.store.parquet.reading import events_of
+from ae_adapters.store.parquet.table import FOLLOWS, PROVENANCE_KEY, ParquetTable
+from ae_kernel import Outcome, TraceEvent
+from ae_kernel.evidence.records import Provenance
+
+_GROUP_ROWS = 100_000
+_TYPES = {
+    "text": pa.string(),
+    "json": pa.string(),
+    "time": pa.timestamp("us", "UTC"),
+    "flag": pa.bool_(),
+    "count": pa.int64(),
+    "amount": pa.float64(),
+    "minutes": pa.float64(),
+}
+_EVENTS = pa.schema({field: _TYPES[TRACES.fields[field]] for field in TraceEvent.__struct_fields__})
+_OUTCOMES = pa.schema({field: _TYPES[OUTCOMES.fields[field]] for field in Outcome.__struct_fields__})
+_encode = msgspec.json.Encoder(enc_hook=dict).encode
+
+
+def write_events(
+    file: Path, events: Iterable[TraceEvent], edges: Iterable[tuple[str, str]], provenance: Provenance
+) -> None:
+    """Raises `OSError`."""
+    follows: dict[str, list[str]] = {}
+    for start, end in edges:
+        follows.setdefault(end, []).append(start)
+    remaining = iter(events)
+    with _writer(file, bool(follows), provenance) as writer:
+        while batch := list(islice(remaining, _GROUP_ROWS)):
+            _write_batch(writer, batch, [follows.get(event.event_id) for event in batch])
+
+
+def copy_events(table: ParquetTable, file: Path, provenance: Provenance) -> None:
+    """Write a table that has been checked as one file, without what the privacy rule leaves out. Raises `OSError`."""
+    with _writer(file, any(FOLLOWS in part.columns for part in table.parts), provenance) as writer:
+        for batch in table.batches(_GROUP_ROWS):
+            events = events_of([batch], table.places, provenance.arguments_retained).table.rows
+            follows = batch.column(FOLLOWS).to_pylist() if FOLLOWS in batch.schema.names else [None] * len(events)
+            _write_batch(writer, events, follows)
+
+
+def write_outcomes(file: Path, outcomes: Sequence[Outcome], attributes: Mapping[str, Mapping[str, str]]) -> None:
+    """Each attribute is a further column. Raises `OSError`."""
+    table = pa.table({field: list(map(attrgetter(field), outcomes)) for field in _OUTCOMES.names}, _OUTCOMES)
+    if not any(row.disposition for row in outcomes):  # an attribute may have that name
+        table = table.drop_columns(DISPOSITION)
+    for name, values in attributes.items():
+        table = table.append_column(name, pa.array([values.get(row.task_id) for row in outcomes], pa.string()))
+    pq.write_table(table, file, row_group_size=_GROUP_ROWS)
+
+
+def _writer(file: Path, has_edges: bool, provenance: Provenance) -> pq.ParquetWriter:
+    schema = _EVENTS.append(pa.field(FOLLOWS, pa.list_(pa.string()))) if has_edges else _EVENTS
+    return pq.ParquetWriter(file, schema.with_metadata({PROVENANCE_KEY: _encode(provenance)}))
+
+
+def _write_batch(writer: pq.ParquetWriter, events: Sequence[TraceEvent], follows: list[list[str] | None]) -> None:
+    columns = {field: list(map(attrgetter(field), events)) for field in _EVENTS.names}
+    columns |= {"arguments": list(map(_encode, columns["arguments"])), FOLLOWS: follows}
+    writer.write_table(pa.table({field: columns[field] for field in writer.schema.names}, writer.schema))

@@ -1,1 +1,0 @@
-"""What all trace sources share."""

@@ -1,1 +1,0 @@
-"""One decision beside others: those of its segments, and an earlier one."""
