@@ -5,11 +5,12 @@ Options are the fields of `ReadOptions`. With `source`, an export goes straight 
 
 from ae_adapters import ReadOptions
 from ae_adapters.io.files import read_head
+from ae_adapters.io.progress import no_progress
 from ae_adapters.reading.content import Step, TaskContent
-from ae_adapters.reading.readers import reader_of
-from ae_adapters.reading.recognition import module_of
+from ae_adapters.reading.driver import read_content
+from ae_adapters.reading.recognition import kind_of_head
 from ae_adapters.reading.spend.usage import Prices, summarise
-from ae_adapters.reading.traces import no_progress
+from ae_adapters.reading.traces import read_traces
 
 __all__ = [
     "Step",
@@ -27,14 +28,12 @@ __all__ = [
 
 def read(*paths, progress=no_progress, detail=True, **options):
     """The exports as one, with their `events`, `edges`, `gaps`, `warnings`, `labels`, `starts` and `attributes`."""
-    chosen = ReadOptions(**options)
-    return reader_of(paths, chosen).read(paths, chosen, progress, detail)
+    return read_traces(paths, ReadOptions(**options), progress, detail)
 
 
 def content(*paths, **options):
     """A `TaskContent` by task ID. Each may be loaded only when it is looked up."""
-    chosen = ReadOptions(**options)
-    return reader_of(paths, chosen).read_content(paths, chosen)
+    return read_content(paths, ReadOptions(**options))
 
 
 def usage(traces, price_list):
@@ -49,13 +48,13 @@ def head_of(path):
 
 def recognises(source, head):
     """Whether this source takes a file that starts so."""
-    return module_of(source).recognises(head)
+    return kind_of_head(head) == source
 
 
 def use_smallest_batches(monkeypatch):
     """Makes processes share even a tiny export."""
-    monkeypatch.setattr("ae_adapters.sources.claude_code.loading._SHARE_FROM_BYTES", 0)
-    monkeypatch.setattr("ae_adapters.sources.claude_code.loading._BATCH_BYTES", 1)
+    monkeypatch.setattr("ae_adapters.reading.driver._SHARE_FROM_BYTES", 0)
+    monkeypatch.setattr("ae_adapters.reading.driver._PARTITION_BYTES", 1)
     monkeypatch.setattr("ae_adapters.sources.otel.loading.BATCH_BYTES", 1)
 
 
@@ -66,5 +65,5 @@ def use_smallest_protobuf_parts(monkeypatch):
 
 def use_blocks_of(monkeypatch, size):
     """Makes the export of a tracing platform be read so many bytes at a time."""
-    monkeypatch.setattr("ae_adapters.families.spans.platforms.files.BLOCK_BYTES", size)
-    monkeypatch.setattr("ae_adapters.families.spans.platforms.json_stream.BLOCK_BYTES", size)
+    monkeypatch.setattr("ae_adapters.reading.export_rows._BLOCK_BYTES", size)
+    monkeypatch.setattr("ae_adapters.io.formats.json_values._BLOCK_BYTES", size)

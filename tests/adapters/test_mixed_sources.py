@@ -2,13 +2,14 @@
 
 import otel_spans as otel
 import pytest
+from ae_adapters.reading.joining import joined
 
 import claude_code_builders as claude
 import coding_agent_builders as agents
 import reading
 from ae_adapters import ReadOptions
-from ae_adapters.reading.joining import joined
-from ae_adapters.reading.traces import StatedCost, Traces
+from ae_adapters.reading.tasks import StatedCost
+from ae_adapters.reading.traces import Traces
 from ae_kernel import EvidenceError, TraceEvent
 from agent_economics.workspace.task_contents import TaskContents
 from reading import read

@@ -1,7 +1,8 @@
 import pytest
 
 import reading
-from ae_adapters.reading.traces import StatedCost, Traces
+from ae_adapters.reading.tasks import StatedCost
+from ae_adapters.reading.traces import Traces
 from ae_kernel import ModelRate, TraceEvent
 from ae_kernel.costing.pricing import PriceList
 

@@ -8,101 +8,134 @@ from msgspec import Struct
 Holds = Literal["evidence", "traces", "results"]
 
 
-class Source(Struct, frozen=True, kw_only=True):
+class Entry(Struct, frozen=True, kw_only=True):
     """One kind of file, and the module that reads it."""
 
     kind: str
     """Its name for `--from`."""
     holds: Holds
     module: str
-    """It is imported on first use. For traces it is a `tracing.recognition.SourceModule`, and for results a
-    `results.recognition.ResultsModule`."""
+    """It is imported on first use. For traces it holds a `reading.tasks.Source` as `SOURCE`, and for results it is a
+    `store.results.recognition.ResultsModule`."""
     described: Mapping[str, str]
     """What it reads, by each source ID that it may put in a report."""
-    marks: tuple[bytes, ...] = ()
-    """For traces: every such file has one of these near its start. Other files then do not load the module."""
+    title: str = ""
+    """For traces: its name in a sentence."""
+    units: tuple[str, ...] = ()
+    """For traces: the values of `--task-unit` that it takes."""
+    keys: tuple[str, ...] = ()
+    """For traces: one of a file's first records, or its header, has all the keys in one of these. Case and punctuation
+    do not matter, and `type=user` asks for a value."""
+    holders: tuple[str, ...] = ()
+    """For traces: the keys under which such a record may lie, as in a page."""
+    signature: bytes | None = None
+    """For traces: a pattern for the start of a file that has no such keys, such as protobuf."""
     owns_folder_of: Mapping[str, bytes] = {}
     """For traces: no other source reads the folder of a file of this one whose path ends so, and that has this mark."""
     also_results: bool = False
     """For traces: whether its folders are results too. The module is then a `results.recognition.FolderModule`."""
 
 
+_OF_SESSIONS = ("prompt", "request", "session")
+_OF_SPANS = ("trace", "request", "session", "attribute:KEY")
+
+NO_EXPORTS = (
+    ".*",
+    "*.md",
+    "*.meta.json",
+    *("outcomes.csv", "rates.json", "baseline.json", "policy.json", "imports.json"),
+)
+"""The names of files that programs keep beside their exports, and that are known to hold no call."""
+SAVED_OUTPUT = ("tool-results",)
+"""Folders with what an agent's tools printed, which may be anything."""
+
 # A call that two sources hold stays with the earlier one, so a proxy stands after the applications.
 SOURCES = (
-    Source(
+    Entry(
         kind="csv",
         holds="evidence",
         module="ae_adapters.store.bundles.csv_source",
         described={"source.csv@1": "Events and outcomes as CSV, with a rate card, a baseline and a policy as JSON"},
     ),
-    Source(
+    Entry(
         kind="json",
         holds="evidence",
         module="ae_adapters.store.bundles.json_source",
         described={"source.normalized-json@1": "A bundle as one JSON object"},
     ),
-    Source(
+    Entry(
         kind="parquet",
         holds="evidence",
         module="ae_adapters.store.parquet.reading",
         described={"source.parquet@1": "Events and outcomes as Parquet, in one file or many parts"},
     ),
-    Source(
+    Entry(
         kind="claude-code",
+        title="Claude Code",
+        units=_OF_SESSIONS,
+        keys=(
+            "parentUuid",
+            "isSidechain",
+            "leafUuid",
+            "type=user message",
+            "type=assistant message",
+            "type=system session_id",
+            "type=result modelUsage",
+            "type=result total_cost_usd",
+        ),
         holds="traces",
         module="ae_adapters.sources.claude_code",
         described={
             "source.claude-code-jsonl@1": "One Claude Code transcript, or stream-json output",
             "source.claude-code-session-tree@1": "Claude Code transcripts with their subagents, or project folders",
         },
-        marks=(b'"type"', b'"parentUuid"', b'"isSidechain"', b'"leafUuid"'),
     ),
-    Source(
+    Entry(
         kind="codex",
+        title="Codex",
+        units=_OF_SESSIONS,
+        keys=("type=session_meta payload", "type=thread.started"),
         holds="traces",
         module="ae_adapters.sources.codex",
         described={"source.codex@1": "Codex CLI rollouts with their subagents, or the output of codex exec --json"},
-        marks=(b'"payload"', b'"thread.started"', b'"turn.', b'"instructions"'),
     ),
-    Source(
+    Entry(
         kind="gemini-cli",
+        title="Gemini CLI",
+        units=_OF_SESSIONS,
+        keys=("sessionId projectHash",),
         holds="traces",
         module="ae_adapters.sources.gemini_cli",
         described={"source.gemini-cli@1": "Gemini CLI chats with their subagents, as .json or .jsonl"},
-        marks=(b'"projectHash"',),
     ),
-    Source(
+    Entry(
         kind="langfuse",
+        title="Langfuse",
+        units=_OF_SPANS,
+        keys=("traceId parentObservationId",),
         holds="traces",
         module="ae_adapters.sources.langfuse",
         described={"source.langfuse@1": "Langfuse trace downloads, API pages and batch exports"},
-        marks=(
-            b"bservation",
-            b"BSERVATION",
-            b"sageDetails",
-            b"usage_details",
-            b"bookmarked",
-            b"htmlPath",
-            b"html_path",
-            b"dataType",
-        ),
     ),
-    Source(
+    Entry(
         kind="langsmith",
+        title="LangSmith",
+        units=_OF_SPANS,
+        keys=("run_type",),
         holds="traces",
         module="ae_adapters.sources.langsmith",
         described={"source.langsmith@1": "LangSmith runs, from its SDKs, API, command-line tools or bulk export"},
-        marks=(b"run_type", b"RUN_TYPE", b"Run Type", b"dotted_order", b'"custom_metadata"', b'"feedback_source"'),
     ),
-    Source(
+    Entry(
         kind="harbor",
+        title="Harbor",
+        keys=("trial_name", "n_total_trials"),
         holds="traces",
         module="ae_adapters.sources.harbor",
         described={
             "source.harbor@1": "Harbor job folders, as traces and as results",
             "source.atif@1": "Agent trajectories in ATIF, with their subagents and continuations",
         },
-        marks=(b'"ATIF-', b'"step_id"', b'"trial_name"', b'"n_total_trials"'),
         owns_folder_of={
             "result.json": b'"trial_name"',
             "config.json": b'"trial_name"',
@@ -110,47 +143,46 @@ SOURCES = (
         },
         also_results=True,
     ),
-    Source(
+    Entry(
         kind="phoenix",
+        title="Phoenix",
+        units=_OF_SPANS,
+        keys=("span_kind",),
         holds="traces",
         module="ae_adapters.sources.phoenix",
         described={"source.phoenix@1": "Phoenix spans and annotations, from the client's data frames or the REST API"},
-        marks=(
-            b"span_kind",
-            b"SPAN_KIND",
-            b"Span_Kind",
-            b"Span Kind",
-            b"annotator_kind",
-            b'"start_time_unix_nano"',
-            b'{"name":{"',
-        ),
     ),
-    Source(
+    Entry(
         kind="otel",
+        title="OpenTelemetry",
+        units=_OF_SPANS,
+        keys=("resourceSpans", "resourceLogs"),
         holds="traces",
         module="ae_adapters.sources.otel",
         described={"source.otel-genai@1": "OpenTelemetry GenAI spans: OTLP, Jaeger, Tempo and console exports"},
     ),
-    Source(
+    Entry(
         kind="litellm",
+        title="LiteLLM",
+        units=_OF_SPANS,
+        keys=("call_type",),
         holds="traces",
         module="ae_adapters.sources.litellm",
         described={"source.litellm@1": "LiteLLM logging payloads, and its spend logs as CSV, JSON or API pages"},
-        marks=(b"call_type", b"request_id", b"response_cost"),
     ),
-    Source(
+    Entry(
         kind="results-table",
         holds="results",
         module="ae_adapters.store.results.table",
         described={"source.results-table@1": "One row for each attempt, as CSV, JSON lines or a JSON list"},
     ),
-    Source(
+    Entry(
         kind="inspect-ai",
         holds="results",
         module="ae_adapters.sources.inspect_ai.reader",
         described={"source.inspect-ai@1": "Inspect AI logs, as .eval or .json"},
     ),
-    Source(
+    Entry(
         kind="promptfoo",
         holds="results",
         module="ae_adapters.sources.promptfoo.reader",
@@ -165,6 +197,7 @@ def kinds_holding(*wanted: Holds) -> tuple[str, ...]:
 
 
 KINDS = tuple(source.kind for source in SOURCES)
+TRACE_SOURCES = {source.kind: source for source in SOURCES if source.holds == "traces"}
 TRACE_KINDS = kinds_holding("evidence", "traces")
 RESULT_KINDS = (*kinds_holding("results"), *(source.kind for source in SOURCES if source.also_results))
 

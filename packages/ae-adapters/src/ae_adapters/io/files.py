@@ -55,8 +55,13 @@ def unchanged(file: BinaryIO, name: str) -> Iterator[None]:
     yield
     after = os.fstat(file.fileno())
     if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
-        fix = "Wait until the program that writes it has finished, or give a copy, and run the command again."
-        raise EvidenceError(code="changed-while-read", where=name, problem="changed while it was being read", fix=fix)
+        raise changed_while_read(name)
+
+
+def changed_while_read(name: str) -> EvidenceError:
+    """The refusal of a file of which half may be old and half new."""
+    fix = "Wait until the program that writes it has finished, or give a copy, and run the command again."
+    return EvidenceError(code="changed-while-read", where=name, problem="changed while it was being read", fix=fix)
 
 
 def is_workbook(head: bytes | memoryview) -> bool:

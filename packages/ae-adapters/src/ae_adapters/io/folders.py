@@ -19,6 +19,8 @@ class File(NamedTuple):
     size: int
     given: bool = False
     """Whether the user named this very file."""
+    below: str = ""
+    """The path from that folder, where `name` leaves folders out. It orders files, and is never shown."""
 
 
 def exists(path: Path) -> bool:

@@ -6,13 +6,12 @@ from functools import lru_cache
 from hashlib import sha256
 
 from ae_adapters.reading.attribute_names import ANY_KEY, OFFERED, Attributes
-from ae_adapters.reading.traces import Traces
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import printable, quoted
 
 AGENT = "agent"
-"""A source fills `Traces.agents` when this is among the names."""
+"""A source fills `Step.agent` when this is among the names."""
 MAIN, SUBAGENT = "main", "subagent"
 """The agent of the main thread, and one whose type is not recorded."""
 
@@ -29,7 +28,7 @@ _ABOUT_CONTENT = re.compile(
 
 
 class Collector:
-    """A reader tells it what it knows of each task, and then has it `fill` the traces. The first value told stays.
+    """A reader tells it what it knows of each task. The first value told stays.
 
     `source` is the reader's name for `--from`. Raises `EvidenceError` if a named key holds content.
     """
@@ -77,20 +76,15 @@ class Collector:
         self._offered.update(names)
         self._offered.update(ANY_KEY + key for key in keys)
 
-    def fill(self, traces: Traces) -> None:
-        """Give the traces, whose events are complete, the values of their tasks."""
-        if not self._named:
-            return
-        tasks = dict.fromkeys(event.task_id for event in traces.events)
-        if "source" in self._values:
-            self._values["source"] = dict.fromkeys(tasks, self._source)
-        for name, values in self._values.items():
-            if of_tasks := {task: values[task] for task in tasks if task in values}:
-                traces.attributes[name] = of_tasks
-        absent = self._values.keys() - traces.attributes.keys()
-        traces.attribute_names = sorted(
-            name for name in self._offered - absent if name in OFFERED or not holds_content(name.removeprefix(ANY_KEY))
-        )
+    def values_of(self, task_id: str) -> dict[str, str]:
+        """The task's value under each name that it has one for."""
+        values = {name: own[task_id] for name, own in self._values.items() if task_id in own}
+        return values | ({"source": self._source} if "source" in self._values else {})
+
+    def offered(self) -> list[str]:
+        """The other names that the export has, if any was asked for."""
+        names = self._offered - self._values.keys() if self._named else set()
+        return sorted(name for name in names if name in OFFERED or not holds_content(name.removeprefix(ANY_KEY)))
 
     def _keep(self, name: str, task_id: str, value: object) -> None:
         if text := _text(value):

@@ -1,168 +1,103 @@
-"""Find out which source wrote each file of an export."""
+"""Tell which source wrote a file, by the keys of its first records. The catalog holds each source's keys."""
 
-import os
 import re
-from collections.abc import Iterator, Sequence
-from importlib import import_module
-from itertools import groupby
-from pathlib import Path
-from typing import Protocol, cast
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
 
-from msgspec import Struct
+import msgspec
 
-from ae_adapters.catalog import SOURCES
-from ae_adapters.io.files import os_errors, read_head, starts_archive
-from ae_adapters.io.folders import File, files_under, given_file
-from ae_adapters.io.formats.workbook import table_heads
-from ae_adapters.io.options import ReadOptions
-from ae_adapters.io.parquet_files import head_or_columns
-from ae_adapters.reading.content import Contents
-from ae_adapters.reading.traces import Progress, Traces
-from ae_kernel.errors import Gather
+from ae_adapters.catalog import TRACE_SOURCES, Entry
+from ae_adapters.io.files import opening_text
+from ae_adapters.io.formats.cells import bare
+from ae_adapters.io.formats.json_keys import key_paths
 
-TRACE_SOURCES = {source.kind: source for source in SOURCES if source.holds == "traces"}
-_OWNING_NAMES = tuple(Path(end).name for source in SOURCES for end in source.owns_folder_of)
+_TRACE_SOURCES = TRACE_SOURCES.values()
+_HOLDERS = frozenset(holder for source in _TRACE_SOURCES for holder in source.holders)
 _BUNDLE_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:schema_version|events|outcomes|rates|baseline|policy|arm)"')
 _FOREIGN_SCHEMA = re.compile(rb'"schema_version"\s*:\s*(?:"ATIF-|\d+\s*,\s*"(?:id|task)")')
 _OWN_HEADER = re.compile(rb'(?i)(?:\xef\xbb\xbf)?(?:[^\n{]*[,;\t|])?[ "]*task[ _-]?id[ "]*[,;\t|\r\n]')
-_GLANCE_BYTES = 4096
-_SAVED_OUTPUT = "tool-results"  # what an agent's tools printed, which may be anything
-_NO_EXPORTS = (".md", ".meta.json")
+_RECORD_START = re.compile(r"(?m)^[\ufeff\[ \t]{0,1}\s*+\{|\A[\s\[]*+\{")
+_TYPE = re.compile(r'"type"\s*:\s*"([\w.-]{1,40})"')
+_CELL_END = re.compile(r"[,;\t|]")
+_SPEND = re.compile(rb"(?i)tokens|token_?count|usage|cost|spend")
+_FIRST_RECORDS = 30
+_TITLE_LINES = 20
+_LONGEST_HEADER = 1 << 14
+_DEPTH = 3
 
+_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_bare = lru_cache(maxsize=4096)(bare)
 
-class Reader(Protocol):
-    """Reads the exports of one source, or of several."""
-
-    def read(self, paths: Sequence[Path], options: ReadOptions, progress: Progress = ..., detail: bool = ...) -> Traces:
-        """The files and folders as one. Without `detail`, arguments and edges may be left out."""
-
-    def read_content(self, paths: Sequence[Path], options: ReadOptions) -> Contents:
-        """The content of each task that `read` gives, to show and never to store."""
-
-
-class SourceModule(Reader, Protocol):
-    """What the module of a trace source offers."""
-
-    def recognises(self, head: bytes) -> bool:
-        """Whether a file that starts so is of this source. The bytes may end anywhere."""
-
-
-class Share(Struct):
-    """What one source reads: the folders that hold no other kind, and its files in the other folders."""
-
-    paths: list[Path] = []
-    size: int = 0
-
-
-def module_of(kind: str) -> SourceModule:
-    """The reader of this kind, which is loaded now."""
-    return cast(SourceModule, import_module(TRACE_SOURCES[kind].module))
+Keys = tuple[tuple[str, ...], set[str]]
+"""The keys that lead to an object, and its own keys without case or punctuation. Its type is among them as `type=user`."""
 
 
 def kind_of_head(head: bytes) -> str | None:
-    """The source of a file that starts so. Our own formats load no reader, and no file loads one whose marks it lacks."""
-    if _starts_bundle(head) or _OWN_HEADER.match(head, 0, _GLANCE_BYTES):
+    """The source of a file that starts so. The bytes may end anywhere, and may be in any encoding."""
+    if is_own_format(head):
         return None
-    narrow = head.replace(b"\0", b"")  # UTF-16 is recognised too, so that its reader can name the remedy
-    for kind, source in TRACE_SOURCES.items():
-        is_marked = not source.marks or any(mark in narrow for mark in source.marks)
-        if is_marked and module_of(kind).recognises(head):
-            return kind
-    return None
+    for path, keys in _objects(head):
+        for source in _TRACE_SOURCES:
+            if set(path).issubset(source.holders) and any(wanted <= keys for wanted in _key_sets(source.kind)):
+                return source.kind
+    return next((source.kind for source in _TRACE_SOURCES if _has_signature(source, head)), None)
 
 
-def kind_of_file(path: Path) -> str | None:
-    """The source of a regular file. Raises `EvidenceError` if it cannot be read."""
-    head = head_or_columns(path)
-    if starts_archive(head, path):
-        return None
-    return next(filter(None, map(kind_of_head, table_heads(path, head))), None)
+def is_own_format(head: bytes) -> bool:
+    """Whether it is a bundle, or a table with task IDs. Harbor's files may start with a `schema_version` too."""
+    is_bundle = _BUNDLE_START.match(head) and not _FOREIGN_SCHEMA.search(head, 0, 200)
+    return bool(is_bundle or _OWN_HEADER.match(head, 0, 4096))
 
 
-def files_at(path: Path) -> Iterator[File]:
-    """The files that may be exports. They are regular files only: looking into a pipe would use it up."""
-    with os_errors(path.name):
-        if path.is_dir():
-            yield from _unowned(files_under(path, takes=_may_be_export, enters=lambda name: name != _SAVED_OUTPUT))
-        elif path.is_file():
-            yield given_file(path)
+def may_hold_spend(head: bytes) -> bool:
+    """Whether a file that no source reads speaks of tokens or costs, or is an archive that could hold anything."""
+    is_archive = head.startswith(b"PK\x03\x04") or head.startswith(b"ustar", 257)
+    return is_archive or _SPEND.search(head.replace(b"\0", b"")) is not None
 
 
-def shares_of(paths: Sequence[Path], likely: str) -> tuple[dict[str, Share], list[File]]:
-    """Each source's part of the paths, in the order of the sources, and the files that are in nobody's part."""
-    found: list[tuple[Path, File, str | None]] = []
-    for root in sorted(paths):
-        for file in files_at(root):
-            kind = Gather()(_kind_expecting, file.path, likely)
-            likely = kind or likely
-            found.append((root, file, kind))
-    kinds = {kind for _, _, kind in found if kind}
-    if len(kinds) < 2:
-        return {likely: Share(list(paths))}, []
-
-    kinds_under: dict[Path, set[str]] = {}
-    for root, file, kind in found:
-        for place in _places(root, file) if kind else ():
-            kinds_under.setdefault(place, set()).add(kind or "")
-    shares = {kind: Share() for kind in TRACE_SOURCES if kind in kinds}
-    left_over = []
-    for root, file, _ in found:
-        widest = next((place for place in _places(root, file) if len(kinds_under.get(place, ())) == 1), None)
-        if widest is None:
-            left_over.append(file)
-            continue
-        (owner,) = kinds_under[widest]
-        shares[owner].paths.append(widest)
-        shares[owner].size += file.size
-    return {kind: Share(list(dict.fromkeys(share.paths)), share.size) for kind, share in shares.items()}, left_over
+@lru_cache
+def _key_sets(kind: str) -> list[frozenset[str]]:
+    source = TRACE_SOURCES[kind]
+    return [frozenset(key if "=" in key else bare(key) for key in keys.split()) for keys in source.keys]
 
 
-def _unowned(files: Iterator[File]) -> Iterator[File]:
-    """One file stands for a folder that a source owns. An agent's own logs in there would repeat its calls."""
-    owned: Path | None = None
-    for folder, group in groupby(files, key=lambda file: file.path.parent):
-        if owned is not None and folder.is_relative_to(owned):
-            continue
-        own_files = list(group)
-        owner = next(filter(_owns_folder, own_files), None)
-        owned = folder if owner else None
-        yield from [owner] if owner else own_files
+def _has_signature(source: Entry, head: bytes) -> bool:
+    return source.signature is not None and re.search(source.signature, head) is not None
 
 
-def _owns_folder(file: File) -> bool:
-    if not file.path.name.startswith(_OWNING_NAMES):
-        return False
-    path = file.path.absolute().with_name(file.path.name.removesuffix(".gz").removesuffix(".zst"))
-    head = Gather()(read_head, file.path) or b""
-    for kind, source in TRACE_SOURCES.items():
-        if any(path.match(end) and mark in head.replace(b"\0", b"") for end, mark in source.owns_folder_of.items()):
-            return module_of(kind).recognises(head)
-    return False
-
-
-def _starts_bundle(head: bytes) -> bool:
-    """Harbor's files may start with a `schema_version` too."""
-    return bool(_BUNDLE_START.match(head)) and not _FOREIGN_SCHEMA.search(head, 0, 200)
-
-
-def _may_be_export(name: str) -> bool:
-    return not name.startswith("._") and not name.endswith(_NO_EXPORTS)
-
-
-def _kind_expecting(path: Path, likely: str) -> str | None:
-    """Most files are of the same kind as the one before, and show it in their first bytes."""
-    with os_errors(path.name):
-        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+def _objects(head: bytes) -> Iterator[Keys]:
+    """Those of the first records, or of a table's header. A key anywhere else proves nothing."""
+    text = opening_text(head)
+    starts = [found.end() - 1 for found in islice(_RECORD_START.finditer(text), _FIRST_RECORDS)]
+    for start in starts:
+        end = text.find("\n", start)
         try:
-            glance = os.read(descriptor, _GLANCE_BYTES)
-        finally:
-            os.close(descriptor)
-    if glance.startswith(b"{") and not _starts_bundle(glance) and module_of(likely).recognises(glance):
-        return likely
-    return kind_of_file(path)
+            yield from _whole_object(_members(text[start:end]))
+        except (msgspec.DecodeError, RecursionError):
+            yield from _begun_object(text[start:])
+    for line in text[:_LONGEST_HEADER].splitlines()[:_TITLE_LINES]:
+        if "{" not in line:
+            yield (), set(map(bare, _CELL_END.split(line)))
 
 
-def _places(root: Path, file: File) -> list[Path]:
-    """The given path, the folders below it that lead to the file, and the file."""
-    depth = len(file.path.parts) - len(root.parts)
-    return [*reversed(file.path.parents[:depth]), file.path]
+def _whole_object(members: dict[str, msgspec.Raw]) -> Iterator[Keys]:
+    """The quick way, for a record on one line."""
+    keys = set(map(_bare, members))
+    if "type" in members:
+        keys.add(f"type={bytes(members['type'])[1:-1].decode(errors='replace')}")
+    yield (), keys
+    for holder in _HOLDERS.intersection(members):
+        for path, inner in _begun_object(bytes(members[holder]).decode(errors="replace")):
+            yield (holder, *path), inner
+
+
+def _begun_object(text: str) -> Iterator[Keys]:
+    """Of an object that may be spread over lines, damaged or cut off."""
+    seen: dict[tuple[str, ...], set[str]] = {}
+    for *path, key in key_paths(text.encode(), _DEPTH):
+        if _HOLDERS.issuperset(path):
+            seen.setdefault(tuple(path), set()).add(_bare(key))
+    if "type" in seen.get((), ()):
+        seen[()] |= {f"type={word}" for word in _TYPE.findall(text[:4096])}
+    yield from seen.items()

@@ -1,39 +1,26 @@
-"""What every trace source yields."""
+"""Events in one list, as `usage`, `init` and a bundle take them: from the tasks of an export, or from stored evidence."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from math import fsum
+from pathlib import Path
 
 from msgspec import Struct
 
+from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.progress import Progress, no_progress
+from ae_adapters.reading import driver
+from ae_adapters.reading.attributes import AGENT
+from ae_adapters.reading.merging import MIXED
+from ae_adapters.reading.notes import problem_of, told
+from ae_adapters.reading.scores import scored
+from ae_adapters.reading.tasks import NO_SCORES, Request, StatedCost, Task
 from ae_kernel import Problem, TaskIdentity, TraceEvent
+from ae_kernel.evidence.records import Estimate
 from ae_kernel.phrases import counted
-
-CACHE_HIT = "cache hit"
-"""The name of a model call that a proxy answered from its own cache. It has no tokens, and costs nothing."""
-
-Progress = Callable[[int, int], None]
-"""Is told how many bytes are read so far, and of how many."""
-
-
-def no_progress(done: int, total: int) -> None:
-    """For a caller that shows none."""
-
-
-class StatedCost(Struct, frozen=True, gc=False):
-    """What the source says that some model calls cost together: those of whole tasks, or those of single events."""
-
-    usd: float
-    task_ids: tuple[str, ...] = ()
-    event_ids: tuple[str, ...] = ()
 
 
 class Traces(Struct, kw_only=True):
-    """Events under their tasks, without labels or prices.
-
-    Counts are valid and names are normal, so a summary needs no further check. A failed call has the status `error`,
-    and a direct cost of 0 if it has no usage. A successful model call without usage has `None` for its counts. Other
-    spend that is known to be missing is an event of the type `gap`, whose name is the cause.
-    """
+    """Events under their tasks, without prices. Counts are valid and names are normal, so a summary needs no check."""
 
     source_id: str
     source_version: str = "1"
@@ -53,14 +40,14 @@ class Traces(Struct, kw_only=True):
     gaps: dict[str, Problem] = {}
     """The place, cause and remedy of missing spend, by the ID of the event that stands for it."""
     warnings: list[str] = []
+    doubts: list[Problem] = []
+    estimates: list[Estimate] = []
     argument_digests: dict[str, int] = {}
     """By event ID, from a reader that drops the values of arguments early: equal for equal values. It is never stored."""
     stated_costs: list[StatedCost] = []
     """No call is covered twice. Calls that none covers are left out of the comparison with our prices."""
     hosts: dict[str, str] = {}
     """The provider that served a model call, as the source spells it, by event ID. It selects the list price."""
-    response_ids: dict[str, str] = {}
-    """The provider's ID of a model call's response, by event ID. It shows a call in two sources, and is never stored."""
     attributes: dict[str, dict[str, str]] = {}
     """Of those in `ReadOptions.attributes`, each that some task has: its values by task ID."""
     attribute_names: list[str] = []
@@ -72,6 +59,53 @@ class Traces(Struct, kw_only=True):
     def stated_cost_usd(self) -> float | None:
         """The sum of the costs that the source states, or `None` if it states none."""
         return fsum(stated.usd for stated in self.stated_costs) if self.stated_costs else None
+
+
+def read_traces(
+    paths: Sequence[Path], options: ReadOptions, progress: Progress = no_progress, detail: bool = True
+) -> Traces:
+    """The trace exports as one. Without `detail`, arguments and edges may be left out. Raises `EvidenceError`."""
+    export = driver.read(paths, Request(options=options, detail=detail), progress)
+    tasks = export.tasks.values()
+    fixes = (driver.source_of(kind).scores_fix for kind in export.source_ids)
+    scores = scored(tasks, export.stray_scores, options, next((fix for fix in fixes if fix != NO_SCORES), NO_SCORES))
+    noted = told([*export.notes, *scores.notes], sorted(export.tasks))
+    first, *others = export.source_ids.values()
+    traces = Traces(
+        source_id=MIXED if others else first,
+        sources=[f"{source_id}@1" for source_id in (first, *others)] if others else [],
+        events=[],
+        labels=scores.labels,
+        verdicts=scores.verdicts,
+        warnings=noted.warnings,
+        doubts=noted.doubts,
+        estimates=noted.estimates,
+        identities=tuple(task.identity for task in tasks if task.identity),
+        attribute_names=export.attribute_names,
+    )
+    for task in tasks:
+        _add(traces, task)
+    traces.edges.sort()
+    if AGENT in options.attributes:
+        traces.agents = {step.event.event_id: step.agent for task in tasks for step in task.steps if step.agent} or None
+    return traces
+
+
+def _add(traces: Traces, task: Task) -> None:
+    traces.starts[task.id] = task.where
+    traces.edges += task.edges
+    traces.stated_costs += task.stated_costs
+    for name, value in task.attributes.items():
+        traces.attributes.setdefault(name, {})[task.id] = value
+    for step in task.steps:
+        event = step.event
+        traces.events.append(event)
+        if step.host:
+            traces.hosts[event.event_id] = step.host
+        if step.argument_digest is not None:
+            traces.argument_digests[event.event_id] = step.argument_digest
+        if step.gap is not None:
+            traces.gaps[event.event_id] = problem_of([step.gap], [task.id])
 
 
 def identities_for(tasks: Iterable[str], known: Iterable[TaskIdentity]) -> tuple[TaskIdentity, ...]:

@@ -10,11 +10,12 @@ from ae_adapters.io.folders import exists, require_present
 from ae_adapters.io.formats.json_text import read_json
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.progress import Progress
 from ae_adapters.reading.attribute_names import Attributes, spelt_as, unknown_attribute
-from ae_adapters.reading.readers import reader_of
+from ae_adapters.reading.driver import holds_export
 from ae_adapters.reading.recognition import kind_of_head
 from ae_adapters.reading.spend.stated_costs import stated_by
-from ae_adapters.reading.traces import Progress, Traces
+from ae_adapters.reading.traces import Traces, read_traces
 from ae_adapters.store.bundles.loading import FILE_NAMES, holds_evidence, locate, read_parts, traces_in
 from ae_adapters.store.bundles.outcomes_file import read_outcomes_file, under_task_ids
 from ae_kernel import EvidenceError
@@ -39,9 +40,8 @@ def read_export(
         fix = "Give one table of events, or the paths of trace exports."
         raise EvidenceError(code="nothing-to-read", where="the traces", problem=problem, fix=fix)
     require_present(paths)
-    reader = None if _is_plain_evidence(paths, options) else reader_of(paths, options)
-    if reader is not None:
-        return reader.read(paths, options, progress, detail), None
+    if is_trace_export(paths, options):
+        return read_traces(paths, options, progress, detail), None
     if len(paths) > 1 or (paths[0].is_dir() and not holds_evidence(paths[0])):
         fix = "Give an export that capabilities lists, or one traces.csv or bundle. --from names the kind."
         raise EvidenceError(
@@ -55,7 +55,7 @@ def is_trace_export(exports: Sequence[Readable], options: ReadOptions) -> bool:
     paths = [export for export in exports if isinstance(export, Path)]
     if not paths:
         return any(isinstance(table, MemoryFile) and kind_of_head(table.data[:_HEAD_BYTES]) for table in exports)
-    return not _is_plain_evidence(paths, options) and reader_of(paths, options) is not None
+    return not _is_plain_evidence(paths, options) and holds_export(paths, options)
 
 
 def add_own_columns(traces: Traces, exports: Sequence[Readable], options: ReadOptions) -> None:
@@ -88,7 +88,7 @@ def _is_plain_evidence(paths: Sequence[Path], options: ReadOptions) -> bool:
     """Whether this is one evidence folder whose traces file is no raw export. Other files there are then not read."""
     if len(paths) > 1 or options.kind is not None or not holds_evidence(paths[0]):
         return False
-    return reader_of([traces_in(paths[0])], options) is None
+    return not holds_export([traces_in(paths[0])], options)
 
 
 def _read_table(
@@ -121,6 +121,8 @@ def _read_plain(path: Readable, options: ReadOptions) -> tuple[Traces, RateCard 
         identities=normal_identities(parts.documents.get("task_manifest", ()), f"{name}, task_manifest"),
         starts={task: parts.events.origin.at(position) for task, position in first.items()},
         warnings=list(parts.provenance.warnings),
+        doubts=list(parts.provenance.doubts),
+        estimates=list(parts.provenance.estimates),
         stated_costs=stated_by(events),
         attributes={wanted: held[own] for wanted in options.attributes if (own := spelt_as(wanted, held))},
         attribute_names=list(held),

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.writing import own_descriptor
-from ae_adapters.reading.traces import Progress, no_progress
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.phrases import first_lines
 from ae_render.primitives.escaping import visible

@@ -10,10 +10,10 @@ import msgspec
 from msgspec import Struct
 
 from ae_adapters.io.folders import require_present
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.writing import is_stream, write_private
 from ae_adapters.reading.content import Contents, shortened
-from ae_adapters.reading.readers import reader_of
-from ae_adapters.reading.traces import Progress, no_progress
+from ae_adapters.reading.driver import holds_export, read_content
 from ae_adapters.store.bundles.loading import holds_evidence
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted
@@ -54,14 +54,13 @@ def content(
     target = Path(out)
     require_present(exports)
     _check_output(exports, target)
-    reader = reader_of(exports, options) if exports else None
-    if reader is None:
+    if not exports or not holds_export(exports, options):
         where = exports[0].resolve().name if exports else "paths"
         fix = "Give the export that init read. Evidence folders and bundles hold no content. --from names the kind."
         raise EvidenceError(code="nothing-to-read", where=where, problem="holds no trace export", fix=fix)
     facts, notes = _Facts(), Counter[str]()
     with within_means():
-        contents = reader.read_content(exports, options)
+        contents = read_content(exports, options)
         write_private(target, _lines(contents, limit, facts, notes, progress))
     found = f"{facts.with_request:,} with a request and {facts.with_answer:,} with an answer"
     warnings = [f"{counted(count, 'task')}: {note}" for note, count in notes.items()]

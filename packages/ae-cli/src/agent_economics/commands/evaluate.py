@@ -7,9 +7,9 @@ from typing import Unpack
 
 from msgspec.structs import replace
 
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.workers import meanwhile
 from ae_adapters.io.writing import write_atomic
-from ae_adapters.reading.traces import Progress, no_progress
 from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, EvidenceBundle, EvidenceError
 from ae_kernel.analysis.segments import worst_decision
 from ae_kernel.engine import judged, refused

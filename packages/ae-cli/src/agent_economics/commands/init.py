@@ -10,15 +10,16 @@ from msgspec.structs import replace
 from ae_adapters import ReadOptions
 from ae_adapters.io.folders import exists
 from ae_adapters.io.memory import Readable
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.writing import own_descriptor, same_file
 from ae_adapters.reading.attribute_names import spelt_as
-from ae_adapters.reading.readers import parts_of, reader_of
+from ae_adapters.reading.driver import holds_export
 from ae_adapters.reading.spend.stated_costs import disagreement
 from ae_adapters.reading.spend.usage import Prices, Usage, summarise
-from ae_adapters.reading.traces import Progress, Traces, no_progress
+from ae_adapters.reading.traces import Traces
 from ae_adapters.store.bundles.import_record import RECORD_NAME
 from ae_adapters.store.bundles.loading import FILE_NAMES, TRACE_NAMES
-from ae_adapters.store.bundles.parts import Parts
+from ae_adapters.store.bundles.parts import Parts, parts_of
 from ae_adapters.store.exports import is_trace_export, read_export, require_attributes
 from ae_adapters.store.labels.scores import import_scores
 from ae_adapters.store.workspace.merge_traces import grown, traces_json
@@ -328,4 +329,4 @@ def _advice(typed: TypedFiles) -> Iterator[str]:
 def _sources(exports: Sequence[Readable], options: ReadOptions) -> list[Path]:
     """The exports from which `review` can show what each task was about. A pipe cannot be read again."""
     paths = [path for path in paths_among(exports) if own_descriptor(path) is None and not path.is_fifo()]
-    return paths if paths and reader_of(paths, options) else []
+    return paths if paths and holds_export(paths, options) else []

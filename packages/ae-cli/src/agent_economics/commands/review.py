@@ -16,8 +16,8 @@ from ae_adapters import ReadOptions
 from ae_adapters.io.files import os_errors
 from ae_adapters.io.folders import files_under, given_file
 from ae_adapters.io.parquet_files import is_parquet
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.reading.content import TaskContent
-from ae_adapters.reading.traces import Progress, no_progress
 from ae_adapters.store import results
 from ae_adapters.store.bundles.import_record import read_record
 from ae_adapters.store.bundles.loading import FILE_NAMES

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
 from ae_adapters.io.memory import Readable
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.writing import write_atomic
 from ae_adapters.reading.attributes import AGENT
 from ae_adapters.reading.spend.groups import OF_CALLS, Grouping
 from ae_adapters.reading.spend.selection import Selection, selected
 from ae_adapters.reading.spend.usage import Prices, Usage, summarise
-from ae_adapters.reading.traces import Progress, Traces, no_progress
+from ae_adapters.reading.traces import Traces
 from ae_adapters.store.exports import add_own_columns, read_export, read_rates, require_attributes
 from ae_kernel import EvidenceError
 from ae_kernel.costing.pricing import PriceList

@@ -9,7 +9,7 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from ae_adapters.io.formats.json_text import decode_any
-from ae_adapters.reading.traces import Progress, no_progress
+from ae_adapters.io.progress import Progress, no_progress
 from ae_frontier import FrontierCase
 from ae_kernel import AssuranceCase, EvidenceBundle, EvidenceError, Problem
 from ae_render.renderers import Subject

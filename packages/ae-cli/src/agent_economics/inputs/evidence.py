@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_adapters.io.parquet_files import require_pyarrow
-from ae_adapters.reading.readers import reader_of
+from ae_adapters.reading.driver import holds_export
 from ae_adapters.store.bundles.json_source import bundle_json
 from ae_adapters.store.bundles.loading import (
     FILE_NAMES,
@@ -112,7 +112,11 @@ class EvidenceInput:
     def streamable_files(self) -> EvidenceFiles | None:
         """The files, if the traces are a table of events that can be read a batch at a time. Raises `EvidenceError`."""
         traces = self._traces_path()
-        if traces is not None and traces.name.endswith((".csv", ".csv.gz")) and not reader_of([traces], self.options):
+        if (
+            traces is not None
+            and traces.name.endswith((".csv", ".csv.gz"))
+            and not holds_export([traces], self.options)
+        ):
             return locate(self.whole, self._given())
         return self.parquet_files()
 

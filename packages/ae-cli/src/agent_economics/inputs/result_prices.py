@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt
 from ae_adapters.reading.spend.stated_costs import disagreement
-from ae_adapters.reading.traces import StatedCost, Traces
+from ae_adapters.reading.tasks import StatedCost
+from ae_adapters.reading.traces import Traces
 from ae_kernel import ModelRate, TraceEvent
 from ae_kernel.costing.pricing import PriceList, Unknown, has_tokens
 from ae_kernel.evidence.records import RateCard

@@ -7,7 +7,7 @@ from pathlib import Path
 from ae_adapters import ReadOptions
 from ae_adapters.io.files import is_archive, read_head
 from ae_adapters.io.formats.cells import bare
-from ae_adapters.reading.readers import reader_of
+from ae_adapters.reading.driver import holds_export
 from ae_adapters.store.bundles.csv_source import OUTCOMES
 from ae_adapters.store.bundles.loading import looks_like_json
 from ae_adapters.store.results.recognition import first_keys, folder_kind, header_of
@@ -64,7 +64,7 @@ def _identified(path: Path) -> str | None:
         return kind
     if is_archive(path):
         return "archive"
-    if reader_of([path], ReadOptions()):
+    if holds_export([path], ReadOptions()):
         return "trace export"
     if not os.path.isfile(path):  # noqa: PTH113 (the method raises for a folder that may not be read)
         return None

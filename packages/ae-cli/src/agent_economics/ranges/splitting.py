@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ae_adapters.reading.traces import Progress
+from ae_adapters.io.progress import Progress
 from ae_adapters.store.parquet import scatter
 from ae_adapters.store.parquet.scatter import Scattered, Slice
 from ae_adapters.store.parquet.table import ParquetTable

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from ae_adapters.reading.traces import Progress, no_progress
+from ae_adapters.io.progress import Progress, no_progress
 from agent_economics.inputs.files import PathName
 
 

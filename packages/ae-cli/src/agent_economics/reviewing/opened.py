@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ae_adapters.io.progress import no_progress
 from ae_adapters.reading.attribute_names import spelt_as
 from ae_adapters.reading.spend.periods import PERIODS
 from ae_adapters.reading.spend.stated_costs import stated_by
 from ae_adapters.reading.spend.usage import Usage
-from ae_adapters.reading.traces import Traces, no_progress
+from ae_adapters.reading.traces import Traces
 from ae_adapters.store.bundles.loading import locate
 from ae_adapters.store.bundles.outcomes_file import own_column_names, read_outcomes_file
 from ae_adapters.store.exports import read_export, read_rates, require_attributes

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ae_adapters import ReadOptions
 from ae_adapters.families.attempts.parts import stem_of
+from ae_adapters.io.progress import no_progress
 from ae_adapters.reading.content import TaskContent
-from ae_adapters.reading.traces import no_progress
 from ae_adapters.store.exports import read_export
 from ae_kernel import EvidenceError
 from ae_kernel.costing.costs import TaskCost

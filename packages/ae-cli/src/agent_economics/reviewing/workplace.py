@@ -5,7 +5,7 @@ from pathlib import Path
 from shutil import rmtree
 from tempfile import mkdtemp
 
-from ae_adapters.reading.traces import Progress, no_progress
+from ae_adapters.io.progress import Progress, no_progress
 from agent_economics.ranges.where import Where
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.content import Contents, TaskContent
-from ae_adapters.reading.readers import reader_of
+from ae_adapters.reading.driver import holds_export, read_content
 from ae_kernel import EvidenceError
 
 _OTHER_UNITS = ("request", "session")
@@ -46,15 +46,14 @@ def _best_fit(sources: Sequence[Path], options: ReadOptions, wanted: set[str]) -
 
     The second test matters: a task with its follow-ups has the ID of its first prompt.
     """
-    reader = reader_of(sources, options)
-    if reader is None:
+    if not holds_export(sources, options):
         fix = "Give the export that init read."
         raise EvidenceError(code="nothing-to-read", where="--source", problem="holds no trace export", fix=fix)
-    best = reader.read_content(sources, options)
+    best = read_content(sources, options)
     for unit in _OTHER_UNITS if options.task_unit is None else ():
         if set(best) == wanted:
             break
         with suppress(EvidenceError):  # the export need not have this unit
-            other = reader.read_content(sources, replace(options, task_unit=unit))
+            other = read_content(sources, replace(options, task_unit=unit))
             best = max(best, other, key=lambda contents: (len(wanted.intersection(contents)), -len(contents)))
     return best

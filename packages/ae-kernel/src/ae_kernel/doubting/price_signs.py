@@ -35,6 +35,7 @@ class PriceSigns:
 
     def __init__(self, bundle: EvidenceBundle, costed: Costed) -> None:
         self._tasks, self._notes, self._facts = costed.tasks, costed.notes, costed.prices
+        self._estimates = bundle.provenance.estimates
         self._rates, self._card, self._traces = bundle.rates, bundle.places.rates, bundle.event_rows.origin.name
 
     def doubts(self) -> list[Problem]:
@@ -44,7 +45,7 @@ class PriceSigns:
     def underpricings(self) -> list[Underpricing]:
         """The signs whose effect on the costs can be worked out."""
         of_rates = [*self._per_thousand(), *self._zero_direct_costs(), *self._misspelt_tools()]
-        return [*of_rates, *self._free_attempts(), *self._absent_calls()]
+        return [*of_rates, *self._free_attempts(), *self._absent_calls(), *self._unrecorded()]
 
     def free_models(self) -> list[str]:
         """A warning if all the prices of a used model are 0. That is true of some, so it is no doubt."""
@@ -113,6 +114,14 @@ class PriceSigns:
         fix = "Export the traces again with all their spans, and check that the model client is instrumented."
         doubt = about_tasks(bare, self._traces, problem, fix, code="free-attempts")
         yield Underpricing(doubt, dict.fromkeys(bare, mean_usd))
+
+    def _unrecorded(self) -> Iterator[Underpricing]:
+        for estimate in self._estimates:
+            if estimate.extra_usd > 0:
+                task_ids = estimate.doubt.task_ids or [task.task_id for task in self._tasks]
+                problem = f"{estimate.doubt.problem}. That may come to {usd(estimate.extra_usd)}, and the result depends on it"
+                shares_usd = dict.fromkeys(task_ids, estimate.extra_usd / len(task_ids))
+                yield Underpricing(replace(estimate.doubt, problem=problem), shares_usd)
 
     def _assumed_beside_a_rate(self) -> Iterator[Problem]:
         assumed = sorted(self._notes.assumed_entries.difference(self._rates))

@@ -27,12 +27,16 @@ DoubtCode = Literal[
     "free-attempts",
     "ignored-losses",
     "label-conflict",
+    "missing-records",
     "misspelt-rate",
     "nameless-tool",
+    "overstated-cost",
     "price-per-thousand",
     "shared-labels",
+    "split-tasks",
     "stale-label",
     "unread-file",
+    "unrecorded-spend",
     "zero-direct-cost",
 ]
 
@@ -208,6 +212,14 @@ class LabelSource(Record, frozen=True, kw_only=True):
     labels: Count
 
 
+class Estimate(Record, frozen=True, kw_only=True):
+    """How far the cost of some tasks may be off. It is a doubt only where a green depends on that."""
+
+    doubt: Problem
+    extra_usd: SignedAmount
+    """For all the doubt's tasks together. It is negative if their cost may be overstated."""
+
+
 class Provenance(Record, frozen=True, kw_only=True):
     """Where evidence came from. It is outside the digest."""
 
@@ -218,6 +230,7 @@ class Provenance(Record, frozen=True, kw_only=True):
     doubts: tuple[Problem, ...] = ()
     """Those that only the files show, such as a second part that was not read. A bundle keeps them."""
     label_sources: tuple[LabelSource, ...] = ()
+    estimates: tuple[Estimate, ...] = ()
 
     @property
     def source(self) -> str:

@@ -16,8 +16,8 @@ from ae_adapters.io.files import read_head, wrong_encoding
 from ae_adapters.io.folders import File, files_under, given_file, in_batches
 from ae_adapters.io.formats.logs import opened
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.progress import Progress
 from ae_adapters.io.workers import shared_map, worth_sharing
-from ae_adapters.reading.traces import Progress
 from ae_kernel import EvidenceError
 from ae_kernel.errors import Gather
 from ae_kernel.phrases import printable

@@ -12,10 +12,11 @@ from ae_adapters.families.sessions.placing import Placed, Placement
 from ae_adapters.families.sessions.records import Remark
 from ae_adapters.families.sessions.scanning import Wanted
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.reading.attributes import AGENT, Collector
 from ae_adapters.reading.content import Contents, OnDemand, TaskContent, changed_since_opened, refuse_pipes
 from ae_adapters.reading.content_builder import ContentBuilder
-from ae_adapters.reading.traces import Progress, Traces, no_progress
+from ae_adapters.reading.traces import Traces
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted, listed, quoted
 

@@ -22,9 +22,11 @@ from ae_adapters.families.spans.tasks import Tasks, group_key
 from ae_adapters.families.spans.tokens import Tokens, family_of, settle
 from ae_adapters.families.spans.tree import Node, in_time, run_in, top_down, work_in
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.reading.attributes import AGENT, Collector
 from ae_adapters.reading.content import Contents, OnDemand, refuse_pipes
-from ae_adapters.reading.traces import Progress, StatedCost, Traces, no_progress
+from ae_adapters.reading.tasks import StatedCost
+from ae_adapters.reading.traces import Traces
 from ae_adapters.sources.otel.loading import load, name_of
 from ae_adapters.sources.otel.recordings import PieceIndex, Recordings
 from ae_kernel import EvidenceError, Problem, TraceEvent

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from ae_adapters.reading.traces import StatedCost, Traces
+from ae_adapters.reading.tasks import StatedCost
+from ae_adapters.reading.traces import Traces
 from ae_kernel import TraceEvent
 from ae_kernel.costing.pricing import Unknown
 from ae_kernel.costing.stated import difference

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from ae_adapters.reading.traces import StatedCost
+from ae_adapters.reading.tasks import StatedCost
 from ae_adapters.sources.claude_code.continuation import Share, continues, less, size
 from ae_adapters.sources.claude_code.ledger import Ledger
 from ae_adapters.sources.claude_code.transcript import (

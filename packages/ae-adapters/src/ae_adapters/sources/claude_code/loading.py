@@ -9,8 +9,8 @@ from ae_adapters.io.files import read_bytes, read_head
 from ae_adapters.io.folders import File, given_file, in_batches
 from ae_adapters.io.formats.logs import opened
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.progress import Progress
 from ae_adapters.io.workers import shared_map, worth_sharing
-from ae_adapters.reading.traces import Progress
 from ae_adapters.sources.claude_code import layout, lines
 from ae_adapters.sources.claude_code.attributes import PLACED, noting_places, noting_prompts
 from ae_adapters.sources.claude_code.recognition import recognises

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.reading.attributes import AGENT, Collector
 from ae_adapters.reading.content import Contents, OnDemand, refuse_pipes
-from ae_adapters.reading.traces import Progress, Traces, no_progress
+from ae_adapters.reading.traces import Traces
 from ae_adapters.sources.claude_code.attributes import agents_of, collect
 from ae_adapters.sources.claude_code.cost_states import stated_by_sessions
 from ae_adapters.sources.claude_code.count_warnings import warnings_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ae_adapters.reading.traces import StatedCost
+from ae_adapters.reading.tasks import StatedCost
 from ae_adapters.sources.claude_code.continuation import Continuations, Share, main_model
 from ae_adapters.sources.claude_code.transcript import (
     Call,

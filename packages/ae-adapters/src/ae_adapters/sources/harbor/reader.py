@@ -8,9 +8,11 @@ from msgspec.structs import replace
 from ae_adapters.families.attempts.parts import UNVERSIONED
 from ae_adapters.families.sessions.scanning import Wanted
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.reading.attributes import AGENT, Collector
 from ae_adapters.reading.content import Contents, OnDemand, refuse_pipes
-from ae_adapters.reading.traces import Progress, StatedCost, Traces, no_progress
+from ae_adapters.reading.tasks import StatedCost
+from ae_adapters.reading.traces import Traces
 from ae_adapters.sources.harbor.records import TrialResult
 from ae_adapters.sources.harbor.runs import Run, doubt_sentences, input_digest, read_runs
 from ae_adapters.sources.harbor.spend import ABSENT, NO_USAGE, SHORT, UNREADABLE, Spend, name_of

@@ -16,8 +16,8 @@ from ae_adapters.families.sessions.scanning import Wanted
 from ae_adapters.io.files import read_head
 from ae_adapters.io.folders import File, files_under
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.reading.attributes import MAIN, SUBAGENT
-from ae_adapters.reading.traces import Progress, no_progress
 from ae_adapters.sources.harbor.files import Folder, find, load, role_of, stored
 from ae_adapters.sources.harbor.records import Job, Phase, TrialResult
 from ae_adapters.sources.harbor.spend import Item, Spend, Tally, name_of

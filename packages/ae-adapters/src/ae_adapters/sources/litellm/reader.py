@@ -9,8 +9,10 @@ from msgspec.structs import replace
 
 from ae_adapters.families.spans.platforms.reading import Platform
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.reading.content import Contents
-from ae_adapters.reading.traces import CACHE_HIT, Progress, Traces, no_progress
+from ae_adapters.reading.tasks import CACHE_HIT
+from ae_adapters.reading.traces import Traces
 from ae_adapters.sources.litellm.records import CACHE_HIT_MARK, recognises, records_in
 
 _UNGROUPED = (

@@ -11,8 +11,8 @@ from ae_adapters.io.folders import File, files_under, given_file
 from ae_adapters.io.formats.workbook import table_heads
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.io.parquet_files import head_or_columns
+from ae_adapters.io.progress import Progress
 from ae_adapters.io.workers import can_fork, shared_map
-from ae_adapters.reading.traces import Progress
 from ae_adapters.sources.otel.signatures import recognises
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted, listed, printable

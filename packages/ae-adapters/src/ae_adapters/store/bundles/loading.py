@@ -22,10 +22,12 @@ from ae_adapters.io.options import ReadOptions
 from ae_adapters.io.parquet_files import is_parquet, part_files, require_pyarrow, table_in
 from ae_adapters.io.writing import write_atomic
 from ae_adapters.reading.attribute_names import Attributes, spelt_as, unknown_attribute
-from ae_adapters.reading.readers import parts_of, reader_of, refuse_piped_export
+from ae_adapters.reading.driver import holds_export
+from ae_adapters.reading.recognition import kind_of_head
+from ae_adapters.reading.traces import read_traces
 from ae_adapters.store.bundles import json_source
 from ae_adapters.store.bundles.import_record import read_record
-from ae_adapters.store.bundles.parts import OutcomesFile, Parts
+from ae_adapters.store.bundles.parts import OutcomesFile, Parts, parts_of
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem
 from ae_kernel.costing.foresight import unknown_values
 from ae_kernel.errors import Gather
@@ -177,8 +179,8 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
         from ae_adapters.store.parquet.reading import read_events
 
         return read_events(path, options)
-    if isinstance(path, Path) and (reader := reader_of([path], options)):
-        return parts_of(reader.read([path], options), name, options.retain_arguments)
+    if isinstance(path, Path) and holds_export([path], options):
+        return parts_of(read_traces([path], options), name, options.retain_arguments)
     if options.task_unit or options.evaluation or options.threshold is not None:
         fix = "Leave out --task-unit, --evaluation and --threshold, or give the raw export."
         raise EvidenceError(
@@ -190,7 +192,7 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
             code="empty-input", where=name, problem="is empty", fix="Export the traces again, once the agent has run."
         )
     if options.kind is None and isinstance(path, Path):
-        refuse_piped_export(path, data, name)
+        _refuse_piped_export(path, data, name)
     if options.kind == "csv" or not (options.kind or looks_like_json(data) or path.suffix.lower() == ".json"):
         from ae_adapters.store.bundles import csv_source
 
@@ -200,9 +202,17 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
     return json_source.read_bundle(text, name, options.retain_arguments, options.processes)
 
 
+def _refuse_piped_export(path: Path, data: bytes, name: str) -> None:
+    """What comes through a pipe cannot be looked into before it is read."""
+    if not path.is_file() and (kind := kind_of_head(data[: 1 << 20])):
+        problem = f"is a pipe that holds a trace export ({kind}), whose kind must be known before it is read"
+        fix = f"Pass --from {kind}, or save the export to a file and give its path."
+        raise EvidenceError(code="wrong-kind", where=name, problem=problem, fix=fix)
+
+
 def is_parquet_of_events(path: Path, options: ReadOptions) -> bool:
     """Whether this is our own table as Parquet, and not a platform's export. Raises `EvidenceError`."""
-    return is_parquet(path) and reader_of(part_files(path)[:1], options) is None
+    return is_parquet(path) and not holds_export(part_files(path)[:1], options)
 
 
 def holds_evidence(folder: Path) -> bool:

@@ -5,9 +5,10 @@ from typing import Any
 from msgspec import Struct
 
 from ae_adapters.reading.attribute_names import Attributes
+from ae_adapters.reading.traces import Traces, gap_sentences, identities_for
 from ae_kernel import Problem
 from ae_kernel.evidence.records import Provenance
-from ae_kernel.evidence.tables import EventTable, OutcomeTable
+from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable
 
 
 class Parts(Struct, kw_only=True):
@@ -31,3 +32,34 @@ class OutcomesFile(Struct, kw_only=True):
     attributes: Attributes = {}
     """Those of `ReadOptions.attributes` that it has a column for."""
     attribute_names: list[str] = []
+
+
+def parts_of(traces: Traces, name: str, retain_arguments: bool) -> Parts:
+    """The traces under the privacy rule, as they enter a bundle."""
+    events = EventTable(Origin(name, "event"), retain_arguments)
+    events.add_rows(traces.events)
+    outcomes = None
+    if traces.labels or traces.verdicts:
+        outcomes = OutcomeTable(Origin(name, "task"))
+        tasks = dict.fromkeys(event.task_id for event in traces.events)
+        outcomes.add_rows(
+            {"task_id": task, "acceptable": traces.labels.get(task), "judge_acceptable": traces.verdicts.get(task)}
+            for task in tasks
+        )
+    provenance = Provenance(
+        source_id=traces.source_id,
+        source_version=traces.source_version,
+        warnings=(*traces.warnings, *gap_sentences(traces.gaps.values())),
+        doubts=tuple(traces.doubts),
+        estimates=tuple(traces.estimates),
+        arguments_retained=retain_arguments,
+    )
+    identities = identities_for((event.task_id for event in traces.events), traces.identities)
+    documents = {"dependency_edges": traces.edges, "task_manifest": identities, "attributes": traces.attributes}
+    return Parts(
+        events=events,
+        provenance=provenance,
+        outcomes=outcomes,
+        documents=documents,
+        attribute_names=traces.attribute_names,
+    )

@@ -7,8 +7,8 @@ from math import fsum, inf, isclose
 from ae_adapters.io.formats.cells import CellError, bare
 from ae_adapters.io.formats.ignored_losses import is_amount, speaks_of_losses
 from ae_adapters.io.formats.numbers import Numbers
+from ae_adapters.reading.name_hints import words_of
 from ae_adapters.store.bundles.import_record import Unsettled
-from ae_adapters.store.labels.name_hints import words_of
 from ae_adapters.store.labels.outcomes import Cells, Imported, amount_as
 from ae_adapters.store.labels.units import is_in_cents, time_units
 

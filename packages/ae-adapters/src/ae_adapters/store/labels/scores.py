@@ -8,7 +8,7 @@ import msgspec
 
 from ae_adapters.io.memory import Readable
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.reading.recognition import files_at
+from ae_adapters.reading.finding import files_at
 from ae_adapters.reading.traces import Traces
 from ae_adapters.store.bundles.import_record import Unsettled
 from ae_adapters.store.labels.merging import Import, Importer

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from ae_adapters.io.formats.cells import YES_OR_NO, bare
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.reading.traces import no_progress
+from ae_adapters.io.progress import no_progress
+from ae_adapters.reading.name_hints import is_model_name, may_mean_model, names_a_judge, words_of
 from ae_adapters.store.bundles.loading import holds_evidence
 from ae_adapters.store.exports import read_export
-from ae_adapters.store.labels.name_hints import is_model_name, may_mean_model, names_a_judge, words_of
 from ae_adapters.store.labels.outcomes import Imported, some_tasks
 from ae_adapters.store.labels.rules import comparable, filled
 from ae_adapters.store.labels.suspect_rules import suspect

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 
 from ae_adapters.io.formats.cells import YES_OR_NO
 from ae_adapters.io.formats.ignored_losses import speaks_of_losses
-from ae_adapters.store.labels.name_hints import FAILURES, GOOD_NEWS, names_a_failure, names_a_judge, words_of
+from ae_adapters.reading.name_hints import FAILURES, GOOD_NEWS, names_a_failure, names_a_judge, words_of
 from ae_adapters.store.labels.outcomes import Imported, some_tasks
 from ae_adapters.store.labels.rules import Condition, comparable, filled, values_seen
 from ae_adapters.store.labels.units import wrong_unit

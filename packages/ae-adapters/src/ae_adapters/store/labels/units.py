@@ -2,7 +2,7 @@
 
 import re
 
-from ae_adapters.store.labels.name_hints import words_of
+from ae_adapters.reading.name_hints import words_of
 from ae_adapters.store.labels.outcomes import Imported
 from ae_adapters.store.labels.rules import COPIED_FIELDS, comparable, filled
 from ae_kernel.phrases import listed, quoted

@@ -7,16 +7,16 @@ from msgspec.structs import replace
 
 from ae_adapters.io.folders import exists
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.reading.readers import parts_of
+from ae_adapters.io.progress import no_progress
 from ae_adapters.reading.task_ids import respelt
-from ae_adapters.reading.traces import Traces, identities_for, no_progress
+from ae_adapters.reading.traces import Traces, identities_for
 from ae_adapters.store.bundles import json_source
 from ae_adapters.store.bundles.csv_source import STALE_LABEL
-from ae_adapters.store.bundles.parts import Parts
+from ae_adapters.store.bundles.parts import Parts, parts_of
 from ae_adapters.store.exports import read_export
 from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from ae_adapters.store.workspace.task_parts import call_ids, calls_differ, joined
-from ae_kernel import EvidenceError, TraceEvent
+from ae_kernel import EvidenceError, Problem, TraceEvent
 from ae_kernel.evidence.join import Edge, about_tasks, by_task, in_order
 from ae_kernel.phrases import counted, listed
 
@@ -33,6 +33,7 @@ def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> 
     edges = set(new.documents["dependency_edges"])
     warnings = list(new.provenance.warnings)
     identities = {identity.task_id: identity for identity in new.documents["task_manifest"]}
+    doubts, estimates = list(new.provenance.doubts), list(new.provenance.estimates)
     notes: list[str] = []
     if exists(path):
         older = _older(path, options)
@@ -49,6 +50,9 @@ def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> 
         if kept or continued:
             edges |= _edges_within(older.edges, {task: tasks[task] for task in (*kept, *continued)})
             warnings += older.warnings
+            unread = {*kept, *continued}
+            doubts += [doubt for doubt in older.doubts if _still_holds(doubt, unread)]
+            estimates += [estimate for estimate in older.estimates if _still_holds(estimate.doubt, unread)]
         notes += _notes(list(kept), continued, sheet.path.name)
         identities = {own.task_id: own for own in older.identities if own.task_id in tasks} | identities
     traces = Traces(
@@ -58,17 +62,26 @@ def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> 
         edges=sorted(edges),
         identities=identities_for(tasks, identities.values()),
         warnings=list(dict.fromkeys(warnings)),
+        doubts=list(dict.fromkeys(doubts)),
+        estimates=list(dict.fromkeys(estimates)),
     )
     return traces, notes
 
 
 def traces_json(traces: Traces, new: Parts) -> bytes:
     """The content of `traces.json`."""
-    provenance = replace(new.provenance, warnings=tuple(traces.warnings))
+    provenance = replace(
+        new.provenance, warnings=tuple(traces.warnings), doubts=tuple(traces.doubts), estimates=tuple(traces.estimates)
+    )
     return json_source.document_json(
         {"provenance": provenance},
         {"task_manifest": traces.identities, "events": traces.events, "dependency_edges": traces.edges},
     )
+
+
+def _still_holds(doubt: Problem, unread: set[str]) -> bool:
+    """A doubt about an earlier export ends once all its tasks have been read again."""
+    return not doubt.task_ids or not unread.isdisjoint(doubt.task_ids)
 
 
 def _older(path: Path, options: ReadOptions) -> Traces:

@@ -25,9 +25,10 @@ from ae_adapters.io.folders import File
 from ae_adapters.io.formats.logs import opened
 from ae_adapters.io.formats.sheet_choice import recognised_sheet
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.reading.attributes import AGENT, Collector
 from ae_adapters.reading.content import Contents, OnDemand, changed_since_opened, refuse_pipes
-from ae_adapters.reading.traces import Progress, Traces, no_progress
+from ae_adapters.reading.traces import Traces
 from ae_adapters.sources.otel.loading import files_of, name_of
 from ae_adapters.sources.otel.recordings import Recording
 from ae_kernel import EvidenceError

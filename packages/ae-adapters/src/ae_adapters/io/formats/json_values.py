@@ -1,0 +1,70 @@
+"""Split JSON text into its records without decoding them, whatever its layout."""
+
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+_BLOCK_BYTES = 1 << 20
+_TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])', re.DOTALL)
+_REMARK = re.compile(rb"(?:#|//|```)[^\n]*+\n|```\Z")  # a comment, or a Markdown fence
+_BETWEEN = re.compile(rb"(?:[\s,\[\]\0]++|\xef\xbb\xbf|" + _REMARK.pattern + rb")*+")
+_STRAY = re.compile(rb"[^{]*+")
+_CLOSERS = {b"{[": b"]}", b"{{[": b"]}}"}
+
+
+def values_in(file: BinaryIO) -> Iterator[tuple[bytes, bool]]:
+    """Each object that stands alone or in an outermost list, and whether it is whole.
+
+    Other text between objects is given too, and so is the empty rest of a list that is never closed. Only one object
+    is held at a time, so that a file's prompts are never in memory together.
+    """
+    held, start, open_lists = file.read(_BLOCK_BYTES), 0, 0
+    while True:
+        first = _matched(_BETWEEN, held, start)
+        end = _end_of(held, first)
+        if end is None and (more := file.read(max(_BLOCK_BYTES, len(held) - start))):
+            held, start = held[start:] + more, 0
+            continue
+        brackets = _REMARK.sub(b"", held[start:first])
+        open_lists += brackets.count(b"[") - brackets.count(b"]")
+        if end is None:
+            break
+        yield held[first:end], True
+        start = end
+    if first < len(held) or open_lists > 0:
+        yield held[first:], False
+
+
+def closed(document: bytes) -> bytes:
+    """A page or a trace that was cut off, up to the last whole member of its lists. It is empty if there is none."""
+    opened = bytearray()
+    position, end, closers = 0, 0, b""
+    while bracket := _TO_BRACKET.match(document, position):
+        position = bracket.end()
+        if bracket[1] in b"{[":
+            opened += bracket[1]
+            continue
+        del opened[-1:]
+        if len(opened) <= 3 and bytes(opened) in _CLOSERS:
+            end, closers = position, _CLOSERS[bytes(opened)]
+    return document[:end] + closers
+
+
+def _end_of(text: bytes, start: int) -> int | None:
+    """Where the object or the stray text at `start` ends, or `None` if the text ends first."""
+    if not text.startswith(b"{", start):
+        end = _matched(_STRAY, text, start)
+        is_remark = text.startswith((b"#", b"//", b"`"), start) and text.find(b"\n", start) < 0
+        return end if end < len(text) and not is_remark else None
+    depth, position = 0, start
+    while bracket := _TO_BRACKET.match(text, position):
+        position = bracket.end()
+        depth += 1 if bracket[1] in b"{[" else -1
+        if not depth:
+            return position
+    return None
+
+
+def _matched(pattern: re.Pattern[bytes], text: bytes, start: int) -> int:
+    found = pattern.match(text, start)
+    return found.end() if found else start

@@ -1,0 +1,85 @@
+"""The one walk through the paths of an export."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fnmatch import translate
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+
+from ae_adapters.catalog import NO_EXPORTS, SAVED_OUTPUT, SOURCES
+from ae_adapters.io.files import is_archive, read_head
+from ae_adapters.io.folders import File, files_under, given_file
+from ae_kernel import EvidenceError
+from ae_kernel.errors import Gather
+
+_OWNING = {end: mark for source in SOURCES for end, mark in source.owns_folder_of.items()}
+_OWNING_NAMES = tuple(Path(end).name for end in _OWNING)
+_IMPERSONAL = re.compile(r"(?:\w+=)?\d[\dT_.:=-]*|[0-9a-f-]{32,36}|subagents")
+"""Folders that are named for a date, a number or an ID."""
+
+
+def find(paths: Sequence[Path]) -> list[File]:
+    """Each file once, under a name that tells of no private folder. Raises `EvidenceError`."""
+    found: dict[str, File] = {}
+    for path in sorted(paths):
+        for file in files_at(path):
+            real_path = os.path.realpath(file.path)
+            if real_path not in found or file.given:
+                found[real_path] = file
+    return with_shown_names(list(found.values()))
+
+
+def files_at(path: Path) -> Iterator[File]:
+    """The files that may be exports, in a fixed order. Raises `EvidenceError`."""
+    if os.path.isdir(path):  # noqa: PTH112 (the method raises for a folder that may not be read)
+        yield from _unowned(files_under(path, takes=_may_be_export, enters=lambda name: name not in SAVED_OUTPUT))
+    elif is_archive(path):
+        fix = "Unpack it, and give the folder."
+        raise EvidenceError(code="wrong-kind", where=path.name, problem="is an archive", fix=fix)
+    else:
+        yield given_file(path)
+
+
+def with_shown_names(files: Sequence[File]) -> list[File]:
+    """A folder may be named for a person or a project, so a report names the file alone, and numbers any namesakes."""
+    seen: Counter[str] = Counter()
+    shown = []
+    for file in files:
+        *folders, name = file.name.split("/")
+        while folders and _IMPERSONAL.fullmatch(folders[-1]):
+            name = f"{folders.pop()}/{name}"
+        seen[name] += 1
+        shown.append(file._replace(name=name if seen[name] == 1 else f"{name} ({seen[name]})", below=file.name))
+    return shown
+
+
+def _unowned(files: Iterator[File]) -> Iterator[File]:
+    """One file stands for a folder that a source owns. An agent's own logs in there would repeat its calls."""
+    owned: Path | None = None
+    for folder, group in groupby(files, key=lambda file: file.path.parent):
+        if owned is not None and folder.is_relative_to(owned):
+            continue
+        own_files = list(group)
+        owner = next(filter(_owns_folder, own_files), None)
+        owned = folder if owner else None
+        yield from [owner] if owner else own_files
+
+
+def _owns_folder(file: File) -> bool:
+    if not file.path.name.startswith(_OWNING_NAMES):
+        return False
+    path = file.path.absolute().with_name(file.path.name.removesuffix(".gz").removesuffix(".zst"))
+    head = (Gather()(read_head, file.path) or b"").replace(b"\0", b"")
+    return any(path.match(end) and mark in head for end, mark in _OWNING.items())
+
+
+def _may_be_export(name: str) -> bool:
+    return _no_exports().match(name) is None
+
+
+@cache
+def _no_exports() -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, NO_EXPORTS)))
