@@ -69,7 +69,11 @@ def part_files(table: Path) -> list[Path]:
 def _data_files(folder: Path) -> list[Path]:
     files = []
     for entry in sorted(folder.iterdir()):
-        if not entry.name.startswith((".", "_")) and entry.name != "manifest" and entry.suffix not in _NO_DATA:
+        if (
+            not entry.name.startswith((".", "_"))
+            and not entry.name.endswith("manifest")
+            and entry.suffix not in _NO_DATA
+        ):
             files += _data_files(entry) if entry.is_dir() else [entry]
     return files
 

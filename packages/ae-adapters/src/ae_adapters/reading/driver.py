@@ -127,10 +127,16 @@ def _scan(request: Request, file: File) -> _Scanned:
         return _Scanned("", None, [])
     kind = options.kind if file.given else None
     kind = kind or (kind_of_file(file.path) if is_regular else None)
+    if kind is None and not file.given and _is_written_by_init(file.path):
+        return _Scanned("", None, [])
     if kind is None or options.kind not in (None, kind):
         return _Scanned("", None, [_unread(file, is_of_a_source=kind is not None)])
     with open_export(file, options, lambda head: kind_of_head(head) == kind) as export:
         return _Scanned(kind, source_of(kind).scan(export, request), export.notes)
+
+
+def _is_written_by_init(path: Path) -> bool:
+    return path.name == "traces.json" and path.with_name("policy.json").is_file()
 
 
 def _unread(file: File, is_of_a_source: bool) -> Note:

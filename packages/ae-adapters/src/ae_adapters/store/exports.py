@@ -1,6 +1,7 @@
 """Events without labels, from a trace export or from evidence: what `usage` and `init` start with."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,7 +17,15 @@ from ae_adapters.reading.driver import holds_export
 from ae_adapters.reading.recognition import kind_of_head
 from ae_adapters.reading.spend.stated_costs import stated_by
 from ae_adapters.reading.traces import Traces, read_traces
-from ae_adapters.store.bundles.loading import FILE_NAMES, holds_evidence, locate, read_parts, traces_in
+from ae_adapters.store.bundles.loading import (
+    FILE_NAMES,
+    holds_evidence,
+    ids_of_events,
+    locate,
+    read_parts,
+    traces_in,
+    unread_files,
+)
 from ae_adapters.store.bundles.outcomes_file import read_outcomes_file, under_task_ids
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.join import edges_by_task, normal_identities, repeats
@@ -113,6 +122,7 @@ def _read_plain(path: Readable, options: ReadOptions) -> tuple[Traces, RateCard 
     edges = edges_by_task(parts.documents.get("dependency_edges", ()), events, f"{name}, dependency_edges")
     first = {event.task_id: position for position, event in reversed(list(enumerate(events)))}
     held = conform(parts.documents.get("attributes", {}), Attributes, f"{name}, attributes")
+    unread = unread_files(files, partial(ids_of_events, parts), options)
     traces = Traces(
         source_id=parts.provenance.source_id,
         source_version=parts.provenance.source_version,
@@ -120,8 +130,8 @@ def _read_plain(path: Readable, options: ReadOptions) -> tuple[Traces, RateCard 
         edges=sorted(set().union(*edges.values())),
         identities=normal_identities(parts.documents.get("task_manifest", ()), f"{name}, task_manifest"),
         starts={task: parts.events.origin.at(position) for task, position in first.items()},
-        warnings=list(parts.provenance.warnings),
-        doubts=list(parts.provenance.doubts),
+        warnings=[*parts.provenance.warnings, *map(str, unread)],
+        doubts=[*parts.provenance.doubts, *unread],
         estimates=list(parts.provenance.estimates),
         stated_costs=stated_by(events),
         attributes={wanted: held[own] for wanted in options.attributes if (own := spelt_as(wanted, held))},

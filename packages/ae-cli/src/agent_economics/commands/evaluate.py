@@ -102,6 +102,10 @@ def decide(
     try:
         with within_means():
             case, bundle = _judged(evidence, checks, where)
+            if case.problems and case.doubts:
+                from ae_kernel.analysis.explain import with_margins
+
+                case = with_margins(case, checks)
             case = with_segments(case, bundle, question, checks)
             case = with_change(case, question.previous, evidence.options)
             if question.explain:

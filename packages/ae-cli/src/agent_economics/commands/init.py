@@ -20,6 +20,7 @@ from ae_adapters.reading.traces import Traces
 from ae_adapters.store.bundles.import_record import RECORD_NAME
 from ae_adapters.store.bundles.loading import FILE_NAMES, TRACE_NAMES
 from ae_adapters.store.bundles.parts import Parts, parts_of
+from ae_adapters.store.bundles.siblings import exports_in
 from ae_adapters.store.exports import is_trace_export, read_export, require_attributes
 from ae_adapters.store.labels.scores import import_scores
 from ae_adapters.store.workspace.merge_traces import grown, traces_json
@@ -122,7 +123,7 @@ def init(
     folder = Path(out)
     if paths is None or (isinstance(paths, list) and not paths):
         return _update(folder, wishes, options, ask)
-    exports = tables_of(paths, "traces")
+    exports = _without_own_traces(tables_of(paths, "traces"), folder)
     traces_file = _traces_file(folder, exports)
     protect(exports, [traces_file, *(folder / file for file in (*FILE_NAMES.values(), RECORD_NAME))])
     typed = TypedFiles(folder, options)
@@ -241,6 +242,14 @@ def _price_list(typed: TypedFiles) -> PriceList:
 
 def _usage(traces: Traces, typed: TypedFiles) -> Usage:
     return summarise(traces, Prices(name=typed.rates.path.name, cost_usd=_price_list(typed).cost_usd))
+
+
+def _without_own_traces(exports: list[Readable], folder: Path) -> list[Readable]:
+    """A folder that is both the export and the evidence stands for the exports in it, if init has read some before."""
+    given = paths_among(exports)
+    if len(given) == 1 and same_file(given[0], folder) and exists(folder / "traces.json"):
+        return [file for file in exports_in(folder) if file.name != "traces.json"] or exports
+    return exports
 
 
 def _traces_file(folder: Path, exports: Sequence[Readable]) -> Path | None:

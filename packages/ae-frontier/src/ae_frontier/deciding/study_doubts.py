@@ -16,7 +16,7 @@ from ae_kernel.phrases import listed, quoted
 
 _ALWAYS_IN_A_CANDIDATE = "free-attempts"
 # Any other doubt makes the reference look better, and so harms no one.
-_ALSO_IN_THE_REFERENCE = ("stale-label", "label-conflict", "shared-labels")
+_ALSO_IN_THE_REFERENCE = ("stale-label", "label-conflict", "shared-labels", "split-tasks", "overstated-cost")
 _NOTABLE_DROP = 0.05
 
 
@@ -26,6 +26,8 @@ class ArmDoubts(Struct, frozen=True, kw_only=True):
     doubts: Sequence[Problem]
     extra_usd: Mapping[Problem, float]
     """For each sign of too low a price, what an attempt would cost more on average."""
+    overstated_usd: Mapping[Problem, float] = {}
+    """For each reading that can only overstate, what an attempt may cost less on average."""
     accepted: Sequence[str] = ()
     label_sources: Sequence[LabelSource] = ()
 
@@ -38,8 +40,14 @@ def arm_doubts(
 ) -> ArmDoubts:
     """What a study keeps of an arm's signs."""
     extra_usd = {sign.doubt: fsum(sign.extra_usd.values()) / len(bundle.tasks) for sign in underpricings}
+    too_high = (estimate for estimate in bundle.provenance.estimates if estimate.extra_usd < 0)
+    overstated_usd = {estimate.doubt: -estimate.extra_usd / len(bundle.tasks) for estimate in too_high}
     return ArmDoubts(
-        doubts=doubts, extra_usd=extra_usd, accepted=accepted, label_sources=bundle.provenance.label_sources
+        doubts=doubts,
+        extra_usd=extra_usd,
+        overstated_usd=overstated_usd,
+        accepted=accepted,
+        label_sources=bundle.provenance.label_sources,
     )
 
 
@@ -52,6 +60,8 @@ def with_doubts(case: FrontierCase, arms: Mapping[str, ArmDoubts]) -> FrontierCa
         doubts = [*own.doubts, *_shared_labels(arm, arms)]
         if arm in comparisons:
             doubts += [sign for sign in own.extra_usd if _makes_the_saving(sign, case, comparisons[arm], arms)]
+        elif arm == case.reference_arm:
+            doubts += [sign for sign, usd in own.overstated_usd.items() if _flatters_a_candidate(usd, case)]
         for doubt in dict.fromkeys(doubts):
             placed = replace(doubt, where=f"arm {quoted(arm)}, {doubt.where}")
             told = settle([placed], own.accepted, is_green=_adoption_rests_on(doubt, arm, case))
@@ -90,6 +100,20 @@ def _makes_the_saving(sign: Problem, case: FrontierCase, row: Comparison, arms: 
     in_reference = arms[case.reference_arm or ""].extra_usd
     candidate_usd += arms[row.candidate_arm].extra_usd[sign]
     reference_usd += fsum(extra_usd for other, extra_usd in in_reference.items() if other.code == sign.code)
+    return _matters(candidate_usd, reference_usd, case, row)
+
+
+def _flatters_a_candidate(overstated_usd: float, case: FrontierCase) -> bool:
+    """Whether a saving would matter less if the reference cost so much less an attempt."""
+    rows = [row for row in case.comparisons if case.selected_arm in (None, row.candidate_arm)]
+    reference_usd = (case.arm(case.reference_arm).mean_effective_cost_usd or 0.0) - overstated_usd if rows else 0.0
+    costs_usd = (case.arm(row.candidate_arm).mean_effective_cost_usd or 0.0 for row in rows)
+    return any(
+        reference_usd <= 0 or _matters(usd, reference_usd, case, row) for usd, row in zip(costs_usd, rows, strict=True)
+    )
+
+
+def _matters(candidate_usd: float, reference_usd: float, case: FrontierCase, row: Comparison) -> bool:
     drop = row.mean_cost_reduction_rate - (1 - candidate_usd / reference_usd)
     if case.plan is None or not row.eligible:
         return drop > _NOTABLE_DROP

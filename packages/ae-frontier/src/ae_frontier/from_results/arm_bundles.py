@@ -98,6 +98,7 @@ def arm_bundle(
             source_id=results.source_id,
             warnings=warnings,
             doubts=tuple(results.doubts),
+            estimates=tuple(results.estimates),
             label_sources=results.label_sources,
         ),
         places=places,

@@ -18,9 +18,11 @@ from ae_kernel.costing.costs import TaskCost, retotalled
 from ae_kernel.costing.metrics import lowest_trials
 from ae_kernel.errors import ContractError
 from ae_kernel.explanation import Explanation, Sensitivity, Shortfall
+from ae_kernel.numeric.figures import usd
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.verdict import Verdict
 
+_OF_MISSING_SPEND = ("missing-records", "absent-part", "unread-file")
 _LEAST, _MOST = 1e-9, 1e15
 _UP = Context(prec=6, rounding=ROUND_CEILING)
 
@@ -38,6 +40,25 @@ def explained(case: AssuranceCase, checks: Iterable[CheckSpec] | None) -> Assura
         price_multiple=trial.price_multiple(),
     )
     return replace(case, explanation=Explanation(sensitivity))
+
+
+def with_margins(case: AssuranceCase, checks: Iterable[CheckSpec] | None) -> AssuranceCase:
+    """If only doubts withhold a SCALE, those about missing spend say how much more of it would lose that."""
+    doubted = {doubt.code for doubt in case.doubts}
+    codes = {problem.code for problem in case.problems}
+    if case.metrics is None or not codes <= doubted or codes.isdisjoint(_OF_MISSING_SPEND):
+        return case
+    gates = [check for check in chosen_checks(checks, case.policy) if check.mode is CheckMode.GATE]
+    multiple = _Trial(replace(case, problems=()), gates).price_multiple()
+    if multiple is None:
+        return case
+    counted_usd = case.metrics.model_cost_usd + case.metrics.tool_cost_usd
+    margin = f"The calls that are counted cost {usd(counted_usd)}, and {usd((multiple - 1) * counted_usd)} more would lose the SCALE"
+    problems = (
+        replace(problem, problem=f"{problem.problem}. {margin}") if problem.code in _OF_MISSING_SPEND else problem
+        for problem in case.problems
+    )
+    return replace(case, problems=tuple(problems))
 
 
 class _Trial:

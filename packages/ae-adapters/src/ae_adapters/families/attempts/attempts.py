@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_kernel import Outcome, Problem, TaskIdentity, TraceEvent
-from ae_kernel.evidence.records import LabelSource
+from ae_kernel.evidence.records import Estimate, LabelSource
 
 
 class Attempt(Struct, frozen=True, gc=False):
@@ -32,6 +32,7 @@ class ArmResults(Struct, kw_only=True):
     """One problem for each cause of a cost that the source lacks, with the remedy in that source's terms."""
     warnings: list[str] = []
     doubts: list[Problem] = []
+    estimates: list[Estimate] = []
     label_sources: tuple[LabelSource, ...] = ()
     settings: dict[str, Any] = {}
     """Of a run's own evidence: whichever of `rates`, `baseline` and `policy` it has, as plain data."""

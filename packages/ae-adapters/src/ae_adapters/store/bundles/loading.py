@@ -122,7 +122,7 @@ def load_evidence(
         if gather.problems or parts is None or outcomes is None:
             raise EvidenceError(gather.problems + _remaining_problems(parts, outcomes, documents, places))
         provenance = replace(parts.provenance, warnings=(*parts.provenance.warnings, *warnings))
-        provenance = with_folder_notes(provenance, labels.doubts, files, partial(_ids_of, parts), options)
+        provenance = with_folder_notes(provenance, labels.doubts, files, partial(ids_of_events, parts), options)
         return bundle_from_tables(
             parts.events,
             outcomes,
@@ -263,7 +263,8 @@ def attributes_of(
     return found
 
 
-def _ids_of(parts: Parts, field: str) -> set[str]:
+def ids_of_events(parts: Parts, field: str) -> set[str]:
+    """The IDs of the tasks or of the events."""
     return set(map(attrgetter(field), parts.events.rows))
 
 
@@ -275,7 +276,7 @@ def with_folder_notes(
     options: ReadOptions,
 ) -> Provenance:
     """With the doubts about the labels and the folder's other files, and the labels' sources. Raises `EvidenceError`."""
-    doubts = [*provenance.doubts, *label_doubts, *_unread_files(files, ids_of, options)]
+    doubts = [*provenance.doubts, *label_doubts, *unread_files(files, ids_of, options)]
     sources = provenance.label_sources
     if isinstance(files.outcomes, Path) and files.outcomes.stem.lower() == "outcomes":
         record = read_record(files.outcomes.parent, options)
@@ -284,9 +285,7 @@ def with_folder_notes(
     return replace(provenance, doubts=tuple(dict.fromkeys(doubts)), label_sources=sources)
 
 
-def _unread_files(
-    files: EvidenceFiles, ids_of: Callable[[str], set[str] | None], options: ReadOptions
-) -> list[Problem]:
+def unread_files(files: EvidenceFiles, ids_of: Callable[[str], set[str] | None], options: ReadOptions) -> list[Problem]:
     """The doubts about other files in the evidence folder, given the evidence's IDs by field."""
     if files.folder is None:
         return []

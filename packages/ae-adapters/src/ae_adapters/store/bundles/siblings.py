@@ -7,21 +7,26 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ae_adapters.io.files import is_workbook, opening_text, read_bytes, read_head
-from ae_adapters.io.formats.cells import bare
+from ae_adapters.io.formats.cells import YES_OR_NO, bare
 from ae_adapters.io.formats.header import Layout, find_header
 from ae_adapters.io.formats.json_text import as_utf8
 from ae_adapters.io.formats.sheet import Sheet
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.driver import kind_of_file
 from ae_adapters.reading.task_ids import respelt
+from ae_adapters.reading.traces import read_traces
 from ae_adapters.store.bundles import csv_source, json_source
 from ae_kernel import Problem
 from ae_kernel.errors import Gather
+from ae_kernel.evidence.join import about_tasks
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import counted, listed
 
 _TABLES = (".csv", ".tsv", ".csv.gz")
 _WORKBOOKS = (".xlsx", ".xlsm")
+_LABELS = "labels"
+"""Beside the IDs by field: each label, followed by its task's ID."""
 _PARQUET_ROWS = 100_000
 _DOCUMENTS = (".json", ".json.gz")
 
@@ -29,27 +34,47 @@ _DOCUMENTS = (".json", ".json.gz")
 def sibling_doubts(
     folder: Path, known: Collection[str], ids_of: Callable[[str], set[str] | None], options: ReadOptions
 ) -> Iterator[Problem]:
-    """A doubt for each file, apart from the `known` names, with the columns of evidence and IDs that it lacks.
+    """A doubt for each file, apart from the `known` names, that holds tasks, calls or newer labels which the evidence lacks.
 
     `ids_of` gives the evidence's IDs by field, or `None` if they are too many to hold.
     """
     for file in _others(folder, known):
         found = Gather()(_ids_in, file, options) or {}  # a file that cannot be read is no part of the evidence
+        labels = found.pop(_LABELS, set())
         for field, ids in found.items():
             held = ids_of(field) or ids
             lacking = sorted(ids - held - respelt(ids, held).keys() - {""})
             if lacking:
                 yield _doubt(file, field.removesuffix("_id"), lacking)
                 break
+        else:
+            yield from _newer_labels(file, labels, folder / "outcomes.csv", options)
+
+
+def exports_in(folder: Path) -> list[Path]:
+    """The raw exports that lie in an evidence folder, beside its own files."""
+    return [file for file in _others(folder, ()) if Gather()(kind_of_file, file)]
 
 
 def _doubt(file: Path, noun: str, lacking: list[str]) -> Problem:
+    fix = "Run init on it" if Gather()(kind_of_file, file) else "Add its rows to the traces or the outcomes"
     return Problem(
         code="unread-file",
         where=file.name,
         problem=f"is not read, and has {counted(len(lacking), noun)} that the evidence lacks ({listed(lacking, 3)})",
-        fix="Add its rows to the traces or the outcomes, or move it out of the folder.",
+        fix=f"{fix}, or move it out of the folder.",
     )
+
+
+def _newer_labels(file: Path, labels: set[str], outcomes: Path, options: ReadOptions) -> Iterator[Problem]:
+    """A spreadsheet program saves under another name or format. An older copy is only a backup."""
+    if not labels or not outcomes.is_file() or file.stat().st_mtime <= outcomes.stat().st_mtime:
+        return
+    held = (Gather()(_ids_in, outcomes, options) or {}).get(_LABELS, set())
+    if differing := sorted(label.partition(" ")[2] for label in labels - held):
+        problem = f"is not read, although it is newer than {outcomes.name} and labels {{tasks}} otherwise"
+        fix = "Import it with label --overwrite, or move it out of the folder."
+        yield about_tasks(differing, file.name, problem, fix, code="unread-file")
 
 
 def _others(folder: Path, known: Collection[str]) -> list[Path]:
@@ -61,8 +86,11 @@ def _others(folder: Path, known: Collection[str]) -> list[Path]:
 
 
 def _ids_in(file: Path, options: ReadOptions) -> dict[str, set[str]]:
-    """The IDs of tasks and of events, by field, if the file has the form of traces or outcomes."""
+    """The IDs of tasks and of events, by field, if the file is an export or has the form of traces or outcomes."""
     name = file.name.lower()
+    if kind_of_file(file):
+        events = read_traces([file], ReadOptions(max_input_bytes=options.max_input_bytes), detail=False).events
+        return {"event_id": {event.event_id for event in events if event.event_type == "model" and event.calls == 1}}
     if name.endswith(_DOCUMENTS) and name.startswith("traces"):
         text = as_utf8(read_bytes(file, options.max_input_bytes), None, file.name)
         events = json_source.read_bundle(text, file.name, retain_arguments=False).events.rows
@@ -127,7 +155,11 @@ def _table_ids(file: Readable, layout: Layout, ignored: list[str], options: Read
     data = read_bytes(file, options.max_input_bytes)
     sheet = Sheet(data, file.name, as_text, options.encoding_of(file, True), ignored)
     ids: dict[str, set[str]] = {field: set() for field in layout.required if field.endswith("_id")}
+    labels = set()
     for batch in sheet.typed_batches():
         for field, seen in ids.items():
             seen.update(map(normal_id, batch[field]))
-    return ids
+        for task_id, word in zip(batch["task_id"], batch.get("acceptable", ()), strict=False):
+            if (label := YES_OR_NO.get(word.strip().lower())) is not None:
+                labels.add(f"{label} {normal_id(task_id)}")
+    return ids | {_LABELS: labels}

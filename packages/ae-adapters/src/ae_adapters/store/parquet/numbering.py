@@ -5,15 +5,33 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from ae_adapters.io.files import os_errors
 from ae_kernel import Problem
 from ae_kernel.phrases import counted, listed
 
 _NUMBERED = re.compile(r"(?P<stem>\D*)(?P<number>\d{1,18})(?:-of-(?P<total>\d{1,5}))?")
+_LISTED = re.compile(r"""://[^\s"]*/([^\s"/]+)""")
 _MOST_PARTS = 100_000
 
 
 def absent_part_doubts(table: Path, files: Sequence[Path]) -> list[Problem]:
-    """A doubt if the numbers in the parts' names leave one out. In a partition folder that is usual, and is no sign."""
+    """A doubt if the export's manifest lists a part that is absent, or the numbers in the parts' names leave one out."""
+    if absent := sorted(_in_manifests(table) - {file.name for file in files}):
+        problem = f"by its manifest, it lacks {counted(len(absent), 'part')} ({listed(absent)})"
+        return [Problem(code="absent-part", where=table.name, problem=problem, fix="Copy every part of the export.")]
+    return _by_numbers(table, files)
+
+
+def _in_manifests(table: Path) -> set[str]:
+    """Warehouses list the addresses of the parts that they wrote, as JSON or a line each."""
+    with os_errors(table.name):
+        manifests = [file for file in table.glob("*manifest*") if file.is_file() and file.suffix != ".parquet"]
+        texts = [file.read_text(errors="replace") for file in manifests]
+    return {name for text in texts for name in _LISTED.findall(text)}
+
+
+def _by_numbers(table: Path, files: Sequence[Path]) -> list[Problem]:
+    """In a partition folder a number that is left out is usual, and is no sign."""
     series: dict[tuple[Path, str], list[re.Match[str]]] = defaultdict(list)
     for file in files:
         name = _NUMBERED.match(file.name)

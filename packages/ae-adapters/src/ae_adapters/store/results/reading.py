@@ -152,6 +152,7 @@ def _joined(arm: str, parts: Sequence[Part]) -> ArmResults:
         results.attempts += part.results.attempts
         results.warnings = results.warnings + part.results.warnings
         results.doubts = results.doubts + part.results.doubts
+        results.estimates = results.estimates + part.results.estimates
     in_table = results.source_id == table.SOURCE_ID
     if in_table:
         results = with_trials(results)

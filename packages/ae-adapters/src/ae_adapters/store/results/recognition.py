@@ -15,7 +15,7 @@ from ae_adapters.io.formats.json_keys import key_paths
 from ae_adapters.io.formats.workbook import table_heads
 from ae_adapters.io.memory import Readable
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.reading.recognition import kind_of_head
+from ae_adapters.reading.recognition import kind_of_head as trace_kind_of_head
 from ae_adapters.store.bundles.loading import FILE_NAMES, holds_evidence, looks_like_json
 from ae_adapters.store.results.table import LAYOUT, fields_among
 from ae_kernel import EvidenceError
@@ -70,7 +70,7 @@ def folder_kind(path: Path, named: str | None) -> str | None:
         return named if sources else None
     with os_errors(path.name):
         if path.is_file():
-            own_kind = kind_of_head(read_head(path, HEAD_BYTES))
+            own_kind = trace_kind_of_head(read_head(path, HEAD_BYTES))
             sources = [
                 source
                 for source in sources

@@ -55,6 +55,7 @@ def read_run(path: Path, arm: str, options: ReadOptions, pair_by: str | None) ->
         attempts=attempts,
         warnings=list(bundle.provenance.warnings),
         doubts=list(bundle.provenance.doubts),
+        estimates=list(bundle.provenance.estimates),
         label_sources=bundle.provenance.label_sources,
         settings=settings,
     )
