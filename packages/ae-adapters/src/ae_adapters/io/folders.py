@@ -42,7 +42,7 @@ def require_present(paths: Iterable[Path]) -> None:
 def given_file(path: Path) -> File:
     """A file that the user named. Raises `EvidenceError` if it is absent."""
     with os_errors(path.name):
-        return File(path, printable(path.name), path.stat().st_size, given=True)
+        return File(path, printable(path.name), path.stat().st_size, True, printable(path.name))
 
 
 def files_under(
@@ -88,7 +88,8 @@ class _Place(NamedTuple):
             except FileNotFoundError:  # a link that leads nowhere
                 continue
             if stat.S_ISREG(status.st_mode):
-                yield File(path, printable(self.shown + name), status.st_size)
+                below = printable(self.shown + name)
+                yield File(path, below, status.st_size, False, below)
 
 
 def in_batches(files: list[File], least_bytes: int) -> Iterator[list[File]]:

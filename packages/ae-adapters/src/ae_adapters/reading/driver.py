@@ -30,7 +30,7 @@ from ae_adapters.reading.attributes import Collector
 from ae_adapters.reading.content import Contents, OnDemand, refuse_pipes
 from ae_adapters.reading.defects import CUT_RECORD, OTHER_FILE, UNFIT_UNIT, UNREAD_EXPORT
 from ae_adapters.reading.export_file import open_export
-from ae_adapters.reading.finding import files_at, find
+from ae_adapters.reading.finding import files_at, find, with_shown_names
 from ae_adapters.reading.merging import Export, merged
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.recognition import kind_of_head, may_hold_spend
@@ -170,7 +170,8 @@ def _add_companions(kind: str, pieces: list[tuple[File, Any]], request: Request)
     notes = []
     while asking:
         found = {os.path.realpath(file.path): file for file in companions(asking, request.options)}
-        scanned = _scanned([file for path, file in found.items() if path not in seen], request, no_progress)
+        new = with_shown_names([file for path, file in found.items() if path not in seen])
+        scanned = _scanned(new, request, no_progress)
         seen |= found.keys()
         asking = [(file, result.piece) for file, result in scanned if result.kind == kind]
         notes += [note for _, result in scanned for note in result.notes]

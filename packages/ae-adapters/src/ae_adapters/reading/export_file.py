@@ -28,6 +28,9 @@ T = TypeVar("T")
 UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 _HEAD_BYTES = 1 << 17
 _SPREAD_OUT = re.compile(r"\s*+(?:\[|\{[^\n]*?(?<=[{\[,])[ \t\r]*\n[ \t]*[\"{])")
+_SPREAD_OUT_AFTER_TEXT = re.compile(r"(?:(?!\{)[^\n]*+\n)*+\{[ \t\r]*\n")
+_RECORD_START = re.compile(rb'\s*\{\s*(?:"|\Z)')
+_LIST_START = re.compile(r"\s*\[\s*\{")
 _JSON_START = re.compile(r"(?:[^\n,;\t|{\[]*+\n){0,3}\s*+[\[{]")
 
 
@@ -35,6 +38,7 @@ class Unreadable(NamedTuple):
     """A record that is damaged or cut off. It is noted already, and a source may look into it for more."""
 
     data: bytes
+    is_cut: bool
 
 
 class Table(NamedTuple):
@@ -50,6 +54,9 @@ class ExportFile:
     def __init__(self, file: File, stream: BinaryIO) -> None:
         self.file, self.name, self.stream = file, file.name, stream
         self.notes: list[Note] = []
+        self.latest = b""
+        """The text of the record that was yielded last, for a source that must decode it another way."""
+        self._is_printed = False
         self.head = stream.read(_HEAD_BYTES)
         self.opening = opening_text(self.head[:4096])
         """Its first characters, to tell one of a source's forms from another."""
@@ -65,6 +72,12 @@ class ExportFile:
         """The place of a record, for a message."""
         return f"{self.name}, {self.position} {number}"
 
+    def expect_other_output(self) -> None:
+        """The file is what a program printed, so text that begins no record is not damage."""
+        self._is_printed = True
+        if not self.opening.lstrip().startswith("{") and not _LIST_START.match(self.opening):
+            self.position = "record" if _SPREAD_OUT_AFTER_TEXT.match(opening_text(self.head)) else "line"
+
     def records(
         self, shape: type[T], table: Table | None = None, mend: Callable[[dict[str, Any]], T | None] | None = None
     ) -> Iterator[tuple[int, T | Unreadable]]:
@@ -76,8 +89,11 @@ class ExportFile:
         self.stream.seek(0)
         if b'\0"\0' in self.head[:4096]:
             raise wrong_encoding(self.name, None)
+        if self.position == "row" and table is None and not self.is_parquet:
+            self.position = "line"
         if self.position == "line":
             for number, line in enumerate(self.stream, 1):
+                self.latest = line
                 try:
                     yield number, decode(line)
                 except UNREADABLE:
@@ -86,6 +102,7 @@ class ExportFile:
                         yield from self._mended(number, data, is_cut, decode, mend)
             return
         for number, data, is_whole in self._documents(table):
+            self.latest = data
             try:
                 yield number, decode(data)
             except UNREADABLE:
@@ -122,13 +139,15 @@ class ExportFile:
         mend: Callable[[dict[str, Any]], T | None] | None,
     ) -> Iterator[tuple[int, T | Unreadable]]:
         """A crash leaves zero bytes, and JavaScript half an emoji. A lone page that is cut keeps its whole members."""
-        text = cleaned(closed(data) if is_cut and number == 1 else data)
+        text = self.latest = cleaned(closed(data) if is_cut and number == 1 else data)
         record = decoded(text, decode)
         if record is None and mend is not None and isinstance(value := decoded(text, _any_value), dict):
             record = mend(value)
+        if record is None and self._is_printed and not _RECORD_START.match(data):
+            return
         if record is None or is_cut:
             self.notes.append((CUT_RECORD if is_cut else DAMAGED_RECORD).at(self.at(number)))
-        yield number, Unreadable(data) if record is None else record
+        yield number, Unreadable(data, is_cut) if record is None else record
 
 
 @contextmanager
