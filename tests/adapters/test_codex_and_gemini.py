@@ -7,7 +7,9 @@ import pytest
 
 import coding_agent_builders as b
 import reading
-from ae_kernel import EvidenceError
+from ae_adapters import ReadOptions
+from ae_adapters.reading import driver
+from ae_adapters.reading.tasks import Request
 from coding_agent_builders import answered, asked, count, event, header, item, lines, rollout, turn
 from reading import read
 
@@ -36,8 +38,11 @@ CODEX, GEMINI = (30, 7, 60, 10), (42, 12, 60, 0)
 
 def test_a_repeated_count_and_its_record_are_one_call(save):
     record = ("token_usage_record", {"usage": b.usage(), "response_id": "r"})
-    traces = read(save("a", rollout(1, *turn(2), record, count(1), count(1), ("new", {"model": 3}), count(2))))
-    assert (calls(traces), list(traces.response_ids.values())) == ([CODEX] * 2, ["r"])
+    path = save("a", rollout(1, *turn(2), record, count(1), count(1), ("new", {"model": 3}), count(2)))
+    traces = read(path)
+    assert (calls(traces), traces.doubts) == ([CODEX] * 2, [])
+    (task,) = driver.read([path], Request(options=ReadOptions())).tasks.values()
+    assert [step.response_id for step in task.steps] == ["r", ""]
 
 
 def test_copies_a_fork_and_a_stream_add_nothing(save, tmp_path):
@@ -79,12 +84,60 @@ def test_task_units(save, unit, tasks):
     assert len(read(path, task_unit=unit).starts) == tasks
 
 
-def test_cut_files_are_gaps(save):
-    assert len(read(save("a", rollout(1, *turn(2), count(1), count(2))[:-30])).gaps) == 1
+def doubts(traces):
+    return [doubt.code for doubt in traces.doubts]
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        rollout(1, *turn(2), count(1), count(2)),
+        lines(header(), asked("u"), answered("a"), answered("b")),
+        b.document(asked("u"), answered("a"), answered("b")),
+    ],
+    ids=["rollout", "chat", "document"],
+)
+def test_a_cut_file_keeps_its_whole_records_and_is_a_doubt(save, log):
+    traces = read(save("a", log[:-30]))
+    assert (len(calls(traces)), doubts(traces), traces.gaps) == (1, ["missing-records"], {})
+
+
+def test_usage_that_is_damaged_or_never_came_is_a_gap(save):
+    assert len(read(save("a", rollout(1, *turn(2), count(1), count(2))[:-30] + b"\n")).gaps) == 1
     assert len(read(save("b", b.stream(1))).gaps) == 1
-    assert len(read(save("c", lines(header(), asked("u"), answered("a"), answered("b"))[:-30])).gaps) == 1
-    with pytest.raises(EvidenceError, match="cut"):
-        read(save("d", b.document(asked("u"), answered("a"))[:-30]))
+    assert len(read(save("c", lines(header(), asked("u"), answered("a"), answered("b"))[:-30] + b"\n")).gaps) == 1
+
+
+def test_a_first_turn_that_still_runs_is_no_gap(save):
+    traces = read(save("a", rollout(1, *turn(2), item("function_call", name="ls", call_id="c"))))
+    assert (traces.gaps, doubts(traces), len(traces.estimates)) == ({}, [], 1)
+
+
+def test_other_output_in_a_stream_is_no_damage(save):
+    chatter = b"[warn] Reading the prompt, slowly\n" * 5
+    assert doubts(read(save("a", chatter + b.stream(1, b.completed()) + b"Done"))) == []
+    assert doubts(read(save("b", b.stream(1, b.completed()) + b'{"type": "turn.\n'))) == ["missing-records"]
+
+
+def test_a_run_that_failed_before_any_step_is_a_task_and_one_taken_back_is_not(save, tmp_path):
+    failed, taken_back = (*turn(3), event("error", message="500")), (*turn(4), event("turn_aborted"))
+    save("a.jsonl", rollout(1, *turn(2), count(1), *failed, *taken_back))
+    save("crashed.jsonl", rollout(5, *turn(6)))
+    runs = [(each.task_id[-1], each.status) for each in read(tmp_path).events if each.event_type == "run"]
+    assert runs == [("3", "error"), ("6", "ok")]
+
+
+def test_a_subagent_without_its_session_is_a_doubt(save):
+    assert doubts(read(save("a", rollout(3, *turn(4), count(1), source=b.child_of(1))))) == ["missing-records"]
+
+
+@pytest.mark.parametrize(("tier", "sign"), [("priority", 1), ("flex", -1)])
+def test_a_service_tier_is_an_estimate_for_the_calls_after_it(save, tier, sign):
+    chosen = event("thread_settings_applied", thread_settings={"service_tier": tier})
+    (one,) = read(save("a", rollout(1, *turn(2), count(1), chosen, count(2)))).estimates
+    (two,) = read(save("b", rollout(1, *turn(2), chosen, count(1), count(2)))).estimates
+    assert sign * two.extra_usd == pytest.approx(2 * abs(one.extra_usd))
+    assert one.extra_usd
 
 
 def test_a_resumed_stream_counts_its_last_total(save):

@@ -94,7 +94,11 @@ SOURCES = (
         kind="codex",
         title="Codex",
         units=_OF_SESSIONS,
-        keys=("type=session_meta payload", "type=thread.started"),
+        keys=(
+            *(f"type={kind} payload" for kind in ("session_meta", "turn_context", "response_item", "event_msg")),
+            *("type=thread.started", "type=turn.started", "type=turn.completed"),
+            "id timestamp instructions",
+        ),
         holds="traces",
         module="ae_adapters.sources.codex",
         described={"source.codex@1": "Codex CLI rollouts with their subagents, or the output of codex exec --json"},

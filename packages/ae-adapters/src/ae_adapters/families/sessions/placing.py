@@ -1,11 +1,14 @@
 """Put each turn in a task. A subagent's turns go to the task that started it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from ae_adapters.families.sessions.records import Delegation, Thread, Turn
+from ae_adapters.families.sessions.notes import ABSENT_SESSION, LONE_SUBAGENT, REPEATED_RUN, UNMATCHED_RUN
+from ae_adapters.families.sessions.threads import Delegation, Thread, Turn
 from ae_adapters.reading.attributes import SUBAGENT
+from ae_adapters.reading.notes import Note
+from ae_adapters.reading.tasks import Task
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import printable
 
@@ -20,27 +23,63 @@ class Placed(NamedTuple):
     turn: Turn
 
 
+class TaskNames:
+    """A task is named for the record that begins it, which a fork copies unchanged. So more files change no name."""
+
+    def __init__(self) -> None:
+        self.by_key: dict[str, str] = {}
+        self.tasks: dict[str, Task] = {}
+
+    def begin(self, key: str, short_key: str, time: datetime | None, where: str, session: str = "") -> str:
+        """Name a new task. The prefix also keeps a spreadsheet from reading `12e45678` as a number."""
+        day = time.date() if time else "run"
+        name = normal_id(printable(f"{day}-{short_key}"))
+        if name in self.tasks:
+            name = normal_id(printable(f"{day}-{key}"))
+        while name in self.tasks:
+            name += "+"
+        self.by_key[key] = name
+        self.tasks[name] = Task(name, where, [], session)
+        return name
+
+
 class Placement:
-    """A task is named for the turn or the session that begins it, so more files change no name."""
+    """The task of every turn."""
 
     def __init__(self, threads: list[Thread], unit: str | None) -> None:
         self._unit = unit
-        self._names: dict[str, str] = {}
-        self.starts: dict[str, Placed] = {}
+        self.names = TaskNames()
+        self.starts: list[Placed] = []
         self.turns: list[Placed] = []
+        self.fullest: dict[str, Placed] = {}
+        """Of the copies of each turn, the first with the most calls."""
         self.answered: set[str] = set()
         """The keys of the delegations whose subagent's file is at hand."""
-        self.orphans: list[Thread] = []
+        self.notes: list[Note] = []
 
-        in_full = {thread.id for thread in threads if not thread.is_summary}
-        self.threads = [thread for thread in threads if not (thread.is_summary and thread.id in in_full)]
-        self.threads.sort(key=lambda thread: (thread.start or _NO_TIME, thread.file))
+        self.threads = sorted(self._without_repeats(threads), key=lambda thread: thread.start or _NO_TIME)
+        self.notes += [note for thread in self.threads for note in thread.notes]
         self._turns_of: dict[str, list[Placed]] = defaultdict(list)
         self._task_of_child: dict[str, str] = {}
         for thread in self.threads:
             if not thread.agent:
                 self._place_session(thread)
         self._place_subagents([thread for thread in self.threads if thread.agent and thread.turns])
+
+    def _without_repeats(self, threads: list[Thread]) -> list[Thread]:
+        """Totals give way to the full record of their thread. Without an ID, equal tokens of a model show it."""
+        in_full = {thread.id: thread for thread in threads if not thread.is_summary}
+        has_nameless = any(thread.is_nameless for thread in threads)
+        sums = {pair for thread in in_full.values() for pair in _sums(thread)} if has_nameless else set()
+        kept = []
+        for thread in threads:
+            if thread.is_summary and (thread.id in in_full or (thread.is_nameless and sums & _sums(thread))):
+                self.notes.append(REPEATED_RUN.at(thread.file))
+                continue
+            if thread.is_nameless and in_full:
+                self.notes.append(UNMATCHED_RUN.at(thread.file))
+            kept.append(thread)
+        return kept
 
     def _place_session(self, thread: Thread) -> None:
         task = ""
@@ -59,8 +98,9 @@ class Placement:
             for thread in ready:
                 task = self._task_of_child.get(thread.id) or self._task_in_parent(thread)
                 if not task:
-                    self.orphans.append(thread)
                     task = self._named(thread.id, thread.start, thread, thread.turns[0])
+                    kind = ABSENT_SESSION if thread.parent else LONE_SUBAGENT
+                    self.notes.append(kind.at(thread.file, task_id=task))
                 self._task_of_child[thread.id] = task
                 for turn in thread.turns:
                     self._add(task, thread, turn)
@@ -88,19 +128,25 @@ class Placement:
         placed = Placed(task, thread, turn)
         self.turns.append(placed)
         self._turns_of[thread.id].append(placed)
+        if len(turn.calls) > len(self.fullest.setdefault(turn.key, placed).turn.calls):
+            self.fullest[turn.key] = placed
         for delegation in turn.delegations:
             if delegation.target:
                 self._task_of_child.setdefault(delegation.target, task)
 
     def _named(self, key: str, time: datetime | None, thread: Thread, turn: Turn) -> str:
         """A time-ordered UUID differs from its neighbours only at its end."""
-        if key not in self._names:
-            day = time.date() if time else "run"
-            name = normal_id(printable(f"{day}-{key[-8:]}"))
-            if name in self.starts:
-                name = normal_id(printable(f"{day}-{key}"))
-            while name in self.starts:
-                name += "+"
-            self._names[key] = name
-            self.starts[name] = Placed(name, thread, turn)
-        return self._names[key]
+        if key not in self.names.by_key:
+            session = thread.id if self._unit == "session" else ""
+            name = self.names.begin(key, key[-8:], time, thread.at(turn.line), session)
+            self.starts.append(Placed(name, thread, turn))
+        return self.names.by_key[key]
+
+
+def _sums(thread: Thread) -> set[tuple[str, int]]:
+    """All tokens of each model."""
+    sums: Counter[str] = Counter()
+    for turn in thread.turns:
+        for call in turn.calls:
+            sums[call.model] += sum(call.tokens or ())
+    return set((+sums).items())

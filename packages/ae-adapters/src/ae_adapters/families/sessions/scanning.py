@@ -1,24 +1,19 @@
-"""What every scan of a thread's file needs: its records, and the rule on which texts to keep."""
+"""What every scan of a thread's file needs: the rule on which texts to keep, and fields of any shape."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO, TypeVar
+from typing import Any
 from zlib import crc32
 
 import msgspec
 from msgspec import Raw, Struct
 
-from ae_adapters.families.sessions.records import Tool, Turn
-from ae_adapters.io.formats.logs import cleaned
+from ae_adapters.families.sessions.threads import Tool, Turn
 from ae_adapters.reading.attributes import prompt_digest
+from ae_adapters.reading.export_file import decoded
 from ae_adapters.reading.follow_ups import is_follow_up
 from ae_adapters.reading.messages import as_text, unpacked
+from ae_adapters.reading.tasks import Request
 
-T = TypeVar("T")
-
-UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 NOTHING = Raw(b"null")
-_CUT_OFF = "The last line is cut off, so the spend after it is unknown"
-_DAMAGED = "A line cannot be read, and is passed over"
 
 
 class Wanted(Struct, frozen=True, kw_only=True):
@@ -29,6 +24,13 @@ class Wanted(Struct, frozen=True, kw_only=True):
     prompts: bool = False
     """Whether to note each prompt's digest, and whether it only follows up."""
     content: bool = False
+
+    @classmethod
+    def of(cls, request: Request) -> "Wanted":
+        """For the first scan. Content waits until a task is looked up."""
+        options = request.options
+        prompts = options.task_unit == "request" or "prompt" in options.attributes
+        return cls(arguments=request.detail, argument_values=options.retain_arguments, prompts=prompts)
 
     def note_prompt(self, turn: Turn, text: str) -> None:
         """Keep what is wanted of the prompt that opens a turn."""
@@ -45,29 +47,6 @@ class Wanted(Struct, frozen=True, kw_only=True):
         kept = named if self.argument_values else {name: type(each)() for name, each in named.items()}
         tool.arguments = msgspec.json.encode(kept).decode()
         tool.digest = crc32(memoryview(arguments))
-
-
-def records_in(file: BinaryIO, decode: Callable[[bytes], T]) -> Iterator[tuple[int, bytes, T | None]]:
-    """Each line that is not blank, with its number and its record. That is `None` if it cannot be mended."""
-    for number, line in enumerate(file, 1):
-        try:
-            yield number, line, decode(line)
-        except UNREADABLE:
-            if (mended := cleaned(line)).strip():
-                yield number, mended, decoded(mended, decode)
-
-
-def decoded(data: bytes | Raw, decode: Callable[[Any], T]) -> T | None:
-    """The record, or `None` if the data does not fit."""
-    try:
-        return decode(data)
-    except UNREADABLE:
-        return None
-
-
-def damage_of(line: bytes) -> str:
-    """The warning for a line that cannot be read."""
-    return _DAMAGED if line.endswith(b"\n") else _CUT_OFF
 
 
 def value_of(raw: Raw) -> Any:

@@ -1,9 +1,45 @@
 """Codex CLI rollouts, and the output of `codex exec --json`."""
 
-from ae_adapters.families.sessions.reader import ThreadReader
-from ae_adapters.sources.codex.files import CODEX, recognises
+import re
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
 
-_reader = ThreadReader(CODEX)
-read, read_content = _reader.read, _reader.read_content
+from ae_adapters.families.sessions.scanning import Wanted
+from ae_adapters.families.sessions.source import Agent
+from ae_adapters.families.sessions.threads import Thread
+from ae_adapters.reading.export_file import ExportFile
+from ae_adapters.sources.codex.rollout import Rollout
+from ae_adapters.sources.codex.stream import Stream
 
-__all__ = ["read", "read_content", "recognises"]
+_FIRST_KIND = re.compile(
+    rb'"type":\s*"(?:(?P<of_stream>(?:thread|turn|item)\.\w+)|session_meta|response_item|event_msg)"'
+)
+_PARENT = re.compile(rb'"parent_thread_id":\s*"([\w-]+)"')
+_DAY_FOLDER = re.compile(r"(\d{4})/(\d\d)/(\d\d)")
+
+
+def _scan(export: ExportFile, wanted: Wanted) -> list[Thread]:
+    first = _FIRST_KIND.search(export.head)
+    return (Stream if first and first["of_stream"] else Rollout)(export, wanted).scan()
+
+
+def _folders_near(path: Path, thread: Thread) -> Iterator[Path]:
+    """The file's own folder, and under `sessions` those of the later days on which the thread was at work."""
+    yield path.parent
+    if not _DAY_FOLDER.fullmatch("/".join(path.parts[-4:-1])):
+        return
+    times = [call.time for turn in thread.turns for call in turn.calls]
+    times += [delegation.time for turn in thread.turns for delegation in turn.delegations]
+    days = {time.toordinal() + shift for time in times if time for shift in (-1, 0, 1)}  # folders go by local time
+    for day in sorted(days):
+        if 1 <= day <= date.max.toordinal():
+            yield path.parents[3] / date.fromordinal(day).isoformat().replace("-", "/")
+
+
+def _parent_of(path: Path, head: bytes) -> str:
+    found = _PARENT.search(head.partition(b"\n{")[0])
+    return found[1].decode() if found else ""
+
+
+SOURCE = Agent(source_id="source.codex", scan=_scan, folders_near=_folders_near, parent_of=_parent_of).source()

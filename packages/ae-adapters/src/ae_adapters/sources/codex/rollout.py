@@ -3,21 +3,24 @@
 import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import BinaryIO
+from typing import Any
 from zlib import crc32
 
 from msgspec import Raw
 from msgspec.json import Decoder
 
-from ae_adapters.families.sessions.records import Call, Delegation, Remark, Thread, Tool, Turn, time_of
-from ae_adapters.families.sessions.scanning import NOTHING, Wanted, damage_of, decoded, records_in, text_of, value_of
+from ae_adapters.families.sessions.notes import COMPACTION, COMPACTION_USD, generous_usd
+from ae_adapters.families.sessions.scanning import NOTHING, Wanted, text_of, value_of
+from ae_adapters.families.sessions.threads import Call, Delegation, Remark, Thread, Tool, Turn, time_of
 from ae_adapters.reading.attributes import SUBAGENT
+from ae_adapters.reading.export_file import ExportFile, Unreadable, decoded
 from ae_adapters.reading.messages import as_text
-from ae_adapters.sources.codex.records import UNKNOWN_MODEL, Line, Meta, MetaLine, Origin, Payload, Spawn, Usage
+from ae_adapters.reading.notes import Fate, Kind
+from ae_adapters.sources.codex.fields import UNKNOWN_MODEL, Line, Meta, MetaLine, Origin, Payload, Spawn, Usage
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import printable
 
-_decode, _decode_bare, _decode_meta = Decoder(Line).decode, Decoder(Payload).decode, Decoder(MetaLine).decode
+_decode_bare, _decode_meta = Decoder(Payload).decode, Decoder(MetaLine).decode
 _TOOL_CALLS = ("function", "custom_tool", "web_search", "local_shell", "tool_search", "image_generation")
 _INJECTED = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions")
 _HOLDS_USAGE = re.compile(rb'"type":\s*"(?:token_count|token_usage_record)"(?!,\s*"info":\s*null)')
@@ -28,18 +31,44 @@ _FAILURE = re.compile(
 _ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}")
 _ORDINARY_TIERS = (None, "default", "auto", "standard")
 _PAUSE = timedelta(seconds=1)
-_TIER = "The session chose a service tier such as priority. Its calls are priced at the model's ordinary rate"
-_COMPACTED = "The history was compacted, and the usage of that request is not recorded"
-_OTHER_THREAD = "A file holds the history of another thread without a mark. If that thread is read too, it counts twice"
-_UNSURE_FORK = "A fork does not mark where its copied history ends. Only the calls after its first pause are counted"
+
+_DEARER_TIER = Kind(
+    code="codex-dearer-tier",
+    fate=Fate.LIMIT,
+    noun="session at a service tier such as priority",
+    plural="sessions at a service tier such as priority",
+    meaning="such calls are priced at the model's ordinary rate, which is too low",
+)
+_CHEAPER_TIER = Kind(
+    code="codex-cheaper-tier",
+    fate=Fate.AT_MOST,
+    noun="session at the flex tier",
+    plural="sessions at the flex tier",
+    meaning="such calls are priced at the model's ordinary rate, which is too high",
+)
+_OTHER_THREAD = Kind(
+    code="codex-unmarked-history",
+    fate=Fate.AT_MOST,
+    noun="file with the unmarked history of another thread",
+    plural="files with the unmarked history of another thread",
+    meaning="if that thread is read too, it counts twice",
+)
+_UNSURE_FORK = Kind(
+    code="codex-unmarked-fork",
+    fate=Fate.DOUBT,
+    noun="fork that does not mark where its copied history ends",
+    plural="forks that do not mark where their copied history ends",
+    meaning="only the calls after the first pause are counted",
+    fix="Check that the fork's own work begins at that line. Later versions of Codex mark it.",
+)
 
 
 class Rollout:
     """Takes the lines in order. Each kind of record has one method."""
 
-    def __init__(self, name: str, wanted: Wanted) -> None:
-        self._wanted = wanted
-        self._thread = Thread("", name)
+    def __init__(self, export: ExportFile, wanted: Wanted) -> None:
+        self._export, self._wanted = export, wanted
+        self._thread = Thread("", export.name)
         self._own_from_ordinal: int | None = None
         self._number, self._line = 0, Line()
         self._model, self._project = UNKNOWN_MODEL, ""
@@ -53,27 +82,44 @@ class Rollout:
         self._reviews: list[Delegation] = []
         self._open_tools: dict[str | None, Tool] = {}
         self._children: set[str] = set()
+        self._is_running = False
+        self._in_question: dict[Kind, tuple[int, int]] = {}
+        """The line and the number of calls after which each of these may affect the price."""
 
-    def scan(self, stream: BinaryIO) -> list[Thread]:
+    def scan(self) -> list[Thread]:
         """The file's thread."""
-        for number, text, line in records_in(stream, _decode):
-            self._number = number
-            if not self._thread.id and (line is not None or text.startswith(b"{")):  # a remark may precede the header
-                self._begin(text, line)
-            if line is None:
-                self._damaged(text)
+        export = self._export
+        for self._number, line in export.records(Line, mend=_of_unread_kind):
+            if isinstance(line, Unreadable):
+                self._damaged(line)
                 continue
+            if not self._thread.id and (line.type or b'"id"' in export.latest):  # a remark may precede the header
+                self._begin(export.latest, line)
             if self._is_copy:
                 self._look_for_own_start(line)
             self._line = line
             payload = line.payload
             if payload is None:
-                self._bare_item(text)
+                self._bare_item(export.latest)
             elif (kind := payload.type or line.type) in _STEPS and (not self._is_copy or kind in _STATE):
                 _STEPS[kind](self, payload)
+        return [self._finished()]
+
+    def _finished(self) -> Thread:
+        thread = self._thread
+        thread.position = self._export.position
         if self._reviews:
             self._turn().delegations += self._reviews
-        return [self._thread]
+        if thread.turns:
+            thread.turns[-1].is_running = self._is_running
+        for kind, (line, earlier_calls) in self._in_question.items():
+            calls = [call for turn in thread.turns for call in turn.calls][earlier_calls:]
+            thread.notes.append(kind.at(thread.at(line), usd=sum(generous_usd(call.tokens) for call in calls)))
+        return thread
+
+    def _question(self, kind: Kind) -> None:
+        if kind not in self._in_question:
+            self._in_question[kind] = self._number, sum(len(turn.calls) for turn in self._thread.turns)
 
     def _begin(self, text: bytes, line: Line | None) -> None:
         """A file without its first record is named for its content."""
@@ -106,14 +152,17 @@ class Rollout:
             before, now = time_of(self._line.timestamp), time_of(line.timestamp)
             if before and now and now - before > _PAUSE:
                 self._is_copy = False
-                self._thread.doubt(_UNSURE_FORK, self._number)
+                self._thread.note(_UNSURE_FORK, self._number)
 
     def _is_ordered(self, payload: Payload) -> bool:
         return bool(_ORDERED_ID.fullmatch(payload.turn_id or "") and _ORDERED_ID.fullmatch(self._thread.id))
 
-    def _damaged(self, text: bytes) -> None:
-        self._thread.doubt(damage_of(text), self._number)
-        if not self._is_copy and self._recorded is None and _HOLDS_USAGE.search(text, 0, 200):
+    def _damaged(self, record: Unreadable) -> None:
+        """A line that is still being written is no gap, since its session will go on."""
+        if not self._thread.id and record.data.startswith(b"{"):
+            self._begin(self._export.latest, None)
+        is_lost = not (record.is_cut or self._is_copy) and self._recorded is None
+        if is_lost and _HOLDS_USAGE.search(record.data, 0, 200):
             self._turn().lost_at.append(self._number)
 
     def _bare_item(self, text: bytes) -> None:
@@ -151,7 +200,7 @@ class Rollout:
 
     def _other_meta(self, payload: Payload) -> None:
         if value_of(payload.id) not in (None, self._thread.id):
-            self._thread.doubt(_OTHER_THREAD, self._number)
+            self._question(_OTHER_THREAD)
 
     def _context(self, payload: Payload) -> None:
         self._model = payload.model or self._model
@@ -159,24 +208,27 @@ class Rollout:
 
     def _settings(self, payload: Payload) -> None:
         settings = payload.thread_settings
-        if settings and settings.service_tier not in _ORDINARY_TIERS and _TIER not in self._thread.doubts:
-            self._thread.doubt(_TIER, self._number)
+        if settings and settings.service_tier not in _ORDINARY_TIERS:
+            self._question(_CHEAPER_TIER if settings.service_tier == "flex" else _DEARER_TIER)
 
     def _started(self, payload: Payload) -> None:
-        self._has_turn_marks, self._is_prompted = True, False
+        self._has_turn_marks, self._is_running, self._is_prompted = True, True, False
         self._turn_id = (payload.turn_id or "") if self._is_ordered(payload) else ""
 
     def _completed(self, payload: Payload) -> None:
-        self._is_prompted = False
+        self._is_prompted = self._is_running = False
         if self._thread.turns:
             self._turn().finished = True
 
     def _aborted(self, payload: Payload) -> None:
+        self._is_running = False
         if self._thread.turns:
+            self._turn().interrupted = True
             self._remark(Remark("interruption"))
 
     def _error(self, payload: Payload) -> None:
         if self._thread.turns:
+            self._turn().failed = True
             self._remark(Remark("error", text_of(value_of(payload.message))))
 
     def _user_message(self, payload: Payload) -> None:
@@ -226,7 +278,7 @@ class Rollout:
 
     def _compacted(self, payload: Payload) -> None:
         if not self._has_records:
-            self._thread.doubt(_COMPACTED, self._number)
+            self._thread.note(COMPACTION, self._number, COMPACTION_USD)
 
     def _message(self, payload: Payload) -> None:
         if payload.role == "assistant":
@@ -279,6 +331,13 @@ class Rollout:
         earliest = time - _PAUSE if time and time.year > 1 else None
         self._reviews.append(Delegation(key, self._number, earliest, "review"))
         self._is_prompted = False
+
+
+def _of_unread_kind(record: dict[str, Any]) -> Line | None:
+    """A kind of record that is not read may give a field's name another meaning."""
+    payload = record.get("payload")
+    kind = (payload.get("type") if isinstance(payload, dict) else None) or record.get("type")
+    return Line(kind, payload=Payload()) if isinstance(kind, str) and kind not in _STEPS else None
 
 
 _STATE = ("turn_context", "token_count")

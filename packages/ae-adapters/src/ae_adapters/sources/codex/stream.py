@@ -1,40 +1,45 @@
 """Scan what `codex exec --json` prints. It has a running total for each thread, and no single response."""
 
-from typing import BinaryIO
 from zlib import crc32
 
-from msgspec.json import Decoder
-
-from ae_adapters.families.sessions.records import Call, Delegation, Remark, Thread, Tool, Turn
-from ae_adapters.families.sessions.scanning import NOTHING, Wanted, damage_of, records_in, text_of, value_of
+from ae_adapters.families.sessions.scanning import NOTHING, Wanted, text_of, value_of
+from ae_adapters.families.sessions.threads import Call, Delegation, Remark, Thread, Tool, Turn
 from ae_adapters.reading.attributes import SUBAGENT
+from ae_adapters.reading.export_file import ExportFile, Unreadable
 from ae_adapters.reading.messages import as_text
-from ae_adapters.sources.codex.records import UNKNOWN_MODEL, Item, StreamEvent
+from ae_adapters.reading.notes import Fate, Kind
+from ae_adapters.sources.codex.fields import UNKNOWN_MODEL, Item, StreamEvent
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import printable
 
-_decode = Decoder(StreamEvent).decode
 _TOOLS = ("command_execution", "file_change", "web_search", "mcp_tool_call", "collab_tool_call")
-_TOTALS = "The output of codex exec names no model and no time, and its total counts as one call. The rollout has them"
+_TOTALS = Kind(
+    code="codex-exec-total",
+    fate=Fate.HARMLESS,
+    noun="run of codex exec",
+    plural="runs of codex exec",
+    meaning="the output names no model and no time, and its total counts as one call",
+    fix="The rollout has them.",
+)
 
 
 class Stream:
     """One file may hold several runs, and lines of other output between their events."""
 
-    def __init__(self, name: str, wanted: Wanted) -> None:
-        self._name, self._wanted = name, wanted
+    def __init__(self, export: ExportFile, wanted: Wanted) -> None:
+        self._export, self._wanted = export, wanted
         self._threads: dict[str, Thread] = {}
         self._thread: Thread | None = None
         self._tools: dict[str, Tool] = {}
         """Those of the current run by their item's ID, which a resumed run uses again."""
 
-    def scan(self, stream: BinaryIO) -> list[Thread]:
+    def scan(self) -> list[Thread]:
         """The file's threads, each with one turn."""
-        for number, text, event in records_in(stream, _decode):
-            if event is None:
-                if self._thread and text.startswith(b'{"type"'):
-                    self._thread.doubt(damage_of(text), number)
-            elif event.type == "thread.started":
+        self._export.expect_other_output()
+        for number, event in self._export.records(StreamEvent):
+            if isinstance(event, Unreadable):
+                continue
+            if event.type == "thread.started":
                 self._begin(event.thread_id or "", number)
             elif event.type.startswith(("turn.", "item.")):
                 self._take(event, self._thread or self._begin("", number), number)
@@ -43,10 +48,12 @@ class Stream:
 
     def _begin(self, recorded_id: str, number: int) -> Thread:
         self._name_tools("cut")
-        key = normal_id(printable(recorded_id)) or f"{crc32(f'{self._name} {number}'.encode()):08x}"
+        key = normal_id(printable(recorded_id)) or f"{crc32(f'{self._export.file.below} {number}'.encode()):08x}"
         if key not in self._threads:
-            self._threads[key] = Thread(key, self._name, is_summary=True, turns=[Turn(key, number, None)])
-            self._threads[key].doubt(_TOTALS, number)
+            thread = Thread(key, self._export.name, is_summary=True, position=self._export.position)
+            thread.turns.append(Turn(key, number, None))
+            thread.note(_TOTALS, number)
+            self._threads[key] = thread
         self._thread = self._threads[key]
         return self._thread
 

@@ -1,9 +1,25 @@
 """Gemini CLI chats, as one JSON object or as a log of changes."""
 
-from ae_adapters.families.sessions.reader import ThreadReader
-from ae_adapters.sources.gemini_cli.files import GEMINI_CLI, recognises
+import re
+from pathlib import Path
 
-_reader = ThreadReader(GEMINI_CLI)
-read, read_content = _reader.read, _reader.read_content
+from ae_adapters.families.sessions.source import Agent
+from ae_adapters.families.sessions.threads import Thread
+from ae_adapters.sources.gemini_cli.chat import parent_session, scan
 
-__all__ = ["read", "read_content", "recognises"]
+_IS_SUBAGENT = re.compile(rb'"kind":\s*"subagent"')
+_SESSION = re.compile(rb'"sessionId":\s*"([\w-]+)"')
+_FOLDER_NAME = re.compile(r"[\w-]{1,100}", re.ASCII)
+
+
+def _folders_near(path: Path, thread: Thread) -> list[Path]:
+    own = [path.parent / thread.id, path.parent.parent / thread.id] if _FOLDER_NAME.fullmatch(thread.id) else []
+    return [path.parent, *own]
+
+
+def _parent_of(path: Path, head: bytes) -> str:
+    session = _SESSION.search(head)
+    return parent_session(path, session[1].decode()) if session and _IS_SUBAGENT.search(head) else ""
+
+
+SOURCE = Agent(source_id="source.gemini-cli", scan=scan, folders_near=_folders_near, parent_of=_parent_of).source()

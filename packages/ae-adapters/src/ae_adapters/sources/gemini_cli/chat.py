@@ -4,24 +4,23 @@ import re
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
-from ae_adapters.families.sessions.records import Call, Delegation, Remark, Thread, Tokens, Tool, Turn, time_of
-from ae_adapters.families.sessions.scanning import NOTHING, Wanted, damage_of, decoded, records_in, text_of, value_of
-from ae_adapters.io.folders import File
-from ae_adapters.io.formats.json_text import json_errors
-from ae_adapters.io.formats.logs import cleaned
+from ae_adapters.families.sessions.notes import RESPONSE_USD, generous_usd
+from ae_adapters.families.sessions.scanning import NOTHING, Wanted, text_of, value_of
+from ae_adapters.families.sessions.threads import Call, Delegation, Remark, Thread, Tokens, Tool, Turn, time_of
 from ae_adapters.reading.attributes import SUBAGENT
+from ae_adapters.reading.defects import DAMAGED_RECORD
+from ae_adapters.reading.export_file import ExportFile, Unreadable, decoded
 from ae_adapters.reading.messages import as_text
-from ae_adapters.sources.gemini_cli.records import Record, ToolCall
+from ae_adapters.reading.notes import Fate, Kind
+from ae_kernel.evidence.records import Count
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import printable
 
-_decode = Decoder(Record).decode
-_DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{[ \t\r]*\n")
 _MESSAGE_ID = re.compile(rb'"id":\s*"([\w-]+)"')
 _NOT_TYPED = (
     "[Function Response:",
@@ -32,8 +31,79 @@ _NOT_TYPED = (
 )
 _DELEGATORS = ("invoke_agent", "delegate_to_agent")
 _AGENTS = ("codebase_investigator", "cli_help", "generalist")
-_NO_TOKENS = "A response has no token counts, so the true cost is higher"
-_MERGED = "A message holds the tool calls of several responses and the tokens of one, so the true cost is higher"
+_CANCELLED = b"Request cancelled"
+_ROUTING_USD = 0.01
+
+_NO_TOKENS = Kind(
+    code="gemini-lost-tokens",
+    fate=Fate.LIMIT,
+    noun="response without token counts",
+    plural="responses without token counts",
+    meaning="the true cost is higher",
+)
+_MERGED = Kind(
+    code="gemini-merged-responses",
+    fate=Fate.LIMIT,
+    noun="message with the tool calls of several responses",
+    plural="messages with the tool calls of several responses",
+    meaning="it has the tokens of only one, so the true cost is higher",
+)
+_SIDE_REQUESTS = Kind(
+    code="gemini-side-requests",
+    fate=Fate.LIMIT,
+    noun="prompt to Gemini CLI",
+    plural="prompts to Gemini CLI",
+    meaning="chats do not record the requests for routing, compression, summaries and loop checks",
+)
+
+
+class Usage(Struct, gc=False):
+    """The input includes the cached tokens, and the output leaves out the thoughts."""
+
+    input: Count | None = None
+    output: Count | None = None
+    cached: Count | None = None
+    thoughts: Count | None = None
+    tool: Count | None = None
+
+    def buckets(self) -> Tokens:
+        """The counts, with none inside another."""
+        read = self.cached or 0
+        fresh = max((self.input or 0) - read, 0) + (self.tool or 0)
+        return fresh, (self.output or 0) + (self.thoughts or 0), read, 0
+
+
+class ToolCall(Struct, rename="camel", gc=False):
+    """A tool call with its result. Its time is that of the result."""
+
+    id: str | None = None
+    name: str | None = None
+    status: str | None = None
+    timestamp: str | None = None
+    agent_id: str | None = None
+    args: Raw = NOTHING
+    result: Raw = NOTHING
+
+
+class Record(Struct, rename="camel"):
+    """A message, a header with or without messages, or a change to the header."""
+
+    id: str | None = None
+    type: str | None = None
+    timestamp: str | int | float | None = None
+    content: Raw = NOTHING
+    model: str | None = None
+    tokens: Usage | None = None
+    tool_calls: list[ToolCall] | None = None
+    session_id: str | None = None
+    project_hash: str | None = None
+    start_time: str | None = None
+    kind: str | None = None
+    messages: list[Raw] | None = None
+    change: "Record | None" = field(default=None, name="$set")
+
+
+_decode = Decoder(Record, strict=False).decode
 
 
 class _Message(Struct, gc=False):
@@ -48,25 +118,19 @@ class _Message(Struct, gc=False):
     model: str = ""
     tokens: Tokens | None = None
     is_damaged: bool = False
+    is_cancellation: bool = False
     text: str = ""
     tools: dict[str, tuple[Tool, Delegation | None, list[Remark]]] = {}
 
 
-def scan(stream: BinaryIO, file: File, wanted: Wanted) -> list[Thread]:
-    """The file's thread. Raises `EvidenceError` for a JSON object that is cut off or damaged."""
-    chat = _Chat(file, wanted)
-    is_document = _DOCUMENT.match(stream.read(64))
-    stream.seek(0)
-    if is_document:
-        data = cleaned(stream.read())
-        with json_errors(data, file.name):
-            chat.take(_decode(data), 1)
-    else:
-        for number, text, record in records_in(stream, _decode):
-            if record is None:
-                chat.take_damaged(text, number)
-            else:
-                chat.take(record, number)
+def scan(export: ExportFile, wanted: Wanted) -> list[Thread]:
+    """The file's thread."""
+    chat = _Chat(export, wanted)
+    for number, record in export.records(Record):
+        if not isinstance(record, Unreadable):
+            chat.take(record, number)
+        elif not record.is_cut:  # a line that is still being written is no gap
+            chat.take_damaged(record.data, number)
     return [chat.finished()]
 
 
@@ -76,9 +140,9 @@ def parent_session(path: Path, session_id: str) -> str:
 
 
 class _Chat:
-    def __init__(self, file: File, wanted: Wanted) -> None:
-        self._file, self._wanted = file, wanted
-        self._thread = Thread("", file.name)
+    def __init__(self, export: ExportFile, wanted: Wanted) -> None:
+        self._export, self._file, self._wanted = export, export.file, wanted
+        self._thread = Thread("", export.name, position=export.position)
         self._project = ""
         self._messages: dict[str, _Message] = {}
 
@@ -94,17 +158,17 @@ class _Chat:
             place = number if is_whole_chat else line
             message = decoded(raw, _decode)
             if message is None:
-                self.take_damaged(bytes(raw) + b"\n", place)
+                self._export.notes.append(DAMAGED_RECORD.at(self._thread.at(place)))
+                self.take_damaged(bytes(raw), place)
             else:
                 key = _key(message.id or f"{self._thread.id}.{line}.{number}")
                 self._merge(message, key, place, is_copied=not is_whole_chat)
 
     def take_damaged(self, text: bytes, line: int) -> None:
         """A damaged response was still billed. Another copy may have its usage."""
-        self._thread.doubt(damage_of(text), line)
         found = _MESSAGE_ID.search(text, 0, 200)
         if b'"projectHash"' in text[:400] and b'"messages"' in text:
-            self._messages[f"{self._file.name} {line}"] = _Message(line, None, "gemini", False, is_damaged=True)
+            self._messages[f"{self._file.below} {line}"] = _Message(line, None, "gemini", False, is_damaged=True)
         elif found and b'"gemini"' in text[:200]:
             self._messages.setdefault(found[1].decode(), _Message(line, None, "gemini", False)).is_damaged = True
 
@@ -123,6 +187,7 @@ class _Chat:
             if record.type == "user" and not is_copied and (text := _typed(value_of(record.content))) is not None:
                 message.opens = Turn(key, line, message.time, self._project)
                 self._wanted.note_prompt(message.opens, text)
+            message.is_cancellation = record.type == "info" and _CANCELLED in bytes(record.content)
         message.model = record.model or message.model
         if record.tokens and any(tokens := record.tokens.buckets()):
             message.tokens = tokens
@@ -151,7 +216,7 @@ class _Chat:
 
     def finished(self) -> Thread:
         thread = self._thread
-        thread.id = thread.id or _key(self._file.name)
+        thread.id = thread.id or _key(self._file.below)
         before: list[_Message] = []
         for key, message in self._messages.items():
             if message.opens:
@@ -162,8 +227,14 @@ class _Chat:
                     thread.turns.append(Turn(key, message.line, message.time, self._project))
                 self._add_response(key, message, before)
             elif message.type == "error" and thread.turns:
+                thread.turns[-1].failed = True
                 self._remark("error", message)
+            elif message.is_cancellation and thread.turns:
+                thread.turns[-1].interrupted = True
             before.append(message)
+        prompts = sum(bool(turn.calls) for turn in thread.turns)
+        if prompts and not thread.agent:
+            thread.notes.append(_SIDE_REQUESTS.at(count=prompts, usd=prompts * _ROUTING_USD))
         return thread
 
     def _remark(self, kind: Literal["prompt", "message", "error"], message: _Message) -> None:
@@ -182,15 +253,16 @@ class _Chat:
                 turn.delegations.append(delegation)
         if message.tokens:
             turn.calls.append(Call(key, message.time, message.model or "unknown", message.tokens))
-            if self._thread.position == "message" and _spans_responses(message):
-                self._understated(_MERGED, turn, message)
+            if self._thread.position == "message" and (merged := _further_responses(message)):
+                self._understated(_MERGED, turn, message, merged)
         elif message.is_damaged:
             turn.lost_at.append(message.line)
         elif not message.is_copied and not _continues_response(before):
-            self._understated(_NO_TOKENS, turn, message)
+            self._understated(_NO_TOKENS, turn, message, 1)
 
-    def _understated(self, sentence: str, turn: Turn, message: _Message) -> None:
-        self._thread.doubt(sentence, message.line)
+    def _understated(self, kind: Kind, turn: Turn, message: _Message, responses: int) -> None:
+        each_usd = 2 * generous_usd(turn.calls[-1].tokens) if turn.calls else RESPONSE_USD
+        self._thread.note(kind, message.line, responses * each_usd)
         if turn.calls:
             turn.calls[-1].partial = True
 
@@ -205,9 +277,9 @@ def _continues_response(before: list[_Message]) -> bool:
     return last is not None and last is not before[-1] and last.tokens is not None
 
 
-def _spans_responses(message: _Message) -> bool:
+def _further_responses(message: _Message) -> int:
     times = sorted(tool.time for tool, _, _ in message.tools.values() if tool.time)
-    return any((later - earlier).total_seconds() > 1 for earlier, later in pairwise(times))
+    return sum((later - earlier).total_seconds() > 1 for earlier, later in pairwise(times))
 
 
 def _typed(content: Any) -> str | None:

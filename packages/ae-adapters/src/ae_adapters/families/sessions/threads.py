@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ae_adapters.reading.notes import Kind, Note
+
 Tokens = tuple[int, int, int, int]
 """Fresh input, output, cache reads and cache writes."""
 
@@ -19,10 +21,12 @@ class Call(Struct, array_like=True, gc=False):
     """`None` if the call failed."""
     response_id: str = ""
     partial: bool = False
+    calls: int = 1
+    """How many responses it sums up."""
 
 
 class Tool(Struct, array_like=True, gc=False):
-    """One tool call."""
+    """One tool call, or several of which only the number is known."""
 
     key: str
     time: datetime | None
@@ -30,6 +34,7 @@ class Tool(Struct, array_like=True, gc=False):
     failed: bool = False
     arguments: str = ""
     digest: int | None = None
+    calls: int = 1
 
 
 class Delegation(Struct, array_like=True, gc=False):
@@ -66,12 +71,17 @@ class Turn(Struct, array_like=True, gc=False):
     answered: bool = False
     """Whether the model is seen to have responded."""
     finished: bool = True
+    is_running: bool = False
+    """Whether the file ends within it, although the program marks the end of a turn."""
+    failed: bool = False
+    interrupted: bool = False
     calls: list[Call] = []
     tools: list[Tool] = []
     delegations: list[Delegation] = []
     lost_at: list[int] = []
     """The lines at which usage is known to be missing."""
     remarks: list[Remark] = []
+    notes: list[Note] = []
 
 
 class Thread(Struct, array_like=True, gc=False):
@@ -86,18 +96,20 @@ class Thread(Struct, array_like=True, gc=False):
     parent: str = ""
     is_summary: bool = False
     """Whether it has only totals, and so gives way to a full record of the same thread."""
+    is_nameless: bool = False
+    """Whether such totals do not say which thread they are of."""
     position: str = "line"
     turns: list[Turn] = []
-    doubts: dict[str, list[int]] = {}
-    """The lines to warn of, by the sentence that does so."""
+    notes: list[Note] = []
+    """Those that concern no single turn."""
 
     def at(self, line: int) -> str:
         """A place in the file, for a message."""
         return f"{self.file}, {self.position} {line}"
 
-    def doubt(self, sentence: str, line: int) -> None:
-        """Note a line to warn of."""
-        self.doubts.setdefault(sentence, []).append(line)
+    def note(self, kind: Kind, line: int, usd: float = 0.0) -> None:
+        """Note something in the latest turn."""
+        (self.turns[-1] if self.turns else self).notes.append(kind.at(self.at(line), usd=usd))
 
 
 def time_of(text: object) -> datetime | None:

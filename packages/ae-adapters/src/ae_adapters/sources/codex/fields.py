@@ -2,8 +2,8 @@
 
 from msgspec import Raw, Struct
 
-from ae_adapters.families.sessions.records import Tokens
 from ae_adapters.families.sessions.scanning import NOTHING
+from ae_adapters.families.sessions.threads import Tokens
 from ae_kernel.evidence.records import Count
 
 UNKNOWN_MODEL = "unknown"
