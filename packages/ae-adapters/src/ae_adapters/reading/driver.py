@@ -7,7 +7,7 @@ Files are recognised and scanned in partitions, which share nothing, so that oth
 
 import gc
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
@@ -25,10 +25,10 @@ from ae_adapters.io.formats.workbook import table_heads
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.io.parquet_files import head_or_columns
 from ae_adapters.io.progress import Progress, no_progress
-from ae_adapters.io.workers import shared_map, worth_sharing
+from ae_adapters.io.workers import packed, shared_map, worth_sharing
 from ae_adapters.reading.attributes import Collector
 from ae_adapters.reading.content import Contents, OnDemand, refuse_pipes
-from ae_adapters.reading.defects import CUT_RECORD, OTHER_FILE, UNFIT_UNIT, UNREAD_EXPORT
+from ae_adapters.reading.defects import CUT_RECORD, DAMAGED_RECORD, OTHER_FILE, UNFIT_UNIT, UNREAD_EXPORT
 from ae_adapters.reading.export_file import open_export
 from ae_adapters.reading.finding import files_at, find, with_shown_names
 from ae_adapters.reading.merging import Export, merged
@@ -86,7 +86,7 @@ def read(paths: Sequence[Path], request: Request, progress: Progress = no_progre
         parts, unfit, attribute_names = _assembled(pieces, request)
         export = merged(parts, [*notes, *unfit], attribute_names)
     if not export.tasks:
-        raise _without_calls(paths, export.notes)
+        raise _without_calls(paths, export.notes, parts.values())
     return export
 
 
@@ -147,16 +147,17 @@ def _unread(file: File, is_of_a_source: bool) -> Note:
     return (UNREAD_EXPORT if is_suspect else OTHER_FILE).at(file.name)
 
 
-def _packed(request: Request, partition: list[File]) -> bytes:
-    """MessagePack crosses between processes many times faster than a pickle of structs."""
-    return msgspec.msgpack.encode([_scan(request, file) for file in partition])
+def _packed(request: Request, partition: list[File]) -> bytes | list[_Scanned]:
+    return packed([_scan(request, file) for file in partition])
 
 
-def _unpacked(data: bytes) -> list[_Scanned]:
+def _unpacked(data: bytes | list[_Scanned]) -> list[_Scanned]:
+    if not isinstance(data, bytes):
+        return data
     results = []
-    for packed in msgspec.msgpack.decode(data, type=list[_Packed]):
-        piece = msgspec.msgpack.decode(packed.piece, type=source_of(packed.kind).piece) if packed.kind else None
-        results.append(_Scanned(packed.kind, piece, packed.notes))
+    for sent in msgspec.msgpack.decode(data, type=list[_Packed]):
+        piece = msgspec.msgpack.decode(sent.piece, type=source_of(sent.kind).piece) if sent.kind else None
+        results.append(_Scanned(sent.kind, piece, sent.notes))
     return results
 
 
@@ -224,11 +225,16 @@ def _nothing_in(paths: Sequence[Path], options: ReadOptions) -> EvidenceError:
     return EvidenceError(code="nothing-to-read", where=_name_of(paths), problem=f"holds no {wanted}", fix=fix)
 
 
-def _without_calls(paths: Sequence[Path], notes: Sequence[Note]) -> EvidenceError:
+def _without_calls(paths: Sequence[Path], notes: Sequence[Note], parts: Iterable[Assembled]) -> EvidenceError:
     for note in notes:
         if note.kind == CUT_RECORD:
             problem = "is cut off before its first call"
             return EvidenceError(code="cut-off", where=note.where, problem=problem, fix=note.kind.fix)
+        if note.kind == DAMAGED_RECORD:
+            problem = "cannot be read, and the rest holds no call"
+            return EvidenceError(code="damaged-input", where=note.where, problem=problem, fix=note.kind.fix)
+    for problem, fix in filter(None, (part.lack for part in parts)):
+        return EvidenceError(code="nothing-to-read", where=_name_of(paths), problem=problem, fix=fix)
     return EvidenceError(
         code="empty-input", where=_name_of(paths), problem="holds no call", fix="Export a finished run."
     )

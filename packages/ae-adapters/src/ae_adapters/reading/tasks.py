@@ -97,6 +97,8 @@ class Assembled(Struct, kw_only=True):
     notes: list[Note] = []
     stray_scores: list[Score] = []
     """Those that fit no task."""
+    lack: tuple[str, str] | None = None
+    """If it has no task: what is wrong and how to fix it, for the refusal when no other source has one either."""
     content: Callable[[str], TaskContent] | None = None
     """Reads a task's content from its files again. It raises `EvidenceError` if they have changed."""
 
