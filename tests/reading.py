@@ -55,7 +55,7 @@ def use_smallest_batches(monkeypatch):
     """Makes processes share even a tiny export."""
     monkeypatch.setattr("ae_adapters.reading.driver._SHARE_FROM_BYTES", 0)
     monkeypatch.setattr("ae_adapters.reading.driver._PARTITION_BYTES", 1)
-    monkeypatch.setattr("ae_adapters.sources.otel.loading.BATCH_BYTES", 1)
+    monkeypatch.setattr("ae_adapters.families.spans.format._BATCH_BYTES", 1)
 
 
 def use_smallest_protobuf_parts(monkeypatch):

@@ -17,7 +17,6 @@ from hypothesis import strategies as st
 import agent_economics as ae
 import platform_builders as b
 import reading
-from ae_adapters.families.spans.platforms import json_stream
 from ae_kernel import EvidenceError
 from platform_builders import USAGE, as_csv, as_json, as_lines, observation, observations, page, run, runs, score
 from reading import read

@@ -116,7 +116,17 @@ SOURCES = (
         kind="langfuse",
         title="Langfuse",
         units=_OF_SPANS,
-        keys=("traceId parentObservationId",),
+        keys=(
+            "id parentObservationId",
+            "id traceId usageDetails",
+            "id traceId providedModelName",
+            "id traceId type completionStartTime",  # LiteLLM's payloads have the other three
+            "id timestamp bookmarked",
+            "id timestamp htmlPath",
+            "name dataType observationId",
+            "name dataType source projectId",
+        ),
+        holders=("trace", "traces", "observations", "scores", "data"),
         holds="traces",
         module="ae_adapters.sources.langfuse",
         described={"source.langfuse@1": "Langfuse trace downloads, API pages and batch exports"},
@@ -125,7 +135,15 @@ SOURCES = (
         kind="langsmith",
         title="LangSmith",
         units=_OF_SPANS,
-        keys=("run_type",),
+        keys=(
+            "run_type start_time",
+            "run_type trace_id",
+            "run_type inputs name",
+            "dotted_order",
+            "custom_metadata token_usage",
+            "run_id key feedback_source",
+        ),
+        holders=("runs", "items", "metadata"),
         holds="traces",
         module="ae_adapters.sources.langsmith",
         described={"source.langsmith@1": "LangSmith runs, from its SDKs, API, command-line tools or bulk export"},
@@ -151,7 +169,20 @@ SOURCES = (
         kind="phoenix",
         title="Phoenix",
         units=_OF_SPANS,
-        keys=("span_kind",),
+        keys=(
+            "context.trace_id span_kind",
+            "context.trace_id context.span_id",
+            "context span_kind start_time",
+            "span_id trace_id start_time_unix_nano attributes",
+            "annotator_kind result",
+            "annotator_kind annotation_name",
+        ),
+        holders=("data", "spans"),
+        signature=(  # frames whose keys are far apart, or are no keys: by column, by index, and split
+            rb'\A(?:\xef\xbb\xbf)?\s*\{\s*(?:"name":\s*\{\s*"[0-9a-f]{16}":\s*"'
+            rb'|"[0-9a-f]{16}":\s*\{[^{]*"(?:span_kind|annotator_kind)":'
+            rb'|"columns":\s*\[[^\]]*"(?:context\.trace_id|annotator_kind)")'
+        ),
         holds="traces",
         module="ae_adapters.sources.phoenix",
         described={"source.phoenix@1": "Phoenix spans and annotations, from the client's data frames or the REST API"},
@@ -160,7 +191,20 @@ SOURCES = (
         kind="otel",
         title="OpenTelemetry",
         units=_OF_SPANS,
-        keys=("resourceSpans", "resourceLogs"),
+        keys=(
+            *("resourceSpans", "resourceLogs", "resourceMetrics"),
+            *("scopeSpans", "instrumentationLibrarySpans"),  # Tempo
+            "spanID operationName",  # Jaeger
+            "type=span traceId spanId startTime",  # GitHub Copilot CLI
+        ),
+        holders=("trace", "result", "batches", "data", "spans"),
+        signature=(
+            rb'\A[\0-\x08](?s:...)(?:\x28\xb5\x2f\xfd|(?:\n|\{")(?s:.*?)(?:service\.name|"resource_?[SsLl]))'  # frames
+            rb"|\A(?:[\0-\x08](?s:...))?\n(?=[^\0-\x08\x10-\x1a]{0,4096}+[\0-\x08\x10-\x1a])"  # protobuf
+            rb"(?s:.*?)(?:\n\x10(?s:.{16})\x12\x08|gen_ai\.(?:evaluation\.|choice|\w+\.message))"
+            rb'|(?:\A(?:\xef\xbb\xbf)?[\s\[]*|\n)\{\s*"name": ".*",\s*"context": \{\s*"trace_id": "0x'  # the console
+            rb'|\n\{"type": ?"span", ?"traceId"'  # Copilot's spans, after many metrics
+        ),
         holds="traces",
         module="ae_adapters.sources.otel",
         described={"source.otel-genai@1": "OpenTelemetry GenAI spans: OTLP, Jaeger, Tempo and console exports"},
@@ -169,7 +213,13 @@ SOURCES = (
         kind="litellm",
         title="LiteLLM",
         units=_OF_SPANS,
-        keys=("call_type",),
+        keys=(
+            "call_type request_id spend",
+            "call_type id startTime",
+            "request_id spend startTime prompt_tokens",
+            "response_cost startTime prompt_tokens",
+        ),
+        holders=("data",),
         holds="traces",
         module="ae_adapters.sources.litellm",
         described={"source.litellm@1": "LiteLLM logging payloads, and its spend logs as CSV, JSON or API pages"},

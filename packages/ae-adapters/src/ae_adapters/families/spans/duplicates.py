@@ -1,7 +1,6 @@
 """Stacked instrumentation records one call several times. Join those records, in near-linear time."""
 
 from bisect import bisect_left, insort
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from itertools import islice
 
@@ -22,23 +21,24 @@ def leader(node: Node) -> Node:
     return node
 
 
-def merge_in_trace(nodes: list[Node], notes: Counter[str]) -> None:
-    """Join records by their ID, by their nesting, and then by their times."""
-    if any(node.above for node in nodes):
-        _merge_nested(nodes, notes)
+def merge_in_trace(nodes: list[Node]) -> int:
+    """Join records by their ID, by their nesting, and then by their times. Returns how many joins no ID proves."""
+    inferred = _merge_nested(nodes) if any(node.above for node in nodes) else 0
     ids = [node.span.call_id for node in nodes if node.span.call_id]
     if len(set(ids)) < len(ids):
         _merge_by_id(nodes)
     if _of_several_libraries(nodes):
-        _merge_contained(nodes, _likeness, _alike, notes)
+        inferred += _merge_contained(nodes, _likeness, _alike)
+    return inferred
 
 
-def merge_across_traces(nodes: list[Node], notes: Counter[str]) -> None:
-    """A library that loses the context puts its record in a trace of its own."""
+def merge_across_traces(nodes: list[Node]) -> int:
+    """A library that loses the context puts its record in a trace of its own. Returns how many were joined."""
     calls = [node for node in nodes if node.span.kind in CALLS]
-    if _of_several_libraries(calls):
-        _merge_contained(calls, lambda node: node.call_id or None, _same_response, notes)
-        _merge_contained(calls, _likeness, _alike_elsewhere, notes)
+    if not _of_several_libraries(calls):
+        return 0
+    by_response = _merge_contained(calls, lambda node: node.call_id or None, _same_response)
+    return by_response + _merge_contained(calls, _likeness, _alike_elsewhere)
 
 
 def _of_several_libraries(nodes: list[Node]) -> bool:
@@ -90,7 +90,8 @@ def _reuses_id(earlier: Span, later: Span) -> bool:
     return apart and bool(earlier.tokens and later.tokens) and _counts(earlier) != _counts(later)
 
 
-def _merge_nested(nodes: list[Node], notes: Counter[str]) -> None:
+def _merge_nested(nodes: list[Node]) -> int:
+    inferred = 0
     below: dict[str, list[Node]] = {}
     for node in nodes:
         if node.above is not None and node.above.span.kind == node.span.kind:
@@ -107,9 +108,10 @@ def _merge_nested(nodes: list[Node], notes: Counter[str]) -> None:
             leader(outer).dropped, twin = True, None
         elif not (twin := next((node for node in inner if _repeats(outer, node)), None)):
             twin = next((node for node in inner if _wraps_call(outer, node)), None)
-            notes["inferred"] += twin is not None and not (outer.call_id and twin.call_id)
+            inferred += twin is not None and not (outer.call_id and twin.call_id)
         if twin is not None:
             _join(outer, twin)
+    return inferred
 
 
 def _repeats(outer: Node, inner: Node) -> bool:
@@ -176,16 +178,13 @@ def _same_response(outer: Node, inner: Node) -> bool:
     return outer.span.failed == inner.span.failed
 
 
-def _merge_contained(
-    nodes: list[Node], key: Callable[[Node], Hashable], fits: Callable[[Node, Node], bool], notes: Counter[str]
-) -> None:
+def _merge_contained(nodes: list[Node], key: Callable[[Node], Hashable], fits: Callable[[Node, Node], bool]) -> int:
     groups: dict[Hashable, list[Node]] = {}
     for node in nodes:
         if node.same_as is None and not node.dropped and node.span.start and (likeness := key(node)) is not None:
             groups.setdefault(likeness, []).append(node)
-    for group in groups.values():
-        if len(group) > 1 and len({_library(node.span) for node in group}) > 1:
-            notes["inferred"] += _pair(sorted(group, key=_outer_first), fits)
+    mixed = (group for group in groups.values() if len(group) > 1 and len({_library(node.span) for node in group}) > 1)
+    return sum(_pair(sorted(group, key=_outer_first), fits) for group in mixed)
 
 
 def _pair(nodes: Iterable[Node], fits: Callable[[Node, Node], bool]) -> int:

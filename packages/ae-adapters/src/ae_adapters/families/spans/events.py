@@ -7,12 +7,15 @@ from msgspec.structs import replace
 
 from ae_adapters.families.spans.attributes import parsed
 from ae_adapters.families.spans.dialects import EMBEDDING, TOOL
+from ae_adapters.families.spans.notes import HALF_USAGE, NO_USAGE, SHORTFALL, SILENT_AGENT, place_of
 from ae_adapters.families.spans.spans import Span, fill_in_billing
 from ae_adapters.families.spans.sums import Shortfall
 from ae_adapters.families.spans.tokens import Tokens, combined
 from ae_adapters.families.spans.tree import ROLL_UP, SILENT
 from ae_adapters.io.formats.times import EPOCH
-from ae_kernel import Problem, TraceEvent
+from ae_adapters.reading.notes import Note
+from ae_adapters.reading.tasks import Step
+from ae_kernel import TraceEvent
 from ae_kernel.evidence.arguments import NO_ARGUMENTS
 from ae_kernel.phrases import listed
 
@@ -80,17 +83,12 @@ def run_event(run: Span, task: str, event_id: str) -> TraceEvent:
     )
 
 
-def shortfall_gap(shortfall: Shortfall, task: str, event_id: str) -> tuple[TraceEvent, Problem]:
-    """The event that stands for the calls that an agent's total has and the export lacks, and its cause."""
+def shortfall_step(shortfall: Shortfall, task: str, event_id: str) -> Step:
+    """The gap that stands for the calls that an agent's total has and the export lacks."""
     agent = shortfall.span
-    lacking = f"{shortfall.input:,} input and {shortfall.output:,} output tokens"
-    problem = Problem(
-        code="missing-spend",
-        where=f"{agent.file}, trace {agent.trace}, span {agent.id}, by {lacking}",
-        problem="an agent span's total exceeds the calls below it",
-        fix="Export the whole trace, and give all of its files together.",
-    )
-    return TraceEvent(task, event_id, "gap", _time(agent), "calls that only an agent's total shows"), problem
+    where = f"{place_of(agent)}, span {agent.id}, by {shortfall.input:,} input and {shortfall.output:,} output tokens"
+    event = TraceEvent(task, event_id, "gap", _time(agent), "calls that only an agent's total shows")
+    return Step(event, gap=SHORTFALL.at(where))
 
 
 def is_gap(event: TraceEvent) -> bool:
@@ -99,26 +97,24 @@ def is_gap(event: TraceEvent) -> bool:
     return unknown and event.event_type != "tool" and event.direct_cost_usd is None and not event.stated_cost_usd
 
 
-def gap_of(call: Span) -> Problem:
-    """Why this call has no usage."""
-    problem = (
-        "a model call has no token counts" if call.tokens is None else "a model call lacks its input or output count"
-    )
-    fix = "Record usage on the span. An OpenAI stream needs stream_options with include_usage."
+def gap_of(call: Span, fix: str | None) -> Note:
+    """Why this call has no usage. `fix` is a platform's own remedy."""
+    where = f"{place_of(call)}, span {call.id}"
+    kind = NO_USAGE if call.tokens is None else HALF_USAGE
+    meaning = kind.meaning
+    remedy = "Record usage on the span. An OpenAI stream needs stream_options with include_usage."
     if call.kind == SILENT:
-        problem, fix = "an agent ran, but its trace has no model span and no usage", "Instrument the model client."
-    elif call.unknown:
-        problem += f" under a known name (it has {listed(sorted(call.unknown))})"
-        fix = (
+        return SILENT_AGENT.at(where)
+    if call.unknown:
+        meaning += f" under a known name (it has {listed(sorted(call.unknown))})"
+        remedy = (
             "Record the input count as gen_ai.usage.input_tokens and the output count as gen_ai.usage.output_tokens, "
             "for example in the Collector. A total is neither."
         )
     elif call.dropped:
-        problem += ", and droppedAttributesCount shows that the span passed its attribute limit"
-        fix = "Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT, or record fewer messages."
-    return Problem(
-        code="missing-spend", where=f"{call.file}, trace {call.trace}, span {call.id}", problem=problem, fix=fix
-    )
+        meaning += ", and droppedAttributesCount shows that the span passed its attribute limit"
+        remedy = "Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT, or record fewer messages."
+    return replace(kind, meaning=meaning, fix=fix or remedy).at(where)
 
 
 def _time(span: Span) -> datetime | None:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from ae_adapters.families.spans.dialects import AGENT, TOOL
-from ae_adapters.families.spans.spans import Intake, Span, text_of
+from ae_adapters.families.spans.intake import Piece
+from ae_adapters.families.spans.spans import Span, text_of
 from ae_adapters.families.spans.tree import SILENT, in_time
 from ae_adapters.reading import attributes
 from ae_adapters.reading.attributes import MAIN, SUBAGENT, Collector
@@ -27,32 +28,32 @@ def wanted_keys(collector: Collector, named: Iterable[str]) -> frozenset[str] | 
 
 
 def collect(
-    collector: Collector, intake: Intake, orders: Mapping[str, list[Span]], task_of: Callable[[Span], str]
+    collector: Collector, piece: Piece, orders: Mapping[str, list[Span]], task_of: Callable[[Span], str]
 ) -> None:
     """A task takes each value from its earliest trace, and there from the outermost span that has one."""
-    present = {key for keys in intake.key_lists for key in keys}
+    present = {key for keys in piece.key_lists for key in keys}
     collector.offer("prompt", *(name for name, keys in _SPELLINGS.items() if present.intersection(keys)), keys=present)
     for order in sorted(orders.values(), key=lambda order: in_time(order[0])):
         for span in order:
             if span.session:
                 collector.add(task_of(span), session=span.session)
-            if kept := intake.kept.get((span.trace, span.id)):
+            if kept := piece.kept.get((span.trace, span.id)):
                 spelt = {name: kept[key] for name, keys in _SPELLINGS.items() for key in keys[::-1] if key in kept}
                 collector.add(task_of(span), **spelt)
                 collector.add_keyed(task_of(span), kept)
 
 
-def agents_in(order: list[Span], intake: Intake) -> dict[str, str]:
+def agents_in(order: list[Span], piece: Piece) -> dict[str, str]:
     """The agent of each span of one trace, by span ID. The first agent is the main one, unless a tool started it."""
     agents: dict[str, str] = {}
     below_tool: set[str] = set()
     main_name = None
     for span in order:
-        kept = intake.kept.get((span.trace, span.id), {})
+        kept = piece.kept.get((span.trace, span.id), {})
         agent = agents.get(span.parent, MAIN)
         if span.parent in below_tool or span.kind == TOOL:
             below_tool.add(span.id)
-        delegated_to = text_of(intake.kept.get((span.trace, span.parent), {}).get(_DELEGATED_TO))
+        delegated_to = text_of(piece.kept.get((span.trace, span.parent), {}).get(_DELEGATED_TO))
         name = next(filter(None, (text_of(kept.get(key)) for key in _AGENT_NAMES)), "")
         is_agent = span.kind in (AGENT, SILENT) or span.name.startswith("invoke_agent")
         if is_agent:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ae_adapters.families.spans.nodes import Event, Recording
 from ae_adapters.reading.messages import Part, Role, as_text, parts_in, result_text, unpacked
-from ae_adapters.sources.otel.recordings import Event, Recording
 
 _FLAT_INPUTS = ("llm.input_messages.", "gen_ai.prompt.", "llm.prompts.")
 _FLAT_OUTPUTS = ("llm.output_messages.", "gen_ai.completion.", "llm.completions.")

@@ -1,30 +1,22 @@
 """Spans of any encoding and dialect, reduced to what is counted."""
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import groupby
-from operator import attrgetter
 from typing import Any
 
-from msgspec import Struct, msgpack
-from msgspec.structs import astuple
+from msgspec import Struct
 
 from ae_adapters.families.spans.attributes import (
-    GROUP,
-    NAME_MARKS,
     Layout,
     amount,
     count,
     document_in,
-    layout_of,
     member,
 )
 from ae_adapters.families.spans.dialects import (
     CACHE_APART,
     CONTAINER,
     EMBEDDING,
-    IGNORED,
     MODEL,
     NOT_TOOLS,
     REQUEST,
@@ -34,18 +26,15 @@ from ae_adapters.families.spans.dialects import (
     TOOL,
     UNMARKED,
 )
-from ae_adapters.families.spans.sampling import says_sampled
 from ae_adapters.families.spans.tokens import Tokens, tokens_of
 from ae_kernel.evidence.validation import normal_id
 
 ANSWERED = 3
 """The certainty of a model name that the response gave."""
-_NO_MARK = (sys.maxsize, UNMARKED, "")
 _MODEL_FIELDS = (("response_model", ANSWERED), ("model", 2), ("request_model", 1), ("other_model", 0))
-_LAST_MICROSECOND = 253402300799 * 10**6
 
 
-class Span(Struct, gc=False):
+class Span(Struct, gc=False, array_like=True):
     """IDs are in hex, and times in microseconds (0 if unknown), which every encoding keeps."""
 
     trace: str
@@ -89,150 +78,6 @@ class Span(Struct, gc=False):
     arguments: Any = None
 
 
-_TOKENS_AT = Span.__struct_fields__.index("tokens")
-
-
-class Result(Struct, frozen=True):
-    """One evaluation of a span or of a response."""
-
-    name: str
-    score: Any
-    label: Any
-    trace: str
-    span: str
-    response_id: str
-    by_model: bool | None = None
-    """Whether a model gave it, if the export says."""
-
-
-Job = Callable[["Intake"], None]
-"""Decodes a piece of a file, independently of the other pieces."""
-Piece = tuple[str, int]
-"""The path of a file, and the number of one of its jobs."""
-
-
-class Intake:
-    """Collects the spans of all files by trace and ID, so that a batch that was sent twice counts once."""
-
-    def __init__(self, group_key: str | None, arguments: bool, wanted: frozenset[str] | None = None) -> None:
-        self.traces: dict[str, dict[str, Span]] = {}
-        self.results: list[Result] = []
-        self.warnings: list[str] = []
-        self.file = ""
-        self.piece: Piece = ("", 0)
-        self.kept: dict[tuple[str, str], dict[str, Any]] = {}
-        """The values of the `wanted` keys on each span or on its resource, by trace and span ID."""
-        self.key_lists: set[tuple[str, ...]] = set()
-        """The keys that spans and resources have. Those of spans are noted only if some key is named."""
-        self._wanted = wanted
-        self._resource_kept: dict[str, Any] = {}
-        self._group_key = group_key
-        self._skipped = frozenset(() if arguments else ("arguments",))
-        self._resource_session = self._resource_group = ""
-
-    def set_resource(self, attributes: Mapping[str, Any]) -> None:
-        """The resource of the spans that follow, which may name their session or task."""
-        self._resource_session = text_of(attributes.get("session.id"))
-        self._resource_group = text_of(attributes.get(self._group_key or ""))
-        self.key_lists.add(tuple(attributes))
-        if self._wanted is not None:
-            self._resource_kept = {key: attributes[key] for key in self._wanted if key in attributes}
-
-    def add(self, span: Span, keys: tuple[str, ...], items: Sequence[Any], value: Callable[[Any], Any]) -> None:
-        """Take a span, whose attribute `keys[n]` has the value `value(items[n])`. Most values are never decoded."""
-        span.file = self.file
-        if not 0 <= span.start <= _LAST_MICROSECOND:
-            span.start = 0
-        layout = layout_of(keys, self._skipped, self._group_key)
-        mark = NAME_MARKS.get(span.name, _NO_MARK)
-        for best_rank, at, marks in layout.marks:
-            if mark[0] < best_rank:
-                break
-            if type(word := value(items[at])) is str and (other := marks.get(word) or marks.get("*")) and other < mark:
-                mark = other
-        fields = _fields(layout, items, value)
-        if layout.unknown and mark[1] != IGNORED:
-            span.unknown = tuple(key for at, key in layout.unknown if count(value(items[at])))
-        if mark[1] != IGNORED:
-            _describe(span, mark[1], mark[2], fields, layout.counts)
-        span.session = text_of(fields["session"]) if "session" in fields else self._resource_session
-        if self._group_key:
-            span.group = text_of(fields.get(GROUP)) or self._resource_group
-            self.key_lists.add(keys)
-        if layout.samples:
-            span.sampled |= says_sampled(fields)
-        if layout.evaluates:
-            self.add_event(span.trace, span.id, "", dict(zip(keys, map(value, items), strict=True)))
-        if self._wanted is not None:
-            self.key_lists.add(keys)
-            own = {key: value(items[keys.index(key)]) for key in self._wanted if key in keys}
-            if own or self._resource_kept:
-                self.kept[span.trace, span.id] = self._resource_kept | own if own else self._resource_kept
-        self._keep(span)
-
-    def add_mapping(self, span: Span, attributes: Mapping[str, Any]) -> None:
-        """Take a span whose attributes are already decoded."""
-        self.add(span, tuple(attributes), tuple(attributes.values()), lambda value: value)
-
-    def wants_event(self, name: str) -> bool:
-        """Whether a span's event of this name is worth decoding."""
-        return "evaluation" in name
-
-    def add_event(self, trace: str, span_id: str, name: str, attributes: Mapping[str, Any]) -> None:
-        """Take an event of a span that was added before."""
-        get = attributes.get
-        if evaluation := text_of(get("gen_ai.evaluation.name")):
-            score, label = get("gen_ai.evaluation.score.value"), get("gen_ai.evaluation.score.label")
-            self.results.append(Result(evaluation, score, label, trace, span_id, text_of(get("gen_ai.response.id"))))
-
-    def add_log(
-        self, trace: str, span_id: str, name: str, attributes: Mapping[str, Any], body: Callable[[], Any]
-    ) -> None:
-        """Take a log record. Its body is decoded only by an intake that wants content."""
-        self.add_event(trace, span_id, name, attributes)
-
-    def blank(self) -> "Intake":
-        """An empty intake that keeps the same fields, for another process."""
-        other = type(self)(self._group_key, "arguments" not in self._skipped, self._wanted)
-        other.file = self.file
-        return other
-
-    def absorb(self, other: "Intake") -> None:
-        """Take what another intake collected."""
-        for trace, spans in other.traces.items():
-            if self.traces.setdefault(trace, spans) is not spans:
-                for span in spans.values():
-                    self._keep(span)
-        self.results += other.results
-        self.warnings += other.warnings
-        self.kept |= other.kept
-        self.key_lists |= other.key_lists
-
-    def __getstate__(self) -> tuple[object, ...]:
-        """What `absorb` takes, as columns, which pickle much faster than structs."""
-        spans = [span for trace in self.traces.values() for span in trace.values()]
-        columns: list[object] = list(zip(*map(astuple, spans), strict=True))
-        if spans:
-            columns[_TOKENS_AT] = msgpack.encode(columns[_TOKENS_AT])
-        return columns, self.results, self.warnings, self.kept, self.key_lists
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        columns, self.results, self.warnings, self.kept, self.key_lists = state
-        self.traces = {}
-        if columns:
-            columns[_TOKENS_AT] = msgpack.decode(columns[_TOKENS_AT], type=list[Tokens | None])
-            for trace, spans in groupby(map(Span, *columns), attrgetter("trace")):
-                self.traces[trace] = {span.id: span for span in spans}
-
-    def _keep(self, span: Span) -> None:
-        spans = self.traces.get(span.trace)
-        if spans is None:
-            spans = self.traces[span.trace] = {}
-        other = spans.setdefault(span.id, span)
-        if other is not span and _fullness(span) > _fullness(other):
-            spans[span.id] = span
-
-
 def text_of(value: Any) -> str:
     """A name or an ID as it is compared. A list or an object is none."""
     if type(value) is str:
@@ -245,11 +90,8 @@ def _normal(text: str) -> str:
     return normal_id(text).strip('"')
 
 
-def _fullness(span: Span) -> tuple[int, bool, str, str]:
-    return span.end, span.tokens is not None, repr(span.tokens), span.subject
-
-
-def _fields(layout: Layout, items: Sequence[Any], value: Callable[[Any], Any]) -> dict[str, Any]:
+def fields_in(layout: Layout, items: Sequence[Any], value: Callable[[Any], Any]) -> dict[str, Any]:
+    """The fields that a span's attributes give, each from its preferred spelling."""
     fields: dict[str, Any] = {}
     for at, field in layout.plain:
         if field not in fields and (found := value(items[at])) is not None and found != "":
@@ -262,7 +104,8 @@ def _fields(layout: Layout, items: Sequence[Any], value: Callable[[Any], Any]) -
     return fields
 
 
-def _describe(span: Span, kind: str, dialect: str, fields: Mapping[str, Any], counts: bool) -> None:
+def describe(span: Span, kind: str, dialect: str, fields: Mapping[str, Any], counts: bool) -> None:
+    """Fill in the span from its fields. `counts` says whether any of them may be a token count."""
     span.kind = kind
     if not fields and kind != TOOL:
         return

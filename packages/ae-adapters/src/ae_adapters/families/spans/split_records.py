@@ -1,6 +1,5 @@
 """Some libraries spread one call over two spans, or write several calls onto one. Give each call one span."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 from ae_adapters.families.spans.dialects import CONTAINER, EMBEDDING, MODEL, REQUEST, STREAM_END, UNMARKED
@@ -9,10 +8,10 @@ from ae_adapters.families.spans.tokens import combined
 from ae_adapters.families.spans.tree import CALLS, in_time, size
 
 
-def rejoin(traces: dict[str, dict[str, Span]], notes: Counter[str]) -> None:
-    """Change the spans in place. None is of the kind `REQUEST` or `STREAM_END` afterwards."""
+def rejoin(traces: dict[str, dict[str, Span]]) -> list[Span]:
+    """Change the spans in place, so that none is a `REQUEST` or a `STREAM_END`. Returns those that may have lost calls."""
     requests: dict[tuple[str, str], list[Span]] = {}
-    ends, borrowed = [], set()
+    ends, borrowed = [], []
     for spans in traces.values():
         for span in spans.values():
             if span.kind == STREAM_END:
@@ -20,12 +19,12 @@ def rejoin(traces: dict[str, dict[str, Span]], notes: Counter[str]) -> None:
             elif span.kind == REQUEST:
                 requests.setdefault((span.trace, span.parent), []).append(span)
             elif span.borrowed:
-                borrowed.add((span.trace, span.id))
+                borrowed.append(span)
     for (trace, parent), below in requests.items():
         _hand_down(traces[trace].get(parent), sorted(below, key=in_time))
-    notes["borrowed"] = len(borrowed.difference(requests))
     if ends:
         _close_streams(ends, (span for spans in traces.values() for span in spans.values()))
+    return [span for span in borrowed if (span.trace, span.id) not in requests]
 
 
 def _hand_down(parent: Span | None, requests: list[Span]) -> None:

@@ -4,43 +4,28 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import takewhile
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from msgspec import Struct
 
 from ae_adapters.families.spans import span_content
 from ae_adapters.families.spans.dialects import AGENT, CHAIN, CONTAINER, EMBEDDING, MODEL, TOOL, UNMARKED, WORKFLOW
+from ae_adapters.families.spans.nodes import Recording
+from ae_adapters.families.spans.notes import NOTHING_TO_JOIN
+from ae_adapters.families.spans.recordings import Index, OfTrace, Place
 from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.tree import ROLL_UP, SILENT, Node
 from ae_adapters.reading.content import TaskContent
 from ae_adapters.reading.content_builder import ContentBuilder
 from ae_adapters.reading.follow_ups import is_follow_up
 from ae_adapters.reading.messages import Part, Role, Text, ToolCall, ToolResult, last_words
-from ae_adapters.sources.otel.recordings import Recording
+from ae_adapters.reading.notes import Note
 
 T = TypeVar("T")
 
 _RUNS = (AGENT, WORKFLOW, CHAIN, CONTAINER, UNMARKED, ROLL_UP, SILENT)
-_HOW = (
-    "Turn on content capture, and export the log records with the spans. Many libraries need "
-    "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY, or =true in older versions. "
-    "docs/reference/opentelemetry.md lists other switches."
-)
 _NO_CONTENT = "The export recorded no prompts or responses for this task."
 _NO_REQUEST = "The export did not record this task's request."
-_NOTHING_TO_JOIN = (
-    "--task-unit request joined nothing: no session in the export has a second trace with a recorded prompt."
-)
-
-
-class Recordings(Protocol):
-    """Reads what the spans of a trace recorded."""
-
-    def position(self, trace: str) -> tuple[str, int]:
-        """Traces are read fastest in this order."""
-
-    def of(self, trace: str) -> dict[str, Recording]:
-        """The trace's recordings by span ID."""
 
 
 class Turn(Struct):
@@ -57,6 +42,11 @@ class Turn(Struct):
     def session(self) -> str:
         """The outermost one, since a sub-agent has a conversation of its own."""
         return next((span.session for span in self.spans if span.session), "")
+
+    @property
+    def traces(self) -> set[str]:
+        """Its own, and those in which another library recorded one of its calls."""
+        return {self.spans[0].trace, *(span.trace for node in self.calls for span in node.records or ())}
 
 
 def turns_of(
@@ -82,12 +72,10 @@ def turns_of(
     return working
 
 
-def join_follow_ups(turns: list[Turn], recordings: Recordings, task_of: Callable[[Span], str]) -> list[str]:
-    """Move each turn that asks for nothing new into the task before it in its session. Returns warnings."""
-    later = sorted(filter(None, (turn.following for turn in turns)), key=lambda turn: _position(turn, recordings))
+def join_follow_ups(turns: list[Turn], index: Index, task_of: Callable[[Span], str]) -> list[Note]:
+    """Move each turn that asks for nothing new into the task before it in its session."""
     joining, has_prompts = set(), False
-    for turn in later:
-        scene = _Scene(turn, recordings)
+    for turn, scene in _scenes(filter(None, (turn.following for turn in turns)), index):
         has_prompts = has_prompts or bool(scene.request)
         if scene.carries_on or is_follow_up(scene.request):
             joining.add(id(turn))
@@ -95,46 +83,59 @@ def join_follow_ups(turns: list[Turn], recordings: Recordings, task_of: Callable
         if turn.following and id(turn.following) in joining:
             for span in turn.following.spans:
                 span.group = task_of(turn.spans[0])
-    return [] if has_prompts else [_NOTHING_TO_JOIN]
+    return [] if has_prompts else [NOTHING_TO_JOIN.at()]
 
 
-def first_prompts(turns: list[Turn], recordings: Recordings) -> Iterator[tuple[str, str]]:
+def first_prompts(turns: list[Turn], index: Index) -> Iterator[tuple[str, str]]:
     """Each task with the request of its first turn."""
     firsts = {turn.task: turn for turn in reversed(turns)}
-    for turn in sorted(firsts.values(), key=lambda turn: _position(turn, recordings)):
-        yield turn.task, _Scene(turn, recordings).request
+    return ((turn.task, scene.request) for turn, scene in _scenes(firsts.values(), index))
+
+
+def _scenes(turns: Iterable[Turn], index: Index) -> Iterator[tuple[Turn, "_Scene"]]:
+    ordered = sorted(turns, key=lambda turn: _position(turn, index))
+    reader_of = index.planned([turn.traces for turn in ordered])
+    return ((turn, _Scene(turn, reader_of(number))) for number, turn in enumerate(ordered))
 
 
 class ContentReader:
     """Reads the spans of a task when it is asked for."""
 
-    def __init__(self, turns: list[Turn], task_ids: set[str], recordings: Recordings, how: str = _HOW) -> None:
+    def __init__(self, turns: list[Turn], task_ids: list[str], index: Index, how: str) -> None:
         """`how` tells the user how to record content that a task lacks."""
-        self._recordings, self._how = recordings, how
+        self._how = how
         self._turns: dict[str, list[Turn]] = defaultdict(list)
         for turn in turns:
             self._turns[turn.task].append(turn)
-        self.task_ids = sorted(
-            task_ids & self._turns.keys(), key=lambda task: _position(self._turns[task][0], recordings)
-        )
+        positions = {task: _position(own[0], index) for task, own in self._turns.items()}
+        self.task_ids = sorted(task_ids, key=lambda task: positions.get(task, (0, 0)))
         """In the order that is fastest to read."""
+        self._numbers = {task: number for number, task in enumerate(self.task_ids)}
+        self._reader_of = index.planned([_traces_for(self._turns[task]) for task in self.task_ids])
 
     def content_of(self, task_id: str) -> TaskContent:
         """Raises `EvidenceError` if a file is gone or was rewritten."""
         builder, turns = ContentBuilder(), self._turns[task_id]
+        of_trace = self._reader_of(self._numbers[task_id])
         for turn in turns:
-            _Scene(turn, self._recordings).tell(builder)
-        following = _Scene(turns[-1].following, self._recordings) if turns[-1].following else None
+            _Scene(turn, of_trace).tell(builder)
+        following = _Scene(turns[-1].following, of_trace) if turns and turns[-1].following else None
         next_prompt = following.request if following and not following.carries_on else ""
         note = "" if builder.request else _NO_REQUEST if builder.answer else _NO_CONTENT
         return builder.build(next_prompt=next_prompt, note=note and f"{note} {self._how}")
 
 
+def _traces_for(turns: list[Turn]) -> set[str]:
+    """A task's content ends with the prompt that follows it."""
+    shown = [*turns, *(turn.following for turn in turns[-1:] if turn.following)]
+    return {trace for turn in shown for trace in turn.traces}
+
+
 class _Scene:
     """One turn, with what its spans recorded."""
 
-    def __init__(self, turn: Turn, recordings: Recordings) -> None:
-        self._of_trace = cache(recordings.of)
+    def __init__(self, turn: Turn, of_trace: OfTrace) -> None:
+        self._of_trace = cache(of_trace)
         self._awaited: list[ToolCall] = []
         """The calls that a model asked for, and whose spans are still to come."""
         self._spans = {span.id: span for span in turn.spans}
@@ -285,5 +286,5 @@ def _ends_with(parts: list[Part], role: Role) -> bool:
     return bool(parts) and isinstance(parts[-1], Text) and parts[-1].role == role
 
 
-def _position(turn: Turn, recordings: Recordings) -> tuple[str, int]:
-    return recordings.position(turn.spans[0].trace)
+def _position(turn: Turn, index: Index) -> Place:
+    return index.position(turn.spans[0].trace)

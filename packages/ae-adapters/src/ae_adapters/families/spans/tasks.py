@@ -5,36 +5,33 @@ from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from operator import attrgetter
 
+from ae_adapters.families.spans.notes import LONE_CALLS, WITHOUT_KEY, place_of
 from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.tree import SUMS
 from ae_adapters.io.formats.cells import bare
 from ae_adapters.reading.attributes import holds_content
+from ae_adapters.reading.notes import Note
 from ae_adapters.reading.trace_ids import RANDOM_ID, short_trace_id
 from ae_kernel import EvidenceError
-from ae_kernel.phrases import counted, listed, nearest, quoted
+from ae_kernel.phrases import listed, nearest, quoted
 
 _LONGEST_ID = 64
 _IN_A_LIST = re.compile(r"\.[0-9]+(?:\.|$)")
 _CONVENTIONS = ("gen_ai.", "llm.", "http.", "process.", "telemetry.", "host.", "os.", "code.", "otel.", "server.")
 
 
-def group_key(unit: str | None, source: str = "OpenTelemetry") -> str | None:
-    """The attribute that a task unit names, if any. Raises `EvidenceError` on an unknown unit."""
-    if unit in (None, "trace", "request", "session"):
+def group_key(unit: str | None) -> str | None:
+    """The attribute that a task unit names, if any. Raises `EvidenceError` if it names a blank one."""
+    word, _, key = (unit or "").partition(":")
+    if word != "attribute":
         return None
-    word, _, key = str(unit).partition(":")
-    if word != "attribute" or not key.strip():
-        problem = f"{quoted(unit)} is no task unit of {source} traces"
-        raise EvidenceError(
-            code="flag-does-not-apply",
-            where="--task-unit",
-            problem=problem,
-            fix="Use trace, request, session or attribute:KEY.",
-        )
+    if not key.strip():
+        fix = "Name one, as in --task-unit attribute:ticket."
+        raise EvidenceError(code="flag-does-not-apply", where="--task-unit", problem="names no attribute", fix=fix)
     return key.strip()
 
 
-class Tasks:
+class TaskNames:
     """Names every trace, and leaves each span's task in its `group`."""
 
     def __init__(
@@ -44,40 +41,45 @@ class Tasks:
         self._unit = None if unit in ("trace", "request") else unit
         self._key_lists = key_lists
         self.short = _short_names(orders, chosen_ids)
-        if self._unit is not None:
-            for order in orders.values():
+        self.keys: dict[str, str] = {}
+        """The session or the attribute's value, by the ID of the task that it makes."""
+        for order in orders.values():
+            if self._unit is not None:
                 self._inherit(order)
+                continue
+            for span in order:  # it may have been scanned for a unit that was then refused
+                span.group = ""
 
     def of(self, span: Span) -> str:
         """The ID of the span's task."""
         return span.group or self.short[span.trace]
 
-    def warnings(self, placed: list[Span]) -> list[str]:
+    def notes(self, placed: list[Span]) -> list[Note]:
         """What to say of the tasks of these spans of work. Raises `EvidenceError` if the unit fits none."""
         if self._unit is None:
             lone = [span.session for span in placed if span.session and not span.parent and span.kind not in SUMS]
-            if len(set(lone)) == len(lone):
-                return []
-            return [f"{counted(len(lone), 'call')} are each a trace, and so a task. --task-unit session groups them."]
+            return [] if len(set(lone)) == len(lone) else [LONE_CALLS.at(count=len(lone))]
         what = "session" if self._unit == "session" else f"attribute {quoted(group_key(self._unit))}"
         if not any(span.group for span in placed):
             fix = _other_units(group_key(self._unit), {key for keys in self._key_lists for key in keys})
             raise EvidenceError(
                 code="missing-task-key", where="--task-unit", problem=f"no trace with a call has the {what}", fix=fix
             )
-        loose = {span.trace for span in placed if not span.group}
-        return [f"Calls without the {what} are a task for each trace: {counted(len(loose), 'trace')}."] if loose else []
+        loose = {span.trace: span for span in placed if not span.group}
+        return [WITHOUT_KEY.at(place_of(span), task_id=self.of(span)) for span in loose.values()]
 
     def _inherit(self, order: list[Span]) -> None:
         """The outermost value wins, since a sub-agent has a conversation of its own."""
         own = attrgetter("session" if self._unit == "session" else "group")
         values: dict[str, str] = {}
         for span in order:
-            values[span.id] = values.get(span.parent) or _bounded(own(span))
+            values[span.id] = values.get(span.parent) or own(span)
         distinct = list(dict.fromkeys(filter(None, values.values())))
         general = distinct[0] if len(distinct) == 1 or (distinct and self._unit == "session") else ""
+        names = {value: _bounded(value) for value in distinct}
+        self.keys |= {name: value for value, name in names.items()}
         for span in order:
-            span.group = values[span.id] or general
+            span.group = names.get(values[span.id] or general, "")
 
 
 def _other_units(named: str | None, keys: set[str]) -> str:

@@ -5,7 +5,7 @@ from typing import Any, cast
 import msgspec
 from msgspec import Raw, Struct
 
-from ae_adapters.families.spans.platforms.nodes import NOTHING
+from ae_adapters.families.spans.nodes import NOTHING
 from ae_adapters.io.formats.header import Kind
 
 Plain = Any
@@ -26,6 +26,8 @@ class Row(Struct, gc=False):
     release: Plain = None
     version: Plain = None
     timestamp: Plain = None
+    html_path: Plain = None
+    """Only the API gives a trace this, and an observation `usage`."""
     tags: Raw = NOTHING
     trace_tags: Raw = NOTHING
     metadata: Raw = NOTHING

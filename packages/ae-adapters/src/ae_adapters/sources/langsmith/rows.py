@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from ae_adapters.families.spans.platforms.nodes import NOTHING
+from ae_adapters.families.spans.nodes import NOTHING
 from ae_adapters.io.formats.header import Kind
 
 Plain = Any
@@ -60,6 +60,12 @@ class Row(Struct, gc=False):
     items: Raw = NOTHING
     cursors: Raw = NOTHING
     next_cursor: Plain = None
+
+
+class Listed(Struct):
+    """A run on a page."""
+
+    id: Plain = None
 
 
 class Extra(Struct):

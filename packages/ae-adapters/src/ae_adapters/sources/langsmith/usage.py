@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ae_adapters.families.spans.attributes import member
-from ae_adapters.families.spans.platforms.nodes import Tokens, count, object_in
+from ae_adapters.families.spans.nodes import Tokens, count, object_in
 from ae_adapters.sources.langsmith.rows import Row
 
 _TIERS = ("priority", "flex")

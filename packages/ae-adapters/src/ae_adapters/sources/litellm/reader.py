@@ -1,59 +1,203 @@
-"""Read LiteLLM's logs as a platform's export, and add what holds only for a proxy."""
+"""From LiteLLM's payloads and spend-log rows to nodes. Both describe one request, so they share every rule."""
 
-from collections import Counter
-from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
+import re
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import Any
 
-from msgspec.structs import replace
+import msgspec
+from msgspec import Raw
 
-from ae_adapters.families.spans.platforms.reading import Platform
-from ae_adapters.io.options import ReadOptions
-from ae_adapters.io.progress import Progress, no_progress
-from ae_adapters.reading.content import Contents
-from ae_adapters.reading.tasks import CACHE_HIT
-from ae_adapters.reading.traces import Traces
-from ae_adapters.sources.litellm.records import CACHE_HIT_MARK, recognises, records_in
+from ae_adapters.families.spans import nodes
+from ae_adapters.families.spans.attributes import member
+from ae_adapters.families.spans.nodes import (
+    EMBEDDING,
+    MODEL,
+    NOTHING,
+    TOOL,
+    WHOLE_TRACE,
+    Node,
+    Page,
+    Record,
+    Tokens,
+    amount,
+    count,
+    decoded,
+    microseconds,
+    object_in,
+    objects_in,
+    shaped,
+    text_of,
+    value_of,
+)
+from ae_adapters.io.formats.cells import YES_OR_NO
+from ae_adapters.reading import tasks
+from ae_adapters.reading.export_file import ExportFile, Table
+from ae_adapters.reading.messages import ToolCall, parts_in
+from ae_adapters.reading.notes import Fate, Kind
+from ae_adapters.sources.litellm.rows import COLUMNS, Metadata, Request, Row
+from ae_adapters.sources.litellm.usage import priced_apart, tier_of, tokens_of, usage_of
 
-_UNGROUPED = (
-    "No task has a second answered call. If your agent makes several for one task, send them with the same "
-    "x-litellm-trace-id header, or group them with --task-unit attribute:KEY."
+CACHE_HIT_MARK = "_cache_hit"
+"""The ID of a hit is that of the cached response, then this, then the time at which the record was built."""
+
+_TABLE = Table(COLUMNS, required=("request_id", "model", "prompt_tokens", "completion_tokens"))
+_NO_INFERENCE = re.compile(r"(?:^a?|_)(?:get|list|delete|cancel|retrieve)|file|vector_store|batch|moderation|count_tok")
+_MAY_ASK_FOR_TOOL = re.compile(rb'"(?:arguments|args|input)"')
+_ROW = msgspec.json.Decoder(Row)
+_SHOWN_ID = 40
+_FROM_CACHE = Kind(
+    code="litellm-cache-hit",
+    fate=Fate.HARMLESS,
+    noun="model call that LiteLLM answered from its cache",
+    plural="model calls that LiteLLM answered from its cache",
+    meaning="the provider billed nothing, so the logged tokens are left out",
+)
+_BATCH = Kind(
+    code="litellm-batch",
+    fate=Fate.HARMLESS,
+    noun="model call that stands for the results of a batch",
+    plural="model calls that stand for the results of a batch",
+    meaning="the tokens are left out, and the cost is as LiteLLM states it, or else a gap",
 )
 
 
-def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_progress, detail: bool = True) -> Traces:
-    """The files and folders as one log. Without `detail` there are no arguments or edges. Raises `EvidenceError`."""
-    traces = _platform().read(paths, options, progress, detail)
-    _mark_cache_hits(traces)
-    answered = Counter(event.task_id for event in traces.events if event.event_type == "model" and event.status == "ok")
-    if options.task_unit is None and 1 < len(answered) == answered.total():
-        traces.warnings.append(_UNGROUPED)
-    return traces
+def records_in(file: ExportFile, request: tasks.Request) -> Iterator[Record]:
+    """Raises `EvidenceError`."""
+    return nodes.records_in(file, _TABLE, lambda text: _records_of(decoded(text, _ROW)))
 
 
-def read_content(paths: Sequence[Path], options: ReadOptions) -> Contents:
-    """The content of each task. Raises `EvidenceError`."""
-    return _platform().read_content(paths, options)
+def _records_of(outer: Row) -> Iterator[Record]:
+    listed = [decoded(text, _ROW) for text in objects_in(outer.data)]
+    if (total := count(outer.total)) is not None:
+        total += outer.total_is_capped is True  # the proxy stopped counting, so there is at least one more
+        yield Page(
+            listing="spend logs",
+            ids=tuple(text_of(row.request_id) for row in listed),
+            total=total,
+            number=(count(outer.page) or 0) if listed else 0,
+            last_number=count(outer.total_pages) or 0,
+        )
+    for row in (outer, *listed):
+        is_request = row.call_type or row.model or row.start  # and no row of totals
+        if is_request and (logged_id := text_of(row.request_id or row.id)):
+            yield from _nodes_of(row, logged_id)
 
 
-def _platform() -> Platform:
-    return Platform(
-        kind="litellm",
-        name="LiteLLM",
-        recognises=recognises,
-        records=partial(records_in, homes={}),
-        chosen_ids=True,
-        calls_fix="Export the table LiteLLM_SpendLogs, /spend/logs/v2 or the logging payloads, and no daily sums.",
-        usage_fix="Let the provider return its usage, or give LiteLLM a price for the model.",
-        scores_fix="LiteLLM records no scores: label the tasks in outcomes.csv, and leave the flag out.",
-        content_fix="Export the logging payloads, or set store_prompts_in_spend_logs and export the whole table.",
+def _nodes_of(row: Row, logged_id: str) -> Iterator[Node]:
+    """The request, below a node for its trace and above the tools that its response asks for."""
+    call_type = text_of(row.call_type)
+    cost_usd = amount(row.spend if row.response_cost is None else row.response_cost)
+    if not cost_usd and _NO_INFERENCE.search(call_type):
+        return
+    metadata = shaped(_unquoted(row.metadata), Metadata) or Metadata()
+    # The spend logs call the payload's trace ID a session.
+    trace = text_of(row.trace_id or row.session_id) or _bounded(logged_id)
+    node = Node(
+        trace=trace,
+        id=_bounded(logged_id),
+        start=microseconds(row.start),
+        end=microseconds(row.end),
+        failed=text_of(row.status or metadata.status).lower() == "failure",
+        cost_usd=cost_usd,
+        session=text_of(row.session_id) or trace,
+        attributes=_attributes_of(row, metadata),
+        output=_unquoted(row.response),
+        error=value_of(row.error_str) or member(metadata.error_information, ("error_message",)),
     )
+    if call_type == "call_mcp_tool":
+        _describe_tool(node, row, metadata)
+    else:
+        node.kind = EMBEDDING if "embedding" in call_type else MODEL
+        _describe_call(node, row, metadata, logged_id)
+    yield Node(trace=node.trace, id=WHOLE_TRACE, start=node.start, end=node.end)
+    yield node
+    if node.kind == MODEL and _MAY_ASK_FOR_TOOL.search(node.output):
+        yield from _tools_asked_by(node)
 
 
-def _mark_cache_hits(traces: Traces) -> None:
-    """A hit is free under any rate card, and the application saw it under the ID of the response that it repeats."""
-    for position, event in enumerate(traces.events):
-        original, is_hit, _ = traces.response_ids.get(event.event_id, "").partition(CACHE_HIT_MARK)
-        if is_hit:
-            traces.response_ids[event.event_id] = original
-            traces.events[position] = replace(event, name=CACHE_HIT, direct_cost_usd=0.0)
+def _describe_tool(node: Node, row: Row, metadata: Metadata) -> None:
+    """A tool that the proxy ran as a gateway to an MCP server."""
+    call = object_in(metadata.mcp_tool_call_metadata)
+    node.kind = TOOL
+    node.name = text_of(row.mcp_namespaced_tool_name or call.get("namespaced_tool_name") or call.get("name"))
+    node.input = call.get("arguments")
+
+
+def _describe_call(node: Node, row: Row, metadata: Metadata, logged_id: str) -> None:
+    usage = usage_of(row, metadata)
+    node.host = text_of(row.custom_llm_provider)
+    node.model = text_of(row.model or row.model_group).removeprefix(f"{node.host}/")
+    node.tier = tier_of(row, metadata, usage)
+    node.input = _prompt_of(row)
+    original, mark, _ = logged_id.partition(CACHE_HIT_MARK)
+    if not node.cost_usd and (mark or YES_OR_NO.get(text_of(row.cache_hit).lower())):
+        # The payload and the row of one hit end in different times.
+        attempt = text_of(row.litellm_call_id or metadata.litellm_call_id) or f"{logged_id} {node.start}"
+        node.id = f"{original[:_SHOWN_ID]}-hit-{_digest(attempt)}"
+        node.response_id = f"{original}{CACHE_HIT_MARK}{node.id}"
+        node.tokens, node.note = Tokens(0, 0, settled=True), _FROM_CACHE
+    elif "batch" in text_of(row.call_type):
+        node.note = _BATCH
+    # The row of a failure has LiteLLM's own estimate of a prompt that nobody billed.
+    elif not node.failed or node.cost_usd or count(row.completion_tokens):
+        node.tokens, node.unread_usage = tokens_of(row, usage), priced_apart(usage)
+        node.response_id = "" if node.failed else original
+        # Local servers give one ID to many responses.
+        node.id += f"-{count(row.prompt_tokens) or 0}-{count(row.completion_tokens) or 0}"
+
+
+def _tools_asked_by(call: Node) -> Iterator[Node]:
+    """The application runs its tools, so the proxy sees only that they were asked for."""
+    asked = (part for part in parts_in(value_of(call.output), "assistant") if isinstance(part, ToolCall))
+    for number, tool in enumerate(asked, 1):
+        yield Node(
+            trace=call.trace,
+            id=f"{call.id}-tool-{number}",
+            parent=call.id,
+            kind=TOOL,
+            name=text_of(tool.name),
+            start=call.end,
+            end=call.end,
+            input=tool.arguments,
+        )
+
+
+def _prompt_of(row: Row) -> Raw:
+    """The spend logs leave `messages` empty, and keep the whole request if they are told to store prompts."""
+    messages = _unquoted(row.messages)
+    if len(messages) > len(NOTHING):
+        return messages
+    request = shaped(_unquoted(row.proxy_server_request), Request) or Request()
+    return max(request.messages, request.input, request.prompt, key=len)
+
+
+def _unquoted(field: Raw) -> Raw:
+    """A CSV cell holds its JSON as text, and so may a column of the database."""
+    text = value_of(field) if memoryview(field)[0] == ord('"') else None
+    return _unquoted(Raw(text.encode())) if text and text[0] in '{["' else field
+
+
+def _attributes_of(row: Row, metadata: Metadata) -> dict[str, Any]:
+    """The caller's own metadata, and who called. No key and no address is among them."""
+    tags = value_of(_unquoted(row.request_tags))
+    own_tags = [tag for tag in tags if not str(tag).startswith("User-Agent:")] if isinstance(tags, list) else None
+    fields = {
+        "tags": own_tags,
+        "model_group": row.model_group,
+        "end_user": row.end_user,
+        "user": row.user or metadata.user_api_key_user_id,
+        "team": metadata.user_api_key_team_alias or row.team_id or metadata.user_api_key_team_id,
+        "key_alias": metadata.user_api_key_alias,
+    }
+    named = object_in(metadata.requester_metadata) | object_in(metadata.spend_logs_metadata)
+    return named | {key: value for key, value in fields.items() if value}
+
+
+def _bounded(logged_id: str) -> str:
+    """The proxy encrypts some IDs into hundreds of characters."""
+    return logged_id if len(logged_id) <= _SHOWN_ID else f"{logged_id[:_SHOWN_ID]}-{_digest(logged_id)}"
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()[:12]

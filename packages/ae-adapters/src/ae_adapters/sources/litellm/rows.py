@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from ae_adapters.families.spans.platforms.nodes import NOTHING
+from ae_adapters.families.spans.nodes import NOTHING
 from ae_adapters.io.formats.header import Kind
 
 Plain = str | bool | int | float | None
@@ -49,6 +49,8 @@ class Row(Struct, gc=False):
     data: Raw = NOTHING
     total: Plain = None
     total_is_capped: Plain = None
+    page: Plain = None
+    total_pages: Plain = None
 
 
 class Metadata(Struct, gc=False):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ae_adapters.families.spans.attributes import member
-from ae_adapters.families.spans.platforms.nodes import Tokens, count, object_in, shaped
+from ae_adapters.families.spans.nodes import Tokens, count, object_in, shaped
 from ae_adapters.sources.litellm.rows import Metadata, Response, Row
 
 Usage = dict[str, Any]

@@ -5,8 +5,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from ae_adapters.families.spans.intake import Intake
+from ae_adapters.families.spans.nodes import decoded
 from ae_adapters.families.spans.sampling import is_sample
-from ae_adapters.families.spans.spans import Intake, Span
+from ae_adapters.families.spans.spans import Span
+from ae_adapters.reading.export_file import UNREADABLE
 from ae_adapters.sources.otel.other_forms import SpanEvent, add_decoded
 from ae_adapters.sources.otel.otlp import ERROR_CODES, hex_id
 
@@ -52,9 +55,13 @@ _SPAN = msgspec.json.Decoder(_Span, strict=False)
 
 def read_copilot(line: msgspec.Raw, intake: Intake) -> None:
     """Take the record if it is a span."""
-    if _RECORD.decode(line).type != "span":
+    try:
+        if decoded(line, _RECORD).type != "span":
+            return
+        raw = decoded(line, _SPAN)
+    except UNREADABLE:
+        intake.note_damage()
         return
-    raw = _SPAN.decode(line)
     scope = raw.instrumentation_scope or _Scope()
     span = Span(
         trace=hex_id(raw.trace_id, 32),

@@ -1,21 +1,41 @@
-"""From one file's bytes to its spans: frames, lines and documents."""
+"""From one file to the jobs that decode its spans: frames, protobuf, console output and JSON records."""
 
+import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import msgspec
 
-from ae_adapters.families.spans.spans import Intake, Job
-from ae_adapters.io.files import GZIP, ZSTD, decompressed, too_large
-from ae_adapters.io.formats.json_text import as_utf8, json_errors, whole_characters
-from ae_adapters.sources.otel import otlp, signatures
+from ae_adapters.families.spans.intake import Intake, Job
+from ae_adapters.families.spans.notes import DEFAULT_LIMIT
+from ae_adapters.io.files import ZSTD, decompressed, too_large
+from ae_adapters.io.formats.logs import cleaned
+from ae_adapters.reading.defects import CUT_RECORD, DAMAGED_RECORD
+from ae_adapters.reading.export_file import ExportFile, decoded
+from ae_adapters.reading.notes import Fate, Kind
+from ae_adapters.reading.tasks import Request
+from ae_adapters.sources.otel import otlp
 from ae_adapters.sources.otel.copilot import read_copilot
 from ae_adapters.sources.otel.other_forms import ConsoleRecord, JaegerTrace, read_console, read_jaeger
-from ae_kernel import EvidenceError
 
-_HEAD = 1 << 20
+_PARTIAL_ANSWER = Kind(
+    code="partial-answer",
+    fate=Fate.DOUBT,
+    noun="answer to a query that says that it is partial",
+    plural="answers to queries that say that they are partial",
+    meaning="spans and their spend may be missing",
+    fix="Query again, with a higher limit if a trace was too large.",
+)
+_JAEGER_LIMITS = (20, 100)
+"""The traces that a search gives by default, on the web page and in the API."""
+
+_HEAD_BYTES = 1 << 20
+_CONTROL = re.compile(rb"[\x00-\x08\x10-\x1a]")
+_CONSOLE_SPAN = re.compile(rb'(?:\A(?:\xef\xbb\xbf)?[\s\[]*|\n)\{\s*"name": ".*",\s*"context": \{\s*"trace_id": "0x')
+_COPILOT_LINE = re.compile(rb'(?:\A(?:\xef\xbb\xbf)?|\n)\{[^\n{]*"type":\s*"(?:span|metric|log)"')
 _PRINTED = re.compile(rb'(?ms)^\{\r?\n {4}"(?:name|body)": .*?(?:^\}|\Z)|^\{"name": [^\n]*')
 
 
@@ -30,116 +50,82 @@ def _document_type() -> Any:
     return msgspec.defstruct("Document", fields, bases=(JaegerTrace,))
 
 
-def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(kind | list[kind], strict=False)
+_DOCUMENT = _document_type()
+_console_record = msgspec.json.Decoder(ConsoleRecord, strict=False).decode
+_console_records = msgspec.json.Decoder(ConsoleRecord | list[ConsoleRecord], strict=False).decode_lines
 
 
-_EXPORTS, _CONSOLE = _decoder(_document_type()), _decoder(ConsoleRecord)
-_LINES = msgspec.json.Decoder(msgspec.Raw)
+def jobs_in(file: ExportFile, request: Request) -> Iterator[Job]:
+    """The work of reading the file, in parts. Raises `EvidenceError`."""
+    # The Collector's file exporter writes a length first. No text starts with such a byte.
+    is_framed = file.head[:1] < b"\t" and file.head.startswith((b"\n", b'{"', ZSTD), 4)
+    return _frame_jobs(file, request.options.max_input_bytes) if is_framed else _message_jobs(file)
 
 
-def jobs_of(data: bytes, encoding: str | None, limit: int, intake: Intake) -> list[Job]:
-    """The work of reading `intake.file`, in pieces. Raises `EvidenceError`, and so may a job."""
-    if encoding or not signatures.is_framed(data[:8]):
-        return _message_jobs(data, encoding, intake)
-    jobs: list[Job] = []
-    start = size = 0
-    while start < len(data):
-        end = start + 4 + int.from_bytes(data[start : start + 4], "big")
-        if end > len(data):
-            _cut_off(intake)
-            break
-        message = _unpacked(memoryview(data)[start + 4 : end], limit, intake.file)
+def _frame_jobs(file: ExportFile, limit: int) -> Iterator[Job]:
+    file.stream.seek(0)
+    size = 0
+    while prefix := file.stream.read(4):
+        length = int.from_bytes(prefix, "big")
+        frame = file.stream.read(length)
+        if len(prefix) < 4 or len(frame) < length:
+            file.notes.append(CUT_RECORD.at(file.name))
+            return
+        message = decompressed(frame, limit, file.name)
         if (size := size + len(message)) > limit:
-            raise too_large(intake.file, limit)
+            raise too_large(file.name, limit)
         if message:
-            jobs.append(partial(_read_frame, message))
-        start = end
-    return jobs
+            yield partial(_read_frame, file, message)
 
 
-def _unpacked(frame: memoryview, limit: int, file: str) -> bytes | memoryview:
-    """A frame that is not compressed stays where it is, so that the file is not held twice."""
-    is_compressed = bytes(frame[:4]).startswith((GZIP, ZSTD))
-    return decompressed(bytes(frame), limit, file) if is_compressed else frame
-
-
-def _read_frame(message: bytes | memoryview, intake: Intake) -> None:
-    for job in _message_jobs(bytes(message), None, intake):
+def _read_frame(file: ExportFile, message: bytes, intake: Intake) -> None:
+    frame = ExportFile(file.file, io.BytesIO(message))
+    for job in _message_jobs(frame):
         job(intake)
+    intake.piece.notes += frame.notes
 
 
-def _cut_off(intake: Intake) -> None:
-    intake.warnings.append(f"{intake.file} ends in the middle of a record, so the spend of its last spans is missing.")
+def _message_jobs(file: ExportFile) -> Iterator[Job]:
+    file.stream.seek(0)
+    if file.head.startswith(b"\n") and _CONTROL.search(file.head, 0, 4096):  # JSON holds no control character
+        return otlp.protobuf_jobs(file.stream.read())
+    head = file.stream.read(_HEAD_BYTES)
+    if b'"trace_id": "0x' in head and _CONSOLE_SPAN.search(head):
+        return (partial(read_console, record) for record in _printed(file))
+    if _COPILOT_LINE.search(head) and b'"resourceSpans"' not in head:
+        return (partial(read_copilot, line) for line in file.whole_records(msgspec.Raw))
+    return _document_jobs(file)
 
 
-def _message_jobs(data: bytes, encoding: str | None, intake: Intake) -> list[Job]:
-    if not encoding and signatures.is_protobuf(data[:4096]):
-        return otlp.protobuf_jobs(data, intake.file)
-    text = as_utf8(data, encoding, intake.file)
-    head = bytes(text[:_HEAD])
-    console = signatures.is_console(head)
-    if not console and signatures.is_copilot(head):
-        text = memoryview(whole_characters(text))
-        lines = _all_but_a_cut_line(text, intake, _LINES)
-        return [partial(_with_json_errors, partial(read_copilot, line), text) for line in lines]
-    try:
-        values = (_CONSOLE if console else _EXPORTS).decode_lines(text)
-    except (msgspec.DecodeError, RecursionError, UnicodeError):
-        text = memoryview(whole_characters(text))
-        values = _printed(text, intake) if console else _all_but_a_cut_line(text, intake, _EXPORTS)
-    documents = [document for value in values for document in (value if isinstance(value, list) else [value])]
-    if console:
-        return [partial(read_console, record) for record in documents]
-    if any(document.status == "PARTIAL" or document.errors for document in documents):
-        intake.warnings.append(
-            f"{intake.file} is the answer to a query, and says that it is partial, so spans and their spend may be "
-            "missing. Query again, with a higher limit if a trace was too large."
-        )
-    return [partial(_with_json_errors, job, text) for document in documents for job in _document_jobs(document)]
+def _document_jobs(file: ExportFile) -> Iterator[Job]:
+    document: Any
+    for document in file.whole_records(_DOCUMENT):
+        if document.status == "PARTIAL" or document.errors:
+            file.notes.append(_PARTIAL_ANSWER.at(file.name))
+        if document.data and len(document.data) in _JAEGER_LIMITS:
+            file.notes.append(DEFAULT_LIMIT.at(file.name, detail=f"{len(document.data)} traces"))
+        wrapper = document.trace or document.result or document
+        yield from otlp.json_jobs(wrapper.resourceSpans or document.batches, document.resourceLogs, True)
+        if document.resource_spans or document.resource_logs:
+            yield from otlp.json_jobs(document.resource_spans, document.resource_logs, False)
+        yield from (partial(read_jaeger, trace) for trace in document.data or [document] if trace.spans)
 
 
-def _with_json_errors(job: Job, text: memoryview, intake: Intake) -> None:
-    with json_errors(text, intake.file):
-        job(intake)
-
-
-def _document_jobs(document: Any) -> Iterator[Job]:
-    wrapper = document.trace or document.result or document
-    yield from otlp.json_jobs(wrapper.resourceSpans or document.batches, document.resourceLogs, True)
-    if document.resource_spans or document.resource_logs:
-        yield from otlp.json_jobs(document.resource_spans, document.resource_logs, False)
-    yield from (partial(read_jaeger, trace) for trace in document.data or [document] if trace.spans)
-
-
-def _all_but_a_cut_line(text: memoryview, intake: Intake, decoder: msgspec.json.Decoder[Any]) -> list[Any]:
-    """An exporter may still be writing its last line. Damage anywhere else would hide spend, and is refused."""
-    data = bytes(text).rstrip()
-    with json_errors(data, intake.file):
-        try:
-            return decoder.decode_lines(data)
-        except msgspec.DecodeError as error:
-            start = data.rfind(b"\n") + 1
-            if isinstance(error, msgspec.ValidationError) or not start or not data.startswith(b"{", start):
-                raise
-        values = decoder.decode_lines(data[:start])
-    _cut_off(intake)
-    return values
-
-
-def _printed(text: memoryview, intake: Intake) -> list[Any]:
-    """The records among a program's other output."""
-    values = []
-    for record in _PRINTED.finditer(text):
-        try:
-            values.append(_CONSOLE.decode(record[0]))
-        except (msgspec.DecodeError, RecursionError, UnicodeError):
-            if record.end() == len(text):
-                _cut_off(intake)
-            elif b'"span_id"' in bytes(record[0]):
-                line = bytes(text[: record.start()]).count(b"\n") + 1
-                fix = "Send the console exporter to a file of its own, or use an OTLP file exporter."
-                raise EvidenceError(
-                    code="damaged-input", where=f"{intake.file}, line {line}", problem="a span is damaged", fix=fix
-                ) from None
-    return values
+def _printed(file: ExportFile) -> Iterator[ConsoleRecord]:
+    """The console exporter's records, alone or among a program's other output."""
+    file.stream.seek(0)
+    text = file.stream.read().removeprefix(BOM_UTF8)
+    if values := decoded(text, _console_records):
+        yield from (record for value in values for record in (value if isinstance(value, list) else [value]))
+        return
+    if text.lstrip().startswith(b"[") and not _PRINTED.search(text):
+        yield from file.whole_records(ConsoleRecord)
+        return
+    line, counted_to = 1, 0
+    for found in _PRINTED.finditer(text):
+        if record := decoded(found[0], _console_record) or decoded(cleaned(found[0]), _console_record):
+            yield record
+        elif found.end() == len(text) or b'"span_id"' in found[0]:
+            line, counted_to = line + text.count(b"\n", counted_to, found.start()), found.start()
+            kind = CUT_RECORD if found.end() == len(text) else DAMAGED_RECORD
+            file.notes.append(kind.at(f"{file.name}, line {line}"))

@@ -5,10 +5,11 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from ae_adapters.families.spans.intake import Intake
 from ae_adapters.families.spans.sampling import is_sample
-from ae_adapters.families.spans.spans import Intake, Span
+from ae_adapters.families.spans.spans import Span
 from ae_adapters.io.formats.times import EPOCH
-from ae_adapters.sources.otel.otlp import hex_id, no_id
+from ae_adapters.sources.otel.otlp import hex_id
 
 
 class _Tag(Struct, gc=False):
@@ -126,9 +127,10 @@ def read_console(raw: ConsoleRecord, intake: Intake) -> None:
 
 
 def add_decoded(span: Span, attributes: dict[str, Any], events: list[SpanEvent], intake: Intake) -> None:
-    """Take a span and its events. Raises `EvidenceError` if it has no IDs."""
+    """Take a span and its events. One without IDs cannot be told from others."""
     if not span.trace or not span.id:
-        raise no_id(intake.file)
+        intake.note_damage()
+        return
     intake.add_mapping(span, attributes)
     for event in events:
         intake.add_event(span.trace, span.id, event.name, event.attributes or {})

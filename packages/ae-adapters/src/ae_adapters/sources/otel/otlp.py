@@ -22,17 +22,19 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogsData, ResourceLogs
 from opentelemetry.proto.resource.v1 import resource_pb2
 from opentelemetry.proto.trace.v1 import trace_pb2
 
+from ae_adapters.families.spans.intake import Intake, Job
 from ae_adapters.families.spans.sampling import is_sample
-from ae_adapters.families.spans.spans import Intake, Job, Span
-from ae_adapters.io.formats.json_text import whole_characters
+from ae_adapters.families.spans.spans import Span
+from ae_adapters.io.formats.logs import cleaned
+from ae_adapters.reading.export_file import UNREADABLE
 from ae_adapters.sources.otel.protobuf_parts import parts_of
-from ae_kernel import EvidenceError
 
 ERROR_CODES = (trace_pb2.Status.STATUS_CODE_ERROR, "STATUS_CODE_ERROR", "ERROR", "2")
 _HEX = re.compile(r"[0-9a-f]+")
 _key = attrgetter("key")
 
 _SPANS_IN_A_JOB = 1000
+_DAMAGE = (DecodeError, *UNREADABLE)
 
 # IDs and names that recur share one object, which is then hashed, stored and sent between processes once.
 _remembering = cache(lru_cache(maxsize=1024))
@@ -44,31 +46,22 @@ Value = Callable[[Any], Any]
 class _Form(NamedTuple):
     """How protobuf and JSON differ: in their spans, in an attribute's value, in IDs, and in a log record's body."""
 
-    decoded: Callable[[Iterable[Any]], Iterable[Any]]
+    decode: Callable[[Any], Any]
     value: Value
     to_id: Callable[[Any, int], str]
     body: Value
 
 
-def protobuf_jobs(data: bytes, file: str) -> list[Job]:
-    """One message of spans or of logs. Nothing but its content says which. Raises `EvidenceError`, and so may a job."""
-    first, *later = parts_of(data)
-    jobs = _protobuf_span_jobs(first)
-    if jobs is None:
-        logs = _message(LogsData, data)
-        if logs is None:
-            raise _not_protobuf(file)
-        return [partial(_add_logs, logs.resource_logs, _PROTOBUF)]
-    if later:
-        *middle, last = later
-        jobs += [partial(_read_later_part, part) for part in middle]
-        jobs += _jobs_of_later_part(last, file)  # it may be large, and is then shared among workers too
-    return jobs
+def protobuf_jobs(data: bytes) -> Iterator[Job]:
+    """One message of spans or of logs. Nothing but its content says which."""
+    *earlier, last = parts_of(data)
+    yield from (partial(_read_part, part) for part in earlier)
+    yield from _part_jobs(last)  # it may be large, and is then shared among workers too
 
 
 def json_jobs(resource_spans: Any, resource_logs: Any, camel: bool) -> Iterator[Job]:
     """The resources of one JSON document, as `json_types` decodes them."""
-    form = _Form(partial(map, _span_decoder(camel)), _json_value, hex_id, _json_body)
+    form = _Form(_span_decoder(camel), _json_value, hex_id, _json_body)
     for resource in resource_spans or ():
         for scope in resource.scope_spans or resource.instrumentation_library_spans or ():
             yield from _span_jobs(
@@ -100,19 +93,6 @@ def hex_id(text: str | None, digits: int) -> str:
     return lower.zfill(digits) if lower.strip("0") else ""
 
 
-def no_id(file: str) -> EvidenceError:
-    """The refusal of a span that cannot be placed."""
-    fix = "Export the spans again with their IDs: without them, calls cannot be told apart."
-    return EvidenceError(code="damaged-input", where=file, problem="a span has no trace ID or no span ID", fix=fix)
-
-
-def _not_protobuf(file: str) -> EvidenceError:
-    problem = "is not OTLP protobuf of spans or logs, or is cut off"
-    return EvidenceError(
-        code="damaged-input", where=file, problem=problem, fix="Export the traces again, and let the export finish."
-    )
-
-
 def _protobuf_span_jobs(part: memoryview) -> list[Job] | None:
     """`None` unless it is a message of spans."""
     traces = _message(_traces_of_unparsed_spans(), part)
@@ -123,8 +103,7 @@ def _protobuf_span_jobs(part: memoryview) -> list[Job] | None:
         for scope in resource.scope_spans:
             if scope.spans and not _is_span(scope.spans[0]):
                 return None
-            for job in _span_jobs(resource.resource, scope.scope, scope.spans, _PROTOBUF):
-                jobs.append(partial(_with_protobuf_errors, job))
+            jobs += _span_jobs(resource.resource, scope.scope, scope.spans, _PROTOBUF)
     return jobs
 
 
@@ -133,24 +112,17 @@ def _is_span(record: bytes) -> bool:
     return span is not None and len(span.span_id) == 8
 
 
-def _jobs_of_later_part(part: memoryview, file: str) -> list[Job]:
-    """A message that begins with spans holds nothing else."""
+def _part_jobs(part: memoryview) -> list[Job]:
     jobs = _protobuf_span_jobs(part)
-    if jobs is None:
-        raise _not_protobuf(file)
-    return jobs
+    if jobs is not None:
+        return jobs
+    logs = _message(LogsData, part)
+    return [Intake.note_damage if logs is None else partial(_add_logs, logs.resource_logs, _PROTOBUF)]
 
 
-def _read_later_part(part: memoryview, intake: Intake) -> None:
-    for job in _jobs_of_later_part(part, intake.file):
+def _read_part(part: memoryview, intake: Intake) -> None:
+    for job in _part_jobs(part):
         job(intake)
-
-
-def _with_protobuf_errors(job: Job, intake: Intake) -> None:
-    try:
-        job(intake)
-    except DecodeError:
-        raise _not_protobuf(intake.file) from None
 
 
 @cache
@@ -180,40 +152,51 @@ def _span_jobs(resource: Any, scope: Any, spans: Sequence[Any], form: _Form) -> 
 
 
 def _add_spans(resource: Any, scope: str, spans: Sequence[Any], start: int, form: _Form, intake: Intake) -> None:
-    decoded, value, to_id, _ = form
-    intake.set_resource(_mapping(resource and resource.attributes, value))
+    decode, value, to_id, _ = form
+    try:
+        intake.set_resource(_mapping(resource and resource.attributes, value))
+    except _DAMAGE:
+        intake.note_damage()
+        return
     shared_id = _remembering(to_id)
-    for raw in decoded(spans[start : start + _SPANS_IN_A_JOB]):
-        status, items = raw.status, (raw.attributes or ())[:]
-        span = Span(
-            shared_id(raw.trace_id, 32),
-            to_id(raw.span_id, 16),
-            shared_id(raw.parent_span_id, 16),
-            ((raw.start_time_unix_nano or 0) + 500) // 1000,
-            ((raw.end_time_unix_nano or 0) + 500) // 1000,
-            status is not None and status.code in ERROR_CODES,
-            scope,
-            _shared_name(raw.name or ""),
-            bool(raw.dropped_attributes_count),
-        )
-        if raw.trace_state:
-            span.sampled = is_sample(raw.trace_state)
-        if not span.trace or not span.id:
-            raise no_id(intake.file)
-        intake.add(span, tuple(map(_key, items)), items, value)
-        for event in raw.events or ():
-            if intake.wants_event(event.name or ""):
-                intake.add_event(span.trace, span.id, event.name, _mapping(event.attributes, value))
+    for data in spans[start : start + _SPANS_IN_A_JOB]:
+        try:
+            raw = decode(data)
+            status, items = raw.status, (raw.attributes or ())[:]
+            span = Span(
+                shared_id(raw.trace_id, 32),
+                to_id(raw.span_id, 16),
+                shared_id(raw.parent_span_id, 16),
+                ((raw.start_time_unix_nano or 0) + 500) // 1000,
+                ((raw.end_time_unix_nano or 0) + 500) // 1000,
+                status is not None and status.code in ERROR_CODES,
+                scope,
+                _shared_name(raw.name or ""),
+                bool(raw.dropped_attributes_count),
+            )
+            if raw.trace_state:
+                span.sampled = is_sample(raw.trace_state)
+            if not span.trace or not span.id:
+                intake.note_damage()
+                continue
+            intake.add(span, tuple(map(_key, items)), items, value)
+            for event in raw.events or ():
+                if intake.wants_event(event.name or ""):
+                    intake.add_event(span.trace, span.id, event.name, _mapping(event.attributes, value))
+        except _DAMAGE:
+            intake.note_damage()
 
 
 def _add_logs(resources: Iterable[Any], form: _Form, intake: Intake) -> None:
     _, value, to_id, _ = form
-    for resource in resources:
-        for scope in resource.scope_logs or ():
-            for record in scope.log_records or ():
-                trace, span = to_id(record.trace_id, 32), to_id(record.span_id, 16)
-                body = partial(form.body, record.body)
-                intake.add_log(trace, span, record.event_name or "", _mapping(record.attributes, value), body)
+    scopes = (scope for resource in resources for scope in resource.scope_logs or ())
+    for record in (record for scope in scopes for record in scope.log_records or ()):
+        trace, span = to_id(record.trace_id, 32), to_id(record.span_id, 16)
+        try:
+            attributes = _mapping(record.attributes, value)
+            intake.add_log(trace, span, record.event_name or "", attributes, partial(form.body, record.body))
+        except _DAMAGE:
+            intake.note_damage()
 
 
 def _mapping(attributes: Iterable[Any] | None, value: Value) -> dict[str, Any]:
@@ -238,11 +221,11 @@ def _proto_any(value: Any) -> Any:
     return None if kind in (None, "bytes_value") else getattr(value, kind)
 
 
-_PROTOBUF = _Form(partial(map, trace_pb2.Span.FromString), _proto_value, _proto_id, _proto_any)
+_PROTOBUF = _Form(trace_pb2.Span.FromString, _proto_value, _proto_id, _proto_any)
 
 
 def _json_body(text: msgspec.Raw) -> Any:
-    body = msgspec.json.decode(whole_characters(bytes(text)))
+    body = msgspec.json.decode(cleaned(bytes(text)))
     return _json_any(_any_value(body)) if isinstance(body, dict) else body
 
 
@@ -277,8 +260,8 @@ def _span_decoder(camel: bool) -> Callable[[Any], Any]:
     def span(text: msgspec.Raw) -> Any:
         try:
             return decode(text)
-        except msgspec.DecodeError:
-            return decode(whole_characters(bytes(text)))
+        except (msgspec.DecodeError, UnicodeError):
+            return decode(cleaned(bytes(text)))
 
     return span
 

@@ -22,7 +22,7 @@ class _ShortReads(BytesIO):
 
 def parts_of(data: bytes) -> Iterator[memoryview]:
     """All of `data`, in order. From the first resource that is very large or damaged, the rest is one part."""
-    stream, start = _ShortReads(data), 0
+    stream, start, end = _ShortReads(data), 0, 0
     with suppress(DecodeError, ValueError):
         while stream.read(1) == _BEFORE_A_RESOURCE:
             parse_length_prefixed(Empty, stream)
@@ -30,4 +30,7 @@ def parts_of(data: bytes) -> Iterator[memoryview]:
             if start + PART_BYTES <= end < len(data):
                 yield memoryview(data)[start:end]
                 start = end
+    if start < end < len(data):  # so that damage costs none of the whole resources before it
+        yield memoryview(data)[start:end]
+        start = end
     yield memoryview(data)[start:]

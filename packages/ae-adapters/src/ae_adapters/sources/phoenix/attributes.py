@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from ae_adapters.families.spans.attributes import parsed
-from ae_adapters.families.spans.platforms.nodes import shaped
+from ae_adapters.families.spans.nodes import shaped
 from ae_adapters.sources.phoenix.rows import ATTRIBUTE, Row
 
 _CONTENT = (

@@ -7,9 +7,9 @@ import msgspec
 
 from ae_adapters.families.spans.attributes import TOKENS
 from ae_adapters.families.spans.dialects import DIALECTS
-from ae_adapters.families.spans.platforms.files import ExportFile, objects_in
-from ae_adapters.families.spans.platforms.nodes import Page, decoded, shaped, text_of
+from ae_adapters.families.spans.nodes import SCORES, Page, decoded, records_in, shaped, text_of
 from ae_adapters.io.formats.header import Kind
+from ae_adapters.reading.export_file import ExportFile, Table
 
 Row = dict[str, Any]
 """A span or an annotation, without its blank cells."""
@@ -39,13 +39,11 @@ def rows_in(file: ExportFile) -> Iterator[Row | Page]:
     """The rows, and a `Page` after those of each answer of the API. Raises `EvidenceError`."""
     if not file.is_json:
         is_of_spans = "spankind" in file.opening.lower().replace("_", "").replace(" ", "")
-        rows = file.rows(_COLUMNS, ("context.trace_id", "span_kind") if is_of_spans else ("annotation_name",))
+        table = Table(_COLUMNS, ("context.trace_id", "span_kind") if is_of_spans else ("annotation_name",))
+        rows = (row for _, row in file.rows(table))
         yield from map(_in_lower_case, rows) if is_of_spans and "span_kind" not in file.opening else rows
         return
-    with file.decoding():
-        for document in file.documents():
-            for text in objects_in(document):
-                yield from _rows_of(decoded(text, _OBJECT))
+    yield from records_in(file, None, lambda text: _rows_of(decoded(text, _OBJECT)))
 
 
 def _in_lower_case(row: Row) -> Row:
@@ -69,7 +67,7 @@ def _rows_of(document: dict[str, Any]) -> Iterator[Row | Page]:
 def _page_of(rows: list[Row], cursor: str) -> Page:
     """The cursor is the ID of the next page's first row. Spans in the form of OTLP have no such ID."""
     ids = tuple(text_of(row.get("id")) for row in rows)
-    listing = "annotations" if rows and "annotator_kind" in rows[0] else "spans"
+    listing = SCORES if rows and "annotator_kind" in rows[0] else "spans"
     return Page(listing=listing, ids=ids, has_next=bool(cursor), next_id=cursor if all(ids) else "")
 
 

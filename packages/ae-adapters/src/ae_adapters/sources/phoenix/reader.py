@@ -6,41 +6,31 @@ from functools import partial
 from typing import Any
 
 from ae_adapters.families.spans.attributes import member
-from ae_adapters.families.spans.platforms.files import ExportFile
-from ae_adapters.families.spans.platforms.nodes import KeptSpan, Page, Record, Score, microseconds, text_of
-from ae_adapters.families.spans.platforms.signatures import has_keys
+from ae_adapters.families.spans.nodes import (
+    Event,
+    KeptSpan,
+    Page,
+    Record,
+    Recording,
+    Score,
+    microseconds,
+    text_of,
+)
+from ae_adapters.families.spans.notes import DEFAULT_LIMIT
 from ae_adapters.families.spans.spans import Span
-from ae_adapters.sources.otel.recordings import Event, Recording
+from ae_adapters.reading.export_file import ExportFile
+from ae_adapters.reading.tasks import Request
 from ae_adapters.sources.phoenix.attributes import attributes_of, from_response, plain_mapping, structure_in
 from ae_adapters.sources.phoenix.rows import Row, rows_in
 from ae_kernel import EvidenceError
 
-_KEY_SETS = (
-    ("context.trace_id", "span_kind"),
-    ("context.trace_id", "context.span_id"),
-    ("context", "span_kind", "start_time"),
-    ("span_id", "trace_id", "start_time_unix_nano", "attributes"),
-    ("annotator_kind", "result"),
-    ("annotator_kind", "annotation_name"),
-)
-# Frames whose keys are far apart, or are no keys: by column, by index, and split.
-_FRAME_START = re.compile(
-    rb'(?:\xef\xbb\xbf)?\s*\{\s*(?:"name":\s*\{\s*"[0-9a-f]{16}":\s*"'
-    rb'|"[0-9a-f]{16}":\s*\{[^{]*"(?:span_kind|annotator_kind)":'
-    rb'|"columns":\s*\[[^\]]*"(?:context\.trace_id|annotator_kind)")'
-)
 _EVALUATION_COLUMN = re.compile(r"eval\.(.+)\.(?:score|label)")
 _FAILED = ("ERROR", "STATUS_CODE_ERROR", "2")
 _DEFAULT_LIMITS = (100, 1000)
 """Those of `get_spans` and `get_spans_dataframe`."""
 
 
-def recognises(head: bytes) -> bool:
-    """Whether a file that starts so holds Phoenix's spans or annotations."""
-    return bool(_FRAME_START.match(head)) or has_keys(head, ("data", "spans"), _KEY_SETS)
-
-
-def records_in(file: ExportFile) -> Iterator[Record]:
+def records_in(file: ExportFile, request: Request) -> Iterator[Record]:
     """Raises `EvidenceError`."""
     spans, is_page = 0, False
     for row in rows_in(file):
@@ -55,10 +45,7 @@ def records_in(file: ExportFile) -> Iterator[Record]:
             spans += 1
             yield kept
     if spans in _DEFAULT_LIMITS and not is_page:
-        file.warnings.append(
-            f"{file.name} holds exactly {spans:,} spans, at which Phoenix's client stops by default, so spend may be "
-            "missing. Export with a higher limit."
-        )
+        file.notes.append(DEFAULT_LIMIT.at(file.name, detail=f"{spans:,} spans"))
 
 
 def _span_in(row: Row, file: str) -> KeptSpan | None:

@@ -1,43 +1,36 @@
 """Parents repeat the usage of the calls below them. Leave each token and each dollar on one span."""
 
-from collections import Counter
-
 from ae_adapters.families.spans.dialects import AGENT, CONTAINER, TOOL, WORKFLOW
-from ae_adapters.families.spans.platforms.intake import NodeIntake
-from ae_adapters.families.spans.platforms.nodes import WHOLE_TRACE
+from ae_adapters.families.spans.intake import Piece
+from ae_adapters.families.spans.nodes import WHOLE_TRACE
+from ae_adapters.families.spans.notes import ABSENT_SPAN, BARE_TRACE, UNCOUNTED, generous_usd
 from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.tree import CALLS, size, top_down
-from ae_kernel.phrases import counted
+from ae_adapters.reading.notes import Kind
 
-_WARNINGS = {
-    "bare": ("trace", "The export names {} without any steps. Such a trace is no task, and its spend is missing."),
-    "orphans": ("trace", "Some steps of {} are absent from the export, and their spend may be missing."),
-    "uncounted": (
-        "step",
-        "The usage of {} is not counted: such a step is no model call, has none below it, and may hold an estimate.",
-    ),
-}
+Noticed = list[tuple[Kind, Span, float]]
+"""Notes whose task is not known yet, each with its span and its estimate in dollars."""
 
 
-def count_once(intake: NodeIntake, parents_sum: bool) -> None:
-    """Change the spans in place, and add warnings. With `parents_sum`, a parent's usage is the total of all below it."""
-    notes: Counter[str] = Counter()
-    doubts: Counter[str] = Counter()
-    for trace, spans in list(intake.traces.items()):
-        if spans.keys() == {WHOLE_TRACE}:
-            notes["bare"] += 1
-            del intake.traces[trace]
-            continue
-        lacks_member = any(member not in spans for member in intake.members.get(trace, ()))
-        notes["orphans"] += _attach(spans, intake) or lacks_member
+def count_once(piece: Piece, parents_sum: bool) -> Noticed:
+    """Change the spans in place. With `parents_sum`, a parent's usage is the total of all below it."""
+    noticed: Noticed = []
+    for trace, spans in piece.traces.items():
+        members = piece.members.get(trace)
+        has_orphan = _attach(spans, piece)
         order = top_down(spans)
-        _settle(order, intake, parents_sum, notes)
+        if spans.keys() == {WHOLE_TRACE} and members != ():
+            noticed.append((BARE_TRACE, order[0], 0.0))
+        elif has_orphan or any(member not in spans for member in members or ()):
+            noticed.append((ABSENT_SPAN, order[0], 0.0))
+        _settle(order, piece, parents_sum, noticed)
         _forget_reused_ids(order)
-        doubts.update(intake.doubts.get((trace, span.id), "") for span in order if span.kind in CALLS)
+        for span in order if piece.marked else ():
+            if span.kind in CALLS and (code := piece.marked.get((trace, span.id))):
+                noticed.append((piece.kinds[code], span, generous_usd(span)))
         if order[0].kind == CONTAINER:  # so that a trace without any call stays a task
             order[0].kind = WORKFLOW
-    intake.warnings += [text.format(counted(notes[key], noun)) for key, (noun, text) in _WARNINGS.items() if notes[key]]
-    intake.warnings += [text.format(counted(calls, "model call")) for text, calls in sorted(doubts.items()) if text]
+    return noticed
 
 
 def _forget_reused_ids(order: list[Span]) -> None:
@@ -51,32 +44,33 @@ def _forget_reused_ids(order: list[Span]) -> None:
             span.call_id = ""
 
 
-def _attach(spans: dict[str, Span], intake: NodeIntake) -> bool:
+def _attach(spans: dict[str, Span], piece: Piece) -> bool:
     """Give each span a parent that is present, or none. Returns whether one was absent."""
     top = WHOLE_TRACE if WHOLE_TRACE in spans else ""
     has_orphan = False
     for span in spans.values():
         if span.id != WHOLE_TRACE and span.parent not in spans:
             has_orphan |= bool(span.parent)
-            ancestors = reversed(intake.ancestors.get((span.trace, span.id), ()))
+            ancestors = reversed(piece.ancestors.get((span.trace, span.id), ()))
             span.parent = next((above for above in ancestors if above in spans), top)
     return has_orphan
 
 
-def _settle(order: list[Span], intake: NodeIntake, parents_sum: bool, notes: Counter[str]) -> None:
+def _settle(order: list[Span], piece: Piece, parents_sum: bool, noticed: Noticed) -> None:
     above_call: set[str] = set()
     direct_calls: dict[str, list[Span]] = {}
     """Up to two of the calls below each span, without those inside a tool."""
     for span in reversed(order):
         below = direct_calls.pop(span.id, [])
-        is_trusted = (span.trace, span.id) not in intake.estimated
+        is_trusted = (span.trace, span.id) not in piece.estimated
         if span.id in above_call:
             # Some clients put the tools that a call asked for below it, and a tool may call a model in turn.
             is_own_call = span.kind in CALLS and not below and not parents_sum and span.tokens is not None
             if not is_own_call:
                 _make_parent(span, below, is_trusted, parents_sum)
         elif span.kind not in CALLS and (span.tokens or span.cost_usd) and (span.kind == TOOL or not is_trusted):
-            notes["uncounted"] += not parents_sum
+            if not parents_sum:
+                noticed.append((UNCOUNTED, span, generous_usd(span)))
             span.tokens, span.cost_usd = None, 0.0
         if span.kind in CALLS or span.id in above_call:
             above_call.add(span.parent)

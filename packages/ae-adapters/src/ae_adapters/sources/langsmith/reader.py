@@ -6,56 +6,42 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
+from ae_adapters.families.spans import nodes
 from ae_adapters.families.spans.attributes import member
-from ae_adapters.families.spans.platforms import nodes
-from ae_adapters.families.spans.platforms.files import ExportFile, objects_in
-from ae_adapters.families.spans.platforms.nodes import (
+from ae_adapters.families.spans.nodes import (
     Node,
     Page,
     Record,
     Score,
     amount,
     object_in,
+    objects_in,
     shaped,
     text_of,
     value_of,
 )
-from ae_adapters.families.spans.platforms.signatures import has_keys
-from ae_adapters.sources.langsmith.rows import COLUMNS, Extra, Invocation, Row, Votes
+from ae_adapters.reading.export_file import ExportFile, Table
+from ae_adapters.reading.tasks import Request
+from ae_adapters.sources.langsmith.rows import COLUMNS, Extra, Invocation, Listed, Row, Votes
 from ae_adapters.sources.langsmith.usage import message_in, tokens_of
 
-_HOLDERS = ("runs", "items", "metadata")
-_KEY_SETS = (
-    ("run_type", "start_time"),
-    ("run_type", "trace_id"),
-    ("run_type", "inputs", "name"),
-    ("dotted_order",),
-    ("custom_metadata", "token_usage"),
-    ("run_id", "key", "feedback_source"),
-)
 _KINDS = {"llm": nodes.MODEL, "embedding": nodes.EMBEDDING, "tool": nodes.TOOL}
 _CONVERSATION_KEYS = ("thread_id", "session_id", "conversation_id")
 _ROW = msgspec.json.Decoder(Row)
+_TABLE = Table(COLUMNS, required=("run_type",))
 
 
-def recognises(head: bytes) -> bool:
-    """Whether a file that starts so holds LangSmith's runs or feedback."""
-    return has_keys(head, _HOLDERS, _KEY_SETS)
-
-
-def records_in(file: ExportFile) -> Iterator[Record]:
-    """Raises `EvidenceError` if the file is damaged."""
+def records_in(file: ExportFile, request: Request) -> Iterator[Record]:
+    """Raises `EvidenceError`."""
     traces: dict[str, str] = {}
     early: dict[str, Node] = {}
-    with file.decoding():
-        for document in file.objects(COLUMNS, required=("run_type",)):
-            for record in _records_at(document, ""):
-                if isinstance(record, Node) and not record.trace:
-                    early[record.id] = record
-                    continue
-                if isinstance(record, Node):
-                    traces[record.id] = record.trace
-                yield record
+    for record in nodes.records_in(file, _TABLE, lambda document: _records_at(document, "")):
+        if isinstance(record, Node) and not record.trace:
+            early[record.id] = record
+            continue
+        if isinstance(record, Node):
+            traces[record.id] = record.trace
+        yield record
     _find_traces(early, traces)
     yield from early.values()
 
@@ -90,8 +76,18 @@ def _records_at(field: Raw, parent: str) -> Iterator[Record]:
             if runs is not nodes.NOTHING:
                 yield from _records_at(runs, "")
                 if row.cursors is not nodes.NOTHING or runs is row.items:
-                    yield Page(listing=listing, has_next=bool(row.next_cursor or object_in(row.cursors).get("next")))
+                    yield _page_of(row, runs, listing)
         yield from _records_at(row.feedback, run_id)
+
+
+def _page_of(row: Row, runs: Raw, listing: str) -> Page:
+    cursors = object_in(row.cursors)
+    return Page(
+        listing=listing,
+        ids=tuple(text_of(run.id) for run in shaped(runs, list[Listed]) or ()),
+        has_next=bool(row.next_cursor or cursors.get("next")),
+        has_previous=bool(cursors.get("prev")),
+    )
 
 
 def _feedback(row: Row, run: str) -> Score:

@@ -1,6 +1,6 @@
 """What a source makes of its records: nodes of a tree, scores and pages."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -13,9 +13,11 @@ from ae_adapters.families.spans.dialects import AGENT, CONTAINER, EMBEDDING, MOD
 from ae_adapters.families.spans.spans import Span, text_of
 from ae_adapters.families.spans.tokens import Tokens
 from ae_adapters.io.formats.cells import CellError
-from ae_adapters.io.formats.json_text import whole_characters
+from ae_adapters.io.formats.logs import cleaned
 from ae_adapters.io.formats.times import EPOCH, Times
-from ae_adapters.sources.otel.recordings import Recording
+from ae_adapters.reading.defects import DAMAGED_RECORD
+from ae_adapters.reading.export_file import UNREADABLE, ExportFile, Table, Unreadable
+from ae_adapters.reading.notes import Kind
 
 __all__ = [
     "AGENT",
@@ -23,12 +25,15 @@ __all__ = [
     "EMBEDDING",
     "MODEL",
     "NOTHING",
+    "SCORES",
     "TOOL",
     "WHOLE_TRACE",
+    "Event",
     "KeptSpan",
     "Node",
     "Page",
     "Record",
+    "Recording",
     "Score",
     "Tokens",
     "amount",
@@ -36,6 +41,8 @@ __all__ = [
     "decoded",
     "microseconds",
     "object_in",
+    "objects_in",
+    "records_in",
     "shaped",
     "text_of",
     "value_of",
@@ -45,11 +52,14 @@ T = TypeVar("T")
 
 WHOLE_TRACE = "(trace)"
 """The ID of a node that describes its trace. It becomes the parent of the trace's roots."""
+SCORES = "scores"
+"""The listing of pages that hold no spend. One that is missing matters only if an evaluation is named."""
 NOTHING = Raw(b"null")
 """The default of a field that is left undecoded, such as a prompt."""
 
 _MICROSECOND = timedelta(microseconds=1)
 _LONE_TIMES = Times(tuple)
+_LIST = msgspec.json.Decoder(list[Raw])
 
 
 class Node(Struct, kw_only=True, gc=False):
@@ -60,8 +70,8 @@ class Node(Struct, kw_only=True, gc=False):
     parent: str = ""
     ancestors: tuple[str, ...] = ()
     """Outermost first, where the source lists them. The nearest in the export takes the place of an absent parent."""
-    members: tuple[str, ...] = ()
-    """The IDs of nodes that the trace is known to have."""
+    members: tuple[str, ...] | None = None
+    """The IDs of nodes that the trace is known to have. It is empty if the source says that there are none."""
     kind: str = CONTAINER
     """`MODEL`, `EMBEDDING`, `TOOL`, `AGENT` or `CONTAINER`."""
     name: str = ""
@@ -80,8 +90,8 @@ class Node(Struct, kw_only=True, gc=False):
     """Whether the platform may have made up the usage. It then counts only on a call with none below it."""
     unread_usage: tuple[str, ...] = ()
     """The names of counts that fit no bucket."""
-    doubt: str = ""
-    """A warning to give if it is counted as a call, with `{}` for the number of such calls."""
+    note: Kind | None = None
+    """What to note if it is counted as a call. A limit gets the call's cost once more as its estimate."""
     cost_usd: float = 0.0
     """The cost that it states, or 0."""
     session: str = ""
@@ -94,6 +104,21 @@ class Node(Struct, kw_only=True, gc=False):
     """A value, JSON text or `Raw`, as are the output and the error. They are decoded only when they are shown."""
     output: Any = None
     error: Any = None
+
+
+class Event(Struct, frozen=True):
+    """An event of a span, or a log record that names the span."""
+
+    name: str
+    attributes: Mapping[str, Any]
+    body: Any = None
+
+
+class Recording(Struct):
+    """All that the export says about one span."""
+
+    attributes: Mapping[str, Any] = {}
+    events: list[Event] = []
 
 
 class KeptSpan(Struct, gc=False):
@@ -112,7 +137,7 @@ _IS_MODEL = {
 
 
 class Score(Struct, frozen=True, kw_only=True):
-    """A score or a piece of feedback. It names a trace, a node of one, or a session."""
+    """A score or a piece of feedback. It names a trace, a node of one, a session or a response."""
 
     name: str
     value: Any = None
@@ -120,6 +145,7 @@ class Score(Struct, frozen=True, kw_only=True):
     trace: str = ""
     node: str = ""
     session: str = ""
+    response_id: str = ""
     given_by: str = ""
     """The platform's word for its source, such as `EVAL` or `HUMAN`."""
 
@@ -135,14 +161,41 @@ class Page(Struct, frozen=True, kw_only=True):
     listing: str
     """What is listed, in the plural. Pages of different listings do not complete each other."""
     ids: tuple[str, ...] = ()
+    """Those of its rows."""
     total: int | None = None
-    """How many rows all pages have together, where the page says so. The `ids` are needed only then."""
+    """How many rows all pages have together, where the page says so."""
+    number: int = 0
+    """From 1, where the page says so, as with `last_number`."""
+    last_number: int = 0
     has_next: bool = False
+    has_previous: bool = False
     next_id: str = ""
-    """The ID with which the next page begins, where the page says so. The `ids` are needed then too."""
+    """The ID with which the next page begins, where the page says so."""
 
 
 Record = Node | KeptSpan | Score | Page
+
+
+def records_in(file: ExportFile, table: Table | None, read: Callable[[Raw], Iterable[T]]) -> Iterator[T]:
+    """What `read` makes of each JSON object or row. One in which it fails to decode a part is noted as damaged."""
+    for number, document in file.records(Raw, table):
+        for text in () if isinstance(document, Unreadable) else objects_in(document):
+            try:
+                yield from read(text)
+            except UNREADABLE:
+                file.notes.append(DAMAGED_RECORD.at(file.at(number)))
+
+
+def objects_in(field: Raw) -> Iterator[Raw]:
+    """The object that a field holds, or those in its lists. Any other value is passed over."""
+    waiting = [field]
+    while waiting:
+        value = waiting.pop()
+        opening = bytes(memoryview(value)[:1])
+        if opening == b"{":
+            yield value
+        elif opening == b"[":
+            waiting += reversed(decoded(value, _LIST))
 
 
 def microseconds(time: object) -> int:
@@ -167,8 +220,8 @@ def decoded(text: Raw, decoder: "msgspec.json.Decoder[T]") -> T:
         return decoder.decode(text)
     except msgspec.ValidationError:
         raise
-    except msgspec.DecodeError:
-        return decoder.decode(whole_characters(bytes(text)))
+    except (msgspec.DecodeError, UnicodeError):
+        return decoder.decode(cleaned(bytes(text)))
 
 
 @cache

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ae_adapters.families.spans.platforms import nodes
-from ae_adapters.families.spans.platforms.files import ExportFile, objects_in
-from ae_adapters.families.spans.platforms.nodes import (
+from ae_adapters.families.spans import nodes
+from ae_adapters.families.spans.format import wants_scores
+from ae_adapters.families.spans.nodes import (
     Node,
     Page,
     Record,
@@ -17,26 +17,19 @@ from ae_adapters.families.spans.platforms.nodes import (
     amount,
     count,
     object_in,
+    objects_in,
     text_of,
     value_of,
 )
-from ae_adapters.families.spans.platforms.signatures import has_keys
+from ae_adapters.families.spans.notes import DEFAULT_LIMIT
 from ae_adapters.io.formats.cells import CellError, bare
 from ae_adapters.io.formats.numbers import Numbers
+from ae_adapters.reading.export_file import ExportFile, Table
+from ae_adapters.reading.notes import Fate, Kind
+from ae_adapters.reading.tasks import Request
 from ae_adapters.sources.langfuse.rows import COLUMNS, CamelRow, Row, Subject
 from ae_adapters.sources.langfuse.usage import usage_of
 
-_HOLDERS = ("trace", "traces", "observations", "scores", "data")
-_KEY_SETS = (
-    ("id", "parentObservationId"),
-    ("id", "traceId", "usageDetails"),
-    ("id", "traceId", "providedModelName"),
-    ("id", "traceId", "type", "completionStartTime"),  # LiteLLM's payloads have the other three
-    ("id", "timestamp", "bookmarked"),
-    ("id", "timestamp", "htmlPath"),
-    ("name", "dataType", "observationId"),
-    ("name", "dataType", "source", "projectId"),
-)
 _NO_SCORES = frozenset(
     map(
         bare,
@@ -45,23 +38,37 @@ _NO_SCORES = frozenset(
 )
 _KINDS = {"GENERATION": nodes.MODEL, "EMBEDDING": nodes.EMBEDDING, "TOOL": nodes.TOOL, "AGENT": nodes.AGENT}
 _RESPONSE_ID = re.compile(rb'"?\{\s*\\?"id\\?":\s*\\?"((?:chatcmpl-|msg_|resp_)[\w-]{8,100})\\?"')
-_ESTIMATED = "Langfuse estimated the tokens of {} from their text, since the client sent no counts."
+_ESTIMATED = Kind(
+    code="langfuse-estimate",
+    fate=Fate.LIMIT,
+    noun="model call for which the client sent no counts",
+    plural="model calls for which the client sent no counts",
+    meaning="Langfuse estimated the tokens from the text, and misses those of reasoning and tools",
+    fix="Send usage_details with each generation.",
+)
+_PAGE_SIZE = 50
+"""The API's default. Rows that were saved without their page's `meta` show no other sign of a next page."""
+_TABLE = Table(COLUMNS, required=("id",))
 _CAMEL, _SNAKE = msgspec.json.Decoder(CamelRow), msgspec.json.Decoder(Row)
 
 
-def recognises(head: bytes) -> bool:
-    """Whether a file that starts so holds Langfuse's observations, traces or scores."""
-    return has_keys(head, _HOLDERS, _KEY_SETS)
+def records_in(file: ExportFile, request: Request) -> Iterator[Record]:
+    """Raises `EvidenceError`."""
+    with_scores = wants_scores(request)
+    api_rows = 0
 
+    def records_of(document: Raw) -> list[Record]:
+        nonlocal api_rows
+        row = _row_in(document)
+        api_rows += row.usage is not nodes.NOTHING or row.html_path is not None
+        records = list(_records_of(row, ""))
+        if with_scores and len(records) == 1 and isinstance(node := records[0], Node):
+            records += _score_columns(document, node)
+        return records
 
-def records_in(file: ExportFile) -> Iterator[Record]:
-    """Raises `EvidenceError` if the file is damaged."""
-    with file.decoding():
-        for document in file.objects(COLUMNS, required=("id",)):
-            records = list(_records_at(document, ""))
-            yield from records
-            if file.wants_scores and len(records) == 1 and isinstance(records[0], Node):
-                yield from _score_columns(document, records[0])
+    yield from nodes.records_in(file, _TABLE, records_of)
+    if api_rows == _PAGE_SIZE:
+        file.notes.append(DEFAULT_LIMIT.at(file.name, detail=f"{_PAGE_SIZE} rows"))
 
 
 def _score_columns(row: Raw, node: Node) -> Iterator[Score]:
@@ -75,10 +82,13 @@ def _score_columns(row: Raw, node: Node) -> Iterator[Score]:
 
 def _records_at(field: Raw, trace: str) -> Iterator[Record]:
     for text in objects_in(field):
-        row = nodes.decoded(text, _CAMEL)
-        if not (row.trace_id or row.project_id or row.session_id or row.start_time or row.data_type):
-            row = nodes.decoded(text, _SNAKE)
-        yield from _records_of(row, trace)
+        yield from _records_of(_row_in(text), trace)
+
+
+def _row_in(text: Raw) -> Row:
+    row = nodes.decoded(text, _CAMEL)
+    is_camel = row.trace_id or row.project_id or row.session_id or row.start_time or row.data_type
+    return row if is_camel else nodes.decoded(text, _SNAKE)
 
 
 def _records_of(row: Row, trace: str) -> Iterator[Record]:
@@ -95,21 +105,22 @@ def _records_of(row: Row, trace: str) -> Iterator[Record]:
         if field is not nodes.NOTHING:
             yield from _records_at(field, trace)
     if row.data is not nodes.NOTHING:
-        records = list(_records_at(row.data, trace))
-        yield from records
-        yield from _pages(object_in(row.meta), records)
+        rows = [_row_in(text) for text in objects_in(row.data)]
+        yield from (record for listed in rows for record in _records_of(listed, trace))
+        yield _page_of(object_in(row.meta), rows)
 
 
-def _pages(meta: dict[str, Any], records: list[Record]) -> Iterator[Page]:
-    """A page of scores is left out, since it holds no spend."""
-    listed = [record for record in records if isinstance(record, Node)]
-    if records and not listed:
-        return
-    traces = tuple(node.trace for node in listed if node.id == nodes.WHOLE_TRACE)
-    yield Page(
-        listing="traces" if traces else "observations",
-        ids=traces or tuple(f"{node.trace} {node.id}" for node in listed),
+def _page_of(meta: dict[str, Any], rows: list[Row]) -> Page:
+    """A page without rows is taken for the end of the observations."""
+    listing = "observations"
+    if rows and not rows[0].type:
+        listing = nodes.SCORES if rows[0].data_type or rows[0].value is not nodes.NOTHING else "traces"
+    return Page(
+        listing=listing,
+        ids=tuple(f"{text_of(row.trace_id)} {text_of(row.id)}" for row in rows),
         total=count(meta.get("totalItems", meta.get("total_items"))),
+        number=(count(meta.get("page")) or 0) if rows else 0,
+        last_number=count(meta.get("totalPages", meta.get("total_pages"))) or 0,
         has_next=bool(meta.get("cursor")),
     )
 
@@ -144,7 +155,8 @@ def _described(row: Row, trace: str, node_id: str, trace_name: object) -> Node:
 def _trace(row: Row, trace: str) -> Node:
     node = _described(row, trace, nodes.WHOLE_TRACE, row.name)
     node.start = nodes.microseconds(row.timestamp)
-    node.members = tuple(nodes.shaped(row.observations, list[str]) or ())
+    members = nodes.shaped(row.observations, list[str])
+    node.members = None if members is None else tuple(members)
     return node
 
 
@@ -164,7 +176,7 @@ def _observation(row: Row, trace: str) -> Node:
     node.tokens, node.unread_usage, node.tier = usage_of(details, is_embedding)
     node.estimated = bool(node.tokens) and not object_in(row.provided_usage_details)
     if node.estimated and value_of(row.provided_usage_details) in ({}, "{}"):
-        node.doubt = _ESTIMATED
+        node.note = _ESTIMATED
     stated = (object_in(row.cost_details).get("total"), row.calculated_total_cost, row.total_cost)
     node.cost_usd = next(filter(None, map(amount, stated)), 0.0)
     return node

@@ -1,0 +1,278 @@
+"""From the spans of an export to its tasks, with each call once."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ae_adapters.families.spans import events, nodes, notes
+from ae_adapters.families.spans.dialects import CACHE_APART_LIBRARIES, TOOL
+from ae_adapters.families.spans.duplicates import leader, merge_across_traces, merge_in_trace
+from ae_adapters.families.spans.intake import Piece
+from ae_adapters.families.spans.named_attributes import agents_in, collect
+from ae_adapters.families.spans.notes import CallNotes, place_of
+from ae_adapters.families.spans.parents import Noticed, count_once
+from ae_adapters.families.spans.spans import Span
+from ae_adapters.families.spans.split_records import rejoin
+from ae_adapters.families.spans.sums import Call, shortfalls, statements
+from ae_adapters.families.spans.task_content import Turn, turns_of
+from ae_adapters.families.spans.tasks import TaskNames
+from ae_adapters.families.spans.tokens import Tokens, family_of, settle
+from ae_adapters.families.spans.tree import CALLS, ROLL_UP, Node, in_time, run_in, size, top_down, work_in
+from ae_adapters.reading.attributes import Collector
+from ae_adapters.reading.notes import Note
+from ae_adapters.reading.tasks import Score, StatedCost, Step, Task
+
+_Row = tuple[int, str, Step, Span]
+"""A step, after its start and ID, with the span that places it."""
+_START_AND_ID, _STEP = itemgetter(0, 1), itemgetter(2)
+
+
+class Rules(Struct, frozen=True, kw_only=True):
+    """How the trees of one source differ from others."""
+
+    keeps_spans: bool = False
+    """Whether its records are OpenTelemetry's spans, which the dialects describe, and no nodes."""
+    parents_sum: bool = False
+    """Whether a node's usage is always the total of all below it, so that an excess shows absent calls."""
+    chosen_ids: bool = False
+    """Whether users may choose a trace's ID, such as the number of a ticket. Its task then has that ID."""
+    may_drop_models: bool = True
+    """Whether an export may leave out the model and keep the counts, which then need a row."""
+    calls_fix: str
+    """How to get an export that holds calls."""
+    usage_fix: str | None = None
+    """How to get one that holds usage, if that is not as for OpenTelemetry."""
+
+
+class Assembler:
+    """The calls among the spans of some pieces, each once and under its task."""
+
+    def __init__(self, pieces: Sequence[Piece], unit: str | None, rules: Rules) -> None:
+        """It changes the pieces' spans, unless the unit is one that it may refuse."""
+        self._unit, self._rules = unit, rules
+        self._piece = piece = Piece()
+        for own in pieces:
+            piece.absorb(own if unit in (None, "trace", "request") else _copy_of(own))
+        self.notes: list[Note] = piece.notes
+        self._noticed: Noticed = [] if rules.keeps_spans else count_once(piece, rules.parents_sum)
+        self.notes += [notes.CACHE_APART.at(detail=library) for library in self._settle_tokens()]
+        self._noticed += [(notes.BORROWED, span, 0.0) for span in rejoin(piece.traces)]
+
+        self._orders = {trace: top_down(spans) for trace, spans in piece.traces.items()}
+        self._nodes: list[Node] = []
+        self._runs: list[Span] = []
+        """Of each trace without a call, the span that shows that an agent ran. It may have crashed."""
+        inferred = sum(map(self._find_work, self._orders.values()))
+        self.names = TaskNames(self._orders, unit, rules.chosen_ids, piece.key_lists)
+        if inferred := inferred + merge_across_traces(self._nodes):
+            self.notes.append(notes.INFERRED.at(count=inferred))
+        self._calls = [(node, _home(node)) for node in self._nodes if node.same_as is None and not node.dropped]
+        """Each call, with the record that places it in a task."""
+        self.has_work = bool(self._calls) or any(run.failed for run in self._runs)
+        if rules.parents_sum:
+            self._set_totals_aside()
+        if rules.may_drop_models:
+            self._name_unknown_models()
+
+    def turns(self) -> list[Turn]:
+        """The part of each trace in each task, in order of time."""
+        return turns_of(self._orders, self._calls, self.names.of)
+
+    def tell(self, collector: Collector) -> None:
+        """Give the collector the attributes of each task."""
+        collect(collector, self._piece, self._orders, self.names.of)
+
+    def tasks(self, detail: bool, with_agents: bool) -> dict[str, Task]:
+        """The tasks by ID, still without scores. Adds to `notes`. Raises `EvidenceError` if the unit fits no call."""
+        calls_by_task: dict[str, list[tuple[Node, Span]]] = defaultdict(list)
+        for call in self._calls:
+            calls_by_task[self.names.of(call[1])].append(call)
+        runs = {self.names.of(run): run for run in sorted(self._runs, key=in_time, reverse=True)}
+        idle_runs = {task: run for task, run in runs.items() if task not in calls_by_task}
+        self.notes += self.names.notes([*(home for _, home in self._calls), *idle_runs.values()])
+
+        merged = {id(node): events.merged(node.records) for node, _ in self._calls if node.records}
+        priced = [
+            Call(merged[id(node)], node.records) if node.records else Call(node.span, (node.span,))
+            for node, _ in self._calls
+            if node.span.kind != TOOL
+        ]
+        stated_costs = self._stated_costs(priced)
+        beside_calls = self._beside_calls(priced, idle_runs)
+        del priced
+
+        agents = {trace: agents_in(order, self._piece) for trace, order in self._orders.items()} if with_agents else {}
+        call_notes = CallNotes()
+        steps: dict[int, Step] = {}
+        tasks = {}
+        # The tasks stay in the order in which they were read, in which their spans also lie in memory.
+        for task in dict.fromkeys([*calls_by_task, *beside_calls]):
+            rows = beside_calls.get(task, [])
+            for node, home in calls_by_task.get(task, ()):
+                span = merged[id(node)] if node.records else node.span
+                step = self._step_of(span, task)
+                rows.append((span.start, step.event.event_id, step, home))
+                call_notes.add(span, task)
+                if detail:
+                    steps[id(node)] = step
+            for _, _, step, home in rows if with_agents else ():
+                step.agent = agents[home.trace][home.id]
+            tasks[task] = self._task_of(task, rows, stated_costs)
+        if detail:
+            self._add_edges(tasks, steps)
+        self.notes += [*call_notes.notes(), *self._span_notes(tasks)]
+        return tasks
+
+    def give_scores(self, tasks: Mapping[str, Task]) -> list[Score]:
+        """Give each task its scores. Returns those that fit none."""
+        if not self._piece.scores:
+            return []
+        spans = [span for order in self._orders.values() for span in order]
+        of_node = {span.id: span.trace for span in spans}
+        # A score of a whole session fits a task only if sessions are the tasks.
+        of_session = {span.session: span.trace for span in spans if span.session and self._unit == "session"}
+        by_record = self._tasks_by_record()
+        strays: list[Score] = []
+        for given in self._piece.scores:
+            trace = given.trace or of_node.get(given.node) or of_session.get(given.session, "")
+            task = tasks.get(self._task_id_of(given, trace, by_record))
+            (task.scores if task else strays).append(Score(given.name, given.value, given.label, given.by_model))
+        return strays
+
+    def _find_work(self, order: list[Span]) -> int:
+        """Of one trace. Returns how many duplicates were inferred."""
+        root = order[0]
+        work = work_in(self._piece.traces[root.trace], order)
+        self._nodes += work
+        if not work and (run := run_in(order)):
+            self._runs.append(run)
+        if work and root.parent:
+            self._noticed.append((notes.ABSENT_SPAN, root, 0.0))
+        return merge_in_trace(work) if len(work) > 1 else 0
+
+    def _settle_tokens(self) -> list[str]:
+        """Returns the libraries whose input leaves out the cache."""
+        by_model: dict[tuple[str, str, str], list[Tokens]] = {}
+        for spans in self._piece.traces.values():
+            for span in spans.values():
+                if span.tokens is not None:
+                    by_model.setdefault((span.scope, span.subject, span.kind), []).append(span.tokens)
+        libraries: dict[tuple[str, str, str], list[Tokens]] = {}
+        for (scope, model, kind), tokens in by_model.items():
+            libraries.setdefault((scope, family_of(model), kind), []).extend(tokens)
+        known = {key for key in libraries if key[0].partition(" ")[0] in CACHE_APART_LIBRARIES}
+        apart = [key for key, tokens in libraries.items() if settle(tokens, key[1], key in known)]
+        return sorted({scope or "a library without a name" for scope, _, _ in apart})
+
+    def _set_totals_aside(self) -> None:
+        """A total without its calls mixes models and the cache, so no rate fits it. Only a stated cost can price it."""
+        kind = replace(notes.ONLY_TOTALS, fix=self._rules.calls_fix)
+        for node, _ in self._calls:
+            if node.span.kind == ROLL_UP:
+                node.span.tokens, node.span.subject = None, ""
+                self.notes.append(kind.at(node.span.file))
+
+    def _name_unknown_models(self) -> None:
+        for node, _ in self._calls:
+            records = node.records or [node.span]
+            if node.span.kind in CALLS and not any(span.subject for span in records) and any(map(size, records)):
+                node.span.subject = "unknown"
+
+    def _event_id(self, span: Span) -> str:
+        return f"{self.names.short[span.trace]}.{span.id}"
+
+    def _stated_costs(self, calls: list[Call]) -> dict[str, list[StatedCost]]:
+        """By the event ID of the first call that each covers."""
+        by_event: dict[str, list[StatedCost]] = {}
+        for statement in statements(self._orders, calls):
+            event_ids = tuple(self._event_id(call.span) for call in statement.calls)
+            by_event.setdefault(event_ids[0], []).append(StatedCost(statement.usd, event_ids=event_ids))
+        return by_event
+
+    def _beside_calls(self, calls: list[Call], idle_runs: Mapping[str, Span]) -> dict[str, list[_Row]]:
+        """The steps that are no call, by task."""
+        rows: dict[str, list[_Row]] = defaultdict(list)
+        for task, run in idle_runs.items():
+            event_id = f"{self._event_id(run)}.run"
+            rows[task].append((run.start, event_id, Step(events.run_event(run, task, event_id)), run))
+        for shortfall in shortfalls(self._orders, calls):
+            agent = shortfall.span
+            task, event_id = self.names.of(agent), f"{self._event_id(agent)}.rest"
+            rows[task].append((agent.start, event_id, events.shortfall_step(shortfall, task, event_id), agent))
+        return rows
+
+    def _step_of(self, call: Span, task: str) -> Step:
+        event = events.event_of(call, task, self._event_id(call))
+        if call.kind == TOOL:
+            return Step(event)
+        step = Step(event, call.call_id, call.host)
+        if events.is_gap(event):
+            fix = self._rules.usage_fix
+            step.gap = events.gap_of(call, self._rules.calls_fix if fix and call.kind == ROLL_UP else fix)
+        return step
+
+    def _task_of(self, task_id: str, rows: list[_Row], stated_costs: Mapping[str, list[StatedCost]]) -> Task:
+        rows.sort(key=_START_AND_ID)
+        task = Task(task_id, place_of(rows[0][3]), list(map(_STEP, rows)), self.names.keys.get(task_id, ""))
+        if stated_costs:
+            task.stated_costs = [stated for row in rows for stated in stated_costs.get(row[1], ())]
+        if all(step.event.event_type == "tool" for step in task.steps):
+            self.notes.append(notes.NO_MODEL_CALL.at(task.where, task_id=task_id))
+        return task
+
+    def _add_edges(self, tasks: Mapping[str, Task], steps: Mapping[int, Step]) -> None:
+        edges = set()
+        for node in self._nodes:
+            if node.above is not None:
+                source, target = steps.get(id(leader(node.above))), steps.get(id(leader(node)))
+                if source and target and source is not target and source.event.task_id == target.event.task_id:
+                    edges.add((source.event.task_id, source.event.event_id, target.event.event_id))
+        for task, start, end in sorted(edges):
+            tasks[task].edges.append((start, end))
+
+    def _span_notes(self, tasks: Mapping[str, Task]) -> Iterator[Note]:
+        """What was noticed on spans, now that their tasks are known."""
+
+        def task_of(span: Span) -> str:
+            return task if (task := self.names.of(span)) in tasks else ""
+
+        marked = [span for order in self._orders.values() for span in order if span.sampled or span.unknown]
+        sampled = {span.trace: span for span in marked if span.sampled}
+        yield from (notes.SAMPLED.at(place_of(span)) for span in sampled.values())
+        yield from (note for span in marked if span.unknown for note in notes.unread_usage(span, task_of(span)))
+        yield from (kind.at(place_of(span), task_id=task_of(span), usd=usd) for kind, span, usd in self._noticed)
+
+    def _task_id_of(self, score: nodes.Score, trace: str, by_record: Mapping[tuple[str, str], str]) -> str:
+        """A response ID comes first: an evaluator that runs later has a trace of its own."""
+        task = by_record.get(("", score.response_id)) or by_record.get((trace, score.node))
+        if task is None and (spans := self._piece.traces.get(trace)):
+            task = self.names.of(spans.get(score.node) or next(iter(spans.values())))
+        return task or ""
+
+    def _tasks_by_record(self) -> dict[tuple[str, str], str]:
+        tasks: dict[tuple[str, str], str] = {}
+        for node, home in self._calls:
+            task = self.names.of(home)
+            for span in node.records or [node.span]:
+                tasks[span.trace, span.id] = task
+                if span.call_id and tasks.setdefault(("", span.call_id), task) != task:
+                    tasks["", span.call_id] = ""  # an ID that several tasks share names none
+        return tasks
+
+
+def _copy_of(piece: Piece) -> Piece:
+    traces = {
+        trace: {key: replace(span, tokens=span.tokens and replace(span.tokens)) for key, span in spans.items()}
+        for trace, spans in piece.traces.items()
+    }
+    return replace(piece, traces=traces)
+
+
+def _home(node: Node) -> Span:
+    """The record in the task's own trace, rather than one that a library left in a trace by itself."""
+    if node.records is None:
+        return node.span
+    return min(node.records, key=lambda span: (not span.parent, span.start, span.id))
