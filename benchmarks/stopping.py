@@ -15,7 +15,7 @@ from itertools import permutations
 from pathlib import Path
 from statistics import fmean
 
-from ae_adapters.store.studies.task_manifest import id_digest
+from ae_adapters.reading.task_ids import id_digest
 from ae_frontier.deciding.futility import Schedule
 from ae_frontier.deciding.pairing import Pairing
 from ae_frontier.deciding.quality import harm_of

@@ -9,8 +9,8 @@ from ae_adapters import ReadOptions
 from ae_adapters.families.attempts.inputs import groups_of
 from ae_adapters.io.formats.cells import CellError
 from ae_adapters.io.formats.frames import table_file
+from ae_adapters.io.formats.groups import split_groups
 from ae_adapters.store.results.reading import read_results
-from ae_adapters.store.studies.groups import split_groups
 from ae_adapters.store.studies.task_list import read_task_list
 from ae_kernel import EvidenceError
 

@@ -199,12 +199,19 @@ def test_other_forms_of_the_files_read_alike(tmp_path, saved):
     assert list(arms(tmp_path)) == ["agent/large"]
 
 
-def test_a_job_warns_of_absent_trials_and_of_retries(tmp_path):
+def test_absent_trials_and_retries_are_doubts(tmp_path):
     write_trial(tmp_path)
     record = write(tmp_path / "result.json", {"n_total_trials": 5, "stats": {"n_retries": 2}})
-    absent, retried = read(record).warnings
-    assert "has 5 trials, and the folder holds 1" in absent
-    assert "retried 2 attempts" in retried
+    for absent, retried in (read(record).doubts, arms(tmp_path)["agent/large"].doubts):
+        assert absent.problem.startswith("4 trials that the job lists")
+        assert retried.problem.startswith("2 attempts that Harbor retried")
+    assert len(read(tmp_path / "t0__large").doubts) == 1, "a trial that is named alone is all that was asked for"
+
+
+def test_a_job_record_that_lists_its_trials_hides_none(tmp_path):
+    write_trial(tmp_path)
+    write(tmp_path / "result.json", {"n_total_trials": 1, "stats": {}, "trial_results": [{"trial_name": "t0__large"}]})
+    assert calls(read(tmp_path)) == [CALL]
 
 
 def test_a_job_reads_alike_when_a_shell_lists_its_entries(tmp_path):
@@ -273,7 +280,7 @@ def test_an_unfinished_trial_counts_as_spend_and_is_no_result(tmp_path):
 
 def test_a_damaged_result_is_named_with_its_fault(tmp_path):
     (write_trial(tmp_path) / "result.json").write_text("")
-    assert "t0__large/result.json: is empty" in read(tmp_path).warnings[0]
+    assert "t0__large/result.json is empty" in read(tmp_path).warnings[0]
     assert refusal(arms, tmp_path) == "empty-input"
 
 

@@ -2,10 +2,11 @@ import json
 
 import pytest
 
+import agent_economics as ae
 from ae_adapters import ReadOptions
 from ae_adapters.io.zstandard import zipfile
+from ae_adapters.reading.task_ids import text_digest
 from ae_adapters.store.results import read_results
-from ae_adapters.store.studies.task_manifest import text_digest
 from ae_kernel import EvidenceError
 
 USAGE = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
@@ -58,7 +59,7 @@ def test_an_errored_attempt_fails_and_keeps_its_spend(read, packing):
     }
     spent = arm.attempts[1].events
     assert (sum(e.direct_cost_usd for e in spent), sum(e.calls for e in spent)) == (0.5, 3)
-    assert "1 attempt errored" in arm.warnings[0]
+    assert "1 attempt that errored" in arm.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +87,7 @@ def test_a_graders_calls_are_left_out(read, opening):
         sample(events=[call(), {"event": "subtask", "events": [call()]}, opening, call(span_id="s")], model_usage=total)
     )
     assert tokens(arm) == [(100, 20, 0)] * 2
-    assert "leaves out 1 model call" in arm.warnings[0]
+    assert "1 model call that a grader made" in arm.warnings[0]
 
 
 def test_usage_beyond_the_transcript_is_counted(read):
@@ -211,3 +212,16 @@ def test_each_attempt_of_a_fallback_is_billed_on_its_own_model(read):
     output = {"usage": USAGE, "fallback": {"fallback_model": "bold", "metadata": {"iterations": steps}}}
     arm = read(sample(events=[call(output=output)], model_usage={"lab/m": USAGE}))
     assert billed(arm) == [("lab/bold", 100, 0, 0), ("lab/m", 300, 0, 0)]
+
+
+def test_usage_costs_a_log_whatever_its_scores(read, tmp_path):
+    scores = {"a": {"value": 0.4}, "b": {"value": "C"}}
+    priced = [call({**USAGE, "total_cost": 0.25})]
+    read(sample("x", scores=scores, events=priced), sample("y", scores=scores, events=priced), evaluation="b")
+    totals = ae.usage(tmp_path / "run.json").to_dict()["totals"]
+    assert (totals["tasks"], totals["model_calls"], totals["known_cost_usd"]) == (2, 2, 0.5)
+
+
+def test_scores_that_cannot_be_trusted_are_doubts(read):
+    arm = read(sample("x", scores={}), sample("y", invalidation={"author": "someone"}))
+    assert [doubt.code for doubt in arm.doubts] == ["unsound-scores", "unscored-attempts"]

@@ -69,7 +69,7 @@ def test_an_error_is_told_from_a_failed_assertion(read):
     rows[1]["response"] = {"error": "SECRET"}
     arm = read(rows)["a"]
     assert [(a.events[0].status, a.events[0].direct_cost_usd) for a in arm.attempts] == [("ok", 0.5), ("error", 0)]
-    assert "1 attempt errored" in arm.warnings[0]
+    assert "1 attempt that errored" in arm.warnings[0]
 
 
 @pytest.mark.parametrize("lines", [False, True])

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from ae_adapters import ReadOptions
+from ae_adapters.reading.task_ids import id_digest
 from ae_adapters.store.results import read_results, recognises
-from ae_adapters.store.studies.task_manifest import id_digest
 from ae_kernel import EvidenceError
 
 HEAD = "arm,task_id,acceptable,cost_usd\n"
@@ -88,7 +88,7 @@ def test_a_folder_names_what_it_passes_over(tmp_path):
     (tmp_path / "large.csv").write_text("case,reward,cost\nt,1,1\n")
     arms = read_results([tmp_path], ReadOptions())
     assert list(arms) == ["small"]
-    assert "passed over 'large.csv'" in arms["small"].warnings[0]
+    assert "passed over ('large.csv')" in arms["small"].warnings[0]
 
 
 @pytest.mark.parametrize(

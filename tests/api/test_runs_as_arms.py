@@ -3,7 +3,7 @@
 import pytest
 
 import agent_economics as ae
-from ae_adapters.store.studies.task_manifest import text_digest
+from ae_adapters.reading.task_ids import text_digest
 from builders import BASELINE, POLICY, RATES, evidence, model_call, outcome, write_folder, write_json
 
 TERMS = {"max_breakage_rate": 0.05, "min_cost_reduction_rate": 0.2}

@@ -30,8 +30,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     """For traces: the keys under which such a record may lie, as in a page."""
     signature: bytes | None = None
     """For traces: a pattern for the start of a file that has no such keys, such as protobuf."""
-    owns_folder_of: Mapping[str, bytes] = {}
-    """For traces: no other source reads the folder of a file of this one whose path ends so, and that has this mark."""
+    owns_folder_of: Mapping[str, str] = {}
+    """For traces: no other source reads the folder of a file of this one whose path ends so, and that has this key."""
     also_results: bool = False
     """For traces: whether its folders are results too. The module is then a `results.recognition.FolderModule`."""
 
@@ -43,6 +43,7 @@ NO_EXPORTS = (
     ".*",
     "*.md",
     "*.meta.json",
+    *("job.log", "lock.json"),
     *("outcomes.csv", "rates.json", "baseline.json", "policy.json", "imports.json"),
 )
 """The names of files that programs keep beside their exports, and that are known to hold no call."""
@@ -151,18 +152,24 @@ SOURCES = (
     Entry(
         kind="harbor",
         title="Harbor",
-        keys=("trial_name", "n_total_trials"),
+        units=("session", "trace"),
+        keys=(
+            "trial_name task_name",
+            "trial_name task",
+            "trial_name trials_dir",
+            "n_total_trials stats",
+            "jobs_dir",
+            "n_attempts",
+            "agent steps",
+        ),
+        signature=rb'\A[^{]{0,9}\{\s*"schema_version"\s*:\s*"ATIF-',
         holds="traces",
         module="ae_adapters.sources.harbor",
         described={
             "source.harbor@1": "Harbor job folders, as traces and as results",
             "source.atif@1": "Agent trajectories in ATIF, with their subagents and continuations",
         },
-        owns_folder_of={
-            "result.json": b'"trial_name"',
-            "config.json": b'"trial_name"',
-            "agent/trajectory.json": b'"steps"',
-        },
+        owns_folder_of={"result.json": "trial_name", "config.json": "trial_name", "agent/trajectory.json": "steps"},
         also_results=True,
     ),
     Entry(

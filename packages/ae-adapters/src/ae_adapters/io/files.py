@@ -13,7 +13,7 @@ from typing import BinaryIO, cast
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_kernel import EvidenceError
 
-GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+GZIP, ZSTD, ZIP = b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"
 _PREAMBLE = re.compile(r"\A(?:\s*+(?:#|//|```)[^\n]*+\n)++(?=\s*[\[{])")
 _OFFICE_FILE = re.compile(rb"(?s)PK\x03\x04.{26}(?:\[Content_Types\]|\[trash\]|_rels/|docProps/|xl/|customXml/)")
 _WORKBOOK_PART = re.compile(rb"(?s)PK\x03\x04.{26}xl/")

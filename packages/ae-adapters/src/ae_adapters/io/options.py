@@ -38,6 +38,8 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
     """The attributes of tasks to read, such as `project` or `attribute:queue`. No other is."""
     period: Period = Period()
     """Only the tasks that began in it are evidence."""
+    spend_only: bool = False
+    """Whether the scores of an eval log are left unread, so that none has to be chosen."""
     under_way: bool = False
     """Whether results may be of runs that have not finished. Only their finished attempts are then read."""
 

@@ -30,7 +30,7 @@ from ae_adapters.reading.attributes import Collector
 from ae_adapters.reading.content import Contents, OnDemand, refuse_pipes
 from ae_adapters.reading.defects import CUT_RECORD, DAMAGED_RECORD, OTHER_FILE, UNFIT_UNIT, UNREAD_EXPORT
 from ae_adapters.reading.export_file import open_export
-from ae_adapters.reading.finding import files_at, find, with_shown_names
+from ae_adapters.reading.finding import files_at, find, may_be_export, with_shown_names
 from ae_adapters.reading.merging import Export, merged
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.recognition import kind_of_head, may_hold_spend
@@ -73,21 +73,29 @@ def kind_of_file(path: Path) -> str | None:
 def read(paths: Sequence[Path], request: Request, progress: Progress = no_progress) -> Export:
     """The tasks in these files and folders, with each call once. Raises `EvidenceError`."""
     with _without_collection():
-        scanned = _scanned(find(paths), request, progress)
-        pieces: dict[str, list[tuple[File, Any]]] = {}
-        for kind in TRACE_SOURCES:
-            if own := [(file, result.piece) for file, result in scanned if result.kind == kind]:
-                pieces[kind] = own
-        if not pieces:
-            raise _nothing_in(paths, request.options)
-        notes = [note for _, result in scanned for note in result.notes]
-        for kind, own in pieces.items():
-            notes += _add_companions(kind, own, request)
+        pieces, notes = scan(paths, request, progress)
         parts, unfit, attribute_names = _assembled(pieces, request)
         export = merged(parts, [*notes, *unfit], attribute_names)
     if not export.tasks:
         raise _without_calls(paths, export.notes, parts.values())
     return export
+
+
+def scan(
+    paths: Sequence[Path], request: Request, progress: Progress = no_progress
+) -> tuple[dict[str, list[tuple[File, Any]]], list[Note]]:
+    """Each file with its piece, by its kind. Raises `EvidenceError` if no source reads any."""
+    scanned = _scanned(find(paths), request, progress)
+    pieces: dict[str, list[tuple[File, Any]]] = {}
+    for kind in TRACE_SOURCES:
+        if own := [(file, result.piece) for file, result in scanned if result.kind == kind]:
+            pieces[kind] = own
+    if not pieces:
+        raise _nothing_in(paths, request.options)
+    notes = [note for _, result in scanned for note in result.notes]
+    for kind, own in pieces.items():
+        notes += _add_companions(kind, own, request)
+    return pieces, notes
 
 
 def read_content(paths: Sequence[Path], options: ReadOptions) -> Contents:
@@ -127,7 +135,7 @@ def _scan(request: Request, file: File) -> _Scanned:
         return _Scanned("", None, [])
     kind = options.kind if file.given else None
     kind = kind or (kind_of_file(file.path) if is_regular else None)
-    if kind is None and not file.given and _is_written_by_init(file.path):
+    if kind is None and (not may_be_export(file.path.name) or (not file.given and _is_written_by_init(file.path))):
         return _Scanned("", None, [])
     if kind is None or options.kind not in (None, kind):
         return _Scanned("", None, [_unread(file, is_of_a_source=kind is not None)])

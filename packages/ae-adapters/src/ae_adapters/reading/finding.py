@@ -10,12 +10,13 @@ from itertools import groupby
 from pathlib import Path
 
 from ae_adapters.catalog import NO_EXPORTS, SAVED_OUTPUT, SOURCES
-from ae_adapters.io.files import is_archive, read_head
+from ae_adapters.io.files import is_archive, opening_text, read_head
 from ae_adapters.io.folders import File, files_under, given_file
+from ae_adapters.io.formats.json_keys import key_paths
 from ae_kernel import EvidenceError
 from ae_kernel.errors import Gather
 
-_OWNING = {end: mark for source in SOURCES for end, mark in source.owns_folder_of.items()}
+_OWNING = {end: key for source in SOURCES for end, key in source.owns_folder_of.items()}
 _OWNING_NAMES = tuple(Path(end).name for end in _OWNING)
 _IMPERSONAL = re.compile(r"(?:\w+=)?\d[\dT_.:=-]*|[0-9a-f-]{32,36}|subagents")
 """Folders that are named for a date, a number or an ID."""
@@ -35,7 +36,7 @@ def find(paths: Sequence[Path]) -> list[File]:
 def files_at(path: Path) -> Iterator[File]:
     """The files that may be exports, in a fixed order. Raises `EvidenceError`."""
     if os.path.isdir(path):  # noqa: PTH112 (the method raises for a folder that may not be read)
-        yield from _unowned(files_under(path, takes=_may_be_export, enters=lambda name: name not in SAVED_OUTPUT))
+        yield from _unowned(files_under(path, takes=may_be_export, enters=lambda name: name not in SAVED_OUTPUT))
     elif is_archive(path):
         fix = "Unpack it, and give the folder."
         raise EvidenceError(code="wrong-kind", where=path.name, problem="is an archive", fix=fix)
@@ -72,11 +73,13 @@ def _owns_folder(file: File) -> bool:
     if not file.path.name.startswith(_OWNING_NAMES):
         return False
     path = file.path.absolute().with_name(file.path.name.removesuffix(".gz").removesuffix(".zst"))
-    head = (Gather()(read_head, file.path) or b"").replace(b"\0", b"")
-    return any(path.match(end) and mark in head for end, mark in _OWNING.items())
+    key = next((key for end, key in _OWNING.items() if path.match(end)), "")
+    head = Gather()(read_head, file.path) if key else None
+    return head is not None and (key,) in key_paths(opening_text(head).encode(), 1)
 
 
-def _may_be_export(name: str) -> bool:
+def may_be_export(name: str) -> bool:
+    """Whether a file of this name could hold a call."""
     return _no_exports().match(name) is None
 
 

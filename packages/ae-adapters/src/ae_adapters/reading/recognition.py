@@ -8,7 +8,7 @@ from itertools import islice
 import msgspec
 
 from ae_adapters.catalog import TRACE_SOURCES, Entry
-from ae_adapters.io.files import opening_text
+from ae_adapters.io.files import ZIP, opening_text
 from ae_adapters.io.formats.cells import bare
 from ae_adapters.io.formats.json_keys import key_paths
 
@@ -52,7 +52,7 @@ def is_own_format(head: bytes) -> bool:
 
 def may_hold_spend(head: bytes) -> bool:
     """Whether a file that no source reads speaks of tokens or costs, or is an archive that could hold anything."""
-    is_archive = head.startswith(b"PK\x03\x04") or head.startswith(b"ustar", 257)
+    is_archive = head.startswith(ZIP) or head.startswith(b"ustar", 257)
     return is_archive or _SPEND.search(head.replace(b"\0", b"")) is not None
 
 

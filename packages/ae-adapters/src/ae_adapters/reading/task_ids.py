@@ -3,8 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence, Set
+from hashlib import sha256
 
 from ae_adapters.reading.trace_ids import RANDOM_ID, short_trace_id
+from ae_kernel import TaskIdentity
 from ae_kernel.evidence.validation import normal_id
 
 _DECORATED = re.compile(r"""="(.*)"|['#]\s*(.*)|(\d+)[.,]00?""")
@@ -66,3 +68,23 @@ def _plain(text: str) -> str:
     if RANDOM_ID.fullmatch(text):
         text = short_trace_id(text)
     return text.lower() if _HEXADECIMAL.fullmatch(text) else text
+
+
+def text_digest(text: str) -> str:
+    """The digest of an input."""
+    return sha256(text.encode()).hexdigest()
+
+
+def id_digest(task_id: str) -> str:
+    """What stands for the digest of an input that the source does not hold."""
+    return text_digest(f"id:{task_id}")
+
+
+def matched_by_id(identity: TaskIdentity) -> bool:
+    """Whether the identity holds no digest of a real input."""
+    return identity.input_digest == id_digest(base_id(identity))
+
+
+def base_id(identity: TaskIdentity) -> str:
+    """The task's ID without its trial."""
+    return identity.task_id if identity.trial is None else identity.task_id.removesuffix(f"#{identity.trial}")

@@ -13,6 +13,7 @@ from ae_adapters.reading.attributes import AGENT
 from ae_adapters.reading.merging import MIXED
 from ae_adapters.reading.notes import problem_of, told
 from ae_adapters.reading.scores import scored
+from ae_adapters.reading.task_ids import id_digest
 from ae_adapters.reading.tasks import NO_SCORES, Request, StatedCost, Task
 from ae_kernel import Problem, TaskIdentity, TraceEvent
 from ae_kernel.evidence.records import Estimate
@@ -113,8 +114,6 @@ def identities_for(tasks: Iterable[str], known: Iterable[TaskIdentity]) -> tuple
     by_task = {identity.task_id: identity for identity in known}
     if not by_task:
         return ()
-    from ae_adapters.store.studies.task_manifest import id_digest  # few exports have identities
-
     return tuple(
         by_task.get(task) or TaskIdentity(task_id=task, input_digest=id_digest(task), rubric_version="unversioned")
         for task in sorted(set(tasks))

@@ -51,6 +51,8 @@ def read_export(
     require_present(paths)
     if is_trace_export(paths, options):
         return read_traces(paths, options, progress, detail), None
+    if traces := _read_logs(paths, options):
+        return traces, None
     if len(paths) > 1 or (paths[0].is_dir() and not holds_evidence(paths[0])):
         fix = "Give an export that capabilities lists, or one traces.csv or bundle. --from names the kind."
         raise EvidenceError(
@@ -98,6 +100,13 @@ def _is_plain_evidence(paths: Sequence[Path], options: ReadOptions) -> bool:
     if len(paths) > 1 or options.kind is not None or not holds_evidence(paths[0]):
         return False
     return not holds_export([traces_in(paths[0])], options)
+
+
+def _read_logs(paths: Sequence[Path], options: ReadOptions) -> Traces | None:
+    """The attempts of eval logs as tasks, if that is what the paths are."""
+    from ae_adapters.store.results.as_traces import read_logs  # plain evidence is read without the results' readers
+
+    return read_logs(paths, options)
 
 
 def _read_table(

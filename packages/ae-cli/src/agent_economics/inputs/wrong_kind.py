@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ae_adapters import ReadOptions
+from ae_adapters.families.attempts.decoding import first_keys
 from ae_adapters.io.files import is_archive, read_head
 from ae_adapters.io.formats.cells import bare
 from ae_adapters.reading.driver import holds_export
 from ae_adapters.store.bundles.csv_source import OUTCOMES
 from ae_adapters.store.bundles.loading import looks_like_json
-from ae_adapters.store.results.recognition import first_keys, folder_kind, header_of
+from ae_adapters.store.results.recognition import folder_kind, header_of
 from ae_kernel import Problem
 from ae_kernel.errors import Gather
 from agent_economics.inputs.kinds import kind_of

@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
+from ae_adapters.reading.task_ids import base_id, matched_by_id
 from ae_adapters.store.studies.study_files import arm_size_bytes, plan_file
-from ae_adapters.store.studies.task_manifest import base_id, matched_by_id
 from ae_frontier.case import FrontierCase, FrontierDecision
 from ae_frontier.deciding.pairing import Pairing, read_pairing
 from ae_frontier.planning.plan import Plan, read_plan

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
 
-from ae_adapters.store.studies.task_manifest import base_id
+from ae_adapters.reading.task_ids import base_id
 from ae_frontier.deciding.pairing import Pairing
 from ae_frontier.planning.plan import Plan
 from ae_kernel.numeric.binomial import upper_bound

@@ -6,7 +6,7 @@ from math import fsum
 from pathlib import Path
 
 from ae_adapters import ReadOptions
-from ae_adapters.store.studies.groups import groups_at
+from ae_adapters.io.formats.groups import groups_at
 from ae_adapters.store.studies.study_files import inside
 from ae_adapters.store.studies.task_manifest import read_task_manifest
 from ae_frontier.planning.plan import Plan

@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from ae_adapters import ReadOptions
+from ae_adapters.reading.task_ids import matched_by_id
 from ae_adapters.store.studies.study_files import plan_file
-from ae_adapters.store.studies.task_manifest import matched_by_id
 from ae_frontier.case import Arm, ArmAssumption, FrontierCase, FrontierDecision, Method
 from ae_frontier.deciding import comparability, confirmation
 from ae_frontier.deciding.arms import DecidedArm, Judging, deciding_arms, in_arm

@@ -16,7 +16,8 @@ from ae_kernel.phrases import listed, quoted
 
 _ALWAYS_IN_A_CANDIDATE = "free-attempts"
 # Any other doubt makes the reference look better, and so harms no one.
-_ALSO_IN_THE_REFERENCE = ("stale-label", "label-conflict", "shared-labels", "split-tasks", "overstated-cost")
+_ALSO_IN_THE_REFERENCE = ("stale-label", "label-conflict", "shared-labels", "split-tasks", "unsound-scores")
+_ONLY_IN_THE_REFERENCE = ("overstated-cost", "unscored-attempts")
 _NOTABLE_DROP = 0.05
 
 
@@ -88,7 +89,9 @@ def _shared_labels(arm: str, arms: Mapping[str, ArmDoubts]) -> Iterator[Problem]
 def _adoption_rests_on(doubt: Problem, arm: str, case: FrontierCase) -> bool:
     if case.decision is not FrontierDecision.ADOPT:
         return False
-    return arm == case.selected_arm or (arm == case.reference_arm and doubt.code in _ALSO_IN_THE_REFERENCE)
+    if arm == case.reference_arm:
+        return doubt.code in (*_ALSO_IN_THE_REFERENCE, *_ONLY_IN_THE_REFERENCE)
+    return arm == case.selected_arm and doubt.code not in _ONLY_IN_THE_REFERENCE
 
 
 def _makes_the_saving(sign: Problem, case: FrontierCase, row: Comparison, arms: Mapping[str, ArmDoubts]) -> bool:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ae_adapters.families.attempts.attempts import ArmResults
 from ae_adapters.families.attempts.parts import AT_LEAST, UNVERSIONED
-from ae_adapters.store.studies.task_manifest import base_id, id_digest, matched_by_id
+from ae_adapters.reading.task_ids import base_id, id_digest, matched_by_id
 from ae_frontier.deciding.pairing import Pairing
 from ae_frontier.deciding.study import BY_ID_ONLY
 from ae_frontier.planning.plan import arm_problems

@@ -6,7 +6,8 @@ from msgspec import Struct
 from msgspec.structs import asdict, fields, replace
 
 from ae_adapters.families.attempts.attempts import ArmResults
-from ae_adapters.store.studies.task_manifest import manifest_digest, matched_by_id
+from ae_adapters.reading.task_ids import matched_by_id
+from ae_adapters.store.studies.task_manifest import manifest_digest
 from ae_frontier.case import UNPRICED_MINUTES, Arm, ArmAssumption, FrontierCase, FrontierDecision, Method
 from ae_frontier.deciding.arms import in_arm
 from ae_frontier.deciding.pairing import Pairing

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from ae_adapters.families.attempts.attempts import ArmResults
-from ae_adapters.store.studies.task_manifest import base_id
+from ae_adapters.reading.task_ids import base_id
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.evidence.join import about_tasks
 from ae_kernel.phrases import counted, listed, quoted

@@ -7,8 +7,7 @@ from msgspec.structs import replace
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt, renamed
 from ae_adapters.families.attempts.parts import trial_id
 from ae_adapters.families.attempts.spellings import with_task_ids
-from ae_adapters.reading.task_ids import respelt
-from ae_adapters.store.studies.task_manifest import base_id
+from ae_adapters.reading.task_ids import base_id, respelt
 from ae_frontier.deciding.pairing import Pairing
 from ae_kernel import TaskIdentity
 

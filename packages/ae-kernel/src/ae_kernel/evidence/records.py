@@ -37,6 +37,8 @@ DoubtCode = Literal[
     "stale-label",
     "unread-file",
     "unrecorded-spend",
+    "unscored-attempts",
+    "unsound-scores",
     "zero-direct-cost",
 ]
 

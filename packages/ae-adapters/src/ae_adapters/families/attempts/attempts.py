@@ -1,11 +1,13 @@
 """What every results source yields: attempts at tasks, by several arms."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ae_adapters.reading.notes import Note, told
 from ae_kernel import Outcome, Problem, TaskIdentity, TraceEvent
 from ae_kernel.evidence.records import Estimate, LabelSource
 
@@ -36,6 +38,16 @@ class ArmResults(Struct, kw_only=True):
     label_sources: tuple[LabelSource, ...] = ()
     settings: dict[str, Any] = {}
     """Of a run's own evidence: whichever of `rates`, `baseline` and `policy` it has, as plain data."""
+
+    def with_notes(self, notes: Iterable[Note]) -> "ArmResults":
+        """The results with what these notes mean."""
+        noted = told(notes, ())
+        return replace(
+            self,
+            warnings=list(dict.fromkeys(self.warnings + noted.warnings)),
+            doubts=self.doubts + noted.doubts,
+            estimates=self.estimates + noted.estimates,
+        )
 
 
 def renamed(attempt: Attempt, identity: TaskIdentity) -> Attempt:

@@ -8,11 +8,14 @@ from typing import TypeVar
 
 import msgspec
 
+from ae_adapters.io.files import opening_text
+from ae_adapters.io.formats.json_keys import key_paths
 from ae_adapters.io.formats.json_text import json_errors, whole_characters
 from ae_kernel import EvidenceError
 
 T = TypeVar("T")
 
+HEAD_BYTES = 1 << 18
 _SYNTAX_CODES = ("bad-json", "cut-off")
 
 
@@ -39,6 +42,12 @@ def decode_lines(data: bytes, kind: type[T], name: str) -> Iterator[tuple[int, T
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             if line.strip():
                 yield number, _decode_line(line, kind, name, number)
+
+
+def first_keys(head: bytes, encoding: str | None = None) -> set[str]:
+    """The keys of the first JSON object, and those inside its `results` as `results.inner`."""
+    paths = key_paths(opening_text(head, encoding).encode(errors="replace"), 2)
+    return {".".join(path) for path in paths if len(path) == 1 or path[0] == "results"}
 
 
 def time_of(value: object) -> datetime | None:

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any, TypeVar
 
-from ae_adapters.store.studies.groups import groups_at
-from ae_adapters.store.studies.task_manifest import text_digest
+from ae_adapters.io.formats.groups import groups_at
+from ae_adapters.reading.task_ids import text_digest
 from ae_kernel.contracts.contract import canonical_json
 from ae_kernel.phrases import quoted
 

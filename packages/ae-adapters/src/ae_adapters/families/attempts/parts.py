@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt
 from ae_adapters.io.memory import Readable
+from ae_adapters.reading.notes import Fate, Kind, Note
 from ae_kernel import Problem, TraceEvent
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import counted, listed, printable
@@ -14,6 +15,29 @@ from ae_kernel.phrases import counted, listed, printable
 UNVERSIONED = "unversioned"
 AT_LEAST = ">="
 ASSUME_COST = "or state a cost for each with --assume unknown_event_cost_usd=USD."
+GRADER_CALL = Kind(
+    code="grader-call",
+    fate=Fate.HARMLESS,
+    noun="model call that a grader made",
+    plural="model calls that graders made",
+    meaning="that is no spend of the agent, and is left out",
+)
+_ERRORED = Kind(
+    code="errored-attempt",
+    fate=Fate.HARMLESS,
+    noun="attempt that errored",
+    plural="attempts that errored",
+    meaning="each counts as unacceptable, and keeps its spend",
+)
+_UNSCORED = Kind(
+    code="unscored-attempt",
+    fate=Fate.DOUBT,
+    doubt="unscored-attempts",
+    noun="attempt that got no score",
+    plural="attempts that got no score",
+    meaning="each counts as unacceptable, which in the reference flatters every candidate",
+    fix="Score them again.",
+)
 
 
 class Part(Struct, kw_only=True):
@@ -58,16 +82,13 @@ def gap_problems(arm: str, attempts: Sequence[Attempt], causes: Sequence[Cause])
     ]
 
 
-def undecided_warnings(
+def undecided_notes(
     place: str, attempts: Sequence[Attempt], verdicts: Sequence[bool | None], errored: Sequence[bool]
-) -> Iterator[str]:
-    """The counts of attempts that are unacceptable for want of a verdict: those that errored, then the others."""
-    rows = zip(attempts, verdicts, errored, strict=True)
-    undecided = [(attempt.outcome.task_id, failed) for attempt, verdict, failed in rows if verdict is None]
-    for wanted, what in ((True, "errored"), (False, "got no score")):
-        if task_ids := sorted(task for task, failed in undecided if failed == wanted):
-            some = f"{counted(len(task_ids), 'attempt')} {what} ({listed(task_ids)})"
-            yield f"{place}: {some}. Each counts as unacceptable and keeps its spend."
+) -> Iterator[Note]:
+    """The attempts that are unacceptable for want of a verdict."""
+    for attempt, verdict, has_errored in zip(attempts, verdicts, errored, strict=True):
+        if verdict is None:
+            yield (_ERRORED if has_errored else _UNSCORED).at(place, detail=attempt.outcome.task_id)
 
 
 def trial_id(task: str, trial: int | None) -> str:

@@ -6,8 +6,7 @@ from msgspec.structs import replace
 
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt, renamed
 from ae_adapters.families.attempts.parts import trial_id
-from ae_adapters.reading.task_ids import common_spellings
-from ae_adapters.store.studies.task_manifest import base_id, id_digest, matched_by_id
+from ae_adapters.reading.task_ids import base_id, common_spellings, id_digest, matched_by_id
 
 
 def spelt_alike(files: Sequence[ArmResults]) -> list[ArmResults]:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt
-from ae_adapters.store.studies.task_manifest import base_id, id_digest, matched_by_id
+from ae_adapters.reading.notes import Fate, Kind
+from ae_adapters.reading.task_ids import base_id, id_digest, matched_by_id
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted, listed
 
@@ -17,6 +18,13 @@ _REPOSITORY = re.compile(r"[\w.-]+/[\w.-]*[A-Za-z][\w.-]*")
 _FIX = (
     "If they are trials, put the number in a trial column and the task alone in task_id. "
     "If they are different tasks, add a trial column that is 0 on every row."
+)
+_NUMBERED_TRIALS = Kind(
+    code="numbered-trials",
+    fate=Fate.HARMLESS,
+    noun="task",
+    meaning="the number that ends each task ID is read as a trial, which can only widen a bound",
+    fix="If they are different tasks, give a trial column that is 0 on every row.",
 )
 
 
@@ -71,12 +79,7 @@ def _are_trials(task: str, numbers: Sequence[int], is_named_trial: bool) -> bool
 
 def _as_trials(results: ArmResults, ids: Sequence[_Numbered]) -> ArmResults:
     attempts = [_as_trial(attempt, own) for attempt, own in zip(results.attempts, ids, strict=True)]
-    tasks = counted(len({own.task for own in ids}), "task")
-    warning = (
-        f"The number that ends each task ID is read as a trial, which leaves {tasks}. "
-        "If they are different tasks, give a trial column that is 0 on every row."
-    )
-    return replace(results, attempts=attempts, warnings=[*results.warnings, warning])
+    return replace(results, attempts=attempts).with_notes([_NUMBERED_TRIALS.at(count=len({own.task for own in ids}))])
 
 
 def _as_trial(attempt: Attempt, own: _Numbered) -> Attempt:

@@ -1,13 +1,14 @@
 """A platform's export as Parquet: its columns, and its rows as plain values."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ae_adapters.store.parquet.table import damage
 from ae_kernel import EvidenceError
 
 _BATCH_ROWS = 64
@@ -38,3 +39,19 @@ def _plain(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_timestamp(kind):
         return pa.timestamp("us", "UTC")
     return pa.string() if pa.types.is_binary(kind) else kind
+
+
+@contextmanager
+def damage(name: str) -> Iterator[None]:
+    """Turns what pyarrow cannot read into a refusal that names the part."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except FileNotFoundError:
+        fix = "Give every worker the evidence folder under the same path, and leave it alone while it is read."
+        raise EvidenceError(code="missing-file", where=name, problem="there is no such file", fix=fix) from None
+    except (pa.ArrowException, OSError, msgspec.DecodeError) as error:
+        problem = f"is cut off, damaged or no Parquet file ({str(error).partition('. ')[0].strip()[:200]})"
+        fix = "Export or copy this part again. If it is no part of the table, move it away."
+        raise EvidenceError(code="damaged-input", where=name, problem=problem, fix=fix) from None

@@ -11,18 +11,38 @@ from msgspec.structs import replace
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt
 from ae_adapters.families.attempts.decoding import time_of
 from ae_adapters.families.attempts.inputs import value_digest
-from ae_adapters.families.attempts.parts import ASSUME_COST, Cause, Part, gap_problems, trial_id, undecided_warnings
-from ae_adapters.families.sessions.scanning import Wanted
+from ae_adapters.families.attempts.parts import ASSUME_COST, Cause, Part, gap_problems, trial_id, undecided_notes
+from ae_adapters.io.files import read_head
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.driver import scan
+from ae_adapters.reading.finding import files_at
+from ae_adapters.reading.notes import Fate, Kind, Note
 from ae_adapters.reading.scales import needs_threshold, refuse_other_scale, verdict_of
+from ae_adapters.reading.tasks import Request
+from ae_adapters.sources.harbor.files import role_of, stored
 from ae_adapters.sources.harbor.records import TrialResult
-from ae_adapters.sources.harbor.runs import Run, doubt_sentences, input_digest, read_runs
-from ae_adapters.sources.harbor.spend import ABSENT, NO_USAGE, SHORT, UNREADABLE, Spend, name_of
+from ae_adapters.sources.harbor.runs import Run, input_digest, runs_of
+from ae_adapters.sources.harbor.spend import ABSENT, NO_USAGE, ONLY_TOTALS, SHORT, UNREADABLE, Spend, name_of
 from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
 from ae_kernel.phrases import SHOWN, counted, listed, quoted
 
 _MAIN_REWARD = "reward"
 _CANCELLED = "CancelledError"
+_RECORDS = ("result.json", "config.json", "lock.json", "job.log")
+_FAILED = Kind(
+    code="trial-error",
+    fate=Fate.HARMLESS,
+    noun="trial with an error",
+    plural="trials with an error",
+    meaning="one with a valid reward keeps it",
+)
+_ONE_ARM = Kind(
+    code="jobs-as-one",
+    fate=Fate.HARMLESS,
+    noun="job",
+    meaning="they have the same agent, model and settings, and count as one arm",
+)
+_VERSIONS = Kind(code="agent-versions", fate=Fate.HARMLESS, noun="version", meaning="the agent ran in each of them")
 _CAUSES = (
     Cause(NO_USAGE, f"Have the agent report its tokens or its cost to Harbor, {ASSUME_COST}"),
     *(
@@ -41,9 +61,17 @@ class _Trial(NamedTuple):
         return name_of(self.result.task_name)
 
 
+def holds_results(path: Path) -> bool:
+    """Whether this is a trial or a job, a record of one, or a folder with any below it. Raises `EvidenceError`."""
+    files = files_at(_folder_of(path))
+    return any(file.path.name.startswith(_RECORDS) and role_of(read_head(file.path)) == "trial" for file in files)
+
+
 def parts_at(paths: Sequence[Path], options: ReadOptions) -> list[Part]:
     """The arms of all these jobs and trials together. Raises `EvidenceError`."""
-    found = read_runs(paths, options, Wanted())
+    request = Request(options=replace(options, source="harbor", task_unit=None), detail=False)
+    pieces, _ = scan([_folder_of(path) for path in paths], request)  # other files in a job's folder are no trials
+    found = runs_of(pieces["harbor"], request)
     trials = _finished([run for run in found.runs if run.folder], paths, options.under_way)
     reward = _reward_name(trials, options.evaluation)
     scores = (trial.result.rewards.get(reward) for trial in trials)
@@ -54,16 +82,27 @@ def parts_at(paths: Sequence[Path], options: ReadOptions) -> list[Part]:
     for arm, own in arms.items():
         verdicts = [_verdict(trial, reward, options.threshold) for trial in own]
         attempts = list(_attempts(own, verdicts, reward, has_repeats))
-        warnings = [
-            *undecided_warnings(own[0].run.job, attempts, verdicts, [bool(trial.result.error) for trial in own]),
+        notes = [
+            *undecided_notes(own[0].run.job, attempts, verdicts, [bool(trial.result.error) for trial in own]),
             *_remarks(own),
-            *doubt_sentences([trial.run for trial in own]),
-            *found.warnings,
+            *(note for trial in own for spend in trial.run.spends for note in _notes_of(spend)),
+            *found.notes,
         ]
         gaps = gap_problems(arm, attempts, _CAUSES)
-        results = ArmResults(source_id="source.harbor", attempts=attempts, gaps=gaps, warnings=warnings)
+        results = ArmResults(source_id="source.harbor", attempts=attempts, gaps=gaps).with_notes(notes)
         parts.append(Part(arm=arm, file=own[0].run.job, results=results, rename="rename the arm in the other file."))
     return parts
+
+
+def _folder_of(path: Path) -> Path:
+    """A shell's `job/*` names the records of a job too, which stand for their folder."""
+    record = stored(path.with_name("result.json")) if path.name.startswith(_RECORDS) and path.is_file() else None
+    return path.absolute().parent if record and role_of(read_head(record)) in ("trial", "job") else path
+
+
+def _notes_of(spend: Spend) -> list[Note]:
+    """A cost that is stated for the whole run includes its cache writes."""
+    return [note for note in spend.notes if note.kind != ONLY_TOTALS or not spend.stated_usd]
 
 
 def _finished(runs: Sequence[Run], paths: Sequence[Path], is_under_way: bool) -> list[_Trial]:
@@ -157,11 +196,9 @@ def _costed(spend: Spend) -> list[TraceEvent]:
     return [*priced, *tools]
 
 
-def _remarks(trials: Sequence[_Trial]) -> Iterator[str]:
-    if errors := Counter(name_of(trial.result.error) for trial in trials if trial.result.error):
-        kinds = ", ".join(f"{count:,} {name}" for name, count in errors.most_common(SHOWN))
-        yield f"{counted(errors.total(), 'trial')} had an error ({kinds}). One with a valid reward keeps it."
-    if len(jobs := sorted({trial.run.job for trial in trials})) > 1:
-        yield f"The jobs {listed(jobs)} have the same agent, model and settings, and count as one arm."
-    if len(versions := sorted({name_of(trial.result.agent_info.version) for trial in trials})) > 1:
-        yield f"The agent ran in the versions {listed(versions)}."
+def _remarks(trials: Sequence[_Trial]) -> Iterator[Note]:
+    yield from (_FAILED.at(detail=name_of(trial.result.error)) for trial in trials if trial.result.error)
+    jobs = {trial.run.job for trial in trials}
+    versions = {name_of(trial.result.agent_info.version) for trial in trials}
+    for kind, names in ((_ONE_ARM, jobs), (_VERSIONS, versions)):
+        yield from (kind.at(detail=name) for name in names if len(names) > 1)

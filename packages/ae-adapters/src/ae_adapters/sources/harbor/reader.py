@@ -1,105 +1,103 @@
 """Trials and trajectories as traces. Each is one task."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from ae_adapters.families.attempts.parts import UNVERSIONED
-from ae_adapters.families.sessions.scanning import Wanted
-from ae_adapters.io.options import ReadOptions
-from ae_adapters.io.progress import Progress, no_progress
+from ae_adapters.io.folders import File
 from ae_adapters.reading.attributes import AGENT, Collector
-from ae_adapters.reading.content import Contents, OnDemand, refuse_pipes
-from ae_adapters.reading.tasks import StatedCost
-from ae_adapters.reading.traces import Traces
+from ae_adapters.reading.notes import Fate, Kind
+from ae_adapters.reading.tasks import Assembled, Request, Score, Source, StatedCost, Step, Task
 from ae_adapters.sources.harbor.records import TrialResult
-from ae_adapters.sources.harbor.runs import Run, doubt_sentences, input_digest, read_runs
+from ae_adapters.sources.harbor.runs import Piece, Run, companions, input_digest, runs_of, scan
 from ae_adapters.sources.harbor.spend import ABSENT, NO_USAGE, SHORT, UNREADABLE, Spend, name_of
 from ae_adapters.sources.harbor.task_content import content_of
-from ae_kernel import EvidenceError, Problem, TaskIdentity
-from ae_kernel.phrases import quoted
+from ae_kernel import TaskIdentity
 
 _ASSUME = "or assume a cost with unknown_event_cost_usd."
 _GAPS = {
-    NO_USAGE: ("the agent ran, and its usage is not recorded", f"Read the agent's own logs with --from, {_ASSUME}"),
-    ABSENT: ("a subagent's trajectory or a continuation is absent", f"Put its file beside this one, {_ASSUME}"),
-    UNREADABLE: ("a trajectory cannot be read", f"Give that file by itself to see the cause, {_ASSUME}"),
-    SHORT: ("the run's totals have more tokens than its steps", f"Give all of its trajectory files, {_ASSUME}"),
+    NO_USAGE: Kind(
+        code="run-without-usage",
+        fate=Fate.GAP,
+        meaning="the agent ran, and its usage is not recorded",
+        fix=f"Read the agent's own logs with --from, {_ASSUME}",
+    ),
+    ABSENT: Kind(
+        code="absent-trajectory",
+        fate=Fate.GAP,
+        meaning="a subagent's trajectory or a continuation is absent",
+        fix=f"Put its file beside this one, {_ASSUME}",
+    ),
+    UNREADABLE: Kind(
+        code="unreadable-trajectory",
+        fate=Fate.GAP,
+        meaning="a trajectory cannot be read",
+        fix=f"Give that file by itself to see the cause, {_ASSUME}",
+    ),
+    SHORT: Kind(
+        code="absent-steps",
+        fate=Fate.GAP,
+        meaning="the run's totals have more tokens than its steps",
+        fix=f"Give all of its trajectory files, {_ASSUME}",
+    ),
 }
-_NO_REWARDS = "No trial has a reward. Give the job's folder, or label the tasks in outcomes.csv."
 
 
-def read(paths: Sequence[Path], options: ReadOptions, progress: Progress = no_progress, detail: bool = True) -> Traces:
-    """The calls in these files and folders, each once and under its task. Raises `EvidenceError`."""
-    collector = Collector(options.attributes, "harbor")
-    wanted = Wanted(arguments=detail, argument_values=options.retain_arguments, prompts=collector.wants("prompt"))
-    tasks, warnings = _tasks(paths, options, wanted, progress)
-    has_trials = any(run.folder for run in tasks.values())
-    results = {task: run.result for task, run in tasks.items() if run.result}
-    traces = Traces(
-        source_id="source.harbor" if has_trials else "source.atif",
-        events=[],
-        identities=tuple(
-            TaskIdentity(task_id=task, input_digest=input_digest(result), rubric_version=UNVERSIONED)
-            for task, result in results.items()
-        ),
-        starts={task: run.where for task, run in tasks.items()},
-        warnings=[*warnings, *doubt_sentences(list(tasks.values()))],
-        agents={} if collector.wants(AGENT) else None,
-    )
-    for task, run in tasks.items():
+def _assemble(pieces: Sequence[tuple[File, Piece]], request: Request, collector: Collector) -> Assembled:
+    found = runs_of(pieces, request)
+    runs = _by_task(found.runs)
+    rewards = {name_of(name) for run in found.runs if run.result for name in run.result.rewards}
+    tasks = []
+    for task_id, run in runs.items():
+        task = Task(task_id, run.where, [])
         for number, spend in enumerate(run.spends, 1):
-            _add(traces, task, f"{task}/{number}", spend)
-        _describe(collector, task, run)
-    collector.fill(traces)
-    if options.evaluation is not None or options.threshold is not None:
-        _label(traces, results, options)
-    return traces
+            _add(task, f"{task_id}/{number}", spend, collector.wants(AGENT))
+        if run.result:
+            digest = input_digest(run.result)
+            task.identity = TaskIdentity(task_id=task_id, input_digest=digest, rubric_version=UNVERSIONED)
+            task.scores = _scores(run.result, rewards)
+        _describe(collector, task_id, run)
+        tasks.append(task)
+    return Assembled(
+        source_id="source.harbor" if any(run.folder for run in found.runs) else "source.atif",
+        tasks=tasks,
+        notes=[*found.notes, *(replace(note, task_id=task_id) for task_id, run in runs.items() for note in run.notes)],
+        content=lambda task_id: content_of(runs[task_id], request.options),
+    )
 
 
-def read_content(paths: Sequence[Path], options: ReadOptions) -> Contents:
-    """The content of each task. A lookup reads the task's trajectories again. Raises `EvidenceError`."""
-    refuse_pipes(paths)
-    tasks, _ = _tasks(paths, options, Wanted(), no_progress)
-    return OnDemand(tasks, lambda task: content_of(tasks[task], options))
-
-
-def _tasks(
-    paths: Sequence[Path], options: ReadOptions, wanted: Wanted, progress: Progress
-) -> tuple[dict[str, Run], list[str]]:
-    if options.task_unit not in (None, "session", "trace"):
-        problem = f"{quoted(options.task_unit)} is not a task unit of Harbor"
-        fix = "Leave the flag out: a task is one trial, or one trajectory."
-        raise EvidenceError(code="flag-does-not-apply", where="--task-unit", problem=problem, fix=fix)
-    found = read_runs(paths, options, wanted, progress)
+def _by_task(runs: Sequence[Run]) -> dict[str, Run]:
     tasks: dict[str, Run] = {}
-    for run in found.runs:
-        task = name_of(run.where) if run.name in tasks else run.name
-        while task in tasks:
-            task += "+"
-        tasks[task] = run
-    return tasks, found.warnings
+    for run in runs:
+        task_id = name_of(run.below) if run.name in tasks else run.name
+        while task_id in tasks:
+            task_id += "+"
+        tasks[task_id] = run
+    return tasks
 
 
-def _add(traces: Traces, task: str, prefix: str, spend: Spend) -> None:
+def _add(task: Task, prefix: str, spend: Spend, with_agents: bool) -> None:
     covered = []
-    for number, (event, agent, where, argument_digest) in enumerate(spend.items, 1):
-        event_id = f"{prefix}.{number:04}"
-        traces.events.append(replace(event, task_id=task, event_id=event_id))
+    for number, item in enumerate(spend.items, 1):
+        arguments: Any = item.arguments or item.event.arguments
+        event = replace(item.event, task_id=task.id, event_id=f"{prefix}.{number:04}", arguments=arguments)
+        gap = _GAPS[event.name].at(item.where) if event.event_type == "gap" else None
+        agent = name_of(item.agent) if with_agents else ""
+        task.steps.append(Step(event, agent=agent, argument_digest=item.argument_digest, gap=gap))
         if event.event_type != "tool":
-            covered.append(event_id)
-        if event.event_type == "gap":
-            problem, fix = _GAPS[event.name]
-            traces.gaps[event_id] = Problem(
-                code="missing-spend", where=where, problem=problem, fix=fix, task_ids=(task,)
-            )
-        if argument_digest is not None:
-            traces.argument_digests[event_id] = argument_digest
-        if traces.agents is not None:
-            traces.agents[event_id] = name_of(agent)
+            covered.append(event.event_id)
     if spend.stated_usd is not None:
-        traces.stated_costs.append(StatedCost(spend.stated_usd, event_ids=tuple(covered)))
+        task.stated_costs.append(StatedCost(spend.stated_usd, event_ids=tuple(covered)))
+
+
+def _scores(result: TrialResult, names: set[str]) -> list[Score]:
+    """A trial that an error left without a valid reward has failed."""
+    is_void = bool(result.error) and result.reward_valid is False
+    own = {} if is_void else {name_of(name): score for name, score in result.rewards.items()}
+    failures = [Score(name, label="failed") for name in sorted(names - own.keys()) if result.error]
+    return [*(Score(name, score) for name, score in own.items()), *failures]
 
 
 def _describe(collector: Collector, task: str, run: Run) -> None:
@@ -114,17 +112,10 @@ def _describe(collector: Collector, task: str, run: Run) -> None:
     collector.add_keyed(task, {key: value for key, value in values.items() if value})
 
 
-def _label(traces: Traces, results: dict[str, TrialResult], options: ReadOptions) -> None:
-    """A trial that an error left without a valid reward has failed."""
-    from ae_adapters.families.spans.labels import add_labels  # its package loads the reader of spans
-    from ae_adapters.families.spans.spans import Result
-
-    scores = [
-        Result(name_of(name), score, None, task, "", "")
-        for task, result in results.items()
-        for name, score in result.rewards.items()
-    ]
-    add_labels(traces, scores, lambda score: score.trace, options, _NO_REWARDS)
-    for task, result in results.items():
-        if result.error and (task not in traces.labels or result.reward_valid is False):
-            traces.labels[task] = False
+SOURCE = Source(
+    piece=Piece,
+    scan=scan,
+    assemble=_assemble,
+    companions=companions,
+    scores_fix="No trial has a reward. Give the job's folder, or label the tasks in outcomes.csv.",
+)

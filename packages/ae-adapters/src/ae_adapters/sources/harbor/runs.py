@@ -11,27 +11,60 @@ from zlib import crc32
 from msgspec import Struct
 
 from ae_adapters.families.attempts.inputs import value_digest
-from ae_adapters.families.sessions.records import time_of
 from ae_adapters.families.sessions.scanning import Wanted
+from ae_adapters.families.sessions.threads import time_of
 from ae_adapters.io.files import read_head
 from ae_adapters.io.folders import File, files_under
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.reading.attributes import MAIN, SUBAGENT
-from ae_adapters.sources.harbor.files import Folder, find, load, role_of, stored
+from ae_adapters.reading.export_file import ExportFile
+from ae_adapters.reading.finding import files_at
+from ae_adapters.reading.notes import Fate, Kind, Note
+from ae_adapters.reading.task_ids import id_digest
+from ae_adapters.reading.tasks import Request
+from ae_adapters.sources.harbor.files import Folder, Role, load, role_of, stored
 from ae_adapters.sources.harbor.records import Job, Phase, TrialResult
 from ae_adapters.sources.harbor.spend import Item, Spend, Tally, name_of
-from ae_adapters.sources.harbor.walking import Lost, Mark, Visit, Walk
-from ae_adapters.store.studies.task_manifest import id_digest
-from ae_kernel import EvidenceError, Problem, TraceEvent
+from ae_adapters.sources.harbor.walking import Lost, Root, Visit, Walk
+from ae_kernel import Problem, TraceEvent
 from ae_kernel.errors import Gather
-from ae_kernel.phrases import counted, listed, printable
+from ae_kernel.phrases import printable, quoted
 
 _NO_MODEL = ("oracle", "nop")
 """Harbor's own agents that run a task's solution, or nothing."""
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 _NO_TIME = datetime.min.replace(tzinfo=UTC)
-_UNFINISHED = "A trial has no result that can be read, so only the steps that it has written count"
+_UNFINISHED = Kind(
+    code="unfinished-trial",
+    fate=Fate.DOUBT,
+    noun="trial without a result that can be read",
+    plural="trials without a result that can be read",
+    meaning="only the steps that it has written count",
+    fix="Let the job finish, or complete it with `harbor job resume`.",
+)
+_ABSENT_TRIAL = Kind(
+    code="absent-trial",
+    fate=Fate.DOUBT,
+    noun="trial that the job lists and the folder lacks",
+    plural="trials that the job lists and the folder lacks",
+    meaning="they may be the ones that failed or cost most",
+    fix="Give the job's folder with all its trials.",
+)
+_DELETED_TRY = Kind(
+    code="deleted-try",
+    fate=Fate.DOUBT,
+    noun="attempt that Harbor retried",
+    plural="attempts that Harbor retried",
+    meaning="it deleted the earlier files, so their spend is missing",
+    fix="Run the job with --max-retries 0.",
+)
+_REGRADED = Kind(
+    code="regraded",
+    fate=Fate.HARMLESS,
+    noun="trial that was graded again",
+    plural="trials that were graded again",
+    meaning="the later grading takes its place",
+)
 
 
 class Run(Struct, kw_only=True):
@@ -39,66 +72,83 @@ class Run(Struct, kw_only=True):
 
     name: str
     where: str
+    below: str = ""
+    """Its path from the folder that the user gave. It tells namesakes apart."""
     spends: list[Spend] = []
-    roots: list[tuple[File, str]] = []
-    """The trajectories to start from, each with its agent."""
-    folder: Path | None = None
-    """A trial's folder."""
+    roots: list[Root] = []
+    folder: str = ""
+    """The real path of a trial's folder."""
     result: TrialResult | None = None
-    problems: Sequence[Problem] = ()
+    problems: list[Problem] = []
     """Why a trial's result cannot be read."""
 
     @property
     def job(self) -> str:
         """The name of the folder that a trial lies in."""
-        return printable(self.folder.resolve().parent.name) if self.folder else ""
+        return printable(Path(self.folder).parent.name)
 
     @property
     def started_at(self) -> datetime:
         """When a trial began, or the earliest time if that is unknown."""
         return time_of(self.result and self.result.started_at) or _NO_TIME
 
+    @property
+    def notes(self) -> list[Note]:
+        """Those of all its spends."""
+        return [note for spend in self.spends for note in spend.notes]
+
+
+class Piece(Struct):
+    """What one of Harbor's files stands for. A trajectory is read later, since another may lead to it."""
+
+    role: Role
+    trial: Run | None = None
+
 
 class Runs(Struct):
     """The runs under some paths."""
 
     runs: list[Run]
-    warnings: list[str]
+    notes: list[Note]
     has_repeats: bool
     """Whether a job was set to make several attempts at each task."""
 
 
-def read_runs(paths: Sequence[Path], options: ReadOptions, wanted: Wanted, progress: Progress = no_progress) -> Runs:
-    """The trials, and then the other trajectories. Raises `EvidenceError` if there are none."""
-    found = find(paths)
-    if not found.trials and not found.trajectories:
-        where = ", ".join(printable(path.name or ".") for path in paths[:3])
-        fix = "Give a job's folder with the folders of its trials, or a trajectory.json."
-        raise EvidenceError(code="nothing-to-read", where=where, problem="holds no Harbor trial or trajectory", fix=fix)
-    trials, marks, opened = [], set[Mark](), set[str]()
-    for done, folder in enumerate(found.trials.values(), 1):
-        walk = Walk(options)
-        trials.append(_trial(folder, walk, options, wanted))
-        if found.trajectories:
-            marks |= walk.marks
-            opened |= walk.opened
-        progress(done, len(found.trials))
-    loose = [file for real_path, file in found.trajectories.items() if real_path not in opened]
-    trials, warnings = _each_once(trials)
-    jobs = _jobs(paths, list(found.trials.values()), options)
-    warnings += [warning for name, job, held in jobs for warning in _job_warnings(name, job, held)]
-    has_repeats = any((job.n_attempts or 1) > 1 for _, job, _ in jobs)
-    return Runs([*trials, *_loose(loose, marks, options, wanted)], warnings, has_repeats)
+def scan(export: ExportFile, request: Request) -> Piece:
+    """A record of a trial stands for its folder."""
+    role = role_of(export.head) or "trajectory"
+    if role != "trial":
+        return Piece(role)
+    path = export.file.path.absolute().parent
+    folder = Folder(path, printable(path.resolve().name))
+    trial = _trial(folder, request.options, Wanted.of(request))
+    trial.below = export.file.below.rpartition("/")[0] or folder.name
+    return Piece(role, trial)
 
 
-def doubt_sentences(runs: Sequence[Run]) -> Iterator[str]:
-    """One warning for each doubt, with its first places."""
-    places: dict[str, list[str]] = {}
-    for spend in (spend for run in runs for spend in run.spends):
-        for sentence, where in spend.doubts.items():
-            places.setdefault(sentence, []).append(where)
-    for sentence, found in sorted(places.items()):
-        yield f"{sentence} ({counted(len(found), 'run')}: {'; '.join(found[:3])}{'; ...' * (len(found) > 3)})."
+def companions(pieces: Sequence[tuple[File, Piece]], options: ReadOptions) -> Iterator[File]:
+    """A record of a job stands for its folder too."""
+    for file, piece in pieces:
+        if piece.role == "job" and file.given:
+            yield from filter(_is_own, files_at(file.path.absolute().parent))
+
+
+def runs_of(pieces: Sequence[tuple[File, Piece]], request: Request) -> Runs:
+    """The trials, and then the other trajectories. Raises `EvidenceError`."""
+    options = request.options
+    found = list({piece.trial.folder: piece.trial for _, piece in pieces if piece.trial}.values())
+    trials, notes = _each_once(found)
+    held = Counter(Path(trial.folder).parent for trial in found)
+    whole = {file.path.resolve().parent for file, piece in pieces if piece.role == "job"}
+    jobs = {folder: _job(folder, options) for folder in sorted(held.keys() | whole)}
+    for folder, job in jobs.items():
+        if folder in whole and not options.under_way and held[folder] < (job.n_total_trials or 0):
+            notes.append(_ABSENT_TRIAL.at(_job_name(folder), count=int(job.n_total_trials or 0) - held[folder]))
+        if job.stats and job.stats.n_retries:
+            notes.append(_DELETED_TRY.at(_job_name(folder), count=int(job.stats.n_retries)))
+    trajectories = [each for file, piece in pieces if piece.role == "trajectory" for each in _with_neighbours(file)]
+    loose = _loose(trajectories, found, options, Wanted.of(request)) if trajectories else []
+    return Runs([*trials, *loose], notes, any((job.n_attempts or 1) > 1 for job in jobs.values()))
 
 
 def input_digest(result: TrialResult) -> str:
@@ -109,12 +159,26 @@ def input_digest(result: TrialResult) -> str:
     return checksum if _SHA256.fullmatch(checksum) else value_digest(checksum)
 
 
-def _trial(folder: Folder, walk: Walk, options: ReadOptions, wanted: Wanted) -> Run:
-    gather = Gather()
+def _is_own(file: File) -> bool:
+    return role_of(read_head(file.path)) is not None
+
+
+def _with_neighbours(file: File) -> Iterator[File]:
+    """The walk shows one file of an agent's folder of logs, which may hold other trajectories."""
+    yield file
+    if not file.given and file.path.match("agent/trajectory.json*"):
+        for each in filter(_is_own, files_under(file.path.parent, takes=lambda name: ".json" in name)):
+            yield each._replace(below=str(PurePosixPath(file.below).parent / each.name))
+
+
+def _trial(folder: Folder, options: ReadOptions, wanted: Wanted) -> Run:
+    gather, walk = Gather(), Walk(options)
     record = stored(folder.path / "result.json")
     result = gather(load, record, f"{folder.name}/{record.name}", TrialResult, options) if record else None
     name = name_of(result.trial_name if result else folder.path.resolve().name)
-    run = Run(name=name, where=folder.name, folder=folder.path, result=result, problems=gather.problems)
+    run = Run(
+        name=name, where=folder.name, folder=os.path.realpath(folder.path), result=result, problems=gather.problems
+    )
     for phase, logs in _phases(folder, result):
         roots = _roots_in(logs)
         start = time_of(phase.agent_execution and phase.agent_execution.started_at)
@@ -125,14 +189,12 @@ def _trial(folder: Folder, walk: Walk, options: ReadOptions, wanted: Wanted) -> 
             run.spends.append(Spend([Item(event, MAIN, folder.name)]))
             continue
         tally = Tally(wanted, result.model if result else "", start)
-        for file, agent in roots:
-            tally.take(walk.through(file.path, file.name, agent))
+        tally.take(walk.from_roots(roots))
         run.roots += roots
         run.spends.append(tally.settled(logs.name.removesuffix("/agent"), phase.agent_result))
     if result is None:
-        run.spends[0].doubts[_UNFINISHED] = next(
-            (f"{each.where}: {each.problem}" for each in run.problems), folder.name
-        )
+        where = next((f"{each.where} {each.problem}" for each in run.problems), folder.name)
+        run.spends[0].notes.append(_UNFINISHED.at(where))
     return run
 
 
@@ -150,7 +212,7 @@ def _phases(folder: Folder, result: TrialResult | None) -> list[tuple[Phase, Fol
     ]
 
 
-def _roots_in(logs: Folder) -> list[tuple[File, str]]:
+def _roots_in(logs: Folder) -> list[Root]:
     """The main trajectory comes first. One that it does not lead to was written by a run that broke off."""
     if not os.path.isdir(logs.path):  # noqa: PTH112 (the method raises for a name that is too long)
         return []
@@ -158,7 +220,10 @@ def _roots_in(logs: Folder) -> list[tuple[File, str]]:
     main = stored(logs.path / "trajectory.json")
     roots = [file for file in files if file.path == main or role_of(read_head(file.path)) == "trajectory"]
     roots.sort(key=lambda file: file.path != main)
-    return [(file, MAIN if file.path == main or ".cont-" in file.path.name else SUBAGENT) for file in roots]
+    return [
+        Root(str(file.path), file.name, MAIN if file.path == main or ".cont-" in file.path.name else SUBAGENT)
+        for file in roots
+    ]
 
 
 def _why_free(result: TrialResult, phase: Phase) -> str:
@@ -171,7 +236,7 @@ def _why_free(result: TrialResult, phase: Phase) -> str:
     return "agent never ran" if result.error and not has_begun else ""
 
 
-def _each_once(trials: list[Run]) -> tuple[list[Run], list[str]]:
+def _each_once(trials: list[Run]) -> tuple[list[Run], list[Note]]:
     """The fullest copy of each trial. A regrade repeats the spend of its source, and takes its place."""
     finished = {run.name for run in trials if run.result}
     copies = sorted((run for run in trials if run.result or run.name not in finished), key=_usage_held)
@@ -180,7 +245,7 @@ def _each_once(trials: list[Run]) -> tuple[list[Run], list[str]]:
     origins: dict[str, str] = {}
     kept: dict[tuple[str, str | None], Run] = {}
     replaced = []
-    for run in sorted(distinct, key=lambda run: (run.started_at, run.name, run.where)):
+    for run in sorted(distinct, key=lambda run: (run.started_at, run.name, run.below)):
         source = run.result and run.result.config.source_trial
         if source:
             name = names.get(source.trial_id or "") or PurePosixPath(source.path or source.trial_id or run.name).name
@@ -188,25 +253,21 @@ def _each_once(trials: list[Run]) -> tuple[list[Run], list[str]]:
             earlier = [key for key, other in kept.items() if origins.get(other.name, other.name) == origins[run.name]]
             replaced += [kept.pop(key).name for key in earlier]
         kept[run.name, run.result.id if run.result else None] = run
-    warnings = [f"A later grading of the same run takes the place of {listed(replaced)}."] if replaced else []
-    return list(kept.values()), warnings
+    return list(kept.values()), [_REGRADED.at(detail=name) for name in replaced]
 
 
 def _usage_held(run: Run) -> int:
     return sum(item.event.event_type != "gap" for spend in run.spends for item in spend.items)
 
 
-def _jobs(paths: Sequence[Path], trials: list[Folder], options: ReadOptions) -> list[tuple[str, Job, int | None]]:
-    """Each job's record, and the number of its trials that were found, unless single trials were asked for."""
-    given = {path.resolve() if path.is_dir() else path.resolve().parent for path in paths}
-    folders = [trial.path.resolve() for trial in trials]
-    in_part = {folder.parent for folder in folders if folder in given} - given
-    jobs = []
-    for folder, held in sorted(Counter(folder.parent for folder in folders).items()):
-        job, config = (_job_record(folder / name, options) for name in ("result.json", "config.json"))
-        job.n_attempts = config.n_attempts
-        jobs.append((printable(folder.name), job, None if folder in in_part else held))
-    return jobs
+def _job(folder: Path, options: ReadOptions) -> Job:
+    job, config = (_job_record(folder / name, options) for name in ("result.json", "config.json"))
+    job.n_attempts = config.n_attempts
+    return job
+
+
+def _job_name(folder: Path) -> str:
+    return f"job {quoted(printable(folder.name))}"
 
 
 def _job_record(path: Path, options: ReadOptions) -> Job:
@@ -214,36 +275,35 @@ def _job_record(path: Path, options: ReadOptions) -> Job:
     return (Gather()(load, file, file.name, Job, options) if file else None) or Job()
 
 
-def _job_warnings(name: str, job: Job, held: int | None) -> Iterator[str]:
-    if held is not None and held < (job.n_total_trials or 0):
-        yield f"{name}: the job has {job.n_total_trials:,.0f} trials, and the folder holds {held:,}. Only those count."
-    if job.stats and job.stats.n_retries:
-        retries = counted(int(job.stats.n_retries), "attempt")
-        yield f"{name}: Harbor retried {retries} and deleted the earlier files, so the true cost may be higher."
-
-
-def _loose(files: list[File], marks: set[Mark], options: ReadOptions, wanted: Wanted) -> list[Run]:
-    """A file that another leads to is no run of its own. Of two copies, the longer is read first."""
-    led_to: set[str] = set()
-    for file in files if len(files) > 1 else ():
-        if (real_path := os.path.realpath(file.path)) not in led_to:
-            walk = Walk(options)
-            for _ in walk.through(file.path, file.name):
-                pass
-            led_to |= walk.opened - {real_path}
+def _loose(files: list[File], trials: list[Run], options: ReadOptions, wanted: Wanted) -> list[Run]:
+    """A file that a trial or another file leads to is no run of its own. Of two copies, the longer is read first."""
+    walks = [_walked(trial.roots, options) for trial in trials]
+    marks = {mark for walk in walks for mark in walk.marks}
+    led_to = {real_path for walk in walks for real_path in walk.opened}
+    by_path = {os.path.realpath(file.path): file for file in reversed(files)}
+    for real_path, file in reversed(by_path.items()) if len(by_path) > 1 else ():
+        if real_path not in led_to:
+            led_to |= _walked([Root(real_path, file.name)], options).opened - {real_path}
     runs = []
-    for file in sorted(files, key=lambda file: (-file.size, file.name)):
-        if os.path.realpath(file.path) in led_to:
-            continue
-        walk, tally = Walk(options, marks), Tally(wanted)
-        visits = list(walk.through(file.path, file.name))
+    for file in sorted((by_path[path] for path in by_path.keys() - led_to), key=lambda file: (-file.size, file.below)):
+        walk, tally, roots = Walk(options, marks), Tally(wanted), [Root(str(file.path), file.name)]
+        visits = list(walk.from_roots(roots))
         _refuse_unreadable(file, visits)
         tally.take(visits)
         marks |= walk.marks
         if tally.has_steps or not walk.marks:
-            spend = tally.settled(file.name, None)
-            runs.append(Run(name=_loose_name(file, visits), where=file.name, spends=[spend], roots=[(file, MAIN)]))
-    return sorted(runs, key=lambda run: run.where)
+            spends = [tally.settled(file.name, None)]
+            runs.append(
+                Run(name=_loose_name(file, visits), where=file.name, below=file.below, spends=spends, roots=roots)
+            )
+    return sorted(runs, key=lambda run: run.below)
+
+
+def _walked(roots: list[Root], options: ReadOptions) -> Walk:
+    walk = Walk(options)
+    for _ in walk.from_roots(roots):
+        pass
+    return walk
 
 
 def _refuse_unreadable(file: File, visits: list[Visit | Lost]) -> None:

@@ -3,17 +3,18 @@
 from collections.abc import Iterable
 from datetime import datetime
 from math import fsum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from ae_adapters.families.sessions.records import Tool, time_of
 from ae_adapters.families.sessions.scanning import Wanted
+from ae_adapters.families.sessions.threads import Tool, time_of
 from ae_adapters.reading.attributes import MAIN, prompt_digest
+from ae_adapters.reading.defects import DAMAGED_RECORD
+from ae_adapters.reading.notes import Fate, Kind, Note
 from ae_adapters.sources.harbor.records import Metrics, Totals, Trajectory
 from ae_adapters.sources.harbor.walking import Document, Lost, Visit
 from ae_kernel import TraceEvent
-from ae_kernel.evidence.arguments import NO_ARGUMENTS
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import printable
 
@@ -26,9 +27,23 @@ _WRITES_APART = ("opencode", "openclaw", "rovodev-cli")
 """The agents whose `prompt_tokens` Harbor writes without the cache writes."""
 _TOLERATED_SHARE = 0.01
 _MOST_TOKENS = 2**53
-_REPEATS = "Steps in a row have the same usage and count as one call, so Harbor's own totals may be higher"
-_DAMAGED = "A trajectory cannot be read, so the totals of its trial stand in for it"
-_TOTALS = "Only the totals of a run are recorded, so they count as one call, with any cache writes as plain input"
+_CACHE_WRITE_EXTRA_USD = 1.25e-6
+"""What writing a token to a dear model's cache costs beyond plain input."""
+_REPEATS = Kind(
+    code="repeated-usage",
+    fate=Fate.HARMLESS,
+    noun="step with the usage of the step before it",
+    plural="steps with the usage of the step before them",
+    meaning="they are one call and count once, so Harbor's own totals may be higher",
+)
+ONLY_TOTALS = Kind(
+    code="only-totals",
+    fate=Fate.LIMIT,
+    noun="run of which only the totals are recorded",
+    plural="runs of which only the totals are recorded",
+    meaning="they count as one call, with any cache writes as plain input",
+    fix="Have the agent write its trajectory.",
+)
 
 
 class Item(NamedTuple):
@@ -38,6 +53,7 @@ class Item(NamedTuple):
     agent: str
     where: str
     argument_digest: int | None = None
+    arguments: str = ""
 
 
 class Spend(Struct):
@@ -47,8 +63,7 @@ class Spend(Struct):
     stated_usd: float | None = None
     is_stated_whole: bool = False
     """Whether that cost is the run's total, and not just the sum of the steps that state one."""
-    doubts: dict[str, str] = {}
-    """A place to warn of, by the sentence that does so."""
+    notes: list[Note] = []
     prompt_digest: str = ""
     session: str = ""
     agent_name: str = ""
@@ -99,7 +114,7 @@ class Tally:
         elif totals.tokens or totals.cost_usd:
             self._add_totals(totals, self._model, MAIN, where)
             if damaged := next((lost for lost in self._lost if lost.error), None):
-                spend.doubts[_DAMAGED] = damaged.where
+                spend.notes.append(DAMAGED_RECORD.at(damaged.where))
         else:
             self._add_losses()
             if not self._lost:
@@ -125,7 +140,7 @@ class Tally:
             self._spend.prompt_digest = self._spend.prompt_digest or prompt_digest(step.prompt())
         reading.has_answered |= step.source == "agent" and step.llm_call_count != 0
         if is_repeat:
-            self._spend.doubts.setdefault(_REPEATS, where)
+            self._spend.notes.append(_REPEATS.at(where))
         elif metrics:
             self._spend.items.append(Item(self._call(visit, metrics, reading), visit.agent, where))
         elif step.llm_call_count:
@@ -167,10 +182,9 @@ class Tally:
             tool = Tool("", self._time, name_of(call.function_name))
             if self._wanted.arguments:
                 self._wanted.note_arguments(tool, call.arguments)
-            arguments: Any = tool.arguments or NO_ARGUMENTS
             status = "error" if visit.step.has_failed(call) else "ok"
-            event = TraceEvent("", "", "tool", tool.time, tool.name, "", 0, 0, None, status, arguments)
-            self._spend.items.append(Item(event, visit.agent, where, tool.digest))
+            event = TraceEvent("", "", "tool", tool.time, tool.name, "", 0, 0, None, status)
+            self._spend.items.append(Item(event, visit.agent, where, tool.digest, tool.arguments))
 
     def _add_what_steps_lack(self, where: str, totals: Totals) -> None:
         """Totals that the steps add up to show that no step lacks its usage."""
@@ -212,7 +226,8 @@ class Tally:
                 stated_cost_usd=own.cost_usd,
             )
             self._spend.items.append(Item(event, agent, where))
-        self._spend.doubts.setdefault(_TOTALS, where)
+        fresh = max((totals.n_input_tokens or 0) - (totals.n_cache_tokens or 0), 0)
+        self._spend.notes.append(ONLY_TOTALS.at(where, usd=min(fresh, _MOST_TOKENS) * _CACHE_WRITE_EXTRA_USD))
 
     def _add_losses(self) -> None:
         for lost in self._lost:

@@ -13,11 +13,10 @@ _NO_PROMPT = "No trajectory records this task's prompt."
 
 def content_of(run: Run, options: ReadOptions) -> TaskContent:
     """The content of one run, read now."""
-    builder, walk = ContentBuilder(), Walk(options)
-    for file, agent in run.roots:
-        for visit in walk.through(file.path, file.name, agent):
-            if isinstance(visit, Visit) and visit.is_new:
-                _tell(builder, visit)
+    builder = ContentBuilder()
+    for visit in Walk(options).from_roots(run.roots):
+        if isinstance(visit, Visit) and visit.is_new:
+            _tell(builder, visit)
     if run.result and run.result.error:
         builder.error(f"The trial ended with {run.result.error}.")
     return builder.build(note="" if builder.request else _NO_PROMPT)

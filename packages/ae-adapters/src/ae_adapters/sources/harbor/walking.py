@@ -1,7 +1,7 @@
 """Go through a trajectory in order, into its subagents and on to its continuations. Each step is met once."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from zlib import crc32
@@ -51,6 +51,14 @@ class Lost(NamedTuple):
     error: EvidenceError | None = None
 
 
+class Root(NamedTuple):
+    """A trajectory to start from."""
+
+    path: str
+    name: str
+    agent: str = MAIN
+
+
 Mark = tuple[object, ...]
 
 
@@ -64,7 +72,12 @@ class Walk:
         self.opened: set[str] = set()
         """The real paths of the files."""
 
-    def through(self, path: Path, name: str, agent: str = MAIN, depth: int = 0) -> Iterator[Visit | Lost]:
+    def from_roots(self, roots: Iterable[Root]) -> Iterator[Visit | Lost]:
+        """The steps of these files in turn."""
+        for root in roots:
+            yield from self._through(Path(root.path), root.name, root.agent, 0)
+
+    def _through(self, path: Path, name: str, agent: str, depth: int) -> Iterator[Visit | Lost]:
         """The steps of a file and of all that it leads to, apart from those that are marked as copies."""
         while (real_path := os.path.realpath(path)) not in self.opened:
             self.opened.add(real_path)
@@ -95,7 +108,7 @@ class Walk:
                     position = positions[reference.trajectory_id]
                     yield from self._embedded(document, embedded.pop(position, None), position, depth)
                 elif depth < _DEEPEST and (file := _referred(document, reference.trajectory_path or "")):
-                    yield from self.through(*file, SUBAGENT, depth + 1)
+                    yield from self._through(*file, SUBAGENT, depth + 1)
                 else:
                     yield Lost(f"{document.name}, step {number}", SUBAGENT)
         for position, trajectory in embedded.items():

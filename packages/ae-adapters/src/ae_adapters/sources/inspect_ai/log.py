@@ -8,9 +8,8 @@ from typing import Any
 from msgspec import Struct, field
 
 from ae_adapters.families.attempts.decoding import decode
-from ae_adapters.io.files import too_large
+from ae_adapters.io.files import ZIP, too_large
 from ae_adapters.io.formats.json_text import as_utf8
-from ae_adapters.store.results.recognition import ZIP
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import Amount, Count
 

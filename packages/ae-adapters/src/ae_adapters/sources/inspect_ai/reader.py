@@ -1,8 +1,9 @@
 """`source.inspect-ai@1`: one log is one arm."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from math import fsum
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,20 @@ from msgspec.structs import replace
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt
 from ae_adapters.families.attempts.decoding import time_of
 from ae_adapters.families.attempts.inputs import distinct_digests, groups_of, value_digest
-from ae_adapters.families.attempts.parts import UNVERSIONED, Part, gap_problems, stem_of, trial_id, undecided_warnings
+from ae_adapters.families.attempts.parts import (
+    GRADER_CALL,
+    UNVERSIONED,
+    Part,
+    gap_problems,
+    stem_of,
+    trial_id,
+    undecided_notes,
+)
 from ae_adapters.io.formats.cells import CellError
 from ae_adapters.io.formats.json_text import json_errors
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.name_hints import names_a_judge
+from ae_adapters.reading.notes import Fate, Kind, Note
 from ae_adapters.reading.scales import needs_threshold, refuse_other_scale, score_of, verdict_of
 from ae_adapters.sources.inspect_ai.log import Log, Sample, Spec, open_log
 from ae_adapters.sources.inspect_ai.spend import CAUSES, spend_of
@@ -24,6 +35,33 @@ from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import SHOWN, counted, listed, quoted
 
 _FINISH = "Let the run finish, or complete it with `inspect eval-retry`, and give the finished log."
+_DEAR_TOKEN_USD = 25e-6
+_UNPRICED_TOOL = Kind(
+    code="unpriced-tool",
+    fate=Fate.HARMLESS,
+    noun="tool call",
+    meaning="the log has no cost for a tool, so each counts as a call only",
+)
+_INVALIDATED = Kind(
+    code="invalidated-attempt",
+    fate=Fate.DOUBT,
+    doubt="unsound-scores",
+    noun="attempt that is marked as invalidated",
+    plural="attempts that are marked as invalidated",
+    meaning="each still counts as it was scored",
+    fix="Run them again with `inspect eval-retry`.",
+)
+_ENDED_IN_ERROR = Kind(
+    code="ended-in-error", fate=Fate.HARMLESS, noun="run whose status is error", meaning="it holds every attempt"
+)
+_GRADER_IN_TOTAL = Kind(
+    code="grader-in-total",
+    fate=Fate.AT_MOST,
+    noun="attempt with usage that is only a total",
+    plural="attempts with usage that is only a total",
+    meaning="what a grader used is counted too",
+    fix="Keep the samples' transcripts in the log.",
+)
 
 
 class _Run(Struct, kw_only=True):
@@ -64,17 +102,16 @@ def _part(data: bytes, path: Path, options: ReadOptions) -> Part:
         runs = [run for run in runs if not run.cancelled]
     else:
         _refuse_missing(log, runs, name)
-    scorer = _scorer(log, runs, options.evaluation, name)
+    scorer = "" if options.spend_only else _scorer(log, runs, options.evaluation, name)
     verdicts = [None if run.errored else _verdict(run, scorer, options.threshold, name) for run in runs]
     refuse_other_scale((score_of(run.scores.get(scorer)) for run in runs if not run.errored), options.threshold, name)
     attempts = _attempts(runs, verdicts, scorer, name)
-    warnings = [
-        *undecided_warnings(name, attempts, verdicts, [run.errored for run in runs]),
-        *(f"{name}: {sentence}" for sentence in _remarks(log, tally)),
-    ]
+    notes = [*_remarks(log, tally, name), *_totals(runs, name)]
+    if not options.spend_only:
+        notes += undecided_notes(name, attempts, verdicts, [run.errored for run in runs])
     arm = stem_of(path)
     gaps = gap_problems(arm, attempts, CAUSES)
-    results = ArmResults(source_id="source.inspect-ai", attempts=attempts, gaps=gaps, warnings=warnings)
+    results = ArmResults(source_id="source.inspect-ai", attempts=attempts, gaps=gaps).with_notes(notes)
     return Part(arm=arm, file=name, results=results, rename="rename a file: its stem names the arm.")
 
 
@@ -193,12 +230,24 @@ def _attempts(runs: Sequence[_Run], verdicts: Sequence[bool | None], scorer: str
     return attempts
 
 
-def _remarks(log: Log, tally: Counter[str]) -> list[str]:
-    sentences = {
-        "grader": f"the cost leaves out {counted(tally['grader'], 'model call')} that scorers made.",
-        "tool": f"the log has no cost for {counted(tally['tool'], 'tool call')}; they count as calls only.",
-        "totals": f"for {counted(tally['totals'], 'attempt')} some usage is only a total, so a grader's is counted too.",
-        "invalidated": f"{counted(tally['invalidated'], 'attempt')} marked as invalidated still count as scored.",
+def _remarks(log: Log, tally: Counter[str], name: str) -> list[Note]:
+    counts = {
+        GRADER_CALL: tally["grader"],
+        _UNPRICED_TOOL: tally["tool"],
+        _INVALIDATED: tally["invalidated"],
+        _ENDED_IN_ERROR: int(log.status == "error"),
     }
-    ended = ["the run's status is error, but it holds every attempt."] * (log.status == "error")
-    return ended + [sentence for key, sentence in sentences.items() if tally[key]]
+    return [kind.at(name, count=count) for kind, count in counts.items() if count]
+
+
+def _totals(runs: Sequence[_Run], name: str) -> Iterator[Note]:
+    """A total may include what a grader used, if a scorer's name says that it asks a model."""
+    for run in runs:
+        totals = [event for event in run.events if event.unknown_calls and event.event_type == "model"]
+        if totals and any(map(names_a_judge, run.scores)):
+            yield _GRADER_IN_TOTAL.at(name, usd=fsum(map(_most_usd, totals)))
+
+
+def _most_usd(event: TraceEvent) -> float:
+    tokens = (event.input_tokens or 0) + (event.output_tokens or 0)
+    return tokens * _DEAR_TOKEN_USD if event.direct_cost_usd is None else event.direct_cost_usd

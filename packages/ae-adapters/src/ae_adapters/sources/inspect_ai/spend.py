@@ -25,7 +25,7 @@ CAUSES = (REPLAYED, NO_USAGE, RETRIED)
 
 
 def spend_of(sample: Sample, spec: Spec, tally: Counter[str]) -> list[TraceEvent]:
-    """The sample's events, still without IDs. `tally` counts the calls of `grader` and `tool`, and bare `totals`."""
+    """The sample's events, still without IDs. `tally` counts the calls of `grader` and `tool`."""
     events: list[TraceEvent] = []
     own = defaultdict[str, list[tuple[Usage, Event]]](list)
     grading = defaultdict[str, list[Usage]](list)
@@ -48,7 +48,6 @@ def spend_of(sample: Sample, spec: Spec, tally: Counter[str]) -> list[TraceEvent
     totals = {normal_id(model): usage for model, usage in sample.model_usage.items()}
     for model in sorted(own.keys() | totals.keys()):
         events += _model_events(model, own[model], grading[model], totals.get(model), Billing(spec, model))
-    tally["totals"] += any(event.unknown_calls for event in events)
     if any(retry.events is None or any(_calls(retry.events, False)) for retry in sample.error_retries or ()):
         events.append(RETRIED.event("", "", 0))
     if not events:

@@ -7,15 +7,16 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt
-from ae_adapters.families.attempts.parts import ASSUME_COST, Cause, Part, gap_problems, undecided_warnings
+from ae_adapters.families.attempts.parts import ASSUME_COST, GRADER_CALL, Cause, Part, gap_problems, undecided_notes
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.notes import Fate, Kind, Note
 from ae_adapters.reading.scales import needs_threshold, refuse_other_scale, verdict_of
 from ae_adapters.sources.promptfoo.rows import Output, Response, Row, Tokens, read_output
 from ae_adapters.sources.promptfoo.tasks import identities_of
 from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.validation import normal_id
-from ae_kernel.phrases import SHOWN, counted, listed, quoted
+from ae_kernel.phrases import SHOWN, listed, quoted
 
 REPLAYED = Cause(
     "the response was replayed from promptfoo's cache",
@@ -27,6 +28,31 @@ LOST = Cause(
     f"Mend the error and run the eval again, {ASSUME_COST}",
 )
 _RENAME = "give the providers different labels."
+_NAMED = Kind(code="named-column", fate=Fate.HARMLESS, noun="arm", meaning="its provider has several columns")
+_ROWS_ALONE = Kind(
+    code="rows-alone",
+    fate=Fate.HARMLESS,
+    noun="file of rows alone",
+    meaning="it does not show whether the run finished",
+    fix="The .json output has its totals.",
+)
+_NOT_RUN = Kind(
+    code="test-not-run",
+    fate=Fate.DOUBT,
+    noun="test that is listed and has no result",
+    plural="tests that are listed and have no result",
+    meaning="the run was filtered or stopped, and may lack the hard ones",
+    fix="Run every test, or list only those that you run.",
+)
+_NO_ASSERTION = Kind(
+    code="no-assertion",
+    fate=Fate.DOUBT,
+    doubt="unsound-scores",
+    noun="attempt that passed a test without an assertion",
+    plural="attempts that passed a test without an assertion",
+    meaning="any answer passes there, so the arms look more alike than they may be",
+    fix="Give each test an assertion.",
+)
 
 
 class _Column(NamedTuple):
@@ -57,7 +83,9 @@ def parts_of(outputs: Sequence[Output], options: ReadOptions) -> list[Part]:
             arm += f"-column-{column.position + 1}" * (alike[column[1:]] > 1)
             if results := gather(_results, arm, output, rows, found, options):
                 if arm != column.label:
-                    results.warnings.append(f"{output.name}: {quoted(arm)} is column {column.position + 1}.")
+                    results = results.with_notes(
+                        [_NAMED.at(f"{output.name}, column {column.position + 1}", detail=arm)]
+                    )
                 parts.append(Part(arm=arm, file=output.name, results=results, rename=_RENAME))
     if gather.problems:
         raise EvidenceError(gather.problems)
@@ -92,12 +120,11 @@ def _results(
         for (where, row), identity, verdict in zip(placed, identities, verdicts, strict=True)
     ]
     place = f"{output.name}, {quoted(arm)}"
-    warnings = [
-        *undecided_warnings(place, attempts, verdicts, [row.errored for row in rows]),
-        *_remarks(output, place, rows, sum(not identity.trial for identity in identities)),
-    ]
+    notes = list(_remarks(output, place, rows, sum(not identity.trial for identity in identities)))
+    if not options.spend_only:
+        notes += [*undecided_notes(place, attempts, verdicts, [row.errored for row in rows]), *_unchecked(place, rows)]
     gaps = gap_problems(arm, attempts, (REPLAYED, NO_COST, LOST))
-    return ArmResults(source_id="source.promptfoo", attempts=attempts, gaps=gaps, warnings=warnings)
+    return ArmResults(source_id="source.promptfoo", attempts=attempts, gaps=gaps).with_notes(notes)
 
 
 def _verdicts(rows: Sequence[Row], options: ReadOptions, name: str) -> list[bool | None]:
@@ -154,16 +181,18 @@ def _spend(row: Row, task_id: str) -> TraceEvent:
     return NO_COST.event(task_id, task_id, calls)
 
 
-def _remarks(output: Output, place: str, rows: Sequence[Row], tasks: int) -> Iterator[str]:
+def _remarks(output: Output, place: str, rows: Sequence[Row], tasks: int) -> Iterator[Note]:
     if output.listed_tests is None:
-        yield f"{output.name}: rows alone do not show whether the run finished. The .json output has its totals."
+        yield _ROWS_ALONE.at(output.name)
     elif tasks < output.listed_tests:
-        yield f"{place}: has {tasks:,} of the {output.listed_tests:,} tests listed. The run was filtered or stopped."
-    graders = [
-        (row.token_usage and row.token_usage.assertions) or (row.grading_result and row.grading_result.tokens_used)
-        for row in rows
-    ]
-    if graded := sum(tokens.total or 0 for tokens in graders if tokens):
-        yield f"{place}: the cost leaves out {counted(graded, 'token')} that graders used."
-    if unchecked := sum(1 for row in rows if row.success and row.test_case and not row.test_case.assertions):
-        yield f"{place}: {counted(unchecked, 'attempt')} passed a test that has no assertion."
+        yield _NOT_RUN.at(place, count=output.listed_tests - tasks)
+    for row in rows:
+        grader = (row.token_usage and row.token_usage.assertions) or (
+            row.grading_result and row.grading_result.tokens_used
+        )
+        if grader and grader.total:
+            yield GRADER_CALL.at(place, count=grader.num_requests or 1)
+
+
+def _unchecked(place: str, rows: Sequence[Row]) -> list[Note]:
+    return [_NO_ASSERTION.at(place) for row in rows if row.success and row.test_case and not row.test_case.assertions]

@@ -6,10 +6,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from ae_adapters.families.attempts.decoding import decode, decode_lines, time_of
+from ae_adapters.families.attempts.decoding import HEAD_BYTES, decode, decode_lines, first_keys, time_of
 from ae_adapters.io.formats.json_text import as_utf8
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.store.results.recognition import HEAD_BYTES, first_keys
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import Amount, Count
 from ae_kernel.phrases import counted

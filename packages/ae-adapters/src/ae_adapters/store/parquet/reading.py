@@ -9,12 +9,13 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ae_adapters.io.formats.header import Layout
+from ae_adapters.io.formats.parquet_rows import damage
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.attribute_names import Attributes
 from ae_adapters.store.bundles.csv_source import OUTCOMES, STALE_LABEL, TRACES, stale_label_doubts
 from ae_adapters.store.bundles.parts import OutcomesFile, Parts
 from ae_adapters.store.parquet.columns import as_text, values_of
-from ae_adapters.store.parquet.table import ATTRIBUTE, FOLLOWS, ROW, ParquetTable, RowPlaces, damage
+from ae_adapters.store.parquet.table import ATTRIBUTE, FOLLOWS, ROW, ParquetTable, RowPlaces
 from ae_adapters.store.studies.task_manifest import read_task_manifest
 from ae_kernel import TaskIdentity
 from ae_kernel.evidence.records import Provenance

@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 
+from ae_adapters.io.formats.parquet_rows import damage
 from ae_adapters.store.parquet.columns import as_text, plain
-from ae_adapters.store.parquet.table import ROW, Part, batches_of, damage
+from ae_adapters.store.parquet.table import ROW, Part, batches_of
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.validation import normal_id
 

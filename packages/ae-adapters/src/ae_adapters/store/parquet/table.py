@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
@@ -14,6 +13,7 @@ from msgspec import Struct
 
 from ae_adapters.io.formats.header import Layout, match_columns
 from ae_adapters.io.formats.ignored_losses import loss_doubts
+from ae_adapters.io.formats.parquet_rows import damage
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.io.parquet_files import part_files
 from ae_adapters.reading.attribute_names import is_attribute_column, spelt_as
@@ -148,22 +148,6 @@ def batches_of(part: Part, groups: range, size: int, only: Sequence[str] = ()) -
             }
             yield pa.record_batch(columns | {ROW: pa.arange(row, row + len(batch))})
             row += len(batch)
-
-
-@contextmanager
-def damage(name: str) -> Iterator[None]:
-    """Turns what pyarrow cannot read into a refusal that names the part."""
-    try:
-        yield
-    except MemoryError:
-        raise
-    except FileNotFoundError:
-        fix = "Give every worker the evidence folder under the same path, and leave it alone while it is read."
-        raise EvidenceError(code="missing-file", where=name, problem="there is no such file", fix=fix) from None
-    except (pa.ArrowException, OSError, msgspec.DecodeError) as error:
-        problem = f"is cut off, damaged or no Parquet file ({str(error).partition('. ')[0].strip()[:200]})"
-        fix = "Export or copy this part again. If it is no part of the table, move it away."
-        raise EvidenceError(code="damaged-input", where=name, problem=problem, fix=fix) from None
 
 
 def _cells_of(opened: pq.ParquetFile, title: str) -> Iterator[object]:

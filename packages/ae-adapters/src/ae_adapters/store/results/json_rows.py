@@ -6,11 +6,11 @@ from typing import Any
 
 from ae_adapters.families.attempts.decoding import decode, decode_lines
 from ae_adapters.io.formats.cells import CellError
+from ae_adapters.io.formats.groups import groups_cell
 from ae_adapters.io.formats.header import Layout, match_columns
 from ae_adapters.io.formats.ignored_losses import loss_doubts
 from ae_adapters.io.formats.json_text import json_errors, refuse_repeated_keys, whole_characters
 from ae_adapters.io.formats.numbers import Numbers
-from ae_adapters.store.studies.groups import groups_cell
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.evidence.tables import Columns, Origin
 from ae_kernel.phrases import counted, listed

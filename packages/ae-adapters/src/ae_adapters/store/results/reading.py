@@ -9,20 +9,19 @@ from msgspec.structs import replace
 
 from ae_adapters.catalog import RESULT_KINDS
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt
+from ae_adapters.families.attempts.decoding import HEAD_BYTES, first_keys
 from ae_adapters.families.attempts.parts import AT_LEAST, Part, gap_problems
 from ae_adapters.families.attempts.spellings import spelt_alike
 from ae_adapters.families.attempts.trials import with_trials
-from ae_adapters.io.files import os_errors, read_bytes
+from ae_adapters.io.files import ZIP, os_errors, read_bytes
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.notes import Fate, Kind, Note
 from ae_adapters.store.bundles.loading import looks_like_json
 from ae_adapters.store.results import table
 from ae_adapters.store.results.recognition import (
-    HEAD_BYTES,
-    ZIP,
     ResultsModule,
     entries_of,
-    first_keys,
     folder_kind,
     kind_of_file,
     kind_of_head,
@@ -30,13 +29,21 @@ from ae_adapters.store.results.recognition import (
 )
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.errors import Gather
-from ae_kernel.phrases import SHOWN, counted, listed, quoted
+from ae_kernel.phrases import counted, listed, quoted
 
 _TABLE = "results-table"
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".eval", ".gz", ".zst", ".xlsx")
 _EXPECTED = (
     "Give a table with the columns task_id, acceptable and cost_usd (CSV, .xlsx, JSON lines or a JSON list), "
     "an Inspect AI log, promptfoo output or a Harbor job; --from names the kind."
+)
+_PASSED_OVER = Kind(
+    code="passed-over",
+    fate=Fate.HARMLESS,
+    noun="file or subfolder that is passed over",
+    plural="files or subfolders that are passed over",
+    meaning="only the results directly in a folder are read",
+    fix="Name it to have it read.",
 )
 
 
@@ -45,7 +52,7 @@ class _Found(Struct):
 
     files: dict[str, list[Any]] = {}
     folders: dict[str, list[Path]] = {}
-    warnings: list[str] = []
+    notes: list[Note] = []
 
     def add(self, kind: str, data: bytes, path: Readable, options: ReadOptions) -> None:
         module: ResultsModule = module_of(kind)
@@ -77,7 +84,7 @@ def read_results(paths: Sequence[Readable], options: ReadOptions) -> dict[str, A
         elif kind := Gather()(folder_kind, path, options.kind):
             found.folders.setdefault(kind, []).append(path)
         else:
-            files |= {file.absolute(): file for file in gather(_files, path, options, found.warnings) or ()}
+            files |= {file.absolute(): file for file in gather(_files, path, options, found.notes) or ()}
     for file in sorted(files.values(), key=lambda path: (path.name, path)):
         gather(_read, file, options, found)
     by_arm: dict[str, list[Part]] = {}
@@ -89,8 +96,8 @@ def read_results(paths: Sequence[Readable], options: ReadOptions) -> dict[str, A
         raise EvidenceError(gather.problems)
     if not arms and not found.folders:
         raise EvidenceError(code="empty-input", where="results", problem="no file is given", fix=_EXPECTED)
+    arms = {arm: results.with_notes(found.notes) for arm, results in arms.items()}
     for results in arms.values():
-        results.warnings = list(dict.fromkeys(results.warnings + found.warnings))
         if options.threshold is not None:
             results.attempts = [_judged_at(attempt, options.threshold) for attempt in results.attempts]
     return arms
@@ -102,7 +109,7 @@ def _judged_at(attempt: Attempt, threshold: float) -> Attempt:
     return replace(attempt, identity=replace(attempt.identity, rubric_version=rubric))
 
 
-def _files(path: Path, options: ReadOptions, warnings: list[str]) -> list[Path]:
+def _files(path: Path, options: ReadOptions, notes: list[Note]) -> list[Path]:
     name = path.absolute().name
     with os_errors(name):
         if not path.is_dir():
@@ -116,8 +123,7 @@ def _files(path: Path, options: ReadOptions, warnings: list[str]) -> list[Path]:
         raise EvidenceError(
             code="nothing-to-read", where=name, problem=f"the folder holds no results{among}", fix=_EXPECTED
         )
-    if others:
-        warnings.append(f"{name}: passed over {listed(others, SHOWN)}. Name a file or a subfolder to have it read.")
+    notes += [_PASSED_OVER.at(name, detail=other) for other in others]
     return files
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Protocol, cast
 
 from ae_adapters.catalog import SOURCES
+from ae_adapters.families.attempts.decoding import HEAD_BYTES, first_keys
 from ae_adapters.families.attempts.parts import Part
-from ae_adapters.io.files import is_workbook, opening_text, os_errors, read_head
+from ae_adapters.io.files import ZIP, is_workbook, opening_text, os_errors, read_head
 from ae_adapters.io.formats.header import find_header
-from ae_adapters.io.formats.json_keys import key_paths
 from ae_adapters.io.formats.workbook import table_heads
 from ae_adapters.io.memory import Readable
 from ae_adapters.io.options import ReadOptions
@@ -19,9 +19,6 @@ from ae_adapters.reading.recognition import kind_of_head as trace_kind_of_head
 from ae_adapters.store.bundles.loading import FILE_NAMES, holds_evidence, looks_like_json
 from ae_adapters.store.results.table import LAYOUT, fields_among
 from ae_kernel import EvidenceError
-
-HEAD_BYTES = 1 << 18
-ZIP = b"PK\x03\x04"
 
 _PROSE = (".md", ".rst", ".html", ".py")
 _INSPECT_MEMBER = re.compile(rb"_journal/|header\.json|_epoch_")
@@ -123,12 +120,6 @@ def kind_of_head(head: bytes, name: str, encoding: str | None = None) -> str | N
     is_summary = "results" in keys and keys & _PROMPTFOO_SUMMARY
     is_row = "success" in keys and keys & _PROMPTFOO_ROW
     return "promptfoo" if is_summary or is_row else None
-
-
-def first_keys(head: bytes, encoding: str | None = None) -> set[str]:
-    """The keys of the first JSON object, and those inside its `results` as `results.inner`."""
-    paths = key_paths(opening_text(head, encoding).encode(errors="replace"), 2)
-    return {".".join(path) for path in paths if len(path) == 1 or path[0] == "results"}
 
 
 def header_of(head: bytes, encoding: str | None = None) -> set[str]:

@@ -12,8 +12,8 @@ from ae_adapters.families.attempts.parts import UNVERSIONED, stem_of, trial_id
 from ae_adapters.io.formats.frames import settings_file
 from ae_adapters.io.formats.json_text import read_json
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.task_ids import id_digest
 from ae_adapters.store.bundles.loading import EvidenceFiles, load_evidence, locate
-from ae_adapters.store.studies.task_manifest import id_digest
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem, TaskIdentity
 from ae_kernel.evidence.digest import without_defaults
 from ae_kernel.evidence.join import about_tasks

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt
 from ae_adapters.families.attempts.parts import ASSUME_COST, UNVERSIONED, Cause, Part, gap_problems, stem_of, trial_id
 from ae_adapters.io.formats.cells import BLANKS, CellError, bare
+from ae_adapters.io.formats.groups import split_groups
 from ae_adapters.io.formats.header import Layout
 from ae_adapters.io.formats.json_text import as_utf8
 from ae_adapters.io.formats.numbers import OUTCOME_KINDS
@@ -18,11 +19,10 @@ from ae_adapters.io.formats.sheet import Sheet
 from ae_adapters.io.memory import Readable
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.scales import needs_threshold, refuse_other_scale, score_of, verdict_of
+from ae_adapters.reading.task_ids import id_digest
 from ae_adapters.store.bundles.csv_source import open_sheet
 from ae_adapters.store.bundles.loading import looks_like_json
 from ae_adapters.store.results.json_rows import JsonRows
-from ae_adapters.store.studies.groups import split_groups
-from ae_adapters.store.studies.task_manifest import id_digest
 from ae_kernel import EvidenceError, Outcome, Problem, TaskIdentity, TraceEvent
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.records import OUTCOME_NUMBERS

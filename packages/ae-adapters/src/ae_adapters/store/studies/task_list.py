@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from ae_adapters.io.files import os_errors
+from ae_adapters.io.formats.groups import groups_at
 from ae_adapters.io.formats.header import Layout
 from ae_adapters.io.memory import Readable
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.task_ids import text_digest
 from ae_adapters.store.bundles.csv_source import open_sheet
-from ae_adapters.store.studies.groups import groups_at
-from ae_adapters.store.studies.task_manifest import text_digest
 from ae_kernel import EvidenceError, TaskIdentity
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.join import normal_identity, repeats

@@ -57,23 +57,3 @@ def document_digest(document: object) -> str:
     """SHA-256 of any JSON value in the same form. Numbers are written as Python's `json` writes them."""
     text = json.dumps(msgspec.to_builtins(document), sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return sha256(text.encode()).hexdigest()
-
-
-def text_digest(text: str) -> str:
-    """The digest of an input."""
-    return sha256(text.encode()).hexdigest()
-
-
-def id_digest(task_id: str) -> str:
-    """What stands for the digest of an input that the source does not hold."""
-    return text_digest(f"id:{task_id}")
-
-
-def matched_by_id(identity: TaskIdentity) -> bool:
-    """Whether the identity holds no digest of a real input."""
-    return identity.input_digest == id_digest(base_id(identity))
-
-
-def base_id(identity: TaskIdentity) -> str:
-    """The task's ID without its trial."""
-    return identity.task_id if identity.trial is None else identity.task_id.removesuffix(f"#{identity.trial}")
