@@ -17,7 +17,7 @@ Role = Literal["trajectory", "trial", "job"]
 _ATIF = re.compile(rb'"schema_version"\s*:\s*"ATIF-')
 _PACKED = ("", ".gz", ".zst")
 _TRIAL_KEYS = {"task_name", "task", "trials_dir"}
-_JOB_KEYS = {"n_total_trials", "n_attempts", "jobs_dir"}
+_JOB_KEYS = {"n_total_trials", "n_attempts", "jobs_dir", "job_name", "agents"}
 _STEP_KEYS = {("agent",), ("steps", "step_id"), ("steps", "source")}
 
 

@@ -45,9 +45,9 @@ def _holds_log(path: Path) -> bool:
 
 def _add(traces: Traces, results: ArmResults, prefix: str) -> None:
     traces.warnings += [warning for warning in results.warnings if warning not in traces.warnings]
-    traces.warnings += map(str, results.gaps)
-    traces.doubts += results.doubts
-    traces.estimates += results.estimates
+    task_ids = tuple(prefix + attempt.outcome.task_id for attempt in results.attempts)
+    traces.doubts += [replace(doubt, task_ids=task_ids) for doubt in results.doubts]
+    traces.estimates += [replace(each, doubt=replace(each.doubt, task_ids=task_ids)) for each in results.estimates]
     for attempt in results.attempts:
         task_id = prefix + attempt.outcome.task_id
         traces.starts[task_id] = attempt.where
@@ -55,6 +55,10 @@ def _add(traces: Traces, results: ArmResults, prefix: str) -> None:
             replace(event, task_id=task_id, event_id=prefix + event.event_id, timestamp=attempt.ran_at)
             for event in attempt.events
         ]
+        for event in attempt.events:
+            for gap in (gap for gap in results.gaps if event.event_type == "gap" and event.name in gap.problem):
+                own = replace(gap, where=attempt.where, problem=event.name, task_ids=(task_id,))
+                traces.gaps[prefix + event.event_id] = own
     if any(attempt.identity.trial is not None for attempt in results.attempts) or prefix:
         traces.identities += tuple(
             replace(attempt.identity, task_id=prefix + attempt.identity.task_id) for attempt in results.attempts
