@@ -151,7 +151,7 @@ def test_an_unknown_task_unit_is_refused_with_the_choices(tmp_path):
 )
 def test_unlogged_spend_is_counted_once_in_a_warning(tmp_path, record, words):
     (warning,) = read(session(tmp_path, prompt("p1"), reply("a"), record, record)).warnings
-    assert warning.startswith(f"{words} (s1.jsonl, line 3)")
+    assert warning.startswith(f"s1.jsonl, line 3: {words}:")
 
 
 def test_content_stays_out_unless_arguments_are_retained(tmp_path):

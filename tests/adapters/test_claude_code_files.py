@@ -39,16 +39,40 @@ def test_a_messy_file_reads_as_a_clean_one(tmp_path, form):
     assert (messy.events, messy.edges, messy.warnings) == (clean.events, clean.edges, [])
 
 
-def test_a_last_line_still_being_written_is_a_warning(tmp_path):
+def test_a_last_line_still_being_written_is_a_doubt(tmp_path):
     traces = read(save(tmp_path / "s1.jsonl", CLEAN[:-30]))
     assert list(calls(traces)) == ["a"]
-    assert traces.warnings[0].startswith("1 cut-off last line (s1.jsonl, line 4)")
+    assert ([(doubt.code, doubt.where) for doubt in traces.doubts], traces.gaps) == (
+        [("missing-records", "s1.jsonl, line 4")],
+        {},
+    )
 
 
 def test_a_damaged_response_is_a_gap(tmp_path):
     traces = read(save(tmp_path / "s1.jsonl", CLEAN[:-30] + b"\n" + lines(reply("c"))))
     assert (list(calls(traces)), list(traces.gaps)) == (["a", "b", "c"], ["msg_b"])
-    assert traces.warnings[0].startswith("1 unreadable line (s1.jsonl, line 4)")
+    assert traces.warnings[0].startswith("s1.jsonl, line 4: 1 record that cannot be read")
+
+
+@pytest.mark.parametrize("count", ["input_tokens", "cache_read_input_tokens"])
+def test_a_count_of_the_wrong_type_is_a_gap_and_any_other_field_is_dropped(tmp_path, count):
+    replies = reply("a", used=usage(speed=3)), reply("b", used=usage() | {count: "many"})
+    traces = read(session(tmp_path, prompt("p1"), *replies))
+    assert (list(traces.gaps), traces.doubts) == (["msg_b"], [])
+    assert calls(traces)["a"].input_tokens == usage()["input_tokens"]
+
+
+def test_a_session_that_got_nowhere_is_a_task_unless_the_user_stopped_it(tmp_path):
+    session(tmp_path, prompt("p1"))
+    session(tmp_path, prompt("p2"), prompt("stop", "[Request interrupted by user]"), name="s2")
+    assert [(event.task_id, event.event_type) for event in read(tmp_path).events] == [("2026-03-02-p1", "run")]
+    assert list(reading.content(tmp_path)) == ["2026-03-02-p1"]
+
+
+def test_a_run_that_failed_before_any_call_is_a_task_and_its_other_output_is_no_damage(tmp_path):
+    failed = {"type": "result", "subtype": "error_during_execution", "session_id": "r", "total_cost_usd": 0}
+    traces = read(save(tmp_path / "run.jsonl", b"warning: slow\n" + json.dumps(failed).encode()))
+    assert ([(event.event_type, event.status) for event in traces.events], traces.doubts) == ([("run", "error")], [])
 
 
 def test_utf16_is_read_once_it_is_named(tmp_path):
@@ -58,10 +82,10 @@ def test_utf16_is_read_once_it_is_named(tmp_path):
     assert tasks(read(path, encodings=("utf-16",))) == {"p1": ["a", "b"]}
 
 
-def test_empty_paths_among_others_are_a_warning(tmp_path):
+def test_empty_paths_among_others_change_nothing(tmp_path):
     traces = read(session(tmp_path, *RECORDS), save(tmp_path / "e.jsonl", b""), save(tmp_path / "d/x.md", b"").parent)
     assert list(calls(traces)) == ["a", "b"]
-    assert traces.warnings[0].startswith("2 paths without a transcript (first at d)")
+    assert traces.doubts == []
 
 
 def test_other_files_in_a_folder_are_passed_over(tmp_path):
@@ -72,8 +96,8 @@ def test_other_files_in_a_folder_are_passed_over(tmp_path):
     (tmp_path / "project/loop").symlink_to(tmp_path)
     traces = read(tmp_path)
     assert list(calls(traces)) == ["a", "b"]
-    assert traces.warnings == ["1 JSON lines file that is no transcript (history.jsonl). Nothing is counted there."]
-    assert traces.starts == {"2026-03-02-p1": "project/s1.jsonl, line 1"}
+    assert [warning.split(":")[:2] for warning in traces.warnings] == [["history.jsonl", " 1 file of another kind"]]
+    assert traces.starts == {"2026-03-02-p1": "s1.jsonl, line 1"}
 
 
 @pytest.mark.parametrize("name", ["spans.json", "spans.jsonl", "spans.pb"])
@@ -83,15 +107,15 @@ def test_spans_in_a_folder_of_transcripts_are_named(tmp_path, name):
     save(tmp_path / name, message(spans).SerializeToString() if name == "spans.pb" else as_json(spans))
     (warning,) = read(tmp_path).warnings
     assert name in warning
-    assert "--from otel" in warning
+    assert "--from leaves out ('otel')" in warning
 
 
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
         (None, "no such file"),
-        (b"", "no Claude Code transcript"),
-        (b"SECRET,b\n1,2\n", "no Claude Code transcript"),
+        (b"", "no export of Claude Code"),
+        (b"SECRET,b\n1,2\n", "holds no call"),
         (gzip.compress(CLEAN)[:-9], "cut off"),
         (CLEAN * 9, "--max-input-bytes"),
         (gzip.compress(CLEAN * 9), "--max-input-bytes"),

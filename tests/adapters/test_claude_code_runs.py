@@ -75,4 +75,4 @@ def test_a_run_beside_its_own_transcript_is_counted_once(tmp_path):
     session(tmp_path, prompt("p1"), reply("a", used=usage(10, 60)))
     traces = read(tmp_path)
     assert totals(traces) == {"big": [10, 60]}
-    assert "1 run skipped (run.jsonl)" in traces.warnings[0]
+    assert "run.jsonl: 1 run skipped" in traces.warnings[0]

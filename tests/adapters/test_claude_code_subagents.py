@@ -79,7 +79,7 @@ def test_a_nested_subagent_follows_its_parent(tmp_path):
     traces = read(path)
     assert (tasks(traces)["p1"], traces.gaps) == (["a", "child", "grandchild"], {})
     chain = ["msg_a", "toolu_d", "msg_child", "toolu_e", "msg_grandchild"]
-    assert traces.edges == [(chain[n], chain[n + 1]) for n in range(4)]
+    assert traces.edges == sorted((chain[n], chain[n + 1]) for n in range(4))
 
 
 @pytest.mark.parametrize("again", [tool("e", "Agent"), tool("e", "SendMessage", to="x")])
@@ -101,10 +101,16 @@ def test_undelegated_agents_go_to_the_nearest_task_of_their_own_session(tmp_path
     path = session(tmp_path, prompt("p1"), reply("a"), {"type": "system", "subtype": "compact_boundary"}, *LATER)
     subagent(tmp_path, "warm", reply("warm"), minute=-5)
     subagent(tmp_path / "s1/subagents", "acompact-1", reply("compact"), minute=2)
-    subagent(tmp_path, "other", reply("other"), of="s2")
+    subagent(tmp_path, "other", prompt("q"), reply("other"), of="s2")
     assert (tasks(read(path)), read(path).warnings) == ({"p1": ["a", "compact", "warm"], "p2": ["z"]}, [])
     assert tasks(read(tmp_path))["s2"] == ["other"]
-    assert "1 subagent file without its session (agent-other.jsonl)" in read(tmp_path).warnings[0]
+    assert "agent-other.jsonl: 1 subagent file without its session" in read(tmp_path).warnings[0]
+
+
+def test_a_warm_up_without_its_session_is_no_doubt(tmp_path):
+    subagent(tmp_path, "x", prompt("q", "Warmup"), reply("x"))
+    subagent(tmp_path, "y", reply("y"))
+    assert read(tmp_path).doubts == []
 
 
 def test_an_agent_id_from_another_session_covers_nothing(tmp_path):

@@ -132,7 +132,7 @@ def test_the_last_cost_state_covers_the_calls_before_it(tmp_path):
 
 def test_tokens_that_only_a_cost_state_has_are_named(tmp_path):
     traces = read(session(tmp_path, prompt("p"), reply("a", used=usage(*FIRST)), state(FIRST, small=THIRD)))
-    assert mentions(traces, "1 session that states more tokens than its rows show (s1.jsonl, line 3)")
+    assert mentions(traces, "s1.jsonl, line 3: 1 session that states more tokens than its rows show")
 
 
 @pytest.mark.parametrize("carried", [[FIRST], []], ids=["carried", "from_zero"])
@@ -150,4 +150,4 @@ def test_a_record_of_model_calls_is_named(tmp_path, given):
     session(tmp_path, prompt("p"), reply("a"))
     save(tmp_path / "s1/subagents/model-calls/calls.jsonl.record", b"SECRET\n")
     (warning,) = read(tmp_path / given).warnings
-    assert warning.startswith("1 record of model calls passed over (s1/subagents/model-calls/calls.jsonl.record)")
+    assert warning.startswith("s1.jsonl, line 1: 1 record of model calls skipped")

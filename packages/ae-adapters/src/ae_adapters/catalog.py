@@ -38,11 +38,13 @@ class Entry(Struct, frozen=True, kw_only=True):
 
 _OF_SESSIONS = ("prompt", "request", "session")
 _OF_SPANS = ("trace", "request", "session", "attribute:KEY")
+_CLAUDE_BOOKKEEPING = ("queue-operation", "last-prompt", "ai-title", "custom-title", "permission-mode", "pr-link")
 
 NO_EXPORTS = (
     ".*",
     "*.md",
-    "*.meta.json",
+    *("*.py", "*.sh", "*.js", "*.ts"),
+    *("*.meta.json", "*.meta.json.gz", "journal.jsonl", "sessions-index.json", "wf_*.json", "calls.jsonl.record*"),
     *("job.log", "lock.json"),
     *("outcomes.csv", "rates.json", "baseline.json", "policy.json", "imports.json"),
 )
@@ -83,6 +85,11 @@ SOURCES = (
             "type=system session_id",
             "type=result modelUsage",
             "type=result total_cost_usd",
+            "type=system sessionId",
+            "type=cost-state totalCostUSD",
+            "type=cost-state modelUsage",
+            "type=file-history-snapshot snapshot",
+            *(f"type={kind} sessionId" for kind in _CLAUDE_BOOKKEEPING),
         ),
         holds="traces",
         module="ae_adapters.sources.claude_code",

@@ -43,6 +43,15 @@ UNREAD_EXPORT = Kind(
     meaning="no source reads that format, so nothing in it is counted",
     fix="Export its calls in a format that capabilities lists. If it holds none, move it away or name the exports alone.",
 )
+OTHER_SOURCE = Kind(
+    code="other-source",
+    fate=Fate.DOUBT,
+    doubt="unread-file",
+    noun="export that --from leaves out",
+    plural="exports that --from leaves out",
+    meaning="nothing in it is counted",
+    fix="Leave --from out to read every source, or name the exports alone.",
+)
 OTHER_FILE = Kind(
     code="other-file",
     fate=Fate.HARMLESS,

@@ -28,7 +28,7 @@ from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.workers import packed, shared_map, worth_sharing
 from ae_adapters.reading.attributes import Collector
 from ae_adapters.reading.content import Contents, OnDemand, refuse_pipes
-from ae_adapters.reading.defects import CUT_RECORD, DAMAGED_RECORD, OTHER_FILE, UNFIT_UNIT, UNREAD_EXPORT
+from ae_adapters.reading.defects import CUT_RECORD, DAMAGED_RECORD, OTHER_FILE, OTHER_SOURCE, UNFIT_UNIT, UNREAD_EXPORT
 from ae_adapters.reading.export_file import open_export
 from ae_adapters.reading.finding import files_at, find, may_be_export, with_shown_names
 from ae_adapters.reading.merging import Export, merged
@@ -138,7 +138,7 @@ def _scan(request: Request, file: File) -> _Scanned:
     if kind is None and (not may_be_export(file.path.name) or (not file.given and _is_written_by_init(file.path))):
         return _Scanned("", None, [])
     if kind is None or options.kind not in (None, kind):
-        return _Scanned("", None, [_unread(file, is_of_a_source=kind is not None)])
+        return _Scanned("", None, [_unread(file, kind)])
     with open_export(file, options, lambda head: kind_of_head(head) == kind) as export:
         return _Scanned(kind, source_of(kind).scan(export, request), export.notes)
 
@@ -147,12 +147,13 @@ def _is_written_by_init(path: Path) -> bool:
     return path.name == "traces.json" and path.with_name("policy.json").is_file()
 
 
-def _unread(file: File, is_of_a_source: bool) -> Note:
+def _unread(file: File, kind: str | None) -> Note:
     if file.given:
         problem, fix = "is no file of a known trace source", "Leave it out, or read it by itself with --from."
         raise EvidenceError(code="wrong-kind", where=file.name, problem=problem, fix=fix)
-    is_suspect = is_of_a_source or may_hold_spend(head_or_columns(file.path))
-    return (UNREAD_EXPORT if is_suspect else OTHER_FILE).at(file.name)
+    if kind is not None:
+        return OTHER_SOURCE.at(file.name, detail=kind)
+    return (UNREAD_EXPORT if may_hold_spend(head_or_columns(file.path)) else OTHER_FILE).at(file.name)
 
 
 def _packed(request: Request, partition: list[File]) -> bytes | list[_Scanned]:

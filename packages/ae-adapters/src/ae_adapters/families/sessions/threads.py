@@ -25,7 +25,7 @@ class Call(Struct, array_like=True, gc=False):
     """How many responses it sums up."""
 
 
-class Tool(Struct, array_like=True, gc=False):
+class Tool(Struct, array_like=True, omit_defaults=True, gc=False):
     """One tool call, or several of which only the number is known."""
 
     key: str

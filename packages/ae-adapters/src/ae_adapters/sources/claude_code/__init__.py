@@ -1,6 +1,28 @@
 """Claude Code transcripts, their subagent files and the JSON output of `claude -p`."""
 
-from ae_adapters.sources.claude_code.reader import read, read_content
-from ae_adapters.sources.claude_code.recognition import recognises
+from ae_adapters.reading.export_file import ExportFile
+from ae_adapters.reading.tasks import Request, Source
+from ae_adapters.sources.claude_code import layout
+from ae_adapters.sources.claude_code.assembly import assemble
+from ae_adapters.sources.claude_code.attributes import PLACED, noting_places, noting_prompts
+from ae_adapters.sources.claude_code.fields import PlacedRecord, Record, records_of
+from ae_adapters.sources.claude_code.scan import Scan
+from ae_adapters.sources.claude_code.transcript import Transcript
 
-__all__ = ["read", "read_content", "recognises"]
+
+def _scan(export: ExportFile, request: Request) -> Transcript:
+    transcript = layout.transcript_at(export.file)
+    named = request.options.attributes
+    is_placed = not PLACED.isdisjoint(named)
+    records = records_of(export, PlacedRecord if is_placed else Record)
+    if is_placed:
+        records = noting_places(records, transcript)
+    if "prompt" in named:
+        records = noting_prompts(records, transcript)
+    Scan(transcript, request).feed(records)
+    transcript.position = export.position
+    layout.add_surroundings(transcript, export.file, request.options)
+    return transcript
+
+
+SOURCE = Source(piece=Transcript, scan=_scan, assemble=assemble, companions=layout.subagent_files)

@@ -1,21 +1,19 @@
 """Where each task ran, what it was asked, and which agent made each call."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from ae_adapters.reading.attributes import MAIN, SUBAGENT, Collector, prompt_digest
 from ae_adapters.sources.claude_code import content
+from ae_adapters.sources.claude_code.fields import PlacedRecord, Record, Records
 from ae_adapters.sources.claude_code.ledger import Ledger
-from ae_adapters.sources.claude_code.records import PlacedRecord, Record
-from ae_adapters.sources.claude_code.tasks import Tasks, session_of
-from ae_adapters.sources.claude_code.transcript import Call, Place, Transcript
+from ae_adapters.sources.claude_code.transcript import Call, Place, Transcript, session_of
 
 PLACED = frozenset(("project", "branch", "session"))
 _NOWHERE = Place(0, "", "", "")
 
 
-def noting_places(records: Iterable[tuple[int, Record]], file: Transcript) -> Iterator[tuple[int, Record]]:
+def noting_places(records: Records, file: Transcript) -> Records:
     """The records, while the file gains a place wherever the branch or the run changes."""
     last = _NOWHERE
     for line, record in records:
@@ -29,10 +27,10 @@ def noting_places(records: Iterable[tuple[int, Record]], file: Transcript) -> It
         yield line, record
 
 
-def noting_prompts(records: Iterable[tuple[int, Record]], file: Transcript) -> Iterator[tuple[int, Record]]:
+def noting_prompts(records: Records, file: Transcript) -> Records:
     """The records, while the file gains the digest of each text of the user. A run's counts for the run's first line."""
     for line, record in records:
-        if record.type == "user" and record.message and not record.run_parent:
+        if isinstance(record, Record) and record.type == "user" and record.message and not record.run_parent:
             blocks = content.texts(record.message.content)
             whole, typed = "\n".join(blocks), content.as_typed(blocks)
             if digest := prompt_digest(whole if whole.strip() == typed else typed):
@@ -40,10 +38,10 @@ def noting_prompts(records: Iterable[tuple[int, Record]], file: Transcript) -> I
         yield line, record
 
 
-def collect(collector: Collector, tasks: Tasks) -> None:
+def collect(collector: Collector, ledger: Ledger) -> None:
     """Tell the collector what holds at the record that begins each task."""
     collector.offer("project", "branch", "session", "prompt")
-    for task, (file, line) in tasks.origins.items():
+    for task, (file, line) in ledger.origins.items():
         at = max(bisect_right(file.places, line, key=attrgetter("line")) - 1, 0)
         place = file.places[at] if file.places else _NOWHERE
         collector.add(task, project=place.folder, branch=place.branch, session=place.run or session_of(file))
@@ -51,26 +49,20 @@ def collect(collector: Collector, tasks: Tasks) -> None:
             collector.add_prompt_digest(task, file.typed.get(line, ""))
 
 
-def agents_of(ledger: Ledger, transcripts: list[Transcript]) -> dict[str, str]:
-    """The agent of each event. What only a run's totals show has none, since they do not tell agents apart."""
-    types = {each.tool_id: each.agent_type for file in transcripts for each in file.delegations if each.agent_type}
-    first_parents = {id(file): spells[0][1] for file, spells in ledger.spells}
-    totals = {(id(file), result.line) for file in transcripts if file.is_run for result in file.results}
+class Agents:
+    """Tells which agent made a call."""
 
-    def agent_of(call: Call, file: Transcript) -> str:
+    def __init__(self, ledger: Ledger, files: list[Transcript]) -> None:
+        self._types = {each.tool_id: each.agent_type for file in files for each in file.delegations if each.agent_type}
+        self._first_parents = {id(file): spells[0][1] for file, spells in ledger.spells}
+        self._totals = {(id(file), result.line) for file in files if file.is_run for result in file.results}
+
+    def of(self, call: Call, file: Transcript) -> str:
+        """What only a run's totals show has none, since they do not tell agents apart."""
+        if (id(file), call.line) in self._totals:
+            return ""
         if call.parent:
-            return types.get(call.parent, SUBAGENT)
+            return self._types.get(call.parent, SUBAGENT)
         if file.is_subagent:
-            return file.agent_type or types.get(first_parents.get(id(file), ""), SUBAGENT)
+            return file.agent_type or self._types.get(self._first_parents.get(id(file), ""), SUBAGENT)
         return MAIN
-
-    agents = {f"{each.tool_id}:gap": each.agent_type or SUBAGENT for each, _, _ in ledger.absent()}
-    for key, (call, _, file) in ledger.calls.items():
-        if (id(file), call.line) not in totals:
-            agents[key] = agent_of(call, file)
-    for file in transcripts:
-        for call in file.calls:
-            if call.id in agents:
-                for tool in call.tools:
-                    agents.setdefault(tool.id, agents[call.id])
-    return agents

@@ -7,13 +7,15 @@ import msgspec
 from msgspec import Raw
 
 from ae_adapters.reading.follow_ups import is_follow_up
-from ae_adapters.sources.claude_code.records import Block, decoded
+from ae_adapters.sources.claude_code.fields import Block, decoded
 
 COMMAND = ("<command-name>", "<command-message>")
 OTHER_TURN = ("<bash-input>", "<bash-stdout>", "<bash-stderr>", "<task-notification>")
 """Texts that are no prompt, and after which a call no longer answers a slash command."""
 INTERRUPTION = "[Request interrupted by user"
 ASIDE = (INTERRUPTION, "<local-command-")
+WARM_UP = "Warmup"
+"""Claude Code starts its built-in agents once with this prompt, to fill the cache."""
 
 _REMINDER = re.compile(r"(?s)<system-reminder>.*?</system-reminder>")
 _EMPTY: dict[int, object] = dict(zip(b'"[{tfn', ("", [], {}, False, False, None), strict=True))

@@ -1,22 +1,20 @@
 """Where each task's records are, so that its content can be read when it is asked for."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from ae_adapters.io.folders import File
 from ae_adapters.sources.claude_code.ledger import Ledger
-from ae_adapters.sources.claude_code.tasks import Tasks
-from ae_adapters.sources.claude_code.transcript import Transcript, by_age
+from ae_adapters.sources.claude_code.transcript import Transcript
 
 
 class Stretch(NamedTuple):
     """Records of one file, by their numbers."""
 
-    path: Path
-    name: str
+    file: File
     numbers: range
     prompt_id: str = ""
     """The ID of the prompt with which it begins, if it is a turn of a session."""
@@ -34,26 +32,24 @@ class Places(Struct):
     """Whether calls from before the first prompt are charged to it."""
 
 
-def index_of(files: list[tuple[Path, Transcript]], tasks: Tasks, ledger: Ledger) -> dict[str, Places]:
-    """The places of each task that has a call, session by session."""
+def index_of(pieces: Sequence[tuple[File, Transcript]], ledger: Ledger) -> dict[str, Places]:
+    """The places of each task."""
     index: dict[str, Places] = defaultdict(Places)
     prompts: set[str] = set()
-    for path, file in sorted(files, key=lambda pair: by_age(pair[1])):
-        if not file.is_subagent and (file.calls or file.prompts):
-            _add_session(index, path, file, tasks.of(file), ledger, prompts)
-    paths = {id(file): path for path, file in files}
+    paths = {id(transcript): file for file, transcript in pieces}
+    for file, tasks in ledger.sessions:
+        _add_session(index, paths[id(file)], file, tasks, ledger, prompts)
     for file, spells in ledger.spells:
         if not file.agent.startswith("acompact"):
             ends = [*(line for line, _, _ in spells[1:]), file.records + 1]
             for (line, parent, task), end in zip(spells, ends, strict=True):
-                stretch = Stretch(paths[id(file)], file.name, range(line, end))
+                stretch = Stretch(paths[id(file)], range(line, end))
                 index[task].subagents.setdefault(parent, []).append(stretch)
-    used = {task for _, task, _ in ledger.calls.values()}
-    return {task: index[task] for task in [*index, *sorted(used - index.keys())] if task in used}
+    return index
 
 
 def _add_session(
-    index: dict[str, Places], path: Path, file: Transcript, tasks: list[str], ledger: Ledger, prompts: set[str]
+    index: dict[str, Places], path: File, file: Transcript, tasks: list[str], ledger: Ledger, prompts: set[str]
 ) -> None:
     """`prompts` are those of older files. A turn that a fork copied belongs to the task that paid for it."""
     payers: dict[int, set[str]] = defaultdict(set)
@@ -73,9 +69,9 @@ def _add_session(
         prompts.add(prompt.id)
 
 
-def _stretches(path: Path, file: Transcript) -> Iterator[Stretch]:
+def _stretches(path: File, file: Transcript) -> Iterator[Stretch]:
     """What comes before the first prompt, and then each turn."""
     ends = [*(prompt.line for prompt in file.prompts), file.records + 1]
-    yield Stretch(path, file.name, range(1, ends[0]))
+    yield Stretch(path, range(1, ends[0]))
     for prompt, end in zip(file.prompts, ends[1:], strict=True):
-        yield Stretch(path, file.name, range(prompt.line, max(end, prompt.line + 1)), "" if file.is_run else prompt.id)
+        yield Stretch(path, range(prompt.line, max(end, prompt.line + 1)), "" if file.is_run else prompt.id)

@@ -40,7 +40,7 @@ class Continuations:
         self._by_input: dict[tuple[str, _Input], list[Result]] = defaultdict(list)
         self._rank: dict[str, int] = {}
         results: list[Result] = []
-        for file in sorted(files, key=lambda file: file.name):
+        for file in sorted(files, key=lambda file: file.below):
             with_totals = [result for result in file.results if result.totals]
             results += with_totals
             for earlier, later in pairwise(with_totals):

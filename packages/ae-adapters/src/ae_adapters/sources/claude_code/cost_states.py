@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
+from ae_adapters.families.sessions.notes import generous_usd
 from ae_adapters.reading.tasks import StatedCost
 from ae_adapters.sources.claude_code.continuation import Share, continues, less, size
 from ae_adapters.sources.claude_code.ledger import Ledger
+from ae_adapters.sources.claude_code.notes import UNSHOWN
 from ae_adapters.sources.claude_code.transcript import (
     NO_COUNTS,
     NO_TIME,
@@ -20,7 +22,7 @@ from ae_adapters.sources.claude_code.transcript import (
 
 
 def stated_by_sessions(files: Sequence[Transcript], ledger: Ledger) -> list[StatedCost]:
-    """What each session says that it cost. A session whose totals exceed its rows gets a doubt."""
+    """What each session says that it cost. A session whose totals exceed its rows gets a note."""
     sessions = sorted((file for file in files if file.results and not (file.is_run or file.is_subagent)), key=by_age)
     if not sessions:
         return []
@@ -45,8 +47,9 @@ def stated_by_sessions(files: Sequence[Transcript], ledger: Ledger) -> list[Stat
         states[state.session] += file.results
         if share.cost_usd is not None:
             stated.append(StatedCost(share.cost_usd, event_ids=tuple(calls)))
-        if any(sum(counts[bucket] for counts in share.totals.values()) > shown[bucket] for bucket in range(4)):
-            file.doubts.append(("unshown", state.session, state.line))
+        unshown = [max(sum(counts[at] for counts in share.totals.values()) - shown[at], 0) for at in range(4)]
+        if any(unshown):
+            file.note(UNSHOWN, state.session, state.line, generous_usd(unshown))
     return stated
 
 

@@ -1,86 +1,104 @@
-"""Find transcripts and their subagent files, in every layout that Claude Code has used."""
+"""What the place of a file says, in every layout that Claude Code has used, and where a session's subagents lie."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 
+from ae_adapters.families.sessions.notes import generous_usd
+from ae_adapters.io.files import read_bytes
 from ae_adapters.io.folders import File, files_under
 from ae_adapters.io.formats.logs import opened
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.sources.claude_code.fields import Handover, decoded
+from ae_adapters.sources.claude_code.notes import CALL_RECORD, CALL_RECORD_SHARE
 from ae_adapters.sources.claude_code.transcript import Transcript
 from ae_kernel.phrases import printable
 
 _SUFFIX = re.compile(r"(?i)\.(jsonl|ndjson|json)(\.gz|\.zstd?)?$")
 _SESSION_ID = re.compile(rb'"sessionId":\s*"([^"\\]+)"')
 _FOLDER_NAME = re.compile(r"[\w-]{1,100}", re.ASCII)
-CALL_RECORD = "calls.jsonl.record"
-_SAVED_OUTPUT = "tool-results"  # what tools printed, which may be anything
+_CALL_RECORD = "subagents/model-calls/calls.jsonl.record"
 
 
-def stem(name: str) -> str:
-    """A file's name without the suffixes of its format."""
-    return _SUFFIX.sub("", name)
+def transcript_at(file: File) -> Transcript:
+    """One without records yet."""
+    is_subagent = _session_folder(file.path) is not None
+    return Transcript(file.name, file.below, printable(_stem(file.path.name)), is_subagent=is_subagent)
 
 
-def files_in(folder: Path, prefix: str = "", deep: bool = True) -> Iterator[File]:
-    """Every file but those that are known to hold no spend."""
-    return files_under(folder, prefix, _may_hold_spend, lambda name: deep and name != _SAVED_OUTPUT)
+def add_surroundings(transcript: Transcript, file: File, options: ReadOptions) -> None:
+    """Add what the file's name, its folder and the files beside it tell."""
+    if transcript.is_subagent:
+        _identify(transcript, file.path, options)
+    elif transcript.calls and not transcript.is_run:
+        folders = {_stem(file.path.name), *filter(_FOLDER_NAME.fullmatch, transcript.recorded_sessions[-1:])}
+        if any(os.path.isfile(f"{file.path.parent}/{folder}/{_CALL_RECORD}") for folder in folders):  # noqa: PTH113
+            session_usd = sum(generous_usd(call.tokens) for call in transcript.calls)
+            transcript.note(CALL_RECORD, transcript.session, 1, CALL_RECORD_SHARE * session_usd)
 
 
-def is_json(file: File) -> bool:
-    """Whether a file may be a transcript, by its name."""
-    return bool(_SUFFIX.search(file.name))
-
-
-class Neighbours:
-    """Finds the subagent files of sessions that were named one by one. Each folder and file is looked at once."""
-
-    def __init__(self, options: ReadOptions) -> None:
-        self._options = options
-        self._listed: dict[tuple[Path, str], dict[str, list[File]]] = {}
-
-    def of(self, file: File, transcript: Transcript) -> list[File]:
-        """The files that are in the session's folder, that name the session, or that one of its calls names."""
-        own_folder = stem(file.path.name)
+def subagent_files(pieces: Sequence[tuple[File, Transcript]], options: ReadOptions) -> Iterator[File]:
+    """The files that are in a session's folder, that name the session, or that one of its calls names."""
+    index_of = cache(partial(_subagents_in, options))
+    for file, transcript in pieces:
+        if transcript.is_subagent or transcript.is_run:
+            continue
+        own_folder = _stem(file.path.name)
         keys = {own_folder, *transcript.recorded_sessions[-1:], *(each.target for each in transcript.delegations)}
         folders = {"", own_folder, "subagents", *filter(_FOLDER_NAME.fullmatch, transcript.recorded_sessions)}
-        indexes = [self._index(file.path.parent, folder) for folder in sorted(folders)]
-        return [other for index in indexes for key in sorted(keys - {""}) for other in index.get(key, ())]
-
-    def _index(self, home: Path, folder: str) -> dict[str, list[File]]:
-        if (home, folder) not in self._listed:
-            index = self._listed[home, folder] = {}
-            files = files_in(home / folder, folder and f"{folder}/", bool(folder)) if (home / folder).is_dir() else ()
-            for file in files:
-                if file.path.name.startswith("agent-") and is_json(file):
-                    for key in (folder, _recorded_session(file, self._options), *ids_in_path(file.path)):
-                        index.setdefault(key, []).append(file)
-        return self._listed[home, folder]
+        for folder in sorted(folders):
+            index = index_of(file.path.parent, folder)
+            yield from (other for key in sorted(keys - {""}) for other in index.get(key, ()))
 
 
-def call_records(file: File, transcript: Transcript) -> list[str]:
-    """The names of the records of model calls in this session's folder."""
-    folders = {stem(file.path.name), *filter(_FOLDER_NAME.fullmatch, transcript.recorded_sessions[-1:])}
-    names = (f"{folder}/subagents/model-calls/{CALL_RECORD}" for folder in sorted(folders))
-    return [printable(name) for name in names if os.path.isfile(file.path.parent / name)]  # noqa: PTH113
+def _subagents_in(options: ReadOptions, home: Path, folder: str) -> dict[str, list[File]]:
+    index: dict[str, list[File]] = {}
+    if (home / folder).is_dir():
+        for file in files_under(home / folder, folder and f"{folder}/", _is_of_subagent, lambda name: bool(folder)):
+            for key in (folder, _recorded_session(file, options), *_ids_in_path(file.path)):
+                index.setdefault(key, []).append(file)
+    return index
 
 
-def ids_in_path(path: Path) -> tuple[str, ...]:
-    """The ID of a subagent file's agent, then that of its workflow's run if it has one."""
-    agent, folders = printable(stem(path.name).removeprefix("agent-")), path.parts[-3:-1]
-    return (agent, printable(folders[1])) if folders[:1] == ("workflows",) and len(folders) == 2 else (agent,)
+def _identify(subagent: Transcript, path: Path, options: ReadOptions) -> None:
+    folder = _session_folder(path)
+    subagent.session = next(reversed(subagent.recorded_sessions), folder or subagent.session)
+    subagent.recorded_sessions = [subagent.session, *filter(None, [folder])]
+    if path.name.startswith("agent-"):
+        subagent.agent, subagent.workflow = _ids_in_path(path)
+    meta = path.with_name(f"{_stem(path.name)}.meta.json")
+    if meta.is_file():
+        handover = decoded(read_bytes(meta, options.max_input_bytes), Handover, Handover())
+        subagent.delegated_by, subagent.agent_type = handover.tool_use_id or "", handover.agent_type or ""
 
 
-def session_folder(path: Path) -> str | None:
+def _ids_in_path(path: Path) -> tuple[str, str]:
+    """The ID of a subagent file's agent, and that of its workflow's run if it has one."""
+    folders = _folders_above(path)
+    workflow = folders[0] if folders[1:2] == ["workflows"] else ""
+    return printable(_stem(path.name).removeprefix("agent-")), printable(workflow)
+
+
+def _session_folder(path: Path) -> str | None:
     """The name of the session in whose `subagents` folder this file is."""
-    if path.name.startswith("agent-") and "subagents" in (folders := path.parts[-2:-7:-1])[:-1]:
+    if path.name.startswith("agent-") and "subagents" in (folders := _folders_above(path))[:-1]:
         return printable(folders[folders.index("subagents") + 1])
     return None
 
 
-def _may_hold_spend(name: str) -> bool:
-    return not name.startswith("._") and ".meta." not in name and stem(name) != "journal"
+def _folders_above(path: Path) -> list[str]:
+    """The nearest first."""
+    return os.path.abspath(path).split(os.sep)[-2:-7:-1]  # noqa: PTH100, PTH206 (the method keeps "..")
+
+
+def _stem(name: str) -> str:
+    return _SUFFIX.sub("", name)
+
+
+def _is_of_subagent(name: str) -> bool:
+    return name.startswith("agent-") and ".meta." not in name and _SUFFIX.search(name) is not None
 
 
 def _recorded_session(file: File, options: ReadOptions) -> str:

@@ -6,23 +6,29 @@ from collections.abc import Iterable
 from datetime import datetime
 from operator import itemgetter
 
-from ae_adapters.sources.claude_code.tasks import Tasks
-from ae_adapters.sources.claude_code.transcript import NO_TIME, Call, Delegation, Tool, Transcript, by_age
+from ae_adapters.families.sessions.placing import TaskNames
+from ae_adapters.families.sessions.threads import Tool
+from ae_adapters.sources.claude_code.transcript import NO_TIME, Call, Delegation, Prompt, Transcript, by_age, session_of
 
 
 class Ledger:
     """The first file to hold a call owns it. Sessions go first, oldest first, so a copy never owns its original."""
 
-    def __init__(self, transcripts: list[Transcript], tasks: Tasks, with_edges: bool) -> None:
+    def __init__(self, transcripts: list[Transcript], by_session: bool, with_edges: bool) -> None:
+        self.names = TaskNames()
+        self.origins: dict[str, tuple[Transcript, int]] = {}
+        """The file and the line at which each task begins."""
+        self.sessions: list[tuple[Transcript, list[str]]] = []
+        """Each session's file, with the task of each of its prompts, or its one task if it has none."""
         self.calls: dict[str, tuple[Call, str, Transcript]] = {}
         """By ID: the call, its task and its file."""
-        self.tools: dict[str, tuple[Tool, str]] = {}
-        self.edges: list[tuple[str, str]] = []
+        self.tools: dict[str, tuple[Tool, str, str]] = {}
+        """By ID: the tool call, its task and the ID of the model call that made it."""
         self.orphans: list[Transcript] = []
         """Subagent files whose session is not in the input."""
         self.spells: list[tuple[Transcript, list[tuple[int, str, str]]]] = []
         """Each subagent file, with the first line, the delegating call and the task of each spell of its work."""
-        self._tasks, self._with_edges = tasks, with_edges
+        self._by_session, self._with_edges = by_session, with_edges
         self._delegations: dict[str, tuple[Delegation, Transcript]] = {}
         self._covered: set[str] = set()
         self._by_target: dict[str, list[tuple[Delegation, Transcript]]] = defaultdict(list)
@@ -46,11 +52,31 @@ class Ledger:
             if delegation.expects_transcript and key not in self._covered and key in self.tools:
                 yield delegation, self.tools[key][1], file
 
+    def _tasks_of(self, file: Transcript) -> list[str]:
+        if file.prompts and not self._by_session:
+            names: list[str] = []
+            for prompt in file.prompts:
+                if prompt.follows_up and names:
+                    self.names.by_key.setdefault(prompt.id, names[-1])
+                names.append(self._named(prompt, file))
+            return names
+        first = file.prompts[0] if file.prompts else Prompt("", 1, None)
+        start = Prompt(session_of(file), first.line, None if file.start == NO_TIME else file.start)
+        return [self._named(start, file)] * max(len(file.prompts), 1)
+
+    def _named(self, start: Prompt, file: Transcript) -> str:
+        if start.id not in self.names.by_key:
+            session = start.id if self._by_session else ""
+            name = self.names.begin(start.id, start.id[:8], start.time, file.at(start.line), session)
+            self.origins[name] = file, start.line
+        return self.names.by_key[start.id]
+
     def _add_session(self, file: Transcript) -> None:
         self._note_delegations(file)
         if not file.calls and not file.prompts:
             return
-        tasks = self._tasks.of(file)
+        tasks = self._tasks_of(file)
+        self.sessions.append((file, tasks))
         times = [prompt.time or NO_TIME for prompt in file.prompts] or [NO_TIME]
         for session in {file.session, *file.recorded_sessions[-1:]}:
             timeline = self._timelines[session]
@@ -58,7 +84,7 @@ class Ledger:
                 while len(timeline) > 1 and timeline[-1][0] > entry[0]:  # a later prompt hides it from any search
                     timeline.pop()
                 timeline.append(entry)
-        tasks.append(tasks[0])  # at index -1, for calls before the first prompt
+        tasks = [*tasks, tasks[0]]  # at index -1, for calls before the first prompt
         for call in file.calls:
             if call.echo:
                 self._echoes.append((call, tasks[call.prompt], file))
@@ -151,7 +177,7 @@ class Ledger:
         timeline = next(filter(None, map(self._timelines.get, file.recorded_sessions)), None)
         if not timeline:
             self.orphans.append(file)
-            return self._tasks.of(file)[0]
+            return self._tasks_of(file)[0]
         return timeline[bisect_right(timeline, file.start, lo=1, key=itemgetter(0)) - 1][1]
 
     def _add(self, call: Call, task: str, file: Transcript, parent: str) -> None:
@@ -164,20 +190,21 @@ class Ledger:
         else:
             self.calls[call.id] = call, task, file
         if self._with_edges:
-            self._connect(call, task, (f"{task} {file.name}", parent), is_new=not known)
+            self._connect(call, task, (f"{task} {file.below}", parent), is_new=not known)
         for tool in call.tools:
-            if tool.id not in tools:
-                tools[tool.id] = tool, task
+            if tool.key not in tools:
+                tools[tool.key] = tool, task, call.id
             elif tool.failed:
-                tools[tool.id][0].failed = True
+                tools[tool.key][0].failed = True
 
     def _connect(self, call: Call, task: str, thread: tuple[str, str], is_new: bool) -> None:
         """A call follows the tools of the call before it. Edges end only in new events, so they form no cycle."""
+        edges = self.names.tasks[task].edges
         if is_new:
             before = self._tips.get(thread, [thread[1]])
-            self.edges += [(key, call.id) for key in before if self._task_of(key) == task]
-        self.edges += [(call.id, tool.id) for tool in call.tools if tool.id not in self.tools]
-        self._tips[thread] = [tool.id for tool in call.tools] or [call.id]
+            edges += [(key, call.id) for key in before if self._task_of(key) == task]
+        edges += [(call.id, tool.key) for tool in call.tools if tool.key not in self.tools]
+        self._tips[thread] = [tool.key for tool in call.tools] or [call.id]
 
     def _task_of(self, event_id: str) -> str | None:
         entry = self.tools.get(event_id) or self.calls.get(event_id)

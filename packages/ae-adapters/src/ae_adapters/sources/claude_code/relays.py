@@ -98,10 +98,11 @@ def _rename(file: Transcript, names: dict[str, str]) -> None:
     for call in file.calls:
         call.id, call.parent = renamed(call.id), renamed(call.parent)
         for tool in call.tools:
-            tool.id = renamed(tool.id)
+            tool.key = renamed(tool.key)
     for delegation in file.delegations:
         delegation.tool_id = renamed(delegation.tool_id)
-    file.doubts = [(kind, renamed(key), line) for kind, key, line in file.doubts]
+    for sighting in file.sightings:
+        sighting.key = renamed(sighting.key)
 
 
 def _message_id(call: Call) -> str:

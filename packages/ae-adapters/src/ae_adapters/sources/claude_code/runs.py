@@ -2,7 +2,8 @@
 
 import re
 
-from ae_adapters.sources.claude_code.records import Record, Usage
+from ae_adapters.sources.claude_code.fields import Record, Usage
+from ae_adapters.sources.claude_code.notes import UNFINISHED_RUN
 from ae_adapters.sources.claude_code.transcript import (
     Prompt,
     Result,
@@ -55,7 +56,7 @@ class Runs:
         """End a run. Calls after its last result stay as recorded."""
         file = self._file
         if file.is_run and len(file.calls) > self._closed_calls:
-            file.doubts.append(("unfinished", file.prompts[-1].id, file.prompts[-1].line))
+            file.note(UNFINISHED_RUN, file.prompts[-1].id, file.prompts[-1].line)
         self._close()
 
     def _close(self) -> None:
@@ -81,5 +82,6 @@ class Runs:
             speed=usage.speed,
             turns=record.num_turns or 1,
             declined=[(model, tokens) for model, tokens in declined if model and tokens],
+            failed=record.is_failed_result(),
             carries_totals=self._carries_totals,
         )

@@ -1,13 +1,17 @@
 """Reduce the records of one file to a `Transcript`."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Literal
 
-from ae_adapters.sources.claude_code import content
-from ae_adapters.sources.claude_code.lines import CUT_OFF, DAMAGED
-from ae_adapters.sources.claude_code.records import (
-    NOTHING,
+from ae_adapters.families.sessions.notes import COMPACTION, COMPACTION_USD, RESPONSE_USD, generous_usd
+from ae_adapters.families.sessions.scanning import NOTHING
+from ae_adapters.families.sessions.threads import Tool
+from ae_adapters.reading.export_file import Unreadable
+from ae_adapters.reading.notes import Kind
+from ae_adapters.reading.tasks import Request
+from ae_adapters.sources.claude_code import content, notes
+from ae_adapters.sources.claude_code.fields import (
     Block,
     Handover,
     Message,
@@ -24,7 +28,6 @@ from ae_adapters.sources.claude_code.transcript import (
     Delegation,
     Prompt,
     Result,
-    Tool,
     Transcript,
     at_speed,
     declined_attempts,
@@ -32,22 +35,22 @@ from ae_adapters.sources.claude_code.transcript import (
     totals_of,
 )
 
-Keep = Literal["counts", "shapes", "arguments"]
-
 _DELEGATING = frozenset(("Task", "Agent", "Workflow"))
 _HANDING_OVER = _DELEGATING | {"Skill", "SendMessage"}  # a skill may run as a subagent, and a message wakes one
 _BILLED_APART = ("advisor_message", "compaction")  # iterations that the top-level counts leave out
-_NOTED = frozenset(("system", "ai-title", "attachment", "result", "cost-state", CUT_OFF, DAMAGED))
+_NOTED = frozenset(("system", "ai-title", "attachment", "result", "cost-state"))
+_RESPONSE_ID = re.compile(rb'"id":\s*"(msg_\w+)"')
 _NO_MESSAGE, _NO_USAGE, _NO_HANDOVER = Message(), Usage(), Handover()
 
 
 class Scan:
     """One pass over one file. Every record goes through `feed`, so the common paths do little."""
 
-    def __init__(self, transcript: Transcript, keep: Keep, joins_follow_ups: bool) -> None:
-        self._file, self._keep = transcript, keep
-        self._joins_follow_ups = joins_follow_ups
-        self._keeps_arguments = keep in ("shapes", "arguments")
+    def __init__(self, transcript: Transcript, request: Request) -> None:
+        self._file = transcript
+        self._joins_follow_ups = request.options.task_unit == "request"
+        self._keeps_arguments, self._keeps_values = request.detail, request.options.retain_arguments
+        self._noted: set[tuple[str, str]] = set()
         self._calls: dict[str | None, Call] = {}
         self._last_call: Call | None = None
         self._last_usage = _NO_USAGE
@@ -62,11 +65,14 @@ class Scan:
         self._runs = Runs(transcript)
         self._responses = Responses()
 
-    def feed(self, records: Iterable[tuple[int, Record]]) -> None:
+    def feed(self, records: Iterable[tuple[int, Record | Unreadable]]) -> None:
         """Read the whole file into the transcript."""
         file, sessions, threads = self._file, self._sessions, self._threads
         line = 0
         for line, record in records:
+            if isinstance(record, Unreadable):
+                self._damaged(record, line)
+                continue
             kind = record.type
             if record.run_session_id and not record.session_id and not sessions:
                 self._run_record(record, line)
@@ -91,6 +97,12 @@ class Scan:
         file.records = line
         self._finish()
 
+    def _damaged(self, record: Unreadable, line: int) -> None:
+        """A damaged response was still billed. Another row of the same response may have its usage."""
+        if not record.is_cut and (response := _RESPONSE_ID.search(record.data)):
+            lost = Record(type="assistant", message=Message(id=response[1].decode()))
+            self._response(lost, line, "", main=not self._file.is_subagent)
+
     def _finish(self) -> None:
         file = self._file
         self._runs.finish()
@@ -108,14 +120,14 @@ class Scan:
     def _other(self, record: Record, line: int) -> None:
         if self._threads:
             self._thread(record)
-        if record.type == "system" and record.subtype in ("compact_boundary", "away_summary"):
-            self._doubt(record.subtype, record.uuid, line)
+        if record.type == "system" and record.subtype == "compact_boundary":
+            self._note(COMPACTION, record.uuid, line, COMPACTION_USD)
+        elif record.type == "system" and record.subtype == "away_summary":
+            self._note(notes.RECAP, record.uuid, line, notes.RECAP_USD)
         elif record.type == "ai-title":
-            self._doubt("title", self._file.session, line)
+            self._note(notes.TITLE, self._file.session, line, notes.TITLE_USD)
         elif record.attachment and record.attachment.command_mode == "prompt":
-            self._doubt("queued", record.uuid, line)
-        elif record.type in (CUT_OFF, DAMAGED):
-            self._doubt(record.type, None, line)
+            self._note(notes.QUEUED, record.uuid, line)
         elif record.type == "result" and not self._sessions:
             self._run_record(record, line)
         elif record.type == "cost-state" and not self._file.is_run:
@@ -133,21 +145,26 @@ class Scan:
         )
         file.results.append(state)
 
-    def _doubt(self, kind: str, key: str | None, line: int) -> None:
-        self._file.doubts.append((kind, key or self._place(line), line))
+    def _note(self, kind: Kind, key: str | None, line: int, usd: float = 0.0) -> None:
+        key = key or self._place(line)
+        if (kind.code, key) not in self._noted:
+            self._noted.add((kind.code, key))
+            self._file.note(kind, key, line, usd)
 
     def _place(self, line: int) -> str:
         """Stands in for an ID that a record lacks."""
         return f"{self._file.agent or self._file.session}:{line}"
 
     def _tool_id(self, recorded: str | None) -> str:
-        return tool.id if (tool := self._tools.get(recorded or "")) else ""
+        return tool.key if (tool := self._tools.get(recorded or "")) else ""
 
     def _user_text(self, record: Record, line: int) -> None:
         if record.is_meta or record.is_compact_summary or not record.message:
             return
         blocks = content.texts(record.message.content)
         text, key = blocks[0].lstrip() if blocks else "", record.uuid or self._place(line)
+        if text.startswith(content.INTERRUPTION):
+            self._file.is_interrupted = True
         if key in self._seen or text.startswith(content.ASIDE):
             return
         self._seen.add(key)
@@ -246,7 +263,7 @@ class Scan:
         if served and served.web_search_requests:
             self._searches(served.web_search_requests, call)
         if usage.inference_geo == "us":
-            self._doubt("region", call.id, call.line)
+            call.in_us_region = True
         return call
 
     def _unbilled(self, record: Record, key: str, line: int, parent: str) -> None:
@@ -256,7 +273,7 @@ class Scan:
             prompt = len(file.prompts) - 1
             file.calls.append(Call(key, "", None, True, line, record.timestamp, prompt, parent, [], failed=True))
         elif record.message and content.texts(record.message.content) not in (["No response requested."], []):
-            self._doubt("interrupted", key, line)
+            self._note(notes.CLIENT_RESPONSE, key, line, RESPONSE_USD)
 
     def _iterations(self, record: Record, steps: list[Usage], call: Call) -> None:
         for index, step in enumerate(steps):
@@ -268,7 +285,7 @@ class Scan:
                 attempt = self._iteration(call, index, step, step.model or "")
                 attempt.declined = True
                 if not step.output_tokens:
-                    self._doubt("declined", attempt.id, call.line)
+                    self._note(notes.DECLINED, attempt.id, call.line, generous_usd(attempt.tokens))
 
     def _iteration(self, call: Call, index: int, step: Usage, model: str) -> Call:
         key, model = f"{call.id}:{step.type}:{index}", at_speed(model, step.speed)
@@ -279,8 +296,8 @@ class Scan:
         return self._calls[key]
 
     def _searches(self, count: int, call: Call) -> None:
-        new = Tool(f"{call.id}:web_search", "web_search", call.time, calls=count)
-        tool = self._tools.setdefault(new.id, new)
+        new = Tool(f"{call.id}:web_search", call.time, "web_search", calls=count)
+        tool = self._tools.setdefault(new.key, new)
         if tool is new:
             call.tools.append(tool)
         tool.calls = max(tool.calls, count)
@@ -289,13 +306,13 @@ class Scan:
         recorded, name = block.id or f"tool-{len(call.tools)}", block.name or ""
         # Some gateways number tool calls afresh in each response.
         key = recorded if recorded.startswith("toolu_") else f"{call.id}:{recorded}"
-        if recorded in self._tools and self._tools[recorded].id == key:
+        if recorded in self._tools and self._tools[recorded].key == key:
             return
-        tool = self._tools[recorded] = Tool(key, name, time)
+        tool = self._tools[recorded] = Tool(key, time, name)
         call.tools.append(tool)
         if self._keeps_arguments:
-            tool.arguments = content.arguments_of(block.input, self._keep == "arguments")
-            tool.argument_digest = content.argument_digest(block.input)
+            tool.arguments = content.arguments_of(block.input, self._keeps_values)
+            tool.digest = content.argument_digest(block.input)
         if name in _HANDING_OVER:
             given = decoded(block.input, Handover, _NO_HANDOVER)
             digest, target = content.prompt_digest(given.prompt), given.to if name == "SendMessage" else ""
@@ -304,7 +321,7 @@ class Scan:
             self._file.delegations.append(self._delegations[recorded])
             self._by_prompt.setdefault(digest, []).append(self._delegations[recorded])
         elif name == "WebSearch" and not self._file.is_run:
-            self._doubt("search", key, line)
+            self._note(notes.SEARCH, key, line, notes.SEARCH_USD)
 
     def _results(self, record: Record) -> bool:
         """Note how tool calls ended. False if the record holds no tool result."""

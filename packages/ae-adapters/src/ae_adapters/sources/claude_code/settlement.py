@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from ae_adapters.families.sessions.notes import generous_usd
+from ae_adapters.families.sessions.threads import Tool
 from ae_adapters.reading.tasks import StatedCost
 from ae_adapters.sources.claude_code.continuation import Continuations, Share, main_model
+from ae_adapters.sources.claude_code.notes import CARRIED, CONTINUED, DECLINED, UNLISTED
 from ae_adapters.sources.claude_code.transcript import (
     Call,
     Counts,
     Result,
-    Tool,
     Totals,
     Transcript,
     at_speed,
@@ -27,7 +29,7 @@ def settle(files: Sequence[Transcript], skipped: Sequence[Transcript]) -> list[S
         return []
     continuations = Continuations([*files, *skipped])
     stated: dict[str, StatedCost] = {}
-    for file in sorted(runs, key=lambda file: file.name):
+    for file in sorted(runs, key=lambda file: file.below):
         for result in file.results:
             shown = [call for call in file.calls[slice(*result.calls)] if not call.failed]
             share = continuations.share(result, shown)
@@ -61,7 +63,7 @@ class _Settlement:
             unnamed.cost_usd = result.cost_usd or None  # no model is named, so no rate can price the tokens
             file.calls.append(unnamed)
         if self._share.is_guess:
-            file.doubts.append(("continued", result.id, result.line))
+            file.note(CONTINUED, result.id, result.line, _usd_of(result.totals or {}) - _usd_of(totals))
         self._add_models(totals, rows)
         file.calls += self._unlisted_declines(totals, shown)
 
@@ -98,10 +100,10 @@ class _Settlement:
             self._file.calls.append(rest)
             is_main_loop = total[:4] == counts_of(self._result.main_loop)[:4]
             may_be_earlier = self._share.may_hold_earlier and self._result.totals and not is_main_loop
-            self._file.doubts.append(("carried" if may_be_earlier else "unlisted", rest.id, rest.line))
+            self._file.note(CARRIED if may_be_earlier else UNLISTED, rest.id, rest.line, generous_usd(rest.tokens))
         listed = sum(tool.calls for call in rows for tool in call.tools if tool.name == "web_search")
         if total[4] > listed:
-            last.tools.append(Tool(f"{rest.id}:web_search", "web_search", None, calls=total[4] - listed))
+            last.tools.append(Tool(f"{rest.id}:web_search", None, "web_search", calls=total[4] - listed))
 
     def _unlisted_declines(self, totals: Totals, shown: list[Call]) -> Iterator[Call]:
         """The attempts before the last call's fallback, where neither the totals nor a row has their model."""
@@ -111,11 +113,15 @@ class _Settlement:
                 call = self._call(f"{self._result.id}:declined:{index}", model)
                 call.tokens = tokens
                 if not tokens[1]:
-                    self._file.doubts.append(("declined", call.id, call.line))
+                    self._file.note(DECLINED, call.id, call.line, generous_usd(tokens))
                 yield call
 
     def _call(self, key: str, model: str, final: bool = True) -> Call:
         return Call(key, model, None, final, self._result.line, None, self._result.prompt, "", [])
+
+
+def _usd_of(totals: Totals) -> float:
+    return sum(generous_usd(counts[:4]) for counts in totals.values())
 
 
 def _hour_writes(calls: list[Call]) -> int:

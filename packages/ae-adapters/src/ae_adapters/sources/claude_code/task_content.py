@@ -1,22 +1,25 @@
 """Read one task's content from the records that the index points to."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from pathlib import Path
+from operator import itemgetter
 from typing import Any
 
 from msgspec import Raw
 
+from ae_adapters.families.sessions.scanning import NOTHING
+from ae_adapters.io.folders import File
 from ae_adapters.io.formats.json_text import whole_characters
-from ae_adapters.io.formats.logs import opened
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.content import TaskContent, changed_since_opened
 from ae_adapters.reading.content_builder import ContentBuilder
+from ae_adapters.reading.export_file import open_export
 from ae_adapters.reading.messages import as_text, result_text
-from ae_adapters.sources.claude_code import content, lines
+from ae_adapters.sources.claude_code import content
 from ae_adapters.sources.claude_code.content_index import Places, Stretch
-from ae_adapters.sources.claude_code.records import NOTHING, Block, Record, decoded
+from ae_adapters.sources.claude_code.fields import Block, Record, decoded, records_of
 
 _REJECTED = ("The user doesn't want to proceed with this tool use", "The user doesn't want to take this action")
 _CLIENT_MARKUP = re.compile(r"\x1b\[[0-9;]*m|</?tool_use_error>")
@@ -29,7 +32,7 @@ _NO_PROMPT_NOTE = "The transcript does not hold the prompt that began this work.
 
 
 class ContentReader:
-    """Keeps the lines of one session's file and of one subagent's, since neighbouring tasks share them."""
+    """Keeps the records of one session's file and of one subagent's, since neighbouring tasks share them."""
 
     def __init__(self, index: dict[str, Places], options: ReadOptions) -> None:
         self._index, self._options = index, options
@@ -48,19 +51,24 @@ class ContentReader:
 
     def subagent_records(self, stretch: Stretch) -> Iterator[Record]:
         """The records of a stretch of a subagent's file."""
-        return self._subagent(stretch.path, stretch.name).within(stretch.numbers)
+        return _within(self._subagent(stretch.file), stretch.numbers)
 
     def _turn(self, turn: Stretch) -> Iterator[Record]:
-        file = self._session(turn.path, turn.name)
+        records = self._session(turn.file)
         if turn.prompt_id:
-            first_ids = [record.uuid for record in file.within(turn.numbers[:1])]
+            first_ids = [record.uuid for record in _within(records, turn.numbers[:1])]
             if turn.prompt_id not in first_ids and None not in first_ids:
-                raise changed_since_opened(turn.name)
-        return file.within(turn.numbers)
+                raise changed_since_opened(turn.file.name)
+        return _within(records, turn.numbers)
 
-    def _numbered(self, path: Path, name: str) -> lines.Numbered:
-        with opened(path, name, self._options) as stream:
-            return lines.Numbered(stream, name)
+    def _numbered(self, file: File) -> list[tuple[int, Record]]:
+        with open_export(file, self._options, bool) as export:
+            return [(at, record) for at, record in records_of(export, Record) if isinstance(record, Record)]
+
+
+def _within(records: list[tuple[int, Record]], numbers: range) -> Iterator[Record]:
+    start, stop = (bisect_left(records, number, key=itemgetter(0)) for number in (numbers.start, numbers.stop))
+    return (record for _, record in records[start:stop])
 
 
 class _Story:
@@ -161,7 +169,7 @@ class _Story:
 
     def _run_result(self, record: Record) -> None:
         text = as_text(_value(record.result)).strip()
-        if record.run_failed or (record.subtype or "").startswith("error"):
+        if record.is_failed_result():
             self.builder.error(text or f"The run ended with {record.subtype}.")
         elif not self.builder.answer.endswith(text):
             self.builder.message(text)
@@ -174,9 +182,9 @@ def _note(story: _Story, places: Places) -> str:
 
 
 def _is_warm_up(records: list[Record]) -> bool:
-    """Claude Code starts its built-in agents once to fill the cache, which has nothing to do with the task."""
+    """That has nothing to do with the task."""
     prompts = [_typed(record) for record in records if record.type == "user"]
-    return prompts[:1] in ([], ["Warmup"])
+    return prompts[:1] in ([], [content.WARM_UP])
 
 
 def _typed(record: Record) -> str:

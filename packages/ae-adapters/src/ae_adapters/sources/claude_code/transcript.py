@@ -6,7 +6,10 @@ from datetime import UTC, datetime
 from msgspec import Raw, Struct
 from msgspec.structs import astuple
 
-from ae_adapters.sources.claude_code.records import NOTHING, ModelTotals, Usage, decoded
+from ae_adapters.families.sessions.scanning import NOTHING
+from ae_adapters.families.sessions.threads import Tool
+from ae_adapters.reading.notes import Kind
+from ae_adapters.sources.claude_code.fields import ModelTotals, Usage, decoded
 
 NO_TIME = datetime.min.replace(tzinfo=UTC)
 _ORDINARY_SPEEDS = (None, "standard", "", "not_available")
@@ -20,16 +23,13 @@ Totals = dict[str, Counts]
 NO_COUNTS: Counts = (0,) * 6
 
 
-class Tool(Struct, array_like=True, omit_defaults=True, gc=False):
-    """A tool call, or all the searches that the provider ran for one response."""
+class Sighting(Struct, array_like=True, gc=False):
+    """A note before its task is known. Those of one kind with one key are copies."""
 
-    id: str
-    name: str
-    time: datetime | None
-    arguments: str = ""
-    failed: bool = False
-    calls: int = 1
-    argument_digest: int | None = None
+    kind: Kind
+    key: str
+    line: int
+    usd: float = 0.0
 
 
 class Call(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -56,6 +56,7 @@ class Call(Struct, array_like=True, omit_defaults=True, gc=False):
     cost_usd: float | None = None
     declined: bool = False
     """Whether it is an attempt that a model declined before another one answered."""
+    in_us_region: bool = False
 
     def absorb(self, model: str, tokens: Tokens | None, final: bool) -> None:
         """Take in another row of the response. Early rows hold a running output count, so the largest is right."""
@@ -119,6 +120,7 @@ class Result(Struct, kw_only=True):
     turns: int = 1
     declined: list[tuple[str, Tokens]] = []
     """The model and the tokens of each attempt that was declined in the turn's last call."""
+    failed: bool = False
     carries_totals: bool | None = None
     """Whether its version of Claude Code begins a resumed run with the earlier totals, if the version is known."""
 
@@ -128,6 +130,8 @@ class Transcript(Struct):
 
     name: str
     """The file, as messages call it."""
+    below: str
+    """Its path, to order files by."""
     session: str
     position: str = "line"
     records: int = 0
@@ -138,6 +142,7 @@ class Transcript(Struct):
     is_subagent: bool = False
     is_run: bool = False
     """Whether it is the output of `claude -p`."""
+    is_interrupted: bool = False
     agent: str = ""
     workflow: str = ""
     delegated_by: str = ""
@@ -146,8 +151,7 @@ class Transcript(Struct):
     calls: list[Call] = []
     delegations: list[Delegation] = []
     results: list[Result] = []
-    doubts: list[tuple[str, str, int]] = []
-    """The kind, the ID and the line of each thing that deserves a warning."""
+    sightings: list[Sighting] = []
     agent_type: str = ""
     places: list[Place] = []
     """Only if an attribute needs them."""
@@ -158,10 +162,22 @@ class Transcript(Struct):
         """A place in the file, for a message."""
         return f"{self.name}, {self.position} {line}"
 
+    def note(self, kind: Kind, key: str, line: int, usd: float = 0.0) -> None:
+        """Note something that a copy of the file would show under the same key."""
+        self.sightings.append(Sighting(kind, key, line, usd))
+
 
 def by_age(file: Transcript) -> tuple[datetime, datetime, str]:
     """The order in which an original comes before its copies."""
-    return file.start, file.end, file.name
+    return file.start, file.end, file.below
+
+
+def session_of(file: Transcript) -> str:
+    """The file's name is the session's, unless someone has renamed it."""
+    if file.is_run:
+        return file.recorded_sessions[0]
+    recorded = file.recorded_sessions or [file.session]
+    return file.session if file.session in recorded else recorded[-1]
 
 
 def tokens_of(usage: Usage) -> Tokens | None:

@@ -1,17 +1,22 @@
 """The fields of a record that bear on cost. The decoder skips the others, and `Raw` ones are decoded on demand."""
 
+import re
+from collections.abc import Iterator
 from datetime import datetime
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar, get_args
 
 import msgspec
 from msgspec import Raw, Struct, field
 
+from ae_adapters.families.sessions.scanning import NOTHING
+from ae_adapters.reading.export_file import UNREADABLE, ExportFile, Unreadable
 from ae_kernel.evidence.records import Amount, Count
 
 T = TypeVar("T")
 D = TypeVar("D")
 
-NOTHING = Raw(b"null")
+_SESSION_KEY = re.compile(rb'"session(?:(?P<of_run>_id)|Id)"\s*:')
 
 
 class CacheWrites(Struct, gc=False):
@@ -133,6 +138,10 @@ class Record(Struct, gc=False, rename="camel"):
     result: Raw = NOTHING
     run_failed: bool | None = field(default=None, name="is_error")
 
+    def is_failed_result(self) -> bool:
+        """Whether a run ends in an error with this record."""
+        return bool(self.run_failed) or (self.subtype or "").startswith("error")
+
 
 class PlacedRecord(Record, gc=False, rename="camel"):
     """A record that says where it was written. Decoding that takes time, so it waits until someone asks."""
@@ -151,6 +160,72 @@ class Handover(Struct, gc=False, rename="camel"):
     tool_use_id: str | None = None
     agent_type: str | None = None
     subagent_type: str | None = field(default=None, name="subagent_type")
+
+
+Records = Iterator[tuple[int, Record | Unreadable]]
+
+
+def records_of(export: ExportFile, shape: type[Record]) -> Records:
+    """A run prints other lines between its records."""
+    if (key := _SESSION_KEY.search(export.head)) and key["of_run"]:
+        export.expect_other_output()
+    return export.records(shape, mend=_fitted)
+
+
+class _WrongCountError(ValueError):
+    """A token count does not fit."""
+
+
+def _fitted(record: dict[str, Any]) -> PlacedRecord | None:
+    """The record without its fields of the wrong type. A wrong count takes its whole usage along: it is not zero."""
+    try:
+        mended: PlacedRecord = _decoder(PlacedRecord).decode(msgspec.json.encode(_fitting(record, PlacedRecord)))
+    except UNREADABLE:
+        return None
+    return mended
+
+
+def _fitting(members: dict[str, Any], shape: type[Struct]) -> dict[str, Any]:
+    kept = {}
+    for name, kind in _kinds_of(shape).items():
+        try:
+            if name in members:
+                kept[name] = _fitting_value(members[name], kind)
+        except _WrongCountError:
+            if name != "usage":
+                raise
+        except msgspec.ValidationError:
+            if name.endswith("_tokens"):
+                raise _WrongCountError from None
+    return kept
+
+
+def _fitting_value(value: Any, kind: Any) -> Any:
+    """Raises `ValidationError` if no part of it fits."""
+    if shape := _struct_in(kind):
+        if isinstance(value, dict):
+            value = _fitting(value, shape)
+        elif isinstance(value, list):
+            value = [_fitting(member, shape) for member in value if isinstance(member, dict)]
+    _decoder(kind).decode(msgspec.json.encode(value))
+    return value
+
+
+@cache
+def _kinds_of(shape: Any) -> dict[str, Any]:
+    return {each.encode_name: each.type for each in msgspec.structs.fields(shape)}
+
+
+@cache
+def _struct_in(kind: Any) -> type[Struct] | None:
+    if isinstance(kind, type) and issubclass(kind, Struct):
+        return kind
+    return next(filter(None, map(_struct_in, get_args(kind))), None)
+
+
+@cache
+def _decoder(kind: Any) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(kind, strict=False)
 
 
 def decoded(text: Raw | bytes, kind: type[T], default: D) -> T | D:

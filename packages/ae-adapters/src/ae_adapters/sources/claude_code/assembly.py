@@ -1,0 +1,146 @@
+"""From transcripts to tasks."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+from ae_adapters.families.sessions.notes import ABSENT_SESSION, COMPACTION, LONE_SUBAGENT, REPEATED_RUN, generous_usd
+from ae_adapters.families.sessions.steps import (
+    absent_subagent_step,
+    filled,
+    normal_names,
+    of_known_tasks,
+    run_step,
+    tool_step,
+)
+from ae_adapters.io.folders import File
+from ae_adapters.reading.attributes import AGENT, SUBAGENT, Collector
+from ae_adapters.reading.notes import Note
+from ae_adapters.reading.tasks import Assembled, Request, Step
+from ae_adapters.sources.claude_code import content
+from ae_adapters.sources.claude_code.attributes import Agents, collect
+from ae_adapters.sources.claude_code.cost_states import stated_by_sessions
+from ae_adapters.sources.claude_code.ledger import Ledger
+from ae_adapters.sources.claude_code.notes import NO_COUNTS_GIVEN, REGION_SURCHARGE, US_REGION
+from ae_adapters.sources.claude_code.relays import tell_apart
+from ae_adapters.sources.claude_code.settlement import settle
+from ae_adapters.sources.claude_code.transcript import Call, Transcript
+from ae_kernel import TraceEvent
+from ae_kernel.evidence.arguments import NO_ARGUMENTS
+
+
+def assemble(pieces: Sequence[tuple[File, Transcript]], request: Request, collector: Collector) -> Assembled:
+    """The calls of all files, each once and under its task."""
+    transcripts, repeated = _without_repeated_runs([transcript for _, transcript in pieces])
+    tell_apart(transcripts)
+    stated_by_runs = settle(transcripts, repeated)
+    ledger = Ledger(transcripts, by_session=request.options.task_unit == "session", with_edges=request.detail)
+    by_id = ledger.names.tasks
+    filled(by_id, _steps(ledger, Agents(ledger, transcripts) if collector.wants(AGENT) else None))
+    tasks = filled(by_id, _empty_runs(ledger))
+    for stated in stated_by_runs + stated_by_sessions(transcripts, ledger) if tasks else ():
+        owner = by_id[ledger.calls[stated.event_ids[0]][1]] if stated.event_ids else tasks[0]
+        owner.stated_costs.append(stated)
+    if request.options.attributes:
+        collect(collector, ledger)
+    notes = [*_sighted(transcripts, ledger), *_of_calls(ledger), *(REPEATED_RUN.at(file.name) for file in repeated)]
+    is_tree = any(transcript.is_subagent or not file.given for file, transcript in pieces)
+    assembled = Assembled(
+        source_id=f"source.claude-code-{'session-tree' if is_tree else 'jsonl'}",
+        tasks=tasks,
+        notes=list(of_known_tasks(notes, tasks)),
+    )
+    if request.content:
+        from ae_adapters.sources.claude_code.content_index import index_of
+        from ae_adapters.sources.claude_code.task_content import ContentReader
+
+        assembled.content = ContentReader(index_of(pieces, ledger), request.options).content_of
+    return assembled
+
+
+def _without_repeated_runs(files: list[Transcript]) -> tuple[list[Transcript], list[Transcript]]:
+    """A run's totals name no calls, so beside its own transcript they would count twice."""
+    logged = {
+        key
+        for file in files
+        if not file.is_run and not file.is_subagent and file.calls
+        for key in file.recorded_sessions
+    }
+    kept: list[Transcript] = []
+    repeated: list[Transcript] = []
+    for file in files:
+        (repeated if file.is_run and logged.issuperset(file.recorded_sessions) else kept).append(file)
+    return kept, repeated
+
+
+def _steps(ledger: Ledger, agents: Agents | None) -> Iterator[Step]:
+    names = normal_names()
+    for key, (call, task, file) in ledger.calls.items():
+        event = _event_of(call, task, names[call.model])
+        gap = NO_COUNTS_GIVEN.at(file.at(call.line)) if event.input_tokens is None else None
+        yield Step(event, key, "", agents.of(call, file) if agents else "", None, gap)
+    for tool, task, call_id in ledger.tools.values():
+        call, _, file = ledger.calls[call_id]
+        yield tool_step(tool, task, names[tool.name], agents.of(call, file) if agents else "")
+    for each, task, file in ledger.absent():
+        yield absent_subagent_step(task, each.tool_id, each.time, file.at(each.line), each.agent_type or SUBAGENT)
+
+
+def _event_of(call: Call, task: str, model: str) -> TraceEvent:
+    """Events are built by position, which is much faster than by keyword."""
+    if call.tokens:
+        fresh, output, read, write, hour = call.tokens
+        return TraceEvent(
+            task, call.id, "model", call.time, "", model, fresh, output, None, "ok", NO_ARGUMENTS,
+            read, write, hour, call.calls, not call.final,
+        )  # fmt: skip
+    if call.failed:
+        return TraceEvent(task, call.id, "model", call.time, "", model, 0, 0, 0.0, "error")
+    if call.cost_usd is not None:
+        return TraceEvent(task, call.id, "model", call.time, "", model, 0, 0, call.cost_usd)
+    return TraceEvent(task, call.id, "model", call.time, "", model)
+
+
+def _empty_runs(ledger: Ledger) -> Iterator[Step]:
+    """A run is a task without a call too, and so is a session that got nowhere, unless the user stopped it."""
+    for file, tasks in ledger.sessions:
+        if file.is_run or not (file.calls or file.is_interrupted):
+            failed = {result.prompt for result in file.results if result.failed}
+            for number, (prompt, task) in enumerate(zip(file.prompts, tasks, strict=False)):
+                if not ledger.names.tasks[task].steps:
+                    yield run_step(task, task, prompt.time, number in failed)
+
+
+def _sighted(transcripts: list[Transcript], ledger: Ledger) -> Iterator[Note]:
+    """Each once. A compaction that has a file of its own is counted there."""
+    of_sessions = {id(file): tasks for file, tasks in ledger.sessions}
+    of_subagents = {id(file): spells[0][2] for file, spells in ledger.spells}
+    logged = Counter(file.session for file in transcripts if file.agent.startswith("acompact") and file.calls)
+    seen = set()
+    for file in sorted(transcripts, key=attrgetter("below")):
+        tasks = of_sessions.get(id(file)) or [of_subagents.get(id(file), "")]
+        for each in file.sightings:
+            if each.kind == COMPACTION and logged[file.session]:
+                logged[file.session] -= 1
+            elif (each.kind, each.key) not in seen:
+                turn = bisect_right(file.prompts, each.line, key=attrgetter("line"))
+                task = tasks[min(max(turn, 1), len(tasks)) - 1]
+                yield each.kind.at(file.at(each.line), task_id=task, usd=each.usd)
+            seen.add((each.kind, each.key))
+    for file in ledger.orphans:
+        kind = LONE_SUBAGENT if _is_warm_up(file) else ABSENT_SESSION
+        yield kind.at(file.name, task_id=of_subagents[id(file)])
+
+
+def _is_warm_up(file: Transcript) -> bool:
+    """Some versions record only its one response."""
+    return file.prompt_digest == content.prompt_digest(content.WARM_UP) or (
+        not file.prompt_digest and file.records == 1
+    )
+
+
+def _of_calls(ledger: Ledger) -> Iterator[Note]:
+    for call, task, file in ledger.calls.values():
+        if call.in_us_region:
+            yield US_REGION.at(file.at(call.line), task_id=task, usd=REGION_SURCHARGE * generous_usd(call.tokens))
