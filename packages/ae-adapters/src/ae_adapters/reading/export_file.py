@@ -7,7 +7,7 @@ import io
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 
 import msgspec
@@ -57,6 +57,7 @@ class ExportFile:
         self.latest = b""
         """The text of the record that was yielded last, for a source that must decode it another way."""
         self._is_printed = False
+        self._first_line = 1
         self.head = stream.read(_HEAD_BYTES)
         self.opening = opening_text(self.head[:4096])
         """Its first characters, to tell one of a source's forms from another."""
@@ -71,6 +72,32 @@ class ExportFile:
     def at(self, number: int) -> str:
         """The place of a record, for a message."""
         return f"{self.name}, {self.position} {number}"
+
+    def whole(self) -> bytes:
+        """All of its bytes, for a form that has no records."""
+        size = self.size()
+        self.stream.seek(0)
+        return self.stream.read(size)  # a read without a size holds them twice
+
+    def size(self) -> int:
+        """In bytes, unpacked."""
+        return self.stream.seek(0, io.SEEK_END)
+
+    def parts(self, least_bytes: int) -> list[Callable[[], "ExportFile"]]:
+        """JSON lines in runs, which forked processes can open as files with notes of their own. It holds the file."""
+        data = self.whole()
+        parts: list[Callable[[], ExportFile]] = []
+        start, line = 0, 1
+        while start < len(data):
+            end = data.find(b"\n", start + least_bytes) + 1 or len(data)
+            parts.append(partial(self._part, data, slice(start, end), line))
+            start, line = end, line + data.count(b"\n", start, end)
+        return parts
+
+    def _part(self, data: bytes, lines: slice, first_line: int) -> "ExportFile":
+        part = ExportFile(self.file, io.BytesIO(data[lines]))
+        part.position, part._first_line = "line", first_line
+        return part
 
     def expect_other_output(self) -> None:
         """The file is what a program printed, so text that begins no record is not damage."""
@@ -92,7 +119,7 @@ class ExportFile:
         if self.position == "row" and table is None and not self.is_parquet:
             self.position = "line"
         if self.position == "line":
-            for number, line in enumerate(self.stream, 1):
+            for number, line in enumerate(self.stream, self._first_line):
                 self.latest = line
                 try:
                     yield number, decode(line)

@@ -89,7 +89,7 @@ def _whole_object(members: dict[str, msgspec.Raw]) -> Iterator[Keys]:
     yield (), keys
     for holder in _HOLDERS.intersection(members):
         for path, inner in _begun_object(bytes(members[holder]).decode(errors="replace")):
-            yield (holder, *path), inner
+            yield (holder, *path), {key for key in inner if "=" not in key}
 
 
 def _begun_object(text: str) -> Iterator[Keys]:
