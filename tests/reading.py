@@ -8,6 +8,7 @@ from ae_adapters.io.files import read_head
 from ae_adapters.io.progress import no_progress
 from ae_adapters.reading.content import Step, TaskContent
 from ae_adapters.reading.driver import read_content
+from ae_adapters.reading.export_file import open_export
 from ae_adapters.reading.recognition import kind_of_head
 from ae_adapters.reading.spend.usage import Prices, summarise
 from ae_adapters.reading.traces import read_traces
@@ -16,6 +17,7 @@ __all__ = [
     "Step",
     "TaskContent",
     "content",
+    "files_opened_again",
     "head_of",
     "read",
     "recognises",
@@ -23,6 +25,7 @@ __all__ = [
     "use_blocks_of",
     "use_smallest_batches",
     "use_smallest_protobuf_parts",
+    "use_smallest_windows",
 ]
 
 
@@ -67,3 +70,20 @@ def use_blocks_of(monkeypatch, size):
     """Makes the export of a tracing platform be read so many bytes at a time."""
     monkeypatch.setattr("ae_adapters.reading.export_rows._BLOCK_BYTES", size)
     monkeypatch.setattr("ae_adapters.io.formats.json_values._BLOCK_BYTES", size)
+
+
+def use_smallest_windows(monkeypatch):
+    """Makes even a tiny export of span trees be held in memory only in parts, when its content is read."""
+    monkeypatch.setattr("ae_adapters.families.spans.recordings._SMALL_BYTES", 0)
+
+
+def files_opened_again(monkeypatch):
+    """A list that grows with each file that is opened for the content of span trees."""
+    opened = []
+
+    def open_and_note(file, *rest):
+        opened.append(file.name)
+        return open_export(file, *rest)
+
+    monkeypatch.setattr("ae_adapters.families.spans.format.open_export", open_and_note)
+    return opened

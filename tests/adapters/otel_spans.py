@@ -154,3 +154,7 @@ def counts(traces):
 
 def warned(traces, words):
     return any(words in warning for warning in traces.warnings)
+
+
+def doubted(traces, words):
+    return any(words in f"{doubt.where}: {doubt.problem}" for doubt in traces.doubts)

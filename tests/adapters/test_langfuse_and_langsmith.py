@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 import agent_economics as ae
 import platform_builders as b
 import reading
+from ae_adapters.io.formats.json_values import values_in
 from ae_kernel import EvidenceError
 from platform_builders import USAGE, as_csv, as_json, as_lines, observation, observations, page, run, runs, score
 from reading import read
@@ -44,6 +45,10 @@ def calls(traces):
         for e in traces.events
         if e.event_type == "model"
     ]
+
+
+def doubts(traces, words):
+    return any(words in f"{doubt.where}: {doubt.problem}" for doubt in traces.doubts)
 
 
 def warns(traces, words):
@@ -108,19 +113,19 @@ def test_a_list_that_is_cut_anywhere_gives_its_whole_records_and_says_so(rows, d
     text = b"[" + b",".join(texts) + b"]"
     end = data.draw(st.integers(1, len(text)))
     whole = [row for n, row in enumerate(rows, 1) if len(b",".join(texts[:n])) < end]
-    cuts = []
-    found = json_stream.records_of(io.BytesIO(text[:end]), lambda: cuts.append(True))
-    assert ([json.loads(bytes(raw)) for raw in found], bool(cuts)) == (whole, end < len(text))
+    found = list(values_in(io.BytesIO(text[:end])))
+    assert [json.loads(raw) for raw, is_whole in found if is_whole] == whole
+    assert all(is_whole for _, is_whole in found) == (end == len(text))
 
 
 @both
 @pytest.mark.parametrize("form", [as_lines, as_json, as_csv, lambda rows: as_json({"data": rows, "runs": []})])
-def test_a_cut_file_keeps_its_whole_calls_and_is_warned_of(save, kind, form):
+def test_a_cut_file_keeps_its_whole_calls_and_is_a_doubt(save, kind, form):
     data = form(EXPORTS[kind]())
     data = data.replace(b'"data"', b'"runs"') if kind == "langsmith" else data
     traces = read(save(data[: data.rindex(b"inner") + 9]))
     assert calls(traces)[0] == CALLS[0]
-    assert warns(traces, "ends in the middle of a record")
+    assert doubts(traces, "cut off")
 
 
 def test_a_file_that_is_cut_before_any_call_is_refused(save):
@@ -130,8 +135,8 @@ def test_a_file_that_is_cut_before_any_call_is_refused(save):
 
 def test_a_damaged_line_is_named(save, monkeypatch):
     reading.use_blocks_of(monkeypatch, 50)
-    with pytest.raises(EvidenceError, match="line 6, column 8"):
-        read(save(as_lines(observations()) + b'{"id": oops}\n' + as_lines(observations())))
+    traces = read(save(as_lines(observations()) + b'{"id": oops}\n' + as_lines(observations())))
+    assert (calls(traces), doubts(traces, "line 6: 1 record that cannot be read")) == (CALLS, True)
 
 
 @both
@@ -313,14 +318,14 @@ def test_parquet_may_hold_maps_bytes_and_nanoseconds(save):
         ({"items": runs()[:2], "next_cursor": "x"}, {"items": runs()[2:]}),
     ],
 )
-def test_a_missing_page_is_warned_of(save, first, last):
+def test_a_missing_page_is_a_doubt(save, first, last):
     whole = read(save(first, last))
-    assert (calls(whole), warns(whole, "A page is missing")) == (CALLS, False)
-    assert warns(read(save(first)), "A page is missing")
+    assert (calls(whole), whole.doubts) == (CALLS, [])
+    assert doubts(read(save(first)), "lacks a page")
 
 
 def test_an_observation_that_its_trace_lists_is_missed(save):
-    assert warns(read(save([b.trace_row(observations=["a", "b"])], [observation()])), "absent from the export")
+    assert doubts(read(save([b.trace_row(observations=["a", "b"])], [observation()])), "another step that it names")
 
 
 TWO_TRACES = [*observations("t1"), *observations("t2")]

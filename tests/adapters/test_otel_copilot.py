@@ -3,10 +3,9 @@
 import json
 
 import pytest
-from otel_spans import START, USAGE, agent, chat, counts, read, tool, warned
+from otel_spans import START, USAGE, agent, chat, counts, doubted, read, tool
 
 import reading
-from ae_kernel import EvidenceError
 
 METRIC = {"type": "metric", "name": "duration", "status": "odd", "dataPoints": [{"startTime": [1, 0]}]}
 BILLED = {USAGE + "cache_read_input_tokens": 60, "github.copilot.cost": 3.0}
@@ -42,11 +41,11 @@ def test_a_file_that_only_holds_such_a_record_is_not_recognised():
     assert not reading.recognises("otel", lines({"type": "note", "result": record(SPANS[0])}))
 
 
-def test_a_last_line_that_is_cut_off_is_a_warning(tmp_path):
-    assert warned(read(tmp_path, FILE[:-30]), "ends in the middle of a record")
+def test_a_last_line_that_is_cut_off_is_a_doubt(tmp_path):
+    assert doubted(read(tmp_path, FILE[:-30]), "cut off")
 
 
 @pytest.mark.parametrize("damaged", [b'{"type": "span", "na\n', lines(record(SPANS[0]) | {"startTime": "noon"})])
-def test_damage_elsewhere_is_refused(tmp_path, damaged):
-    with pytest.raises(EvidenceError, match="export"):
-        read(tmp_path, FILE + damaged + FILE)
+def test_damage_elsewhere_is_a_doubt(tmp_path, damaged):
+    traces = read(tmp_path, FILE + damaged + FILE)
+    assert (counts(traces), doubted(traces, "cannot be read")) == ([(40, 10, 60, 0)], True)

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from otel_spans import USAGE, agent, as_console, chat, counts, read, span, task, tool, warned
+from otel_spans import USAGE, agent, as_console, chat, counts, doubted, read, span, task, tool, warned
 
 READ, ID = USAGE + "cache_read.input_tokens", "gen_ai.response.id"
 PLAIN, UNKNOWN = (100, 10, 0, 0), (None, None, 0, 0)
@@ -94,7 +94,7 @@ def test_one_call_with_more_cache_than_input_decides_for_its_library_and_provide
     ]
     traces = read(tmp_path, spans)
     assert counts(traces) == [(5, 1, 60, 0), (100, 10, 60, 0), (40, 10, 60, 0), (40, 10, 60, 0)]
-    assert warned(traces, "'app' leave out the cache")
+    assert warned(traces, "leave out the cache ('app')")
 
 
 def test_one_hour_writes_are_taken_out_of_the_writes(tmp_path):
@@ -107,9 +107,9 @@ def test_one_hour_writes_are_taken_out_of_the_writes(tmp_path):
     ("more", "output", "words"),
     [
         ({USAGE + "reasoning.output_tokens": 6, USAGE + "total_tokens": 110}, 10, None),
-        ({USAGE + "reasoning.output_tokens": 6, USAGE + "total_tokens": 116}, 16, "Reasoning"),
-        ({USAGE + "reasoning.output_tokens": 90}, 100, "Reasoning"),
-        ({"gen_ai.request.model": "gemini-x", USAGE + "total_tokens": 150}, 50, "Reasoning"),
+        ({USAGE + "reasoning.output_tokens": 6, USAGE + "total_tokens": 116}, 16, "leaves out the reasoning"),
+        ({USAGE + "reasoning.output_tokens": 90}, 100, "leaves out the reasoning"),
+        ({"gen_ai.request.model": "gemini-x", USAGE + "total_tokens": 150}, 50, "leaves out the reasoning"),
         ({USAGE + "total_tokens": 150}, 10, "above input plus output"),
     ],
 )
@@ -147,11 +147,13 @@ def test_an_agent_without_any_usage_is_a_gap(tmp_path):
 
 def test_an_unknown_spelling_beside_known_ones_is_named(tmp_path):
     traces = read(tmp_path, [chat(1, more={USAGE + "cache_hits": 60, "gen_ai.request.max_tokens": 9})])
-    assert traces.warnings == ["Some usage is not read, and may change the cost: 'gen_ai.usage.cache_hits'."]
+    (limit,) = traces.estimates
+    assert ("not read ('gen_ai.usage.cache_hits')" in limit.doubt.problem, limit.extra_usd > 0) == (True, True)
 
 
 def test_an_absent_cache_count_is_told_from_zero(tmp_path):
-    assert warned(read(tmp_path, [chat(1, (5000, 1))]), "No cache count")
+    (at_most,) = read(tmp_path, [chat(1, (5000, 1))]).estimates
+    assert ("without a cache count" in at_most.doubt.problem, at_most.extra_usd < 0) == (True, True)
     assert not read(tmp_path, [chat(1, (5000, 1), {READ: 0})]).warnings
 
 
@@ -194,7 +196,7 @@ def test_a_sum_that_is_the_only_evidence_counts_once(tmp_path):
     assert counts(traces) == [PLAIN]
     assert traces.events[0].unknown_calls
     assert warned(traces, "number of calls is unknown")
-    assert warned(traces, "parent span is absent")
+    assert doubted(traces, "lacks a parent")
 
 
 OUTER = {"at": (1, 9), "scope": "framework"}
@@ -216,7 +218,7 @@ def test_two_records_of_one_call_merge(tmp_path, spans, inferred):
     traces = read(tmp_path, spans)
     assert counts(traces) == [PLAIN]
     assert traces.events[0].task_id == task(1)
-    assert warned(traces, "Inferred") == inferred
+    assert warned(traces, "is inferred") == inferred
 
 
 @pytest.mark.parametrize(

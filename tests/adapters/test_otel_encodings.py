@@ -20,12 +20,12 @@ from otel_spans import (
     chat,
     counts,
     document,
+    doubted,
     message,
     read,
     span,
     task,
     tool,
-    warned,
 )
 
 import reading
@@ -108,7 +108,7 @@ def test_every_encoding_is_recognised_and_gives_the_same_result(tmp_path, name):
     [
         b"",
         b"task_id,event_id\nresourceSpans,1\n",
-        b'\n{"type": "user", "toolUseResult": {"resourceSpans": []}}\n{"resourceSpans": []}',
+        b'\n{"type": "user", "toolUseResult": {"resourceSpans": []}}',
         b'{"provenance": {}, "events": [{"arguments": {"resourceSpans": [], "spans": [{"spanID": "1"}]}}]}',
         b'{"text": "{\\"resourceSpans\\": [", "more": "resourceSpans", "cut": "\\',
         b'{"data": [{"id": 1}], "batches": [1]}',
@@ -131,17 +131,17 @@ def test_a_trace_may_be_spread_over_files_in_any_order(tmp_path):
     (tmp_path / "notes.txt").write_text("hello")
     told = []
     whole = reading.read(tmp_path, progress=lambda *done: told.append(done))
-    assert whole.warnings == ["Passed over 1 file of another format: 'notes.txt'."]
-    assert told[-1] == (sum(path.stat().st_size for path in paths),) * 2
+    assert ([warning.partition(":")[0] for warning in whole.warnings], whole.doubts) == (["notes.txt"], [])
+    assert told[-1] == (sum(path.stat().st_size for path in paths) + len("hello"),) * 2
     assert reading.read(*paths) == reading.read(*paths[::-1])
     assert whole.events == reading.read(*paths).events == read(tmp_path, SPANS).events
 
 
 @pytest.mark.parametrize("name", ["lines", "framed protobuf", "console"])
-def test_a_last_record_that_is_still_being_written_is_a_warning(tmp_path, name):
+def test_a_last_record_that_is_still_being_written_is_a_doubt(tmp_path, name):
     traces = read(tmp_path, ENCODINGS[name](SPANS)[:-20])
     assert len(traces.events) == 3
-    assert warned(traces, "ends in the middle of a record")
+    assert doubted(traces, "cut off")
 
 
 def test_half_an_emoji_is_read(tmp_path):
@@ -158,25 +158,40 @@ def test_another_text_encoding_is_read_when_it_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (lines(SPANS[:1]) + b'{"resourceSpans": oops}\n' + lines(SPANS[1:]), "export, line 2"),
         (as_json(SPANS)[:-9], "cut off"),
-        (b"".join(protobufs(SPANS))[:-9], "cut off"),
-        (b'{"resourceSpans": 5}', "resourceSpans"),
-        (b'{"resourceMetrics": []}', "holds no OpenTelemetry span"),
-        (as_json([chat(1, traceId="")]), "no trace ID"),
-        (as_json([span(1, {"http.method": "GET", "model": "Invoice"})]), "no span is a model call"),
+        (b'{"resourceSpans": 5}', "export, line 1: cannot be read"),
+        (b'{"resourceMetrics": []}', "not only logs or metrics"),
+        (as_json([chat(1, traceId="")]), "cannot be read"),
+        (as_json([span(1, {"http.method": "GET", "model": "Invoice"})]), "holds no model call"),
     ],
-    ids=range(7),
+    ids=range(5),
 )
 def test_a_refusal_names_the_cause(tmp_path, content, words):
     with pytest.raises(EvidenceError, match=words):
         read(tmp_path, content)
 
 
-def test_a_damaged_span_after_sound_ones_is_refused(tmp_path):
-    content = message([chat(1), chat(2, name="marked")]).SerializeToString()
-    with pytest.raises(EvidenceError, match="is not OTLP protobuf"):
-        read(tmp_path, content.replace(b"\x06marked", b"\x06mar\xffed"))
+@pytest.mark.parametrize(
+    ("content", "events", "where"),
+    [
+        (lines(SPANS[:1]) + b'{"resourceSpans": oops}\n' + lines(SPANS[1:]), 4, "export, line 2"),
+        (b"".join(protobufs(SPANS))[:-9], 3, "export"),
+        (message([chat(1), chat(2, name="marked")]).SerializeToString().replace(b"marked", b"mar\xffed"), 1, "export"),
+        (as_json([chat(1, startTimeUnixNano="noon"), chat(2)]), 1, "export"),
+    ],
+    ids=range(4),
+)
+def test_damage_beside_sound_spans_is_a_doubt(tmp_path, content, events, where):
+    traces = read(tmp_path, content)
+    assert (len(traces.events), doubted(traces, f"{where}: 1 record that cannot be read")) == (events, True)
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_a_large_file_of_lines_names_its_damaged_line(tmp_path, monkeypatch, processes):
+    reading.use_smallest_batches(monkeypatch)
+    rows = [lines([chat(number, more={"note": "long " * 20_000})]) for number in range(1, 21)]
+    traces = read(tmp_path, b"".join([*rows[:16], b"{oops}\n", *rows[16:]]), processes=processes)
+    assert (len(traces.events), [doubt.where for doubt in traces.doubts]) == (20, ["export, line 17"])
 
 
 def test_frames_together_are_held_to_the_size_limit(tmp_path):
@@ -199,8 +214,7 @@ def test_damaged_bytes_are_read_or_refused(tmp_path_factory, name, place, noise)
 def test_a_read_that_processes_share_gives_the_same_result(tmp_path, monkeypatch, name):
     reading.use_smallest_batches(monkeypatch)
     assert read(tmp_path, ENCODINGS[name](SPANS), processes=2) == read(tmp_path, SPANS)
-    with pytest.raises(EvidenceError, match="no trace ID"):
-        read(tmp_path, lines([*SPANS, chat(9, traceId="")]), processes=2)
+    assert doubted(read(tmp_path, lines([*SPANS, chat(9, traceId="")]), processes=2), "cannot be read")
 
 
 @pytest.mark.parametrize("processes", [1, 2])
@@ -222,8 +236,12 @@ def test_no_part_of_protobuf_is_passed_over(tmp_path, monkeypatch, place):
     short_id = message([SPANS[place]])
     short_id.resource_spans[0].scope_spans[0].spans[0].span_id = b"short"
     for damaged in (whole[place][:-9], short_id.SerializeToString()):
-        with pytest.raises(EvidenceError, match="is not OTLP protobuf"):
-            read(tmp_path, b"".join([*whole[:place], damaged, *whole[place + 1 :]]))
+        try:
+            traces = read(tmp_path, b"".join([*whole[:place], damaged, *whole[place + 1 :]]))
+        except EvidenceError as error:  # no call stands before the damage
+            assert (place < 2, error.problems[0].code) == (True, "damaged-input")
+        else:
+            assert doubted(traces, "cannot be read")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX links")

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from otel_spans import USAGE, chat, counts, read, span, warned
+from otel_spans import USAGE, chat, counts, read, span
 
 UNKNOWN = (None, None, 0, 0)
 LITELLM = {"litellm.call_id": "c"}
@@ -61,7 +61,7 @@ def test_litellms_own_span_and_its_request_are_one_call(tmp_path, tokens):
 
 
 def test_a_span_that_may_hide_earlier_calls_names_the_setting(tmp_path):
-    assert warned(read(tmp_path, [chat(1, more=LITELLM)]), "USE_OTEL_LITELLM_REQUEST_SPAN")
+    assert "USE_OTEL_LITELLM_REQUEST_SPAN" in read(tmp_path, [chat(1, more=LITELLM)]).doubts[0].fix
 
 
 @pytest.mark.parametrize("place", [{"parent": 1}, {"trace": 2}], ids=["under a root", "without a root"])

@@ -130,7 +130,7 @@ def test_a_run_without_a_call_adds_nothing_to_a_session_with_calls(tmp_path):
 
 def test_an_export_without_any_call_is_read_only_if_a_run_failed(usage):
     assert usage([agent(1, failed=True)]).totals.tasks == 1
-    with pytest.raises(EvidenceError, match="no span is a model call"):
+    with pytest.raises(EvidenceError, match="holds no model call"):
         usage([agent(1, more=NO_MODEL)])
 
 

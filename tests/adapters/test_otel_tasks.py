@@ -43,7 +43,7 @@ def test_the_outermost_session_is_the_task(tmp_path):
     ]
     traces = read(tmp_path, spans, task_unit="session")
     assert tasks_of(traces) == [task(3), "outer", "outer"]
-    assert warned(traces, "without the session")
+    assert warned(traces, "without a session")
 
 
 def test_calls_that_are_each_a_trace_suggest_the_session(tmp_path):
@@ -102,7 +102,7 @@ def test_log_records_join_by_span_or_by_response(tmp_path):
     (tmp_path / "logs.jsonl").write_text("\n".join(map(json.dumps, logs)))
     traces = reading.read(tmp_path, evaluation="solved")
     assert traces.labels == {task(1): True, task(2): False}
-    assert traces.warnings == ["No task matches 1 result of the evaluation 'solved'."]
+    assert ["1 failing score that fits no task" in warning for warning in traces.warnings] == [True]
 
 
 MESSAGES = [

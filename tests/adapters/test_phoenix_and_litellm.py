@@ -58,6 +58,10 @@ def bill(folder):
     return pytest.approx(fsum(entry["cost_usd"] for entry in ledger_of(folder)))
 
 
+def doubts(traces, words):
+    return any(words in f"{doubt.where}: {doubt.problem}" for doubt in traces.doubts)
+
+
 def warns(traces, words):
     return any(words in warning for warning in traces.warnings)
 
@@ -99,7 +103,7 @@ def test_a_cache_hit_is_a_free_call_and_the_stated_cost_is_the_bill(path):
     (hit,) = (event for event in traces.events if event.task_id == "question-again")
     assert (hit.name, hit.direct_cost_usd, buckets(hit)) == ("cache hit", 0, (0, 0, 0, 0, 0))
     assert traces.stated_cost_usd == bill(LITELLM)
-    assert [warning[:40] for warning in traces.warnings] == ["LiteLLM answered 1 model call from its c"]
+    assert ["1 model call that LiteLLM answered from its cache" in warning for warning in traces.warnings] == [True]
 
 
 @pytest.mark.parametrize("paths", [SPANS, LOGS], ids=["phoenix", "litellm"])
@@ -119,7 +123,7 @@ def test_the_proxy_and_the_application_count_each_call_once_in_the_applications_
     assert set(traces.starts) >= {event.task_id for event in traces.events}
     assert {event.task_id for event in traces.events} == {"outage", *(f"proxied-{ticket}" for ticket in TICKETS)}
     assert sum(event.event_type == "tool" for event in traces.events) == 2
-    assert not warns(traces, "counted twice")
+    assert not traces.doubts
 
 
 def test_a_cache_hit_never_makes_its_original_free(save):
@@ -129,43 +133,43 @@ def test_a_cache_hit_never_makes_its_original_free(save):
     assert billed(traces) == [call for call in in_ledger(LITELLM) if call[0] == "question"]
 
 
-def test_an_embedding_that_two_sources_may_share_is_warned_of(save):
+def test_an_embedding_that_two_sources_may_share_is_a_doubt(save):
     logged = save([payload for payload in records_of(PAYLOADS) if payload["call_type"] == "aembedding"])
-    assert warns(read(APPLICATION, logged), "1 model call with the same model and tokens")
+    assert doubts(read(APPLICATION, logged), "1 model call that looks like one of another source")
 
 
 @pytest.mark.parametrize(
     "page",
     [PHOENIX / "pages/spans-1.json.gz", PHOENIX / "otlp-pages/spans-1.json.gz", LITELLM / "pages/logs-2.json.gz"],
 )
-def test_a_missing_page_is_a_warning(page):
-    assert warns(read(page), "A page is missing")
+def test_a_missing_page_is_a_doubt(page):
+    assert doubts(read(page), "lacks a page")
 
 
-def test_a_missing_page_between_two_others_is_a_warning(save):
+def test_a_missing_page_between_two_others_is_a_doubt(save):
     last = records_of(PHOENIX / "pages/spans-2.json.gz")
-    assert warns(read(PHOENIX / "pages/spans-1.json.gz", save(last | {"data": last["data"][4:]})), "A page is missing")
+    assert doubts(read(PHOENIX / "pages/spans-1.json.gz", save(last | {"data": last["data"][4:]})), "lacks a page")
 
 
 @each([PHOENIX / "frame.csv.gz", PHOENIX / "frame.jsonl.gz", PHOENIX / "spans.json.gz", PAYLOADS, TABLE, ROWS])
-def test_a_cut_file_keeps_its_calls_and_warns(path, save):
+def test_a_cut_file_keeps_its_calls_and_is_a_doubt(path, save):
     traces = read(save(text_of(path)[:-1500]))
     assert billed(traces)
-    assert warns(traces, "ends in the middle of a record")
+    assert doubts(traces, "cut off")
 
 
-def test_an_export_that_stops_at_the_default_limit_is_a_warning(save):
+def test_an_export_that_stops_at_the_default_limit_is_a_doubt(save):
     span = records_of(PHOENIX / "spans.json.gz")[-1]
     spans = [span | {"context": {"trace_id": f"t{number}", "span_id": "s"}} for number in range(101)]
-    assert warns(read(save(spans[:100])), "exactly 100 spans")
-    assert not warns(read(save(spans)), "exactly")
+    assert doubts(read(save(spans[:100])), "stops by default ('100 spans')")
+    assert not doubts(read(save(spans)), "exactly")
 
 
 def test_pages_that_reach_a_capped_total_are_not_taken_for_all(save):
     page = records_of(LITELLM / "pages/logs-1.json.gz")
     page["total"] = len(page["data"])
-    assert not warns(read(save(page)), "A page is missing")
-    assert warns(read(save(page | {"total_is_capped": True})), "A page is missing")
+    assert not doubts(read(save(page)), "lacks a page")
+    assert doubts(read(save(page | {"total_is_capped": True})), "lacks a page")
 
 
 def test_a_row_of_totals_is_no_request(save):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from operator import itemgetter
 
 from msgspec import Struct
@@ -144,13 +145,16 @@ class Assembler:
 
     def _find_work(self, order: list[Span]) -> int:
         """Of one trace. Returns how many duplicates were inferred."""
-        root = order[0]
-        work = work_in(self._piece.traces[root.trace], order)
+        spans = self._piece.traces[order[0].trace]
+        work = work_in(spans, order)
         self._nodes += work
-        if not work and (run := run_in(order)):
+        run = None if work else run_in(order)
+        if run is not None:
             self._runs.append(run)
-        if work and root.parent:
-            self._noticed.append((notes.ABSENT_SPAN, root, 0.0))
+        tops = list(takewhile(lambda span: span.parent not in spans, order))
+        if any(span.parent for span in tops) and (work or run):
+            kind = notes.REMOTE_PARENT if all(span.entered for span in tops) else notes.ABSENT_SPAN
+            self._noticed.append((kind, tops[0], 0.0))
         return merge_in_trace(work) if len(work) > 1 else 0
 
     def _settle_tokens(self) -> list[str]:

@@ -1,6 +1,5 @@
 """What a source of span trees says of itself, and the `Source` that follows from that."""
 
-import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
@@ -60,10 +59,10 @@ class Format(Struct, frozen=True, kw_only=True):
         intake = partial(Intake, file.name, key, wanted, request.detail, options.retain_arguments, indexed)
         records = self.records(file, request)
         if self.has_jobs and can_fork(options.processes):
-            piece = _shared(list(records), _size_of(file), intake, options.processes)
+            piece = _shared(list(records), file.size(), intake, options.processes)
         else:
             piece = intake().take(records)
-        piece.size = _size_of(file) if indexed else 0
+        piece.size = file.size() if indexed else 0
         return piece
 
     def assemble(self, pieces: Pieces, request: Request, collector: Collector) -> Assembled:
@@ -112,10 +111,6 @@ def wants_scores(request: Request) -> bool:
 
 def _needs_content(request: Request) -> bool:
     return request.content or request.options.task_unit == "request" or "prompt" in request.options.attributes
-
-
-def _size_of(file: ExportFile) -> int:
-    return file.stream.seek(0, io.SEEK_END)
 
 
 def _shared(jobs: list[Record | Job], size: int, intake: Callable[[], Intake], processes: int) -> Piece:

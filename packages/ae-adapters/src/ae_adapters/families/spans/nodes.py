@@ -171,6 +171,8 @@ class Page(Struct, frozen=True, kw_only=True):
     has_previous: bool = False
     next_id: str = ""
     """The ID with which the next page begins, where the page says so."""
+    default_count: int = 0
+    """From a client that writes a file for each row: how many it writes unless it is told otherwise."""
 
 
 Record = Node | KeptSpan | Score | Page

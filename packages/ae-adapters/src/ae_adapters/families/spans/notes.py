@@ -89,8 +89,8 @@ WITHOUT_KEY = Kind(
     code="trace-without-key",
     fate=Fate.DOUBT,
     doubt="split-tasks",
-    noun="trace without what --task-unit names",
-    plural="traces without what --task-unit names",
+    noun="trace without the attribute that --task-unit names",
+    plural="traces without the attribute that --task-unit names",
     meaning="each is a task of its own, although it may belong to another",
     fix="Record that key on every trace, or use --task-unit trace.",
 )
@@ -161,6 +161,20 @@ CACHE_APART = Kind(
     noun="library whose input counts leave out the cache",
     plural="libraries whose input counts leave out the cache",
     meaning="that is against the conventions, and they are read so",
+)
+REMOTE_PARENT = Kind(
+    code="remote-parent",
+    fate=Fate.HARMLESS,
+    noun="trace that began in another service",
+    plural="traces that began in another service",
+    meaning="the caller's own spans are not in the export, and are no part of the task",
+)
+WITHOUT_SESSION = Kind(
+    code="trace-without-session",
+    fate=Fate.HARMLESS,
+    noun="trace without a session",
+    plural="traces without a session",
+    meaning="each is a task of its own",
 )
 LONE_CALLS = Kind(
     code="lone-calls",

@@ -1,31 +1,41 @@
 """Tell from the pages of an API that one of them is missing: by totals, by page numbers and by cursors."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from pathlib import Path
 
 from ae_adapters.families.spans.nodes import Page
+from ae_adapters.families.spans.notes import DEFAULT_LIMIT
 from ae_adapters.io.folders import File
 from ae_adapters.reading.defects import MISSING_PAGE
 from ae_adapters.reading.notes import Note
 
-_NUMBERED = re.compile(r"(?P<stem>(?:.*[^\d/])?|.*/)(?<!\d[-_:.T])(?P<number>\d{1,6})(?P<rest>\D*)")
-"""A path whose last number is no part of a date or a time."""
+_NUMBERED = re.compile(r"(?P<stem>(?:.*\D)?)(?<!\d[-_:.T])(?P<number>\d{1,6})(?P<rest>\D*)")
+"""A file's name whose last number is no part of a date or a time."""
 
 _Held = list[tuple[File, Page]]
 
 
 def missing_pages(pages: Iterable[tuple[File, Page]]) -> Iterator[Note]:
-    """One note for each listing of which a page is known to be absent."""
+    """One note for each listing of which a page is known to be absent, or that ends where its client stops."""
     listings: dict[str, _Held] = defaultdict(list)
     for file, page in pages:
         listings[page.listing].append((file, page))
     for listing, held in sorted(listings.items()):
+        yield from _default_counts(held)
         by_cursor = [(file, page) for file, page in held if page.total is None]
         if cause := _by_totals(held) or _by_numbers(held) or _by_cursors(by_cursor) or _by_names(by_cursor):
             file, sign = cause
             yield MISSING_PAGE.at(file.name, detail=f"{listing}: {sign}")
+
+
+def _default_counts(held: _Held) -> Iterator[Note]:
+    counts = Counter(file.path.parent for file, page in held if page.default_count)
+    for file, page in {file.path.parent: (file, page) for file, page in held if page.default_count}.values():
+        if counts[file.path.parent] == page.default_count:
+            yield DEFAULT_LIMIT.at(file.name, detail=f"{page.default_count} {page.listing}")
 
 
 def _by_totals(held: _Held) -> tuple[File, str] | None:
@@ -67,14 +77,14 @@ def _by_cursors(held: _Held) -> tuple[File, str] | None:
 
 def _by_names(held: _Held) -> tuple[File, str] | None:
     """Most cursors show nothing of the order. Only the numbers in the names of the files do, as pages or as offsets."""
-    series: dict[tuple[str, str], list[tuple[int, File, Page]]] = defaultdict(list)
+    series: dict[tuple[Path, str, str], list[tuple[int, File, Page]]] = defaultdict(list)
     other_ends = 0
     for file, page in dict(held).items():  # the last page of each file
-        if name := _NUMBERED.fullmatch(file.path.as_posix()):
-            series[name["stem"], name["rest"]].append((int(name["number"]), file, page))
+        if name := _NUMBERED.fullmatch(file.path.name):
+            series[file.path.parent, name["stem"], name["rest"]].append((int(name["number"]), file, page))
         else:
             other_ends += not page.has_next
-    for (stem, _), pages in series.items():
+    for (_, stem, _), pages in series.items():
         pages.sort(key=lambda numbered: numbered[0])
         for (number, file, page), (following, _, _) in pairwise(pages):
             if page.has_next and not page.next_id and following - number not in (1, len(page.ids)):

@@ -50,6 +50,8 @@ class Span(Struct, gc=False, array_like=True):
     """Whether the SDK dropped attributes at its limit."""
     sampled: bool = False
     """Whether it says that a sampler kept only some traces."""
+    entered: bool = False
+    """Whether it says that its parent is in another service, which called this one."""
     file: str = ""
     kind: str = CONTAINER
     subject: str = ""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from operator import attrgetter
 
-from ae_adapters.families.spans.notes import LONE_CALLS, WITHOUT_KEY, place_of
+from ae_adapters.families.spans.notes import LONE_CALLS, WITHOUT_KEY, WITHOUT_SESSION, place_of
 from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.tree import SUMS
 from ae_adapters.io.formats.cells import bare
@@ -26,7 +26,7 @@ def group_key(unit: str | None) -> str | None:
     if word != "attribute":
         return None
     if not key.strip():
-        fix = "Name one, as in --task-unit attribute:ticket."
+        fix = "Use trace, request, session or attribute:KEY."
         raise EvidenceError(code="flag-does-not-apply", where="--task-unit", problem="names no attribute", fix=fix)
     return key.strip()
 
@@ -66,7 +66,8 @@ class TaskNames:
                 code="missing-task-key", where="--task-unit", problem=f"no trace with a call has the {what}", fix=fix
             )
         loose = {span.trace: span for span in placed if not span.group}
-        return [WITHOUT_KEY.at(place_of(span), task_id=self.of(span)) for span in loose.values()]
+        kind = WITHOUT_SESSION if self._unit == "session" else WITHOUT_KEY
+        return [kind.at(place_of(span), task_id=self.of(span)) for span in loose.values()]
 
     def _inherit(self, order: list[Span]) -> None:
         """The outermost value wins, since a sub-agent has a conversation of its own."""

@@ -20,6 +20,7 @@ from ae_adapters.families.spans.nodes import (
     text_of,
     value_of,
 )
+from ae_adapters.families.spans.notes import DEFAULT_LIMIT
 from ae_adapters.reading.export_file import ExportFile, Table
 from ae_adapters.reading.tasks import Request
 from ae_adapters.sources.langsmith.rows import COLUMNS, Extra, Invocation, Listed, Row, Votes
@@ -28,6 +29,8 @@ from ae_adapters.sources.langsmith.usage import message_in, tokens_of
 _KINDS = {"llm": nodes.MODEL, "embedding": nodes.EMBEDDING, "tool": nodes.TOOL}
 _CONVERSATION_KEYS = ("thread_id", "session_id", "conversation_id")
 _ROW = msgspec.json.Decoder(Row)
+_CLI_ROOTS, _CLI_RUNS, _CLI_FILES = 20, (50, 100), 10
+"""Where the command-line tool stops by default: in `trace list`, in `run list` and `run export`, and in `trace export`."""
 _TABLE = Table(COLUMNS, required=("run_type",))
 
 
@@ -35,7 +38,15 @@ def records_in(file: ExportFile, request: Request) -> Iterator[Record]:
     """Raises `EvidenceError`."""
     traces: dict[str, str] = {}
     early: dict[str, Node] = {}
-    for record in nodes.records_in(file, _TABLE, lambda document: _records_at(document, "")):
+    cli_runs: list[tuple[str, bool]] = []
+
+    def records_of(document: Raw) -> Iterator[Record]:
+        row = nodes.decoded(document, _ROW)
+        if row.run_type and row.run_id and not row.id:  # only the command-line tool names a run so
+            cli_runs.append((text_of(row.trace_id), not row.parent_run_id))
+        return _records_of(row, "")
+
+    for record in nodes.records_in(file, _TABLE, records_of):
         if isinstance(record, Node) and not record.trace:
             early[record.id] = record
             continue
@@ -44,6 +55,16 @@ def records_in(file: ExportFile, request: Request) -> Iterator[Record]:
         yield record
     _find_traces(early, traces)
     yield from early.values()
+    yield from _cli_limits(cli_runs, file)
+
+
+def _cli_limits(runs: list[tuple[str, bool]], file: ExportFile) -> Iterator[Page]:
+    """`runs` has the trace of each run, and whether it is a root. A file of one whole trace may have any size."""
+    roots = sum(is_root for _, is_root in runs)
+    if roots == 1 and len({trace for trace, _ in runs}) == 1:
+        yield Page(listing="traces", default_count=_CLI_FILES)
+    elif len(runs) in _CLI_RUNS or len(runs) == roots == _CLI_ROOTS:
+        file.notes.append(DEFAULT_LIMIT.at(file.name, detail=f"{len(runs)} runs"))
 
 
 def _find_traces(early: Mapping[str, Node], traces: Mapping[str, str]) -> None:
@@ -61,23 +82,26 @@ def _find_traces(early: Mapping[str, Node], traces: Mapping[str, str]) -> None:
 def _records_at(field: Raw, parent: str) -> Iterator[Record]:
     """`parent` is the ID of the run that holds these, if one does."""
     for text in objects_in(field):
-        row = nodes.decoded(text, _ROW)
-        run_id = text_of(row.id) or text_of(row.run_id)
-        if row.run_type and run_id:
-            yield from _run_records(row, run_id, parent)
-            yield from _records_at(row.child_runs, run_id)
-        elif row.key:
-            run = text_of(row.run_id) or parent
-            yield _feedback(row, run)
-        elif row.trace_id and row.messages is not nodes.NOTHING:
-            run_id = text_of(row.trace_id)
-            yield from _fetched_records(row, run_id)
-        for runs, listing in ((row.runs, "runs"), (row.items, "runs from the second version of the API")):
-            if runs is not nodes.NOTHING:
-                yield from _records_at(runs, "")
-                if row.cursors is not nodes.NOTHING or runs is row.items:
-                    yield _page_of(row, runs, listing)
-        yield from _records_at(row.feedback, run_id)
+        yield from _records_of(nodes.decoded(text, _ROW), parent)
+
+
+def _records_of(row: Row, parent: str) -> Iterator[Record]:
+    run_id = text_of(row.id) or text_of(row.run_id)
+    if row.run_type and run_id:
+        yield from _run_records(row, run_id, parent)
+        yield from _records_at(row.child_runs, run_id)
+    elif row.key:
+        run = text_of(row.run_id) or parent
+        yield _feedback(row, run)
+    elif row.trace_id and row.messages is not nodes.NOTHING:
+        run_id = text_of(row.trace_id)
+        yield from _fetched_records(row, run_id)
+    for runs, listing in ((row.runs, "runs"), (row.items, "runs from the second version of the API")):
+        if runs is not nodes.NOTHING:
+            yield from _records_at(runs, "")
+            if row.cursors is not nodes.NOTHING or runs is row.items:
+                yield _page_of(row, runs, listing)
+    yield from _records_at(row.feedback, run_id)
 
 
 def _page_of(row: Row, runs: Raw, listing: str) -> Page:

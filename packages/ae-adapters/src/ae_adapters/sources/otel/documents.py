@@ -3,7 +3,7 @@
 import io
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ import msgspec
 from ae_adapters.families.spans.intake import Intake, Job
 from ae_adapters.families.spans.notes import DEFAULT_LIMIT
 from ae_adapters.io.files import ZSTD, decompressed, too_large
+from ae_adapters.io.folders import File
 from ae_adapters.io.formats.logs import cleaned
 from ae_adapters.reading.defects import CUT_RECORD, DAMAGED_RECORD
 from ae_adapters.reading.export_file import ExportFile, decoded
@@ -33,6 +34,7 @@ _JAEGER_LIMITS = (20, 100)
 """The traces that a search gives by default, on the web page and in the API."""
 
 _HEAD_BYTES = 1 << 20
+_PART_BYTES = 1 << 18
 _CONTROL = re.compile(rb"[\x00-\x08\x10-\x1a]")
 _CONSOLE_SPAN = re.compile(rb'(?:\A(?:\xef\xbb\xbf)?[\s\[]*|\n)\{\s*"name": ".*",\s*"context": \{\s*"trace_id": "0x')
 _COPILOT_LINE = re.compile(rb'(?:\A(?:\xef\xbb\xbf)?|\n)\{[^\n{]*"type":\s*"(?:span|metric|log)"')
@@ -75,25 +77,33 @@ def _frame_jobs(file: ExportFile, limit: int) -> Iterator[Job]:
         if (size := size + len(message)) > limit:
             raise too_large(file.name, limit)
         if message:
-            yield partial(_read_frame, file, message)
+            yield partial(_read_part, partial(_frame_of, file.file, message), _message_jobs)
 
 
-def _read_frame(file: ExportFile, message: bytes, intake: Intake) -> None:
-    frame = ExportFile(file.file, io.BytesIO(message))
-    for job in _message_jobs(frame):
+def _frame_of(file: File, message: bytes) -> ExportFile:
+    return ExportFile(file, io.BytesIO(message))
+
+
+def _read_part(
+    opened: Callable[[], ExportFile], jobs_of: Callable[[ExportFile], Iterator[Job]], intake: Intake
+) -> None:
+    part = opened()
+    for job in jobs_of(part):
         job(intake)
-    intake.piece.notes += frame.notes
+    intake.piece.notes += part.notes
 
 
 def _message_jobs(file: ExportFile) -> Iterator[Job]:
-    file.stream.seek(0)
     if file.head.startswith(b"\n") and _CONTROL.search(file.head, 0, 4096):  # JSON holds no control character
-        return otlp.protobuf_jobs(file.stream.read())
+        return otlp.protobuf_jobs(file.whole())
+    file.stream.seek(0)
     head = file.stream.read(_HEAD_BYTES)
     if b'"trace_id": "0x' in head and _CONSOLE_SPAN.search(head):
         return (partial(read_console, record) for record in _printed(file))
     if _COPILOT_LINE.search(head) and b'"resourceSpans"' not in head:
         return (partial(read_copilot, line) for line in file.whole_records(msgspec.Raw))
+    if file.position == "line" and len(head) == _HEAD_BYTES and b"\n" in head:
+        return (partial(_read_part, part, _document_jobs) for part in file.parts(_PART_BYTES))
     return _document_jobs(file)
 
 
@@ -113,8 +123,7 @@ def _document_jobs(file: ExportFile) -> Iterator[Job]:
 
 def _printed(file: ExportFile) -> Iterator[ConsoleRecord]:
     """The console exporter's records, alone or among a program's other output."""
-    file.stream.seek(0)
-    text = file.stream.read().removeprefix(BOM_UTF8)
+    text = file.whole().removeprefix(BOM_UTF8)
     if values := decoded(text, _console_records):
         yield from (record for value in values for record in (value if isinstance(value, list) else [value]))
         return

@@ -67,6 +67,7 @@ class ConsoleRecord(Struct):
 
     name: Any = None
     context: dict[str, str] | None = None
+    kind: Any = None
     parent_id: str | None = None
     start_time: datetime | None = None
     end_time: datetime | None = None
@@ -97,6 +98,7 @@ def read_jaeger(trace: JaegerTrace, intake: Intake) -> None:
             scope=" ".join(map(str, scope)).strip(),
             name=raw.operation_name,
             dropped=bool(tags.get("otel.dropped_attributes_count")),
+            entered=tags.get("span.kind") in ("server", "consumer"),
         )
         intake.set_resource(resources.get(raw.process, {}))
         logs = (_mapping(log.fields) for log in raw.logs or ())
@@ -120,6 +122,7 @@ def read_console(raw: ConsoleRecord, intake: Intake) -> None:
         name=str(raw.name),
         dropped=False,
         sampled=is_sample(raw.context.get("trace_state")),
+        entered=raw.kind in ("SpanKind.SERVER", "SpanKind.CONSUMER"),
     )
     resource = (raw.resource or {}).get("attributes")
     intake.set_resource(resource if isinstance(resource, dict) else {})

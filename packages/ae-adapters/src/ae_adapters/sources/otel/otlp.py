@@ -30,6 +30,12 @@ from ae_adapters.reading.export_file import UNREADABLE
 from ae_adapters.sources.otel.protobuf_parts import parts_of
 
 ERROR_CODES = (trace_pb2.Status.STATUS_CODE_ERROR, "STATUS_CODE_ERROR", "ERROR", "2")
+_PARENT_IS_REMOTE = trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
+_ENTRY_KINDS = frozenset(
+    spelling
+    for name in ("SPAN_KIND_SERVER", "SPAN_KIND_CONSUMER")
+    for spelling in (name, trace_pb2.Span.SpanKind.Value(name))
+)
 _HEX = re.compile(r"[0-9a-f]+")
 _key = attrgetter("key")
 
@@ -174,6 +180,8 @@ def _add_spans(resource: Any, scope: str, spans: Sequence[Any], start: int, form
                 _shared_name(raw.name or ""),
                 bool(raw.dropped_attributes_count),
             )
+            if span.parent and ((raw.flags or 0) & _PARENT_IS_REMOTE or raw.kind in _ENTRY_KINDS):
+                span.entered = True
             if raw.trace_state:
                 span.sampled = is_sample(raw.trace_state)
             if not span.trace or not span.id:
@@ -279,7 +287,7 @@ def _struct(message: Any, camel: bool) -> Any:
 def _fields(message: Any, camel: bool) -> Iterator[tuple[str, Any]]:
     former = {"scope_spans": "instrumentation_library_spans", "scope": "instrumentation_library"}  # Tempo keeps them
     for field in message.fields:
-        if field.name not in ("links", "flags", "kind", "body", "message", "entity_refs"):
+        if field.name not in ("links", "body", "message", "entity_refs"):
             kind = _field_type(field, camel)
             yield field.name, kind
             if field.name in former:
