@@ -82,6 +82,20 @@ def document(*messages):
     return json.dumps(header(messages=messages), indent=2).encode()
 
 
+def totals(times=1, errors=0, latency_ms=900):
+    """Those of so many responses like the one of `answered`."""
+    tokens = {"input": 40, "prompt": 100, "cached": 60, "candidates": 7, "thoughts": 5, "tool": 2, "total": 114}
+    api = {"totalRequests": times + errors, "totalErrors": errors, "totalLatencyMs": latency_ms}
+    return {"api": api, "tokens": {name: times * value for name, value in tokens.items()}}
+
+
+def printed(session="s1", tools=None, **models):
+    """What `gemini -p --output-format json` prints."""
+    stats = {"models": models, "tools": {"byName": tools or {}}, "files": {"totalLinesAdded": 0}}
+    named = {"session_id": session} if session else {}
+    return json.dumps(named | {"response": "Done", "stats": stats}, indent=2).encode() + b"\n"
+
+
 def codex_seeds():
     record = ("token_usage_record", {"usage": usage(), "response_id": "r"})
     review = event("entered_review_mode")
@@ -95,4 +109,8 @@ def codex_seeds():
 def gemini_seeds():
     tools = [{"id": "t", "name": "invoke_agent", "args": {"agent_name": "a"}, "timestamp": "2026-05-01T10:00:00Z"}]
     messages = (asked("u"), answered("a"), answered("a", toolCalls=tools), answered("b", tokens=None))
-    return [lines(header(), *messages, {"$set": {"messages": messages}}), document(*messages)]
+    return [
+        lines(header(), *messages, {"$set": {"messages": messages}}),
+        document(*messages),
+        printed(tools={"ls": {"count": 2, "fail": 1}}, large=totals(2, 1)),
+    ]

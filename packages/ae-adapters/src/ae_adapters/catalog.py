@@ -36,6 +36,17 @@ class Entry(Struct, frozen=True, kw_only=True):
     """For traces: whether its folders are results too. The module is then a `results.recognition.FolderModule`."""
 
 
+class Home(Struct, frozen=True, kw_only=True):
+    """A folder in which a program keeps its own files beside its logs. Their names are too common to skip elsewhere."""
+
+    paths: tuple[str, ...]
+    """It is known by a path that ends in one of these patterns."""
+    marks: tuple[str, ...] = ()
+    """A copy under another name is known by all the names in one of these."""
+    own: str
+    """Patterns for the files and folders in it that hold no call of their own, with spaces between them."""
+
+
 _OF_SESSIONS = ("prompt", "request", "session")
 _OF_SPANS = ("trace", "request", "session", "attribute:KEY")
 _CLAUDE_BOOKKEEPING = ("queue-operation", "last-prompt", "ai-title", "custom-title", "permission-mode", "pr-link")
@@ -51,6 +62,38 @@ NO_EXPORTS = (
 """The names of files that programs keep beside their exports, and that are known to hold no call."""
 SAVED_OUTPUT = ("tool-results",)
 """Folders with what an agent's tools printed, which may be anything."""
+HOMES = (
+    Home(
+        paths=(".claude", ".config/claude"),
+        marks=("projects history.jsonl", "projects shell-snapshots", "projects statsig", "projects file-history"),
+        own="history.jsonl settings*.json* *-settings.json keybindings.json config.json policy-limits.json *-cache.json "
+        "security_warnings_state_* __store.db* *.lock daemon* agent-memory agents cache chrome commands debug "
+        "downloads feedback-bundles file-history hooks ide image-cache local output-styles paste-cache plans plugins "
+        "rules session-env sessions shell-snapshots skills statsig tasks teams telemetry themes todos uploads usage-data "
+        "workflows worktrees",
+    ),
+    Home(
+        paths=(".codex",),
+        marks=("sessions config.toml history.jsonl", "sessions models_cache.json", "sessions session_index.jsonl"),
+        own="history.json* session_index.jsonl *.toml* config.json auth.json hooks.json version.json internal_storage.json "
+        "models_cache.json installation_id cap_sid *.sqlite* .tmp agents automations bin cache generated_images log "
+        "memories packages plugins prompts rules shell_snapshots skills sqlite themes tmp vendor_imports worktrees",
+    ),
+    Home(
+        paths=(".gemini",),
+        marks=("tmp installation_id", "tmp google_accounts.json", "tmp oauth_creds.json"),
+        own="settings.json* state.json projects.json google_account* oauth_creds.json *-oauth-tokens*.json "
+        "trustedFolders.json trusted_hooks.json keybindings.json *_integrity.json installation_id user_id "
+        "acknowledgments agents antigravity-browser-profile commands extensions history hooks policies skills",
+    ),
+    Home(paths=(".gemini/tmp",), own="bin"),
+    Home(
+        paths=(".gemini/tmp/*", f"tmp/{'[0-9a-f]' * 64}"),
+        marks=(".project_root", "chats logs.json"),
+        own="logs.json* checkpoint*.json shell_history *.output checkpoints images logs memory plans tool-outputs "
+        "tasks tool_output tracker ????????-????-????-????-????????????",
+    ),
+)
 
 # A call that two sources hold stays with the earlier one, so a proxy stands after the applications.
 SOURCES = (
@@ -115,10 +158,11 @@ SOURCES = (
         kind="gemini-cli",
         title="Gemini CLI",
         units=_OF_SESSIONS,
-        keys=("sessionId projectHash",),
+        keys=("sessionId projectHash", "response stats", "session_id stats"),
+        signature=rb'(?m)^\{\s*(?:"session_id":\s*"[\w-]+",\s*"error":\s*\{\s*"type":\s*"|"error":\s*\{\s*"type":\s*"Fatal)\w*Error"',
         holds="traces",
         module="ae_adapters.sources.gemini_cli",
-        described={"source.gemini-cli@1": "Gemini CLI chats with their subagents, as .json or .jsonl"},
+        described={"source.gemini-cli@1": "Gemini CLI chats with their subagents, or the JSON output of gemini -p"},
     ),
     Entry(
         kind="langfuse",

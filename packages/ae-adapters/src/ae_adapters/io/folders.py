@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,10 +46,15 @@ def given_file(path: Path) -> File:
 
 
 def files_under(
-    folder: Path, prefix: str = "", takes: Callable[[str], bool] = bool, enters: Callable[[str], bool] = bool
+    folder: Path,
+    prefix: str = "",
+    takes: Callable[[str], bool] = bool,
+    enters: Callable[[str], bool] = bool,
+    left_out: Callable[[str, list[str]], Container[str]] = lambda folder, names: (),
 ) -> Iterator[File]:
     """The regular files whose names it `takes`, in the subfolders whose names it `enters`; by default, all.
 
+    `left_out` gets each folder's real path and all the names in it, and returns those that are skipped there.
     Links are followed, since spend may lie behind one, and a folder that is linked twice is read once. Raises
     `EvidenceError` for a folder that cannot be read.
     """
@@ -62,9 +67,10 @@ def files_under(
                 subfolders.clear()
                 continue
             seen.add(here.real_path)
-            subfolders[:] = sorted(filter(enters, subfolders))
+            skipped = left_out(here.real_path, [*subfolders, *names])
+            subfolders[:] = sorted(name for name in subfolders if enters(name) and name not in skipped)
             places |= {os.path.join(current, name): here.below(name) for name in subfolders}  # noqa: PTH118
-            yield from here.files(sorted(filter(takes, names)))
+            yield from here.files(sorted(name for name in names if takes(name) and name not in skipped))
 
 
 class _Place(NamedTuple):

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
-from ae_adapters.catalog import NO_EXPORTS, SAVED_OUTPUT, SOURCES
+from ae_adapters.catalog import HOMES, NO_EXPORTS, SAVED_OUTPUT, SOURCES
 from ae_adapters.io.files import is_archive, opening_text, read_head
 from ae_adapters.io.folders import File, files_under, given_file
 from ae_adapters.io.formats.json_keys import key_paths
@@ -36,7 +36,7 @@ def find(paths: Sequence[Path]) -> list[File]:
 def files_at(path: Path) -> Iterator[File]:
     """The files that may be exports, in a fixed order. Raises `EvidenceError`."""
     if os.path.isdir(path):  # noqa: PTH112 (the method raises for a folder that may not be read)
-        yield from _unowned(files_under(path, takes=may_be_export, enters=lambda name: name not in SAVED_OUTPUT))
+        yield from _unowned(files_under(path, "", may_be_export, lambda name: name not in SAVED_OUTPUT, _kept_at_home))
     elif is_archive(path):
         fix = "Unpack it, and give the folder."
         raise EvidenceError(code="wrong-kind", where=path.name, problem="is an archive", fix=fix)
@@ -80,9 +80,18 @@ def _owns_folder(file: File) -> bool:
 
 def may_be_export(name: str) -> bool:
     """Whether a file of this name could hold a call."""
-    return _no_exports().match(name) is None
+    return _any_of(NO_EXPORTS).match(name) is None
+
+
+def _kept_at_home(folder: str, names: list[str]) -> set[str]:
+    """A program's history, settings and caches, if this is its folder."""
+    present, path, own = set(names), Path(folder), set[str]()
+    for home in HOMES:
+        if any(map(path.match, home.paths)) or any(present.issuperset(mark.split()) for mark in home.marks):
+            own.update(filter(_any_of(tuple(home.own.split())).match, names))
+    return own
 
 
 @cache
-def _no_exports() -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, NO_EXPORTS)))
+def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)))
