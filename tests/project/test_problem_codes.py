@@ -3,6 +3,7 @@
 import ast
 import re
 
+from ae_kernel.evidence.records import DOUBT_CODES
 from builders import ROOT
 
 
@@ -24,7 +25,7 @@ def test_no_problem_is_made_without_a_code():
 
 
 def test_the_manual_lists_every_code_once():
-    codes = [keywords.get("code") for _, _, keywords in calls_in_the_source()]
+    codes = [keywords.get("code") for _, _, keywords in calls_in_the_source() if "fate" not in keywords]
     raised = {code.value for code in codes if isinstance(code, ast.Constant) and isinstance(code.value, str)}
     page = (ROOT / "docs/reference/problems.md").read_text(encoding="utf-8")
-    assert sorted(re.findall(r"^\| `([a-z-]+)` \|", page, re.M)) == sorted(raised | {"other"})
+    assert sorted(re.findall(r"^\| `([a-z-]+)` \|", page, re.M)) == sorted({*raised, *DOUBT_CODES, "missing-spend", "other"})

@@ -37,7 +37,7 @@ _REPEATS = Kind(
     meaning="they are one call and count once, so Harbor's own totals may be higher",
 )
 ONLY_TOTALS = Kind(
-    code="only-totals",
+    code="run-totals",
     fate=Fate.LIMIT,
     noun="run of which only the totals are recorded",
     plural="runs of which only the totals are recorded",
