@@ -21,6 +21,6 @@ SOURCE = Format(
     content_fix=(
         "Turn on content capture, and export the log records with the spans. Many libraries need "
         "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY, or =true in older versions. "
-        "docs/reference/opentelemetry.md lists other switches."
+        "docs/reference/sources.md lists other switches."
     ),
 ).source()
