@@ -2,14 +2,13 @@
 
 import otel_spans as otel
 import pytest
-from ae_adapters.reading.joining import joined
 
 import claude_code_builders as claude
 import coding_agent_builders as agents
 import reading
 from ae_adapters import ReadOptions
-from ae_adapters.reading.tasks import StatedCost
-from ae_adapters.reading.traces import Traces
+from ae_adapters.reading.merging import merged
+from ae_adapters.reading.tasks import Assembled, Score, StatedCost, Step, Task
 from ae_kernel import EvidenceError, TraceEvent
 from agent_economics.workspace.task_contents import TaskContents
 from reading import read
@@ -22,12 +21,17 @@ def both(tmp_path):
     return tmp_path
 
 
-def source(name, *events, **more):
-    return Traces(source_id=name, events=list(events), **more)
+def task(task_id, event_id, tokens=(10, 5), response_id="", **more):
+    event = TraceEvent(task_id, event_id, "model", None, "", "large", *tokens)
+    return Task(task_id, "a file", [Step(event, response_id)], **more)
 
 
-def call(task, key, tokens=(10, 5)):
-    return TraceEvent(task, key, "model", None, "", "large", *tokens)
+def joined(**tasks):
+    return merged({kind: Assembled(source_id=kind, tasks=[own]) for kind, own in tasks.items()}, [], [])
+
+
+def events_of(export):
+    return [step.event for each in export.tasks.values() for step in each.steps]
 
 
 def test_each_file_goes_to_its_reader(both):
@@ -46,27 +50,31 @@ def test_the_label_screen_finds_the_tasks_of_each_source(both):
 
 
 def test_a_flag_holds_where_it_fits_and_is_refused_if_it_fits_nowhere(both):
-    assert "--task-unit does not fit" in read(both, task_unit="trace").warnings[-1]
+    assert [doubt.code for doubt in read(both, task_unit="trace").doubts] == ["split-tasks"]
     for flags in ({"task_unit": "galaxy"}, {"evaluation": "absent"}):
         with pytest.raises(EvidenceError):
             read(both, **flags)
 
 
 def test_equal_ids_of_two_sources_stay_apart():
-    second = source("b", call("t", "e", (1, 2)), labels={"t": True})
-    traces = joined({"a": source("a", call("t", "e")), "b": second})
-    assert [(event.task_id, event.event_id) for event in traces.events] == [("t", "e"), ("b:t", "b:e")]
-    assert traces.labels == {"b:t": True}
+    export = joined(a=task("t", "e"), b=task("t", "e", (1, 2), scores=[Score("ok", 1)]))
+    assert [(event.task_id, event.event_id) for event in events_of(export)] == [("t", "e"), ("b:t", "b:e")]
+    assert [bool(each.scores) for each in export.tasks.values()] == [False, True]
+
+
+def test_one_ticket_in_two_sources_is_one_task():
+    export = joined(a=task("t", "e", key="ticket 7"), b=task("u", "f", (1, 2), key="ticket 7"))
+    assert [(event.task_id, event.event_id) for event in events_of(export)] == [("t", "e"), ("t", "f")]
 
 
 def test_a_response_counts_once_with_the_usage_and_cost_that_either_source_has():
-    app = source("app", call("t", "e", (None, None)), response_ids={"e": "r"})
-    proxy = source("proxy", call("u", "f"), response_ids={"f": "r"}, stated_costs=[StatedCost(2.0, ("u",))])
-    traces = joined({"app": app, "proxy": proxy})
-    assert (traces.events, traces.stated_costs) == ([call("t", "e")], [StatedCost(2.0, (), ("e",))])
+    proxy = task("u", "f", response_id="r", stated_costs=[StatedCost(2.0, ("u",))])
+    export = joined(app=task("t", "e", (None, None), response_id="r"), proxy=proxy)
+    assert events_of(export) == [task("t", "e").steps[0].event]
+    assert export.tasks["t"].stated_costs == [StatedCost(2.0, (), ("e",))]
 
 
-def test_calls_that_only_look_alike_both_count_with_a_warning():
-    traces = joined({"a": source("a", call("t", "e")), "b": source("b", call("u", "f"))})
-    assert len(traces.events) == 2
-    assert "may be counted twice" in traces.warnings[0]
+def test_calls_that_only_look_alike_both_count_and_are_a_doubt():
+    export = joined(a=task("t", "e"), b=task("u", "f"))
+    assert len(events_of(export)) == 2
+    assert [note.kind.doubt for note in export.notes] == ["split-tasks"]

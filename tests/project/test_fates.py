@@ -28,7 +28,7 @@ def declared():
         name = ".".join(file.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__")
         calls = [node for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))) if isinstance(node, ast.Call)]
         for call in (call for call in calls if any(keyword.arg == "fate" for keyword in call.keywords)):
-            kind = eval(ast.unparse(call), vars(import_module(name)))  # noqa: S307
+            kind = eval(ast.unparse(call), vars(import_module(name)))
             found.append((next(place for start, place in PLACES.items() if name.startswith(start)), kind))
     return sorted(found, key=lambda each: list(PLACES.values()).index(each[0]))
 
