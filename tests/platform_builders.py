@@ -102,3 +102,18 @@ def langsmith_seeds():
     rows = runs(feedback_stats=votes(1))
     tree = rows[0] | {"child_runs": rows[1:3]}
     return [as_lines(rows), as_json(tree), as_json({"runs": rows, "cursors": {"next": None}}), as_csv(rows)]
+
+
+def as_printed_csv(rows):
+    """Lists and objects stand in their cells as Python prints them."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)))
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue().encode()
+
+
+def model_tokens(traces):
+    """Uncached input, output, cache reads and cache writes of each model call."""
+    calls = (event for event in traces.events if event.event_type == "model")
+    return [(e.input_tokens, e.output_tokens, e.cache_read_tokens, e.cache_write_tokens) for e in calls]

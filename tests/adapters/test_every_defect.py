@@ -6,6 +6,8 @@ import re
 import pytest
 
 import agent_economics as ae
+import galileo_builders
+import mlflow_builders
 from ae_adapters.catalog import TRACE_SOURCES
 from builders import ROOT
 from reading import read
@@ -18,11 +20,13 @@ LINES = {
     "gemini-cli": RAW / "gemini-cli/session-lines.jsonl",
     "langfuse": RAW / "langfuse.jsonl",
     "langsmith": RAW / "langsmith.jsonl",
+    "mlflow": mlflow_builders.lines(),
+    "galileo": galileo_builders.lines(),
     "phoenix": RECORDED / "phoenix/frame.jsonl.gz",
     "otel": RAW / "otel.jsonl",
     "litellm": RECORDED / "litellm/payloads.jsonl.gz",
 }
-COUNT = re.compile(rb'(?i)("(?:[\w.]*token[\w.]*|input|output|intValue)":\s*)"?(\d+)(?:\.0)?"?(?=[,}])')
+COUNT = re.compile(rb'(?i)("(?:[\w.]*token[\w.]*|input|output|intValue)\\?":\s*)"?(\d+)(?:\.0)?"?(?=[,}])')
 PRIVATE = "secret-merger"
 
 
@@ -32,8 +36,8 @@ def test_every_source_of_lines_is_here():
 
 class Export:
     def __init__(self, source, folder):
-        data = source.read_bytes()
-        self.lines = (gzip.decompress(data) if source.suffix == ".gz" else data).splitlines(keepends=True)
+        data = source if isinstance(source, bytes) else source.read_bytes()
+        self.lines = (gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data).splitlines(keepends=True)
         self.folder = folder
         self.path = folder / PRIVATE / "export.jsonl"
         self.path.parent.mkdir()

@@ -11,7 +11,9 @@ import recorded_exports as recorded
 import agent_economics as ae
 import claude_code_builders as claude
 import coding_agent_builders as agents
+import galileo_builders as galileo
 import harbor_builders as harbor
+import mlflow_builders as mlflow
 import platform_builders as platforms
 from ae_adapters.io.zstandard import zipfile
 from builders import ROOT, evidence, two_arms, write_csv, write_folder, write_json, write_study
@@ -99,6 +101,8 @@ def readers(folder):
         "langsmith": Reader("runs.json", ON_PLATFORMS, platforms.langsmith_seeds()),
         "atif": Reader("trajectory.json", ON_TRACES, harbor.trajectory_seeds()),
         "harbor": Reader("job/t0__now/result.json", ON_JOB, harbor.result_seeds()),
+        "mlflow": Reader("traces.json", ON_PLATFORMS, mlflow.seeds()),
+        "galileo": Reader("records.json", ON_PLATFORMS, galileo.seeds()),
         "phoenix": Reader("spans.json", ON_PLATFORMS, recorded.phoenix_seeds()),
         "litellm": Reader("logs.json", ON_TRACES, recorded.litellm_seeds()),
         "otel": Reader("spans.json", ON_TRACES, _exports()),

@@ -223,6 +223,37 @@ SOURCES = (
         also_results=True,
     ),
     Entry(
+        kind="mlflow",
+        title="MLflow",
+        units=_OF_SPANS,
+        keys=(
+            "trace_id trace_location",
+            "trace_id trace_metadata",
+            "trace_id trace client_request_id",
+            "request_id request_metadata timestamp_ms",  # MLflow 2
+        ),
+        holders=("traces", "info"),
+        signature=rb'\A[^{]{0,9}\{\s*"trace_id":\s*(?:\{\s*"\d+":\s*)?"tr-[0-9a-f]{32}"',  # a frame with long traces
+        holds="traces",
+        module="ae_adapters.sources.mlflow",
+        described={"source.mlflow@1": "MLflow traces as JSON, and the data frame of search_traces as CSV or JSON"},
+    ),
+    Entry(
+        kind="galileo",
+        title="Galileo",
+        units=_OF_SPANS,
+        keys=(
+            "id type project_id run_id",
+            "id type user_metadata",
+            "id type metrics/num_input_tokens",
+            "type input redacted_input",
+        ),
+        holders=("records",),
+        holds="traces",
+        module="ae_adapters.sources.galileo",
+        described={"source.galileo@1": "Galileo's sessions, traces and spans from export_records, as JSON or CSV"},
+    ),
+    Entry(
         kind="phoenix",
         title="Phoenix",
         units=_OF_SPANS,

@@ -1,7 +1,7 @@
 """Tell which source wrote a file, by the keys of its first records. The catalog holds each source's keys."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 
@@ -87,9 +87,11 @@ def _whole_object(members: dict[str, msgspec.Raw]) -> Iterator[Keys]:
     if "type" in members:
         keys.add(f"type={bytes(members['type'])[1:-1].decode(errors='replace')}")
     yield (), keys
-    for holder in _HOLDERS.intersection(members):
-        for path, inner in _begun_object(bytes(members[holder]).decode(errors="replace")):
-            yield (holder, *path), {key for key in inner if "=" not in key}
+    yield from _outermost_first(
+        ((holder, *path), {key for key in inner if "=" not in key})
+        for holder in sorted(_HOLDERS.intersection(members))
+        for path, inner in _begun_object(bytes(members[holder]).decode(errors="replace"))
+    )
 
 
 def _begun_object(text: str) -> Iterator[Keys]:
@@ -100,4 +102,9 @@ def _begun_object(text: str) -> Iterator[Keys]:
             seen.setdefault(tuple(path), set()).add(_bare(key))
     if "type" in seen.get((), ()):
         seen[()] |= {f"type={word}" for word in _TYPE.findall(text[:4096])}
-    yield from seen.items()
+    yield from _outermost_first(seen.items())
+
+
+def _outermost_first(objects: Iterable[Keys]) -> list[Keys]:
+    """What a record says of itself counts before the spans in it, which look alike in several sources."""
+    return sorted(objects, key=lambda found: len(found[0]))

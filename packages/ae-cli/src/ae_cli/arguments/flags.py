@@ -46,7 +46,8 @@ def add_source(parser: ArgumentParser, kinds: Iterable[str] = TRACE_KINDS) -> No
         "--task-unit",
         metavar="UNIT",
         help="what counts as one task. Claude Code, Codex and Gemini CLI: prompt (default), request or session. "
-        "OpenTelemetry, Langfuse, LangSmith, Phoenix and LiteLLM: trace (default), request, session or attribute:KEY. "
+        "OpenTelemetry, Langfuse, LangSmith, MLflow, Galileo, Phoenix and LiteLLM: "
+        "trace (default), request, session or attribute:KEY. "
         "In Harbor, a task is a trial. "
         "request joins follow-ups such as yes to the task before",
     )

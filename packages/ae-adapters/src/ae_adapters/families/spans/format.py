@@ -51,7 +51,7 @@ class Format(Struct, frozen=True, kw_only=True):
     def scan(self, file: ExportFile, request: Request) -> Piece:
         """Raises `EvidenceError`."""
         options = request.options
-        indexed = _needs_content(request)
+        indexed = needs_content(request)
         if indexed:
             refuse_pipes([file.file.path])
         wanted = wanted_keys(Collector(options.attributes, self.kind), options.attributes)
@@ -109,7 +109,8 @@ def wants_scores(request: Request) -> bool:
     return request.options.evaluation is not None or request.options.threshold is not None
 
 
-def _needs_content(request: Request) -> bool:
+def needs_content(request: Request) -> bool:
+    """Whether prompts or responses will be looked at."""
     return request.content or request.options.task_unit == "request" or "prompt" in request.options.attributes
 
 

@@ -131,7 +131,7 @@ class KeptSpan(Struct, gc=False):
 
 
 _IS_MODEL = {
-    **dict.fromkeys(("eval", "model", "auto_eval", "llm"), True),
+    **dict.fromkeys(("eval", "model", "auto_eval", "llm", "llm_judge", "ai_judge"), True),
     **dict.fromkeys(("annotation", "app", "human", "code"), False),
 }
 

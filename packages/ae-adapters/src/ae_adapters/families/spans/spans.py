@@ -11,6 +11,7 @@ from ae_adapters.families.spans.attributes import (
     amount,
     count,
     document_in,
+    layout_of,
     member,
 )
 from ae_adapters.families.spans.dialects import (
@@ -104,6 +105,12 @@ def fields_in(layout: Layout, items: Sequence[Any], value: Callable[[Any], Any])
             if field not in fields and (found := member(document, path)) is not None:
                 fields[field] = found
     return fields
+
+
+def fields_of(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """The same, for attributes that are decoded already."""
+    layout = layout_of(tuple(attributes), frozenset(), None)
+    return fields_in(layout, tuple(attributes.values()), lambda value: value)
 
 
 def describe(span: Span, kind: str, dialect: str, fields: Mapping[str, Any], counts: bool) -> None:

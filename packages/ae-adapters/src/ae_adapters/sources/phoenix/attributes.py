@@ -1,14 +1,12 @@
 """Give a span back the flat attributes that it was sent with. Phoenix nests some, and CSV holds those as Python text."""
 
-import ast
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
 
-from ae_adapters.families.spans.attributes import parsed
 from ae_adapters.families.spans.nodes import shaped
+from ae_adapters.families.spans.python_text import structure_in
 from ae_adapters.sources.phoenix.rows import ATTRIBUTE, Row
 
 _CONTENT = (
@@ -69,30 +67,6 @@ def plain_mapping(attributes: Any) -> dict[str, Any]:
     if not isinstance(attributes, list):
         return dict(attributes) if isinstance(attributes, dict) else {}
     return {str(item.get("key")): _untyped(item.get("value")) for item in attributes if isinstance(item, dict)}
-
-
-def structure_in(cell: Any) -> Any:
-    """The list or the object that a cell spells in JSON or in Python. Any other cell stays as it is."""
-    if not isinstance(cell, str) or not cell.startswith(("{", "[")):
-        return cell
-    if (value := parsed(cell)) is not cell:
-        return value
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return _as_json(ast.literal_eval(cell))
-    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-        return cell
-
-
-def _as_json(value: Any) -> Any:
-    """Python's literals include sets, bytes and keys that are no text."""
-    if isinstance(value, dict):
-        return {str(key): _as_json(held) for key, held in value.items()}
-    if isinstance(value, list | tuple):
-        return [_as_json(held) for held in value]
-    if isinstance(value, str):
-        return value.encode(errors="replace").decode()
-    return value if isinstance(value, int | float) else None
 
 
 def _untyped(value: Any) -> Any:

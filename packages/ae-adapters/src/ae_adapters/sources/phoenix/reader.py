@@ -17,10 +17,11 @@ from ae_adapters.families.spans.nodes import (
     text_of,
 )
 from ae_adapters.families.spans.notes import DEFAULT_LIMIT
+from ae_adapters.families.spans.python_text import structure_in
 from ae_adapters.families.spans.spans import Span
 from ae_adapters.reading.export_file import ExportFile
 from ae_adapters.reading.tasks import Request
-from ae_adapters.sources.phoenix.attributes import attributes_of, from_response, plain_mapping, structure_in
+from ae_adapters.sources.phoenix.attributes import attributes_of, from_response, plain_mapping
 from ae_adapters.sources.phoenix.rows import Row, rows_in
 from ae_kernel import EvidenceError
 
