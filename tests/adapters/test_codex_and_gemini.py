@@ -181,6 +181,10 @@ def test_a_gemini_subagent_is_charged_to_its_task(save, name, session, link):
     assert traces.agents["b"] == "generalist"
 
 
+def test_a_message_with_tokens_is_a_call_whatever_its_type(save):
+    assert calls(read(save("a", lines(header(), asked("u"), answered("a", type="model"))))) == [GEMINI]
+
+
 def test_a_response_without_tokens_is_not_free(save):
     messages = (asked("u"), answered("a"), answered("b", tokens=None), asked("v"), answered("c", tokens=None))
     traces = read(save("a", b.document(*messages)))

@@ -73,6 +73,10 @@ def test_other_output_is_no_damage(tmp_path, other):
     assert (output_tokens(traces), traces.warnings) == (24, [])
 
 
+def test_blank_lines_change_nothing(tmp_path):
+    assert output_tokens(read(save(tmp_path / "out.json", printed(large=totals()).replace(b"\n", b"\n  \n")))) == 12
+
+
 def test_a_run_that_prints_only_an_error_is_a_task_of_unknown_cost(tmp_path):
     failed = {"session_id": "s2", "error": {"type": "FatalTurnLimitedError", "message": "Too many turns", "code": 53}}
     save(tmp_path / "a.json", printed(large=totals()))

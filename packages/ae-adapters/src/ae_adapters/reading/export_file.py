@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 _HEAD_BYTES = 1 << 17
-_SPREAD_OUT = re.compile(r"\s*+(?:\[|\{[^\n]*?(?<=[{\[,])[ \t\r]*\n[ \t]*[\"{])")
+_SPREAD_OUT = re.compile(r"\s*+(?:\[|\{[^\n]*?(?<=[{\[,])[ \t\r]*\n\s*+[\"{])")
 _SPREAD_OUT_AFTER_TEXT = re.compile(r"(?:(?!\{)[^\n]*+\n)*+\{[ \t\r]*\n")
 _RECORD_START = re.compile(rb'\s*\{\s*(?:"|\Z)')
 _LIST_START = re.compile(r"\s*\[\s*\{")

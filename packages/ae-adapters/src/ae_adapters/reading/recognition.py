@@ -69,7 +69,7 @@ def _has_signature(source: Entry, head: bytes) -> bool:
 def _objects(head: bytes) -> Iterator[Keys]:
     """Those of the first records, or of a table's header. A key anywhere else proves nothing."""
     text = opening_text(head)
-    starts = [found.end() - 1 for found in islice(_RECORD_START.finditer(text), _FIRST_RECORDS)]
+    starts = (found.end() - 1 for found in islice(_RECORD_START.finditer(text), _FIRST_RECORDS))
     for start in starts:
         end = text.find("\n", start)
         try:

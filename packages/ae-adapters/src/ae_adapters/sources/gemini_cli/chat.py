@@ -222,7 +222,7 @@ class _Chat:
             if message.opens:
                 thread.turns.append(message.opens)
                 self._remark("prompt", message)
-            elif message.type == "gemini" and (message.tokens or message.tools or not message.is_copied):
+            elif message.tokens or (message.type == "gemini" and (message.tools or not message.is_copied)):
                 if not thread.turns:
                     thread.turns.append(Turn(key, message.line, message.time, self._project))
                 self._add_response(key, message, before)
