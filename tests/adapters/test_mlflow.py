@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -30,6 +31,9 @@ FORMS = {
     "page": lambda traces: json.dumps({"traces": traces, "next_page_token": None}, indent=2).encode(),
     "csv": lambda traces: as_printed_csv([{"": n} | row(one) for n, one in enumerate(traces)]),
     "csv without JSON": lambda traces: as_printed_csv([row(one, holds_json=False) for one in traces]),
+    "two columns": lambda traces: as_printed_csv([dict(list(row(one).items())[:2]) for one in traces]),
+    "times as floats": lambda traces: re.sub(rb'(unix_nano": \d+)', rb"\1.0", as_lines(traces)),
+    "csv under a title": lambda traces: b"Traces\n\n" + as_printed_csv(list(map(row, traces))),
     "rows": lambda traces: json.dumps(list(map(row, traces))).encode(),
     "columns": by_column,
 }
@@ -127,6 +131,11 @@ def test_spend_that_is_known_to_be_missing_is_a_gap(export, lacking):
 )
 def test_what_may_be_missing_is_a_doubt(export, second, form):
     assert [doubt.code for doubt in read(export(trace(1), second, form=form)).doubts] == ["missing-records"]
+
+
+def test_a_row_of_totals_is_no_task(export):
+    path = export(row(trace()), {"trace_id": "Total"}, form=as_printed_csv)
+    assert {event.task_id for event in read(path).events} == {trace_id(1)}
 
 
 def test_a_search_is_named_as_usage_that_is_not_read(export):

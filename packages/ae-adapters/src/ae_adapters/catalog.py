@@ -233,7 +233,9 @@ SOURCES = (
             "request_id request_metadata timestamp_ms",  # MLflow 2
         ),
         holders=("traces", "info"),
-        signature=rb'\A[^{]{0,9}\{\s*"trace_id":\s*(?:\{\s*"\d+":\s*)?"tr-[0-9a-f]{32}"',  # a frame with long traces
+        signature=(  # a frame with long traces, or with only the columns trace_id and trace
+            rb'\A[^{]{0,9}\{\s*"trace_id":\s*(?:\{\s*"\d+":\s*)?"tr-[0-9a-f]{32}"|tr-[0-9a-f]{32}[,;\t]"\{""info""'
+        ),
         holds="traces",
         module="ae_adapters.sources.mlflow",
         described={"source.mlflow@1": "MLflow traces as JSON, and the data frame of search_traces as CSV or JSON"},

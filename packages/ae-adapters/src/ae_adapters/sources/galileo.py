@@ -16,6 +16,7 @@ from ae_adapters.families.spans.notes import ABSENT_SPAN
 from ae_adapters.families.spans.python_text import structure_in
 from ae_adapters.families.spans.spans import fields_of
 from ae_adapters.families.spans.tokens import tokens_of
+from ae_adapters.io.formats.cells import bare
 from ae_adapters.reading.export_file import ExportFile, Table
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.tasks import Request
@@ -87,7 +88,7 @@ class _Reader:
 
     def _of_record(self, written: Row, around: Row) -> Iterator[Record]:
         row = around | _nested(written)
-        own_id, kind = text_of(row.get("id")), text_of(row.get("type")).lower()
+        own_id, kind = text_of(row.get("id")), bare(text_of(row.get("type")))
         if not own_id or not kind:
             raise msgspec.ValidationError("a record has an ID and a type")
         if kind == "session":

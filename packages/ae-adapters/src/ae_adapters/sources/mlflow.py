@@ -45,7 +45,8 @@ _READ_COUNTS = re.compile(r"(?:input|output|total|reasoning)_tokens|cache_(?:rea
 _MODEL_FIELDS = ("response_model", "model", "other_model", "request_model")
 _STRUCTURED_COLUMNS = ("trace_metadata", "request_metadata", "tags", "assessments")
 _BASE64_ID = re.compile(r"[A-Za-z0-9+/]{11}=")
-_TABLE = Table(dict.fromkeys(("trace_id", "request_id", "trace", "spans", *_STRUCTURED_COLUMNS), "text"), ("tags",))
+_COLUMNS = ("trace_id", "request_id", "trace", "spans", "state", "status", *_STRUCTURED_COLUMNS)
+_ID_COLUMN = re.compile(r"(?i)\b(trace|request)[ _-]?id\b")
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
 
 
@@ -105,7 +106,9 @@ class _Info(Struct):
 
 
 def _records_in(file: ExportFile, request: Request) -> Iterator[Record]:
-    return nodes.records_in(file, _TABLE, partial(_records_of, file))
+    first_id = _ID_COLUMN.search(file.opening)
+    table = Table(dict.fromkeys(_COLUMNS, "text"), required=[f"{first_id[1].lower()}_id" if first_id else "trace_id"])
+    return nodes.records_in(file, table, partial(_records_of, file))
 
 
 def _records_of(file: ExportFile, text: Raw) -> Iterator[Record]:
@@ -136,8 +139,8 @@ def _trace_in(row: dict[str, Any]) -> tuple[_Info, list[_Span]]:
         spans = structure_in(row.get("spans"))
     info = msgspec.convert(described, _Info)
     info.trace_id = text_of(info.trace_id or info.request_id)
-    if not info.trace_id:
-        raise msgspec.ValidationError("a trace has an ID")
+    if not info.trace_id or not (spans or info.state or info.status):
+        raise msgspec.ValidationError("a trace has an ID, and spans or a state")
     return info, msgspec.convert(spans or [], list[_Span])
 
 

@@ -204,6 +204,8 @@ def microseconds(time: object) -> int:
     """A time in any common form, since 1970. One without a zone is UTC, and 0 is unknown."""
     if not time:
         return 0
+    if isinstance(time, float) and time.is_integer():  # nanoseconds, after a pass through a data frame
+        time = int(time)
     try:
         moment = msgspec.convert(time, datetime | None)
     except (msgspec.ValidationError, UnicodeError):
