@@ -150,6 +150,7 @@ def test_half_an_emoji_is_read(tmp_path):
 
 def test_another_text_encoding_is_read_when_it_is_named(tmp_path):
     content = as_console(SPANS).decode().encode("utf-16")
+    assert reading.recognises("otel", content)
     with pytest.raises(EvidenceError, match="--encoding"):
         read(tmp_path, content)
     assert read(tmp_path, content, encodings=("utf-16",)) == read(tmp_path, SPANS)

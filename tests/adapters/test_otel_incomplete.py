@@ -66,6 +66,7 @@ def test_a_caller_in_another_service_is_no_absent_parent(tmp_path, sign):
     spans = [agent(1, parent=9, **sign), chat(2, parent=1)]
     for content in (spans, message(spans).SerializeToString()):
         assert not read(tmp_path, content).doubts
+    assert not read(tmp_path, [*spans, tool(3, **sign)]).doubts
     assert doubted(read(tmp_path, [*spans, tool(3)]), "lacks a parent")
 
 

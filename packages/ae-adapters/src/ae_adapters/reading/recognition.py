@@ -41,7 +41,8 @@ def kind_of_head(head: bytes) -> str | None:
         for source in _TRACE_SOURCES:
             if set(path).issubset(source.holders) and any(wanted <= keys for wanted in _key_sets(source.kind)):
                 return source.kind
-    return next((source.kind for source in _TRACE_SOURCES if _has_signature(source, head)), None)
+    starts = (head, opening_text(head).encode())  # text in another encoding is recognised too, and then refused
+    return next((source.kind for start in starts for source in _TRACE_SOURCES if _has_signature(source, start)), None)
 
 
 def is_own_format(head: bytes) -> bool:

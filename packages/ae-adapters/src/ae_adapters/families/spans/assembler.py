@@ -70,8 +70,7 @@ class Assembler:
         self.names = TaskNames(self._orders, unit, rules.chosen_ids, piece.key_lists)
         if inferred := inferred + merge_across_traces(self._nodes):
             self.notes.append(notes.INFERRED.at(count=inferred))
-        self._calls = [(node, _home(node)) for node in self._nodes if node.same_as is None and not node.dropped]
-        """Each call, with the record that places it in a task."""
+        self._calls = [node for node in self._nodes if node.same_as is None and not node.dropped]
         self.has_work = bool(self._calls) or any(run.failed for run in self._runs)
         if rules.parents_sum:
             self._set_totals_aside()
@@ -88,17 +87,17 @@ class Assembler:
 
     def tasks(self, detail: bool, with_agents: bool) -> dict[str, Task]:
         """The tasks by ID, still without scores. Adds to `notes`. Raises `EvidenceError` if the unit fits no call."""
-        calls_by_task: dict[str, list[tuple[Node, Span]]] = defaultdict(list)
+        calls_by_task: dict[str, list[Node]] = defaultdict(list)
         for call in self._calls:
-            calls_by_task[self.names.of(call[1])].append(call)
+            calls_by_task[self.names.of(call.home)].append(call)
         runs = {self.names.of(run): run for run in sorted(self._runs, key=in_time, reverse=True)}
         idle_runs = {task: run for task, run in runs.items() if task not in calls_by_task}
-        self.notes += self.names.notes([*(home for _, home in self._calls), *idle_runs.values()])
+        self.notes += self.names.notes([*(node.home for node in self._calls), *idle_runs.values()])
 
-        merged = {id(node): events.merged(node.records) for node, _ in self._calls if node.records}
+        merged = {id(node): events.merged(node.records) for node in self._calls if node.records}
         priced = [
             Call(merged[id(node)], node.records) if node.records else Call(node.span, (node.span,))
-            for node, _ in self._calls
+            for node in self._calls
             if node.span.kind != TOOL
         ]
         stated_costs = self._stated_costs(priced)
@@ -112,10 +111,10 @@ class Assembler:
         # The tasks stay in the order in which they were read, in which their spans also lie in memory.
         for task in dict.fromkeys([*calls_by_task, *beside_calls]):
             rows = beside_calls.get(task, [])
-            for node, home in calls_by_task.get(task, ()):
+            for node in calls_by_task.pop(task, ()):
                 span = merged[id(node)] if node.records else node.span
                 step = self._step_of(span, task)
-                rows.append((span.start, step.event.event_id, step, home))
+                rows.append((span.start, step.event.event_id, step, node.home))
                 call_notes.add(span, task)
                 if detail:
                     steps[id(node)] = step
@@ -174,13 +173,13 @@ class Assembler:
     def _set_totals_aside(self) -> None:
         """A total without its calls mixes models and the cache, so no rate fits it. Only a stated cost can price it."""
         kind = replace(notes.ONLY_TOTALS, fix=self._rules.calls_fix)
-        for node, _ in self._calls:
+        for node in self._calls:
             if node.span.kind == ROLL_UP:
                 node.span.tokens, node.span.subject = None, ""
                 self.notes.append(kind.at(node.span.file))
 
     def _name_unknown_models(self) -> None:
-        for node, _ in self._calls:
+        for node in self._calls:
             records = node.records or [node.span]
             if node.span.kind in CALLS and not any(span.subject for span in records) and any(map(size, records)):
                 node.span.subject = "unknown"
@@ -258,8 +257,8 @@ class Assembler:
 
     def _tasks_by_record(self) -> dict[tuple[str, str], str]:
         tasks: dict[tuple[str, str], str] = {}
-        for node, home in self._calls:
-            task = self.names.of(home)
+        for node in self._calls:
+            task = self.names.of(node.home)
             for span in node.records or [node.span]:
                 tasks[span.trace, span.id] = task
                 if span.call_id and tasks.setdefault(("", span.call_id), task) != task:
@@ -273,10 +272,3 @@ def _copy_of(piece: Piece) -> Piece:
         for trace, spans in piece.traces.items()
     }
     return replace(piece, traces=traces)
-
-
-def _home(node: Node) -> Span:
-    """The record in the task's own trace, rather than one that a library left in a trace by itself."""
-    if node.records is None:
-        return node.span
-    return min(node.records, key=lambda span: (not span.parent, span.start, span.id))

@@ -165,9 +165,9 @@ CACHE_APART = Kind(
 REMOTE_PARENT = Kind(
     code="remote-parent",
     fate=Fate.HARMLESS,
-    noun="trace that began in another service",
-    plural="traces that began in another service",
-    meaning="the caller's own spans are not in the export, and are no part of the task",
+    noun="trace that lacks only the spans of calling services",
+    plural="traces that lack only the spans of calling services",
+    meaning="each part that is there begins where a service was called, and is whole from there on",
 )
 WITHOUT_SESSION = Kind(
     code="trace-without-session",

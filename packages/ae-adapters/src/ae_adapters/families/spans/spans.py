@@ -52,7 +52,7 @@ class Span(Struct, gc=False, array_like=True):
     sampled: bool = False
     """Whether it says that a sampler kept only some traces."""
     entered: bool = False
-    """Whether it says that its parent is in another service, which called this one."""
+    """Whether it says that another service called it."""
     file: str = ""
     kind: str = CONTAINER
     subject: str = ""

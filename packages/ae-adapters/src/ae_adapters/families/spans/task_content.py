@@ -49,9 +49,7 @@ class Turn(Struct):
         return {self.spans[0].trace, *(span.trace for node in self.calls for span in node.records or ())}
 
 
-def turns_of(
-    orders: Mapping[str, list[Span]], calls: Iterable[tuple[Node, Span]], task_of: Callable[[Span], str]
-) -> list[Turn]:
+def turns_of(orders: Mapping[str, list[Span]], calls: Iterable[Node], task_of: Callable[[Span], str]) -> list[Turn]:
     """The turns in order of time. A trace that holds neither a call nor an agent is none."""
     turns: dict[tuple[str, str], Turn] = {}
     for trace, order in orders.items():
@@ -59,8 +57,8 @@ def turns_of(
             if (key := (trace, task_of(span))) not in turns:
                 turns[key] = Turn(key[1])
             turns[key].spans.append(span)
-    for node, home in calls:
-        turns[home.trace, task_of(home)].calls.append(node)
+    for node in calls:
+        turns[node.home.trace, task_of(node.home)].calls.append(node)
     working = [turn for turn in turns.values() if turn.calls or any(map(_is_run, turn.spans))]
     working.sort(key=lambda turn: (turn.spans[0].start, turn.spans[0].trace, turn.task))
     latest: dict[str, Turn] = {}

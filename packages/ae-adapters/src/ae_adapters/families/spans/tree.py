@@ -37,6 +37,13 @@ class Node(Struct, gc=False):
     dropped: bool = False
     """Whether it proved to be a sum of the calls below it."""
 
+    @property
+    def home(self) -> Span:
+        """The record in the task's own trace, rather than one that a library left in a trace by itself."""
+        if self.records is None:
+            return self.span
+        return min(self.records, key=lambda span: (not span.parent, span.start, span.id))
+
 
 def top_down(spans: dict[str, Span]) -> list[Span]:
     """Parents before children, and the shallowest first. A loop of parents is cut at its earliest span."""

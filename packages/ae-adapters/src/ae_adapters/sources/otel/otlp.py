@@ -180,7 +180,7 @@ def _add_spans(resource: Any, scope: str, spans: Sequence[Any], start: int, form
                 _shared_name(raw.name or ""),
                 bool(raw.dropped_attributes_count),
             )
-            if span.parent and ((raw.flags or 0) & _PARENT_IS_REMOTE or raw.kind in _ENTRY_KINDS):
+            if raw.kind in _ENTRY_KINDS or (raw.flags or 0) & _PARENT_IS_REMOTE:
                 span.entered = True
             if raw.trace_state:
                 span.sampled = is_sample(raw.trace_state)
