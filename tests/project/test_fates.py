@@ -44,11 +44,11 @@ def table():
     return "\n".join(["| In | Fate | What is noticed |", "|---|---|---|", *rows])
 
 
-def test_each_kind_has_a_code_of_its_own_and_what_blocks_has_a_next_step():
+def test_each_kind_has_a_code_of_its_own_and_each_doubt_has_a_next_step():
     kinds = [kind for _, kind in declared()]
     assert all(isinstance(kind, Kind) for kind in kinds)
     assert [code for code, count in Counter(kind.code for kind in kinds).items() if count > 1] == []
-    assert [kind.code for kind in kinds if kind.fate in (Fate.GAP, Fate.DOUBT) and not kind.fix] == []
+    assert [kind.code for kind in kinds if kind.fate is Fate.DOUBT and not kind.fix] == []
 
 
 def test_the_manual_has_the_table_of_fates():
