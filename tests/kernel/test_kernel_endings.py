@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import agent_economics as ae
 from ae_kernel.sampling.order import in_sample_order
-from builders import decide
+from builders import bundle, decide
 
 ANSWERS = {"hourly_cost_usd": 30, "minutes_by_hand": 12, "review_minutes": 1, "min_acceptable_rate": 0.8}
 BY_HAND = {"name": "the same work by hand", "cost_per_attempt_usd": 6, "acceptable_rate": 1}
@@ -178,3 +178,21 @@ def test_a_decision_with_open_tasks_is_never_milder_or_greener_than_their_true_e
     if case.decision in ("SCALE", "STOP"):
         assert truth.decision == case.decision
     assert case.saving.lower_usd <= truth.saving.total_usd <= case.saving.upper_usd
+
+
+def since(before, now):
+    return ae.evaluate(bundle(now), previous=ae.evaluate(bundle(before))).to_dict()
+
+
+def test_more_handovers_do_not_read_as_a_change_in_what_a_result_is_worth():
+    change = since(desk((95, GOOD), (5, TAKEN)), desk((70, GOOD), (30, TAKEN)))["change"]
+    effects_usd = {mover["name"]: mover["effect_usd"] for mover in change["movers"]}
+    assert effects_usd == {"acceptable_rate": -1.5, "handed_over_value_usd": 1.5, "human_cost_usd": -1.5}
+
+
+def test_a_drop_that_comes_from_open_tasks_says_so():
+    report = since(desk((98, GOOD), (2, OPEN)), desk((85, GOOD), (15, OPEN)))
+    assert report["change"]["previous_pending_rate"] == 0.02
+    assert "their share went from 2.0% to 15.0%" in " ".join(report["reasons"])
+    report = since(desk((98, GOOD), (2, OPEN)), desk((85, GOOD), (13, BAD), (2, OPEN)))
+    assert "their share" not in " ".join(report["reasons"])

@@ -56,6 +56,8 @@ class AssuranceCase(Struct, frozen=True, kw_only=True):
     """The results of gates that a sample has not decided yet, or that depend on how open tasks end."""
     pending: Pending | None = None
     saving: Saving | None = None
+    handed_over_value_usd: float = 0.0
+    """The part of the total value that tasks which a person finished have earned."""
     period: Period = Period()
     label_sources: tuple[LabelSource, ...] = ()
     assumed_trace_cost_usd: float = 0.0

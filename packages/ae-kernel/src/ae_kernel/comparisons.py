@@ -40,10 +40,10 @@ class Mover(Struct, frozen=True, kw_only=True):
     """One reason why the net value of an attempt is not what it was."""
 
     name: str
-    """`acceptable_rate`, `value_per_acceptable_outcome_usd`, or a part of the cost such as `human_cost_usd`."""
+    """`acceptable_rate`, `value_per_acceptable_outcome_usd`, `handed_over_value_usd`, or a part of the cost such as `human_cost_usd`."""
     before: float
     now: float
-    """A cost is that of one attempt."""
+    """A cost, and the value of handovers, is that of one attempt."""
     effect_usd: float
     """What it adds to the net value of an attempt. The effects add up to the whole change."""
 
@@ -71,5 +71,7 @@ class Change(Struct, frozen=True, kw_only=True):
     """The largest effect first."""
     labels_set_aside: bool
     """Whether the shorter of two samples has labels that do not count yet. What rests on labels is then not compared."""
+    previous_pending_rate: float
+    """The share of the earlier report's tasks that were still open."""
     segments: tuple[SegmentChange, ...] | UnsetType = UNSET
     """With `--by`. The segment whose saving moved most at today's volume is first."""

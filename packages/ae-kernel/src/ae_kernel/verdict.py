@@ -5,6 +5,7 @@ The gates are run with such tasks at their worst and at their best. What holds b
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
+from math import fsum
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from ae_kernel.contracts.checks import CheckMode, CheckResult, CheckSpec, CheckS
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.errors import Problem
 from ae_kernel.evidence.join import about_tasks
+from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import listed
 from ae_kernel.sampling.completions import spanning
 from ae_kernel.sampling.projection import more_labels
@@ -77,6 +79,7 @@ class Verdict:
             sampling=standing,
             pending=Pending(len(self._pending), self._best.decision) if self._pending else None,
             saving=self._saving(standing) if worst.counted else None,
+            handed_over_value_usd=_handed_over_value_usd(worst),
         )
 
     def _with_well_ended(self, tasks: Collection[TaskCost]) -> Reading:
@@ -156,6 +159,14 @@ class Verdict:
 
 def _well_ended(task: TaskCost) -> TaskCost:
     return replace(task, acceptable=task.disposition == "pending", value_usd=task.open_value_usd)
+
+
+def _handed_over_value_usd(reading: Reading) -> float:
+    """In a sample, it is the same share of the estimated value as of the counted tasks' own."""
+    earned_usd = fsum([task.value_usd for task in reading.counted if task.disposition == "handed_over"])
+    if not earned_usd:
+        return 0.0
+    return rounded(reading.metrics.total_value_usd * earned_usd / fsum([task.value_usd for task in reading.counted]))
 
 
 def _joint(worse: Reading, better: Reading) -> Decision | str:

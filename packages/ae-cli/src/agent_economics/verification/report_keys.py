@@ -29,6 +29,7 @@ ADDED = (
     "segments[].saving",
     "change.segments",
     "change.labels_set_aside",
+    "change.previous_pending_rate",
     "sampling.unseen_incident_loss_usd",
     "segments[].sampling.unseen_incident_loss_usd",
     "sampling.settled_gates",

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ae_kernel.case import AssuranceCase
+from ae_kernel.case import AssuranceCase, Pending
 from ae_kernel.comparisons import Change, Mover, Segment, SegmentChange
 from ae_kernel.contracts.checks import Decision
 from ae_kernel.costing.costs import COST_PARTS
@@ -14,7 +14,8 @@ from ae_kernel.costing.metrics import Metrics
 from ae_kernel.numeric.rounding import difference, rounded
 
 Figures = Mapping[str, float | None]
-_NEEDED = ("attempts", "acceptable_rate", "total_value_usd", *COST_PARTS)
+_HANDED_OVER = "handed_over_value_usd"
+_NEEDED = ("attempts", "acceptable_rate", "total_value_usd", _HANDED_OVER, *COST_PARTS)
 _WITHOUT_LABELS = (
     "attempts",
     "distinct_inputs",
@@ -52,6 +53,8 @@ class Previous(_Earlier, kw_only=True):
     baseline: dict[str, Any] | None
     manifest: _Manifest
     segments: list[_EarlierSegment] = []
+    pending: Pending | None = None
+    handed_over_value_usd: float = 0.0
 
 
 def change_since(previous: Previous, case: AssuranceCase) -> Change:
@@ -71,10 +74,18 @@ def change_since(previous: Previous, case: AssuranceCase) -> Change:
         metrics=_differences(before, now),
         settings_changed=tuple(settings),
         changed_keys=(*keys["policy"], *keys["baseline"]),
-        movers=_movers(before, now),
+        movers=_movers(
+            {**before, _HANDED_OVER: previous.handed_over_value_usd}, {**now, _HANDED_OVER: case.handed_over_value_usd}
+        ),
+        previous_pending_rate=_pending_rate(previous),
         labels_set_aside=_sets_labels_aside(previous, case),
         segments=_segment_changes(previous, case) if case.segmentation else msgspec.UNSET,
     )
+
+
+def _pending_rate(previous: Previous) -> float:
+    tasks = (previous.metrics or {}).get("attempts")
+    return rounded(previous.pending.tasks / tasks) if previous.pending and tasks else 0.0
 
 
 def _comparable(earlier: _Earlier | None, later: AssuranceCase | Segment | None) -> tuple[Figures, Figures]:
@@ -143,13 +154,14 @@ def _as_object(value: object) -> object:
 
 
 def _movers(before: Figures, now: Figures) -> tuple[Mover, ...]:
-    """The change in net value, split into what the rate, the value of an outcome and each cost add to it."""
+    """The change in net value, split into what the rate, the value of an outcome, handovers and each cost add to it."""
     old, new = _per_attempt(before), _per_attempt(now)
     if old is None or new is None:
         return ()
     rate, worth = "acceptable_rate", "value_per_acceptable_outcome_usd"
     old[worth], new[worth] = old[worth] or new[worth], new[worth] or old[worth]  # without an outcome, it has no value
     effects_usd = {part: old[part] - new[part] for part in COST_PARTS}
+    effects_usd[_HANDED_OVER] = new[_HANDED_OVER] - old[_HANDED_OVER]
     effects_usd[rate] = (new[rate] - old[rate]) * old[worth]
     effects_usd[worth] = new["value_usd"] - old["value_usd"] - effects_usd[rate]
     movers = [
@@ -164,10 +176,11 @@ def _per_attempt(figures: Figures) -> dict[str, float] | None:
     known = {name: value for name in _NEEDED if (value := figures.get(name)) is not None}
     if len(known) < len(_NEEDED) or not known["attempts"]:
         return None
-    rate, value_usd = known["acceptable_rate"], known["total_value_usd"] / known["attempts"]
+    rate = known["acceptable_rate"]
+    value_usd = (known["total_value_usd"] - known[_HANDED_OVER]) / known["attempts"]
     return {
         "acceptable_rate": rate,
         "value_usd": value_usd,
         "value_per_acceptable_outcome_usd": value_usd / rate if rate else 0.0,
-        **{part: known[part] / known["attempts"] for part in COST_PARTS},
+        **{part: known[part] / known["attempts"] for part in (_HANDED_OVER, *COST_PARTS)},
     }

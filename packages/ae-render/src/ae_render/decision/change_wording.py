@@ -10,6 +10,7 @@ HEADER = ("What moved", "Before", "Now", "Effect on net value per attempt")
 _MOVERS = {
     "acceptable_rate": "the acceptable rate",
     "value_per_acceptable_outcome_usd": "the value of an acceptable outcome",
+    "handed_over_value_usd": "the value of work that people finished per attempt",
     "model_cost_usd": "the cost of model calls per attempt",
     "tool_cost_usd": "the cost of tools per attempt",
     "human_cost_usd": "the cost of people per attempt",
@@ -25,7 +26,8 @@ def opening_lines(case: AssuranceCase) -> list[str]:
         return []
     previous = case.change.previous_decision
     was = f"The previous decision was {'also ' * (previous is case.decision)}{previous}."
-    return [f"{was} {_what_moved(case.change)}", *_segment_that_moved(case, case.change), *_rules(case.change)]
+    moved = f"{was} {_what_moved(case.change)}{_open_tasks(case, case.change)}"
+    return [moved, *_segment_that_moved(case, case.change), *_rules(case.change)]
 
 
 def rows(change: Change) -> list[tuple[str, str, str, str]]:
@@ -54,6 +56,18 @@ def _what_moved(change: Change) -> str:
     before, now = _figures(change.movers[0])
     net = f"{'rose' if net_usd > 0 else 'fell'} by {usd(abs(net_usd))}" if net_usd else "is the same"
     return f"Net value per attempt {net}. What moved most is {_MOVERS[change.movers[0].name]}, from {before} to {now}."
+
+
+def _open_tasks(case: AssuranceCase, change: Change) -> str:
+    """The newest tasks are the most often open, which would otherwise read as a drop."""
+    rate = case.pending.tasks / len(case.tasks) if case.pending else 0.0
+    before, now = percent(change.previous_pending_rate), percent(rate)
+    if before == now or not change.movers:
+        return ""
+    return (
+        f" Open tasks count as not acceptable, and their share went from {before} to {now}, which moves these figures "
+        "whatever the agent did."
+    )
 
 
 def _segment_that_moved(case: AssuranceCase, change: Change) -> list[str]:

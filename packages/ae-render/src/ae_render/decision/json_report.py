@@ -125,6 +125,7 @@ class DecisionReport(Struct, kw_only=True):
     limits: tuple[str, ...]
     label_sources: tuple[LabelSource, ...]
     pending: Pending | UnsetType = UNSET
+    handed_over_value_usd: float | UnsetType = UNSET
     period: PeriodRow | UnsetType = UNSET
     sampling: Standing | UnsetType = UNSET
     segmented_by: SegmentedBy | UnsetType = UNSET
@@ -167,6 +168,7 @@ def json_in_pieces(case: AssuranceCase) -> Iterator[str]:
         limits=wording.limits(case),
         label_sources=case.label_sources,
         pending=case.pending or UNSET,
+        handed_over_value_usd=case.handed_over_value_usd or UNSET,
         sampling=case.sampling or UNSET,
         change=case.change or UNSET,
     )
