@@ -5,7 +5,7 @@ from xml.etree.ElementTree import fromstring
 import pytest
 
 import agent_economics as ae
-from builders import evidence, model_call, outcome, write_csv, write_folder
+from builders import evidence, model_call, outcome, write_csv, write_folder, write_json
 
 ANSWERS = {"hourly_cost_usd": 30, "minutes_by_hand": 12, "review_minutes": 1, "min_acceptable_rate": 0.8}
 
@@ -78,7 +78,9 @@ def test_the_segment_that_moved_most_is_named(folder):
     assert [row["saving"]["total_usd"] for row in now["segments"]] == [120, 270]
 
 
-def test_labels_that_new_tasks_set_aside_are_no_change(tmp_path):
+@pytest.mark.parametrize("seed", range(4))  # under some, a new task is first, and no label counts
+def test_labels_that_new_tasks_set_aside_are_no_change(tmp_path, seed):
+    write_json(tmp_path / "policy.json", {"sampling": {"seed": seed}})
     ae.init(calls(2000), out=tmp_path, sample=True, **ANSWERS)
     order = ae.evaluate(tmp_path).case.sampling.next_task_ids
     ae.label(tmp_path, [{"task_id": task, "acceptable": n != 0} for n, task in enumerate(order)])

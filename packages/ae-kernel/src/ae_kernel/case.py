@@ -1,5 +1,7 @@
 """A decision, and all that it rests on."""
 
+from math import fsum
+
 from msgspec import Struct
 
 from ae_kernel.comparisons import Change, Segment, Segmentation
@@ -12,6 +14,7 @@ from ae_kernel.errors import Problem
 from ae_kernel.evidence.period import Period
 from ae_kernel.evidence.records import Baseline, LabelSource, Policy, TaskIdentity
 from ae_kernel.explanation import Explanation
+from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import counted
 from ae_kernel.sampling.standing import Standing
 from ae_kernel.saving import Saving
@@ -69,6 +72,16 @@ class AssuranceCase(Struct, frozen=True, kw_only=True):
     def breaches(self) -> tuple[str, ...]:
         """The message of every failed result."""
         return tuple(result.message for result in self.results if result.status is CheckStatus.FAIL)
+
+    @property
+    def figures_without_labels(self) -> dict[str, float | None]:
+        """Stands in for absent metrics. If the tasks are costed, those that need no label are known."""
+        figures: dict[str, float | None] = dict.fromkeys(Metrics.__struct_fields__)
+        if self.tasks:
+            figures["attempts"] = len(self.tasks)
+            figures["model_cost_usd"] = rounded(fsum([task.model_cost_usd for task in self.tasks]))
+            figures["tool_cost_usd"] = rounded(fsum([task.tool_cost_usd for task in self.tasks]))
+        return figures
 
     @property
     def segments(self) -> tuple[Segment, ...]:

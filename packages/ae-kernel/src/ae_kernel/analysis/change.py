@@ -60,6 +60,8 @@ class Previous(_Earlier, kw_only=True):
 def change_since(previous: Previous, case: AssuranceCase) -> Change:
     """How the case differs. Settings that either side could not read are not compared."""
     before, now = _comparable(previous, case)
+    if case.metrics is None and _sets_labels_aside(previous, case):  # a new task is the first in the sample order
+        before, now = previous.metrics or {}, case.figures_without_labels
     policy_keys = _changed_keys("policy", previous.policy, msgspec.to_builtins(case.policy))
     keys = {
         "policy": [key for key in policy_keys if key != "policy.name"],

@@ -1,8 +1,7 @@
 """`renderer.json@1`: one decision, complete, for programs. The structs are the report's schema."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date
-from math import fsum
 
 from msgspec import UNSET, Struct, UnsetType
 
@@ -17,7 +16,6 @@ from ae_kernel.costing.notes import Assumption
 from ae_kernel.evidence.period import Period
 from ae_kernel.evidence.records import Disposition, LabelSource
 from ae_kernel.explanation import Sensitivity, Shortfall
-from ae_kernel.numeric.rounding import rounded
 from ae_kernel.sampling.standing import Standing
 from ae_kernel.saving import Saving
 from ae_render.decision import wording
@@ -154,7 +152,7 @@ def json_in_pieces(case: AssuranceCase) -> Iterator[str]:
         assumptions=case.assumptions,
         accepted=case.accepted,
         warnings=wording.all_warnings(case),
-        metrics=case.metrics or _without_labels(case.tasks),
+        metrics=case.metrics or case.figures_without_labels,
         saving=case.saving,
         baseline=case.baseline,
         policy=case.policy,
@@ -203,16 +201,6 @@ def _task_row(task: TaskCost) -> TaskRow:
         row.disposition = task.disposition
         row.acceptable = task.acceptable if task.has_ended else None
     return row
-
-
-def _without_labels(tasks: Sequence[TaskCost]) -> dict[str, float | None]:
-    """The metrics of a case that has none. If its tasks are costed, those that need no label are known."""
-    metrics: dict[str, float | None] = dict.fromkeys(Metrics.__struct_fields__)
-    if tasks:
-        metrics["attempts"] = len(tasks)
-        metrics["model_cost_usd"] = rounded(fsum([task.model_cost_usd for task in tasks]))
-        metrics["tool_cost_usd"] = rounded(fsum([task.tool_cost_usd for task in tasks]))
-    return metrics
 
 
 def manifest_of(case: AssuranceCase) -> Manifest:
