@@ -47,6 +47,17 @@ def test_a_stored_report_verifies(cli, report):
     assert "sentences were not checked" in done.out.splitlines()[0]
 
 
+def test_a_stored_sample_with_unused_labels_says_what_they_decide_today(cli):
+    done = cli("verify", SECOND / "reports/sample-with-gaps.by.json", SECOND / "sample-with-gaps")
+    assert done.out.startswith("# Verified: INCOMPLETE")
+    assert "With them, evaluate gives SCALE." in done.out
+
+
+def test_a_stored_green_that_unused_labels_refute_does_not_verify(cli):
+    done = cli("verify", SECOND / "sample-refuted.report.json", SECOND / "sample-refuted")
+    assert (done.code, "the report has 'SCALE', and the evidence gives 'ASSIST'" in done.out) == (2, True)
+
+
 def test_a_stored_envelope_verifies(cli):
     done = cli("verify", SECOND / "answers.signed.json", SECOND / "answers", "--public-key", SECOND / "signer.pub")
     assert (done.code, "It was signed with the key" in done.out) == (0, True)

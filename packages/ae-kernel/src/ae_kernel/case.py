@@ -61,6 +61,8 @@ class AssuranceCase(Struct, frozen=True, kw_only=True):
     saving: Saving | None = None
     handed_over_value_usd: float = 0.0
     """The part of the total value that tasks which a person finished have earned."""
+    counts_later_labels: bool = True
+    """Whether labels beyond a sample may settle a gate. They did not in the release that first had samples."""
     period: Period = Period()
     label_sources: tuple[LabelSource, ...] = ()
     assumed_trace_cost_usd: float = 0.0

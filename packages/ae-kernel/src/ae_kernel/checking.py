@@ -63,7 +63,7 @@ class Reading:
         self.settled: list[str] = []
         """The gates that labels beyond the sample leave no doubt about, although the sample alone says otherwise."""
         self._extremes: tuple[Metrics, Metrics] | None = None
-        if view.sample is not None and completions.unused_labels(view.sample):
+        if view.sample is not None and case.counts_later_labels and completions.unused_labels(view.sample):
             self._settle(case, view.sample)
 
     @property

@@ -157,6 +157,12 @@ class Verdict:
         return about_tasks([task.task_id for task in self._unknown], where, problem, fix, code="handover-unknown")
 
 
+def reopened(case: AssuranceCase) -> AssuranceCase:
+    """The case without the problems that follow from its decision, so that its tasks can be decided again."""
+    following = {*OPEN_CODES, *(doubt.code for doubt in case.doubts)}
+    return replace(case, problems=tuple(problem for problem in case.problems if problem.code not in following))
+
+
 def _well_ended(task: TaskCost) -> TaskCost:
     return replace(task, acceptable=task.disposition == "pending", value_usd=task.open_value_usd)
 

@@ -27,6 +27,7 @@ from agent_economics.ranges.where import Where
 from agent_economics.results import renderer
 from agent_economics.verification import studies_again
 from agent_economics.verification.gap_split import move_gaps_back
+from agent_economics.verification.later_labels import as_then_decided
 from agent_economics.verification.report_diff import Diff, Difference, same_problems
 from agent_economics.verification.signature import SignatureCheck
 from agent_economics.verification.stored_report import DIGESTS, Json, StoredReport, manifests_of
@@ -95,6 +96,7 @@ def verify(
             if stored.is_plan:
                 return _plan_verdict(*studies_again.plan_again(stored, given), expect_plan, signature)
             case: AssuranceCase | FrontierCase
+            of_release: list[str] = []
             if stored.is_comparison:
                 flags = studies_again.ComparisonFlags(
                     reference=reference, pairs=Pairs(by=pair_by, only=paired_only), terms=terms
@@ -110,8 +112,9 @@ def verify(
                 given = EvidenceInput(one_path, evidence, question.breakdown.attributes, question.breakdown.period)
                 where = Where(scheduler=scheduler, scratch=scratch, progress=progress)
                 case = evaluate.decide(given, checks_of(checks), question, where)
+                case, of_release = as_then_decided(stored, case, checks_of(checks), question, given.options)
                 fresh = _report_again(stored, "decision", case, is_read=case.evidence_digest is not None)
-            diff = _compared(stored, fresh, case)
+            diff = _compared(stored, fresh, case, of_release)
     except EvidenceError as error:
         return Unverifiable(error.problems)
     expected = {"contract": expect_contract, "evidence": expect_evidence}
@@ -176,8 +179,8 @@ def _check_same_refusal(stored: StoredReport, fresh: Json, problems: Sequence[Pr
         raise EvidenceError(problems)
 
 
-def _compared(stored: StoredReport, fresh: Json, case: AssuranceCase | FrontierCase) -> Diff:
-    notices = move_gaps_back(stored, fresh, case)
+def _compared(stored: StoredReport, fresh: Json, case: AssuranceCase | FrontierCase, of_release: list[str]) -> Diff:
+    notices = [*of_release, *move_gaps_back(stored, fresh, case)]
     try:
         return Diff(stored, fresh, notices)
     except RecursionError:

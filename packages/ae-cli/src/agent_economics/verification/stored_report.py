@@ -59,6 +59,12 @@ class StoredReport:
         return self.content.keys().isdisjoint(("accepted", "wording_revision"))
 
     @property
+    def predates_settled_gates(self) -> bool:
+        """Whether it has a sample, and is of the release in which no label beyond one could settle a gate."""
+        sample = self._part("sampling")
+        return bool(sample) and "settled_gates" not in sample and "wording_revision" not in self.content
+
+    @property
     def is_explained(self) -> bool:
         """Whether it was made with `--explain`."""
         return "sensitivity" in self.content or "shortfalls" in self.content

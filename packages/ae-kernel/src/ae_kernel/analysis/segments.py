@@ -13,7 +13,7 @@ from ae_kernel.comparisons import Segment
 from ae_kernel.contracts.checks import CheckMode, CheckSpec, CheckStatus, Decision
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.evidence.records import TaskIdentity
-from ae_kernel.verdict import OPEN_CODES, Verdict
+from ae_kernel.verdict import Verdict, reopened
 
 BEST_FIRST = (Decision.SCALE, Decision.INCOMPLETE, Decision.ASSIST, Decision.STOP)
 FEW_TASKS = 20
@@ -54,9 +54,8 @@ def _decided(
 ) -> Segment:
     assert whole.policy is not None
     doubted = {doubt.code for doubt in whole.doubts}
-    shared_problems = tuple(problem for problem in whole.problems if problem.code not in (*OPEN_CODES, *doubted))
     own_identities = tuple(identities[task.task_id] for task in tasks) if identities else ()
-    case = replace(whole, problems=shared_problems, identities=own_identities)
+    case = replace(reopened(whole), identities=own_identities)
     view = view_of(case, tuple(chain.from_iterable([task.events for task in tasks])), tasks)
     case = Verdict(case, view, gates).case("")
 
