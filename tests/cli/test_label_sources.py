@@ -444,3 +444,11 @@ def test_an_interrupted_init_does_not_forget_which_labels_are_stale(label, out, 
         ae.init(calls(input_tokens=7), out=out)
     ae.init(calls(input_tokens=7), out=out)
     assert doubts(out) == {"stale-label": TASKS}
+
+
+def test_open_tickets_that_count_as_failures_draw_a_step_that_works(label, out):
+    desk = {"Status": ("Solved", "On hold", "Failed")}
+    (warning,) = label(desk, acceptable_if="Status=Solved").warnings
+    assert warning.endswith("--skip-if 'Status=On hold' --overwrite.")
+    assert not label(desk, acceptable_if="Status=Solved", skip_if="Status=On hold", overwrite=True).warnings
+    assert column(out, "disposition") == ["", "pending", ""]

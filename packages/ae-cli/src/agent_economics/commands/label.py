@@ -18,7 +18,7 @@ from ae_adapters.store.labels.outcomes import Imported, some_tasks
 from ae_adapters.store.labels.reading import read_table
 from ae_adapters.store.labels.rules import values_seen
 from ae_adapters.store.labels.suspect_files import from_a_judge, of_another_run
-from ae_adapters.store.labels.suspect_rules import suspect_rules
+from ae_adapters.store.labels.suspect_rules import open_failures, suspect_rules
 from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from ae_adapters.store.workspace.settings_templates import Draft
 from ae_kernel import EvidenceError, Problem
@@ -137,7 +137,8 @@ def label(
 
     facts = _facts(imported, sheet, len({conflict.task_id for conflict in conflicts}), order)
     lines = [*_lines(facts, sheet), *_outlook(facts, sheet), "", f"Next: {evaluate_command(folder, options)}"]
-    return Written(facts, lines, [*imported.warnings(), *_about_kept_labels(imported, sheet), *importer.warnings])
+    warnings = [*imported.warnings(), *open_failures(imported), *_about_kept_labels(imported, sheet)]
+    return Written(facts, lines, [*warnings, *importer.warnings])
 
 
 def _sheet_in(folder: Path) -> Path:

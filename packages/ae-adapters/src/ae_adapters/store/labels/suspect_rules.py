@@ -1,6 +1,7 @@
 """Flags of `label` that the file's own words contradict, and that could pass an agent that fails."""
 
 import re
+import shlex
 from collections.abc import Container, Iterator, Sequence
 
 from ae_adapters.io.formats.cells import YES_OR_NO
@@ -11,7 +12,7 @@ from ae_adapters.store.labels.rules import Condition, comparable, filled, values
 from ae_adapters.store.labels.units import wrong_unit
 from ae_kernel import Problem
 from ae_kernel.evidence.records import OUTCOME_NUMBERS
-from ae_kernel.phrases import listed, nearest
+from ae_kernel.phrases import listed, nearest, printable
 
 _FILLERS = {"is", "was", "has", "had", "ticket", "task", "test", "tests"}
 _YES, _NO = {"yes", "y", "true", "1"}, {"no", "n", "false", "0"}
@@ -122,6 +123,19 @@ def _open_successes(imported: Imported) -> Iterator[Slip]:
         if still_open := [cell for cell in cells if _STILL_OPEN.fullmatch(comparable(cell))]:
             problem = f"rows that say {listed(still_open)} would be acceptable, although they seem to be open"
             yield column, problem, "Name those values in --skip-if."
+
+
+def open_failures(imported: Imported) -> Iterator[str]:
+    """Open tickets that count as failures can win no green, and may still cost a good agent its own."""
+    failed = [row for row, task in imported.tasks.items() if imported.outcomes.get(task, {}).get("acceptable") is False]
+    for column in dict.fromkeys(condition.column for condition in imported.rules.acceptable_if):
+        cells = _unnamed(imported, column, filled(imported.table.columns[column][row] for row in failed))
+        if still_open := [cell for cell in cells if _STILL_OPEN.fullmatch(comparable(cell))]:
+            condition = shlex.quote(f"{column}={','.join(still_open)}")
+            yield (
+                f"Rows that say {listed(still_open)} count as not acceptable. If they are still open, run label again "
+                f"with --skip-if {printable(condition)} --overwrite."
+            )
 
 
 def _in_acceptable_rows(imported: Imported, column: str) -> list[str]:
