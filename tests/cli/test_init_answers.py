@@ -250,3 +250,8 @@ def test_the_questions(monkeypatch, capsys, typed, answers, sample, said):
     replies = questions.ask(OpenQuestions(answers=True, sample=True, unlabelled=500))
     assert replies == Replies(answers=answers, sample=sample)
     assert said in capsys.readouterr().err
+
+
+def test_a_name_in_another_encoding_is_refused(init):
+    done = init(1, *ANSWERS, "--name", "B\udcfcrobot")
+    assert (done.code, "not UTF-8" in done.err) == (64, True)

@@ -37,6 +37,8 @@ def wishes_of(
     """Raises `UsageError` for a value that is out of range."""
     if name is not None and not name.strip():
         raise UsageError("--name is blank. Write what reports should call the agent.")
+    if name is not None and name.encode(errors="ignore").decode() != name:
+        raise UsageError("--name has bytes that are not UTF-8. Write it in that encoding.")
     return Wishes(
         answers=stated(**answers),
         assume=assumptions(assume),
