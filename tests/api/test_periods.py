@@ -136,3 +136,14 @@ def test_an_assumed_cost_is_not_called_exact(tmp_path):
     events = [call | {"direct_cost_usd": None} if n < 5 else call for n, call in enumerate(calls(1005))]
     ae.init(events, out=tmp_path, sample=True, assume={"unknown_event_cost_usd": 5}, **ANSWERS)
     assert "which cost $100.00. Another $25.00 is assumed" in ae.evaluate(tmp_path).to_markdown().replace("\\", "")
+
+
+@pytest.mark.parametrize("are_all_valued", [False, True])
+def test_segments_whose_values_came_with_the_labels_of_a_sample_say_so(tmp_path, are_all_valued):
+    ae.init(calls(200), out=tmp_path, sample=True, **ANSWERS)
+    first = ae.evaluate(tmp_path).case.sampling.next_task_ids[:20]
+    tasks = [f"t{n}" for n in range(200)] if are_all_valued else first
+    rows = [{"task_id": task, "acceptable": True if task in first else None, "queue": "web"} for task in tasks]
+    ae.label(tmp_path, rows, attribute="queue")
+    report = ae.evaluate(tmp_path, by="queue").render("markdown")
+    assert ("only their labelled tasks" in report) is not are_all_valued

@@ -196,3 +196,8 @@ def test_a_drop_that_comes_from_open_tasks_says_so():
     assert "their share went from 2.0% to 15.0%" in " ".join(report["reasons"])
     report = since(desk((98, GOOD), (2, OPEN)), desk((85, GOOD), (13, BAD), (2, OPEN)))
     assert "their share" not in " ".join(report["reasons"])
+
+
+def test_an_estimate_that_counts_later_labels_names_them_all():
+    report = ae.evaluate(bundle(desk((5, GOOD), (1, BLANK), (94, GOOD), sampling=SAMPLING))).render("markdown")
+    assert "Estimated from all 99 labels" in report

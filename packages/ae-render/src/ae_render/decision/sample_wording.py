@@ -77,6 +77,8 @@ def facts(case: AssuranceCase, standing: Standing) -> list[str]:
     source = (
         f"Estimated from the first {standing.labelled:,} in a random order" if standing.labelled else "Not known yet"
     )
+    if standing.settled_gates:
+        source = f"Estimated from all {standing.labelled + standing.unused_labels:,} labels"
     lines = [_known_exactly(case), f"{source}: {by_labels}."]
     if standing.settled_gates:
         lines.append(

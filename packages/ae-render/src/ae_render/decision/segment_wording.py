@@ -65,7 +65,7 @@ def opening_lines(case: AssuranceCase) -> list[str]:
         lines.append(f"{counted(rest, 'more segment does', 'more segments do')} worse than the whole.")
     undecided = sum(segment.decision is Decision.INCOMPLETE for segment in case.segments)
     if undecided and case.decision is Decision.SCALE:
-        lines.append(f"This holds for the whole. The labels leave {counted(undecided, 'segment')} undecided.")
+        lines.append(f"This holds for the whole, and {counted(undecided, 'segment is', 'segments are')} undecided.")
     if case.segmentation and case.segmentation.gated and worst_decision(case) is not case.decision:
         lines.append(f"Every segment must pass, so the exit code is that of the worst: {worst_decision(case)}.")
     return lines
@@ -103,7 +103,18 @@ def notes_on(segments: Sequence[Segment]) -> list[str]:
             "Each segment is estimated from its own labels, in the sample order. Its confidence is its own, and not "
             "simultaneous: among many segments, expect some to be wrong."
         )
+    if _are_valued_by_label(segments):
+        lines.append(
+            "No task without a value has a label that counts, as when the values came with the labels. The other "
+            "segments may then hold only their labelled tasks, and their decisions and savings say nothing of the rest."
+        )
     return lines
+
+
+def _are_valued_by_label(segments: Sequence[Segment]) -> bool:
+    unlabelled = [segment for segment in segments if segment.sampling and not segment.sampling.labelled]
+    has_census = any(segment.sampling is None for segment in segments)
+    return has_census and any(None in segment.key.values() for segment in unlabelled)
 
 
 def row(segment: Segment) -> SegmentRow:
