@@ -452,3 +452,8 @@ def test_open_tickets_that_count_as_failures_draw_a_step_that_works(label, out):
     assert warning.endswith("--skip-if 'Status=On hold' --overwrite.")
     assert not label(desk, acceptable_if="Status=Solved", skip_if="Status=On hold", overwrite=True).warnings
     assert column(out, "disposition") == ["", "pending", ""]
+
+
+def test_a_file_of_refunds_alone_is_told_to_join_the_outcomes(label):
+    with pytest.raises(ae.EvidenceError, match="add each task's total as a column"):
+        label({"Amount": (5, 0, 20)}, column="incident_loss_usd=Amount")

@@ -6,8 +6,10 @@ from math import inf
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
+from ae_adapters.io.memory import Readable
 from ae_adapters.io.writing import write_together
 from ae_adapters.store.bundles.csv_source import DISPOSITION
 from ae_adapters.store.bundles.import_record import RECORD_NAME
@@ -16,9 +18,10 @@ from ae_adapters.store.labels.left_behind import losses_left_behind
 from ae_adapters.store.labels.merging import Import, Importer
 from ae_adapters.store.labels.outcomes import Imported, some_tasks
 from ae_adapters.store.labels.reading import read_table
-from ae_adapters.store.labels.rules import values_seen
+from ae_adapters.store.labels.rules import Rules, values_seen
 from ae_adapters.store.labels.suspect_files import from_a_judge, of_another_run
 from ae_adapters.store.labels.suspect_rules import open_failures, suspect_rules
+from ae_adapters.store.labels.table import LabelTable
 from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from ae_adapters.store.workspace.settings_templates import Draft
 from ae_kernel import EvidenceError, Problem
@@ -34,6 +37,10 @@ from agent_economics.workspace.next_commands import evaluate_command
 from agent_economics.workspace.sample_order import counting, refuse_lopsided_verdicts, seed_of
 
 _EXAMPLES = 5
+_JOIN_NUMBERS = (
+    "If the file holds only numbers, such as refunds or time entries, add each task's total as a column of the export "
+    "that says how the tasks ended, and import that."
+)
 
 
 class _Examples(Struct, kw_only=True):
@@ -107,7 +114,7 @@ def label(
         importer = Importer(sheet, options)
         policy = Draft(folder / FILE_NAMES["policy"], options)
         seed = seed_of(policy)
-        table, digest = read_table(source, rules.wanted(), sheet.values, options)
+        table, digest = _read(source, rules, sheet, options)
         imported = Imported(table, rules, sheet.values)
         if not as_written and (slips := list(_slips(imported, importer, options))):
             raise EvidenceError(slips)
@@ -147,6 +154,19 @@ def _sheet_in(folder: Path) -> Path:
         fix = "Give the folder that init wrote, and then the file of outcomes: label EVIDENCE FILE."
         raise EvidenceError(code="missing-file", where=str(folder), problem=f"is no folder with {path.name}", fix=fix)
     return path
+
+
+def _read(source: Readable, rules: Rules, sheet: OutcomeSheet, options: ReadOptions) -> tuple[LabelTable, str]:
+    """A file of refunds or time entries has no column to label by, so its refusal gives another next step."""
+    try:
+        return read_table(source, rules.wanted(), sheet.values, options)
+    except EvidenceError as error:
+        if rules.acceptable_if or not rules.copied:
+            raise
+        raise EvidenceError(
+            replace(problem, fix=f"{problem.fix} {_JOIN_NUMBERS}") if problem.code == "missing-column" else problem
+            for problem in error.problems
+        ) from None
 
 
 def _slips(imported: Imported, importer: Importer, options: ReadOptions) -> Iterator[Problem]:
