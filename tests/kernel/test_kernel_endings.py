@@ -196,6 +196,8 @@ def test_a_drop_that_comes_from_open_tasks_says_so():
     assert "their share went from 2.0% to 15.0%" in " ".join(report["reasons"])
     report = since(desk((98, GOOD), (2, OPEN)), desk((85, GOOD), (13, BAD), (2, OPEN)))
     assert "their share" not in " ".join(report["reasons"])
+    report = since(desk((18, GOOD), (2, OPEN), (80, BLANK), sampling=SAMPLING), desk((90, GOOD), (10, OPEN)))
+    assert report["change"]["previous_pending_rate"] is None
 
 
 def test_an_estimate_that_counts_later_labels_names_them_all():

@@ -71,7 +71,7 @@ class Change(Struct, frozen=True, kw_only=True):
     """The largest effect first."""
     labels_set_aside: bool
     """Whether the shorter of two samples has labels that do not count yet. What rests on labels is then not compared."""
-    previous_pending_rate: float
-    """The share of the earlier report's tasks that were still open."""
+    previous_pending_rate: float | None
+    """The share of the earlier report's tasks that were still open. It is unknown while some lacked a label."""
     segments: tuple[SegmentChange, ...] | UnsetType = UNSET
     """With `--by`. The segment whose saving moved most at today's volume is first."""

@@ -85,9 +85,11 @@ def change_since(previous: Previous, case: AssuranceCase) -> Change:
     )
 
 
-def _pending_rate(previous: Previous) -> float:
+def _pending_rate(previous: Previous) -> float | None:
     tasks = (previous.metrics or {}).get("attempts")
-    return rounded(previous.pending.tasks / tasks) if previous.pending and tasks else 0.0
+    if not tasks or (previous.sampling and previous.sampling.labelled < tasks):
+        return None
+    return rounded(previous.pending.tasks / tasks) if previous.pending else 0.0
 
 
 def _comparable(earlier: _Earlier | None, later: AssuranceCase | Segment | None) -> tuple[Figures, Figures]:

@@ -3,6 +3,7 @@
 from ae_kernel import AssuranceCase
 from ae_kernel.comparisons import Change, Mover
 from ae_kernel.numeric.figures import apart, percent, usd
+from ae_render.decision.sample_wording import partial_sample
 from ae_render.decision.segment_wording import described
 
 TITLE = "Since the previous report"
@@ -60,9 +61,11 @@ def _what_moved(change: Change) -> str:
 
 def _open_tasks(case: AssuranceCase, change: Change) -> str:
     """The newest tasks are the most often open, which would otherwise read as a drop."""
+    if change.previous_pending_rate is None or partial_sample(case) or not change.movers:
+        return ""
     rate = case.pending.tasks / len(case.tasks) if case.pending else 0.0
     before, now = percent(change.previous_pending_rate), percent(rate)
-    if before == now or not change.movers:
+    if before == now:
         return ""
     return (
         f" Open tasks count as not acceptable, and their share went from {before} to {now}, which moves these figures "
