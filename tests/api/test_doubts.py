@@ -217,3 +217,11 @@ def test_an_assumed_subagent_counts_under_model_calls_and_an_older_report_still_
     assert not ae.verify(report, folder).verified
     del report["accepted"], report["wording_revision"]
     assert ae.verify(report, folder).verified
+
+
+@pytest.mark.parametrize("prices", [(None, None), (0, None)])
+def test_a_model_with_a_blank_price_is_not_called_free(tmp_path, prices):
+    card = RATES | {"odd": dict(zip(PER_THOUSAND, prices, strict=True))}
+    result = ae.evaluate(write_folder(tmp_path, assuming_a_cost("odd", card)))
+    assert result.to_dict()["metrics"]["total_effective_cost_usd"] == 0.008
+    assert "count as free" not in json.dumps(result.to_dict())

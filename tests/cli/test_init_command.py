@@ -9,6 +9,7 @@ from agent_economics import EvidenceError
 from builders import BASELINE, POLICY, RATES, ROOT, evidence, model_call, tool_call, write_csv, write_folder, write_json
 
 NUMBERS = {"business_value_usd": 10, "human_minutes": 0, "remediation_cost_usd": 0, "incident_loss_usd": 0}
+PROVENANCE = {"source_id": "source.otel", "source_version": "1"}
 
 
 @pytest.fixture
@@ -232,3 +233,15 @@ def test_trials_of_one_input_stay_one_task(cli, tmp_path, out):
         assert cli("init", export, "--out", out).code == 0
     done = cli("evaluate", out)
     assert (done.code, "has 2 distinct tasks" in done.err) == (2, True)
+
+
+def test_a_warning_of_several_exports_is_given_once(cli, tmp_path, out):
+    for day, calls in enumerate([1, 2, 3]):
+        events = [model_call(f"day{day}", step) for step in range(calls)]
+        warnings = [f"No cache count is reported for {calls} call{'s' * (calls > 1)} (day{day}).", f"Of 'gpt-{day} b'."]
+        export = write_json(
+            tmp_path / "export.json", {"provenance": PROVENANCE | {"warnings": warnings}, "events": events}
+        )
+        told = cli("init", export, "--out", out).err
+    assert (told.count("No cache count"), told.count("Of 'gpt-")) == (1, 3)
+    assert "for 3 calls (day2). An earlier export had this too.\n" in told

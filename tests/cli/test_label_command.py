@@ -5,7 +5,7 @@ import pytest
 
 import agent_economics as ae
 from ae_kernel.sampling.order import in_sample_order
-from builders import model_call, write_csv, write_json
+from builders import RATES, model_call, write_csv, write_json
 
 DESK = ("--id", "Ticket ID", "--acceptable-if", "Status=Solved,Closed", "--acceptable-if", "Reopens=0")
 
@@ -251,3 +251,16 @@ def test_a_judge_s_file_is_not_imported_again_as_labels(tmp_path):
         ae.label(folder, verdicts)
     ae.label(folder, [verdicts[0] | {"acceptable": True}, *verdicts[1:]])
     assert len(cells(folder)) == 20
+
+
+def test_label_and_the_report_count_the_same_labels_of_a_sample(cli, tmp_path):
+    answers = {"hourly_cost_usd": 60, "minutes_by_hand": 10, "review_minutes": 1, "min_acceptable_rate": 0.5}
+    out = folder_of(tmp_path / "evidence", [f"t{n}" for n in range(200)], sample=True, **answers)
+    write_json(out / "rates.json", RATES)
+    states = ["open"] * 3 + ["escalated"] * 2 + ["solved"] * 35
+    desk = [{"task_id": row["task_id"], "state": state} for row, state in zip(rows(out), states, strict=False)]
+    flags = ("--acceptable-if", "state=solved", "--skip-if", "state=open", "--handed-over-if", "state=escalated")
+    told = cli("label", out, write_csv(tmp_path / "desk.csv", desk), *flags, "--format=json").json["sampling"]
+    reported = cli("evaluate", out, "--format=json").json["sampling"]
+    assert (told["labelled"], reported["labelled"], reported["pending"]) == (37, 37, 3)
+    assert "By 37 labels" in cli("evaluate", out).out

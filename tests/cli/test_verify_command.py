@@ -354,3 +354,11 @@ def test_a_swapped_gate_makes_a_pinned_study_incomplete(cli, tmp_path):
     words = ("frontier", tmp_path, "--output-dir", tmp_path / "out", "--expect-contract", pin)
     assert [cli(*words, checks=checks).code for checks in (None, with_tail(lenient))] == [0, 2]
     assert json.loads((tmp_path / "out/frontier.json").read_text())["selected_arm"] is None
+
+
+@pytest.mark.parametrize(("form", "name"), [("markdown", "report.markdown"), ("junit", "report"), ("html", "r.json")])
+def test_a_report_in_another_format_is_known_by_its_content(cli, tmp_path, form, name):
+    folder = write_folder(tmp_path / "evidence")
+    (tmp_path / name).write_text(cli("evaluate", folder, "--format", form).out, encoding="utf-8")
+    (problem,) = ae.verify(tmp_path / name, folder).problems
+    assert (problem.problem, "--format json" in problem.fix) == ("is not a JSON report", True)

@@ -125,7 +125,8 @@ def test_long_failures_are_read_both_ways():
 
 def test_a_pending_task_does_not_end_a_sample():
     case = decide(desk((3, GOOD), (1, OPEN), (196, GOOD), (1800, BLANK), sampling=SAMPLING))
-    assert (case.decision, case.sampling.labelled, case.sampling.unused_labels) == ("SCALE", 200, 0)
+    assert (case.decision, case.sampling.labelled, case.sampling.pending) == ("SCALE", 199, 1)
+    assert case.sampling.unused_labels == 0
     assert case.saving.lower_usd < case.saving.total_usd < case.saving.upper_usd
 
 

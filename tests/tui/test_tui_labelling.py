@@ -116,3 +116,11 @@ def test_a_hostile_task_id_is_text_in_the_problems_and_the_queue(tmp_path):
         assert "[/x]" in user.text and "\x1b" not in user.text
         assert f"{SPELT_OUT}  acceptable: yes" in user.press("3 y")
     assert column(tmp_path / "outcomes.csv", "task_id") == [HOSTILE]
+
+
+def test_an_open_task_is_not_counted_as_labelled(tmp_path):
+    outcomes = [outcome(f"t{n:02}", None, disposition="pending" if n < 1 else None) for n in range(4)]
+    write_folder(tmp_path, evidence(4, outcomes=outcomes))
+    with reviewing(tmp_path) as user:
+        assert "0 of 4 labelled, and 1 open." in user.press("3")
+        assert "3 of 4 labelled, and 1 open." in user.press("y y y")

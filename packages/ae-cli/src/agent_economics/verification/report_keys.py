@@ -32,6 +32,8 @@ ADDED = (
     "change.previous_pending_rate",
     "sampling.unseen_incident_loss_usd",
     "segments[].sampling.unseen_incident_loss_usd",
+    "sampling.pending",
+    "segments[].sampling.pending",
     "sampling.settled_gates",
     "segments[].sampling.settled_gates",
 )

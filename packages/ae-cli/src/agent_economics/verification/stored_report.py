@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ae_adapters import ReadOptions
-from ae_adapters.io.formats.json_text import read_json
+from ae_adapters.io.files import read_bytes
+from ae_adapters.io.formats.json_text import as_utf8, parse_strict
 from ae_adapters.io.memory import Readable
 from ae_adapters.store.bundles.json_source import check_version
+from ae_adapters.store.bundles.loading import looks_like_json
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import DOUBT_CODES
 from ae_render.revision import WORDING_REVISION
@@ -113,9 +115,10 @@ class StoredReport:
     def _read(self, file: Readable, options: ReadOptions, unwrap: Callable[[object], object]) -> Json:
         if isinstance(file, Path) and os.path.isdir(file):  # noqa: PTH112 (the method raises for a closed folder)
             self._refuse("is a folder", "Name the JSON report first, and then its evidence.")
-        if file.suffix.lower() in (".md", ".xml", ".svg", ".html"):
+        data, encoding = read_bytes(file, options.max_input_bytes), options.encoding_of(file, False)
+        if not looks_like_json(data, encoding):
             self._refuse("is not a JSON report")
-        content: Any = unwrap(read_json(file, options))
+        content: Any = unwrap(parse_strict(bytes(as_utf8(data, encoding, self.name)), self.name))
         if is_plan(content):
             return dict(content)
         has_decision = isinstance(content, dict) and "decision" in content

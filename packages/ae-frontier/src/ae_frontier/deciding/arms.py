@@ -30,7 +30,7 @@ from ae_kernel.costing.notes import HowToAssume
 from ae_kernel.costing.pricing import PriceList, Unknown
 from ae_kernel.engine import weighed
 from ae_kernel.errors import Gather
-from ae_kernel.evidence.join import about_tasks
+from ae_kernel.evidence.join import refuse_pending_tasks
 from ae_kernel.evidence.records import RateCard
 from ae_kernel.phrases import quoted
 
@@ -100,7 +100,7 @@ def decide_arm(plan: Plan, arm: str, file: Path, options: ReadOptions, judging: 
     try:
         bundle = read_arm(file, plan.arms[arm], options).accepting(*judging.accept)
         _refuse_a_sample(bundle)
-        _refuse_pending_tasks(bundle)
+        refuse_pending_tasks(bundle.outcomes, bundle.outcome_rows.origin.name)
     except EvidenceError as error:
         raise EvidenceError(in_arm(arm, error.problems)) from None
     case, underpricings = weighed(bundle, judging.checks, _how_to_assume(plan))
@@ -128,14 +128,6 @@ def _refuse_a_sample(bundle: EvidenceBundle) -> None:
         problem = "has sampling, but a study compares the arms task by task, and so needs every label"
         fix = "Label every task and remove sampling from the policy, or plan the study on fewer tasks."
         raise EvidenceError(code="sampled-arm", where=bundle.places.policy, problem=problem, fix=fix)
-
-
-def _refuse_pending_tasks(bundle: EvidenceBundle) -> None:
-    """Taken as failures, the reference's open tasks would hide a candidate's harm."""
-    if pending := [outcome.task_id for outcome in bundle.outcomes if outcome.disposition == "pending"]:
-        problem = "a study compares the arms task by task, and {tasks} of this one are still open"
-        where = bundle.outcome_rows.origin.name
-        raise EvidenceError([about_tasks(pending, where, problem, "Label each one.", code="pending-tasks")])
 
 
 def _how_to_assume(plan: Plan) -> HowToAssume:

@@ -32,6 +32,7 @@ class _Manifest(Struct):
 class _Sample(Struct):
     labelled: int
     unused_labels: int
+    pending: int = 0
 
 
 class _Earlier(Struct, kw_only=True):
@@ -87,7 +88,7 @@ def change_since(previous: Previous, case: AssuranceCase) -> Change:
 
 def _pending_rate(previous: Previous) -> float | None:
     tasks = (previous.metrics or {}).get("attempts")
-    if not tasks or (previous.sampling and previous.sampling.labelled < tasks):
+    if not tasks or (previous.sampling and previous.sampling.labelled + previous.sampling.pending < tasks):
         return None
     return rounded(previous.pending.tasks / tasks) if previous.pending else 0.0
 

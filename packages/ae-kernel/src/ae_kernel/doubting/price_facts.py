@@ -18,7 +18,7 @@ class PriceFacts(Struct, kw_only=True):
     """Amounts stand by task ID."""
 
     free_models: set[str] = set()
-    """The used models whose prices are all 0."""
+    """The used models whose prices are all 0. A blank price is unknown, and makes no call free."""
     cheap_models: set[str] = set()
     """The used models whose prices look like those for a thousand tokens, or for one."""
     cheap_extra_usd: dict[str, float] = {}
@@ -63,7 +63,7 @@ def price_facts(bundle: EvidenceBundle, ledger: Ledger, tasks: Sequence[TaskCost
         return cost_usd if isinstance(cost_usd, float) else 0.0
 
     return PriceFacts(
-        free_models={call.model for call in _priced_calls(bundle, free)},
+        free_models={call.model for call in _priced_calls(bundle, free) if prices.model_cost_usd(call, 0) == 0},
         cheap_models={call.model for call in cheap_calls},
         cheap_extra_usd=_by_task(
             (call.task_id, token_cost_usd(call) * (multiples[call.model] - 1)) for call in cheap_calls

@@ -181,6 +181,17 @@ def about_tasks(task_ids: Sequence[str], where: str, problem: str, fix: str, *, 
     return Problem(code=code, where=where, problem=named, fix=fix, task_ids=tuple(task_ids))
 
 
+def refuse_pending_tasks(outcomes: Iterable[Outcome], where: str) -> None:
+    """Raises `EvidenceError` for an arm with open tasks. Taken as failures, a reference's would hide a candidate's harm."""
+    if pending := [outcome.task_id for outcome in outcomes if outcome.disposition == "pending"]:
+        problem = f"arms are compared task by task, and {{tasks}} {'is' if len(pending) == 1 else 'are'} still open"
+        fix = (
+            "Once a task has closed, write its label and clear its disposition, since pending overrules a label. "
+            "In an evidence folder, label and review do both."
+        )
+        raise EvidenceError([about_tasks(pending, where, problem, fix, code="pending-tasks")])
+
+
 def merged_by_code(problems: Iterable[Problem]) -> list[Problem]:
     """The problems of several ranges of tasks. Those about many tasks become one for each code, as for a whole."""
     alike: dict[object, list[Problem]] = {}

@@ -37,7 +37,8 @@ _LAST_EVENT_FIELDS: Mapping[str, tuple[Any, object]] = {
     "stated_cost_usd": (Amount, None),
 }
 """In the record's order, each with its kind and what a blank means. Most files lack the last ones, which then cost no time."""
-_LABEL_OF_DISPOSITION = {"handed_over": False, "pending": None}
+LABEL_OF_DISPOSITION = {"handed_over": False, "pending": None}
+WRITE_A_DISPOSITION = "Write handed_over or pending, or leave it blank."
 _TIME = "a time such as 2026-07-14T10:00:00Z"
 
 
@@ -300,13 +301,13 @@ class OutcomeTable(Table[Outcome]):
     def __init__(self, origin: Origin) -> None:
         super().__init__(Outcome, origin)
         self.unlabelled: list[int] = []
-        self._words_of_dispositions = Memo(lambda text: "_".join(str.lower(text).replace("-", " ").split()) or None)
+        self._words_of_dispositions = Memo(disposition_word)
 
     def _normalise(self) -> Columns:
         labels = self._typed("acceptable", bool)
         dispositions = self._dispositions()
         if any(dispositions):
-            labels = list(map(_LABEL_OF_DISPOSITION.get, dispositions, labels))
+            labels = list(map(LABEL_OF_DISPOSITION.get, dispositions, labels))
         if None in labels:
             rows = enumerate(zip(labels, dispositions, strict=True), len(self.rows))
             self.unlabelled += [position for position, cells in rows if cells == (None, None)]
@@ -321,10 +322,13 @@ class OutcomeTable(Table[Outcome]):
         words = self._words("disposition", self._words_of_dispositions)
         for index, word in enumerate(words):
             if word is not None and word not in DISPOSITIONS:
-                self.refuse(
-                    index, "disposition", f"is {quoted(word)}", "Write handed_over or pending, or leave it blank."
-                )
+                self.refuse(index, "disposition", f"is {quoted(word)}", WRITE_A_DISPOSITION)
         return words
+
+
+def disposition_word(text: str) -> str | None:
+    """Such as `handed_over` for `Handed over`."""
+    return "_".join(str.lower(text).replace("-", " ").split()) or None
 
 
 def add_to_tasks(events: Iterable[TraceEvent], tasks: dict[str, list[TraceEvent]]) -> None:

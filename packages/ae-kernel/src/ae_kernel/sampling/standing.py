@@ -41,6 +41,8 @@ class Standing(Struct, frozen=True, kw_only=True):
 
     tasks: int
     labelled: int
+    pending: int
+    """The open tasks among the labelled ones. They have their place in the sample, and no label."""
     unused_labels: int
     """Those after the first unlabelled task of the order. Someone chose them, so they do not count yet."""
     confidence: float
@@ -54,13 +56,20 @@ class Standing(Struct, frozen=True, kw_only=True):
     unseen_incident_loss_usd: float | None
     """The loss that would erase the margin, if it struck as often as an event can without being seen."""
 
+    @property
+    def drawn(self) -> int:
+        """How many tasks of the order the sample has reached."""
+        return self.labelled + self.pending
+
 
 def standing_of(sample: Sample, policy: Policy, bounds: Bounds, more_labels: int, settled: Sequence[str]) -> Standing:
     """The sample as a report tells it."""
     unlabelled = (task.task_id for task in sample.tasks if task.acceptable is None)
+    labelled = sum(task.has_ended for task in sample.drawn)
     return Standing(
         tasks=len(sample.tasks),
-        labelled=len(sample.drawn),
+        labelled=labelled,
+        pending=len(sample.drawn) - labelled,
         unused_labels=unused_labels(sample),
         confidence=sample.terms.confidence,
         more_labels=more_labels,

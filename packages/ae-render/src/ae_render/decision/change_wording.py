@@ -41,7 +41,7 @@ def rows(change: Change) -> list[tuple[str, str, str, str]]:
 
 def notes(case: AssuranceCase) -> list[str]:
     """What a reader needs to weigh the change."""
-    if case.sampling is None or case.sampling.labelled == case.sampling.tasks:
+    if case.sampling is None or case.sampling.drawn == case.sampling.tasks:
         return []
     return ["Figures from a sample are estimates, so a move within their bounds may be chance."]
 

@@ -30,7 +30,7 @@ class Estimate(NamedTuple):
 def partial_sample(case: AssuranceCase) -> Standing | None:
     """The case's sample, unless it has none or every task is labelled."""
     standing = case.sampling
-    return standing if standing and standing.labelled < standing.tasks else None
+    return standing if standing and standing.drawn < standing.tasks else None
 
 
 def confidence(standing: Standing) -> str:
@@ -74,9 +74,9 @@ def trusted(case: AssuranceCase) -> list[str]:
 def facts(case: AssuranceCase, standing: Standing) -> list[str]:
     """What is known exactly, what is estimated, and what the labels leave to do."""
     by_labels = "outcomes, their value, and the cost of people, remediation and incidents"
-    source = (
-        f"Estimated from the first {standing.labelled:,} in a random order" if standing.labelled else "Not known yet"
-    )
+    source = f"Estimated from the first {standing.drawn:,} in a random order" if standing.drawn else "Not known yet"
+    if standing.pending:
+        source += f" ({standing.labelled:,} labelled and {standing.pending:,} open)"
     if standing.settled_gates:
         source = f"Estimated from all {standing.labelled + standing.unused_labels:,} labels"
     lines = [_known_exactly(case), f"{source}: {by_labels}."]

@@ -100,7 +100,9 @@ class Standing(VerticalGroup):
         stale: Part = (f" {len(labelling.stale):,} stale to label again." * bool(labelling.stale), "warn")
         if not labelling.is_sample:
             total, is_done = len(labelling.task_ids), not labelling.unlabelled and not labelling.stale
-            count = (f"{total - labelling.unlabelled:,} of {total:,} labelled.", "good bold" if is_done else "bold")
+            labelled = total - labelling.unlabelled - len(labelling.pending)
+            still_open = f", and {len(labelling.pending):,} open" * bool(labelling.pending)
+            count = (f"{labelled:,} of {total:,} labelled{still_open}.", "good bold" if is_done else "bold")
             return line(count, stale, (" Press 1 for the decision." * is_done, "soft"))
         is_decided = advice.decision is not Decision.INCOMPLETE
         tone = TONES[advice.decision] if is_decided else "bad" if advice.title == "MEND FIRST" else "reference"

@@ -60,15 +60,15 @@ OUTCOMES = Layout(
 )
 
 
-def outcomes_layout(dispositions: Iterable[object]) -> Layout:
-    """The layout of outcomes whose column `disposition` has these cells.
+def outcomes_layout(dispositions: Iterable[object], layout: Layout = OUTCOMES) -> Layout:
+    """The layout of a table whose column `disposition` has these cells.
 
     Helpdesks have a column of that name too. If it holds other words and names no handover, it is the user's own.
     """
     words = {bare(str(cell)) for cell in set(dispositions) if str(cell).strip().lower() not in BLANKS}
     if words <= {"pending", ""} or nearest("handedover", words, cutoff=0.8):
-        return OUTCOMES
-    return replace(OUTCOMES, fields={field: kind for field, kind in OUTCOMES.fields.items() if field != DISPOSITION})
+        return layout
+    return replace(layout, fields={field: kind for field, kind in layout.fields.items() if field != DISPOSITION})
 
 
 def open_sheet(path: Readable, layout: Layout, options: ReadOptions, data: bytes | None = None) -> Sheet:

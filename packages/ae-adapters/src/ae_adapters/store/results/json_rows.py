@@ -40,12 +40,18 @@ class JsonRows:
         self.header = keys
         columns, extra = match_columns(keys, layout, ignored, name) if self._rows else ({}, [])
         self._unread = sorted(extra)
+        self.columns = columns
         self._keys = {field: keys[index] for field, index in columns.items()}
         self.warnings = [f"{name}: ignored {counted(len(extra), 'key')}: {listed(sorted(extra), 20)}."] if extra else []
 
     def doubts(self) -> list[Problem]:
         """Those that the unread keys raise."""
         return loss_doubts(self.origin.name, self._unread, lambda key: (row.get(key) for row in self._rows))
+
+    def cells_at(self, indexes: Sequence[int]) -> Iterator[str]:
+        """The text under these keys, row after row."""
+        values = (row.get(self.header[index]) for row in self._rows for index in indexes)
+        return ("" if value is None else str(value) for value in values)
 
     def typed_batches(self) -> Iterator[Columns]:
         """The rows as columns of values. Raises `EvidenceError` if any value is refused."""

@@ -15,8 +15,9 @@ from ae_adapters.io.options import ReadOptions
 from ae_adapters.store.bundles.loading import EvidenceFiles, load_evidence, locate
 from ae_adapters.store.studies.task_manifest import id_digest
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem, TaskIdentity
+from ae_kernel.errors import Gather
 from ae_kernel.evidence.digest import without_defaults
-from ae_kernel.evidence.join import about_tasks
+from ae_kernel.evidence.join import about_tasks, refuse_pending_tasks
 from ae_kernel.evidence.records import TaskEvidence
 from ae_kernel.phrases import counted, listed, quoted
 
@@ -76,13 +77,14 @@ def _load(files: EvidenceFiles, options: ReadOptions) -> tuple[EvidenceBundle, d
 
 
 def _labelled(bundle: EvidenceBundle, is_under_way: bool) -> list[TaskEvidence]:
-    unlabelled = [task.task_id for task in bundle.tasks if task.outcome.acceptable is None]
-    if unlabelled and not is_under_way:
+    gather, where = Gather(), bundle.outcome_rows.origin.name
+    outcomes = [task.outcome for task in bundle.tasks if task.outcome.acceptable is None]
+    gather(refuse_pending_tasks, outcomes, where)
+    if blank := [outcome.task_id for outcome in outcomes if outcome.disposition is None]:
         fix = "Label each one. Arms are compared task by task, so a sample of labels is not enough."
-        where = bundle.outcome_rows.origin.name
-        raise EvidenceError(
-            [about_tasks(unlabelled, where, "there is no label for {tasks}", fix, code="unlabelled-task")]
-        )
+        gather.problems.append(about_tasks(blank, where, "there is no label for {tasks}", fix, code="unlabelled-task"))
+    if gather.problems and not is_under_way:
+        raise EvidenceError(gather.problems)
     return [task for task in bundle.tasks if task.outcome.acceptable is not None]
 
 

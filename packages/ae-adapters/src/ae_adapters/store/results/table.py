@@ -18,22 +18,26 @@ from ae_adapters.io.formats.sheet import Sheet
 from ae_adapters.io.memory import Readable
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.scales import needs_threshold, refuse_other_scale, score_of, verdict_of
-from ae_adapters.store.bundles.csv_source import open_sheet
+from ae_adapters.store.bundles.csv_source import DISPOSITION, open_sheet, outcomes_layout
 from ae_adapters.store.bundles.loading import looks_like_json
 from ae_adapters.store.results.json_rows import JsonRows
 from ae_adapters.store.studies.groups import split_groups
 from ae_adapters.store.studies.task_manifest import id_digest
 from ae_kernel import EvidenceError, Outcome, Problem, TaskIdentity, TraceEvent
 from ae_kernel.errors import Gather
-from ae_kernel.evidence.records import OUTCOME_NUMBERS
-from ae_kernel.evidence.tables import Columns, Memo, Origin
+from ae_kernel.evidence.join import refuse_pending_tasks
+from ae_kernel.evidence.records import DISPOSITIONS
+from ae_kernel.evidence.tables import LABEL_OF_DISPOSITION, WRITE_A_DISPOSITION, Columns, Memo, Origin, disposition_word
 from ae_kernel.evidence.validation import normal_id
+from ae_kernel.phrases import quoted
 
 SOURCE_ID = "source.results-table"
 BLANK_COST = Cause("the cost is blank", f"Fill in cost_usd (0 if it was free), {ASSUME_COST}")
 LAYOUT = Layout(
     fields={
-        **dict.fromkeys(("arm", "task_id", "acceptable", "group", "input_digest", "rubric_version"), "text"),
+        **dict.fromkeys(
+            ("arm", "task_id", "acceptable", DISPOSITION, "group", "input_digest", "rubric_version"), "text"
+        ),
         **dict.fromkeys(("trial", "calls"), "count"),
         "cost_usd": "amount",
         **OUTCOME_KINDS,
@@ -47,6 +51,7 @@ LAYOUT = Layout(
         "cost": "cost_usd",
         "groups": "group",
     },
+    extras=(DISPOSITION,),
     holds_attempts=True,
 )
 _MODEL_COLUMNS = ("model", "model_name", "model_id")
@@ -91,6 +96,13 @@ def _repeats_a_task(parts: Sequence[Part]) -> bool:
 
 
 def _open(data: bytes, path: Readable, options: ReadOptions, layout: Layout) -> Sheet | JsonRows:
+    source = _laid_out(data, path, options, layout)
+    column = source.columns.get(DISPOSITION)
+    meant = layout if column is None else outcomes_layout(source.cells_at([column]), layout)
+    return source if meant is layout else _laid_out(data, path, options, meant)
+
+
+def _laid_out(data: bytes, path: Readable, options: ReadOptions, layout: Layout) -> Sheet | JsonRows:
     if looks_like_json(data) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
         text = bytes(as_utf8(data, options.encoding_of(path, True), path.name))
         return JsonRows(text, path.name, layout, options.ignore_columns)
@@ -114,11 +126,24 @@ def _parts(source: Sheet | JsonRows, path: Readable, options: ReadOptions) -> li
     rename = None if rows.named else "rename a file, or name each row's arm in an arm column."
     doubts = source.doubts()
     parts = []
-    for arm, attempts in rows.arms.items():
+    for arm, attempts in _closed(rows.arms, path.name, options.under_way).items():
         gaps = gap_problems(arm, attempts, [BLANK_COST]) if rows.blank_costs else []
         results = ArmResults(source_id=SOURCE_ID, attempts=attempts, gaps=gaps, warnings=source.warnings, doubts=doubts)
         parts.append(Part(arm=arm, file=path.name, results=results, rename=rename))
     return parts
+
+
+def _closed(arms: dict[str, list[Attempt]], file: str, is_under_way: bool) -> dict[str, list[Attempt]]:
+    """In a study that is under way, an open task is one that has no result yet. Anywhere else it is refused."""
+    if is_under_way:
+        ended = {arm: [one for one in own if one.outcome.acceptable is not None] for arm, own in arms.items()}
+        return {arm: own for arm, own in ended.items() if own}
+    gather = Gather()
+    for arm, own in arms.items():
+        gather(refuse_pending_tasks, (attempt.outcome for attempt in own), f"arm {quoted(arm)}, {file}")
+    if gather.problems:
+        raise EvidenceError(gather.problems)
+    return arms
 
 
 class _Rows:
@@ -136,6 +161,7 @@ class _Rows:
         readers: dict[str, Callable[[str], Any]] = {
             "arm": _name,
             "task_id": _name,
+            DISPOSITION: _disposition,
             "acceptable": _score,
             "input_digest": _digest,
             "group": split_groups,
@@ -146,8 +172,12 @@ class _Rows:
         """Keep the rows, or their problems."""
         size = len(batch["task_id"])
         columns: dict[str, Sequence[Any]] = defaultdict(lambda: [None] * size, batch)
-        columns.update({field: self._read(field, batch[field]) for field in self._readers if field in batch})
-        verdicts = self._verdicts(columns["acceptable"])
+        for field in filter(batch.__contains__, self._readers):
+            if field == "acceptable" and any(columns[DISPOSITION]):  # a disposition overrules the label, or its lack
+                cells = zip(batch[field], columns[DISPOSITION], strict=True)
+                columns[field] = ["false" if disposition else label for label, disposition in cells]
+            columns[field] = self._read(field, columns[field])
+        verdicts = list(map(LABEL_OF_DISPOSITION.get, columns[DISPOSITION], self._verdicts(columns["acceptable"])))
         if self._threshold is not None:
             self.scores += columns["acceptable"]
         self.named, self.blank_costs = "arm" in batch, self.blank_costs or None in columns["cost_usd"]
@@ -155,7 +185,7 @@ class _Rows:
             keys = zip(*(columns[field] for field in _IDENTITY), strict=True)
             identities = list(map(self._identities.__getitem__, keys))  # `over` would forget them between arms
             ids = [identity.task_id for identity in identities]
-            outcomes = map(Outcome, ids, verdicts, *(columns[field] for field in OUTCOME_NUMBERS))
+            outcomes = map(Outcome, ids, verdicts, *(columns[field] for field in Outcome.__struct_fields__[2:]))
             events = map(_spend, ids, columns["cost_usd"], columns["calls"])
             places = map(self._origin.at, range(self._start, self._start + size))
             arms = columns["arm"] if self.named else repeat(self._stem, size)
@@ -200,6 +230,13 @@ def _score(cell: str) -> bool | float:
     if (score := score_of(cell)) is not None:
         return score
     raise CellError(cell, "is no outcome", "Write true or false. An attempt that errored is false, and keeps its cost.")
+
+
+def _disposition(cell: str) -> str | None:
+    word = None if cell.strip().lower() in BLANKS else disposition_word(cell)
+    if word is None or word in DISPOSITIONS:
+        return word
+    raise CellError(cell, "is no disposition", WRITE_A_DISPOSITION)
 
 
 def _digest(cell: str) -> str | None:

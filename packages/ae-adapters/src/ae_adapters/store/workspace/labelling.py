@@ -48,6 +48,7 @@ class Labelling:
         self.task_ids = list(self.sheet.values) if sample_order is None else sample_order
         self.positions = {task_id: position for position, task_id in enumerate(self.task_ids)}
         self.unlabelled = sum(map(self.sheet.lacks_label, self.task_ids))
+        self.pending = {task_id for task_id in self.task_ids if self.value(task_id, DISPOSITION) == "pending"}
 
     def value(self, task_id: str, field: str) -> Value:
         """A task's label, or one of its numbers."""
@@ -142,3 +143,6 @@ class Labelling:
             raise
         self._edited[before.task_id] = self.outcome(before.task_id)
         self.unlabelled += self.sheet.lacks_label(before.task_id) - before.lacked_label
+        self.pending.discard(before.task_id)
+        if self.value(before.task_id, DISPOSITION) == "pending":
+            self.pending.add(before.task_id)

@@ -1,5 +1,6 @@
 """Bring an evidence folder's `traces.json` up to date with its source, without losing a call that it holds."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -21,6 +22,9 @@ from ae_kernel.evidence.join import Edge, about_tasks, by_task, in_order
 from ae_kernel.phrases import counted, listed
 
 Tasks = dict[str, list[TraceEvent]]
+
+_ALSO_EARLIER = " An earlier export had this too."
+_COUNTS_AND_PLACES = re.compile(r"\(.*?\)|(?<![\w.'-])\d[\d,]*(?= )|\b(?:is|are|has|have|was|were)\b|s\b")
 
 
 def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> tuple[Traces, list[str]]:
@@ -48,7 +52,7 @@ def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> 
         tasks |= kept
         if kept or continued:
             edges |= _edges_within(older.edges, {task: tasks[task] for task in (*kept, *continued)})
-            warnings += older.warnings
+            warnings = _each_once(warnings, older.warnings)
         notes += _notes(list(kept), continued, sheet.path.name)
         identities = {own.task_id: own for own in older.identities if own.task_id in tasks} | identities
     traces = Traces(
@@ -69,6 +73,23 @@ def traces_json(traces: Traces, new: Parts) -> bytes:
         {"provenance": provenance},
         {"task_manifest": traces.identities, "events": traces.events, "dependency_edges": traces.edges},
     )
+
+
+def _each_once(new: list[str], older: Iterable[str]) -> list[str]:
+    """Of warnings that differ only in counts and places, the newest. Exports may overlap, so no counts are added up."""
+    warnings = list(new)
+    positions = {_gist(warning): position for position, warning in enumerate(new)}
+    for warning in older:
+        position = positions.setdefault(_gist(warning), len(warnings))
+        if position == len(warnings):
+            warnings.append(warning)
+        elif warning not in new:
+            warnings[position] = warnings[position].removesuffix(_ALSO_EARLIER) + _ALSO_EARLIER
+    return warnings
+
+
+def _gist(warning: str) -> str:
+    return _COUNTS_AND_PLACES.sub("", warning.removesuffix(_ALSO_EARLIER))
 
 
 def _older(path: Path, options: ReadOptions) -> Traces:
