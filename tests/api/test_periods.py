@@ -5,7 +5,7 @@ from xml.etree.ElementTree import fromstring
 import pytest
 
 import agent_economics as ae
-from builders import evidence, model_call, outcome, write_csv, write_folder
+from builders import evidence, model_call, outcome, write_csv, write_folder, write_json
 
 ANSWERS = {"hourly_cost_usd": 30, "minutes_by_hand": 12, "review_minutes": 1, "min_acceptable_rate": 0.8}
 
@@ -78,7 +78,9 @@ def test_the_segment_that_moved_most_is_named(folder):
     assert [row["saving"]["total_usd"] for row in now["segments"]] == [120, 270]
 
 
-def test_labels_that_new_tasks_set_aside_are_no_change(tmp_path):
+@pytest.mark.parametrize("seed", range(4))  # under some, a new task is first, and no label counts
+def test_labels_that_new_tasks_set_aside_are_no_change(tmp_path, seed):
+    write_json(tmp_path / "policy.json", {"sampling": {"seed": seed}})
     ae.init(calls(2000), out=tmp_path, sample=True, **ANSWERS)
     order = ae.evaluate(tmp_path).case.sampling.next_task_ids
     ae.label(tmp_path, [{"task_id": task, "acceptable": n != 0} for n, task in enumerate(order)])
@@ -134,3 +136,14 @@ def test_an_assumed_cost_is_not_called_exact(tmp_path):
     events = [call | {"direct_cost_usd": None} if n < 5 else call for n, call in enumerate(calls(1005))]
     ae.init(events, out=tmp_path, sample=True, assume={"unknown_event_cost_usd": 5}, **ANSWERS)
     assert "which cost $100.00. Another $25.00 is assumed" in ae.evaluate(tmp_path).to_markdown().replace("\\", "")
+
+
+@pytest.mark.parametrize("are_all_valued", [False, True])
+def test_segments_whose_values_came_with_the_labels_of_a_sample_say_so(tmp_path, are_all_valued):
+    ae.init(calls(200), out=tmp_path, sample=True, **ANSWERS)
+    first = ae.evaluate(tmp_path).case.sampling.next_task_ids[:20]
+    tasks = [f"t{n}" for n in range(200)] if are_all_valued else first
+    rows = [{"task_id": task, "acceptable": True if task in first else None, "queue": "web"} for task in tasks]
+    ae.label(tmp_path, rows, attribute="queue")
+    report = ae.evaluate(tmp_path, by="queue").render("markdown")
+    assert ("only their labelled tasks" in report) is not are_all_valued

@@ -444,3 +444,16 @@ def test_an_interrupted_init_does_not_forget_which_labels_are_stale(label, out, 
         ae.init(calls(input_tokens=7), out=out)
     ae.init(calls(input_tokens=7), out=out)
     assert doubts(out) == {"stale-label": TASKS}
+
+
+def test_open_tickets_that_count_as_failures_draw_a_step_that_works(label, out):
+    desk = {"Status": ("Solved", "On hold", "Failed")}
+    (warning,) = label(desk, acceptable_if="Status=Solved").warnings
+    assert warning.endswith("--skip-if 'Status=On hold' --overwrite.")
+    assert not label(desk, acceptable_if="Status=Solved", skip_if="Status=On hold", overwrite=True).warnings
+    assert column(out, "disposition") == ["", "pending", ""]
+
+
+def test_a_file_of_refunds_alone_is_told_to_join_the_outcomes(label):
+    with pytest.raises(ae.EvidenceError, match="add each task's total as a column"):
+        label({"Amount": (5, 0, 20)}, column="incident_loss_usd=Amount")

@@ -29,8 +29,11 @@ ADDED = (
     "segments[].saving",
     "change.segments",
     "change.labels_set_aside",
+    "change.previous_pending_rate",
     "sampling.unseen_incident_loss_usd",
     "segments[].sampling.unseen_incident_loss_usd",
+    "sampling.pending",
+    "segments[].sampling.pending",
     "sampling.settled_gates",
     "segments[].sampling.settled_gates",
 )

@@ -3,6 +3,7 @@
 from ae_kernel import AssuranceCase
 from ae_kernel.comparisons import Change, Mover
 from ae_kernel.numeric.figures import apart, percent, usd
+from ae_render.decision.sample_wording import partial_sample
 from ae_render.decision.segment_wording import described
 
 TITLE = "Since the previous report"
@@ -10,6 +11,7 @@ HEADER = ("What moved", "Before", "Now", "Effect on net value per attempt")
 _MOVERS = {
     "acceptable_rate": "the acceptable rate",
     "value_per_acceptable_outcome_usd": "the value of an acceptable outcome",
+    "handed_over_value_usd": "the value of work that people finished per attempt",
     "model_cost_usd": "the cost of model calls per attempt",
     "tool_cost_usd": "the cost of tools per attempt",
     "human_cost_usd": "the cost of people per attempt",
@@ -25,7 +27,8 @@ def opening_lines(case: AssuranceCase) -> list[str]:
         return []
     previous = case.change.previous_decision
     was = f"The previous decision was {'also ' * (previous is case.decision)}{previous}."
-    return [f"{was} {_what_moved(case.change)}", *_segment_that_moved(case, case.change), *_rules(case.change)]
+    moved = f"{was} {_what_moved(case.change)}{_open_tasks(case, case.change)}"
+    return [moved, *_segment_that_moved(case, case.change), *_rules(case.change)]
 
 
 def rows(change: Change) -> list[tuple[str, str, str, str]]:
@@ -38,7 +41,7 @@ def rows(change: Change) -> list[tuple[str, str, str, str]]:
 
 def notes(case: AssuranceCase) -> list[str]:
     """What a reader needs to weigh the change."""
-    if case.sampling is None or case.sampling.labelled == case.sampling.tasks:
+    if case.sampling is None or case.sampling.drawn == case.sampling.tasks:
         return []
     return ["Figures from a sample are estimates, so a move within their bounds may be chance."]
 
@@ -54,6 +57,20 @@ def _what_moved(change: Change) -> str:
     before, now = _figures(change.movers[0])
     net = f"{'rose' if net_usd > 0 else 'fell'} by {usd(abs(net_usd))}" if net_usd else "is the same"
     return f"Net value per attempt {net}. What moved most is {_MOVERS[change.movers[0].name]}, from {before} to {now}."
+
+
+def _open_tasks(case: AssuranceCase, change: Change) -> str:
+    """The newest tasks are the most often open, which would otherwise read as a drop."""
+    if change.previous_pending_rate is None or partial_sample(case) or not change.movers:
+        return ""
+    rate = case.pending.tasks / len(case.tasks) if case.pending else 0.0
+    before, now = percent(change.previous_pending_rate), percent(rate)
+    if before == now:
+        return ""
+    return (
+        f" Open tasks count as not acceptable, and their share went from {before} to {now}, which moves these figures "
+        "whatever the agent did."
+    )
 
 
 def _segment_that_moved(case: AssuranceCase, change: Change) -> list[str]:

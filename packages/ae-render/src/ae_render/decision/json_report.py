@@ -1,8 +1,7 @@
 """`renderer.json@1`: one decision, complete, for programs. The structs are the report's schema."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date
-from math import fsum
 
 from msgspec import UNSET, Struct, UnsetType
 
@@ -17,7 +16,6 @@ from ae_kernel.costing.notes import Assumption
 from ae_kernel.evidence.period import Period
 from ae_kernel.evidence.records import Disposition, LabelSource
 from ae_kernel.explanation import Sensitivity, Shortfall
-from ae_kernel.numeric.rounding import rounded
 from ae_kernel.sampling.standing import Standing
 from ae_kernel.saving import Saving
 from ae_render.decision import wording
@@ -125,6 +123,7 @@ class DecisionReport(Struct, kw_only=True):
     limits: tuple[str, ...]
     label_sources: tuple[LabelSource, ...]
     pending: Pending | UnsetType = UNSET
+    handed_over_value_usd: float | UnsetType = UNSET
     period: PeriodRow | UnsetType = UNSET
     sampling: Standing | UnsetType = UNSET
     segmented_by: SegmentedBy | UnsetType = UNSET
@@ -153,7 +152,7 @@ def json_in_pieces(case: AssuranceCase) -> Iterator[str]:
         assumptions=case.assumptions,
         accepted=case.accepted,
         warnings=wording.all_warnings(case),
-        metrics=case.metrics or _without_labels(case.tasks),
+        metrics=case.metrics or case.figures_without_labels,
         saving=case.saving,
         baseline=case.baseline,
         policy=case.policy,
@@ -167,6 +166,7 @@ def json_in_pieces(case: AssuranceCase) -> Iterator[str]:
         limits=wording.limits(case),
         label_sources=case.label_sources,
         pending=case.pending or UNSET,
+        handed_over_value_usd=case.handed_over_value_usd or UNSET,
         sampling=case.sampling or UNSET,
         change=case.change or UNSET,
     )
@@ -201,16 +201,6 @@ def _task_row(task: TaskCost) -> TaskRow:
         row.disposition = task.disposition
         row.acceptable = task.acceptable if task.has_ended else None
     return row
-
-
-def _without_labels(tasks: Sequence[TaskCost]) -> dict[str, float | None]:
-    """The metrics of a case that has none. If its tasks are costed, those that need no label are known."""
-    metrics: dict[str, float | None] = dict.fromkeys(Metrics.__struct_fields__)
-    if tasks:
-        metrics["attempts"] = len(tasks)
-        metrics["model_cost_usd"] = rounded(fsum([task.model_cost_usd for task in tasks]))
-        metrics["tool_cost_usd"] = rounded(fsum([task.tool_cost_usd for task in tasks]))
-    return metrics
 
 
 def manifest_of(case: AssuranceCase) -> Manifest:
