@@ -239,9 +239,10 @@ def test_a_warning_of_several_exports_is_given_once(cli, tmp_path, out):
     for day, calls in enumerate([1, 2, 3]):
         events = [model_call(f"day{day}", step) for step in range(calls)]
         warnings = [f"No cache count is reported for {calls} call{'s' * (calls > 1)} (day{day}).", f"Of 'gpt-{day} b'."]
+        warnings.append(f"day{day}.jsonl, line 4: {calls} title{'s' * (calls > 1)}: no usage is recorded.")
         export = write_json(
             tmp_path / "export.json", {"provenance": PROVENANCE | {"warnings": warnings}, "events": events}
         )
         told = cli("init", export, "--out", out).err
-    assert (told.count("No cache count"), told.count("Of 'gpt-")) == (1, 3)
+    assert (told.count("No cache count"), told.count("no usage"), told.count("Of 'gpt-")) == (1, 1, 3)
     assert "for 3 calls (day2). An earlier export had this too.\n" in told

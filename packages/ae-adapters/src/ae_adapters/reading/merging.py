@@ -103,16 +103,19 @@ def _move(task: Task, home: Task, names: Mapping[str, str]) -> None:
 
 def _give_up_twins(task: Task, twins: Mapping[str, Step], earlier: Mapping[str, Task]) -> Task | None:
     """Take the twins out of the task. Returns the earlier task that it repeats, if no billed call of its own is left."""
-    heir = None
+    heirs = []
     for step in task.steps:
         if twin := twins.get(step.event.event_id):
-            heir = heir or earlier[twin.event.task_id]
+            heirs.append(earlier[twin.event.task_id])
             if _completeness(step.event) > _completeness(twin.event):
                 twin.event = replace(step.event, task_id=twin.event.task_id, event_id=twin.event.event_id)
                 twin.gap = step.gap
     task.steps = [step for step in task.steps if step.event.event_id not in twins]
-    if heir is None or any(_is_own_spend(step.event) for step in task.steps):
+    if not heirs or any(_is_own_spend(step.event) for step in task.steps):
         return None
+    heir = heirs[0]
+    if any(other is not heir for other in heirs) and any(step.event.event_type != "tool" for step in task.steps):
+        return None  # nothing shows to which of them its failed attempts belong
     if any(step.event.event_type == "tool" for step in heir.steps):
         task.steps = [step for step in task.steps if step.event.event_type != "tool"]
     return heir

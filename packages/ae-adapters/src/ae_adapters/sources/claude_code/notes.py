@@ -62,7 +62,7 @@ CALL_RECORD = Kind(
     fate=Fate.LIMIT,
     noun="record of model calls skipped",
     plural="records of model calls skipped",
-    meaning="its layout is not published, so calls that only it holds are not counted",
+    meaning="the layout of calls.jsonl.record is not published, so calls that only it holds are not counted",
 )
 UNSHOWN = Kind(
     code="claude-unshown-tokens",

@@ -3,6 +3,7 @@
 The readers of CSV and Parquet load only when such a file is met, so that a run starts sooner.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -14,7 +15,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters.io.files import opening_text, read_bytes
+from ae_adapters.io.files import opening_text, read_bytes, read_head
 from ae_adapters.io.folders import exists
 from ae_adapters.io.formats.json_text import as_utf8, read_json
 from ae_adapters.io.memory import Readable
@@ -22,9 +23,7 @@ from ae_adapters.io.options import ReadOptions
 from ae_adapters.io.parquet_files import is_parquet, part_files, require_pyarrow, table_in
 from ae_adapters.io.writing import write_atomic
 from ae_adapters.reading.attribute_names import Attributes, spelt_as, unknown_attribute
-from ae_adapters.reading.driver import holds_export
-from ae_adapters.reading.recognition import kind_of_head
-from ae_adapters.reading.traces import read_traces
+from ae_adapters.reading.recognition import is_own_format, kind_of_head
 from ae_adapters.store.bundles import json_source
 from ae_adapters.store.bundles.import_record import read_record
 from ae_adapters.store.bundles.parts import OutcomesFile, Parts, parts_of
@@ -179,7 +178,9 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
         from ae_adapters.store.parquet.reading import read_events
 
         return read_events(path, options)
-    if isinstance(path, Path) and holds_export([path], options):
+    if isinstance(path, Path) and _is_export(path, options):
+        from ae_adapters.reading.traces import read_traces
+
         return parts_of(read_traces([path], options), name, options.retain_arguments)
     if options.task_unit or options.evaluation or options.threshold is not None:
         fix = "Leave out --task-unit, --evaluation and --threshold, or give the raw export."
@@ -202,6 +203,15 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
     return json_source.read_bundle(text, name, options.retain_arguments, options.processes)
 
 
+def _is_export(path: Path, options: ReadOptions) -> bool:
+    """Evidence in our own format is read without loading the readers of exports."""
+    if options.kind is None and os.path.isfile(path) and is_own_format(read_head(path, 1 << 12)):  # noqa: PTH113
+        return False
+    from ae_adapters.reading.driver import holds_export
+
+    return holds_export([path], options)
+
+
 def _refuse_piped_export(path: Path, data: bytes, name: str) -> None:
     """What comes through a pipe cannot be looked into before it is read."""
     if not path.is_file() and (kind := kind_of_head(data[: 1 << 20])):
@@ -212,7 +222,7 @@ def _refuse_piped_export(path: Path, data: bytes, name: str) -> None:
 
 def is_parquet_of_events(path: Path, options: ReadOptions) -> bool:
     """Whether this is our own table as Parquet, and not a platform's export. Raises `EvidenceError`."""
-    return is_parquet(path) and not holds_export(part_files(path)[:1], options)
+    return is_parquet(path) and not any(_is_export(part, options) for part in part_files(path)[:1])
 
 
 def holds_evidence(folder: Path) -> bool:

@@ -1,14 +1,16 @@
 """What one file gives towards a bundle."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from ae_adapters.reading.attribute_names import Attributes
-from ae_adapters.reading.traces import Traces, gap_sentences, identities_for
 from ae_kernel import Problem
 from ae_kernel.evidence.records import Provenance
 from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable
+
+if TYPE_CHECKING:
+    from ae_adapters.reading.traces import Traces
 
 
 class Parts(Struct, kw_only=True):
@@ -34,8 +36,10 @@ class OutcomesFile(Struct, kw_only=True):
     attribute_names: list[str] = []
 
 
-def parts_of(traces: Traces, name: str, retain_arguments: bool) -> Parts:
+def parts_of(traces: "Traces", name: str, retain_arguments: bool) -> Parts:
     """The traces under the privacy rule, as they enter a bundle."""
+    from ae_adapters.reading.traces import gap_sentences, identities_for
+
     events = EventTable(Origin(name, "event"), retain_arguments)
     events.add_rows(traces.events)
     outcomes = None

@@ -24,7 +24,9 @@ from ae_kernel.phrases import counted, listed
 Tasks = dict[str, list[TraceEvent]]
 
 _ALSO_EARLIER = " An earlier export had this too."
-_COUNTS_AND_PLACES = re.compile(r"\(.*?\)|(?<![\w.'-])\d[\d,]*(?= )|\b(?:is|are|has|have|was|were)\b|s\b")
+_COUNTS_AND_PLACES = re.compile(
+    r"^.*?: \d[\d,]* [^:]*: |\(.*?\)|(?<![\w.'-])\d[\d,]*(?= )|\b(?:is|are|has|have|was|were)\b|s\b"
+)
 
 
 def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> tuple[Traces, list[str]]:
