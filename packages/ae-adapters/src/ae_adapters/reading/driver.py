@@ -21,7 +21,6 @@ from msgspec.structs import replace
 from ae_adapters.catalog import TRACE_SOURCES
 from ae_adapters.io.files import read_head
 from ae_adapters.io.folders import File, in_batches
-from ae_adapters.io.formats.workbook import table_heads
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.io.parquet_files import head_or_columns
 from ae_adapters.io.progress import Progress, no_progress
@@ -67,7 +66,11 @@ def holds_export(paths: Sequence[Path], options: ReadOptions) -> bool:
 def kind_of_file(path: Path) -> str | None:
     """The source of a regular file. Most show it in their first bytes. Raises `EvidenceError` if it cannot be read."""
     kind = kind_of_head(read_head(path, _GLANCE_BYTES))
-    return kind or next(filter(None, map(kind_of_head, table_heads(path, head_or_columns(path)))), None)
+    if kind is not None:
+        return kind
+    from ae_adapters.io.formats.workbook import table_heads
+
+    return next(filter(None, map(kind_of_head, table_heads(path, head_or_columns(path)))), None)
 
 
 def read(paths: Sequence[Path], request: Request, progress: Progress = no_progress) -> Export:

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_adapters.io.parquet_files import require_pyarrow
-from ae_adapters.reading.driver import holds_export
 from ae_adapters.store.bundles.json_source import bundle_json
 from ae_adapters.store.bundles.loading import (
     FILE_NAMES,
     SETTINGS,
     TRACE_NAMES,
     EvidenceFiles,
+    is_export,
     is_parquet_of_events,
     load_evidence,
     locate,
@@ -112,11 +112,7 @@ class EvidenceInput:
     def streamable_files(self) -> EvidenceFiles | None:
         """The files, if the traces are a table of events that can be read a batch at a time. Raises `EvidenceError`."""
         traces = self._traces_path()
-        if (
-            traces is not None
-            and traces.name.endswith((".csv", ".csv.gz"))
-            and not holds_export([traces], self.options)
-        ):
+        if traces is not None and traces.name.endswith((".csv", ".csv.gz")) and not is_export(traces, self.options):
             return locate(self.whole, self._given())
         return self.parquet_files()
 

@@ -178,7 +178,7 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
         from ae_adapters.store.parquet.reading import read_events
 
         return read_events(path, options)
-    if isinstance(path, Path) and _is_export(path, options):
+    if isinstance(path, Path) and is_export(path, options):
         from ae_adapters.reading.traces import read_traces
 
         return parts_of(read_traces([path], options), name, options.retain_arguments)
@@ -203,8 +203,8 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
     return json_source.read_bundle(text, name, options.retain_arguments, options.processes)
 
 
-def _is_export(path: Path, options: ReadOptions) -> bool:
-    """Evidence in our own format is read without loading the readers of exports."""
+def is_export(path: Path, options: ReadOptions) -> bool:
+    """Whether a trace source reads this. Our own format is told without loading the readers. Raises `EvidenceError`."""
     if options.kind is None and os.path.isfile(path) and is_own_format(read_head(path, 1 << 12)):  # noqa: PTH113
         return False
     from ae_adapters.reading.driver import holds_export
@@ -222,7 +222,7 @@ def _refuse_piped_export(path: Path, data: bytes, name: str) -> None:
 
 def is_parquet_of_events(path: Path, options: ReadOptions) -> bool:
     """Whether this is our own table as Parquet, and not a platform's export. Raises `EvidenceError`."""
-    return is_parquet(path) and not any(_is_export(part, options) for part in part_files(path)[:1])
+    return is_parquet(path) and not any(is_export(part, options) for part in part_files(path)[:1])
 
 
 def holds_evidence(folder: Path) -> bool:
