@@ -1,6 +1,8 @@
 """One fault has one outcome, whichever program wrote the file. Each defect is put to each source of traces."""
 
+import bz2
 import gzip
+import lzma
 import re
 
 import pytest
@@ -117,3 +119,24 @@ def test_a_copy_counts_once(export):
 def test_no_report_names_a_folder(export):
     export.read([*export.lines, b'{"cut'])
     assert PRIVATE not in str(ae.usage(export.folder).to_dict())
+
+
+@pytest.mark.parametrize(
+    "left",
+    [
+        lambda data: b"",
+        lambda data: bytes(len(data)),
+        lambda data: data[:12],
+        lambda data: gzip.compress(data)[:20],
+        lambda data: gzip.compress(gzip.compress(data)),
+        bz2.compress,
+        lzma.compress,
+        lambda data: b'{"message": "Too many requests"}',
+        lambda data: b"<html><title>502 Bad Gateway</title></html>",
+        lambda data: b"version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 12\n",
+    ],
+    ids=["empty", "zeros", "a few bytes", "cut gzip", "gzip twice", "bzip2", "xz", "error", "error page", "pointer"],
+)
+def test_a_part_that_cannot_be_recognised_is_a_doubt(export, left):
+    (export.folder / "part-2.jsonl").write_bytes(left(b"".join(export.lines)))
+    assert export.new_doubts()

@@ -60,8 +60,12 @@ NO_EXPORTS = (
     *("outcomes.csv", "rates.json", "baseline.json", "policy.json", "imports.json"),
 )
 """The names of files that programs keep beside their exports, and that are known to hold no call."""
-SAVED_OUTPUT = ("tool-results",)
-"""Folders with what an agent's tools printed, which may be anything."""
+NO_EXPORT_FOLDERS = (
+    "tool-results",
+    *(".git", ".hg", ".svn", ".idea", ".vscode", ".ipynb_checkpoints", "__MACOSX"),
+    *(".venv", "venv", "site-packages", "node_modules", "__pycache__", ".*_cache"),
+)
+"""Folders with what an agent's tools printed, which may be anything, and those of editors and installed packages."""
 HOMES = (
     Home(
         paths=(".claude", ".config/claude"),

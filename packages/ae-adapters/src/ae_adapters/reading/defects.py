@@ -43,6 +43,14 @@ UNREAD_EXPORT = Kind(
     meaning="no source reads that format, so nothing in it is counted",
     fix="Export its calls in a format that capabilities lists. If it holds none, move it away or name the exports alone.",
 )
+FAILED_EXPORT = Kind(
+    code="failed-export",
+    fate=Fate.DOUBT,
+    noun="file that is empty or broken",
+    plural="files that are empty or broken",
+    meaning="an export or a download may have failed, and its spend is then missing",
+    fix="Export it again. If it is no export, move it away or name the exports alone.",
+)
 OTHER_SOURCE = Kind(
     code="other-source",
     fate=Fate.DOUBT,
@@ -57,7 +65,7 @@ OTHER_FILE = Kind(
     fate=Fate.HARMLESS,
     noun="file of another kind",
     plural="files of another kind",
-    meaning="no source reads it, and it speaks of no tokens or costs",
+    meaning="no source reads it, and it shows no sign of calls",
 )
 UNFIT_UNIT = Kind(
     code="unfit-unit",

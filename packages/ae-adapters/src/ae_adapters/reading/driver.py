@@ -27,13 +27,14 @@ from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.workers import packed, shared_map, worth_sharing
 from ae_adapters.reading.attributes import Collector
 from ae_adapters.reading.content import Contents, OnDemand, refuse_pipes
-from ae_adapters.reading.defects import CUT_RECORD, DAMAGED_RECORD, OTHER_FILE, OTHER_SOURCE, UNFIT_UNIT, UNREAD_EXPORT
+from ae_adapters.reading.defects import CUT_RECORD, DAMAGED_RECORD, OTHER_SOURCE, UNFIT_UNIT
 from ae_adapters.reading.export_file import open_export
 from ae_adapters.reading.finding import files_at, find, may_be_export, with_shown_names
 from ae_adapters.reading.merging import Export, merged
 from ae_adapters.reading.notes import Note
-from ae_adapters.reading.recognition import kind_of_head, may_hold_spend
+from ae_adapters.reading.recognition import kind_of_head
 from ae_adapters.reading.tasks import Assembled, Request, Source
+from ae_adapters.reading.unread import note_of_unread, notes_of_empty
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import printable, quoted
 
@@ -96,6 +97,8 @@ def scan(
     if not pieces:
         raise _nothing_in(paths, request.options)
     notes = [note for _, result in scanned for note in result.notes]
+    empty = [file for file, result in scanned if not file.size and not result.kind]
+    notes += notes_of_empty(empty, any("prompt" in TRACE_SOURCES[kind].units for kind in pieces))
     for kind, own in pieces.items():
         notes += _add_companions(kind, own, request)
     return pieces, notes
@@ -156,7 +159,7 @@ def _unread(file: File, kind: str | None) -> Note:
         raise EvidenceError(code="wrong-kind", where=file.name, problem=problem, fix=fix)
     if kind is not None:
         return OTHER_SOURCE.at(file.name, detail=kind)
-    return (UNREAD_EXPORT if may_hold_spend(head_or_columns(file.path)) else OTHER_FILE).at(file.name)
+    return note_of_unread(file)
 
 
 def _packed(request: Request, partition: list[File]) -> bytes | list[_Scanned]:

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
-from ae_adapters.catalog import HOMES, NO_EXPORTS, SAVED_OUTPUT, SOURCES
+from ae_adapters.catalog import HOMES, NO_EXPORT_FOLDERS, NO_EXPORTS, SOURCES
 from ae_adapters.io.files import is_archive, opening_text, read_head
 from ae_adapters.io.folders import File, files_under, given_file
 from ae_adapters.io.formats.json_keys import key_paths
@@ -36,7 +36,7 @@ def find(paths: Sequence[Path]) -> list[File]:
 def files_at(path: Path) -> Iterator[File]:
     """The files that may be exports, in a fixed order. Raises `EvidenceError`."""
     if os.path.isdir(path):  # noqa: PTH112 (the method raises for a folder that may not be read)
-        yield from _unowned(files_under(path, "", may_be_export, lambda name: name not in SAVED_OUTPUT, _kept_at_home))
+        yield from _unowned(files_under(path, "", may_be_export, _may_hold_exports, _kept_at_home))
     elif is_archive(path):
         fix = "Unpack it, and give the folder."
         raise EvidenceError(code="wrong-kind", where=path.name, problem="is an archive", fix=fix)
@@ -81,6 +81,10 @@ def _owns_folder(file: File) -> bool:
 def may_be_export(name: str) -> bool:
     """Whether a file of this name could hold a call."""
     return _any_of(NO_EXPORTS).match(name) is None
+
+
+def _may_hold_exports(folder_name: str) -> bool:
+    return _any_of(NO_EXPORT_FOLDERS).match(folder_name) is None
 
 
 def _kept_at_home(folder: str, names: list[str]) -> set[str]:

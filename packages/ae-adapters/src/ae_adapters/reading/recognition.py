@@ -8,7 +8,7 @@ from itertools import islice
 import msgspec
 
 from ae_adapters.catalog import TRACE_SOURCES, Entry
-from ae_adapters.io.files import ZIP, opening_text
+from ae_adapters.io.files import opening_text
 from ae_adapters.io.formats.cells import bare
 from ae_adapters.io.formats.json_keys import key_paths
 
@@ -20,7 +20,6 @@ _OWN_HEADER = re.compile(rb'(?i)(?:\xef\xbb\xbf)?(?:[^\n{]*[,;\t|])?[ "]*task[ _
 _RECORD_START = re.compile(r"(?m)^[\ufeff\[ \t]{0,1}\s*+\{|\A[\s\[]*+\{")
 _TYPE = re.compile(r'"type"\s*:\s*"([\w.-]{1,40})"')
 _CELL_END = re.compile(r"[,;\t|]")
-_SPEND = re.compile(rb"(?i)tokens|token_?count|usage|cost|spend")
 _FIRST_RECORDS = 30
 _TITLE_LINES = 20
 _LONGEST_HEADER = 1 << 14
@@ -49,12 +48,6 @@ def is_own_format(head: bytes) -> bool:
     """Whether it is a bundle, or a table with task IDs. Harbor's files may start with a `schema_version` too."""
     is_bundle = _BUNDLE_START.match(head) and not _FOREIGN_SCHEMA.search(head, 0, 200)
     return bool(is_bundle or _OWN_HEADER.match(head, 0, 4096))
-
-
-def may_hold_spend(head: bytes) -> bool:
-    """Whether a file that no source reads speaks of tokens or costs, or is an archive that could hold anything."""
-    is_archive = head.startswith(ZIP) or head.startswith(b"ustar", 257)
-    return is_archive or _SPEND.search(head.replace(b"\0", b"")) is not None
 
 
 @lru_cache
