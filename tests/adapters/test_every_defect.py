@@ -138,5 +138,5 @@ def test_no_report_names_a_folder(export):
     ids=["empty", "zeros", "a few bytes", "cut gzip", "gzip twice", "bzip2", "xz", "error", "error page", "pointer"],
 )
 def test_a_part_that_cannot_be_recognised_is_a_doubt(export, left):
-    (export.folder / "part-2.jsonl").write_bytes(left(b"".join(export.lines)))
+    (export.folder / "part-2.json").write_bytes(left(b"".join(export.lines)))
     assert export.new_doubts()

@@ -86,3 +86,9 @@ def test_content_in_the_folder_draws_no_doubt(tmp_path):
     written = tmp_path / "content.jsonl"
     written.write_text(written.read_text().replace('"answer":"', '"answer":"max_tokens: 4 '))
     assert "content.jsonl" not in str(read(tmp_path).doubts)
+
+
+def test_the_settings_of_a_harbor_job_are_not_taken_for_a_bundle(tmp_path):
+    shutil.copytree(RAW / "harbor", tmp_path / "job")
+    put(tmp_path, "job/config.json", '{"schema_version": 1, "job_name": "job", "agents": [{"max_tokens": 900}]}')
+    assert "config.json" not in str(read(tmp_path / "job").warnings)

@@ -40,6 +40,8 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
     """Only the tasks that began in it are evidence."""
     spend_only: bool = False
     """Whether the scores of an eval log are left unread, so that none has to be chosen."""
+    exports_only: bool = False
+    """Whether an evidence folder stands for the raw exports that lie in it."""
     under_way: bool = False
     """Whether results may be of runs that have not finished. Only their finished attempts are then read."""
 

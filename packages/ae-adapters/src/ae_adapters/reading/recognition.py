@@ -15,7 +15,7 @@ from ae_adapters.io.formats.json_keys import key_paths
 _TRACE_SOURCES = TRACE_SOURCES.values()
 _HOLDERS = frozenset(holder for source in _TRACE_SOURCES for holder in source.holders)
 _BUNDLE_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:schema_version|events|outcomes|rates|baseline|policy|arm)"')
-_FOREIGN_SCHEMA = re.compile(rb'"schema_version"\s*:\s*(?:"ATIF-|\d+\s*,\s*"(?:id|task)")')
+_FOREIGN_SCHEMA = re.compile(rb'"schema_version"\s*:\s*(?:"ATIF-|\d+\s*,\s*"(?:id|task|job_name)")')
 _OWN_HEADER = re.compile(rb'(?i)(?:\xef\xbb\xbf)?(?:[^\n{]*[,;\t|])?[ "]*task[ _-]?id[ "]*[,;\t|\r\n]')
 _RECORD_START = re.compile(r"(?m)^[\ufeff\[ \t]{0,1}\s*+\{|\A[\s\[]*+\{")
 _TYPE = re.compile(r'"type"\s*:\s*"([\w.-]{1,40})"')

@@ -29,7 +29,7 @@ _PACKED = (ZIP, GZIP, ZSTD, MAGIC, b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!", 
 _WORD = r"(?:tokens|token_?count|usage|costs?|spend)"
 _SPEND_IN_RECORDS = re.compile(
     rf"(?i:(?<=\w)[_.]{_WORD}|{_WORD}(?:[_.][a-z]|\w*[\\\"']*\s*[:=])|\d tokens|\"input[\\\"]+:\s*\d)"
-    r"|[a-z](?:Token|Usage|Cost|Spend)"
+    r"|[a-z](?:Tokens|TokenCount|Usage|Cost|Spend)"
 )
 """As a key or as part of a name. In a sentence, such as a customer's about the cost of shipping, it tells nothing."""
 _SPEND_IN_HEADER = re.compile(rf"(?im)(?:^|[,;\t|])(?:[^\s,;|]* ){{0,3}}[^\s,;|]*{_WORD}")
@@ -37,7 +37,6 @@ _OUTCOME_COLUMN = re.compile(r"(?i)remediation[_ ]?cost")
 _TITLE_LINES = 20
 _DATA_SUFFIX = re.compile(r"(?i)\.(?:(?P<json>jsonl?|ndjson)|(?P<table>[ct]sv)|parquet|xlsx|pb|binpb)(?:\.gz|\.zst)?$")
 _DATED = re.compile(r"\d{4}[-/]\d\d[-/]\d\d")
-_SESSION_LOG = re.compile(r"[0-9a-f]{7}\.jsonl$")
 _NO_ANSWER = re.compile(r'\s*(?:<|version https://git-lfs|\{\s*"(?:error|message|detail|status)\w*"\s*:[^\[]*\Z)')
 """What a server or Git leaves in place of a download."""
 _WHOLE_HEAD = 1 << 20
@@ -63,7 +62,7 @@ def notes_of_empty(files: list[File], among_session_logs: bool) -> list[Note]:
         for file in files
         if _DATA_SUFFIX.search(file.path.name)
         and not _DATED.search(file.below)
-        and not (among_session_logs and _SESSION_LOG.search(file.path.name))
+        and not (among_session_logs and file.path.suffix == ".jsonl")
         and not _takes_our_output(file.path)
     ]
 

@@ -97,7 +97,7 @@ def read_rates(path: Readable, options: ReadOptions) -> RateCard:
 
 def _is_plain_evidence(paths: Sequence[Path], options: ReadOptions) -> bool:
     """Whether this is one evidence folder whose traces file is no raw export. Other files there are then not read."""
-    if len(paths) > 1 or options.kind is not None or not holds_evidence(paths[0]):
+    if len(paths) > 1 or options.kind is not None or options.exports_only or not holds_evidence(paths[0]):
         return False
     return not holds_export([traces_in(paths[0])], options)
 

@@ -123,8 +123,9 @@ def init(
     folder = Path(out)
     if paths is None or (isinstance(paths, list) and not paths):
         return _update(folder, wishes, options, ask)
-    exports = _without_own_traces(tables_of(paths, "traces"), folder)
-    traces_file = _traces_file(folder, exports)
+    exports = tables_of(paths, "traces")
+    options = replace(options, exports_only=_holds_own_exports(exports, folder))
+    traces_file = _traces_file(folder, () if options.exports_only else exports)
     protect(exports, [traces_file, *(folder / file for file in (*FILE_NAMES.values(), RECORD_NAME))])
     typed = TypedFiles(folder, options)
     if traces_file:
@@ -244,12 +245,11 @@ def _usage(traces: Traces, typed: TypedFiles) -> Usage:
     return summarise(traces, Prices(name=typed.rates.path.name, cost_usd=_price_list(typed).cost_usd))
 
 
-def _without_own_traces(exports: list[Readable], folder: Path) -> list[Readable]:
-    """A folder that is both the export and the evidence stands for the exports in it, if init has read some before."""
+def _holds_own_exports(exports: Sequence[Readable], folder: Path) -> bool:
+    """Whether the one export is the evidence folder, which then stands for the exports that lie in it."""
     given = paths_among(exports)
-    if len(given) == 1 and same_file(given[0], folder) and exists(folder / "traces.json"):
-        return [file for file in exports_in(folder) if file.name != "traces.json"] or exports
-    return exports
+    is_in_place = len(given) == 1 and same_file(given[0], folder)
+    return is_in_place and exists(folder / "traces.json") and any(exports_in(folder))
 
 
 def _traces_file(folder: Path, exports: Sequence[Readable]) -> Path | None:

@@ -14,10 +14,11 @@ from ae_adapters.io.formats.sheet import Sheet
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.driver import kind_of_file
+from ae_adapters.reading.finding import files_at
 from ae_adapters.reading.task_ids import respelt
 from ae_adapters.reading.traces import read_traces
 from ae_adapters.store.bundles import csv_source, json_source
-from ae_kernel import Problem
+from ae_kernel import EvidenceError, Problem
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.join import about_tasks
 from ae_kernel.evidence.validation import normal_id
@@ -29,6 +30,9 @@ _LABELS = "labels"
 """Beside the IDs by field: each label, followed by its task's ID."""
 _PARQUET_ROWS = 100_000
 _DOCUMENTS = (".json", ".json.gz")
+_OWN_TRACES = "traces.json"
+_WITHOUT_CALLS = ("empty-input", "nothing-to-read")
+_INIT_FIX, _MOVE_FIX = "Run init on it", "or move it out of the folder"
 
 
 def sibling_doubts(
@@ -38,8 +42,13 @@ def sibling_doubts(
 
     `ids_of` gives the evidence's IDs by field, or `None` if they are too many to hold.
     """
-    for file in _others(folder, known):
-        found = Gather()(_ids_in, file, options) or {}  # a file that cannot be read is no part of the evidence
+    later = {file for file in _later_exports(folder) if file.parent != folder or file.name not in known}
+    for file in sorted({*_others(folder, known), *later}):
+        gather = Gather()
+        found = gather(_ids_in, file, options) or {}  # any other file that cannot be read is no part of the evidence
+        if file in later and any(problem.code not in _WITHOUT_CALLS for problem in gather.problems):
+            problem = "is an export that is newer than the evidence, and is not read"
+            yield Problem(code="unread-file", where=file.name, problem=problem, fix=f"{_INIT_FIX}, {_MOVE_FIX}.")
         labels = found.pop(_LABELS, set())
         for field, ids in found.items():
             held = ids_of(field) or ids
@@ -51,18 +60,29 @@ def sibling_doubts(
             yield from _newer_labels(file, labels, folder / "outcomes.csv", options)
 
 
-def exports_in(folder: Path) -> list[Path]:
-    """The raw exports that lie in an evidence folder, beside its own files."""
-    return [file for file in _others(folder, ()) if Gather()(kind_of_file, file)]
+def exports_in(folder: Path, since: float = 0.0) -> Iterator[Path]:
+    """The raw exports in an evidence folder and its subfolders that were last changed at this time or later."""
+    for file in files_at(folder):
+        is_due = file.path != folder / _OWN_TRACES and file.path.stat().st_mtime >= since
+        if is_due and Gather()(kind_of_file, file.path) is not None:
+            yield file.path
+
+
+def _later_exports(folder: Path) -> list[Path]:
+    """Those that `init` cannot have seen."""
+    try:
+        return list(exports_in(folder, (folder / _OWN_TRACES).stat().st_mtime))
+    except (OSError, EvidenceError):  # init did not write the folder, or a part of it cannot be listed
+        return []
 
 
 def _doubt(file: Path, noun: str, lacking: list[str]) -> Problem:
-    fix = "Run init on it" if Gather()(kind_of_file, file) else "Add its rows to the traces or the outcomes"
+    fix = _INIT_FIX if Gather()(kind_of_file, file) else "Add its rows to the traces or the outcomes"
     return Problem(
         code="unread-file",
         where=file.name,
         problem=f"is not read, and has {counted(len(lacking), noun)} that the evidence lacks ({listed(lacking, 3)})",
-        fix=f"{fix}, or move it out of the folder.",
+        fix=f"{fix}, {_MOVE_FIX}.",
     )
 
 

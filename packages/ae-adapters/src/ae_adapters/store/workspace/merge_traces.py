@@ -56,7 +56,9 @@ def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> 
         if kept or continued:
             edges |= _edges_within(older.edges, {task: tasks[task] for task in (*kept, *continued)})
             unread = {*kept, *continued}
-            doubts += [doubt for doubt in older.doubts if _still_holds(doubt, unread)]
+            earlier = [doubt for doubt in older.doubts if _still_holds(doubt, unread) and doubt not in doubts]
+            doubts += earlier
+            notes += map(_why_it_stays, earlier)
             estimates += [estimate for estimate in older.estimates if _still_holds(estimate.doubt, unread)]
             warnings = _each_once(warnings, older.warnings)
         notes += _notes(list(kept), continued, sheet.path.name)
@@ -105,6 +107,13 @@ def _each_once(new: list[str], older: Iterable[str]) -> list[str]:
 
 def _gist(warning: str) -> str:
     return _COUNTS_AND_PLACES.sub("", warning.removesuffix(_ALSO_EARLIER))
+
+
+def _why_it_stays(doubt: Problem) -> str:
+    return (
+        f"The doubt about {doubt.where} stays, since tasks of that earlier export were kept and not read again. "
+        f"Give init their exports too, drop them, or pass --accept {doubt.code} to evaluate."
+    )
 
 
 def _older(path: Path, options: ReadOptions) -> Traces:
