@@ -207,7 +207,7 @@ def test_a_label_that_the_evaluation_contradicts_stays_and_is_named(cli, tmp_pat
 
 def test_an_evaluation_is_refused_where_the_source_has_none(cli, out):
     done = cli("init", ROOT / "examples/claude-code", "--out", out, "--evaluation", "score")
-    assert (done.code, "hold no evaluations" in done.err, out.exists()) == (2, True, False)
+    assert (done.code, "holds no evaluations" in done.err, out.exists()) == (2, True, False)
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
