@@ -1,12 +1,16 @@
 """What people keep beside their exports draws no doubt, unless it may hold calls."""
 
 import gzip
+import re
 import shutil
 import subprocess
 import sys
 
+import openpyxl
 import pytest
 
+from ae_adapters import ReadOptions
+from ae_adapters.store.results.reading import read_results
 from builders import ROOT
 from reading import read
 
@@ -92,3 +96,29 @@ def test_the_settings_of_a_harbor_job_are_not_taken_for_a_bundle(tmp_path):
     shutil.copytree(RAW / "harbor", tmp_path / "job")
     put(tmp_path, "job/config.json", '{"schema_version": 1, "job_name": "job", "agents": [{"max_tokens": 900}]}')
     assert "config.json" not in str(read(tmp_path / "job").warnings)
+
+
+@pytest.mark.parametrize(("column", "doubts"), [("Status", []), ("Total tokens", ["unread-file"])])
+def test_a_workbook_is_judged_by_its_header(folder, column, doubts):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Ticket", column])
+    workbook.active.append(["T-1", 2])
+    workbook.save(folder / "helpdesk.xlsx")
+    assert [doubt.code for doubt in read(folder).doubts] == doubts
+
+
+def test_a_count_with_a_decimal_point_is_a_count_in_a_harbor_job(tmp_path):
+    shutil.copytree(RAW / "harbor", tmp_path / "harbor")
+    for file in tmp_path.rglob("*.json"):
+        file.write_text(re.sub(r'(_tokens": ?\d+)', r"\1.0", file.read_text()))
+    assert read(tmp_path / "harbor").events == read(RAW / "harbor").events
+
+
+def test_an_empty_part_of_the_results_withholds_a_switch(tmp_path):
+    rows = "".join(f"large,t{n},true,1\nsmall,t{n},true,0.1\n" for n in range(200))
+    put(tmp_path, "results/part-1.csv", f"arm,task_id,acceptable,cost_usd\n{rows}")
+    arms = read_results([tmp_path / "results"], ReadOptions())
+    assert not any(arm.doubts for arm in arms.values())
+    put(tmp_path, "results/part-2.csv", "")
+    arms = read_results([tmp_path / "results"], ReadOptions())
+    assert [doubt.where for doubt in arms["small"].doubts] == ["part-2.csv"]

@@ -35,7 +35,9 @@ _SPEND_IN_RECORDS = re.compile(
 _SPEND_IN_HEADER = re.compile(rf"(?im)(?:^|[,;\t|])(?:[^\s,;|]* ){{0,3}}[^\s,;|]*{_WORD}")
 _OUTCOME_COLUMN = re.compile(r"(?i)remediation[_ ]?cost")
 _TITLE_LINES = 20
-_DATA_SUFFIX = re.compile(r"(?i)\.(?:(?P<json>jsonl?|ndjson)|(?P<table>[ct]sv)|parquet|xlsx|pb|binpb)(?:\.gz|\.zst)?$")
+_DATA_SUFFIX = re.compile(
+    r"(?i)\.(?:(?P<json>jsonl?|ndjson)|(?P<table>[ct]sv)|(?P<book>xlsx)|parquet|eval|pb|binpb)(?:\.gz|\.zst)?$"
+)
 _DATED = re.compile(r"\d{4}[-/]\d\d[-/]\d\d")
 _NO_ANSWER = re.compile(r'\s*(?:<|version https://git-lfs|\{\s*"(?:error|message|detail|status)\w*"\s*:[^\[]*\Z)')
 """What a server or Git leaves in place of a download."""
@@ -46,13 +48,23 @@ def note_of_unread(file: File) -> Note:
     """For a file that is not empty. Raises `EvidenceError`."""
     if _NO_RECORDS.match(file.path.name):
         return OTHER_FILE.at(file.name)
-    head = head_or_columns(file.path)
+    from ae_adapters.io.formats.workbook import table_heads
+
+    start = head_or_columns(file.path)
+    head = b"\n".join(table_heads(file.path, start)) or start
     text = opening_text(head)
     if _OURS.search(text[:4096]) or (_SETTINGS.search(text) and not _CALLS.search(text)):
         return OTHER_FILE.at(file.name)
     if head.startswith(_PACKED) or head.startswith(b"ustar", 257) or _speaks_of_spend(text):
         return UNREAD_EXPORT.at(file.name)
     return (FAILED_EXPORT if _has_failed(file, head, text) else OTHER_FILE).at(file.name)
+
+
+def notes_of_failed(files: list[File]) -> list[Note]:
+    """Of files that no reader takes, only those that should have been exports. Raises `EvidenceError`."""
+    notes = [note_of_unread(file) for file in files if file.size]
+    empty = notes_of_empty([file for file in files if not file.size], among_session_logs=False)
+    return [note for note in (*notes, *empty) if note.kind == FAILED_EXPORT]
 
 
 def notes_of_empty(files: list[File], among_session_logs: bool) -> list[Note]:
@@ -79,7 +91,7 @@ def _has_failed(file: File, head: bytes, text: str) -> bool:
     if not head:
         return not _unpacks_to_nothing(file)
     suffix = _DATA_SUFFIX.search(file.path.name)
-    if suffix is None or (head.isspace() and _DATED.search(file.below)):
+    if suffix is None or suffix["book"] or (head.isspace() and _DATED.search(file.below)):
         return False
     if not text.strip() or _NO_ANSWER.match(text):
         return True

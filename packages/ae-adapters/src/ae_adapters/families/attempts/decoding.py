@@ -20,16 +20,16 @@ _SYNTAX_CODES = ("bad-json", "cut-off")
 
 
 def decode(data: bytes, kind: type[T], name: str) -> T:
-    """The JSON as a `kind`, with Python's `NaN` as null and JavaScript's half emoji replaced."""
+    """The JSON as a `kind`, with Python's `NaN` as null and JavaScript's half emoji replaced. A count may be 123.0."""
     with json_errors(data, name):
         try:
-            return msgspec.json.decode(data, type=kind)
+            return msgspec.json.decode(data, type=kind, strict=False)
         except msgspec.ValidationError:
             raise
         except msgspec.DecodeError:
             with suppress(json.JSONDecodeError):
                 plain = json.loads(whole_characters(data).decode(), parse_constant=lambda _: None, parse_int=_integer)
-                return msgspec.json.decode(msgspec.json.encode(plain), type=kind)
+                return msgspec.json.decode(msgspec.json.encode(plain), type=kind, strict=False)
             raise
 
 

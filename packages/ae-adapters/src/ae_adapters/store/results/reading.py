@@ -14,9 +14,11 @@ from ae_adapters.families.attempts.parts import AT_LEAST, Part, gap_problems
 from ae_adapters.families.attempts.spellings import spelt_alike
 from ae_adapters.families.attempts.trials import with_trials
 from ae_adapters.io.files import ZIP, os_errors, read_bytes
+from ae_adapters.io.folders import given_file
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.notes import Fate, Kind, Note
+from ae_adapters.reading.unread import notes_of_failed
 from ae_adapters.store.bundles.loading import looks_like_json
 from ae_adapters.store.results import table
 from ae_adapters.store.results.recognition import (
@@ -124,6 +126,7 @@ def _files(path: Path, options: ReadOptions, notes: list[Note]) -> list[Path]:
             code="nothing-to-read", where=name, problem=f"the folder holds no results{among}", fix=_EXPECTED
         )
     notes += [_PASSED_OVER.at(name, detail=other) for other in others]
+    notes += notes_of_failed([given_file(entry) for entry in entries if entry.name in others and entry.is_file()])
     return files
 
 
