@@ -38,9 +38,11 @@ def test_a_file_that_changes_during_its_read_replaces_a_green_report(cli, tmp_pa
 
 def test_a_transcript_that_shrinks_while_it_is_streamed_is_refused(tmp_path):
     path = tmp_path / "s.jsonl"
-    path.write_bytes(b"{}\n" * 9)
-    with pytest.raises(EvidenceError, match="changed while"), opened(path, path.name, ReadOptions()):
+    path.write_bytes(b"{}\n" * 500_000)
+    with opened(path, path.name, ReadOptions()) as stream:
         os.truncate(path, 3)
+        with pytest.raises(EvidenceError, match="changed while"):
+            list(stream)
 
 
 @pytest.fixture

@@ -46,7 +46,7 @@ def folders(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_folder(Path("mine"))
     write_folder(Path("theirs"), evidence(3))
-    write_json(Path("theirs/imports.json"), [])
+    write_json(Path("theirs/imports.json"), {"imports": []})
     write_study(Path("study"))
     write_csv(Path("results.csv"), results("now") + results("lean"))
     write_csv(Path("tasks.csv"), [{"task_id": n, "rubric_version": 1, "input": n} for n in range(3)])

@@ -85,14 +85,14 @@ def test_an_archive_packed_by_a_method_that_cannot_be_bounded(tmp_path, cases, r
 def test_json_nested_too_deep(tmp_path, cases, refuses, name):
     front, _, back = cases[name].seeds[0].rpartition(b"}")
     (tmp_path / cases[name].path).write_bytes(front + b',"arm":' + b"[" * MIB + b"]" * MIB + b"}" + back)
-    refuses(cases[name].lines(), "nested deeper than the JSON decoder's limit")
+    refuses(cases[name].lines(), "cannot be read" if name == "otel" else "nested deeper than the JSON decoder's limit")
 
 
 def test_a_transcript_line_nested_too_deep_is_a_gap(tmp_path, cli):
     data = claude.lines(claude.prompt("p"), claude.reply("a", deep="DEEP"), claude.reply("b"))
     path = claude.save(tmp_path / "s1.jsonl", data.replace(b'"DEEP"', b"[" * MIB + b"]" * MIB))
     report = cli("usage", path, "--format=json").json
-    assert (len(report["gaps"]), "unreadable line" in str(report["warnings"])) == (1, True)
+    assert (len(report["gaps"]), "record that cannot be read" in str(report["warnings"])) == (1, True)
 
 
 @pytest.mark.parametrize("name", ["inspect", "promptfoo", "report", "frontier-report"])

@@ -34,7 +34,8 @@ class User:
 
     @property
     def text(self):
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+        with self.app._context():  # a widget that has yet to be drawn asks for its app
+            return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     @property
     def cursor(self):
