@@ -122,3 +122,19 @@ def test_an_empty_part_of_the_results_withholds_a_switch(tmp_path):
     put(tmp_path, "results/part-2.csv", "")
     arms = read_results([tmp_path / "results"], ReadOptions())
     assert [doubt.where for doubt in arms["small"].doubts] == ["part-2.csv"]
+
+
+@pytest.mark.parametrize("name", ["journal.jsonl", "wf_orders.json"])
+def test_the_names_of_a_workflows_files_are_passed_over_only_in_its_folder(folder, name):
+    alone = read(folder).events
+    put(folder, f"s1/workflows/{name}", '{"totalTokens": 900}')
+    assert not read(folder).doubts
+    assert read(folder / "codex-exec.jsonl", folder / "s1/workflows" / name).events == alone
+    put(folder, name, (RAW / "otel.jsonl").read_bytes())
+    assert len(read(folder).events) > len(alone)
+
+
+@pytest.mark.parametrize(("end", "codes"), [("\n", []), ("", ["missing-records"])])
+def test_a_table_that_is_cut_in_its_header_is_a_doubt(folder, end, codes):
+    put(folder, "observations.csv", f"id,traceId,type,name,startTime,parentObservationId,usageDetails{end}")
+    assert [doubt.code for doubt in read(folder).doubts] == codes

@@ -55,7 +55,7 @@ NO_EXPORTS = (
     ".*",
     "*.md",
     *("*.py", "*.sh", "*.js", "*.ts"),
-    *("*.meta.json", "*.meta.json.gz", "journal.jsonl", "sessions-index.json", "wf_*.json", "calls.jsonl.record*"),
+    *("*.meta.json", "*.meta.json.gz", "sessions-index.json", "calls.jsonl.record*"),
     *("job.log", "lock.json"),
     *("outcomes.csv", "rates.json", "baseline.json", "policy.json", "imports.json"),
 )
@@ -76,6 +76,7 @@ HOMES = (
         "rules session-env sessions shell-snapshots skills statsig tasks teams telemetry themes todos uploads usage-data "
         "workflows worktrees",
     ),
+    Home(paths=("workflows", "workflows/*"), own="journal.jsonl wf_*.json"),
     Home(
         paths=(".codex",),
         marks=("sessions config.toml history.jsonl", "sessions models_cache.json", "sessions session_index.jsonl"),

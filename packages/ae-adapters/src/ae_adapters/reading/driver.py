@@ -29,7 +29,7 @@ from ae_adapters.reading.attributes import Collector
 from ae_adapters.reading.content import Contents, OnDemand, refuse_pipes
 from ae_adapters.reading.defects import CUT_RECORD, DAMAGED_RECORD, OTHER_SOURCE, UNFIT_UNIT
 from ae_adapters.reading.export_file import open_export
-from ae_adapters.reading.finding import files_at, find, may_be_export, with_shown_names
+from ae_adapters.reading.finding import files_at, find, is_passed_over, with_shown_names
 from ae_adapters.reading.merging import Export, merged
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.recognition import kind_of_head
@@ -141,7 +141,7 @@ def _scan(request: Request, file: File) -> _Scanned:
         return _Scanned("", None, [])
     kind = options.kind if file.given else None
     kind = kind or (kind_of_file(file.path) if is_regular else None)
-    if kind is None and (not may_be_export(file.path.name) or (not file.given and _is_written_by_init(file.path))):
+    if kind is None and (is_passed_over(file.path) if file.given else _is_written_by_init(file.path)):
         return _Scanned("", None, [])
     if kind is None or options.kind not in (None, kind):
         return _Scanned("", None, [_unread(file, kind)])

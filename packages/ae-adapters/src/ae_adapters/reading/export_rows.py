@@ -108,6 +108,8 @@ class Rows:
         if lines and "\0" in lines[0]:
             raise wrong_encoding(self._name, None)
         if found := find_header(lines, layout, least_required=len(layout.required)):
+            if len(lines) == found[0] + 1 and not lines[-1].endswith(("\n", "\r")):
+                self._notes.append(CUT_RECORD.at(f"{self._name}, row {len(lines)}"))
             return found
         problem = f"is not JSON, and has no header with the columns {listed(layout.required)}"
         raise EvidenceError(code="missing-column", where=self._name, problem=problem, fix="Export it with all columns.")

@@ -36,7 +36,7 @@ def find(paths: Sequence[Path]) -> list[File]:
 def files_at(path: Path) -> Iterator[File]:
     """The files that may be exports, in a fixed order. Raises `EvidenceError`."""
     if os.path.isdir(path):  # noqa: PTH112 (the method raises for a folder that may not be read)
-        yield from _unowned(files_under(path, "", may_be_export, _may_hold_exports, _kept_at_home))
+        yield from _unowned(files_under(path, "", _may_be_export, _may_hold_exports, _kept_at_home))
     elif is_archive(path):
         fix = "Unpack it, and give the folder."
         raise EvidenceError(code="wrong-kind", where=path.name, problem="is an archive", fix=fix)
@@ -78,8 +78,12 @@ def _owns_folder(file: File) -> bool:
     return head is not None and (key,) in key_paths(opening_text(head).encode(), 1)
 
 
-def may_be_export(name: str) -> bool:
-    """Whether a file of this name could hold a call."""
+def is_passed_over(path: Path) -> bool:
+    """Whether the walk would leave this file out, although a shell's pattern may list it."""
+    return not _may_be_export(path.name) or bool(_kept_at_home(os.path.realpath(path.parent), [path.name]))
+
+
+def _may_be_export(name: str) -> bool:
     return _any_of(NO_EXPORTS).match(name) is None
 
 
