@@ -5,16 +5,19 @@ Options are the fields of `ReadOptions`. With `source`, an export goes straight 
 
 from ae_adapters import ReadOptions
 from ae_adapters.io.files import read_head
+from ae_adapters.io.progress import no_progress
 from ae_adapters.reading.content import Step, TaskContent
-from ae_adapters.reading.readers import reader_of
-from ae_adapters.reading.recognition import module_of
+from ae_adapters.reading.driver import read_content
+from ae_adapters.reading.export_file import open_export
+from ae_adapters.reading.recognition import kind_of_head
 from ae_adapters.reading.spend.usage import Prices, summarise
-from ae_adapters.reading.traces import no_progress
+from ae_adapters.reading.traces import read_traces
 
 __all__ = [
     "Step",
     "TaskContent",
     "content",
+    "files_opened_again",
     "head_of",
     "read",
     "recognises",
@@ -22,19 +25,18 @@ __all__ = [
     "use_blocks_of",
     "use_smallest_batches",
     "use_smallest_protobuf_parts",
+    "use_smallest_windows",
 ]
 
 
 def read(*paths, progress=no_progress, detail=True, **options):
     """The exports as one, with their `events`, `edges`, `gaps`, `warnings`, `labels`, `starts` and `attributes`."""
-    chosen = ReadOptions(**options)
-    return reader_of(paths, chosen).read(paths, chosen, progress, detail)
+    return read_traces(paths, ReadOptions(**options), progress, detail)
 
 
 def content(*paths, **options):
     """A `TaskContent` by task ID. Each may be loaded only when it is looked up."""
-    chosen = ReadOptions(**options)
-    return reader_of(paths, chosen).read_content(paths, chosen)
+    return read_content(paths, ReadOptions(**options))
 
 
 def usage(traces, price_list):
@@ -49,14 +51,14 @@ def head_of(path):
 
 def recognises(source, head):
     """Whether this source takes a file that starts so."""
-    return module_of(source).recognises(head)
+    return kind_of_head(head) == source
 
 
 def use_smallest_batches(monkeypatch):
     """Makes processes share even a tiny export."""
-    monkeypatch.setattr("ae_adapters.sources.claude_code.loading._SHARE_FROM_BYTES", 0)
-    monkeypatch.setattr("ae_adapters.sources.claude_code.loading._BATCH_BYTES", 1)
-    monkeypatch.setattr("ae_adapters.sources.otel.loading.BATCH_BYTES", 1)
+    monkeypatch.setattr("ae_adapters.reading.driver._SHARE_FROM_BYTES", 0)
+    monkeypatch.setattr("ae_adapters.reading.driver._PARTITION_BYTES", 1)
+    monkeypatch.setattr("ae_adapters.families.spans.format._BATCH_BYTES", 1)
 
 
 def use_smallest_protobuf_parts(monkeypatch):
@@ -66,5 +68,22 @@ def use_smallest_protobuf_parts(monkeypatch):
 
 def use_blocks_of(monkeypatch, size):
     """Makes the export of a tracing platform be read so many bytes at a time."""
-    monkeypatch.setattr("ae_adapters.families.spans.platforms.files.BLOCK_BYTES", size)
-    monkeypatch.setattr("ae_adapters.families.spans.platforms.json_stream.BLOCK_BYTES", size)
+    monkeypatch.setattr("ae_adapters.reading.export_rows._BLOCK_BYTES", size)
+    monkeypatch.setattr("ae_adapters.io.formats.json_values._BLOCK_BYTES", size)
+
+
+def use_smallest_windows(monkeypatch):
+    """Makes even a tiny export of span trees be held in memory only in parts, when its content is read."""
+    monkeypatch.setattr("ae_adapters.families.spans.recordings._SMALL_BYTES", 0)
+
+
+def files_opened_again(monkeypatch):
+    """A list that grows with each file that is opened for the content of span trees."""
+    opened = []
+
+    def open_and_note(file, *rest):
+        opened.append(file.name)
+        return open_export(file, *rest)
+
+    monkeypatch.setattr("ae_adapters.families.spans.format.open_export", open_and_note)
+    return opened

@@ -13,7 +13,7 @@ from typing import BinaryIO, cast
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_kernel import EvidenceError
 
-GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+GZIP, ZSTD, ZIP = b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"
 _PREAMBLE = re.compile(r"\A(?:\s*+(?:#|//|```)[^\n]*+\n)++(?=\s*[\[{])")
 _OFFICE_FILE = re.compile(rb"(?s)PK\x03\x04.{26}(?:\[Content_Types\]|\[trash\]|_rels/|docProps/|xl/|customXml/)")
 _WORKBOOK_PART = re.compile(rb"(?s)PK\x03\x04.{26}xl/")
@@ -55,8 +55,13 @@ def unchanged(file: BinaryIO, name: str) -> Iterator[None]:
     yield
     after = os.fstat(file.fileno())
     if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
-        fix = "Wait until the program that writes it has finished, or give a copy, and run the command again."
-        raise EvidenceError(code="changed-while-read", where=name, problem="changed while it was being read", fix=fix)
+        raise changed_while_read(name)
+
+
+def changed_while_read(name: str) -> EvidenceError:
+    """The refusal of a file of which half may be old and half new."""
+    fix = "Wait until the program that writes it has finished, or give a copy, and run the command again."
+    return EvidenceError(code="changed-while-read", where=name, problem="changed while it was being read", fix=fix)
 
 
 def is_workbook(head: bytes | memoryview) -> bool:

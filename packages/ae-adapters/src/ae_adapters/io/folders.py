@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,8 @@ class File(NamedTuple):
     size: int
     given: bool = False
     """Whether the user named this very file."""
+    below: str = ""
+    """The path from that folder, where `name` leaves folders out. It orders files, and is never shown."""
 
 
 def exists(path: Path) -> bool:
@@ -40,14 +42,19 @@ def require_present(paths: Iterable[Path]) -> None:
 def given_file(path: Path) -> File:
     """A file that the user named. Raises `EvidenceError` if it is absent."""
     with os_errors(path.name):
-        return File(path, printable(path.name), path.stat().st_size, given=True)
+        return File(path, printable(path.name), path.stat().st_size, True, printable(path.name))
 
 
 def files_under(
-    folder: Path, prefix: str = "", takes: Callable[[str], bool] = bool, enters: Callable[[str], bool] = bool
+    folder: Path,
+    prefix: str = "",
+    takes: Callable[[str], bool] = bool,
+    enters: Callable[[str], bool] = bool,
+    left_out: Callable[[str, list[str]], Container[str]] = lambda folder, names: (),
 ) -> Iterator[File]:
     """The regular files whose names it `takes`, in the subfolders whose names it `enters`; by default, all.
 
+    `left_out` gets each folder's real path and all the names in it, and returns those that are skipped there.
     Links are followed, since spend may lie behind one, and a folder that is linked twice is read once. Raises
     `EvidenceError` for a folder that cannot be read.
     """
@@ -60,9 +67,10 @@ def files_under(
                 subfolders.clear()
                 continue
             seen.add(here.real_path)
-            subfolders[:] = sorted(filter(enters, subfolders))
+            skipped = left_out(here.real_path, [*subfolders, *names])
+            subfolders[:] = sorted(name for name in subfolders if enters(name) and name not in skipped)
             places |= {os.path.join(current, name): here.below(name) for name in subfolders}  # noqa: PTH118
-            yield from here.files(sorted(filter(takes, names)))
+            yield from here.files(sorted(name for name in names if takes(name) and name not in skipped))
 
 
 class _Place(NamedTuple):
@@ -86,7 +94,8 @@ class _Place(NamedTuple):
             except FileNotFoundError:  # a link that leads nowhere
                 continue
             if stat.S_ISREG(status.st_mode):
-                yield File(path, printable(self.shown + name), status.st_size)
+                below = printable(self.shown + name)
+                yield File(path, below, status.st_size, False, below)
 
 
 def in_batches(files: list[File], least_bytes: int) -> Iterator[list[File]]:

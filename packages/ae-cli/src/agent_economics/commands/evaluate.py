@@ -7,9 +7,9 @@ from typing import Unpack
 
 from msgspec.structs import replace
 
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.workers import meanwhile
 from ae_adapters.io.writing import write_atomic
-from ae_adapters.reading.traces import Progress, no_progress
 from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, EvidenceBundle, EvidenceError
 from ae_kernel.analysis.segments import worst_decision
 from ae_kernel.engine import judged, refused
@@ -102,6 +102,10 @@ def decide(
     try:
         with within_means():
             case, bundle = _judged(evidence, checks, where)
+            if case.problems and case.doubts:
+                from ae_kernel.analysis.explain import with_margins
+
+                case = with_margins(case, checks)
             case = with_segments(case, bundle, question, checks)
             case = with_change(case, question.previous, evidence.options)
             if question.explain:

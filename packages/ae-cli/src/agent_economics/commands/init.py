@@ -10,15 +10,17 @@ from msgspec.structs import replace
 from ae_adapters import ReadOptions
 from ae_adapters.io.folders import exists
 from ae_adapters.io.memory import Readable
+from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.writing import own_descriptor, same_file
 from ae_adapters.reading.attribute_names import spelt_as
-from ae_adapters.reading.readers import parts_of, reader_of
+from ae_adapters.reading.driver import holds_export
 from ae_adapters.reading.spend.stated_costs import disagreement
 from ae_adapters.reading.spend.usage import Prices, Usage, summarise
-from ae_adapters.reading.traces import Progress, Traces, no_progress
+from ae_adapters.reading.traces import Traces
 from ae_adapters.store.bundles.import_record import RECORD_NAME
 from ae_adapters.store.bundles.loading import FILE_NAMES, TRACE_NAMES
-from ae_adapters.store.bundles.parts import Parts
+from ae_adapters.store.bundles.parts import Parts, parts_of
+from ae_adapters.store.bundles.siblings import exports_in
 from ae_adapters.store.exports import is_trace_export, read_export, require_attributes
 from ae_adapters.store.labels.scores import import_scores
 from ae_adapters.store.workspace.merge_traces import grown, traces_json
@@ -122,7 +124,8 @@ def init(
     if paths is None or (isinstance(paths, list) and not paths):
         return _update(folder, wishes, options, ask)
     exports = tables_of(paths, "traces")
-    traces_file = _traces_file(folder, exports)
+    options = replace(options, exports_only=_holds_own_exports(exports, folder))
+    traces_file = _traces_file(folder, () if options.exports_only else exports)
     protect(exports, [traces_file, *(folder / file for file in (*FILE_NAMES.values(), RECORD_NAME))])
     typed = TypedFiles(folder, options)
     if traces_file:
@@ -242,6 +245,13 @@ def _usage(traces: Traces, typed: TypedFiles) -> Usage:
     return summarise(traces, Prices(name=typed.rates.path.name, cost_usd=_price_list(typed).cost_usd))
 
 
+def _holds_own_exports(exports: Sequence[Readable], folder: Path) -> bool:
+    """Whether the one export is the evidence folder, which then stands for the exports that lie in it."""
+    given = paths_among(exports)
+    is_in_place = len(given) == 1 and same_file(given[0], folder)
+    return is_in_place and exists(folder / "traces.json") and any(exports_in(folder))
+
+
 def _traces_file(folder: Path, exports: Sequence[Readable]) -> Path | None:
     """Where the events go; nowhere if the export is the folder's own traces file."""
     present = [folder / name for name in TRACE_NAMES if exists(folder / name)]
@@ -328,4 +338,4 @@ def _advice(typed: TypedFiles) -> Iterator[str]:
 def _sources(exports: Sequence[Readable], options: ReadOptions) -> list[Path]:
     """The exports from which `review` can show what each task was about. A pipe cannot be read again."""
     paths = [path for path in paths_among(exports) if own_descriptor(path) is None and not path.is_fifo()]
-    return paths if paths and reader_of(paths, options) else []
+    return paths if paths and holds_export(paths, options) else []

@@ -5,10 +5,11 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from ae_adapters.families.spans.intake import Intake
 from ae_adapters.families.spans.sampling import is_sample
-from ae_adapters.families.spans.spans import Intake, Span
+from ae_adapters.families.spans.spans import Span
 from ae_adapters.io.formats.times import EPOCH
-from ae_adapters.sources.otel.otlp import hex_id, no_id
+from ae_adapters.sources.otel.otlp import hex_id
 
 
 class _Tag(Struct, gc=False):
@@ -66,6 +67,7 @@ class ConsoleRecord(Struct):
 
     name: Any = None
     context: dict[str, str] | None = None
+    kind: Any = None
     parent_id: str | None = None
     start_time: datetime | None = None
     end_time: datetime | None = None
@@ -96,6 +98,7 @@ def read_jaeger(trace: JaegerTrace, intake: Intake) -> None:
             scope=" ".join(map(str, scope)).strip(),
             name=raw.operation_name,
             dropped=bool(tags.get("otel.dropped_attributes_count")),
+            entered=tags.get("span.kind") in ("server", "consumer"),
         )
         intake.set_resource(resources.get(raw.process, {}))
         logs = (_mapping(log.fields) for log in raw.logs or ())
@@ -119,6 +122,7 @@ def read_console(raw: ConsoleRecord, intake: Intake) -> None:
         name=str(raw.name),
         dropped=False,
         sampled=is_sample(raw.context.get("trace_state")),
+        entered=raw.kind in ("SpanKind.SERVER", "SpanKind.CONSUMER"),
     )
     resource = (raw.resource or {}).get("attributes")
     intake.set_resource(resource if isinstance(resource, dict) else {})
@@ -126,9 +130,10 @@ def read_console(raw: ConsoleRecord, intake: Intake) -> None:
 
 
 def add_decoded(span: Span, attributes: dict[str, Any], events: list[SpanEvent], intake: Intake) -> None:
-    """Take a span and its events. Raises `EvidenceError` if it has no IDs."""
+    """Take a span and its events. One without IDs cannot be told from others."""
     if not span.trace or not span.id:
-        raise no_id(intake.file)
+        intake.note_damage()
+        return
     intake.add_mapping(span, attributes)
     for event in events:
         intake.add_event(span.trace, span.id, event.name, event.attributes or {})

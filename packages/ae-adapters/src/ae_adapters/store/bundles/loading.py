@@ -3,6 +3,7 @@
 The readers of CSV and Parquet load only when such a file is met, so that a run starts sooner.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -14,7 +15,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters.io.files import opening_text, read_bytes
+from ae_adapters.io.files import opening_text, read_bytes, read_head
 from ae_adapters.io.folders import exists
 from ae_adapters.io.formats.json_text import as_utf8, read_json
 from ae_adapters.io.memory import Readable
@@ -22,10 +23,10 @@ from ae_adapters.io.options import ReadOptions
 from ae_adapters.io.parquet_files import is_parquet, part_files, require_pyarrow, table_in
 from ae_adapters.io.writing import write_atomic
 from ae_adapters.reading.attribute_names import Attributes, spelt_as, unknown_attribute
-from ae_adapters.reading.readers import parts_of, reader_of, refuse_piped_export
+from ae_adapters.reading.recognition import is_own_format, kind_of_head
 from ae_adapters.store.bundles import json_source
 from ae_adapters.store.bundles.import_record import read_record
-from ae_adapters.store.bundles.parts import OutcomesFile, Parts
+from ae_adapters.store.bundles.parts import OutcomesFile, Parts, parts_of
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem
 from ae_kernel.costing.foresight import unknown_values
 from ae_kernel.errors import Gather
@@ -120,7 +121,7 @@ def load_evidence(
         if gather.problems or parts is None or outcomes is None:
             raise EvidenceError(gather.problems + _remaining_problems(parts, outcomes, documents, places))
         provenance = replace(parts.provenance, warnings=(*parts.provenance.warnings, *warnings))
-        provenance = with_folder_notes(provenance, labels.doubts, files, partial(_ids_of, parts), options)
+        provenance = with_folder_notes(provenance, labels.doubts, files, partial(ids_of_events, parts), options)
         return bundle_from_tables(
             parts.events,
             outcomes,
@@ -177,8 +178,10 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
         from ae_adapters.store.parquet.reading import read_events
 
         return read_events(path, options)
-    if isinstance(path, Path) and (reader := reader_of([path], options)):
-        return parts_of(reader.read([path], options), name, options.retain_arguments)
+    if isinstance(path, Path) and is_export(path, options):
+        from ae_adapters.reading.traces import read_traces
+
+        return parts_of(read_traces([path], options), name, options.retain_arguments)
     if options.task_unit or options.evaluation or options.threshold is not None:
         fix = "Leave out --task-unit, --evaluation and --threshold, or give the raw export."
         raise EvidenceError(
@@ -190,7 +193,7 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
             code="empty-input", where=name, problem="is empty", fix="Export the traces again, once the agent has run."
         )
     if options.kind is None and isinstance(path, Path):
-        refuse_piped_export(path, data, name)
+        _refuse_piped_export(path, data, name)
     if options.kind == "csv" or not (options.kind or looks_like_json(data) or path.suffix.lower() == ".json"):
         from ae_adapters.store.bundles import csv_source
 
@@ -200,9 +203,26 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
     return json_source.read_bundle(text, name, options.retain_arguments, options.processes)
 
 
+def is_export(path: Path, options: ReadOptions) -> bool:
+    """Whether a trace source reads this. Our own format is told without loading the readers. Raises `EvidenceError`."""
+    if options.kind is None and os.path.isfile(path) and is_own_format(read_head(path, 1 << 12)):  # noqa: PTH113
+        return False
+    from ae_adapters.reading.driver import holds_export
+
+    return holds_export([path], options)
+
+
+def _refuse_piped_export(path: Path, data: bytes, name: str) -> None:
+    """What comes through a pipe cannot be looked into before it is read."""
+    if not path.is_file() and (kind := kind_of_head(data[: 1 << 20])):
+        problem = f"is a pipe that holds a trace export ({kind}), whose kind must be known before it is read"
+        fix = f"Pass --from {kind}, or save the export to a file and give its path."
+        raise EvidenceError(code="wrong-kind", where=name, problem=problem, fix=fix)
+
+
 def is_parquet_of_events(path: Path, options: ReadOptions) -> bool:
     """Whether this is our own table as Parquet, and not a platform's export. Raises `EvidenceError`."""
-    return is_parquet(path) and reader_of(part_files(path)[:1], options) is None
+    return is_parquet(path) and not any(is_export(part, options) for part in part_files(path)[:1])
 
 
 def holds_evidence(folder: Path) -> bool:
@@ -253,7 +273,8 @@ def attributes_of(
     return found
 
 
-def _ids_of(parts: Parts, field: str) -> set[str]:
+def ids_of_events(parts: Parts, field: str) -> set[str]:
+    """The IDs of the tasks or of the events."""
     return set(map(attrgetter(field), parts.events.rows))
 
 
@@ -265,7 +286,7 @@ def with_folder_notes(
     options: ReadOptions,
 ) -> Provenance:
     """With the doubts about the labels and the folder's other files, and the labels' sources. Raises `EvidenceError`."""
-    doubts = [*provenance.doubts, *label_doubts, *_unread_files(files, ids_of, options)]
+    doubts = [*provenance.doubts, *label_doubts, *unread_files(files, ids_of, options)]
     sources = provenance.label_sources
     if isinstance(files.outcomes, Path) and files.outcomes.stem.lower() == "outcomes":
         record = read_record(files.outcomes.parent, options)
@@ -274,9 +295,7 @@ def with_folder_notes(
     return replace(provenance, doubts=tuple(dict.fromkeys(doubts)), label_sources=sources)
 
 
-def _unread_files(
-    files: EvidenceFiles, ids_of: Callable[[str], set[str] | None], options: ReadOptions
-) -> list[Problem]:
+def unread_files(files: EvidenceFiles, ids_of: Callable[[str], set[str] | None], options: ReadOptions) -> list[Problem]:
     """The doubts about other files in the evidence folder, given the evidence's IDs by field."""
     if files.folder is None:
         return []

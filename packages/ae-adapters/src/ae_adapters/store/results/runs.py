@@ -12,8 +12,8 @@ from ae_adapters.families.attempts.parts import UNVERSIONED, stem_of, trial_id
 from ae_adapters.io.formats.frames import settings_file
 from ae_adapters.io.formats.json_text import read_json
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.task_ids import id_digest
 from ae_adapters.store.bundles.loading import EvidenceFiles, load_evidence, locate
-from ae_adapters.store.studies.task_manifest import id_digest
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem, TaskIdentity
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.digest import without_defaults
@@ -56,6 +56,7 @@ def read_run(path: Path, arm: str, options: ReadOptions, pair_by: str | None) ->
         attempts=attempts,
         warnings=list(bundle.provenance.warnings),
         doubts=list(bundle.provenance.doubts),
+        estimates=list(bundle.provenance.estimates),
         label_sources=bundle.provenance.label_sources,
         settings=settings,
     )
