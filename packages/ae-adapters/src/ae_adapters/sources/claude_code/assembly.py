@@ -52,10 +52,9 @@ def assemble(pieces: Sequence[tuple[File, Transcript]], request: Request, collec
         notes=list(of_known_tasks(notes, tasks)),
     )
     if request.content:
-        from ae_adapters.sources.claude_code.content_index import index_of
         from ae_adapters.sources.claude_code.task_content import ContentReader
 
-        assembled.content = ContentReader(index_of(pieces, ledger), request.options).content_of
+        assembled.content = ContentReader(pieces, ledger, request.options).content_of
     return assembled
 
 

@@ -1,13 +1,14 @@
-"""Read one task's content from the records that the index points to."""
+"""Find where each task's records are, and read its content from them when it is asked for."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from ae_adapters.families.sessions.scanning import NOTHING
 from ae_adapters.io.folders import File
@@ -18,8 +19,9 @@ from ae_adapters.reading.content_builder import ContentBuilder
 from ae_adapters.reading.export_file import open_export
 from ae_adapters.reading.messages import as_text, result_text
 from ae_adapters.sources.claude_code import content
-from ae_adapters.sources.claude_code.content_index import Places, Stretch
 from ae_adapters.sources.claude_code.fields import Block, Record, decoded, records_of
+from ae_adapters.sources.claude_code.ledger import Ledger
+from ae_adapters.sources.claude_code.transcript import Transcript
 
 _REJECTED = ("The user doesn't want to proceed with this tool use", "The user doesn't want to take this action")
 _CLIENT_MARKUP = re.compile(r"\x1b\[[0-9;]*m|</?tool_use_error>")
@@ -31,11 +33,77 @@ _MIDWAY_NOTE = "The transcript begins in the middle of earlier work, whose steps
 _NO_PROMPT_NOTE = "The transcript does not hold the prompt that began this work. Add the earlier session's file."
 
 
+class _Stretch(NamedTuple):
+    """Records of one file, by their numbers."""
+
+    file: File
+    numbers: range
+    prompt_id: str = ""
+    """The ID of the prompt with which it begins, if it is a turn of a session."""
+
+
+class _Places(Struct):
+    """One task's records."""
+
+    turns: list[_Stretch] = []
+    """In order. A fork repeats some of them."""
+    subagents: dict[str, list[_Stretch]] = {}
+    """By the ID of the tool call that delegated, which is empty if it is unknown."""
+    next_turn: _Stretch | None = None
+    starts_midway: bool = False
+    """Whether calls from before the first prompt are charged to it."""
+
+
+def _index_of(pieces: Sequence[tuple[File, Transcript]], ledger: Ledger) -> dict[str, _Places]:
+    """The places of each task."""
+    index: dict[str, _Places] = defaultdict(_Places)
+    prompts: set[str] = set()
+    paths = {id(transcript): file for file, transcript in pieces}
+    for file, tasks in ledger.sessions:
+        _add_session(index, paths[id(file)], file, tasks, ledger, prompts)
+    for file, spells in ledger.spells:
+        if not file.agent.startswith("acompact"):
+            ends = [*(line for line, _, _ in spells[1:]), file.records + 1]
+            for (line, parent, task), end in zip(spells, ends, strict=True):
+                stretch = _Stretch(paths[id(file)], range(line, end))
+                index[task].subagents.setdefault(parent, []).append(stretch)
+    return index
+
+
+def _add_session(
+    index: dict[str, _Places], path: File, file: Transcript, tasks: list[str], ledger: Ledger, prompts: set[str]
+) -> None:
+    """`prompts` are those of older files. A turn that a fork copied belongs to the task that paid for it."""
+    payers: dict[int, set[str]] = defaultdict(set)
+    for call in file.calls:
+        payers[call.prompt].add(ledger.calls[call.id][1])
+    before, *turns = _stretches(path, file)
+    if tasks[0] in payers[-1]:
+        index[tasks[0]].turns.append(before)
+        index[tasks[0]].starts_midway = not file.is_run
+    for number, (prompt, turn) in enumerate(zip(file.prompts, turns, strict=True)):
+        task = tasks[number]
+        if task in payers[number] or not (payers[number] or prompt.id in prompts):
+            index[task].turns.append(turn)
+        if number and tasks[number - 1] != task and not file.is_run:
+            earlier = index[tasks[number - 1]]
+            earlier.next_turn = earlier.next_turn or turn
+        prompts.add(prompt.id)
+
+
+def _stretches(path: File, file: Transcript) -> Iterator[_Stretch]:
+    """What comes before the first prompt, and then each turn."""
+    ends = [*(prompt.line for prompt in file.prompts), file.records + 1]
+    yield _Stretch(path, range(1, ends[0]))
+    for prompt, end in zip(file.prompts, ends[1:], strict=True):
+        yield _Stretch(path, range(prompt.line, max(end, prompt.line + 1)), "" if file.is_run else prompt.id)
+
+
 class ContentReader:
     """Keeps the records of one session's file and of one subagent's, since neighbouring tasks share them."""
 
-    def __init__(self, index: dict[str, Places], options: ReadOptions) -> None:
-        self._index, self._options = index, options
+    def __init__(self, pieces: Sequence[tuple[File, Transcript]], ledger: Ledger, options: ReadOptions) -> None:
+        self._index, self._options = _index_of(pieces, ledger), options
         self._session = lru_cache(maxsize=1)(self._numbered)
         self._subagent = lru_cache(maxsize=1)(self._numbered)
 
@@ -49,11 +117,11 @@ class ContentReader:
         following = next(self._turn(places.next_turn), None) if places.next_turn else None
         return story.builder.build(next_prompt=_typed(following) if following else "", note=_note(story, places))
 
-    def subagent_records(self, stretch: Stretch) -> Iterator[Record]:
+    def subagent_records(self, stretch: _Stretch) -> Iterator[Record]:
         """The records of a stretch of a subagent's file."""
         return _within(self._subagent(stretch.file), stretch.numbers)
 
-    def _turn(self, turn: Stretch) -> Iterator[Record]:
+    def _turn(self, turn: _Stretch) -> Iterator[Record]:
         records = self._session(turn.file)
         if turn.prompt_id:
             first_ids = [record.uuid for record in _within(records, turn.numbers[:1])]
@@ -74,7 +142,7 @@ def _within(records: list[tuple[int, Record]], numbers: range) -> Iterator[Recor
 class _Story:
     """Tells a builder what the records say. What a fork or a progress record repeats is told once."""
 
-    def __init__(self, reader: ContentReader, places: Places) -> None:
+    def __init__(self, reader: ContentReader, places: _Places) -> None:
         self.builder = ContentBuilder()
         self.is_run = False
         self._reader, self._subagents = reader, dict(places.subagents)
@@ -175,7 +243,7 @@ class _Story:
             self.builder.message(text)
 
 
-def _note(story: _Story, places: Places) -> str:
+def _note(story: _Story, places: _Places) -> str:
     if story.builder.request:
         return _MIDWAY_NOTE if places.starts_midway else ""
     return _RUN_NOTE if story.is_run else _NO_PROMPT_NOTE

@@ -6,17 +6,22 @@ from typing import Any
 from msgspec.structs import replace
 
 from ae_adapters.families.attempts.parts import UNVERSIONED
+from ae_adapters.families.sessions.scanning import text_of, value_of
 from ae_adapters.io.folders import File
-from ae_adapters.reading.attributes import AGENT, Collector
+from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.attributes import AGENT, MAIN, Collector
+from ae_adapters.reading.content import TaskContent
+from ae_adapters.reading.content_builder import ContentBuilder
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.tasks import Assembled, Request, Score, Source, StatedCost, Step, Task
 from ae_adapters.sources.harbor.records import TrialResult
 from ae_adapters.sources.harbor.runs import Piece, Run, companions, input_digest, runs_of, scan
 from ae_adapters.sources.harbor.spend import ABSENT, NO_USAGE, SHORT, UNREADABLE, Spend, name_of
-from ae_adapters.sources.harbor.task_content import content_of
+from ae_adapters.sources.harbor.walking import Visit, Walk
 from ae_kernel import TaskIdentity
 
 _ASSUME = "or assume a cost with unknown_event_cost_usd."
+_NO_PROMPT = "No trajectory records this task's prompt."
 _GAPS = {
     NO_USAGE: Kind(
         code="run-without-usage",
@@ -64,7 +69,7 @@ def _assemble(pieces: Sequence[tuple[File, Piece]], request: Request, collector:
         source_id="source.harbor" if any(run.folder for run in found.runs) else "source.atif",
         tasks=tasks,
         notes=[*found.notes, *(replace(note, task_id=task_id) for task_id, run in runs.items() for note in run.notes)],
-        content=lambda task_id: content_of(runs[task_id], request.options),
+        content=lambda task_id: _content_of(runs[task_id], request.options),
     )
 
 
@@ -110,6 +115,35 @@ def _describe(collector: Collector, task: str, run: Run) -> None:
         values |= {"task_name": result.task_name, "arm": result.arm, "dataset": result.source or ""}
         values |= {"agent_name": result.agent_info.name or "", "error_type": result.error}
     collector.add_keyed(task, {key: value for key, value in values.items() if value})
+
+
+def _content_of(run: Run, options: ReadOptions) -> TaskContent:
+    """The content of one run, read now."""
+    builder = ContentBuilder()
+    for visit in Walk(options).from_roots(run.roots):
+        if isinstance(visit, Visit) and visit.is_new:
+            _tell(builder, visit)
+    if run.result and run.result.error:
+        builder.error(f"The trial ended with {run.result.error}.")
+    return builder.build(note="" if builder.request else _NO_PROMPT)
+
+
+def _tell(builder: ContentBuilder, visit: Visit) -> None:
+    step, subagent = visit.step, visit.agent != MAIN
+    if step.source == "user" and not subagent:
+        builder.prompt(step.prompt())
+    elif step.source == "agent":
+        builder.message(step.text(), subagent=subagent)
+    calls = step.tool_calls or []
+    for number, call in enumerate(calls, 1):
+        # A result that names no call is the output of all of them, and is shown with the last.
+        own = [
+            result
+            for result in step.results
+            if (result.source_call_id == call.tool_call_id if result.source_call_id else number == len(calls))
+        ]
+        builder.tool("", call.function_name or "unknown", value_of(call.arguments), subagent=subagent)
+        builder.result("", text_of([value_of(result.content) for result in own]), failed=step.has_failed(call))
 
 
 SOURCE = Source(
