@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ae_adapters.families.sessions.notes import ABSENT_SUBAGENT, NO_USAGE, RESPONSE_USD, UNFINISHED_RESPONSE
 from ae_adapters.families.sessions.placing import Placed, Placement
-from ae_adapters.families.sessions.threads import Call, Thread, Tool
+from ae_adapters.families.sessions.threads import Call, Delegation, Thread, Tool
 from ae_adapters.reading.attributes import MAIN, SUBAGENT
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.tasks import Step, Task
@@ -32,9 +32,9 @@ def tool_step(tool: Tool, task: str, name: str, agent: str) -> Step:
     return Step(event, "", "", agent, tool.digest)
 
 
-def absent_subagent_step(task: str, delegation_key: str, time: datetime | None, where: str, agent: str) -> Step:
+def absent_subagent_step(delegation: Delegation, task: str, where: str, agent: str) -> Step:
     """The gap that stands for a subagent's work."""
-    event = TraceEvent(task, f"{delegation_key}:gap", "gap", time, "subagent transcript absent")
+    event = TraceEvent(task, f"{delegation.key}:gap", "gap", delegation.time, "subagent transcript absent")
     return Step(event, agent=agent, gap=ABSENT_SUBAGENT.at(where))
 
 
@@ -90,7 +90,7 @@ class Steps:
         task, thread, turn = placed
         for each in turn.delegations:
             if each.target not in self._threads and each.key not in self._answered:
-                step = absent_subagent_step(task, each.key, each.time, thread.at(each.line), self._names[each.agent])
+                step = absent_subagent_step(each, task, thread.at(each.line), self._names[each.agent])
                 self.by_key[step.event.event_id] = step
         fullest = self._fullest[turn.key].turn
         is_outgrown = not thread.is_summary and len(turn.calls) < len(fullest.calls)

@@ -34,6 +34,7 @@ class Tool(Struct, array_like=True, omit_defaults=True, gc=False):
     failed: bool = False
     arguments: str = ""
     digest: int | None = None
+    """Equal for equal inputs, so that a repeated call is still known once its values are dropped."""
     calls: int = 1
 
 

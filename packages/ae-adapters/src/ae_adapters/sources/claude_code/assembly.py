@@ -83,7 +83,7 @@ def _steps(ledger: Ledger, agents: Agents | None) -> Iterator[Step]:
         call, _, file = ledger.calls[call_id]
         yield tool_step(tool, task, names[tool.name], agents.of(call, file) if agents else "")
     for each, task, file in ledger.absent():
-        yield absent_subagent_step(task, each.tool_id, each.time, file.at(each.line), each.agent_type or SUBAGENT)
+        yield absent_subagent_step(each, task, file.at(each.line), each.agent or SUBAGENT)
 
 
 def _event_of(call: Call, task: str, model: str) -> TraceEvent:

@@ -53,7 +53,7 @@ class Agents:
     """Tells which agent made a call."""
 
     def __init__(self, ledger: Ledger, files: list[Transcript]) -> None:
-        self._types = {each.tool_id: each.agent_type for file in files for each in file.delegations if each.agent_type}
+        self._types = {each.key: each.agent for file in files for each in file.delegations if each.agent}
         self._first_parents = {id(file): spells[0][1] for file, spells in ledger.spells}
         self._totals = {(id(file), result.line) for file in files if file.is_run for result in file.results}
 

@@ -64,11 +64,6 @@ def arguments_of(value: Raw, retain: bool) -> str:
     return msgspec.json.encode(kept).decode() if kept else ""
 
 
-def argument_digest(value: Raw) -> int:
-    """Equal for equal inputs, so that a repeated call is still known once its values are dropped."""
-    return crc32(memoryview(value))
-
-
 def never_started(result: Block) -> bool:
     """Whether the client refused the tool call before it ran."""
     return bool(result.is_error) and b"<tool_use_error>" in bytes(memoryview(result.content)[:80])

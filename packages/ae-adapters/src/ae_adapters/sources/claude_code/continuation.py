@@ -15,6 +15,7 @@ from ae_adapters.sources.claude_code.transcript import (
     Transcript,
     counts_of,
     listed_as,
+    summed,
 )
 
 _Input = tuple[int, int, int]
@@ -82,8 +83,7 @@ class Continuations:
         """
         totals = result.totals or {}
         for model, counts in totals.items():
-            own = [counts_of(call.tokens) for call in rows if listed_as(call.model, totals) == model]
-            shown = tuple(map(sum, zip(NO_COUNTS, *own, strict=True)))
+            shown = summed(call for call in rows if listed_as(call.model, totals) == model)
             for used in (shown, counts_of(result.main_loop)):
                 carried = _input(_minus(counts, used))
                 for earlier in self._by_input.get((model, carried), ()) if any(carried) else ():

@@ -9,16 +9,7 @@ from ae_adapters.reading.tasks import StatedCost
 from ae_adapters.sources.claude_code.continuation import Share, continues, less, size
 from ae_adapters.sources.claude_code.ledger import Ledger
 from ae_adapters.sources.claude_code.notes import UNSHOWN
-from ae_adapters.sources.claude_code.transcript import (
-    NO_COUNTS,
-    NO_TIME,
-    Call,
-    Counts,
-    Result,
-    Transcript,
-    by_age,
-    counts_of,
-)
+from ae_adapters.sources.claude_code.transcript import NO_TIME, Call, Counts, Result, Transcript, by_age, summed
 
 
 def stated_by_sessions(files: Sequence[Transcript], ledger: Ledger) -> list[StatedCost]:
@@ -41,7 +32,7 @@ def stated_by_sessions(files: Sequence[Transcript], ledger: Ledger) -> list[Stat
         end = _end_of(state, file)
         delegated = [call for call in subagent_calls[state.session] if not end or (call.time or NO_TIME) < end]
         calls = {call.id: call for call in (*(call for call, _, _ in rows), *delegated) if call.id not in covered}
-        shown: Counts = tuple(map(sum, zip(NO_COUNTS, *(counts_of(c.tokens) for c in calls.values()), strict=True)))
+        shown = summed(calls.values())
         share = _share(state, earlier, shown)
         covered.update(calls)
         states[state.session] += file.results

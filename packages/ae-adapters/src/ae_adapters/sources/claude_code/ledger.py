@@ -93,11 +93,11 @@ class Ledger:
 
     def _note_delegations(self, file: Transcript) -> None:
         for delegation in file.delegations:
-            known = self._delegations.get(delegation.tool_id)
+            known = self._delegations.get(delegation.key)
             if not known or (not delegation.expects_transcript and not known[0].target):  # a copy may have the result
-                self._delegations[delegation.tool_id] = delegation, file
+                self._delegations[delegation.key] = delegation, file
             if delegation.covered:
-                self._covered.add(delegation.tool_id)
+                self._covered.add(delegation.key)
             if delegation.target:
                 self._by_target[delegation.target].append((delegation, file))
             if delegation.prompt_digest and delegation.expects_transcript and not delegation.target:
@@ -128,7 +128,7 @@ class Ledger:
             near = named
         if file.delegated_by in self._delegations:
             near.append(self._delegations[file.delegated_by])
-        parents = (delegation for delegation, _ in near if delegation.tool_id in self.tools)
+        parents = (delegation for delegation, _ in near if delegation.key in self.tools)
         return sorted(parents, key=_time)
 
     def _parent_by_prompt(self, file: Transcript) -> list[Delegation]:
@@ -144,28 +144,28 @@ class Ledger:
     def _next_free(self, delegations: list[Delegation], at: int, step: int) -> Delegation | None:
         """Drops the covered ones on its way, so that no search passes them again."""
         while 0 <= at < len(delegations):
-            if delegations[at].tool_id in self._covered:
+            if delegations[at].key in self._covered:
                 del delegations[at]
                 at += min(step, 0)
-            elif delegations[at].tool_id in self.tools:
+            elif delegations[at].key in self.tools:
                 return delegations[at]
             else:
                 at += step
         return None
 
     def _add_subagent(self, file: Transcript, parents: list[Delegation]) -> None:
-        self._covered.update(parent.tool_id for parent in parents)
+        self._covered.update(parent.key for parent in parents)
         self._note_delegations(file)
         if not file.calls:
             return
-        parent = parents[0].tool_id if parents else ""
+        parent = parents[0].key if parents else ""
         task = self.tools[parent][1] if parents else self._nearest_task(file)
         resumptions = parents[:0:-1]
         spells = [(1, parent, task)]
         self.spells.append((file, spells))
         for call in file.calls:
             while resumptions and call.time and (resumptions[-1].time or NO_TIME) <= call.time:
-                parent = resumptions.pop().tool_id
+                parent = resumptions.pop().key
                 task = self.tools[parent][1]
                 spells.append((call.line, parent, task))
             if call.echo:

@@ -100,7 +100,7 @@ def _rename(file: Transcript, names: dict[str, str]) -> None:
         for tool in call.tools:
             tool.key = renamed(tool.key)
     for delegation in file.delegations:
-        delegation.tool_id = renamed(delegation.tool_id)
+        delegation.key = renamed(delegation.key)
     for sighting in file.sightings:
         sighting.key = renamed(sighting.key)
 

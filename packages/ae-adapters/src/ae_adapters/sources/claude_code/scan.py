@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from zlib import crc32
 
 from ae_adapters.families.sessions.notes import COMPACTION, COMPACTION_USD, RESPONSE_USD, generous_usd
 from ae_adapters.families.sessions.scanning import NOTHING
@@ -199,7 +200,7 @@ class Scan:
             while same and same[-1].covered:
                 same.pop()
             if delegation := next((d for d in reversed(same) if d.expects_transcript and not d.covered), None):
-                delegation.covered, parent = True, delegation.tool_id
+                delegation.covered, parent = True, delegation.key
         if record.uuid and record.is_sidechain:
             self._threads[record.uuid] = parent
         return parent
@@ -312,14 +313,15 @@ class Scan:
         call.tools.append(tool)
         if self._keeps_arguments:
             tool.arguments = content.arguments_of(block.input, self._keeps_values)
-            tool.digest = content.argument_digest(block.input)
+            tool.digest = crc32(memoryview(block.input))
         if name in _HANDING_OVER:
             given = decoded(block.input, Handover, _NO_HANDOVER)
             digest, target = content.prompt_digest(given.prompt), given.to if name == "SendMessage" else ""
-            self._delegations[recorded] = Delegation(key, line, time, digest, name in _DELEGATING, target or "")
-            self._delegations[recorded].agent_type = given.subagent_type or ""
-            self._file.delegations.append(self._delegations[recorded])
-            self._by_prompt.setdefault(digest, []).append(self._delegations[recorded])
+            agent = given.subagent_type or ""
+            delegation = Delegation(key, line, time, agent, target or "", digest, name in _DELEGATING)
+            self._delegations[recorded] = delegation
+            self._file.delegations.append(delegation)
+            self._by_prompt.setdefault(digest, []).append(delegation)
         elif name == "WebSearch" and not self._file.is_run:
             self._note(notes.SEARCH, key, line, notes.SEARCH_USD)
 

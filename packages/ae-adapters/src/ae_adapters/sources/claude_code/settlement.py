@@ -16,6 +16,7 @@ from ae_adapters.sources.claude_code.transcript import (
     at_speed,
     counts_of,
     listed_as,
+    summed,
 )
 
 
@@ -70,11 +71,11 @@ class _Settlement:
     def _add_models(self, totals: Totals, rows: list[Call]) -> None:
         result, largest = self._result, main_model(totals)
         owners = [listed_as(call.model, totals) or largest for call in rows]
-        main_hour_writes = counts_of(result.main_loop)[5] - _hour_writes([call for call in rows if not call.parent])
+        main_hour_writes = counts_of(result.main_loop)[5] - summed(call for call in rows if not call.parent)[5]
         for model, total in sorted(totals.items()):
             own = [call for call, owner in zip(rows, owners, strict=True) if owner == model]
             rest = self._call(f"{result.id}:{model}", model)
-            hour_writes = max(total[5] - _hour_writes(own), 0)
+            hour_writes = max(total[5] - summed(own)[5], 0)
             if model == largest:
                 rest.model = at_speed(model, result.speed)
                 rest.calls = 1 if own else result.turns
@@ -83,8 +84,7 @@ class _Settlement:
 
     def _add_rest(self, rest: Call, total: Counts, rows: list[Call], hour_writes: int) -> None:
         """Rows keep their own input, which sets their price tier. What they lack goes to the last row or to `rest`."""
-        counts = [counts_of(call.tokens) for call in rows]
-        shown = [sum(row[bucket] for row in counts) for bucket in range(4)]
+        shown = summed(rows)[:4]
         fresh, output, read, write = (max(whole - part, 0) for whole, part in zip(total, shown, strict=False))
         for call in rows:
             call.final = call.final or total[1] >= shown[1]
@@ -122,7 +122,3 @@ class _Settlement:
 
 def _usd_of(totals: Totals) -> float:
     return sum(generous_usd(counts[:4]) for counts in totals.values())
-
-
-def _hour_writes(calls: list[Call]) -> int:
-    return sum(call.tokens[4] for call in calls if call.tokens)

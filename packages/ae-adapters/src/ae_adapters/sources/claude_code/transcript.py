@@ -1,11 +1,12 @@
 """What is kept of one file: its calls and how they hang together, without content."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from msgspec import Raw, Struct
 from msgspec.structs import astuple
 
+from ae_adapters.families.sessions import threads
 from ae_adapters.families.sessions.scanning import NOTHING
 from ae_adapters.families.sessions.threads import Tool
 from ae_adapters.reading.notes import Kind
@@ -76,19 +77,13 @@ class Prompt(Struct, array_like=True, omit_defaults=True, gc=False):
     """Whether it joins the task before it. Only the task unit `request` looks."""
 
 
-class Delegation(Struct, array_like=True, omit_defaults=True, gc=False):
-    """A tool call that sets a subagent or a workflow to work."""
+class Delegation(threads.Delegation, array_like=True, omit_defaults=True, gc=False):
+    """A tool call that sets a subagent or a workflow to work. Its target may be the ID of a workflow's run."""
 
-    tool_id: str
-    line: int
-    time: datetime | None
-    prompt_digest: str
-    expects_transcript: bool
-    target: str = ""
-    """The ID of the agent or of the workflow's run."""
+    prompt_digest: str = ""
+    expects_transcript: bool = False
     covered: bool = False
     """Whether its spend is recorded in the same file."""
-    agent_type: str = ""
 
 
 class Place(Struct, array_like=True, gc=False):
@@ -195,6 +190,11 @@ def tokens_of(usage: Usage) -> Tokens | None:
 def counts_of(tokens: Tokens | None) -> Counts:
     """A call's tokens as totals would have them."""
     return (*tokens[:3], tokens[3] + tokens[4], 0, tokens[4]) if tokens else NO_COUNTS
+
+
+def summed(calls: Iterable[Call]) -> Counts:
+    """The tokens of all these calls, as totals would have them."""
+    return tuple(map(sum, zip(NO_COUNTS, *(counts_of(call.tokens) for call in calls), strict=True)))
 
 
 def totals_of(model_usage: Raw) -> Totals | None:
