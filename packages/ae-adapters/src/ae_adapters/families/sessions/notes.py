@@ -8,19 +8,19 @@ COMPACTION_USD = 2.0
 RESPONSE_USD = 0.5
 _USD_PER_MILLION = (5.0, 30.0, 0.5, 6.25, 10.0)
 """About the prices of the dearest common models, in the order of a call's tokens."""
-_ASSUME = "or assume a cost with unknown_event_cost_usd."
+ASSUME = "or assume a cost with unknown_event_cost_usd."
 
 NO_USAGE = Kind(
     code="response-without-usage",
     fate=Fate.GAP,
     meaning="the model responded, and its usage is not recorded",
-    fix=f"Give a complete file, {_ASSUME}",
+    fix=f"Give a complete file, {ASSUME}",
 )
 ABSENT_SUBAGENT = Kind(
     code="absent-subagent",
     fate=Fate.GAP,
     meaning="work was delegated to a subagent whose file is absent",
-    fix=f"Give the folder that holds the subagent's file too, {_ASSUME}",
+    fix=f"Give the folder that holds the subagent's file too, {ASSUME}",
 )
 ABSENT_SESSION = Kind(
     code="absent-session",

@@ -5,12 +5,10 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from ae_adapters.families.sessions.notes import ABSENT_SESSION, LONE_SUBAGENT, REPEATED_RUN, UNMATCHED_RUN
-from ae_adapters.families.sessions.threads import Delegation, Thread, Turn
+from ae_adapters.families.sessions.threads import Delegation, Thread, Turn, normal_name
 from ae_adapters.reading.attributes import SUBAGENT
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.tasks import Task
-from ae_kernel.evidence.validation import normal_id
-from ae_kernel.phrases import printable
 
 _NO_TIME = datetime.max.replace(tzinfo=UTC)
 
@@ -33,9 +31,9 @@ class TaskNames:
     def begin(self, key: str, short_key: str, time: datetime | None, where: str, session: str = "") -> str:
         """Name a new task. The prefix also keeps a spreadsheet from reading `12e45678` as a number."""
         day = time.date() if time else "run"
-        name = normal_id(printable(f"{day}-{short_key}"))
+        name = normal_name(f"{day}-{short_key}")
         if name in self.tasks:
-            name = normal_id(printable(f"{day}-{key}"))
+            name = normal_name(f"{day}-{key}")
         while name in self.tasks:
             name += "+"
         self.by_key[key] = name

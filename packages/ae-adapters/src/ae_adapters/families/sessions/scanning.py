@@ -14,6 +14,8 @@ from ae_adapters.reading.messages import as_text, unpacked
 from ae_adapters.reading.tasks import Request
 
 NOTHING = Raw(b"null")
+CODEX_CONTEXT = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions")
+"""How the messages begin that Codex puts in the user's name."""
 
 
 class Wanted(Struct, frozen=True, kw_only=True):

@@ -8,20 +8,18 @@ from msgspec.structs import replace
 
 from ae_adapters.families.sessions.notes import ABSENT_SUBAGENT, NO_USAGE, RESPONSE_USD, UNFINISHED_RESPONSE
 from ae_adapters.families.sessions.placing import Placed, Placement
-from ae_adapters.families.sessions.threads import Call, Delegation, Thread, Tool
+from ae_adapters.families.sessions.threads import Call, Delegation, Thread, Tool, normal_name
 from ae_adapters.reading.attributes import MAIN, SUBAGENT
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.tasks import Step, Task
 from ae_kernel import TraceEvent
 from ae_kernel.evidence.arguments import NO_ARGUMENTS
 from ae_kernel.evidence.tables import Memo
-from ae_kernel.evidence.validation import normal_id
-from ae_kernel.phrases import printable
 
 
 def normal_names() -> Mapping[str, str]:
     """Each name of a model, a tool or an agent as an event has it."""
-    return Memo(lambda name: normal_id(printable(name)))
+    return Memo(normal_name)
 
 
 def tool_step(tool: Tool, task: str, name: str, agent: str) -> Step:

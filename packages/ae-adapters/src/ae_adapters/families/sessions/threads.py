@@ -6,6 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from ae_adapters.reading.notes import Kind, Note
+from ae_kernel.evidence.validation import normal_id
+from ae_kernel.phrases import printable
 
 Tokens = tuple[int, int, int, int]
 """Fresh input, output, cache reads and cache writes."""
@@ -120,3 +122,8 @@ def time_of(text: object) -> datetime | None:
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (TypeError, ValueError, OverflowError):
         return None
+
+
+def normal_name(recorded: str | None) -> str:
+    """A name or an ID as it may stand in an event."""
+    return normal_id(printable(recorded or ""))

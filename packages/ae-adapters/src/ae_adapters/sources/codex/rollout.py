@@ -10,19 +10,16 @@ from msgspec import Raw
 from msgspec.json import Decoder
 
 from ae_adapters.families.sessions.notes import COMPACTION, COMPACTION_USD, generous_usd
-from ae_adapters.families.sessions.scanning import NOTHING, Wanted, text_of, value_of
-from ae_adapters.families.sessions.threads import Call, Delegation, Remark, Thread, Tool, Turn, time_of
+from ae_adapters.families.sessions.scanning import CODEX_CONTEXT, NOTHING, Wanted, text_of, value_of
+from ae_adapters.families.sessions.threads import Call, Delegation, Remark, Thread, Tool, Turn, normal_name, time_of
 from ae_adapters.reading.attributes import SUBAGENT
 from ae_adapters.reading.export_file import ExportFile, Unreadable, decoded
 from ae_adapters.reading.messages import as_text
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.sources.codex.fields import UNKNOWN_MODEL, Line, Meta, MetaLine, Origin, Payload, Spawn, Usage
-from ae_kernel.evidence.validation import normal_id
-from ae_kernel.phrases import printable
 
 _decode_bare, _decode_meta = Decoder(Payload).decode, Decoder(MetaLine).decode
 _TOOL_CALLS = ("function", "custom_tool", "web_search", "local_shell", "tool_search", "image_generation")
-_INJECTED = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions")
 _HOLDS_USAGE = re.compile(rb'"type":\s*"(?:token_count|token_usage_record)"(?!,\s*"info":\s*null)')
 _AGENT_ID = re.compile(rb'agent_id\\?":\s*\\?"([\w-]+)')
 _FAILURE = re.compile(
@@ -126,7 +123,7 @@ class Rollout:
         first = decoded(text, _decode_meta) if line is None or line.type in ("session_meta", "") else None
         meta = (first.payload or first) if first else Meta()
         thread = self._thread
-        thread.id = normal_id(printable(meta.id or "")) or f"{crc32(text):08x}"
+        thread.id = normal_name(meta.id) or f"{crc32(text):08x}"
         thread.start = time_of(meta.timestamp)
         thread.branch = (meta.git and meta.git.branch) or ""
         self._project = meta.cwd or ""
@@ -169,7 +166,7 @@ class Rollout:
         """The oldest files have no events, so a prompt is a message that Codex did not write itself."""
         item = decoded(text, _decode_bare)
         if item is not None and item.role == "user":
-            if not text_of(value_of(item.content)).lstrip().startswith(_INJECTED):
+            if not text_of(value_of(item.content)).lstrip().startswith(CODEX_CONTEXT):
                 self._prompt(item.content)
         elif item is not None and item.type in _STEPS:
             _STEPS[item.type](self, item)

@@ -3,13 +3,12 @@
 from zlib import crc32
 
 from ae_adapters.families.sessions.scanning import NOTHING, Wanted, text_of, value_of
-from ae_adapters.families.sessions.threads import Call, Delegation, Remark, Thread, Tool, Turn
+from ae_adapters.families.sessions.threads import Call, Delegation, Remark, Thread, Tool, Turn, normal_name
 from ae_adapters.reading.attributes import SUBAGENT
 from ae_adapters.reading.export_file import ExportFile, Unreadable
 from ae_adapters.reading.messages import as_text
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.sources.codex.fields import UNKNOWN_MODEL, Item, StreamEvent
-from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import printable
 
 _TOOLS = ("command_execution", "file_change", "web_search", "mcp_tool_call", "collab_tool_call")
@@ -48,7 +47,7 @@ class Stream:
 
     def _begin(self, recorded_id: str, number: int) -> Thread:
         self._name_tools("cut")
-        key = normal_id(printable(recorded_id)) or f"{crc32(f'{self._export.file.below} {number}'.encode()):08x}"
+        key = normal_name(recorded_id) or f"{crc32(f'{self._export.file.below} {number}'.encode()):08x}"
         if key not in self._threads:
             thread = Thread(key, self._export.name, is_summary=True, position=self._export.position)
             thread.turns.append(Turn(key, number, None))
@@ -74,7 +73,7 @@ class Stream:
             turn.remarks.append(Remark("message", text_of(value_of(event.item.text))))
 
     def _tool(self, item: Item, turn: Turn, number: int) -> None:
-        key = normal_id(printable(item.id or "")) or str(number)
+        key = normal_name(item.id) or str(number)
         name = text_of(value_of(item.tool)) or item.type
         given = next((raw for raw in (item.command, item.arguments, item.query) if raw != NOTHING), item.changes)
         if key not in self._tools:

@@ -11,14 +11,23 @@ from msgspec.json import Decoder
 
 from ae_adapters.families.sessions.notes import RESPONSE_USD, generous_usd
 from ae_adapters.families.sessions.scanning import NOTHING, Wanted, text_of, value_of
-from ae_adapters.families.sessions.threads import Call, Delegation, Remark, Thread, Tokens, Tool, Turn, time_of
+from ae_adapters.families.sessions.threads import (
+    Call,
+    Delegation,
+    Remark,
+    Thread,
+    Tokens,
+    Tool,
+    Turn,
+    normal_name,
+    time_of,
+)
 from ae_adapters.reading.attributes import SUBAGENT
 from ae_adapters.reading.defects import DAMAGED_RECORD
 from ae_adapters.reading.export_file import ExportFile, Unreadable, decoded
 from ae_adapters.reading.messages import as_text
 from ae_adapters.reading.notes import Fate, Kind
 from ae_kernel.evidence.records import Count
-from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import printable
 
 _MESSAGE_ID = re.compile(rb'"id":\s*"([\w-]+)"')
@@ -268,7 +277,7 @@ class _Chat:
 
 
 def _key(recorded: str) -> str:
-    return normal_id(printable(recorded)) or "unnamed"
+    return normal_name(recorded) or "unnamed"
 
 
 def _continues_response(before: list[_Message]) -> bool:

@@ -7,12 +7,10 @@ import msgspec
 from msgspec import Raw, Struct
 
 from ae_adapters.families.sessions.scanning import NOTHING, Wanted, text_of, value_of
-from ae_adapters.families.sessions.threads import Call, Remark, Thread, Tokens, Tool, Turn
+from ae_adapters.families.sessions.threads import Call, Remark, Thread, Tokens, Tool, Turn, normal_name
 from ae_adapters.reading.defects import DAMAGED_RECORD
 from ae_adapters.reading.export_file import ExportFile, Unreadable
 from ae_kernel.evidence.records import Count
-from ae_kernel.evidence.validation import normal_id
-from ae_kernel.phrases import printable
 
 
 class _Usage(Struct):
@@ -84,7 +82,7 @@ def scan(export: ExportFile, wanted: Wanted) -> list[Thread]:
 
 def _thread_of(output: _Output, export: ExportFile, number: int, wanted: Wanted) -> Thread:
     """A resumed run counts from zero, so each is named for its own totals. A copy then has the same name."""
-    session = normal_id(printable(output.session_id or ""))
+    session = normal_name(output.session_id)
     marks = output.stats or session or f"{export.file.below} {number}"
     key = sha256(msgspec.json.encode((session, marks), order="sorted")).hexdigest()[:24]
     turn = Turn(key, number, None, failed=output.error is not None)
@@ -111,7 +109,7 @@ def _lacks_usage(totals: _Model) -> bool:
 
 def _calls(run: str, stats: _Stats) -> Iterator[Call]:
     for model, totals in stats.models.items():
-        key, failed = f"{run}.{normal_id(printable(model))}", totals.api.total_errors
+        key, failed = f"{run}.{normal_name(model)}", totals.api.total_errors
         answered = totals.api.total_requests - failed
         if any(tokens := totals.tokens.buckets()):
             yield Call(key, None, model, tokens, calls=max(answered, 1))
@@ -121,7 +119,7 @@ def _calls(run: str, stats: _Stats) -> Iterator[Call]:
 
 def _tools(run: str, tools: _Tools) -> Iterator[Tool]:
     for name, uses in tools.by_name.items():
-        key = f"{run}.tool.{normal_id(printable(name))}"
+        key = f"{run}.tool.{normal_name(name)}"
         if uses.count > uses.fail:
             yield Tool(key, None, name, calls=uses.count - uses.fail)
         if uses.fail:

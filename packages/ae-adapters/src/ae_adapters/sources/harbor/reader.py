@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ae_adapters.families.attempts.parts import UNVERSIONED
+from ae_adapters.families.sessions.notes import ASSUME
 from ae_adapters.families.sessions.scanning import text_of, value_of
 from ae_adapters.io.folders import File
 from ae_adapters.io.options import ReadOptions
@@ -20,32 +21,31 @@ from ae_adapters.sources.harbor.spend import ABSENT, NO_USAGE, SHORT, UNREADABLE
 from ae_adapters.sources.harbor.walking import Visit, Walk
 from ae_kernel import TaskIdentity
 
-_ASSUME = "or assume a cost with unknown_event_cost_usd."
 _NO_PROMPT = "No trajectory records this task's prompt."
 _GAPS = {
     NO_USAGE: Kind(
         code="run-without-usage",
         fate=Fate.GAP,
         meaning="the agent ran, and its usage is not recorded",
-        fix=f"Read the agent's own logs with --from, {_ASSUME}",
+        fix=f"Read the agent's own logs with --from, {ASSUME}",
     ),
     ABSENT: Kind(
         code="absent-trajectory",
         fate=Fate.GAP,
         meaning="a subagent's trajectory or a continuation is absent",
-        fix=f"Put its file beside this one, {_ASSUME}",
+        fix=f"Put its file beside this one, {ASSUME}",
     ),
     UNREADABLE: Kind(
         code="unreadable-trajectory",
         fate=Fate.GAP,
         meaning="a trajectory cannot be read",
-        fix=f"Give that file by itself to see the cause, {_ASSUME}",
+        fix=f"Give that file by itself to see the cause, {ASSUME}",
     ),
     SHORT: Kind(
         code="absent-steps",
         fate=Fate.GAP,
         meaning="the run's totals have more tokens than its steps",
-        fix=f"Give all of its trajectory files, {_ASSUME}",
+        fix=f"Give all of its trajectory files, {ASSUME}",
     ),
 }
 

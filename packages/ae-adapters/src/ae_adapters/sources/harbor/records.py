@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from ae_adapters.families.sessions.scanning import NOTHING, text_of, value_of
+from ae_adapters.families.sessions.scanning import CODEX_CONTEXT, NOTHING, text_of, value_of
 from ae_kernel.evidence.records import Amount, Count
 
 # ATIF has no field for cache writes, so each of Harbor's converters has a name of its own for them.
@@ -15,7 +15,6 @@ _WRITE_KEYS = (
     "cache_creation_tokens",
     "input_cache_creation",
 )
-_NOT_ASKED = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions")
 
 
 class Metrics(Struct):
@@ -107,7 +106,7 @@ class Step(Struct):
     def prompt(self) -> str:
         """Its message, unless that is context which Codex put in the user's name."""
         text = self.text()
-        return "" if text.lstrip().startswith(_NOT_ASKED) else text
+        return "" if text.lstrip().startswith(CODEX_CONTEXT) else text
 
     def has_failed(self, call: ToolCall) -> bool:
         """Whether this tool call is marked as an error."""

@@ -8,15 +8,13 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ae_adapters.families.sessions.scanning import Wanted
-from ae_adapters.families.sessions.threads import Tool, time_of
+from ae_adapters.families.sessions.threads import Tool, normal_name, time_of
 from ae_adapters.reading.attributes import MAIN, prompt_digest
 from ae_adapters.reading.defects import DAMAGED_RECORD
 from ae_adapters.reading.notes import Fate, Kind, Note
 from ae_adapters.sources.harbor.records import Metrics, Totals, Trajectory
 from ae_adapters.sources.harbor.walking import Document, Lost, Visit
 from ae_kernel import TraceEvent
-from ae_kernel.evidence.validation import normal_id
-from ae_kernel.phrases import printable
 
 NO_USAGE = "usage not recorded"
 ABSENT = "trajectory absent"
@@ -240,7 +238,7 @@ class Tally:
 
 def name_of(recorded: str | None) -> str:
     """A name as it may stand in an event."""
-    return normal_id(printable(recorded or "")) or "unknown"
+    return normal_name(recorded) or "unknown"
 
 
 def _reading_of(trajectory: Trajectory) -> _Reading:
