@@ -39,6 +39,13 @@ def verdict_of(score: bool | float, threshold: float | None) -> bool | None:
     return bool(score) if score in (0, 1) else None
 
 
+def sure_verdict(score: bool | float, threshold: float | None, where: str) -> bool:
+    """Whether the score is acceptable. Raises `EvidenceError` if only a threshold could say."""
+    if (verdict := verdict_of(score, threshold)) is None:
+        raise EvidenceError([needs_threshold(where, score)])
+    return verdict
+
+
 def needs_threshold(where: str, score: float) -> Problem:
     """The refusal of scores that are neither pass nor fail."""
     problem = f"has scores that are not just pass or fail, such as {score:g}"

@@ -17,7 +17,7 @@ from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.driver import scan
 from ae_adapters.reading.finding import files_at
 from ae_adapters.reading.notes import Fate, Kind, Note
-from ae_adapters.reading.scales import needs_threshold, refuse_other_scale, verdict_of
+from ae_adapters.reading.scales import refuse_other_scale, sure_verdict
 from ae_adapters.reading.tasks import Request
 from ae_adapters.sources.harbor.files import role_of, stored
 from ae_adapters.sources.harbor.records import TrialResult
@@ -152,9 +152,7 @@ def _verdict(trial: _Trial, reward: str, threshold: float | None) -> bool | None
     score = trial.result.rewards.get(reward)
     if score is None or trial.result.reward_valid is False:
         return None
-    if (verdict := verdict_of(score, threshold)) is None:
-        raise EvidenceError([needs_threshold(f"{trial.run.where}, reward {quoted(reward)}", score)])
-    return verdict
+    return sure_verdict(score, threshold, f"{trial.run.where}, reward {quoted(reward)}")
 
 
 def _attempts(

@@ -1,12 +1,13 @@
 """What a call's price depends on, and Inspect's usage does not show: its tier, its cache's lifetime, its attempts."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
 from ae_adapters.families.attempts.decoding import time_of
-from ae_adapters.sources.inspect_ai.log import Event, Iteration, ModelArgs, Output, Spec
+from ae_adapters.sources.inspect_ai.log import Event, ModelArgs, Output, Spec
 from ae_kernel import TraceEvent
 from ae_kernel.costing.pricing import has_tokens
 from ae_kernel.evidence.validation import normal_id
@@ -67,6 +68,15 @@ class Billing:
         return self._has_paused and not _is_before_auto(self._spec)
 
 
+def model_event(model: str, buckets: Sequence[int], cost_usd: float | None = None) -> TraceEvent:
+    """A call without IDs, from its input, output, cache reads and cache writes."""
+    fresh, output, read, write = buckets
+    return TraceEvent(
+        "", "", "model", model=model, input_tokens=fresh, output_tokens=output, direct_cost_usd=cost_usd,
+        cache_read_tokens=read, cache_write_tokens=write,
+    )  # fmt: skip
+
+
 def _is_before_auto(spec: Spec) -> bool:
     version = tuple(map(int, re.findall(r"\d{1,9}", spec.packages.get("inspect_ai", ""))[:3]))
     return bool(version) and version <= _LAST_KNOWN_WITHOUT_AUTO
@@ -84,19 +94,8 @@ def _attempts(plain: TraceEvent, call: Event) -> list[TraceEvent]:
     declined = [step for step in steps if step.type == "message" and step.model != fallback.fallback_model]
     events = [replace(plain, model=normal_id(f"{platform}/{fallback.fallback_model}"))]
     for step in declined:
-        if step.input_tokens or step.output_tokens or step.cache_read_input_tokens or step.cache_creation_input_tokens:
-            events.append(_declined(step, normal_id(f"{platform}/{step.model}") if step.model else plain.model))
+        counts = (step.input_tokens, step.output_tokens, step.cache_read_input_tokens, step.cache_creation_input_tokens)
+        if any(counts):
+            model = normal_id(f"{platform}/{step.model}") if step.model else plain.model
+            events.append(model_event(model, [count or 0 for count in counts]))
     return events
-
-
-def _declined(step: Iteration, model: str) -> TraceEvent:
-    return TraceEvent(
-        task_id="",
-        event_id="",
-        event_type="model",
-        model=model,
-        input_tokens=step.input_tokens or 0,
-        output_tokens=step.output_tokens or 0,
-        cache_read_tokens=step.cache_read_input_tokens or 0,
-        cache_write_tokens=step.cache_creation_input_tokens or 0,
-    )

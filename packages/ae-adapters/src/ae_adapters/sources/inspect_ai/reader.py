@@ -27,7 +27,7 @@ from ae_adapters.io.formats.json_text import json_errors
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.name_hints import names_a_judge
 from ae_adapters.reading.notes import Fate, Kind, Note
-from ae_adapters.reading.scales import needs_threshold, refuse_other_scale, score_of, verdict_of
+from ae_adapters.reading.scales import refuse_other_scale, score_of, sure_verdict
 from ae_adapters.sources.inspect_ai.log import Log, Sample, Spec, open_log
 from ae_adapters.sources.inspect_ai.spend import CAUSES, spend_of
 from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
@@ -202,11 +202,7 @@ def _verdict(run: _Run, scorer: str, threshold: float | None, name: str) -> bool
         problem = f"the score of sample {quoted(run.task)} is not a grade (C, P, I, N), a yes/no or a number"
         fix = "Name another scorer with --scorer, or add one with `inspect score`."
         raise EvidenceError(code="bad-value", where=where, problem=problem, fix=fix) from None
-    if score is None:
-        return None
-    if (verdict := verdict_of(score, threshold)) is None:
-        raise EvidenceError([needs_threshold(where, score)])
-    return verdict
+    return None if score is None else sure_verdict(score, threshold, where)
 
 
 def _attempts(runs: Sequence[_Run], verdicts: Sequence[bool | None], scorer: str, name: str) -> list[Attempt]:

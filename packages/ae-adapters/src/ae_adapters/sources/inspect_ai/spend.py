@@ -7,7 +7,7 @@ from math import fsum
 from msgspec.structs import replace
 
 from ae_adapters.families.attempts.parts import ASSUME_COST, Cause
-from ae_adapters.sources.inspect_ai.billing import Billing
+from ae_adapters.sources.inspect_ai.billing import Billing, model_event
 from ae_adapters.sources.inspect_ai.log import Event, Output, Sample, Spec, Usage
 from ae_kernel import TraceEvent
 from ae_kernel.evidence.validation import normal_id
@@ -86,7 +86,7 @@ def _model_events(
     own = [usage for usage, _ in calls]
     events: list[TraceEvent] = []
     for usage, call in calls:
-        events += billing.events(_event(model, _buckets(usage, model), usage.total_cost), call)
+        events += billing.events(model_event(model, _buckets(usage, model), usage.total_cost), call)
     if total is None:
         return events
     seen = [_buckets(usage, model) for usage in own + grading]
@@ -94,21 +94,13 @@ def _model_events(
     costs = [usage.total_cost for usage in own + grading if usage.total_cost is not None]
     unlisted = any(rest) or (not seen and bool(total.total_cost))
     if total.total_cost is not None and len(costs) < len(seen) and not grading:  # only the total states a cost
-        whole = _event(model, _buckets(total, model), total.total_cost)
+        whole = model_event(model, _buckets(total, model), total.total_cost)
         return billing.events(replace(whole, unknown_calls=True) if unlisted else replace(whole, calls=len(own)))
     if unlisted:
         stated = total.total_cost is not None and len(costs) == len(seen)
         cost = max((total.total_cost or 0.0) - fsum(costs), 0.0) if stated else None
-        events += billing.events(replace(_event(model, rest, cost), unknown_calls=True))
+        events += billing.events(replace(model_event(model, rest, cost), unknown_calls=True))
     return events
-
-
-def _event(model: str, buckets: Sequence[int], cost_usd: float | None) -> TraceEvent:
-    fresh, output, read, write = buckets
-    return TraceEvent(
-        "", "", "model", model=model, input_tokens=fresh, output_tokens=output, direct_cost_usd=cost_usd,
-        cache_read_tokens=read, cache_write_tokens=write,
-    )  # fmt: skip
 
 
 def _buckets(usage: Usage, model: str) -> tuple[int, int, int, int]:

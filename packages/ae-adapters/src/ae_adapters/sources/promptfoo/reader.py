@@ -10,7 +10,7 @@ from ae_adapters.families.attempts.attempts import ArmResults, Attempt
 from ae_adapters.families.attempts.parts import ASSUME_COST, GRADER_CALL, Cause, Part, gap_problems, undecided_notes
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.notes import Fate, Kind, Note
-from ae_adapters.reading.scales import needs_threshold, refuse_other_scale, verdict_of
+from ae_adapters.reading.scales import refuse_other_scale, sure_verdict
 from ae_adapters.sources.promptfoo.rows import Output, Response, Row, Tokens, read_output
 from ae_adapters.sources.promptfoo.tasks import identities_of
 from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
@@ -138,17 +138,13 @@ def _verdicts(rows: Sequence[Row], options: ReadOptions, name: str) -> list[bool
         raise EvidenceError(
             code="unknown-evaluation", where=name, problem=f"has no metric named {quoted(metric)}", fix=fix
         )
-    verdicts: list[bool | None] = []
     scores = [row.score if metric is None else (row.named_scores or {}).get(metric) for row in rows]
     refuse_other_scale(scores, threshold, name)
-    for row, score in zip(rows, scores, strict=True):
-        if row.errored or not isinstance(score, int | float):
-            verdicts.append(None)
-        elif (verdict := verdict_of(score, threshold)) is None:
-            raise EvidenceError([needs_threshold(f"{name}, metric {quoted(metric)}", score)])
-        else:
-            verdicts.append(verdict)
-    return verdicts
+    where = f"{name}, metric {quoted(metric)}"
+    return [
+        sure_verdict(score, threshold, where) if isinstance(score, int | float) and not row.errored else None
+        for row, score in zip(rows, scores, strict=True)
+    ]
 
 
 def _spend(row: Row, task_id: str) -> TraceEvent:
