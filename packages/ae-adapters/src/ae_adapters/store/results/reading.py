@@ -11,8 +11,7 @@ from ae_adapters.catalog import RESULT_KINDS
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt
 from ae_adapters.families.attempts.decoding import HEAD_BYTES, first_keys
 from ae_adapters.families.attempts.parts import AT_LEAST, Part, gap_problems
-from ae_adapters.families.attempts.spellings import spelt_alike
-from ae_adapters.families.attempts.trials import with_trials
+from ae_adapters.families.attempts.spellings import spelt_alike, with_trials
 from ae_adapters.io.files import ZIP, os_errors, read_bytes
 from ae_adapters.io.folders import given_file
 from ae_adapters.io.memory import MemoryFile, Readable
