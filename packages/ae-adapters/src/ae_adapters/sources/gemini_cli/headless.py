@@ -10,11 +10,12 @@ from ae_adapters.families.sessions.scanning import NOTHING, Wanted, text_of, val
 from ae_adapters.families.sessions.threads import Call, Remark, Thread, Tokens, Tool, Turn, normal_name
 from ae_adapters.reading.defects import DAMAGED_RECORD
 from ae_adapters.reading.export_file import ExportFile, Unreadable
+from ae_adapters.sources.gemini_cli.chat import Usage
 from ae_kernel.evidence.records import Count
 
 
 class _Usage(Struct):
-    """The prompt includes the cached tokens, and the candidates leave out the thoughts."""
+    """The counts of a chat's `Usage`, under other names."""
 
     prompt: Count
     candidates: Count
@@ -23,7 +24,7 @@ class _Usage(Struct):
     tool: Count = 0
 
     def buckets(self) -> Tokens:
-        return max(self.prompt - self.cached, 0) + self.tool, self.candidates + self.thoughts, self.cached, 0
+        return Usage(self.prompt, self.candidates, self.cached, self.thoughts, self.tool).buckets()
 
 
 class _Requests(Struct, rename="camel"):
