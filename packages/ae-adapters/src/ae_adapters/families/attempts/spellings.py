@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ae_adapters.families.attempts.attempts import ArmResults, Attempt, renamed
+from ae_adapters.families.attempts.attempts import ArmResults, Attempt
 from ae_adapters.families.attempts.parts import trial_id
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.task_ids import base_id, common_spellings, id_digest, matched_by_id
@@ -112,6 +112,9 @@ def _as_trials(results: ArmResults, ids: Sequence[_Numbered]) -> ArmResults:
 def _as_task(attempt: Attempt, task: str, trial: int | None, digest: str) -> Attempt:
     """An event that is named for its task takes the new name too."""
     own, task_id = attempt.identity, trial_id(task, trial)
-    events = (replace(event, event_id=task_id) if event.event_id == own.task_id else event for event in attempt.events)
+    events = tuple(
+        replace(event, task_id=task_id, event_id=task_id if event.event_id == own.task_id else event.event_id)
+        for event in attempt.events
+    )
     identity = replace(own, task_id=task_id, input_digest=digest, trial=trial)
-    return renamed(replace(attempt, events=tuple(events)), identity)
+    return replace(attempt, identity=identity, outcome=replace(attempt.outcome, task_id=task_id), events=events)
