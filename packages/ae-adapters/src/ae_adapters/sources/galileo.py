@@ -7,15 +7,15 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ae_adapters.families.spans import nodes
+from ae_adapters.families.spans import nodes, values
 from ae_adapters.families.spans.assembler import Rules
-from ae_adapters.families.spans.attributes import member, parsed
+from ae_adapters.families.spans.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TOOL
 from ae_adapters.families.spans.format import Format, needs_content, wants_scores
-from ae_adapters.families.spans.nodes import Node, Page, Record, Score, amount, count, text_of
+from ae_adapters.families.spans.nodes import Node, Page, Record, Score
 from ae_adapters.families.spans.notes import ABSENT_SPAN
-from ae_adapters.families.spans.python_text import structure_in
 from ae_adapters.families.spans.spans import fields_of
 from ae_adapters.families.spans.tokens import tokens_of
+from ae_adapters.families.spans.values import amount, count, member, parsed, structure_in, text_of
 from ae_adapters.io.formats.cells import bare
 from ae_adapters.reading.export_file import ExportFile, Table
 from ae_adapters.reading.notes import Fate, Kind
@@ -32,7 +32,7 @@ _ABSENT_TRACE = Kind(
     fix="Export whole sessions, without a filter on their traces.",
 )
 
-_KINDS = {"llm": nodes.MODEL, "tool": nodes.TOOL, "agent": nodes.AGENT}
+_KINDS = {"llm": MODEL, "tool": TOOL, "agent": AGENT}
 _COUNTS = {
     "input": "num_input_tokens",
     "output": "num_output_tokens",
@@ -75,7 +75,7 @@ class _Reader:
 
     def _of_document(self, text: Raw) -> Iterator[Record]:
         """A record, or a page of the search API."""
-        document = nodes.decoded(text, _OBJECT)
+        document = values.decoded(text, _OBJECT)
         if "records" not in document:
             yield from self._of_record(document, {})
             return
@@ -95,7 +95,7 @@ class _Reader:
             yield from self._of_session(row, own_id)
             return
         node = _trace(row, own_id) if kind == "trace" else _span(row, own_id, kind)
-        if self._with_content or node.kind == nodes.TOOL:
+        if self._with_content or node.kind == TOOL:
             node.input, node.output = _content(row, "input"), _content(row, "output")
             node.error = node.output if node.failed else None
         if str(row.get("is_complete")).lower() == "false" and node.trace not in self._incomplete:
@@ -138,7 +138,7 @@ def _nested(row: Row) -> Row:
 
 def _described(row: Row, trace: str, node_id: str) -> Node:
     """A node with what traces and spans have in common."""
-    start = nodes.microseconds(row.get("created_at"))
+    start = values.microseconds(row.get("created_at"))
     own = {key: structure_in(row[key]) for key in ("tags", "external_id", "run_id") if key in row}
     metadata = row.get("session_metadata", {}) | row["dataset_metadata"] | row["user_metadata"]
     node = Node(
@@ -172,9 +172,9 @@ def _span(row: Row, span_id: str, kind: str) -> Node:
     node = _described(row, trace, span_id)
     parent = text_of(row.get("parent_id"))
     node.parent = "" if parent == trace else parent
-    node.kind, node.name = _KINDS.get(kind, nodes.CONTAINER), text_of(row.get("name"))
-    if node.kind == nodes.MODEL and "embed" in node.model:
-        node.kind = nodes.EMBEDDING
+    node.kind, node.name = _KINDS.get(kind, CONTAINER), text_of(row.get("name"))
+    if node.kind == MODEL and "embed" in node.model:
+        node.kind = EMBEDDING
     return node
 
 

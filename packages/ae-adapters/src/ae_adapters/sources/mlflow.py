@@ -9,16 +9,24 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from ae_adapters.families.spans import nodes
+from ae_adapters.families.spans import nodes, values
 from ae_adapters.families.spans.assembler import Rules
-from ae_adapters.families.spans.attributes import member, parsed
-from ae_adapters.families.spans.dialects import TIERS
+from ae_adapters.families.spans.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TIERS, TOOL
 from ae_adapters.families.spans.format import Format
-from ae_adapters.families.spans.nodes import Node, Page, Record, Score, amount, count, object_in, text_of
+from ae_adapters.families.spans.nodes import Node, Page, Record, Score
 from ae_adapters.families.spans.notes import ABSENT_SPAN
-from ae_adapters.families.spans.python_text import structure_in
 from ae_adapters.families.spans.spans import fields_of
 from ae_adapters.families.spans.tokens import tokens_of
+from ae_adapters.families.spans.values import (
+    amount,
+    count,
+    first_text,
+    member,
+    object_in,
+    parsed,
+    structure_in,
+    text_of,
+)
 from ae_adapters.reading.export_file import ExportFile, Table
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.tasks import Request
@@ -32,11 +40,11 @@ _SCORER_TRACE = Kind(
 )
 
 _KINDS = {
-    "LLM": nodes.MODEL,
-    "CHAT_MODEL": nodes.MODEL,
-    "EMBEDDING": nodes.EMBEDDING,
-    "TOOL": nodes.TOOL,
-    "AGENT": nodes.AGENT,
+    "LLM": MODEL,
+    "CHAT_MODEL": MODEL,
+    "EMBEDDING": EMBEDDING,
+    "TOOL": TOOL,
+    "AGENT": AGENT,
 }
 _INPUTS, _OUTPUTS, _USAGE = "mlflow.spanInputs", "mlflow.spanOutputs", "mlflow.chat.tokenUsage"
 _LONG_ATTRIBUTES = frozenset({_INPUTS, _OUTPUTS, "mlflow.chat.messages", "mlflow.chat.tools", "tools"})
@@ -113,7 +121,7 @@ def _records_in(file: ExportFile, request: Request) -> Iterator[Record]:
 
 def _records_of(file: ExportFile, text: Raw) -> Iterator[Record]:
     """Of a trace, a row, a page of the command line, or a frame that was saved column by column."""
-    document = nodes.decoded(text, _OBJECT)
+    document = values.decoded(text, _OBJECT)
     ids = document.get("trace_id") or document.get("request_id")
     if "traces" in document:
         rows = msgspec.convert(document["traces"], list[dict[str, Any]])
@@ -169,7 +177,7 @@ def _whole_trace(info: _Info) -> Node:
     return Node(
         trace=info.trace_id,
         id=nodes.WHOLE_TRACE,
-        start=nodes.microseconds(info.request_time or info.timestamp_ms),
+        start=values.microseconds(info.request_time or info.timestamp_ms),
         tokens=tokens_of(fields_of({_USAGE: metadata.get("mlflow.trace.tokenUsage")}), False, False),
         cost_usd=_cost_usd(metadata.get("mlflow.trace.cost")),
         session=text_of(metadata.get(_SESSION)),
@@ -185,10 +193,10 @@ def _step(span: _Span, trace: str) -> Node:
         trace=trace,
         id=_in_hex(span.span_id or member(span.context, ("span_id",))),
         parent=_in_hex(span.parent_span_id or span.parent_id),
-        kind=_KINDS.get(text_of(attributes.get("mlflow.spanType")).upper(), nodes.CONTAINER),
+        kind=_KINDS.get(text_of(attributes.get("mlflow.spanType")).upper(), CONTAINER),
         name=text_of(span.name),
-        start=nodes.microseconds(span.start_time_unix_nano or span.start_time),
-        end=nodes.microseconds(span.end_time_unix_nano or span.end_time),
+        start=values.microseconds(span.start_time_unix_nano or span.start_time),
+        end=values.microseconds(span.end_time_unix_nano or span.end_time),
         failed=text_of(span.status_code or member(span.status, ("code",))).upper().endswith("ERROR"),
         cost_usd=_cost_usd(attributes.get("mlflow.llm.cost")),
         session=text_of(attributes.get("session.id")),
@@ -206,7 +214,7 @@ def _step(span: _Span, trace: str) -> Node:
 
 def _response_of(node: Node, span: _Span) -> dict[str, Any]:
     """Of a call. Early releases keep only the text of a stream as its output, and its usage in the last chunk."""
-    if node.kind not in (nodes.MODEL, nodes.EMBEDDING):
+    if node.kind not in (MODEL, EMBEDDING):
         return {}
     last_chunk = member(span.events[-1].attributes, ("mlflow.chunk.value",)) if span.events else None
     return object_in(node.output) or object_in(last_chunk)
@@ -216,12 +224,12 @@ def _add_usage(node: Node, response: dict[str, Any]) -> None:
     """The provider's own response has what MLflow leaves out, and in MLflow 2 it has the only counts."""
     usage = object_in(response.get("usage"))
     fields = fields_of({**node.attributes, _OUTPUTS: response, "gen_ai.usage.raw": usage})
-    node.model = next(filter(None, (text_of(fields.get(field)) for field in _MODEL_FIELDS)), "")
-    if not node.model and node.kind in (nodes.MODEL, nodes.EMBEDDING):
+    node.model = first_text(*map(fields.get, _MODEL_FIELDS))
+    if not node.model and node.kind in (MODEL, EMBEDDING):
         node.model = text_of(object_in(node.input).get("model"))
-    node.tokens = tokens_of(fields, node.kind == nodes.EMBEDDING or "embed" in node.model, False)
-    if node.kind == nodes.CONTAINER and node.model and node.tokens:  # users seldom give their own spans a type
-        node.kind = nodes.MODEL
+    node.tokens = tokens_of(fields, node.kind == EMBEDDING or "embed" in node.model, False)
+    if node.kind == CONTAINER and node.model and node.tokens:  # users seldom give their own spans a type
+        node.kind = MODEL
     node.host = text_of(node.attributes.get("mlflow.llm.provider") or fields.get("host"))
     node.response_id = text_of(response.get("id") if usage else fields.get("response_id"))
     tiers = (usage.get("speed"), usage.get("service_tier"), response.get("service_tier"), fields.get("tier"))

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from ae_adapters.families.spans.dialects import DIALECTS, SPAN_NAME
+from ae_adapters.families.spans.values import amount, parsed
 
 GROUP = "group"
 """The field of the attribute that `--task-unit attribute:KEY` names."""
@@ -26,6 +27,9 @@ _HARMLESS = re.compile(
     r"details\.(?:input|output)_tokens|system_instruction|association|metadata"
 )
 _PYTHON_WORDS = re.compile(r"'|\b(?:None|True|False)\b")
+# In the `ot` member of a trace state, `th` is the share that is rejected, and the older `p` is a power of one half.
+# The console exporter prints that member as `{key=ot, value=...}`.
+_REJECTS_SOME = re.compile(r"(?:(?:^|,)\s*ot=|key=ot, value=)(?:[^,;]*;)*(?:th:0*[1-9a-f]|p:[1-9])")
 
 Marks = Mapping[str, tuple[int, str, str]]
 """From an attribute's value to the mark's rank, the kind and the dialect."""
@@ -99,16 +103,6 @@ def _is_unknown_usage(key: str) -> bool:
     return len(key) < 200 and key not in _SPELLINGS and bool(_USAGE.search(key)) and not _HARMLESS.search(key)
 
 
-def parsed(value: Any) -> Any:
-    """The JSON that a value holds as text; any other value as it is."""
-    if isinstance(value, str):
-        try:
-            return msgspec.json.decode(value)
-        except (msgspec.MsgspecError, RecursionError, UnicodeError):
-            return value
-    return value
-
-
 def document_in(value: Any) -> Any:
     """As `parsed`, for an attribute that holds an object. LiteLLM writes its usage as Python prints a dict."""
     if isinstance(value, str) and value.startswith("{'") and len(value) < 4000:
@@ -116,25 +110,13 @@ def document_in(value: Any) -> Any:
     return parsed(value)
 
 
-def member(value: Any, path: tuple[str, ...]) -> Any:
-    """What lies at this path of keys, or `None`."""
-    for key in path:
-        if not isinstance(value, dict):
-            return None
-        value = value.get(key)
-    return value
+def is_sample(trace_state: Any) -> bool:
+    """Whether a W3C trace state records a probability of sampling below 1."""
+    return isinstance(trace_state, str) and bool(_REJECTS_SOME.search(trace_state))
 
 
-def count(value: Any) -> int | None:
-    """A token count, which some libraries write as a float or as text. Anything else is unknown."""
-    if type(value) is not int:
-        value = parsed(value)
-        if type(value) is float and value.is_integer():
-            value = int(value)
-    return value if type(value) is int and 0 <= value <= 10**14 else None
-
-
-def amount(value: Any) -> float:
-    """A number above 0, which some libraries write as text. Anything else is 0."""
-    value = parsed(value)
-    return float(value) if type(value) in (int, float) and 0 < value <= 1e15 else 0.0
+def says_sampled(fields: Mapping[str, Any]) -> bool:
+    """The same for the attributes that Jaeger's and Honeycomb's samplers write."""
+    if fields.get("sampler") == "probabilistic" and 0 < amount(fields.get("sampled_share")) < 1:
+        return True
+    return amount(fields.get("sampled_one_in")) > 1 or is_sample(fields.get("trace_state"))

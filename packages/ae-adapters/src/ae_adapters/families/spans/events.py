@@ -1,17 +1,17 @@
 """Calls as events, with the gaps that they leave."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from msgspec.structs import replace
 
-from ae_adapters.families.spans.attributes import parsed
 from ae_adapters.families.spans.dialects import EMBEDDING, TOOL
 from ae_adapters.families.spans.notes import HALF_USAGE, NO_USAGE, SHORTFALL, SILENT_AGENT, place_of
 from ae_adapters.families.spans.spans import Span, fill_in_billing
 from ae_adapters.families.spans.sums import Shortfall
 from ae_adapters.families.spans.tokens import Tokens, combined
 from ae_adapters.families.spans.tree import ROLL_UP, SILENT
+from ae_adapters.families.spans.values import MICROSECOND, parsed
 from ae_adapters.io.formats.times import EPOCH
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.tasks import Step
@@ -19,7 +19,6 @@ from ae_kernel import TraceEvent
 from ae_kernel.evidence.arguments import NO_ARGUMENTS
 from ae_kernel.phrases import listed
 
-_MICROSECOND = timedelta(microseconds=1)
 _NO_TOKENS = Tokens()
 
 
@@ -42,7 +41,7 @@ def merged(records: list[Span]) -> Span:
 
 def event_of(call: Span, task: str, event_id: str) -> TraceEvent:
     """The call, with its tokens in disjoint buckets. Fields go by position, which is much faster."""
-    time = EPOCH + _MICROSECOND * call.start if call.start else None
+    time = EPOCH + MICROSECOND * call.start if call.start else None
     status = "error" if call.failed else "ok"
     if call.kind == TOOL:
         arguments = NO_ARGUMENTS if call.arguments is None else _arguments(call.arguments)
@@ -118,7 +117,7 @@ def gap_of(call: Span, fix: str | None) -> Note:
 
 
 def _time(span: Span) -> datetime | None:
-    return EPOCH + _MICROSECOND * span.start if span.start else None
+    return EPOCH + MICROSECOND * span.start if span.start else None
 
 
 def _arguments(value: Any) -> Any:

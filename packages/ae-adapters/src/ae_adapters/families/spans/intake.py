@@ -9,11 +9,11 @@ from zlib import crc32
 import msgspec
 from msgspec import Struct
 
-from ae_adapters.families.spans.attributes import GROUP, NAME_MARKS, count, layout_of
+from ae_adapters.families.spans.attributes import GROUP, NAME_MARKS, layout_of, says_sampled
 from ae_adapters.families.spans.dialects import AGENT, IGNORED, TIERS, TOOL, UNMARKED
-from ae_adapters.families.spans.nodes import KeptSpan, Node, Page, Record, Score, object_in
-from ae_adapters.families.spans.sampling import says_sampled
-from ae_adapters.families.spans.spans import Span, describe, fields_in, text_of
+from ae_adapters.families.spans.nodes import KeptSpan, Node, Page, Record, Score
+from ae_adapters.families.spans.spans import Span, describe, fields_in
+from ae_adapters.families.spans.values import count, object_in, text_of
 from ae_adapters.reading.defects import DAMAGED_RECORD
 from ae_adapters.reading.notes import Kind, Note
 

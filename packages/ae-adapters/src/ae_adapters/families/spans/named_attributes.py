@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 
 from ae_adapters.families.spans.dialects import AGENT, TOOL
 from ae_adapters.families.spans.intake import Piece
-from ae_adapters.families.spans.spans import Span, text_of
+from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.tree import SILENT, in_time
+from ae_adapters.families.spans.values import first_text, text_of
 from ae_adapters.reading import attributes
 from ae_adapters.reading.attributes import MAIN, SUBAGENT, Collector
 
@@ -54,7 +55,7 @@ def agents_in(order: list[Span], piece: Piece) -> dict[str, str]:
         if span.parent in below_tool or span.kind == TOOL:
             below_tool.add(span.id)
         delegated_to = text_of(piece.kept.get((span.trace, span.parent), {}).get(_DELEGATED_TO))
-        name = next(filter(None, (text_of(kept.get(key)) for key in _AGENT_NAMES)), "")
+        name = first_text(*map(kept.get, _AGENT_NAMES))
         is_agent = span.kind in (AGENT, SILENT) or span.name.startswith("invoke_agent")
         if is_agent:
             name = name or text_of(span.name.removeprefix("invoke_agent")) or SUBAGENT

@@ -1,52 +1,17 @@
 """What a source makes of its records: nodes of a tree, scores and pages."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from datetime import UTC, datetime, timedelta
-from functools import cache
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
-import msgspec
 from msgspec import Raw, Struct
 
-from ae_adapters.families.spans.attributes import amount, count, parsed
-from ae_adapters.families.spans.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TOOL
-from ae_adapters.families.spans.spans import Span, text_of
+from ae_adapters.families.spans.dialects import CONTAINER
+from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.tokens import Tokens
-from ae_adapters.io.formats.cells import CellError
-from ae_adapters.io.formats.logs import cleaned
-from ae_adapters.io.formats.times import EPOCH, Times
+from ae_adapters.families.spans.values import objects_in
 from ae_adapters.reading.defects import DAMAGED_RECORD
 from ae_adapters.reading.export_file import UNREADABLE, ExportFile, Table, Unreadable
 from ae_adapters.reading.notes import Kind
-
-__all__ = [
-    "AGENT",
-    "CONTAINER",
-    "EMBEDDING",
-    "MODEL",
-    "NOTHING",
-    "SCORES",
-    "TOOL",
-    "WHOLE_TRACE",
-    "Event",
-    "KeptSpan",
-    "Node",
-    "Page",
-    "Record",
-    "Recording",
-    "Score",
-    "Tokens",
-    "amount",
-    "count",
-    "decoded",
-    "microseconds",
-    "object_in",
-    "objects_in",
-    "records_in",
-    "shaped",
-    "text_of",
-    "value_of",
-]
 
 T = TypeVar("T")
 
@@ -54,12 +19,6 @@ WHOLE_TRACE = "(trace)"
 """The ID of a node that describes its trace. It becomes the parent of the trace's roots."""
 SCORES = "scores"
 """The listing of pages that hold no spend. One that is missing matters only if an evaluation is named."""
-NOTHING = Raw(b"null")
-"""The default of a field that is left undecoded, such as a prompt."""
-
-_MICROSECOND = timedelta(microseconds=1)
-_LONE_TIMES = Times(tuple)
-_LIST = msgspec.json.Decoder(list[Raw])
 
 
 class Node(Struct, kw_only=True, gc=False):
@@ -186,71 +145,3 @@ def records_in(file: ExportFile, table: Table | None, read: Callable[[Raw], Iter
                 yield from read(text)
             except UNREADABLE:
                 file.notes.append(DAMAGED_RECORD.at(file.at(number)))
-
-
-def objects_in(field: Raw) -> Iterator[Raw]:
-    """The object that a field holds, or those in its lists. Any other value is passed over."""
-    waiting = [field]
-    while waiting:
-        value = waiting.pop()
-        opening = bytes(memoryview(value)[:1])
-        if opening == b"{":
-            yield value
-        elif opening == b"[":
-            waiting += reversed(decoded(value, _LIST))
-
-
-def microseconds(time: object) -> int:
-    """A time in any common form, since 1970. One without a zone is UTC, and 0 is unknown."""
-    if not time:
-        return 0
-    if isinstance(time, float) and time.is_integer():  # nanoseconds, after a pass through a data frame
-        time = int(time)
-    try:
-        moment = msgspec.convert(time, datetime | None)
-    except (msgspec.ValidationError, UnicodeError):
-        try:
-            moment = _LONE_TIMES.read(time)
-        except CellError:
-            return 0
-    if moment is None:
-        return 0
-    return max((moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) // _MICROSECOND, 0)
-
-
-def decoded(text: Raw, decoder: "msgspec.json.Decoder[T]") -> T:
-    """As the decoder gives it, although a string may have been cut in the middle of an emoji."""
-    try:
-        return decoder.decode(text)
-    except msgspec.ValidationError:
-        raise
-    except (msgspec.DecodeError, UnicodeError):
-        return decoder.decode(cleaned(bytes(text)))
-
-
-@cache
-def _decoder_of(shape: Any) -> "msgspec.json.Decoder[Any]":
-    return msgspec.json.Decoder(shape)
-
-
-def value_of(field: Any) -> Any:
-    """A field that was left as `Raw`, decoded. Any other value stays as it is."""
-    if field is NOTHING:
-        return None
-    return shaped(field, object) if isinstance(field, Raw) else field
-
-
-def object_in(field: Any) -> dict[str, Any]:
-    """The object that a field holds, as it is or as JSON text. Anything else is an empty one."""
-    value = parsed(parsed(value_of(field)))
-    return value if isinstance(value, dict) else {}
-
-
-def shaped(field: Any, shape: type[T]) -> T | None:
-    """A field that users fill freely, as this type, or `None` if it has another shape."""
-    try:
-        if isinstance(field, Raw):
-            return None if field is NOTHING else decoded(field, _decoder_of(cast(Hashable, shape)))
-        return msgspec.convert(parsed(field), shape)
-    except (msgspec.MsgspecError, RecursionError, UnicodeError):
-        return None

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from ae_adapters.families.spans.attributes import parsed
 from ae_adapters.families.spans.intake import Intake, Job, Piece
-from ae_adapters.families.spans.nodes import Event, KeptSpan, Node, Record, Recording, value_of
+from ae_adapters.families.spans.nodes import Event, KeptSpan, Node, Record, Recording
 from ae_adapters.families.spans.spans import Span
+from ae_adapters.families.spans.values import parsed, value_of
 from ae_adapters.io.folders import File
 from ae_adapters.reading.content import changed_since_opened
 

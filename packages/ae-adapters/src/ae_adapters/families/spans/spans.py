@@ -1,19 +1,11 @@
 """Spans of any encoding and dialect, reduced to what is counted."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
 
-from ae_adapters.families.spans.attributes import (
-    Layout,
-    amount,
-    count,
-    document_in,
-    layout_of,
-    member,
-)
+from ae_adapters.families.spans.attributes import Layout, document_in, layout_of
 from ae_adapters.families.spans.dialects import (
     CACHE_APART,
     CONTAINER,
@@ -28,7 +20,7 @@ from ae_adapters.families.spans.dialects import (
     UNMARKED,
 )
 from ae_adapters.families.spans.tokens import Tokens, tokens_of
-from ae_kernel.evidence.validation import normal_id
+from ae_adapters.families.spans.values import amount, count, member, text_of
 
 ANSWERED = 3
 """The certainty of a model name that the response gave."""
@@ -79,18 +71,6 @@ class Span(Struct, gc=False, array_like=True):
     session: str = ""
     group: str = ""
     arguments: Any = None
-
-
-def text_of(value: Any) -> str:
-    """A name or an ID as it is compared. A list or an object is none."""
-    if type(value) is str:
-        return _normal(value)
-    return str(value) if isinstance(value, int | float) else ""
-
-
-@lru_cache(maxsize=4096)
-def _normal(text: str) -> str:
-    return normal_id(text).strip('"')
 
 
 def fields_in(layout: Layout, items: Sequence[Any], value: Callable[[Any], Any]) -> dict[str, Any]:

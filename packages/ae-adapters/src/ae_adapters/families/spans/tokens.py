@@ -5,7 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from ae_adapters.families.spans.attributes import TOKENS, count
+from ae_adapters.families.spans.attributes import TOKENS
+from ae_adapters.families.spans.values import count
 
 
 class Tokens(Struct, gc=False, array_like=True):

@@ -7,21 +7,12 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ae_adapters.families.spans import nodes
+from ae_adapters.families.spans import nodes, values
+from ae_adapters.families.spans.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TOOL
 from ae_adapters.families.spans.format import wants_scores
-from ae_adapters.families.spans.nodes import (
-    Node,
-    Page,
-    Record,
-    Score,
-    amount,
-    count,
-    object_in,
-    objects_in,
-    text_of,
-    value_of,
-)
+from ae_adapters.families.spans.nodes import Node, Page, Record, Score
 from ae_adapters.families.spans.notes import DEFAULT_LIMIT
+from ae_adapters.families.spans.values import amount, count, object_in, objects_in, text_of, value_of
 from ae_adapters.io.formats.cells import CellError, bare
 from ae_adapters.io.formats.numbers import Numbers
 from ae_adapters.reading.export_file import ExportFile, Table
@@ -36,7 +27,7 @@ _NO_SCORES = frozenset(
         ("input", "output", "metadata", "tags", "traceTags", "observations", "scores", "toolCalls", "toolCallNames"),
     )
 )
-_KINDS = {"GENERATION": nodes.MODEL, "EMBEDDING": nodes.EMBEDDING, "TOOL": nodes.TOOL, "AGENT": nodes.AGENT}
+_KINDS = {"GENERATION": MODEL, "EMBEDDING": EMBEDDING, "TOOL": TOOL, "AGENT": AGENT}
 _RESPONSE_ID = re.compile(rb'"?\{\s*\\?"id\\?":\s*\\?"((?:chatcmpl-|msg_|resp_)[\w-]{8,100})\\?"')
 _ESTIMATED = Kind(
     code="langfuse-estimate",
@@ -60,7 +51,7 @@ def records_in(file: ExportFile, request: Request) -> Iterator[Record]:
     def records_of(document: Raw) -> list[Record]:
         nonlocal api_rows
         row = _row_in(document)
-        api_rows += row.usage is not nodes.NOTHING or row.html_path is not None
+        api_rows += row.usage is not values.NOTHING or row.html_path is not None
         records = list(_records_of(row, ""))
         if with_scores and len(records) == 1 and isinstance(node := records[0], Node):
             records += _score_columns(document, node)
@@ -73,9 +64,9 @@ def records_in(file: ExportFile, request: Request) -> Iterator[Record]:
 
 def _score_columns(row: Raw, node: Node) -> Iterator[Score]:
     """A batch export adds a column for each name of a score, which holds the list of its values."""
-    for name, cell in (nodes.shaped(row, dict[str, Raw]) or {}).items():
+    for name, cell in (values.shaped(row, dict[str, Raw]) or {}).items():
         if bare(name) not in _NO_SCORES:
-            for value in nodes.shaped(value_of(cell), list[float | str]) or ():
+            for value in values.shaped(value_of(cell), list[float | str]) or ():
                 number, label = (None, value) if isinstance(value, str) else (value, None)
                 yield Score(name=text_of(name), value=number, label=label, trace=node.trace, node=node.id)
 
@@ -86,9 +77,9 @@ def _records_at(field: Raw, trace: str) -> Iterator[Record]:
 
 
 def _row_in(text: Raw) -> Row:
-    row = nodes.decoded(text, _CAMEL)
+    row = values.decoded(text, _CAMEL)
     is_camel = row.trace_id or row.project_id or row.session_id or row.start_time or row.data_type
-    return row if is_camel else nodes.decoded(text, _SNAKE)
+    return row if is_camel else values.decoded(text, _SNAKE)
 
 
 def _records_of(row: Row, trace: str) -> Iterator[Record]:
@@ -96,15 +87,15 @@ def _records_of(row: Row, trace: str) -> Iterator[Record]:
     trace = text_of(row.trace_id) or trace
     if row.id and row.type:
         yield _observation(row, trace or text_of(row.id))
-    elif row.name and (row.data_type or row.value is not nodes.NOTHING):
+    elif row.name and (row.data_type or row.value is not values.NOTHING):
         yield from _scores(row, trace)
-    elif row.id and (row.timestamp or row.observations is not nodes.NOTHING) and not row.trace_id:
+    elif row.id and (row.timestamp or row.observations is not values.NOTHING) and not row.trace_id:
         trace = text_of(row.id)
         yield _trace(row, trace)
     for field in (row.trace, row.traces, row.observations, row.scores):
-        if field is not nodes.NOTHING:
+        if field is not values.NOTHING:
             yield from _records_at(field, trace)
-    if row.data is not nodes.NOTHING:
+    if row.data is not values.NOTHING:
         rows = [_row_in(text) for text in objects_in(row.data)]
         yield from (record for listed in rows for record in _records_of(listed, trace))
         yield _page_of(object_in(row.meta), rows)
@@ -114,7 +105,7 @@ def _page_of(meta: dict[str, Any], rows: list[Row]) -> Page:
     """A page without rows is taken for the end of the observations."""
     listing = "observations"
     if rows and not rows[0].type:
-        listing = nodes.SCORES if rows[0].data_type or rows[0].value is not nodes.NOTHING else "traces"
+        listing = nodes.SCORES if rows[0].data_type or rows[0].value is not values.NOTHING else "traces"
     return Page(
         listing=listing,
         ids=tuple(f"{text_of(row.trace_id)} {text_of(row.id)}" for row in rows),
@@ -131,7 +122,7 @@ def _described(row: Row, trace: str, node_id: str, trace_name: object) -> Node:
     for key, resource in [(key, value) for key, value in metadata.items() if isinstance(value, dict)]:
         metadata |= {f"{key}.{name}": value for name, value in resource.items()}
     own = {
-        "tags": nodes.shaped(value_of(row.tags) or value_of(row.trace_tags), list[str]),
+        "tags": values.shaped(value_of(row.tags) or value_of(row.trace_tags), list[str]),
         "release": row.release,
         "version": row.version,
         "userId": row.user_id,
@@ -154,8 +145,8 @@ def _described(row: Row, trace: str, node_id: str, trace_name: object) -> Node:
 
 def _trace(row: Row, trace: str) -> Node:
     node = _described(row, trace, nodes.WHOLE_TRACE, row.name)
-    node.start = nodes.microseconds(row.timestamp)
-    members = nodes.shaped(row.observations, list[str])
+    node.start = values.microseconds(row.timestamp)
+    members = values.shaped(row.observations, list[str])
     node.members = None if members is None else tuple(members)
     return node
 
@@ -163,16 +154,16 @@ def _trace(row: Row, trace: str) -> Node:
 def _observation(row: Row, trace: str) -> Node:
     node = _described(row, trace, text_of(row.id), row.trace_name)
     node.parent = text_of(row.parent_observation_id)
-    node.kind = _KINDS.get(text_of(row.type).upper(), nodes.CONTAINER)
+    node.kind = _KINDS.get(text_of(row.type).upper(), CONTAINER)
     node.name = text_of(row.name)
-    node.start, node.end = nodes.microseconds(row.start_time), nodes.microseconds(row.end_time)
+    node.start, node.end = values.microseconds(row.start_time), values.microseconds(row.end_time)
     node.failed = text_of(row.level).upper() == "ERROR"
     node.error = row.status_message if node.failed else None
     node.model = text_of(row.model) or text_of(row.provided_model_name)
     node.response_id = text_of(node.attributes.get("attributes.gen_ai.response.id")) or _id_of_response(row.output)
 
     details = object_in(row.usage_details) or _older_usage(row)
-    is_embedding = node.kind == nodes.EMBEDDING or "embed" in node.model
+    is_embedding = node.kind == EMBEDDING or "embed" in node.model
     node.tokens, node.unread_usage, node.tier = usage_of(details, is_embedding)
     node.estimated = bool(node.tokens) and not object_in(row.provided_usage_details)
     if node.estimated and value_of(row.provided_usage_details) in ({}, "{}"):
@@ -208,7 +199,7 @@ def _scores(row: Row, trace: str) -> Iterator[Score]:
         value = None
     elif isinstance(value, str):
         value, label = _number_or_word(value, row.string_value)
-    subject = nodes.shaped(row.subject, Subject) or Subject()
+    subject = values.shaped(row.subject, Subject) or Subject()
     about = {subject.kind.lower(): subject.id}
     yield Score(
         name=text_of(row.name),

@@ -1,15 +1,12 @@
 """The fields that are read from a Langfuse export."""
 
-from typing import Any, cast
+from typing import cast
 
 import msgspec
 from msgspec import Raw, Struct
 
-from ae_adapters.families.spans.nodes import NOTHING
+from ae_adapters.families.spans.values import NOTHING, Plain
 from ae_adapters.io.formats.header import Kind
-
-Plain = Any
-"""A text or a number. Another shape is passed over where the field is used, so that it spoils no row."""
 
 
 class Row(Struct, gc=False):

@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from ae_adapters.families.spans.nodes import Tokens, count
+from ae_adapters.families.spans.tokens import Tokens
+from ae_adapters.families.spans.values import count
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _MEANINGS = (  # the first pattern that fits a key gives its meaning

@@ -6,27 +6,17 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ae_adapters.families.spans import nodes
-from ae_adapters.families.spans.attributes import member
-from ae_adapters.families.spans.nodes import (
-    Node,
-    Page,
-    Record,
-    Score,
-    amount,
-    object_in,
-    objects_in,
-    shaped,
-    text_of,
-    value_of,
-)
+from ae_adapters.families.spans import nodes, values
+from ae_adapters.families.spans.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TOOL
+from ae_adapters.families.spans.nodes import Node, Page, Record, Score
 from ae_adapters.families.spans.notes import DEFAULT_LIMIT
+from ae_adapters.families.spans.values import amount, first_text, member, object_in, shaped, text_of, value_of
 from ae_adapters.reading.export_file import ExportFile, Table
 from ae_adapters.reading.tasks import Request
 from ae_adapters.sources.langsmith.rows import COLUMNS, Extra, Invocation, Listed, Row, Votes
 from ae_adapters.sources.langsmith.usage import message_in, tokens_of
 
-_KINDS = {"llm": nodes.MODEL, "embedding": nodes.EMBEDDING, "tool": nodes.TOOL}
+_KINDS = {"llm": MODEL, "embedding": EMBEDDING, "tool": TOOL}
 _CONVERSATION_KEYS = ("thread_id", "session_id", "conversation_id")
 _ROW = msgspec.json.Decoder(Row)
 _CLI_ROOTS, _CLI_RUNS, _CLI_FILES = 20, (50, 100), 10
@@ -41,7 +31,7 @@ def records_in(file: ExportFile, request: Request) -> Iterator[Record]:
     cli_runs: list[tuple[str, bool]] = []
 
     def records_of(document: Raw) -> Iterator[Record]:
-        row = nodes.decoded(document, _ROW)
+        row = values.decoded(document, _ROW)
         if row.run_type and row.run_id and not row.id:  # only the command-line tool names a run so
             cli_runs.append((text_of(row.trace_id), not row.parent_run_id))
         return _records_of(row, "")
@@ -81,8 +71,8 @@ def _find_traces(early: Mapping[str, Node], traces: Mapping[str, str]) -> None:
 
 def _records_at(field: Raw, parent: str) -> Iterator[Record]:
     """`parent` is the ID of the run that holds these, if one does."""
-    for text in objects_in(field):
-        yield from _records_of(nodes.decoded(text, _ROW), parent)
+    for text in values.objects_in(field):
+        yield from _records_of(values.decoded(text, _ROW), parent)
 
 
 def _records_of(row: Row, parent: str) -> Iterator[Record]:
@@ -93,13 +83,13 @@ def _records_of(row: Row, parent: str) -> Iterator[Record]:
     elif row.key:
         run = text_of(row.run_id) or parent
         yield _feedback(row, run)
-    elif row.trace_id and row.messages is not nodes.NOTHING:
+    elif row.trace_id and row.messages is not values.NOTHING:
         run_id = text_of(row.trace_id)
         yield from _fetched_records(row, run_id)
     for runs, listing in ((row.runs, "runs"), (row.items, "runs from the second version of the API")):
-        if runs is not nodes.NOTHING:
+        if runs is not values.NOTHING:
             yield from _records_at(runs, "")
-            if row.cursors is not nodes.NOTHING or runs is row.items:
+            if row.cursors is not values.NOTHING or runs is row.items:
                 yield _page_of(row, runs, listing)
     yield from _records_at(row.feedback, run_id)
 
@@ -122,8 +112,8 @@ def _feedback(row: Row, run: str) -> Score:
 
 def _fetched_records(row: Row, trace: str) -> Iterator[Record]:
     """langsmith-fetch gives the root run as `metadata`, beside the conversation."""
-    for text in objects_in(row.metadata):
-        root = nodes.decoded(text, _ROW)
+    for text in values.objects_in(row.metadata):
+        root = values.decoded(text, _ROW)
         root.trace_id = trace
         root.inputs = root.outputs = row.messages
         yield from _run_records(root, trace, "")
@@ -145,42 +135,39 @@ def _run(row: Row, run_id: str, parent: str) -> Node:
     ancestors = tuple(filter(None, ordered)) or tuple(shaped(value_of(row.parent_run_ids), list[str]) or ())
     name = text_of(row.name)
     own = {"tags": shaped(value_of(row.tags), list[str]), "reference_example_id": row.reference_example_id}
-    conversations = (row.thread_id, *map(metadata.get, _CONVERSATION_KEYS))
-    projects = (row.session_name, metadata.get("LANGSMITH_PROJECT"), row.project_id, row.session_id)
     node = Node(
         trace=text_of(row.trace_id) or (ancestors[0] if any(ordered) else ""),
         id=run_id,
         parent=text_of(row.parent_run_id) or (ancestors[-1] if ancestors else parent),
         ancestors=ancestors,
-        kind=_KINDS.get(text_of(row.run_type).lower(), nodes.CONTAINER),
+        kind=_KINDS.get(text_of(row.run_type).lower(), CONTAINER),
         name=name,
-        start=nodes.microseconds(row.start_time),
-        end=nodes.microseconds(row.end_time),
+        start=values.microseconds(row.start_time),
+        end=values.microseconds(row.end_time),
         failed=text_of(row.status).lower() == "error" or value_of(row.error) not in (None, "", "null", False),
         cost_usd=amount(row.total_cost) or amount(object_in(row.costs).get("total_cost")),
-        session=next(filter(None, map(text_of, conversations)), ""),
-        project=next(filter(None, map(text_of, projects)), ""),
+        session=first_text(row.thread_id, *map(metadata.get, _CONVERSATION_KEYS)),
+        project=first_text(row.session_name, metadata.get("LANGSMITH_PROJECT"), row.project_id, row.session_id),
         environment=text_of(metadata.get("environment")),
         attributes=metadata | {key: value for key, value in own.items() if value},
         input=row.inputs,
         output=row.outputs,
         error=row.error,
     )
-    if node.kind in (nodes.MODEL, nodes.EMBEDDING):
+    if node.kind in (MODEL, EMBEDDING):
         _describe_call(node, row, metadata, shaped(extra.invocation_params, Invocation) or Invocation())
     else:
         node.tokens, _ = tokens_of(row, {}, {}, is_embedding=False)
-        if node.kind == nodes.CONTAINER and name and name == metadata.get("lc_agent_name"):
-            node.kind = nodes.AGENT
+        if node.kind == CONTAINER and name and name == metadata.get("lc_agent_name"):
+            node.kind = AGENT
     return node
 
 
 def _describe_call(node: Node, row: Row, metadata: Mapping[str, Any], asked: Invocation) -> None:
     outputs = object_in(row.outputs)
-    models = (metadata.get("ls_model_name"), asked.model, asked.model_name, outputs.get("model"))
-    node.model = next(filter(None, map(text_of, models)), "")
+    node.model = first_text(metadata.get("ls_model_name"), asked.model, asked.model_name, outputs.get("model"))
     node.host = text_of(metadata.get("ls_provider"))
-    node.tokens, node.tier = tokens_of(row, metadata, outputs, node.kind == nodes.EMBEDDING)
+    node.tokens, node.tier = tokens_of(row, metadata, outputs, node.kind == EMBEDDING)
     node.cost_usd = node.cost_usd or amount(member(metadata, ("usage_metadata", "total_cost")))
     holders = (outputs.get("llm_output"), message_in(outputs).get("response_metadata"), outputs)
-    node.response_id = next(filter(None, (text_of(member(holder, ("id",))) for holder in holders)), "")
+    node.response_id = first_text(*(member(holder, ("id",)) for holder in holders))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ae_adapters.families.spans.attributes import member
-from ae_adapters.families.spans.nodes import Tokens, count, object_in
+from ae_adapters.families.spans.tokens import Tokens
+from ae_adapters.families.spans.values import count, member, object_in
 from ae_adapters.sources.langsmith.rows import Row
 
 _TIERS = ("priority", "flex")

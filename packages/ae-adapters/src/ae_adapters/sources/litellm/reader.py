@@ -8,25 +8,15 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ae_adapters.families.spans import nodes
-from ae_adapters.families.spans.attributes import member
-from ae_adapters.families.spans.nodes import (
-    EMBEDDING,
-    MODEL,
-    NOTHING,
-    TOOL,
-    WHOLE_TRACE,
-    Node,
-    Page,
-    Record,
-    Tokens,
+from ae_adapters.families.spans import nodes, values
+from ae_adapters.families.spans.dialects import EMBEDDING, MODEL, TOOL
+from ae_adapters.families.spans.nodes import WHOLE_TRACE, Node, Page, Record
+from ae_adapters.families.spans.tokens import Tokens
+from ae_adapters.families.spans.values import (
     amount,
     count,
-    decoded,
-    microseconds,
+    member,
     object_in,
-    objects_in,
-    shaped,
     text_of,
     value_of,
 )
@@ -64,11 +54,11 @@ _BATCH = Kind(
 
 def records_in(file: ExportFile, request: tasks.Request) -> Iterator[Record]:
     """Raises `EvidenceError`."""
-    return nodes.records_in(file, _TABLE, lambda text: _records_of(decoded(text, _ROW)))
+    return nodes.records_in(file, _TABLE, lambda text: _records_of(values.decoded(text, _ROW)))
 
 
 def _records_of(outer: Row) -> Iterator[Record]:
-    listed = [decoded(text, _ROW) for text in objects_in(outer.data)]
+    listed = [values.decoded(text, _ROW) for text in values.objects_in(outer.data)]
     if (total := count(outer.total)) is not None:
         total += outer.total_is_capped is True  # the proxy stopped counting, so there is at least one more
         yield Page(
@@ -90,14 +80,14 @@ def _nodes_of(row: Row, logged_id: str) -> Iterator[Node]:
     cost_usd = amount(row.spend if row.response_cost is None else row.response_cost)
     if not cost_usd and _NO_INFERENCE.search(call_type):
         return
-    metadata = shaped(_unquoted(row.metadata), Metadata) or Metadata()
+    metadata = values.shaped(_unquoted(row.metadata), Metadata) or Metadata()
     # The spend logs call the payload's trace ID a session.
     trace = text_of(row.trace_id or row.session_id) or _bounded(logged_id)
     node = Node(
         trace=trace,
         id=_bounded(logged_id),
-        start=microseconds(row.start),
-        end=microseconds(row.end),
+        start=values.microseconds(row.start),
+        end=values.microseconds(row.end),
         failed=text_of(row.status or metadata.status).lower() == "failure",
         cost_usd=cost_usd,
         session=text_of(row.session_id) or trace,
@@ -166,9 +156,9 @@ def _tools_asked_by(call: Node) -> Iterator[Node]:
 def _prompt_of(row: Row) -> Raw:
     """The spend logs leave `messages` empty, and keep the whole request if they are told to store prompts."""
     messages = _unquoted(row.messages)
-    if len(messages) > len(NOTHING):
+    if len(messages) > len(values.NOTHING):
         return messages
-    request = shaped(_unquoted(row.proxy_server_request), Request) or Request()
+    request = values.shaped(_unquoted(row.proxy_server_request), Request) or Request()
     return max(request.messages, request.input, request.prompt, key=len)
 
 

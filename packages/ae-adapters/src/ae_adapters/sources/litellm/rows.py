@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from ae_adapters.families.spans.nodes import NOTHING
+from ae_adapters.families.spans.values import NOTHING
 from ae_adapters.io.formats.header import Kind
 
 Plain = str | bool | int | float | None

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ae_adapters.families.spans.attributes import member
-from ae_adapters.families.spans.nodes import Tokens, count, object_in, shaped
+from ae_adapters.families.spans.tokens import Tokens
+from ae_adapters.families.spans.values import count, member, object_in, shaped
 from ae_adapters.sources.litellm.rows import Metadata, Response, Row
 
 Usage = dict[str, Any]

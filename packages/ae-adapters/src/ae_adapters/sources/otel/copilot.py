@@ -5,10 +5,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from ae_adapters.families.spans.attributes import is_sample
 from ae_adapters.families.spans.intake import Intake
-from ae_adapters.families.spans.nodes import decoded
-from ae_adapters.families.spans.sampling import is_sample
 from ae_adapters.families.spans.spans import Span
+from ae_adapters.families.spans.values import decoded
 from ae_adapters.reading.export_file import UNREADABLE
 from ae_adapters.sources.otel.other_forms import SpanEvent, add_decoded
 from ae_adapters.sources.otel.otlp import ERROR_CODES, hex_id

@@ -1,14 +1,14 @@
 """Spans as Jaeger and the Python console exporter write them."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from msgspec import Struct, field
 
+from ae_adapters.families.spans.attributes import is_sample
 from ae_adapters.families.spans.intake import Intake
-from ae_adapters.families.spans.sampling import is_sample
 from ae_adapters.families.spans.spans import Span
-from ae_adapters.io.formats.times import EPOCH
+from ae_adapters.families.spans.values import since_epoch
 from ae_adapters.sources.otel.otlp import hex_id
 
 
@@ -115,8 +115,8 @@ def read_console(raw: ConsoleRecord, intake: Intake) -> None:
         trace=hex_id(raw.context.get("trace_id"), 32),
         id=hex_id(raw.context["span_id"], 16),
         parent=hex_id(raw.parent_id, 16),
-        start=_microseconds(raw.start_time),
-        end=_microseconds(raw.end_time),
+        start=since_epoch(raw.start_time),
+        end=since_epoch(raw.end_time),
         failed=isinstance(raw.status, dict) and raw.status.get("status_code") == "ERROR",
         scope="",
         name=str(raw.name),
@@ -141,7 +141,3 @@ def add_decoded(span: Span, attributes: dict[str, Any], events: list[SpanEvent],
 
 def _mapping(tags: list[_Tag] | None) -> dict[str, Any]:
     return {tag.key: tag.value for tag in tags or ()}
-
-
-def _microseconds(time: datetime | None) -> int:
-    return (time.replace(tzinfo=time.tzinfo or UTC) - EPOCH) // timedelta(microseconds=1) if time else 0

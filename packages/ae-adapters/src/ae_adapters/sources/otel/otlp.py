@@ -22,9 +22,10 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogsData, ResourceLogs
 from opentelemetry.proto.resource.v1 import resource_pb2
 from opentelemetry.proto.trace.v1 import trace_pb2
 
+from ae_adapters.families.spans.attributes import is_sample
 from ae_adapters.families.spans.intake import Intake, Job
-from ae_adapters.families.spans.sampling import is_sample
 from ae_adapters.families.spans.spans import Span
+from ae_adapters.families.spans.values import decoded
 from ae_adapters.io.formats.logs import cleaned
 from ae_adapters.reading.export_file import UNREADABLE
 from ae_adapters.sources.otel.protobuf_parts import parts_of
@@ -263,15 +264,8 @@ def _any_value(members: Any) -> Any:
 
 @cache
 def _span_decoder(camel: bool) -> Callable[[Any], Any]:
-    decode = msgspec.json.Decoder(_struct(trace_pb2.Span.DESCRIPTOR, camel), strict=False).decode
-
-    def span(text: msgspec.Raw) -> Any:
-        try:
-            return decode(text)
-        except (msgspec.DecodeError, UnicodeError):
-            return decode(cleaned(bytes(text)))
-
-    return span
+    decoder = msgspec.json.Decoder(_struct(trace_pb2.Span.DESCRIPTOR, camel), strict=False)
+    return lambda text: decoded(text, decoder)
 
 
 @cache

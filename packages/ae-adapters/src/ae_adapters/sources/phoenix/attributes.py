@@ -5,8 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ae_adapters.families.spans.nodes import shaped
-from ae_adapters.families.spans.python_text import structure_in
+from ae_adapters.families.spans.values import shaped, structure_in
 from ae_adapters.sources.phoenix.rows import ATTRIBUTE, Row
 
 _CONTENT = (

@@ -5,20 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from ae_adapters.families.spans.attributes import member
-from ae_adapters.families.spans.nodes import (
-    Event,
-    KeptSpan,
-    Page,
-    Record,
-    Recording,
-    Score,
-    microseconds,
-    text_of,
-)
+from ae_adapters.families.spans.nodes import Event, KeptSpan, Page, Record, Recording, Score
 from ae_adapters.families.spans.notes import DEFAULT_LIMIT
-from ae_adapters.families.spans.python_text import structure_in
 from ae_adapters.families.spans.spans import Span
+from ae_adapters.families.spans.values import member, microseconds, structure_in, text_of
 from ae_adapters.reading.export_file import ExportFile
 from ae_adapters.reading.tasks import Request
 from ae_adapters.sources.phoenix.attributes import attributes_of, from_response, plain_mapping

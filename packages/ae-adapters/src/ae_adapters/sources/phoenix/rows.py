@@ -7,7 +7,8 @@ import msgspec
 
 from ae_adapters.families.spans.attributes import TOKENS
 from ae_adapters.families.spans.dialects import DIALECTS
-from ae_adapters.families.spans.nodes import SCORES, Page, decoded, records_in, shaped, text_of
+from ae_adapters.families.spans.nodes import SCORES, Page, records_in
+from ae_adapters.families.spans.values import decoded, shaped, text_of
 from ae_adapters.io.formats.header import Kind
 from ae_adapters.reading.export_file import ExportFile, Table
 
