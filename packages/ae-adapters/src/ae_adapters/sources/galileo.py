@@ -8,11 +8,10 @@ import msgspec
 from msgspec import Raw
 
 from ae_adapters.families.spans import nodes, values
-from ae_adapters.families.spans.assembler import Rules
 from ae_adapters.families.spans.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TOOL
 from ae_adapters.families.spans.format import Format, needs_content, wants_scores
 from ae_adapters.families.spans.nodes import Node, Page, Record, Score
-from ae_adapters.families.spans.notes import ABSENT_SPAN
+from ae_adapters.families.spans.notes import ABSENT_SPAN, STREAM_FIX
 from ae_adapters.families.spans.spans import fields_of
 from ae_adapters.families.spans.tokens import tokens_of
 from ae_adapters.families.spans.values import amount, count, member, parsed, structure_in, text_of
@@ -252,14 +251,9 @@ def _structure(cell: object) -> object:
 SOURCE = Format(
     kind="galileo",
     records=lambda file, request: _Reader(file, request).records(),
-    rules=Rules(
-        parents_sum=True,
-        calls_fix="Export the spans too: call export_records with root_type=RootType.SPAN, and give both files.",
-        usage_fix=(
-            "Log num_input_tokens and num_output_tokens with each LLM span, and export all columns. "
-            "An OpenAI stream needs stream_options with include_usage."
-        ),
-    ),
+    parents_sum=True,
+    calls_fix="Export the spans too: call export_records with root_type=RootType.SPAN, and give both files.",
+    usage_fix=f"Log num_input_tokens and num_output_tokens with each LLM span, and export all columns. {STREAM_FIX}",
     scores_fix="The export has no metric or rating: export the traces with all columns, or leave the flag out.",
     content_fix="Log input and output in Galileo, and export those columns.",
 ).source()

@@ -10,11 +10,10 @@ import msgspec
 from msgspec import Raw, Struct
 
 from ae_adapters.families.spans import nodes, values
-from ae_adapters.families.spans.assembler import Rules
 from ae_adapters.families.spans.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TIERS, TOOL
 from ae_adapters.families.spans.format import Format
 from ae_adapters.families.spans.nodes import Node, Page, Record, Score
-from ae_adapters.families.spans.notes import ABSENT_SPAN
+from ae_adapters.families.spans.notes import ABSENT_SPAN, STREAM_FIX
 from ae_adapters.families.spans.spans import fields_of
 from ae_adapters.families.spans.tokens import tokens_of
 from ae_adapters.families.spans.values import (
@@ -275,15 +274,10 @@ def _exception_in(span: _Span) -> object:
 SOURCE = Format(
     kind="mlflow",
     records=_records_in,
-    rules=Rules(
-        parents_sum=True,
-        chosen_ids=True,  # labels come with MLflow's own `tr-` IDs
-        calls_fix="Turn on autolog for the model's client, and export the traces with their spans (include_spans=True).",
-        usage_fix=(
-            "Upgrade MLflow, or set mlflow.chat.tokenUsage on your own spans. "
-            "An OpenAI stream needs stream_options with include_usage."
-        ),
-    ),
+    parents_sum=True,
+    chosen_ids=True,  # labels come with MLflow's own `tr-` IDs
+    calls_fix="Turn on autolog for the model's client, and export the traces with their spans (include_spans=True).",
+    usage_fix=f"Upgrade MLflow, or set mlflow.chat.tokenUsage on your own spans. {STREAM_FIX}",
     scores_fix="The export has no feedback: log some with mlflow.log_feedback and export again, or leave the flag out.",
     content_fix="Record the inputs and outputs of the spans, as autolog and mlflow.trace do.",
 ).source()

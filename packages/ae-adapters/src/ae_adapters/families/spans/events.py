@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ae_adapters.families.spans.dialects import EMBEDDING, TOOL
-from ae_adapters.families.spans.notes import HALF_USAGE, NO_USAGE, SHORTFALL, SILENT_AGENT, place_of
+from ae_adapters.families.spans.notes import HALF_USAGE, NO_USAGE, SHORTFALL, SILENT_AGENT, STREAM_FIX, place_of
 from ae_adapters.families.spans.spans import Span, fill_in_billing
 from ae_adapters.families.spans.sums import Shortfall
 from ae_adapters.families.spans.tokens import Tokens, combined
@@ -34,8 +34,6 @@ def merged(records: list[Span]) -> Span:
         call.failed = (call.failed or other.failed) if call.kind == TOOL else (call.failed and other.failed)
         call.resends = max(call.resends, other.resends)
         fill_in_billing(call, other)
-        call.dropped |= other.dropped
-        call.unknown = call.unknown or other.unknown
     return call
 
 
@@ -101,7 +99,7 @@ def gap_of(call: Span, fix: str | None) -> Note:
     where = f"{place_of(call)}, span {call.id}"
     kind = NO_USAGE if call.tokens is None else HALF_USAGE
     meaning = kind.meaning
-    remedy = "Record usage on the span. An OpenAI stream needs stream_options with include_usage."
+    remedy = f"Record usage on the span. {STREAM_FIX}"
     if call.kind == SILENT:
         return SILENT_AGENT.at(where)
     if call.unknown:

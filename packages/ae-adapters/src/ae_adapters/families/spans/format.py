@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 import msgspec
-from msgspec import Struct
 
 from ae_adapters.catalog import TRACE_SOURCES
 from ae_adapters.families.spans.assembler import Assembler, Rules
@@ -29,14 +28,13 @@ _LEAST_BATCHES = 5
 Pieces = Sequence[tuple[File, Piece]]
 
 
-class Format(Struct, frozen=True, kw_only=True):
+class Format(Rules, frozen=True, kw_only=True):
     """A source whose records form trees. Its module holds `SOURCE = Format(...).source()`."""
 
     kind: str
     """Its name in the catalog."""
     records: Callable[[ExportFile, Request], Iterable[Record | Job]]
     """The same records whenever a file is read. It adds any notes to the file's, and may raise `EvidenceError`."""
-    rules: Rules
     has_jobs: bool = False
     """Whether its records are jobs, which processes can share."""
     scores_fix: str
@@ -69,12 +67,12 @@ class Format(Struct, frozen=True, kw_only=True):
         """Raises `EvidenceError` if the task unit fits no call."""
         options, entry = request.options, TRACE_SOURCES[self.kind]
         pieces = in_order(pieces)
-        assembler = Assembler([piece for _, piece in pieces], options.task_unit, self.rules)
+        assembler = Assembler([piece for _, piece in pieces], options.task_unit, self)
         result = Assembled(source_id=next(iter(entry.described)).removesuffix("@1"), tasks=[], notes=assembler.notes)
         pages = [(file, page) for file, piece in pieces for page in piece.pages]
         result.notes += missing_pages(held for held in pages if held[1].listing != SCORES or wants_scores(request))
         if not assembler.has_work:
-            result.lack = f"holds no model call or tool call in a form that {entry.title} exports", self.rules.calls_fix
+            result.lack = f"holds no model call or tool call in a form that {entry.title} exports", self.calls_fix
             result.stray_scores = assembler.give_scores({})
             return result
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from ae_adapters.families.spans.attributes import GROUP, NAME_MARKS, layout_of, says_sampled
 from ae_adapters.families.spans.dialects import AGENT, IGNORED, TIERS, TOOL, UNMARKED
-from ae_adapters.families.spans.nodes import KeptSpan, Node, Page, Record, Score
+from ae_adapters.families.spans.nodes import Node, Page, Record, Recording, Score
 from ae_adapters.families.spans.spans import Span, describe, fields_in
 from ae_adapters.families.spans.values import count, object_in, text_of
 from ae_adapters.reading.defects import DAMAGED_RECORD
@@ -126,8 +126,6 @@ class Intake:
         for self._number, record in enumerate(records, first_number):
             if isinstance(record, Node):
                 self.add_node(record)
-            elif isinstance(record, KeptSpan):
-                self.add_kept(record)
             elif isinstance(record, Score):
                 self.piece.scores.append(record)
             elif isinstance(record, Page):
@@ -207,10 +205,10 @@ class Intake:
         if self._indexed:
             self._note_place(trace)
 
-    def add_kept(self, kept: KeptSpan) -> None:
-        """Take a span that a platform kept."""
-        self.add_mapping(kept.span, kept.attributes)
-        kept.span.arguments = self._arguments_of(kept.span.arguments)
+    def add_kept(self, span: Span, attributes: Mapping[str, Any], recording: Callable[[], Recording]) -> None:
+        """Take a span that a platform kept as it came. Its content is decoded only when it is shown."""
+        self.add_mapping(span, attributes)
+        span.arguments = self._arguments_of(span.arguments)
 
     def add_node(self, node: Node) -> None:
         """Take a step that its source has described."""

@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 from msgspec import Raw, Struct
 
 from ae_adapters.families.spans.dialects import CONTAINER
-from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.tokens import Tokens
 from ae_adapters.families.spans.values import objects_in
 from ae_adapters.reading.defects import DAMAGED_RECORD
@@ -80,15 +79,6 @@ class Recording(Struct):
     events: list[Event] = []
 
 
-class KeptSpan(Struct, gc=False):
-    """An OpenTelemetry span that the platform kept as it came. It is read by the dialects, in place of a node."""
-
-    span: Span
-    attributes: Mapping[str, Any]
-    recording: Callable[[], Recording]
-    """Its content, which is decoded only when it is shown."""
-
-
 _IS_MODEL = {
     **dict.fromkeys(("eval", "model", "auto_eval", "llm", "llm_judge", "ai_judge"), True),
     **dict.fromkeys(("annotation", "app", "human", "code"), False),
@@ -134,7 +124,7 @@ class Page(Struct, frozen=True, kw_only=True):
     """From a client that writes a file for each row: how many it writes unless it is told otherwise."""
 
 
-Record = Node | KeptSpan | Score | Page
+Record = Node | Score | Page
 
 
 def records_in(file: ExportFile, table: Table | None, read: Callable[[Raw], Iterable[T]]) -> Iterator[T]:

@@ -12,6 +12,7 @@ _LEAST_CACHED = 1024
 """Providers cache no shorter prompt."""
 _INPUT_USD, _OUTPUT_USD, _SEARCHES_USD = 5e-6, 25e-6, 0.05
 """Generous prices: of a large model's tokens, and of the searches of one call."""
+STREAM_FIX = "An OpenAI stream needs stream_options with include_usage."
 _WHOLE_TRACES = "Export whole traces, and give all of their files together."
 
 NO_USAGE = Kind(code="call-without-usage", fate=Fate.GAP, meaning="a model call has no token counts")

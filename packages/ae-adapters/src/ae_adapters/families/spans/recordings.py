@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from ae_adapters.families.spans.intake import Intake, Job, Piece
-from ae_adapters.families.spans.nodes import Event, KeptSpan, Node, Record, Recording
+from ae_adapters.families.spans.nodes import Event, Node, Record, Recording
 from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.values import parsed, value_of
 from ae_adapters.io.folders import File
@@ -30,25 +30,22 @@ class Index:
     def __init__(self, pieces: Sequence[tuple[File, Piece]], records_of: RecordsOf) -> None:
         self.files = [file for file, _ in pieces]
         self.records_of = records_of
-        self.sizes = [piece.size for _, piece in pieces]
-        self._places: dict[str, list[tuple[Place, str]]] = defaultdict(list)
-        self.weights: dict[str, float] = defaultdict(float)
+        self._sizes = [piece.size for _, piece in pieces]
+        self.places: dict[str, list[tuple[Place, str]]] = defaultdict(list)
+        """Of each trace, with the ID that it has there."""
+        self._weights: dict[str, float] = defaultdict(float)
         """About how many bytes each trace has."""
         for file_number, (_, piece) in enumerate(pieces):
             each_bytes = piece.size / max(sum(map(len, piece.places.values())), 1)
             names = [(trace, trace) for trace in piece.places]
             names += [(trace, alias) for trace, aliases in piece.aliases.items() for alias in sorted(aliases)]
             for trace, written in names:
-                self._places[trace] += [((file_number, number), written) for number in piece.places[written]]
-                self.weights[trace] += each_bytes * len(piece.places[written])
-
-    def places_of(self, trace: str) -> list[tuple[Place, str]]:
-        """Each with the ID that the trace has there."""
-        return self._places[trace]
+                self.places[trace] += [((file_number, number), written) for number in piece.places[written]]
+                self._weights[trace] += each_bytes * len(piece.places[written])
 
     def position(self, trace: str) -> Place:
         """Traces are read fastest in this order."""
-        return self._places[trace][0][0]
+        return self.places[trace][0][0]
 
     def planned(self, lookups: Sequence[Iterable[str]]) -> Callable[[int], OfTrace]:
         """`lookups` are the traces that each lookup needs, in the likely order. The result takes a lookup's number.
@@ -64,14 +61,14 @@ class Index:
         plan = _Plan()
         for lookup in lookups:
             traces = set(lookup)
-            files = {file for trace in traces for (file, _), _ in self._places[trace]}
+            files = {file for trace in traces for (file, _), _ in self.places[trace]}
             is_full = plan.held_bytes >= max(plan.largest_bytes, _SMALL_BYTES) or not files <= plan.files
             if is_full and plan.held_bytes * _MOST_PASSES >= plan.read_bytes:
                 plan = _Plan()
             for file in files - plan.files:
-                plan.read_bytes += self.sizes[file]
-                plan.largest_bytes = max(plan.largest_bytes, self.sizes[file])
-            plan.held_bytes += sum(self.weights[trace] for trace in traces - plan.traces)
+                plan.read_bytes += self._sizes[file]
+                plan.largest_bytes = max(plan.largest_bytes, self._sizes[file])
+            plan.held_bytes += sum(self._weights[trace] for trace in traces - plan.traces)
             plan.files |= files
             plan.traces |= traces
             yield plan
@@ -92,7 +89,7 @@ class _Window:
 
     def __init__(self, index: Index, traces: set[str]) -> None:
         self._index = index
-        wanted = {place for trace in traces for place, _ in index.places_of(trace)}
+        wanted = {place for trace in traces for place, _ in index.places[trace]}
         records = {
             (file, number): record
             for file in sorted({file for file, _ in wanted})
@@ -103,7 +100,7 @@ class _Window:
 
     def recordings_of(self, trace: str) -> dict[str, Recording]:
         whole: dict[str, Recording] = {}
-        for place, written in self._index.places_of(trace):
+        for place, written in self._index.places[trace]:
             recordings = self._decoded(place)
             if written not in recordings:
                 raise changed_since_opened(self._index.files[place[0]].name)
@@ -141,8 +138,8 @@ class _Recorder(Intake):
     ) -> None:
         self._of(trace, span_id).events.append(Event(name or str(attributes.get("event.name", "")), attributes, body()))
 
-    def add_kept(self, kept: KeptSpan) -> None:
-        self.recordings[kept.span.trace] = {kept.span.id: kept.recording()}
+    def add_kept(self, span: Span, attributes: Mapping[str, Any], recording: Callable[[], Recording]) -> None:
+        self.recordings[span.trace] = {span.id: recording()}
 
     def add_node(self, node: Node) -> None:
         fields = {"input.value": node.input, "output.value": node.output, "error.message": node.error}

@@ -10,12 +10,7 @@ from ae_adapters.reading.messages import Part, Role, as_text, parts_in, result_t
 _FLAT_INPUTS = ("llm.input_messages.", "gen_ai.prompt.", "llm.prompts.")
 _FLAT_OUTPUTS = ("llm.output_messages.", "gen_ai.completion.", "llm.completions.")
 _INPUTS = (
-    *(
-        "gen_ai.input.messages",
-        "gen_ai.prompt",
-        "gen_ai.content.prompt",
-        "user_prompt",
-    ),
+    *("gen_ai.input.messages", "gen_ai.prompt", "gen_ai.content.prompt", "user_prompt"),
     *("ai.prompt.messages", "ai.prompt", "gcp.vertex.agent.llm_request", "request_data", "input.value"),
     *("traceloop.entity.input", "langfuse.observation.input", "langfuse.trace.input", "mlflow.spanInputs"),
 )

@@ -141,7 +141,9 @@ def _describe_billing(span: Span, fields: Mapping[str, Any]) -> None:
 
 
 def fill_in_billing(call: Span, record: Span) -> None:
-    """Give a call what only another of its records says about its price."""
+    """Give a call what only another of its records says about its price, and about usage that is not read."""
+    call.dropped |= record.dropped
+    call.unknown = call.unknown or record.unknown
     call.tier = call.tier or record.tier
     if record.host and call.host.lower() in ("", "openai"):  # OpenAI's client gives that name to every host
         call.host = record.host

@@ -75,7 +75,5 @@ def _move(call: Span, record: Span) -> None:
     if not record.failed:
         call.call_id = call.call_id or record.call_id
     fill_in_billing(call, record)
-    call.dropped |= record.dropped
-    call.unknown = call.unknown or record.unknown
     record.kind, record.tokens, record.call_id, record.unknown = CONTAINER, None, "", ()
     record.cost_usd = 0.0

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from hashlib import sha256
 from operator import attrgetter
 
 from ae_adapters.families.spans.notes import LONE_CALLS, WITHOUT_KEY, WITHOUT_SESSION, place_of
 from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.tree import SUMS
+from ae_adapters.families.spans.values import bounded
 from ae_adapters.io.formats.cells import bare
 from ae_adapters.reading.attributes import holds_content
 from ae_adapters.reading.notes import Note
@@ -77,7 +77,7 @@ class TaskNames:
             values[span.id] = values.get(span.parent) or own(span)
         distinct = list(dict.fromkeys(filter(None, values.values())))
         general = distinct[0] if len(distinct) == 1 or (distinct and self._unit == "session") else ""
-        names = {value: _bounded(value) for value in distinct}
+        names = {value: bounded(value, _LONGEST_ID) for value in distinct}
         self.keys |= {name: value for value, name in names.items()}
         for span in order:
             span.group = names.get(values[span.id] or general, "")
@@ -98,16 +98,10 @@ def _other_units(named: str | None, keys: set[str]) -> str:
     return f"{question}{fix} The export has the keys {listed(usable, 60)}."
 
 
-def _bounded(value: str) -> str:
-    if len(value) <= _LONGEST_ID:
-        return value
-    return f"{value[:40]}-{sha256(value.encode()).hexdigest()[:12]}"
-
-
 def _short_names(orders: dict[str, list[Span]], chosen_ids: bool) -> dict[str, str]:
     """The earliest trace keeps a name that two would share."""
     owners: dict[str, str] = {}
     for _, trace in sorted((order[0].start, trace) for trace, order in orders.items()):
-        short = _bounded(trace) if chosen_ids and not RANDOM_ID.fullmatch(trace) else short_trace_id(trace)
+        short = bounded(trace, _LONGEST_ID) if chosen_ids and not RANDOM_ID.fullmatch(trace) else short_trace_id(trace)
         owners[trace if short in owners else short] = trace
     return {trace: name for name, trace in owners.items()}

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Hashable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
+from hashlib import sha256
 from typing import Any, TypeVar, cast
 
 import msgspec
@@ -21,6 +22,7 @@ Plain = Any
 """A text or a number. Another shape is passed over where the field is used, so that it spoils no row."""
 NOTHING = Raw(b"null")
 """The default of a field that is left undecoded, such as a prompt."""
+SHOWN_ID = 40
 MICROSECOND = timedelta(microseconds=1)
 
 _LONE_TIMES = Times(tuple)
@@ -174,3 +176,13 @@ def _as_json(value: Any) -> Any:
     if isinstance(value, str):
         return value.encode(errors="replace").decode()
     return value if isinstance(value, int | float) else None
+
+
+def bounded(long_id: str, longest: int = SHOWN_ID) -> str:
+    """An ID above this length is cut, and ends in its `digest`. LiteLLM encrypts some into hundreds of characters."""
+    return long_id if len(long_id) <= longest else f"{long_id[:SHOWN_ID]}-{digest(long_id)}"
+
+
+def digest(text: str) -> str:
+    """A short mark that tells texts apart."""
+    return sha256(text.encode(errors="replace")).hexdigest()[:12]

@@ -4,7 +4,6 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from ae_adapters.families.spans.assembler import Rules
 from ae_adapters.families.spans.format import Format, Pieces, in_order
 from ae_adapters.families.spans.intake import Piece
 from ae_adapters.families.spans.nodes import WHOLE_TRACE
@@ -27,11 +26,9 @@ _UNGROUPED = Kind(
 _FORMAT = Format(
     kind="litellm",
     records=records_in,
-    rules=Rules(
-        chosen_ids=True,
-        calls_fix="Export the table LiteLLM_SpendLogs, /spend/logs/v2 or the logging payloads, and no daily sums.",
-        usage_fix="Let the provider return its usage, or give LiteLLM a price for the model.",
-    ),
+    chosen_ids=True,
+    calls_fix="Export the table LiteLLM_SpendLogs, /spend/logs/v2 or the logging payloads, and no daily sums.",
+    usage_fix="Let the provider return its usage, or give LiteLLM a price for the model.",
     scores_fix="LiteLLM records no scores: label the tasks in outcomes.csv, and leave the flag out.",
     content_fix="Export the logging payloads, or set store_prompts_in_spend_logs and export the whole table.",
 )

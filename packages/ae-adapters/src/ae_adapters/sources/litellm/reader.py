@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from hashlib import sha256
 from typing import Any
 
 import msgspec
@@ -35,7 +34,6 @@ _TABLE = Table(COLUMNS, required=("request_id", "model", "prompt_tokens", "compl
 _NO_INFERENCE = re.compile(r"(?:^a?|_)(?:get|list|delete|cancel|retrieve)|file|vector_store|batch|moderation|count_tok")
 _MAY_ASK_FOR_TOOL = re.compile(rb'"(?:arguments|args|input)"')
 _ROW = msgspec.json.Decoder(Row)
-_SHOWN_ID = 40
 _FROM_CACHE = Kind(
     code="litellm-cache-hit",
     fate=Fate.HARMLESS,
@@ -82,10 +80,10 @@ def _nodes_of(row: Row, logged_id: str) -> Iterator[Node]:
         return
     metadata = values.shaped(_unquoted(row.metadata), Metadata) or Metadata()
     # The spend logs call the payload's trace ID a session.
-    trace = text_of(row.trace_id or row.session_id) or _bounded(logged_id)
+    trace = text_of(row.trace_id or row.session_id) or values.bounded(logged_id)
     node = Node(
         trace=trace,
-        id=_bounded(logged_id),
+        id=values.bounded(logged_id),
         start=values.microseconds(row.start),
         end=values.microseconds(row.end),
         failed=text_of(row.status or metadata.status).lower() == "failure",
@@ -124,7 +122,7 @@ def _describe_call(node: Node, row: Row, metadata: Metadata, logged_id: str) -> 
     if not node.cost_usd and (mark or YES_OR_NO.get(text_of(row.cache_hit).lower())):
         # The payload and the row of one hit end in different times.
         attempt = text_of(row.litellm_call_id or metadata.litellm_call_id) or f"{logged_id} {node.start}"
-        node.id = f"{original[:_SHOWN_ID]}-hit-{_digest(attempt)}"
+        node.id = f"{original[: values.SHOWN_ID]}-hit-{values.digest(attempt)}"
         node.response_id = f"{original}{CACHE_HIT_MARK}{node.id}"
         node.tokens, node.note = Tokens(0, 0, settled=True), _FROM_CACHE
     elif "batch" in text_of(row.call_type):
@@ -182,12 +180,3 @@ def _attributes_of(row: Row, metadata: Metadata) -> dict[str, Any]:
     }
     named = object_in(metadata.requester_metadata) | object_in(metadata.spend_logs_metadata)
     return named | {key: value for key, value in fields.items() if value}
-
-
-def _bounded(logged_id: str) -> str:
-    """The proxy encrypts some IDs into hundreds of characters."""
-    return logged_id if len(logged_id) <= _SHOWN_ID else f"{logged_id[:_SHOWN_ID]}-{_digest(logged_id)}"
-
-
-def _digest(text: str) -> str:
-    return sha256(text.encode(errors="replace")).hexdigest()[:12]

@@ -1,22 +1,18 @@
 """OpenTelemetry GenAI traces: OTLP as protobuf or JSON, and the forms of Jaeger, Tempo, Copilot and the console."""
 
-from ae_adapters.families.spans.assembler import Rules
 from ae_adapters.families.spans.format import Format
 from ae_adapters.sources.otel.documents import jobs_in
 
-_RULES = Rules(
+SOURCE = Format(
+    kind="otel",
+    records=jobs_in,
+    has_jobs=True,
     keeps_spans=True,
     may_drop_models=False,
     calls_fix=(
         "Export traces, not only logs or metrics. Instrument the model client, or set gen_ai.operation.name and "
         "gen_ai.usage.* on its spans."
     ),
-)
-SOURCE = Format(
-    kind="otel",
-    records=jobs_in,
-    has_jobs=True,
-    rules=_RULES,
     scores_fix="The export has no gen_ai.evaluation.result event: add the logs that hold them, or leave the flag out.",
     content_fix=(
         "Turn on content capture, and export the log records with the spans. Many libraries need "

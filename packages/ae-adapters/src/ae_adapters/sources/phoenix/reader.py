@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from ae_adapters.families.spans.nodes import Event, KeptSpan, Page, Record, Recording, Score
+from ae_adapters.families.spans.intake import Job
+from ae_adapters.families.spans.nodes import Event, Page, Record, Recording, Score
 from ae_adapters.families.spans.notes import DEFAULT_LIMIT
 from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.values import member, microseconds, structure_in, text_of
@@ -16,12 +17,13 @@ from ae_adapters.sources.phoenix.rows import Row, rows_in
 from ae_kernel import EvidenceError
 
 _EVALUATION_COLUMN = re.compile(r"eval\.(.+)\.(?:score|label)")
+_SPAN_KEYS = ("span_kind", "start_time", "start_time_unix_nano")
 _FAILED = ("ERROR", "STATUS_CODE_ERROR", "2")
 _DEFAULT_LIMITS = (100, 1000)
 """Those of `get_spans` and `get_spans_dataframe`."""
 
 
-def records_in(file: ExportFile, request: Request) -> Iterator[Record]:
+def records_in(file: ExportFile, request: Request) -> Iterator[Record | Job]:
     """Raises `EvidenceError`."""
     spans, is_page = 0, False
     for row in rows_in(file):
@@ -30,24 +32,20 @@ def records_in(file: ExportFile, request: Request) -> Iterator[Record]:
             yield row
             continue
         yield from _scores_in(row)
-        if any(key in row for key in ("span_kind", "start_time", "start_time_unix_nano")) and (
-            kept := _span_in(row, file.name)
-        ):
+        if any(key in row for key in _SPAN_KEYS) and (kept := _span_in(row, file.name)):
             spans += 1
             yield kept
     if spans in _DEFAULT_LIMITS and not is_page:
         file.notes.append(DEFAULT_LIMIT.at(file.name, detail=f"{spans:,} spans"))
 
 
-def _span_in(row: Row, file: str) -> KeptSpan | None:
+def _span_in(row: Row, file: str) -> Job | None:
     trace, span_id = _id_of(row, "trace_id"), _id_of(row, "span_id")
     if not trace or not span_id:
         if not any(key.startswith("attributes") for key in row):
             return None  # a summary of a trace, or of one of its spans
-        problem, fix = (
-            "has a span without its trace ID or span ID",
-            "Export it with the columns that begin with context.",
-        )
+        problem = "has a span without its trace ID or span ID"
+        fix = "Export it with the columns that begin with context."
         raise EvidenceError(code="missing-column", where=file, problem=problem, fix=fix)
     status = row.get("status_code", member(row, ("status", "code")))
     span = Span(
@@ -62,7 +60,7 @@ def _span_in(row: Row, file: str) -> KeptSpan | None:
         dropped=False,
     )
     attributes = attributes_of(row, with_content=False)
-    return KeptSpan(span, from_response(attributes) | attributes, partial(_recording_of, row))
+    return lambda intake: intake.add_kept(span, from_response(attributes) | attributes, partial(_recording_of, row))
 
 
 def _recording_of(row: Row) -> Recording:
