@@ -13,8 +13,7 @@ from ae_adapters.families.spans.notes import DEFAULT_LIMIT
 from ae_adapters.families.spans.values import amount, first_text, member, object_in, shaped, text_of, value_of
 from ae_adapters.reading.export_file import ExportFile, Table
 from ae_adapters.reading.tasks import Request
-from ae_adapters.sources.langsmith.rows import COLUMNS, Extra, Invocation, Listed, Row, Votes
-from ae_adapters.sources.langsmith.usage import message_in, tokens_of
+from ae_adapters.sources.langsmith.rows import COLUMNS, Extra, Invocation, Listed, Row, Votes, message_in, tokens_of
 
 _KINDS = {"llm": MODEL, "embedding": EMBEDDING, "tool": TOOL}
 _CONVERSATION_KEYS = ("thread_id", "session_id", "conversation_id")

@@ -24,8 +24,7 @@ from ae_adapters.reading import tasks
 from ae_adapters.reading.export_file import ExportFile, Table
 from ae_adapters.reading.messages import ToolCall, parts_in
 from ae_adapters.reading.notes import Fate, Kind
-from ae_adapters.sources.litellm.rows import COLUMNS, Metadata, Request, Row
-from ae_adapters.sources.litellm.usage import priced_apart, tier_of, tokens_of, usage_of
+from ae_adapters.sources.litellm.rows import COLUMNS, Metadata, Request, Row, priced_apart, tier_of, tokens_of, usage_of
 
 CACHE_HIT_MARK = "_cache_hit"
 """The ID of a hit is that of the cached response, then this, then the time at which the record was built."""

@@ -19,8 +19,7 @@ from ae_adapters.reading.export_file import ExportFile, decoded
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.tasks import Request
 from ae_adapters.sources.otel import otlp
-from ae_adapters.sources.otel.copilot import read_copilot
-from ae_adapters.sources.otel.other_forms import ConsoleRecord, JaegerTrace, read_console, read_jaeger
+from ae_adapters.sources.otel.other_forms import ConsoleRecord, JaegerTrace, read_console, read_copilot, read_jaeger
 
 _PARTIAL_ANSWER = Kind(
     code="partial-answer",

@@ -1,15 +1,17 @@
-"""Spans as Jaeger and the Python console exporter write them."""
+"""Spans as Jaeger, the Python console exporter and GitHub Copilot CLI write them."""
 
 from datetime import datetime
 from typing import Any
 
+import msgspec
 from msgspec import Struct, field
 
 from ae_adapters.families.spans.attributes import is_sample
 from ae_adapters.families.spans.intake import Intake
 from ae_adapters.families.spans.spans import Span
-from ae_adapters.families.spans.values import since_epoch
-from ae_adapters.sources.otel.otlp import hex_id
+from ae_adapters.families.spans.values import decoded, since_epoch
+from ae_adapters.reading.export_file import UNREADABLE
+from ae_adapters.sources.otel.otlp import ERROR_CODES, hex_id
 
 
 class _Tag(Struct, gc=False):
@@ -141,3 +143,73 @@ def add_decoded(span: Span, attributes: dict[str, Any], events: list[SpanEvent],
 
 def _mapping(tags: list[_Tag] | None) -> dict[str, Any]:
     return {tag.key: tag.value for tag in tags or ()}
+
+
+class _CopilotRecord(Struct):
+    type: Any = None
+
+
+class _Status(Struct):
+    code: int | str = 0
+
+
+class _Resource(Struct):
+    attributes: dict[str, Any] | None = None
+
+
+class _Scope(Struct):
+    name: str | None = None
+    version: str | None = None
+
+
+class _CopilotSpan(Struct, rename="camel"):
+    """Times are seconds and nanoseconds."""
+
+    trace_id: str | None = None
+    span_id: str | None = None
+    parent_span_id: str | None = None
+    trace_state: str | None = None
+    name: str = ""
+    start_time: tuple[int, int] | None = None
+    end_time: tuple[int, int] | None = None
+    status: _Status | None = None
+    attributes: dict[str, Any] | None = None
+    dropped_attributes_count: int | None = None
+    events: list[SpanEvent] | None = None
+    resource: _Resource | None = None
+    instrumentation_scope: _Scope | None = None
+
+
+_RECORD = msgspec.json.Decoder(_CopilotRecord)
+_SPAN = msgspec.json.Decoder(_CopilotSpan, strict=False)
+
+
+def read_copilot(line: msgspec.Raw, intake: Intake) -> None:
+    """Copilot CLI's file exporter writes one record a line. Take it if it is a span, and no metric or log."""
+    try:
+        if decoded(line, _RECORD).type != "span":
+            return
+        raw = decoded(line, _SPAN)
+    except UNREADABLE:
+        intake.note_damage()
+        return
+    scope = raw.instrumentation_scope or _Scope()
+    span = Span(
+        trace=hex_id(raw.trace_id, 32),
+        id=hex_id(raw.span_id, 16),
+        parent=hex_id(raw.parent_span_id, 16),
+        start=_microseconds(raw.start_time),
+        end=_microseconds(raw.end_time),
+        failed=raw.status is not None and raw.status.code in ERROR_CODES,
+        scope=f"{scope.name or ''} {scope.version or ''}".strip(),
+        name=raw.name,
+        dropped=bool(raw.dropped_attributes_count),
+        sampled=is_sample(raw.trace_state),
+    )
+    intake.set_resource((raw.resource or _Resource()).attributes or {})
+    add_decoded(span, raw.attributes or {}, raw.events or [], intake)
+
+
+def _microseconds(time: tuple[int, int] | None) -> int:
+    seconds, nanoseconds = time or (0, 0)
+    return seconds * 10**6 + (nanoseconds + 500) // 1000
