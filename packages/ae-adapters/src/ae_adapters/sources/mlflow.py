@@ -16,16 +16,7 @@ from ae_adapters.families.spans.nodes import Node, Page, Record, Score
 from ae_adapters.families.spans.notes import ABSENT_SPAN, STREAM_FIX
 from ae_adapters.families.spans.spans import fields_of
 from ae_adapters.families.spans.tokens import tokens_of
-from ae_adapters.families.spans.values import (
-    amount,
-    count,
-    first_text,
-    member,
-    object_in,
-    parsed,
-    structure_in,
-    text_of,
-)
+from ae_adapters.families.spans.values import amount, count, first_text, member, object_in, text_of
 from ae_adapters.reading.export_file import ExportFile, Table
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.tasks import Request
@@ -142,8 +133,8 @@ def _trace_in(row: dict[str, Any]) -> tuple[_Info, list[_Span]]:
     if "info" in whole:
         described, spans = whole["info"], member(whole, ("data", "spans"))
     else:
-        described = row | {name: structure_in(row.get(name)) for name in _STRUCTURED_COLUMNS}
-        spans = structure_in(row.get("spans"))
+        described = row | {name: values.structure_in(row.get(name)) for name in _STRUCTURED_COLUMNS}
+        spans = values.structure_in(row.get("spans"))
     info = msgspec.convert(described, _Info)
     info.trace_id = text_of(info.trace_id or info.request_id)
     if not info.trace_id or not (spans or info.state or info.status):
@@ -187,7 +178,7 @@ def _whole_trace(info: _Info) -> Node:
 
 def _step(span: _Span, trace: str) -> Node:
     written = {key: text for key, text in (span.attributes or {}).items() if text != "null"}
-    attributes = {key: parsed(text) for key, text in written.items() if key not in _LONG_ATTRIBUTES}
+    attributes = {key: values.parsed(text) for key, text in written.items() if key not in _LONG_ATTRIBUTES}
     node = Node(
         trace=trace,
         id=_in_hex(span.span_id or member(span.context, ("span_id",))),

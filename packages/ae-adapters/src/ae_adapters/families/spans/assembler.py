@@ -17,7 +17,7 @@ from ae_adapters.families.spans.notes import CallNotes, place_of
 from ae_adapters.families.spans.parents import Noticed, count_once
 from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.split_records import rejoin
-from ae_adapters.families.spans.sums import Call, shortfalls, statements
+from ae_adapters.families.spans.sums import shortfalls, statements
 from ae_adapters.families.spans.task_content import Turn, turns_of
 from ae_adapters.families.spans.tasks import TaskNames
 from ae_adapters.families.spans.tokens import Tokens, family_of, settle
@@ -94,12 +94,8 @@ class Assembler:
         idle_runs = {task: run for task, run in runs.items() if task not in calls_by_task}
         self.notes += self.names.notes([*(node.home for node in self._calls), *idle_runs.values()])
 
-        merged = {id(node): events.merged(node.records) for node in self._calls if node.records}
-        priced = [
-            Call(merged[id(node)], node.records) if node.records else Call(node.span, (node.span,))
-            for node in self._calls
-            if node.span.kind != TOOL
-        ]
+        merged = {id(node): replace(node, span=events.merged(node.records)) for node in self._calls if node.records}
+        priced = [merged[id(node)] if node.records else node for node in self._calls if node.span.kind != TOOL]
         stated_costs = self._stated_costs(priced)
         beside_calls = self._beside_calls(priced, idle_runs)
         del priced
@@ -112,7 +108,7 @@ class Assembler:
         for task in dict.fromkeys([*calls_by_task, *beside_calls]):
             rows = beside_calls.get(task, [])
             for node in calls_by_task.pop(task, ()):
-                span = merged[id(node)] if node.records else node.span
+                span = merged[id(node)].span if node.records else node.span
                 step = self._step_of(span, task)
                 rows.append((span.start, step.event.event_id, step, node.home))
                 call_notes.add(span, task)
@@ -180,14 +176,13 @@ class Assembler:
 
     def _name_unknown_models(self) -> None:
         for node in self._calls:
-            records = node.records or [node.span]
-            if node.span.kind in CALLS and not any(span.subject for span in records) and any(map(size, records)):
+            if node.span.kind in CALLS and not any(span.subject for span in node.spans) and any(map(size, node.spans)):
                 node.span.subject = "unknown"
 
     def _event_id(self, span: Span) -> str:
         return f"{self.names.short[span.trace]}.{span.id}"
 
-    def _stated_costs(self, calls: list[Call]) -> dict[str, list[StatedCost]]:
+    def _stated_costs(self, calls: list[Node]) -> dict[str, list[StatedCost]]:
         """By the event ID of the first call that each covers."""
         by_event: dict[str, list[StatedCost]] = {}
         for statement in statements(self._orders, calls):
@@ -195,7 +190,7 @@ class Assembler:
             by_event.setdefault(event_ids[0], []).append(StatedCost(statement.usd, event_ids=event_ids))
         return by_event
 
-    def _beside_calls(self, calls: list[Call], idle_runs: Mapping[str, Span]) -> dict[str, list[_Row]]:
+    def _beside_calls(self, calls: list[Node], idle_runs: Mapping[str, Span]) -> dict[str, list[_Row]]:
         """The steps that are no call, by task."""
         rows: dict[str, list[_Row]] = defaultdict(list)
         for task, run in idle_runs.items():
@@ -259,7 +254,7 @@ class Assembler:
         tasks: dict[tuple[str, str], str] = {}
         for node in self._calls:
             task = self.names.of(node.home)
-            for span in node.records or [node.span]:
+            for span in node.spans:
                 tasks[span.trace, span.id] = task
                 if span.call_id and tasks.setdefault(("", span.call_id), task) != task:
                     tasks["", span.call_id] = ""  # an ID that several tasks share names none

@@ -48,7 +48,7 @@ def _of_several_libraries(nodes: list[Node]) -> bool:
 def _join(one: Node, other: Node) -> Node:
     one, other = leader(one), leader(other)
     if one is not other:
-        mine, theirs = one.records or [one.span], other.records or [other.span]
+        mine, theirs = one.spans, other.spans
         if len(mine) < len(theirs):
             one, other, mine, theirs = other, one, theirs, mine
         mine += theirs
@@ -192,7 +192,7 @@ def _pair(nodes: Iterable[Node], fits: Callable[[Node, Node], bool]) -> int:
     pools: dict[tuple[frozenset[str], bool], list[_Open]] = {}
     joined = 0
     for number, node in enumerate(nodes):
-        libraries, end = frozenset(map(_library, node.records or [node.span])), node.span.end
+        libraries, end = frozenset(map(_library, node.spans)), node.span.end
         found = []
         for key in islice(reversed(pools), _POOLS_TRIED):
             pool = pools[key]

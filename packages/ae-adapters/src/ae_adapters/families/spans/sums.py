@@ -1,4 +1,7 @@
-"""Hold the tokens and dollars that an agent span sums up against the calls below it."""
+"""Hold the tokens and dollars that an agent span sums up against the calls below it.
+
+A call is a model call or a roll-up, whose `span` has what its records say together.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,14 +11,7 @@ from msgspec import Struct
 
 from ae_adapters.families.spans.dialects import TOOL
 from ae_adapters.families.spans.spans import Span
-from ae_adapters.families.spans.tree import SUMS, size
-
-
-class Call(Struct, gc=False):
-    """One model call or roll-up: what its records say together, and those records."""
-
-    span: Span
-    records: Sequence[Span]
+from ae_adapters.families.spans.tree import SUMS, Node, size
 
 
 class Shortfall(Struct, frozen=True):
@@ -30,7 +26,7 @@ class Statement(Struct, frozen=True):
     """A cost that a span states, and the calls that it covers."""
 
     usd: float
-    calls: list[Call]
+    calls: list[Node]
 
 
 class _Sum(Struct):
@@ -38,14 +34,14 @@ class _Sum(Struct):
 
     span: Span
     above: "_Sum | None"
-    calls: list[Call] = []
+    calls: list[Node] = []
     input: int = 0
     output: int = 0
     lacks_usage: bool = False
     inner: list[Statement] = []
 
 
-def shortfalls(orders: dict[str, list[Span]], calls: Sequence[Call]) -> list[Shortfall]:
+def shortfalls(orders: dict[str, list[Span]], calls: Sequence[Node]) -> list[Shortfall]:
     """The totals that exceed the calls below them. `orders` has the spans of each trace, parents first.
 
     A call that is absent had both input and output. An excess of only one is a difference in how they are counted.
@@ -76,12 +72,12 @@ def shortfalls(orders: dict[str, list[Span]], calls: Sequence[Call]) -> list[Sho
     return list(_without_strays(found, calls))
 
 
-def statements(orders: dict[str, list[Span]], calls: Sequence[Call]) -> list[Statement]:
+def statements(orders: dict[str, list[Span]], calls: Sequence[Node]) -> list[Statement]:
     """The stated costs, with each call under at most one. A call may gain a share of the cost of the span above it."""
     stating = [span for order in orders.values() for span in order if span.cost_usd and span.kind != TOOL]
     if not stating:
         return []
-    records = {id(span) for call in calls for span in call.records}
+    records = {id(span) for call in calls for span in call.spans}
     sums, loose = _sums(orders, calls, [span for span in stating if id(span) not in records])
     found = [Statement(call.span.cost_usd, [call]) for call in loose if call.span.cost_usd]
     for total in reversed(sums):
@@ -96,7 +92,7 @@ def statements(orders: dict[str, list[Span]], calls: Sequence[Call]) -> list[Sta
     return found
 
 
-def _sums(orders: dict[str, list[Span]], calls: Sequence[Call], summing: list[Span]) -> tuple[list[_Sum], list[Call]]:
+def _sums(orders: dict[str, list[Span]], calls: Sequence[Node], summing: list[Span]) -> tuple[list[_Sum], list[Node]]:
     """The summing spans with their calls, parents first, and the calls that lie below none."""
     if not summing:
         return [], list(calls)
@@ -111,23 +107,23 @@ def _sums(orders: dict[str, list[Span]], calls: Sequence[Call], summing: list[Sp
                 above = _Sum(span, above)
                 sums.append(above)
             in_trace[span.id] = above
-    loose: list[Call] = []
+    loose: list[Node] = []
     for call in calls:
         owner = None
-        for record in call.records:
+        for record in call.spans:
             if owner is None and record.trace in nearest:
                 owner = nearest[record.trace][record.id]
         (loose if owner is None else owner.calls).append(call)
     return sums, loose
 
 
-def _without_strays(found: list[Shortfall], calls: Sequence[Call]) -> Iterator[Shortfall]:
+def _without_strays(found: list[Shortfall], calls: Sequence[Node]) -> Iterator[Shortfall]:
     """Without those whose calls were made in their time, and lie in another branch because the context was lost."""
     if not found:
         return
     by_trace: dict[str, list[Span]] = defaultdict(list)
     for call in calls:
-        for trace in {record.trace for record in call.records}:
+        for trace in {record.trace for record in call.spans}:
             by_trace[trace].append(call.span)
     for shortfall in found:
         agent = shortfall.span
@@ -136,7 +132,7 @@ def _without_strays(found: list[Shortfall], calls: Sequence[Call]) -> Iterator[S
             yield shortfall
 
 
-def _share_out(parent: Span, calls: list[Call]) -> None:
+def _share_out(parent: Span, calls: list[Node]) -> None:
     """Divide a cost by tokens. Calls of several models get no share, since a rate may price some of them."""
     spans = [call.span for call in calls if call.span.tokens or not call.span.failed]
     sizes = [size(span) for span in spans] if len(spans) > 1 else [1] * len(spans)

@@ -217,14 +217,13 @@ class _Scene:
             builder.error(self._read(node, span_content.failure) or "A model call failed.", subagent=subagent)
 
     def _tool(self, builder: ContentBuilder, node: Node, subagent: bool) -> None:
-        records = node.records or [node.span]
-        recorded_id = next((span.call_id for span in records if span.call_id), "")
+        recorded_id = next((span.call_id for span in node.spans if span.call_id), "")
         asked = self._take_awaited(recorded_id, node.span.subject)
         call_id = asked.id or node.span.id
         arguments = self._read(node, span_content.tool_arguments) or asked.arguments
         result = self._read(node, span_content.tool_result) or self._read(node, span_content.failure)
         builder.tool(call_id, node.span.subject, arguments, subagent=subagent)
-        builder.result(call_id, result, failed=any(span.failed for span in records))
+        builder.result(call_id, result, failed=any(span.failed for span in node.spans))
 
     def _take_awaited(self, call_id: str, name: str) -> ToolCall:
         """What the model asked for. A span without an ID is taken for the oldest open call of its tool."""
@@ -253,7 +252,7 @@ class _Scene:
 
     def _read(self, node: Node, read: Callable[[Recording], T]) -> T:
         """From the first of a call's records that holds it."""
-        found = [read(self._of_trace(span.trace).get(span.id, Recording())) for span in node.records or [node.span]]
+        found = [read(self._of_trace(span.trace).get(span.id, Recording())) for span in node.spans]
         return next(filter(None, found), found[0])
 
     def _ancestors(self, span: Span) -> Iterator[Span]:

@@ -38,6 +38,11 @@ class Node(Struct, gc=False):
     """Whether it proved to be a sum of the calls below it."""
 
     @property
+    def spans(self) -> list[Span]:
+        """All records of its call."""
+        return self.records or [self.span]
+
+    @property
     def home(self) -> Span:
         """The record in the task's own trace, rather than one that a library left in a trace by itself."""
         if self.records is None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 from ae_adapters.families.spans.tokens import Tokens
 from ae_adapters.families.spans.values import count
@@ -27,16 +27,11 @@ _MEANINGS = (  # the first pattern that fits a key gives its meaning
 )
 
 
-class Usage(NamedTuple):
-    """The counts of one observation, the keys that fit no bucket, and the service tier that the keys name."""
+def usage_of(details: Mapping[str, Any], is_embedding: bool) -> tuple[Tokens | None, tuple[str, ...], str]:
+    """The counts of one observation, the keys that fit no bucket, and the service tier that the keys name.
 
-    tokens: Tokens | None
-    unread: tuple[str, ...]
-    tier: str
-
-
-def usage_of(details: Mapping[str, Any], is_embedding: bool) -> Usage:
-    """Langfuse shows zeros for usage that it never got, so counts that are all 0 are unknown."""
+    Langfuse shows zeros for usage that it never got, so counts that are all 0 are unknown.
+    """
     counts: Counter[str] = Counter()
     unread = []
     for key, value in details.items():
@@ -50,7 +45,7 @@ def usage_of(details: Mapping[str, Any], is_embedding: bool) -> Usage:
         else:
             counts[meaning] = max(counts[meaning], number)  # two spellings of one count
     tier = next((tier for tier in ("priority", "flex") if f"input_{tier}" in details), "")
-    return Usage(_tokens(counts, is_embedding) if counts.total() else None, tuple(unread), tier)
+    return _tokens(counts, is_embedding) if counts.total() else None, tuple(unread), tier
 
 
 @lru_cache(maxsize=1024)

@@ -11,14 +11,7 @@ from ae_adapters.families.spans import nodes, values
 from ae_adapters.families.spans.dialects import EMBEDDING, MODEL, TOOL
 from ae_adapters.families.spans.nodes import WHOLE_TRACE, Node, Page, Record
 from ae_adapters.families.spans.tokens import Tokens
-from ae_adapters.families.spans.values import (
-    amount,
-    count,
-    member,
-    object_in,
-    text_of,
-    value_of,
-)
+from ae_adapters.families.spans.values import amount, count, member, object_in, text_of, value_of
 from ae_adapters.io.formats.cells import YES_OR_NO
 from ae_adapters.reading import tasks
 from ae_adapters.reading.export_file import ExportFile, Table
