@@ -52,10 +52,9 @@ def assemble(pieces: Sequence[tuple[File, Transcript]], request: Request, collec
         notes=list(of_known_tasks(notes, tasks)),
     )
     if request.content:
-        from ae_adapters.sources.claude_code.content_index import index_of
         from ae_adapters.sources.claude_code.task_content import ContentReader
 
-        assembled.content = ContentReader(index_of(pieces, ledger), request.options).content_of
+        assembled.content = ContentReader(pieces, ledger, request.options).content_of
     return assembled
 
 
@@ -84,7 +83,7 @@ def _steps(ledger: Ledger, agents: Agents | None) -> Iterator[Step]:
         call, _, file = ledger.calls[call_id]
         yield tool_step(tool, task, names[tool.name], agents.of(call, file) if agents else "")
     for each, task, file in ledger.absent():
-        yield absent_subagent_step(task, each.tool_id, each.time, file.at(each.line), each.agent_type or SUBAGENT)
+        yield absent_subagent_step(each, task, file.at(each.line), each.agent or SUBAGENT)
 
 
 def _event_of(call: Call, task: str, model: str) -> TraceEvent:
