@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -34,8 +35,8 @@ from ae_adapters.reading.merging import Export, merged
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.recognition import kind_of_head
 from ae_adapters.reading.tasks import Assembled, Request, Source
-from ae_adapters.reading.unread import note_of_unread, notes_of_empty
 from ae_kernel import EvidenceError
+from ae_kernel.errors import Gather
 from ae_kernel.phrases import printable, quoted
 
 _PARTITION_BYTES = 4 * 1024**2
@@ -97,8 +98,10 @@ def scan(
     if not pieces:
         raise _nothing_in(paths, request.options)
     notes = [note for _, result in scanned for note in result.notes]
-    empty = [file for file, result in scanned if not file.size and not result.kind]
-    notes += notes_of_empty(empty, any("prompt" in TRACE_SOURCES[kind].units for kind in pieces))
+    if empty := [file for file, result in scanned if not file.size and not result.kind]:
+        from ae_adapters.reading.unread import notes_of_empty
+
+        notes += notes_of_empty(empty, any("prompt" in TRACE_SOURCES[kind].units for kind in pieces))
     for kind, own in pieces.items():
         notes += _add_companions(kind, own, request)
     return pieces, notes
@@ -123,6 +126,8 @@ def _scanned(files: list[File], request: Request, progress: Progress) -> list[tu
     total, done = sum(file.size for file in files), 0
     results: Iterator[list[_Scanned]] = ([_scan(request, file) for file in own] for own in partitions)
     if request.options.processes > 1 and len(partitions) > 1 and worth_sharing(total, _SHARE_FROM_BYTES):
+        if kind := Gather()(kind_of_file, max(files, key=attrgetter("size")).path):
+            source_of(kind)  # loaded once here, and not by each forked worker too
         alone = replace(request, options=replace(request.options, processes=1))
         results = map(_unpacked, shared_map(partial(_packed, alone), partitions, request.options.processes))
     scanned: list[tuple[File, _Scanned]] = []
@@ -159,6 +164,8 @@ def _unread(file: File, kind: str | None) -> Note:
         raise EvidenceError(code="wrong-kind", where=file.name, problem=problem, fix=fix)
     if kind is not None:
         return OTHER_SOURCE.at(file.name, detail=kind)
+    from ae_adapters.reading.unread import note_of_unread  # its patterns take time to compile
+
     return note_of_unread(file)
 
 

@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 _HEAD_BYTES = 1 << 17
-_SPREAD_OUT = re.compile(r"\s*+(?:\[|\{[^\n]*?(?<=[{\[,])[ \t\r]*\n\s*+[\"{])")
+_SPREAD_OUT = re.compile(r"\s*+(?:\[|\{(?=[^\n]*+\n\s*+[\"{])(?:[^\n]*[{\[,])?[ \t\r]*\n)")
 _SPREAD_OUT_AFTER_TEXT = re.compile(r"(?:(?!\{)[^\n]*+\n)*+\{[ \t\r]*\n")
 _RECORD_START = re.compile(rb'\s*\{\s*(?:"|\Z)')
 _LIST_START = re.compile(r"\s*\[\s*\{")
@@ -57,7 +57,7 @@ class ExportFile:
         self.latest = b""
         """The text of the record that was yielded last, for a source that must decode it another way."""
         self._is_printed = False
-        self._first_line = 1
+        self._lines_before: Callable[[], int] = lambda: 0
         self.head = stream.read(_HEAD_BYTES)
         self.opening = opening_text(self.head[:4096])
         """Its first characters, to tell one of a source's forms from another."""
@@ -71,7 +71,7 @@ class ExportFile:
 
     def at(self, number: int) -> str:
         """The place of a record, for a message."""
-        return f"{self.name}, {self.position} {number}"
+        return f"{self.name}, {self.position} {number + self._lines_before()}"
 
     def whole(self) -> bytes:
         """All of its bytes, for a form that has no records."""
@@ -87,16 +87,17 @@ class ExportFile:
         """JSON lines in runs, which forked processes can open as files with notes of their own. It holds the file."""
         data = self.whole()
         parts: list[Callable[[], ExportFile]] = []
-        start, line = 0, 1
+        start = 0
         while start < len(data):
             end = data.find(b"\n", start + least_bytes) + 1 or len(data)
-            parts.append(partial(self._part, data, slice(start, end), line))
-            start, line = end, line + data.count(b"\n", start, end)
+            parts.append(partial(self._part, data, start, end))
+            start = end
         return parts
 
-    def _part(self, data: bytes, lines: slice, first_line: int) -> "ExportFile":
-        part = ExportFile(self.file, io.BytesIO(data[lines]))
-        part.position, part._first_line = "line", first_line
+    def _part(self, data: bytes, start: int, end: int) -> "ExportFile":
+        part = ExportFile(self.file, io.BytesIO(data[start:end]))
+        part.position = "line"
+        part._lines_before = cache(partial(data.count, b"\n", 0, start))  # counted only for a message
         return part
 
     def expect_other_output(self) -> None:
@@ -119,7 +120,7 @@ class ExportFile:
         if self.position == "row" and table is None and not self.is_parquet:
             self.position = "line"
         if self.position == "line":
-            for number, line in enumerate(self.stream, self._first_line):
+            for number, line in enumerate(self.stream, 1):
                 self.latest = line
                 try:
                     yield number, decode(line)

@@ -98,15 +98,15 @@ def _add(traces: Traces, task: Task) -> None:
     traces.stated_costs += task.stated_costs
     for name, value in task.attributes.items():
         traces.attributes.setdefault(name, {})[task.id] = value
+    add_event = traces.events.append
     for step in task.steps:
-        event = step.event
-        traces.events.append(event)
+        add_event(step.event)
         if step.host:
-            traces.hosts[event.event_id] = step.host
+            traces.hosts[step.event.event_id] = step.host
         if step.argument_digest is not None:
-            traces.argument_digests[event.event_id] = step.argument_digest
+            traces.argument_digests[step.event.event_id] = step.argument_digest
         if step.gap is not None:
-            traces.gaps[event.event_id] = problem_of([step.gap], [task.id])
+            traces.gaps[step.event.event_id] = problem_of([step.gap], [task.id])
 
 
 def identities_for(tasks: Iterable[str], known: Iterable[TaskIdentity]) -> tuple[TaskIdentity, ...]:

@@ -26,7 +26,6 @@ from ae_adapters.store.bundles.loading import (
     traces_in,
     unread_files,
 )
-from ae_adapters.store.bundles.outcomes_file import read_outcomes_file, under_task_ids
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.join import edges_by_task, normal_identities, repeats
 from ae_kernel.evidence.records import RateCard
@@ -76,6 +75,8 @@ def add_own_columns(traces: Traces, exports: Sequence[Readable], options: ReadOp
         return
     path = folder / FILE_NAMES["outcomes"]
     if exists(path):
+        from ae_adapters.store.bundles.outcomes_file import read_outcomes_file, under_task_ids
+
         outcomes = under_task_ids(read_outcomes_file(path, options), {event.task_id for event in traces.events})
         if outcomes.table and outcomes.table.problems:
             raise EvidenceError(outcomes.table.problems)

@@ -88,17 +88,18 @@ class Assembler:
     def tasks(self, detail: bool, with_agents: bool) -> dict[str, Task]:
         """The tasks by ID, still without scores. Adds to `notes`. Raises `EvidenceError` if the unit fits no call."""
         calls_by_task: dict[str, list[Node]] = defaultdict(list)
-        for call in self._calls:
-            calls_by_task[self.names.of(call.home)].append(call)
+        homes = [call.home for call in self._calls]
+        for call, home in zip(self._calls, homes, strict=True):
+            calls_by_task[self.names.of(home)].append(call)
         runs = {self.names.of(run): run for run in sorted(self._runs, key=in_time, reverse=True)}
         idle_runs = {task: run for task, run in runs.items() if task not in calls_by_task}
-        self.notes += self.names.notes([*(node.home for node in self._calls), *idle_runs.values()])
+        self.notes += self.names.notes([*homes, *idle_runs.values()])
 
         merged = {id(node): replace(node, span=events.merged(node.records)) for node in self._calls if node.records}
         priced = [merged[id(node)] if node.records else node for node in self._calls if node.span.kind != TOOL]
         stated_costs = self._stated_costs(priced)
         beside_calls = self._beside_calls(priced, idle_runs)
-        del priced
+        del priced, homes
 
         agents = {trace: agents_in(order, self._piece) for trace, order in self._orders.items()} if with_agents else {}
         call_notes = CallNotes()

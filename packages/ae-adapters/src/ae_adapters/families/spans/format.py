@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
-import msgspec
-
 from ae_adapters.catalog import TRACE_SOURCES
 from ae_adapters.families.spans.assembler import Assembler, Rules
 from ae_adapters.families.spans.intake import Intake, Job, Piece
@@ -15,7 +13,7 @@ from ae_adapters.families.spans.recordings import Index
 from ae_adapters.families.spans.task_content import ContentReader, first_prompts, join_follow_ups
 from ae_adapters.families.spans.tasks import group_key
 from ae_adapters.io.folders import File
-from ae_adapters.io.workers import can_fork, packed, shared_map
+from ae_adapters.io.workers import can_fork, shared_map
 from ae_adapters.reading.attributes import AGENT, Collector
 from ae_adapters.reading.content import refuse_pipes
 from ae_adapters.reading.export_file import ExportFile, open_export
@@ -119,12 +117,11 @@ def _shared(jobs: list[Record | Job], size: int, intake: Callable[[], Intake], p
     if len(starts) < _LEAST_BATCHES:
         return intake().take(jobs)
 
-    def batch(start: int) -> bytes | Piece:
-        return packed(intake().take(jobs[start : start + step], start))
+    def batch(start: int) -> Piece:
+        return intake().take(jobs[start : start + step], start)
 
     whole = Piece()
-    for sent in shared_map(batch, starts, processes):
-        part = msgspec.msgpack.decode(sent, type=Piece) if isinstance(sent, bytes) else sent
+    for part in shared_map(batch, starts, processes):
         whole.absorb(part)
         for trace, numbers in part.places.items():
             whole.places.setdefault(trace, []).extend(numbers)

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from sys import intern
 from typing import Any
 from zlib import crc32
 
@@ -52,15 +51,6 @@ class Piece(Struct, array_like=True):
     """Other IDs under which the file has spans of a trace."""
     size: int = 0
     """In bytes, unpacked."""
-
-    def __post_init__(self) -> None:
-        """In a piece that came from another process, names that recur share one object again."""
-        for trace, spans in self.traces.items():
-            for span in spans.values():
-                span.trace, span.parent, span.file = trace, intern(span.parent), intern(span.file)
-                span.scope, span.name, span.kind = intern(span.scope), intern(span.name), intern(span.kind)
-                span.subject, span.requested = intern(span.subject), intern(span.requested)
-                span.host, span.session = intern(span.host), intern(span.session)
 
     def keep(self, span: Span) -> None:
         """Of two records of one span, the fuller stays."""

@@ -80,10 +80,14 @@ def _steps(ledger: Ledger, agents: Agents | None) -> Iterator[Step]:
         gap = NO_COUNTS_GIVEN.at(file.at(call.line)) if event.input_tokens is None else None
         yield Step(event, key, "", agents.of(call, file) if agents else "", None, gap)
     for tool, task, call_id in ledger.tools.values():
-        call, _, file = ledger.calls[call_id]
-        yield tool_step(tool, task, names[tool.name], agents.of(call, file) if agents else "")
+        yield tool_step(tool, task, names[tool.name], _agent_of(ledger, agents, call_id) if agents else "")
     for each, task, file in ledger.absent():
         yield absent_subagent_step(each, task, file.at(each.line), each.agent or SUBAGENT)
+
+
+def _agent_of(ledger: Ledger, agents: Agents, call_id: str) -> str:
+    call, _, file = ledger.calls[call_id]
+    return agents.of(call, file)
 
 
 def _event_of(call: Call, task: str, model: str) -> TraceEvent:
