@@ -170,7 +170,9 @@ def _unread(file: File, kind: str | None) -> Note:
 
 
 def _packed(request: Request, partition: list[File]) -> bytes | list[_Scanned]:
-    return packed([_scan(request, file) for file in partition])
+    results = [_scan(request, file) for file in partition]
+    is_typed = all(source_of(result.kind).piece is not None for result in results if result.kind)
+    return packed(results) if is_typed else results
 
 
 def _unpacked(data: bytes | list[_Scanned]) -> list[_Scanned]:

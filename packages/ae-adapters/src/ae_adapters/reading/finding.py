@@ -24,10 +24,12 @@ _IMPERSONAL = re.compile(r"(?:\w+=)?\d[\dT_.:=-]*|[0-9a-f-]{32,36}|subagents")
 
 def find(paths: Sequence[Path]) -> list[File]:
     """Each file once, under a name that tells of no private folder. Raises `EvidenceError`."""
-    found: dict[str, File] = {}
+    found: dict[tuple[str, str], File] = {}
+    real_folder = cache(os.path.realpath)
     for path in sorted(paths):
         for file in files_at(path):
-            real_path = os.path.realpath(file.path)
+            folder, name = os.path.split(os.path.realpath(file.path) if file.path.is_symlink() else file.path)
+            real_path = (real_folder(folder), name)
             if real_path not in found or file.given:
                 found[real_path] = file
     return with_shown_names(list(found.values()))

@@ -107,7 +107,8 @@ class Source(Struct, Generic[Piece], frozen=True, kw_only=True):
     """How one kind of export is read. Its module holds one as `SOURCE`, and the catalog says what its files look like."""
 
     piece: Any
-    """The type of what `scan` returns. It crosses between processes as MessagePack."""
+    """The type of what `scan` returns. It crosses between processes as MessagePack. With `None` it is pickled, which
+    is slower, and keeps one object for each name that recurs."""
     scan: Callable[[ExportFile, Request], Piece]
     """Reads one file, with no shared state. It keeps no prompt or response, and adds any notes to the file's."""
     assemble: Callable[[Sequence[tuple[File, Piece]], Request, Collector], Assembled]

@@ -42,7 +42,7 @@ class Format(Rules, frozen=True, kw_only=True):
 
     def source(self) -> Source[Piece]:
         """What the driver reads it with."""
-        return Source(piece=Piece, scan=self.scan, assemble=self.assemble, scores_fix=self.scores_fix)
+        return Source(piece=None, scan=self.scan, assemble=self.assemble, scores_fix=self.scores_fix)
 
     def scan(self, file: ExportFile, request: Request) -> Piece:
         """Raises `EvidenceError`."""
