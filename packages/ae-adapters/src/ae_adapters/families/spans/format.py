@@ -3,9 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
-import msgspec
-from msgspec import Struct
-
 from ae_adapters.catalog import TRACE_SOURCES
 from ae_adapters.families.spans.assembler import Assembler, Rules
 from ae_adapters.families.spans.intake import Intake, Job, Piece
@@ -16,7 +13,7 @@ from ae_adapters.families.spans.recordings import Index
 from ae_adapters.families.spans.task_content import ContentReader, first_prompts, join_follow_ups
 from ae_adapters.families.spans.tasks import group_key
 from ae_adapters.io.folders import File
-from ae_adapters.io.workers import can_fork, packed, shared_map
+from ae_adapters.io.workers import can_fork, shared_map
 from ae_adapters.reading.attributes import AGENT, Collector
 from ae_adapters.reading.content import refuse_pipes
 from ae_adapters.reading.export_file import ExportFile, open_export
@@ -29,14 +26,13 @@ _LEAST_BATCHES = 5
 Pieces = Sequence[tuple[File, Piece]]
 
 
-class Format(Struct, frozen=True, kw_only=True):
+class Format(Rules, frozen=True, kw_only=True):
     """A source whose records form trees. Its module holds `SOURCE = Format(...).source()`."""
 
     kind: str
     """Its name in the catalog."""
     records: Callable[[ExportFile, Request], Iterable[Record | Job]]
     """The same records whenever a file is read. It adds any notes to the file's, and may raise `EvidenceError`."""
-    rules: Rules
     has_jobs: bool = False
     """Whether its records are jobs, which processes can share."""
     scores_fix: str
@@ -46,7 +42,7 @@ class Format(Struct, frozen=True, kw_only=True):
 
     def source(self) -> Source[Piece]:
         """What the driver reads it with."""
-        return Source(piece=Piece, scan=self.scan, assemble=self.assemble, scores_fix=self.scores_fix)
+        return Source(piece=None, scan=self.scan, assemble=self.assemble, scores_fix=self.scores_fix)
 
     def scan(self, file: ExportFile, request: Request) -> Piece:
         """Raises `EvidenceError`."""
@@ -69,12 +65,12 @@ class Format(Struct, frozen=True, kw_only=True):
         """Raises `EvidenceError` if the task unit fits no call."""
         options, entry = request.options, TRACE_SOURCES[self.kind]
         pieces = in_order(pieces)
-        assembler = Assembler([piece for _, piece in pieces], options.task_unit, self.rules)
+        assembler = Assembler([piece for _, piece in pieces], options.task_unit, self)
         result = Assembled(source_id=next(iter(entry.described)).removesuffix("@1"), tasks=[], notes=assembler.notes)
         pages = [(file, page) for file, piece in pieces for page in piece.pages]
         result.notes += missing_pages(held for held in pages if held[1].listing != SCORES or wants_scores(request))
         if not assembler.has_work:
-            result.lack = f"holds no model call or tool call in a form that {entry.title} exports", self.rules.calls_fix
+            result.lack = f"holds no model call or tool call in a form that {entry.title} exports", self.calls_fix
             result.stray_scores = assembler.give_scores({})
             return result
 
@@ -121,12 +117,11 @@ def _shared(jobs: list[Record | Job], size: int, intake: Callable[[], Intake], p
     if len(starts) < _LEAST_BATCHES:
         return intake().take(jobs)
 
-    def batch(start: int) -> bytes | Piece:
-        return packed(intake().take(jobs[start : start + step], start))
+    def batch(start: int) -> Piece:
+        return intake().take(jobs[start : start + step], start)
 
     whole = Piece()
-    for sent in shared_map(batch, starts, processes):
-        part = msgspec.msgpack.decode(sent, type=Piece) if isinstance(sent, bytes) else sent
+    for part in shared_map(batch, starts, processes):
         whole.absorb(part)
         for trace, numbers in part.places.items():
             whole.places.setdefault(trace, []).extend(numbers)

@@ -2,18 +2,17 @@
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from sys import intern
 from typing import Any
 from zlib import crc32
 
 import msgspec
 from msgspec import Struct
 
-from ae_adapters.families.spans.attributes import GROUP, NAME_MARKS, count, layout_of
+from ae_adapters.families.spans.attributes import GROUP, NAME_MARKS, layout_of, says_sampled
 from ae_adapters.families.spans.dialects import AGENT, IGNORED, TIERS, TOOL, UNMARKED
-from ae_adapters.families.spans.nodes import KeptSpan, Node, Page, Record, Score, object_in
-from ae_adapters.families.spans.sampling import says_sampled
-from ae_adapters.families.spans.spans import Span, describe, fields_in, text_of
+from ae_adapters.families.spans.nodes import Node, Page, Record, Recording, Score
+from ae_adapters.families.spans.spans import Span, describe, fields_in
+from ae_adapters.families.spans.values import count, object_in, text_of
 from ae_adapters.reading.defects import DAMAGED_RECORD
 from ae_adapters.reading.notes import Kind, Note
 
@@ -52,15 +51,6 @@ class Piece(Struct, array_like=True):
     """Other IDs under which the file has spans of a trace."""
     size: int = 0
     """In bytes, unpacked."""
-
-    def __post_init__(self) -> None:
-        """In a piece that came from another process, names that recur share one object again."""
-        for trace, spans in self.traces.items():
-            for span in spans.values():
-                span.trace, span.parent, span.file = trace, intern(span.parent), intern(span.file)
-                span.scope, span.name, span.kind = intern(span.scope), intern(span.name), intern(span.kind)
-                span.subject, span.requested = intern(span.subject), intern(span.requested)
-                span.host, span.session = intern(span.host), intern(span.session)
 
     def keep(self, span: Span) -> None:
         """Of two records of one span, the fuller stays."""
@@ -126,8 +116,6 @@ class Intake:
         for self._number, record in enumerate(records, first_number):
             if isinstance(record, Node):
                 self.add_node(record)
-            elif isinstance(record, KeptSpan):
-                self.add_kept(record)
             elif isinstance(record, Score):
                 self.piece.scores.append(record)
             elif isinstance(record, Page):
@@ -207,10 +195,10 @@ class Intake:
         if self._indexed:
             self._note_place(trace)
 
-    def add_kept(self, kept: KeptSpan) -> None:
-        """Take a span that a platform kept."""
-        self.add_mapping(kept.span, kept.attributes)
-        kept.span.arguments = self._arguments_of(kept.span.arguments)
+    def add_kept(self, span: Span, attributes: Mapping[str, Any], recording: Callable[[], Recording]) -> None:
+        """Take a span that a platform kept as it came. Its content is decoded only when it is shown."""
+        self.add_mapping(span, attributes)
+        span.arguments = self._arguments_of(span.arguments)
 
     def add_node(self, node: Node) -> None:
         """Take a step that its source has described."""

@@ -2,41 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from hashlib import sha256
 from typing import Any
 
 import msgspec
 from msgspec import Raw
 
-from ae_adapters.families.spans import nodes
-from ae_adapters.families.spans.attributes import member
-from ae_adapters.families.spans.nodes import (
-    EMBEDDING,
-    MODEL,
-    NOTHING,
-    TOOL,
-    WHOLE_TRACE,
-    Node,
-    Page,
-    Record,
-    Tokens,
-    amount,
-    count,
-    decoded,
-    microseconds,
-    object_in,
-    objects_in,
-    shaped,
-    text_of,
-    value_of,
-)
+from ae_adapters.families.spans import nodes, values
+from ae_adapters.families.spans.dialects import EMBEDDING, MODEL, TOOL
+from ae_adapters.families.spans.nodes import WHOLE_TRACE, Node, Page, Record
+from ae_adapters.families.spans.tokens import Tokens
+from ae_adapters.families.spans.values import amount, count, member, object_in, text_of, value_of
 from ae_adapters.io.formats.cells import YES_OR_NO
 from ae_adapters.reading import tasks
 from ae_adapters.reading.export_file import ExportFile, Table
 from ae_adapters.reading.messages import ToolCall, parts_in
 from ae_adapters.reading.notes import Fate, Kind
-from ae_adapters.sources.litellm.rows import COLUMNS, Metadata, Request, Row
-from ae_adapters.sources.litellm.usage import priced_apart, tier_of, tokens_of, usage_of
+from ae_adapters.sources.litellm.rows import COLUMNS, Metadata, Request, Row, priced_apart, tier_of, tokens_of, usage_of
 
 CACHE_HIT_MARK = "_cache_hit"
 """The ID of a hit is that of the cached response, then this, then the time at which the record was built."""
@@ -45,7 +26,6 @@ _TABLE = Table(COLUMNS, required=("request_id", "model", "prompt_tokens", "compl
 _NO_INFERENCE = re.compile(r"(?:^a?|_)(?:get|list|delete|cancel|retrieve)|file|vector_store|batch|moderation|count_tok")
 _MAY_ASK_FOR_TOOL = re.compile(rb'"(?:arguments|args|input)"')
 _ROW = msgspec.json.Decoder(Row)
-_SHOWN_ID = 40
 _FROM_CACHE = Kind(
     code="litellm-cache-hit",
     fate=Fate.HARMLESS,
@@ -64,11 +44,11 @@ _BATCH = Kind(
 
 def records_in(file: ExportFile, request: tasks.Request) -> Iterator[Record]:
     """Raises `EvidenceError`."""
-    return nodes.records_in(file, _TABLE, lambda text: _records_of(decoded(text, _ROW)))
+    return nodes.records_in(file, _TABLE, lambda text: _records_of(values.decoded(text, _ROW)))
 
 
 def _records_of(outer: Row) -> Iterator[Record]:
-    listed = [decoded(text, _ROW) for text in objects_in(outer.data)]
+    listed = [values.decoded(text, _ROW) for text in values.objects_in(outer.data)]
     if (total := count(outer.total)) is not None:
         total += outer.total_is_capped is True  # the proxy stopped counting, so there is at least one more
         yield Page(
@@ -90,14 +70,14 @@ def _nodes_of(row: Row, logged_id: str) -> Iterator[Node]:
     cost_usd = amount(row.spend if row.response_cost is None else row.response_cost)
     if not cost_usd and _NO_INFERENCE.search(call_type):
         return
-    metadata = shaped(_unquoted(row.metadata), Metadata) or Metadata()
+    metadata = values.shaped(_unquoted(row.metadata), Metadata) or Metadata()
     # The spend logs call the payload's trace ID a session.
-    trace = text_of(row.trace_id or row.session_id) or _bounded(logged_id)
+    trace = text_of(row.trace_id or row.session_id) or values.bounded(logged_id)
     node = Node(
         trace=trace,
-        id=_bounded(logged_id),
-        start=microseconds(row.start),
-        end=microseconds(row.end),
+        id=values.bounded(logged_id),
+        start=values.microseconds(row.start),
+        end=values.microseconds(row.end),
         failed=text_of(row.status or metadata.status).lower() == "failure",
         cost_usd=cost_usd,
         session=text_of(row.session_id) or trace,
@@ -134,7 +114,7 @@ def _describe_call(node: Node, row: Row, metadata: Metadata, logged_id: str) -> 
     if not node.cost_usd and (mark or YES_OR_NO.get(text_of(row.cache_hit).lower())):
         # The payload and the row of one hit end in different times.
         attempt = text_of(row.litellm_call_id or metadata.litellm_call_id) or f"{logged_id} {node.start}"
-        node.id = f"{original[:_SHOWN_ID]}-hit-{_digest(attempt)}"
+        node.id = f"{original[: values.SHOWN_ID]}-hit-{values.digest(attempt)}"
         node.response_id = f"{original}{CACHE_HIT_MARK}{node.id}"
         node.tokens, node.note = Tokens(0, 0, settled=True), _FROM_CACHE
     elif "batch" in text_of(row.call_type):
@@ -166,9 +146,9 @@ def _tools_asked_by(call: Node) -> Iterator[Node]:
 def _prompt_of(row: Row) -> Raw:
     """The spend logs leave `messages` empty, and keep the whole request if they are told to store prompts."""
     messages = _unquoted(row.messages)
-    if len(messages) > len(NOTHING):
+    if len(messages) > len(values.NOTHING):
         return messages
-    request = shaped(_unquoted(row.proxy_server_request), Request) or Request()
+    request = values.shaped(_unquoted(row.proxy_server_request), Request) or Request()
     return max(request.messages, request.input, request.prompt, key=len)
 
 
@@ -192,12 +172,3 @@ def _attributes_of(row: Row, metadata: Metadata) -> dict[str, Any]:
     }
     named = object_in(metadata.requester_metadata) | object_in(metadata.spend_logs_metadata)
     return named | {key: value for key, value in fields.items() if value}
-
-
-def _bounded(logged_id: str) -> str:
-    """The proxy encrypts some IDs into hundreds of characters."""
-    return logged_id if len(logged_id) <= _SHOWN_ID else f"{logged_id[:_SHOWN_ID]}-{_digest(logged_id)}"
-
-
-def _digest(text: str) -> str:
-    return sha256(text.encode(errors="replace")).hexdigest()[:12]
