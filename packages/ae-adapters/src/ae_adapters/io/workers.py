@@ -11,8 +11,6 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
-import msgspec
-
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -45,17 +43,6 @@ def can_fork(processes: int) -> bool:
 def worth_sharing(size: int, least: int) -> bool:
     """Whether work of this size repays starting workers, given the least size that repays a fork."""
     return size >= (least if START_METHOD == "fork" else least * _SPAWN_COST)
-
-
-def packed(result: R) -> bytes | R:
-    """MessagePack crosses between processes many times faster than a pickle of structs.
-
-    A result that it cannot hold, such as one with a number of 30 digits among a tool's arguments, stays as it is.
-    """
-    try:
-        return msgspec.msgpack.encode(result)
-    except (OverflowError, UnicodeError):
-        return result
 
 
 def shared_map(function: Callable[[T], R], items: Sequence[T], processes: int) -> Generator[R, None, None]:

@@ -8,7 +8,7 @@ Files are recognised and scanned in partitions, which share nothing, so that oth
 import gc
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
 from operator import attrgetter
@@ -25,7 +25,7 @@ from ae_adapters.io.folders import File, in_batches
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.io.parquet_files import head_or_columns
 from ae_adapters.io.progress import Progress, no_progress
-from ae_adapters.io.workers import packed, shared_map, worth_sharing
+from ae_adapters.io.workers import shared_map, worth_sharing
 from ae_adapters.reading.attributes import Collector
 from ae_adapters.reading.content import Contents, OnDemand, refuse_pipes
 from ae_adapters.reading.defects import CUT_RECORD, DAMAGED_RECORD, OTHER_SOURCE, UNFIT_UNIT
@@ -170,9 +170,12 @@ def _unread(file: File, kind: str | None) -> Note:
 
 
 def _packed(request: Request, partition: list[File]) -> bytes | list[_Scanned]:
+    """MessagePack crosses between processes many times faster than a pickle. What it cannot hold stays as it is."""
     results = [_scan(request, file) for file in partition]
-    is_typed = all(source_of(result.kind).piece is not None for result in results if result.kind)
-    return packed(results) if is_typed else results
+    if all(source_of(result.kind).piece is not None for result in results if result.kind):
+        with suppress(OverflowError, UnicodeError):
+            return msgspec.msgpack.encode(results)
+    return results
 
 
 def _unpacked(data: bytes | list[_Scanned]) -> list[_Scanned]:
@@ -234,7 +237,7 @@ def _check_unit(kind: str, unit: str | None) -> None:
     source = TRACE_SOURCES[kind]
     if unit is None or ("attribute:KEY" if unit.startswith("attribute:") else unit) in source.units:
         return
-    fix = f"Choose {', '.join(source.units[:-1])} or {source.units[-1]}." if source.units else "Leave the flag out."
+    fix = f"Choose {', '.join(source.units[:-1])} or {source.units[-1]}."
     problem = f"{quoted(unit)} is not a task unit of {source.title}"
     raise EvidenceError(code="flag-does-not-apply", where="--task-unit", problem=problem, fix=fix)
 
