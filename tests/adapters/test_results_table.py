@@ -89,6 +89,15 @@ def test_a_folder_names_what_it_passes_over(tmp_path):
     arms = read_results([tmp_path], ReadOptions())
     assert list(arms) == ["small"]
     assert "passed over ('large.csv')" in arms["small"].warnings[0]
+    assert arms["small"].doubts == []
+
+
+@pytest.mark.parametrize(("text", "codes"), [(HEAD + "a,t2,0,9\n", ["unread-file"]), ("name,size\nx,1\n", [])])
+def test_results_in_a_subfolder_are_a_doubt(tmp_path, text, codes):
+    (tmp_path / "first.csv").write_text(HEAD + "a,t1,1,1\n")
+    (tmp_path / "later/day-2").mkdir(parents=True)
+    (tmp_path / "later/day-2/rest.csv").write_text(text)
+    assert [doubt.code for doubt in read_results([tmp_path], ReadOptions())["a"].doubts] == codes
 
 
 @pytest.mark.parametrize(

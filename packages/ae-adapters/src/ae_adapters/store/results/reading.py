@@ -16,6 +16,7 @@ from ae_adapters.io.files import ZIP, os_errors, read_bytes
 from ae_adapters.io.folders import given_file
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.finding import files_at
 from ae_adapters.reading.notes import Fate, Kind, Note
 from ae_adapters.reading.unread import notes_of_failed
 from ae_adapters.store.bundles.loading import looks_like_json
@@ -27,6 +28,7 @@ from ae_adapters.store.results.recognition import (
     kind_of_file,
     kind_of_head,
     module_of,
+    recognises,
 )
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.errors import Gather
@@ -43,8 +45,17 @@ _PASSED_OVER = Kind(
     fate=Fate.HARMLESS,
     noun="file or subfolder that is passed over",
     plural="files or subfolders that are passed over",
-    meaning="only the results directly in a folder are read",
+    meaning="it shows no results",
     fix="Name it to have it read.",
+)
+_UNREAD_RESULTS = Kind(
+    code="unread-results",
+    fate=Fate.DOUBT,
+    doubt="unread-file",
+    noun="file or subfolder of results that is passed over",
+    plural="files or subfolders of results that are passed over",
+    meaning="its attempts are missing from the comparison",
+    fix="Name it to have it read, or move it away.",
 )
 
 
@@ -124,9 +135,17 @@ def _files(path: Path, options: ReadOptions, notes: list[Note]) -> list[Path]:
         raise EvidenceError(
             code="nothing-to-read", where=name, problem=f"the folder holds no results{among}", fix=_EXPECTED
         )
-    notes += [_PASSED_OVER.at(name, detail=other) for other in others]
+    notes += [
+        (_UNREAD_RESULTS if _holds_results(path / other) else _PASSED_OVER).at(name, detail=other) for other in others
+    ]
     notes += notes_of_failed([given_file(entry) for entry in entries if entry.name in others and entry.is_file()])
     return files
+
+
+def _holds_results(path: Path) -> bool:
+    """At any depth."""
+    files = [file.path for file in files_at(path)] if path.is_dir() else [path]
+    return any(map(recognises, files))
 
 
 def _read(path: Path, options: ReadOptions, found: _Found) -> None:
