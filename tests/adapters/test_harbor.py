@@ -67,10 +67,15 @@ def test_no_token_is_in_two_buckets(tmp_path, agent, extra, expected):
 def test_repeated_metrics_are_one_call_and_one_step_shows_that_writes_are_apart(tmp_path):
     large, small = {"cache_creation_input_tokens": 500}, {"cache_creation_input_tokens": 5}
     steps = [step(1, extra=large, tools=["a"]), step(2, extra=large, tools=["b"]), step(3, extra=small)]
-    write_trial(tmp_path, steps=steps, agent_result=totals(300, 30))
+    trial = write_trial(tmp_path, agent_result=totals(300, 30))
+    write(trial / "agent/trajectory.json", trajectory(*steps, name="claude-code"))
     traces = read(tmp_path)
     assert calls(traces) == [(40, 10, 60, 500, 0), (40, 10, 60, 5, 0)]
     assert (names(traces, "tool"), traces.gaps) == (["a", "b"], {})
+
+
+def test_equal_steps_of_any_other_agent_are_two_calls(tmp_path):
+    assert calls(read(write(tmp_path / "a.json", trajectory(step(1), step(2))))) == [CALL, CALL]
 
 
 def test_steps_that_count_their_own_calls_are_not_merged(tmp_path):

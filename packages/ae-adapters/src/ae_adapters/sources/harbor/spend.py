@@ -261,8 +261,8 @@ def _says_anything(metrics: Metrics) -> bool:
 
 
 def _may_repeat(visit: Visit) -> bool:
-    """A step that counts its own calls is taken at its word, except from the converter that is known to repeat."""
-    return not visit.step.llm_call_count or visit.document.trajectory.agent.name == "claude-code"
+    """Only this converter is known to repeat a call's metrics. Any other agent may make two equal calls."""
+    return visit.document.trajectory.agent.name == "claude-code"
 
 
 def _whole(count: float | None) -> int | None:
