@@ -103,6 +103,14 @@ class Document(ScrollView, can_focus=True):
         rows = range(top + 1, len(self._rows)) if direction > 0 else range(top - 1, -1, -1)
         self._go_to(next((y for y in rows if self._rows[y].passage.is_heading), top))
 
+    def action_scroll_home(self) -> None:
+        """Textual's own action ends a moment later, and would undo a key that came meanwhile."""
+        self._go_to(0)
+
+    def action_scroll_end(self) -> None:
+        """As `action_scroll_home`."""
+        self._go_to(self.max_scroll_y)
+
     def on_resize(self) -> None:
         if self.size.width != self._laid_out_for.width or (self.is_folded and self.size != self._laid_out_for):
             self._lay_out()
