@@ -8,6 +8,8 @@ import tracemalloc
 from math import fsum
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from recorded_exports import LITELLM, PHOENIX, ledger_of, records_of, text_of
 
@@ -280,6 +282,15 @@ def test_a_parquet_export_is_decided_on_and_not_taken_for_a_table_of_events(tmp_
         assert sorted(row["acceptable"] for row in csv.DictReader(file)) == ["no"] * 2 + ["yes"] * 6
     stored, raw = (json.loads(ae.evaluate(tmp_path, **given).render("json")) for given in ({}, {"traces": export}))
     assert raw["metrics"] == stored["metrics"] is not None
+
+
+@pytest.mark.parametrize("kind", [pa.string_view(), pa.binary_view(), pa.large_binary()], ids=str)
+def test_an_export_may_hold_its_text_as_views_or_bytes(tmp_path, kind):
+    table = pq.read_table(PHOENIX / "frame.parquet")
+    texts = (pa.string(), pa.large_string())
+    schema = pa.schema(field.with_type(kind) if field.type in texts else field for field in table.schema)
+    pq.write_table(table.cast(schema), tmp_path / "frame.parquet")
+    assert usage(tmp_path / "frame.parquet")["totals"] == usage(PHOENIX / "frame.parquet")["totals"]
 
 
 def test_the_data_frame_itself_is_read(tmp_path):

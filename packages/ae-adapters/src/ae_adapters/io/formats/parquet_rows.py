@@ -38,7 +38,7 @@ def _plain(kind: pa.DataType) -> pa.DataType:
     """Python's times have no nanoseconds, and some warehouses write text as bytes."""
     if pa.types.is_timestamp(kind):
         return pa.timestamp("us", "UTC")
-    return pa.string() if pa.types.is_binary(kind) else kind
+    return pa.string() if kind in (pa.binary(), pa.large_binary(), pa.binary_view()) else kind
 
 
 @contextmanager

@@ -54,12 +54,39 @@ def as_text(column: pa.Array) -> pa.Array:
 
 
 def plain(column: pa.Array) -> pa.Array:
-    """The column without its dictionary, with NaN as null, and JSON as text."""
+    """The column without its dictionary and with NaN as null."""
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if pa.types.is_float64(column.type) or pa.types.is_float32(column.type):
         return pc.if_else(pc.is_nan(column), None, column)
-    return column.storage if isinstance(column.type, pa.JsonType) else column
+    return column
+
+
+def without_views(column: pa.Array) -> pa.Array:
+    """Arrow cannot sort or filter views of text or bytes, at any depth. It can do so with any view of a list."""
+    if isinstance(column.type, pa.JsonType):
+        column = column.storage
+    kind = _without_views(column.type)
+    return column if kind == column.type else column.cast(kind)
+
+
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    if isinstance(kind, pa.JsonType):
+        return _without_views(kind.storage_type)
+    if pa.types.is_string_view(kind):
+        return pa.large_string()
+    if pa.types.is_binary_view(kind):
+        return pa.large_binary()
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _without_views(kind.value_type), kind.ordered)
+    if pa.types.is_struct(kind):
+        return pa.struct(field.with_type(_without_views(field.type)) for field in kind)
+    if pa.types.is_map(kind):
+        return pa.map_(_without_views(kind.key_type), _without_views(kind.item_type))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        items = _without_views(kind.value_type)
+        return kind if items == kind.value_type else pa.large_list(items)
+    return kind
 
 
 def _durations(column: pa.Array) -> pa.Array:

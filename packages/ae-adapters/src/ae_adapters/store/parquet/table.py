@@ -18,6 +18,7 @@ from ae_adapters.io.options import ReadOptions
 from ae_adapters.io.parquet_files import part_files
 from ae_adapters.reading.attribute_names import is_attribute_column, spelt_as
 from ae_adapters.store.bundles.csv_source import DISPOSITION, OUTCOMES, outcomes_layout
+from ae_adapters.store.parquet.columns import without_views
 from ae_adapters.store.parquet.numbering import absent_part_doubts
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.errors import Gather
@@ -142,7 +143,7 @@ def batches_of(part: Part, groups: range, size: int, only: Sequence[str] = ()) -
     row = part.first_row + sum(part.group_rows[: groups.start])
     with damage(part.name), pq.ParquetFile(part.path) as opened:
         for batch in opened.iter_batches(size, list(groups), list(set(titles.values())), use_threads=False):
-            columns = {field: batch.column(title) for field, title in titles.items()}
+            columns = {field: without_views(batch.column(title)) for field, title in titles.items()}
             columns |= {
                 field: pa.repeat(pa.scalar(value, pa.string()), len(batch)) for field, value in constants.items()
             }
@@ -152,4 +153,5 @@ def batches_of(part: Part, groups: range, size: int, only: Sequence[str] = ()) -
 
 def _cells_of(opened: pq.ParquetFile, title: str) -> Iterator[object]:
     for batch in opened.iter_batches(columns=[title], use_threads=False):
-        yield from map(str, batch.column(0).unique().to_pylist())
+        cells = without_views(batch.column(0))
+        yield from map(str, (cells if pa.types.is_nested(cells.type) else cells.unique()).to_pylist())
