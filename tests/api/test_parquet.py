@@ -13,9 +13,11 @@ import time
 from datetime import UTC, datetime
 from decimal import Decimal
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from dask import config as dask_config
 from distributed import Client, LocalCluster, WorkerPlugin
 from hypothesis import given
 from hypothesis import strategies as st
@@ -24,10 +26,14 @@ import agent_economics as ae
 from ae_adapters.io import extras
 from ae_adapters.store.parquet import scatter
 from ae_adapters.store.parquet.columns import values_of
+from ae_kernel.phrases import quoted
 from agent_economics.ranges import cluster, splitting
 from builders import POLICY, RATES, ROOT, evidence, model_call, outcome, tool_call, write_folder, write_json
 
 ODD_IDS = ["e\u0301", " padded ", "Z z", "\U0001f600", "\uff21", "007"]
+ONE = "1cd81e0a-f7c4-4cf2-bd40-000000000863"
+TWO = "300e5a6f-bbed-4e0e-9ce3-073537b89811"
+THREE = "00348c0e-b9bc-47ab-8903-cbb1954d886c"
 SAMPLING = {"seed": 1, "confidence": 0.95, "max_outcome_cost_usd": 1, "max_business_value_usd": 10}
 
 
@@ -305,6 +311,33 @@ def test_a_cluster_gives_the_same_report_although_a_worker_is_killed(tmp_path, d
     assert problems_of(folder, scheduler=dask.scheduler.address) == [("cluster-failed", "a worker")]
 
 
+def test_a_cluster_whose_last_worker_leaves_is_named(tmp_path, dask, monkeypatch):
+    monkeypatch.setattr(cluster, "_WAIT_SECONDS", 1)
+    with pytest.raises(ae.EvidenceError, match="has no worker"), cluster.cluster_map(dask.scheduler.address) as each:
+        results = each(time.sleep, [0, 1.5, 600])
+        assert [next(results), next(results)] == [None, None]  # a slow job is no absent worker
+        dask.cluster.scale(0)
+        next(results)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "settings", "cause"),
+    [
+        ("tls", {}, "needs TLS certificates"),
+        ("wss", {}, "needs TLS certificates"),
+        ("tls", {"tls.ca-file": "absent.pem", "tls.client.cert": "absent.pem"}, "TLS settings"),
+        ("tcp", {"require-encryption": True}, "cannot connect to such an address"),
+        ("ucx", {}, "cannot connect to such an address"),
+    ],
+)
+def test_an_address_that_dask_cannot_use_is_refused(tmp_path, scheme, settings, cause):
+    settings = {f"distributed.comm.{key}": value for key, value in settings.items()}
+    with socket.socket() as closed, dask_config.set(settings):
+        closed.bind(("127.0.0.1", 0))
+        result = ae.evaluate(warehouse(tmp_path, varied()), scheduler=f"{scheme}://127.0.0.1:{closed.getsockname()[1]}")
+    assert [(problem.code, cause in problem.problem) for problem in result.problems] == [("cluster-failed", True)]
+
+
 def test_a_scheduler_that_is_absent_or_not_needed_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "_WAIT_SECONDS", 0.2)
     with socket.socket() as closed:
@@ -327,6 +360,30 @@ def test_a_scheduler_that_is_absent_or_not_needed_is_named(tmp_path, monkeypatch
         (["part-1", "part-2", "part-3"], None),
         (["2024", "2026", "20260301"], None),
         (["day=1/part-00000", "day=1/part-00007", "day=2/part-00003"], None),
+        ([f"v2-20260714-{n:012}" for n in (0, 1, 3)], "v2-20260714-000000000002"),
+        ([f"day=1/t7{n:012}-eu" for n in (1, 2, 3)], "t7000000000000"),
+        ([f"2026-07-14-part-{n}" for n in (0, 1, 3)], "2026-07-14-part-2"),
+        ([f"2026-07-14-{n:03}" for n in (1, 2, 4)], "2026-07-14-003"),
+        ([f"day=1/part-00004-{ONE}.c{n:03}" for n in (0, 1, 3)], f"part-00004-{ONE}.c002"),
+        ([f"part-00000-{ONE}-c000", f"part-00000-{ONE}-c001", f"part-00001-{ONE}-c001"], f"part-00001-{ONE}-c000"),
+        ([f"part-00000-{ONE}-c000", f"part-00001-{ONE}-c000", f"part-00001-{TWO}-c000"], "part-00000"),
+        ([f"part-{n:05}-{own}-c000" for n, own in enumerate((ONE, TWO, THREE))], None),
+        (["data_0_0_0", "data_0_0_2", "data_0_1_0"], "data_0_0_1"),
+        (["data_0_2_0", "data_0_3_0", "data_0_5_0"], "data_0_4"),
+        (["data_0_2_0", "data_0_3_0", "data_0_3_1"], None),
+        ([f"data_{ONE}_006_4_{n}" for n in (0, 1, 3)], f"data_{ONE}_006_4_2"),
+        ([f"july/data_{ONE}_006_{n}_1" for n in (2, 4, 6)], None),
+        (["data_0", "data_1", "data_3"], "data_2"),
+        (["part.0", "part.1", "part.3"], "part.2"),
+        (["0000_part_00", "0000_part_02", "0001_part_00"], "0000_part_01"),
+        ([f"{ONE.replace('-', '')}-{n}" for n in (0, 1, 3)], f"{ONE.replace('-', '')}-2"),
+        ([f"{own.replace('-', '')}-0" for own in (ONE, TWO, THREE)], None),
+        ([ONE, TWO, THREE], None),
+        ([f"data_{own}" for own in (ONE, TWO, THREE)], None),
+        ([f"20260714_101500_00042_abcde_{own}" for own in (ONE, TWO, THREE)], None),
+        (["1cd81e0a", "300e5a6f", "7e348c0e"], None),
+        (["traces_2026_10_1", "traces_2026_10_14", "traces_2026_12_3"], None),
+        (["traces-20260714-000000", "traces-20260714-001500", "traces-20260714-0030"], None),
     ],
 )
 def test_a_gap_in_the_numbers_of_the_parts_withholds_a_green(tmp_path, names, absent):
@@ -334,6 +391,72 @@ def test_a_gap_in_the_numbers_of_the_parts_withholds_a_green(tmp_path, names, ab
     for number, name in enumerate(names):
         (folder / "traces" / name).parent.mkdir(exist_ok=True)
         (folder / f"traces/part-{number}.parquet").rename(folder / f"traces/{name}.snappy.parquet")
-    found = [(problem.code, f"1 part ('{absent}')" in problem.problem) for problem in ae.evaluate(folder).problems]
+    found = [
+        (problem.code, f"1 part ({quoted(absent or '')})" in problem.problem)
+        for problem in ae.evaluate(folder).problems
+    ]
     assert found == [("absent-part", True)] * bool(absent)
     assert ae.evaluate(folder, accept="absent-part").decision == "SCALE"
+
+
+def test_polars_counts_its_parts_in_hexadecimal(tmp_path):
+    folder = warehouse(tmp_path, varied())
+    table = pq.read_table(folder / "traces")
+    shutil.rmtree(folder / "traces")
+    (folder / "traces").mkdir()
+    for number in range(18):
+        pq.write_table(table.take(list(range(number, len(table), 18))), folder / f"traces/{number:08x}.parquet")
+    assert problems_of(folder) == []
+    (folder / "traces/0000000b.parquet").rename(folder / "traces/moved.parquet")
+    assert ["1 part ('0000000b')" in problem.problem for problem in ae.evaluate(folder).problems] == [True]
+
+
+TEXT_VIEW = pa.string_view()
+
+
+def with_text_as(kind, table):
+    return table.cast(
+        pa.schema(field.with_type(kind) if field.type == pa.string() else field for field in table.schema)
+    )
+
+
+@pytest.mark.parametrize("kind", [TEXT_VIEW, pa.binary_view()], ids=str)
+def test_views_of_text_give_the_same_report(tmp_path, kind):
+    folder = warehouse(tmp_path / "views", varied(), lambda table: with_text_as(kind, table))
+    pq.write_table(with_text_as(kind, pq.read_table(folder / "outcomes.parquet")), folder / "outcomes.parquet")
+    expected = ae.evaluate(warehouse(tmp_path / "plain", varied()), by="queue")
+    assert ae.evaluate(folder, by="queue").to_dict() == expected.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        (pa.struct({"a": TEXT_VIEW}), {"a": "x"}),
+        (pa.struct({"a": pa.list_(TEXT_VIEW)}), {"a": ["x"]}),
+        (pa.struct({"a": pa.list_(TEXT_VIEW, 1)}), {"a": ["x"]}),
+        (pa.struct({"a": pa.list_view(TEXT_VIEW), "b": TEXT_VIEW}), {"a": ["x"], "b": "y"}),
+        (pa.struct({"a": pa.large_list_view(pa.int64())}), {"a": [1]}),
+        (pa.map_(TEXT_VIEW, TEXT_VIEW), {"a": "x"}),
+        (pa.json_(TEXT_VIEW), '{"a": "x"}'),
+    ],
+    ids=str,
+)
+def test_views_within_a_column_are_read(tmp_path, kind, value):
+    if "list_view" in str(kind) and int(pa.__version__.partition(".")[0]) < 25:
+        pytest.skip("an older pyarrow may not write a view of a list")
+    document = with_rows("events", lambda *_: {"arguments": json.loads(value) if isinstance(value, str) else value})
+    views, plain = warehouse(tmp_path / "views", document), warehouse(tmp_path / "plain", document)
+    for part in (views / "traces").glob("*.parquet"):
+        table = pq.read_table(part).drop_columns("arguments")
+        cells = pa.array([value] * len(table), kind)
+        pq.write_table(table.append_column("arguments", cells).append_column("refund", cells), part)
+    read, expected = (ae.evaluate(each, retain_arguments=True).to_dict() for each in (views, plain))
+    assert (read["problems"], read["manifest"]) == ([], expected["manifest"])
+
+
+def test_a_frame_of_views_is_read(tmp_path):
+    folder = warehouse(tmp_path, varied())
+    frame = pl.read_parquet(folder / "traces/*.parquet").with_columns(pl.col("event_type").cast(pl.Categorical))
+    views = pa.table(frame)
+    assert views.schema.field("event_type").type.value_type == views.schema.field("task_id").type == TEXT_VIEW
+    assert essence(ae.evaluate(folder, traces=views))["metrics"] == essence(ae.evaluate(folder))["metrics"] is not None

@@ -11,7 +11,7 @@ from typing import Any
 from uuid import uuid4
 
 import msgspec
-from distributed import Client, KilledWorker
+from distributed import Client, Future, KilledWorker, Security
 
 import ae_adapters
 import ae_kernel
@@ -21,24 +21,43 @@ from agent_economics.ranges.workers import Map
 
 _WAIT_SECONDS = 10
 _SAME_CODE = "Install this same commit of agent-economics, with pyarrow, on the scheduler and on every worker."
+_TLS_SETTINGS = (
+    "Name the certificate files in Dask's configuration, as with the variables DASK_DISTRIBUTED__COMM__TLS__CA_FILE, "
+    "DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT and DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY."
+)
 
 
 @contextmanager
 def cluster_map(address: str) -> Iterator[Map]:
-    """Raises `EvidenceError` if the scheduler does not answer or has no worker."""
+    """Raises `EvidenceError` if the scheduler does not answer, or has no worker for a minute."""
     where = f"--scheduler {address}"
-    try:
-        client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
-        fix = "Start the scheduler, and give its address, such as tcp://HOST:8786. Or leave the flag out."
-        raise EvidenceError(
-            code="cluster-failed", where=where, problem="no Dask scheduler answers there", fix=fix
-        ) from None
-    with client:
+    with _connected(address, where) as client:
         with _cluster_errors(where):
             client.wait_for_workers(1, timeout=6 * _WAIT_SECONDS)
             client.run(_check_code, code_digest())
         yield partial(_map, client, where)
+
+
+def _connected(address: str, where: str) -> Client:
+    is_encrypted = address.startswith(("tls://", "wss://"))
+    try:
+        certificates = Security().get_connection_args("client")["ssl_context"]
+    except (OSError, ValueError) as error:
+        problem = f"the TLS settings in Dask's configuration cannot be used ({error})"
+        raise EvidenceError(code="cluster-failed", where=where, problem=problem, fix=_TLS_SETTINGS) from None
+    if is_encrypted and certificates is None:
+        problem = "the address needs TLS certificates, and Dask's configuration names none"
+        raise EvidenceError(code="cluster-failed", where=where, problem=problem, fix=_TLS_SETTINGS)
+    fix = "Start the scheduler, and give its address, such as tcp://HOST:8786. Or leave the flag out."
+    try:
+        return Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        problem = "no Dask scheduler answers there"
+        if is_encrypted:
+            problem += ", or one side does not trust the other's certificate"
+    except (ImportError, RuntimeError, TypeError) as error:
+        problem = f"Dask cannot connect to such an address ({str(error)[:200]})"
+    raise EvidenceError(code="cluster-failed", where=where, problem=problem, fix=fix)
 
 
 @cache
@@ -57,7 +76,21 @@ def _map(client: Client, where: str, function: Callable[[Any], Any], items: Sequ
         jobs = [partial(_checked, code_digest(), function, item) for item in items]
         futures = deque(client.submit(job, key=f"agent-economics-{uuid4().hex}") for job in jobs)
         while futures:
-            yield futures.popleft().result()
+            yield _result(client, futures.popleft())
+
+
+def _result(client: Client, future: Future[Any]) -> Any:
+    """Dask would wait for ever for a new worker. Raises `TimeoutError` if the last has left and none joins."""
+    patience_seconds: float = _WAIT_SECONDS
+    while True:
+        try:
+            return future.result(timeout=patience_seconds)
+        except TimeoutError:
+            if future.status == "error":
+                return future.result()
+            if future.done():  # the result is on its way, and the next try fetches it from its start
+                patience_seconds *= 2
+        client.wait_for_workers(1, timeout=6 * _WAIT_SECONDS)
 
 
 def _checked(expected: str, function: Callable[[Any], Any], item: Any) -> Any:
