@@ -175,6 +175,44 @@ def test_junit_with_reruns_and_class_names(label, out):
     assert cells(out) == {"suite.one": "yes", "1001": "yes", "1002": "yes", "1004": "no"}
 
 
+def of_pytest(count, *names, suite_name="pytest"):
+    cases = "".join(f'<testcase classname="test_agent" name="test_ticket[{name}]"/>' for name in names)
+    return f'<testsuite name="{suite_name}" errors="0" failures="0" skipped="0" tests="{count}">{cases}</testsuite>'
+
+
+@pytest.mark.parametrize(
+    ("report", "first"),
+    [
+        pytest.param(of_pytest(2, 1001, 1001, 1002), "no", id="a rerun"),
+        pytest.param(of_pytest(2, 1001, 1002, 1001, suite_name="agent"), "no", id="on workers, under another name"),
+        pytest.param(of_pytest(9, 1001, 1001, 1002), "no", id="beside subtests"),
+        pytest.param(of_pytest(4, 1001, 1001, 1001, 1002, 1002), "no", id="in a repeated suite"),
+        pytest.param(of_pytest(3, 1001, 1001, 1002), "yes", id="a test given twice"),
+        pytest.param(of_pytest(9, 1001, 1002, 1001, 1002), "yes", id="a repeated suite with subtests"),
+        pytest.param(of_pytest(2, 1001, 1002) + of_pytest(1, 1001), "yes", id="two merged runs"),
+        pytest.param(of_pytest(2, 1001, 1001, 1002, suite_name="j").replace(' errors="0"', ""), "yes", id="no pytest"),
+    ],
+)
+def test_pytest_writes_a_failed_attempt_as_a_case_that_it_does_not_count(label, out, report, first):
+    label(f"<testsuites>{report}</testsuites>", "--id", "parameter")
+    assert cells(out) == {"1001": first, "1002": "yes"}
+
+
+def test_attempts_of_pytest_with_other_properties_are_one_test(label, out):
+    named = '><properties><property name="task_id" value="1003"/></properties></testcase></testsuite>'
+    done = label(of_pytest(1, "a", "a").replace("/></testsuite>", named))
+    assert (cells(out), "1 test passed only on a rerun" in done.err) == ({"1003": "no"}, True)
+
+
+def test_the_escapes_of_pytest_are_undone_where_that_names_a_task(tmp_path):
+    escaped = {"größe": r"gr\xf6\xdfe", "日😀": r"\u65e5\U0001f600", r"C:\new": r"C:\\new", r"\xe9": r"\xe9"}
+    (tmp_path / "report.xml").write_text(of_pytest(4, *escaped.values()))
+    for name, spelling, flags in (("a", "{}", {"id": "parameter"}), ("b", "test_agent::test_ticket[{}]", {})):
+        task_ids = list(map(spelling.format, escaped))
+        ae.label(folder_of(tmp_path / name, task_ids), tmp_path / "report.xml", **flags)
+        assert cells(tmp_path / name) == dict.fromkeys(task_ids, "yes")
+
+
 def test_an_id_that_two_tasks_could_own_names_neither(tmp_path):
     out = folder_of(tmp_path, ["#7", "7.0", "8"])
     report = ae.label(out, [{"task_id": 7, "acceptable": True}, {"task_id": 8, "acceptable": True}]).to_dict()

@@ -1,5 +1,6 @@
 """Outcomes as JUnit XML. Each test case is a row."""
 
+import re
 from array import array
 from collections.abc import Container, Iterator, Sequence
 from xml.parsers import expat
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from ae_adapters.store.labels.table import LabelTable, Wanted, table_of_records
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.tables import Origin
+from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import counted, listed
 
 _RESULT_OF_ELEMENT = {
@@ -30,6 +32,9 @@ _RESULT_OF_WORD = {
     **dict.fromkeys(("fail", "failed", "failure"), "failed"),
     **dict.fromkeys(("error", "errored", "timeout", "timedout"), "error"),
 }
+_SUITE_OF_PYTEST = ("name", "errors", "failures", "skipped", "tests")
+"""The first attributes of a suite that pytest wrote, whatever the user named it."""
+_ESCAPE = re.compile(r"\\(?:[\\nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5}|U0010[0-9a-f]{4})")
 
 
 class _Case(Struct):
@@ -53,6 +58,8 @@ class _Collector:
         self.suite_faults = 0
         self._name = name
         self._open: list[_Case] = []
+        self._suites: list[tuple[dict[str, str], int]] = []
+        """The attributes of each open suite, and the number of cases before it."""
         self.parser = expat.ParserCreate()
         self.parser.StartElementHandler = self._start
         self.parser.EndElementHandler = self._end
@@ -66,6 +73,8 @@ class _Collector:
             case.signs.update(_RESULT_OF_WORD[word] for word in words if word in _RESULT_OF_WORD)
             self.cases.append(case)
             self._open.append(case)
+        elif tag == "testsuite":
+            self._suites.append((attributes, len(self.cases)))
         elif not self._open:
             self.suite_faults += tag in ("failure", "error")
         elif tag in _RESULT_OF_ELEMENT:
@@ -74,8 +83,13 @@ class _Collector:
             self._open[-1].properties[attributes.get("name", "")] = attributes.get("value", "")
 
     def _end(self, tag: str) -> None:
-        if tag.rpartition(":")[2] == "testcase":
+        tag = tag.rpartition(":")[2]
+        if tag == "testcase":
             self._open.pop()
+        elif tag == "testsuite":
+            suite, start = self._suites.pop()
+            if suite.get("name") == "pytest" or tuple(suite)[: len(_SUITE_OF_PYTEST)] == _SUITE_OF_PYTEST:
+                _mark_failed_attempts(self.cases[start:], suite.get("tests", ""))
 
     def _refuse_entity(self, *_: object) -> None:
         """An entity can name another file, or grow without bound."""
@@ -106,6 +120,24 @@ def read_junit(data: bytes, name: str, wanted: Wanted, task_ids: Container[str])
     )
 
 
+def _mark_failed_attempts(cases: Sequence[_Case], stated_count: str) -> None:
+    """pytest writes an attempt that a plugin ran again as it writes a pass, but leaves it out of the suite's count.
+
+    Subtests add to that count and are no cases. So where it differs, only a repeat of the whole suite is no rerun.
+    """
+    count = int(stated_count) if re.fullmatch("[0-9]{1,9}", stated_count) else 0
+    if count == len(cases) or not cases:
+        return
+    runs_of: dict[tuple[str, str], list[_Case]] = {}
+    for case in cases:
+        runs_of.setdefault((case.classname, case.name), []).append(case)
+    rounds = min(count // len(runs_of), *map(len, runs_of.values()))
+    for runs in runs_of.values():
+        for attempt in runs[:-1] if len(runs) > rounds else ():
+            attempt.signs.add("failed")
+            attempt.properties = runs[-1].properties  # an attempt may have failed before it recorded them
+
+
 def _without_reruns(cases: Sequence[_Case]) -> Iterator[_Case]:
     """Cases of one class and name are runs of one test, which is flaky if it passed only in the end."""
     runs_of: dict[object, list[_Case]] = {}
@@ -121,15 +153,26 @@ def _without_reruns(cases: Sequence[_Case]) -> Iterator[_Case]:
 
 def _record(case: _Case, task_ids: Container[str]) -> dict[str, str]:
     qualified = [f"{case.classname}{joint}{case.name}" for joint in (".", "::", "#")]
+    name = _as_task(case.name, task_ids) or case.name
+    task_id = next(filter(None, (_as_task(text, task_ids) for text in qualified)), name)
+    parameter = case.name.partition("[")[2].removesuffix("]")
     result = case.result
     return {
-        "task_id": case.properties.get("task_id") or next((text for text in qualified if text in task_ids), case.name),
+        "task_id": case.properties.get("task_id") or task_id,
         "acceptable": "yes" if result == "passed" else "no",
         "result": result,
-        "name": case.name,
+        "name": name,
         "classname": case.classname,
-        "parameter": case.name.partition("[")[2].removesuffix("]"),
+        "parameter": _as_task(parameter, task_ids) or parameter,
     } | {f"properties.{key}": value for key, value in case.properties.items()}
+
+
+def _as_task(text: str, task_ids: Container[str]) -> str | None:
+    """The task that is spelt so, or else the one that pytest would escape so, as it does outside printable ASCII."""
+    if text in task_ids:
+        return text
+    unescaped = normal_id(_ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), text))
+    return unescaped if unescaped in task_ids else None
 
 
 def _warnings(cases: Sequence[_Case], suite_faults: int, name: str, wanted: Wanted) -> Iterator[str]:
