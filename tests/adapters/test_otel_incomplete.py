@@ -28,6 +28,8 @@ def test_console_output_has_a_trace_state_too(tmp_path):
         ({"sampler.type": "probabilistic", "sampler.param": 0.1}, True),
         ({"sampler.type": "probabilistic", "sampler.param": 1.0}, False),
         ({"sampler.type": "const", "sampler.param": True}, False),
+        ({"sampler.type": "lowerbound", "sampler.param": 0.001}, True),
+        ({"sampler.type": "ratelimiting", "sampler.param": 2.0}, True),
         ({"SampleRate": 20}, True),
         ({"SampleRate": 1}, False),
     ],
@@ -79,3 +81,13 @@ def test_a_request_that_was_resent_without_a_span_is_a_doubt(tmp_path, resends):
 def test_tools_without_any_model_call_are_a_doubt_about_their_task(tmp_path):
     (doubt,) = read(tmp_path, [chat(1), tool(2, trace=2)]).doubts
     assert ("no model call" in doubt.problem, doubt.task_ids) == (True, ("ab000000-00000002",))
+
+
+@pytest.mark.parametrize("is_inline", [False, True])
+def test_jaeger_names_the_service_in_the_process(tmp_path, is_inline):
+    answer, process = json.loads(as_jaeger([chat(1)])), {"serviceName": "refunds", "tags": []}
+    trace = answer["data"][0]
+    trace["processes"] = {} if is_inline else {"p1": process}
+    trace["spans"][0] |= {"process": process} if is_inline else {"processID": "p1"}
+    traces = read(tmp_path, json.dumps(answer).encode(), attributes=("service",))
+    assert list(traces.attributes["service"].values()) == ["refunds"]

@@ -117,6 +117,8 @@ def is_sample(trace_state: Any) -> bool:
 
 def says_sampled(fields: Mapping[str, Any]) -> bool:
     """The same for the attributes that Jaeger's and Honeycomb's samplers write."""
+    if fields.get("sampler") in ("lowerbound", "ratelimiting"):  # they keep so many traces a second
+        return True
     if fields.get("sampler") == "probabilistic" and 0 < amount(fields.get("sampled_share")) < 1:
         return True
     return amount(fields.get("sampled_one_in")) > 1 or is_sample(fields.get("trace_state"))

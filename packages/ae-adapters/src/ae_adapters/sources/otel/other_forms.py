@@ -32,7 +32,12 @@ class _Log(Struct):
 class JaegerProcess(Struct):
     """Jaeger's word for a resource."""
 
+    service: str | None = field(name="serviceName", default=None)
     tags: list[_Tag] | None = None
+
+    def attributes(self) -> dict[str, Any]:
+        """Those of the resource. Jaeger takes the service out of them."""
+        return _mapping(self.tags) | ({"service.name": self.service} if self.service else {})
 
 
 class JaegerSpan(Struct, rename="camel"):
@@ -41,7 +46,8 @@ class JaegerSpan(Struct, rename="camel"):
     trace: str = field(name="traceID", default="")
     id: str = field(name="spanID", default="")
     parent: str = field(name="parentSpanID", default="")
-    process: str = field(name="processID", default="")
+    process_id: str = field(name="processID", default="")
+    process: JaegerProcess | None = None
     operation_name: str = ""
     references: list[_Reference] | None = None
     start_time: int = 0
@@ -85,7 +91,7 @@ class ConsoleRecord(Struct):
 
 def read_jaeger(trace: JaegerTrace, intake: Intake) -> None:
     """Jaeger keeps a span's scope, status and events among its tags and logs."""
-    resources = {name: _mapping(process.tags) for name, process in (trace.processes or {}).items()}
+    resources = {name: process.attributes() for name, process in (trace.processes or {}).items()}
     for raw in trace.spans or ():
         tags = _mapping(raw.tags)
         scope = (tags.get(f"otel.scope.{part}", tags.get(f"otel.library.{part}", "")) for part in ("name", "version"))
@@ -102,7 +108,7 @@ def read_jaeger(trace: JaegerTrace, intake: Intake) -> None:
             dropped=bool(tags.get("otel.dropped_attributes_count")),
             entered=tags.get("span.kind") in ("server", "consumer"),
         )
-        intake.set_resource(resources.get(raw.process, {}))
+        intake.set_resource(raw.process.attributes() if raw.process else resources.get(raw.process_id, {}))
         logs = (_mapping(log.fields) for log in raw.logs or ())
         add_decoded(span, tags, [SpanEvent(str(log.get("event")), log) for log in logs], intake)
 
