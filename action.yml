@@ -105,5 +105,7 @@ runs:
         AE_SIGNING_KEY: ${{ inputs.signing-key }}
         AE_SIGNING_PASSPHRASE: ${{ inputs.signing-passphrase }}
         AE_ARGS: ${{ inputs.args }}
+      # setup-python sets the library path only if it may update the job's environment, and a self-hosted runner needs it.
       run: |
+        export LD_LIBRARY_PATH="${AE_PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$AE_PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action/gate.py"

@@ -88,9 +88,11 @@ def install_checkout(scratch: Path) -> Path:
     pins = scratch / "pins.txt"
     pins.write_text("\n".join(project["tool"]["uv"]["constraint-dependencies"]), encoding="utf-8")
     python = scratch / "venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    extra = "cluster" if "--scheduler" in os.environ["AE_ARGS"] else "parquet"
+    package = f"{CHECKOUT}[{extra}]"
     code, printed = call(Path(sys.executable), "venv", str(scratch / "venv"))
     if code == 0:
-        code, printed = call(python, "pip", "install", "--no-compile", "--constraint", str(pins), str(CHECKOUT))
+        code, printed = call(python, "pip", "install", "--no-compile", "--constraint", str(pins), package)
     if code != 0:
         raise NoDecisionError("The install failed. Check that the runner reaches a package index, and rerun.", printed)
     print(printed.strip().rpartition("\n")[2])

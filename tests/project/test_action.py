@@ -5,6 +5,7 @@ import json
 import os
 import re
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -183,6 +184,17 @@ def test_the_action_leaves_the_jobs_python_alone():
     assert ACTION.count("uses: actions/setup-python") == ACTION.count("update-environment: false") == 1
     script = ACTION + (ROOT / "action/gate.py").read_text(encoding="utf-8")
     assert not re.search("GITHUB_PATH|GITHUB_ENV", script)
+
+
+@pytest.mark.parametrize(("before", "after"), [("", ""), ("/own/lib", ":/own/lib")])
+def test_the_step_gives_its_python_the_library_path(tmp_path, before, after):
+    python = tmp_path / "tool cache/x64/bin/python"
+    python.parent.mkdir(parents=True)
+    python.write_text('#!/bin/sh\nprintf %s "$LD_LIBRARY_PATH"\n')
+    python.chmod(0o755)
+    variables = os.environ | {"AE_PYTHON": str(python), "LD_LIBRARY_PATH": before}
+    printed = subprocess.check_output(["bash", "-ec", ACTION.partition("run: |\n")[2]], env=variables, text=True)
+    assert printed == f"{tmp_path}/tool cache/x64/lib{after}"
 
 
 def test_the_page_is_among_the_reports(step, folder):

@@ -13,6 +13,7 @@ from zipfile import ZipFile
 import pytest
 from action_runner import ACTION, environment, finished
 
+import agent_economics as ae
 from builders import ROOT, decide, evidence, write_json
 
 pytestmark = pytest.mark.install
@@ -117,9 +118,9 @@ def test_the_two_small_packages_run_the_vendor_example(repository, tmp_path, ins
 
 
 def action_step(repository, workspace, code):
-    """Runs the step's own shell line on evidence that gives SCALE."""
-    write_json(workspace / "bundle.json", evidence())
-    variables = environment(workspace / "temp", evidence="bundle.json")
+    """Runs the step's own shell lines on Parquet evidence that gives SCALE."""
+    ae.convert(write_json(workspace / "bundle.json", evidence()), out=workspace / "parts", format="parquet")
+    variables = environment(workspace / "temp", evidence="parts")
     variables |= {"AE_PYTHON": sys.executable, "GITHUB_ACTION_PATH": str(repository)}
     script = textwrap.dedent(ACTION.partition("run: |\n")[2])
     log = run(workspace, "bash", "-eo", "pipefail", "-c", script, code=code, **variables)
