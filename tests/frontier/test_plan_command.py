@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from builders import two_arms, write_csv, write_json
+from builders import two_arms, write_csv, write_json, write_study
 
 LIMITS = ("--max-breakage-rate", "6%", "--min-cost-reduction-rate", 0.3)
 
@@ -113,3 +113,18 @@ def test_an_unusable_arm_name_is_refused(plan, tmp_path, name):
 
 def test_a_folder_that_cannot_be_made_is_refused(plan, tmp_path):
     assert "cannot be written" in plan(many(), "--out", tmp_path / ("x" * 300)).err
+
+
+def test_every_arm_gets_a_file_that_each_system_can_hold(plan, tmp_path):
+    files = {"con": "arm-con", "NUL.v2": "arm-NUL.v2", "Com1 ": "arm-Com1", "lpt²": "arm-lpt²", "aux.": "arm-aux"}
+    files |= {"console": "console", "LEAN": "LEAN-9", "kil": "kil", "k\u0131l": "k\u0131l-11", "arm-con": "arm-con-12"}
+    assert plan(many(), *(word for arm in files for word in ("--arm", arm))).code == 0
+    written = read(tmp_path / "s/manifest.json")["arms"]
+    assert {arm: written[arm] for arm in files} == {arm: f"arms/{stem}.json" for arm, stem in files.items()}
+
+
+def test_a_stored_study_keeps_a_file_that_windows_reserves(cli, tmp_path):
+    now, lean = two_arms().values()
+    study = write_study(tmp_path, {"now": now, "con": lean}, arms={"now": "arm-0.json", "con": "con.json"})
+    (tmp_path / "arm-1.json").rename(tmp_path / "con.json")
+    assert cli("frontier", study, "--output-dir", tmp_path / "out").code == 0

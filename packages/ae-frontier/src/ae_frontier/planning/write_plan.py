@@ -1,6 +1,7 @@
 """Write a study's plan and task manifest, so that nobody computes a digest by hand."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from ae_kernel.phrases import quoted
 
 TASK_MANIFEST_NAME = "task-manifest.json"
 _USUAL_RESAMPLES = 20_000
+_WINDOWS_DEVICE = re.compile(r"(?i)(?:con|prn|aux|nul|(?:com|lpt)[0-9¹²³])(?:\.|$)")
 
 
 def draft_plan(tasks: Sequence[TaskIdentity], arms: Iterable[str], settings: Mapping[str, Any], where: str) -> Plan:
@@ -56,13 +58,20 @@ def save_plan(plan: Plan, tasks: Sequence[TaskIdentity], bundles: Mapping[str, E
 
 
 def _arm_paths(arms: Iterable[str]) -> dict[str, str]:
-    """A file name for each arm that is safe, and distinct even where case is ignored."""
+    """A file name for each arm that is safe on every system, and distinct even where case is ignored."""
     paths: dict[str, str] = {}
     taken = set()
     for arm in dict.fromkeys(arms):
         stem = re.sub(r"[^\w.-]+", "-", arm)[:60].strip(".-") or "arm"
-        while stem.lower() in taken:
+        if _WINDOWS_DEVICE.match(stem):
+            stem = f"arm-{stem}"
+        while _folded(stem) in taken:
             stem += f"-{len(paths) + 1}"
-        taken.add(stem.lower())
+        taken.add(_folded(stem))
         paths[arm] = f"arms/{stem}.json"
     return paths
+
+
+def _folded(name: str) -> str:
+    """Equal for names of one file. Windows compares capitals, and macOS folds case and composed letters."""
+    return unicodedata.normalize("NFD", name.upper().casefold())
