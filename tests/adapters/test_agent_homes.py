@@ -71,3 +71,27 @@ def test_the_same_names_elsewhere_are_not_skipped(tmp_path):
     save(tmp_path / "history.jsonl", FOREIGN_LOG)
     traces = read(tmp_path)
     assert (len(traces.events), [doubt.where for doubt in traces.doubts]) == (1, ["history.jsonl"])
+
+
+@pytest.mark.parametrize("name", [".codex", "elsewhere"])
+@pytest.mark.parametrize(
+    "folders", ["sessions/2026/05/01", "archived_sessions", "sessions/2026/05/01 archived_sessions"]
+)
+def test_the_home_of_codex_gives_each_session_once_from_either_folder(tmp_path, name, folders):
+    for own in ("auth.json", "config.toml", "log/codex-tui.log"):
+        save(tmp_path / name / own, SPEAKS_OF_SPEND)
+    for folder in folders.split():
+        save(tmp_path / name / folder / "rollout-1.jsonl", b.rollout(1, *b.turn(2), *b.spawn(3), b.count(1)))
+        save(tmp_path / name / folder / "rollout-3.jsonl", b.rollout(3, *b.turn(4), b.count(1), source=b.child_of(1)))
+    traces = read(tmp_path / name)
+    assert sorted(event.event_type for event in traces.events) == ["model", "model", "tool"]
+    assert (len(traces.starts), traces.doubts, traces.warnings) == (1, [], [])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_rollout_finds_its_subagent_when_only_one_of_them_is_archived(tmp_path, order):
+    parent, child = [tmp_path / "sessions/2026/05/01", tmp_path / "archived_sessions"][::order]
+    save(parent / "rollout-1.jsonl", b.rollout(1, *b.turn(2), *b.spawn(3), b.count(1)))
+    save(child / "rollout-3.jsonl", b.rollout(3, *b.turn(4), b.count(1), source=b.child_of(1)))
+    traces = read(parent / "rollout-1.jsonl")
+    assert (sorted(event.event_type for event in traces.events), traces.gaps) == (["model", "model", "tool"], {})

@@ -66,6 +66,39 @@ def test_a_subagent_of_a_later_day_is_charged_to_its_task_and_is_a_gap_if_absent
     assert set(traces.attributes["project"].values()) == {"/shop"}
 
 
+UNORDERED_TURN = (event("task_started", turn_id="rollout-7"), *turn(0)[1:])
+COMPACTED = ("compacted", {"message": ""})
+FORK = {"forked_from_id": b.ordered_id(1)}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "meta", "own_calls", "gaps"),
+    [
+        pytest.param((*turn(2), count(1)), (*turn(4), count(2)), FORK, 1, 0, id="not migrated"),
+        pytest.param((count(1),), (*turn(4), count(2)), {}, 1, 0, id="not migrated, and no turn is copied"),
+        pytest.param((*UNORDERED_TURN, count(1), *turn(2)), (*turn(4), count(2)), FORK, 1, 0, id="of an old parent"),
+        pytest.param((*turn(2), count(1)), (), FORK, 0, 0, id="not yet at work"),
+        pytest.param((*turn(4), count(1), count(2)), (), {}, 2, 0, id="migrated"),
+        pytest.param((*turn(2), count(1), *turn(4), count(2)), (), FORK, 1, 0, id="a migrated fork"),
+        pytest.param((*turn(4), count(1)), (*turn(5), count(2)), {}, 2, 0, id="resumed"),
+        pytest.param((*UNORDERED_TURN, count(1)), (), {}, 1, 0, id="unordered turns"),
+        pytest.param((*UNORDERED_TURN, count(1)), (), FORK, 0, 1, id="a fork with unordered turns"),
+        pytest.param((*UNORDERED_TURN, count(1)), (*turn(5), count(2)), FORK, 1, 1, id="such a fork, resumed"),
+        pytest.param((*turn(4), COMPACTED, count(8)), (), {}, 1, 1, id="cut at a turn"),
+        pytest.param((COMPACTED, count(8), *turn(5), count(9)), (), FORK, 1, 1, id="cut within a turn"),
+        pytest.param((COMPACTED, count(8)), (), {}, 0, 1, id="cut within the last turn"),
+    ],
+)
+def test_a_subagents_own_calls_before_its_boundary_count_or_are_a_gap(
+    save, tmp_path, before, after, meta, own_calls, gaps
+):
+    save("a.jsonl", rollout(1, *turn(2), *b.spawn(3), count(1)))
+    child = rollout(3, *before, *after, source=b.child_of(1), subagent_history_start_ordinal=len(before) + 1, **meta)
+    save("b.jsonl", lines(*(json.loads(line) | {"ordinal": n} for n, line in enumerate(child.splitlines()))))
+    traces = read(tmp_path)
+    assert (len(calls(traces)) - 1, len(traces.gaps), len(traces.starts)) == (own_calls, gaps, 1)
+
+
 def test_an_unmarked_copy_of_another_thread_is_warned_of(save):
     traces = read(save("a", rollout(3) + rollout(1, *turn(2), count(1))))
     assert "counts twice" in traces.warnings[0]

@@ -79,7 +79,19 @@ HOMES = (
     Home(paths=("workflows", "workflows/*"), own="journal.jsonl wf_*.json"),
     Home(
         paths=(".codex",),
-        marks=("sessions config.toml history.jsonl", "sessions models_cache.json", "sessions session_index.jsonl"),
+        marks=(
+            "sessions archived_sessions",
+            *(
+                f"{logs} {files}"
+                for logs in ("sessions", "archived_sessions")
+                for files in (
+                    "config.toml history.jsonl",
+                    "config.toml auth.json",
+                    "models_cache.json",
+                    "session_index.jsonl",
+                )
+            ),
+        ),
         own="history.json* session_index.jsonl *.toml* config.json auth.json hooks.json version.json internal_storage.json "
         "models_cache.json installation_id cap_sid *.sqlite* .tmp agents automations bin cache generated_images log "
         "memories packages plugins prompts rules shell_snapshots skills sqlite themes tmp vendor_imports worktrees",

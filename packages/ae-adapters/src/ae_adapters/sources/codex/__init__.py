@@ -17,6 +17,7 @@ _FIRST_KIND = re.compile(
 )
 _PARENT = re.compile(rb'"parent_thread_id":\s*"([\w-]+)"')
 _DAY_FOLDER = re.compile(r"(\d{4})/(\d\d)/(\d\d)")
+_ARCHIVE = "archived_sessions"
 
 
 def _scan(export: ExportFile, wanted: Wanted) -> list[Thread]:
@@ -25,16 +26,21 @@ def _scan(export: ExportFile, wanted: Wanted) -> list[Thread]:
 
 
 def _folders_near(path: Path, thread: Thread) -> Iterator[Path]:
-    """The file's own folder, and under `sessions` those of the later days on which the thread was at work."""
+    """The file's own folder, that of archived threads, and under `sessions` those of the days of the thread's work."""
     yield path.parent
-    if not _DAY_FOLDER.fullmatch("/".join(path.parts[-4:-1])):
+    if path.parent.name == _ARCHIVE:
+        sessions = path.parent.with_name("sessions")
+    elif _DAY_FOLDER.fullmatch("/".join(path.parts[-4:-1])):
+        sessions = path.parents[3]
+        yield sessions.parent / _ARCHIVE
+    else:
         return
     times = [call.time for turn in thread.turns for call in turn.calls]
     times += [delegation.time for turn in thread.turns for delegation in turn.delegations]
     days = {time.toordinal() + shift for time in times if time for shift in (-1, 0, 1)}  # folders go by local time
     for day in sorted(days):
         if 1 <= day <= date.max.toordinal():
-            yield path.parents[3] / date.fromordinal(day).isoformat().replace("-", "/")
+            yield sessions / date.fromordinal(day).isoformat().replace("-", "/")
 
 
 def _parent_of(path: Path, head: bytes) -> str:

@@ -67,6 +67,10 @@ class Rollout:
         self._export, self._wanted = export, wanted
         self._thread = Thread("", export.name)
         self._own_from_ordinal: int | None = None
+        """Until a line has reached it."""
+        self._is_fork = self._in_earlier_turn = False
+        self._unplaced_at: int | None = None
+        """The first line before that ordinal that shows usage which may be the thread's own, and is not counted."""
         self._number, self._line = 0, Line()
         self._model, self._project = UNKNOWN_MODEL, ""
         self._total: Usage | None = None
@@ -92,7 +96,7 @@ class Rollout:
                 continue
             if not self._thread.id and (line.type or b'"id"' in export.latest):  # a remark may precede the header
                 self._begin(export.latest, line)
-            if self._is_copy:
+            if self._is_copy or self._own_from_ordinal:
                 self._look_for_own_start(line)
             self._line = line
             payload = line.payload
@@ -105,6 +109,8 @@ class Rollout:
     def _finished(self) -> Thread:
         thread = self._thread
         thread.position = self._export.position
+        if self._unplaced_at is not None:
+            self._turn().lost_at.append(self._unplaced_at)
         if self._reviews:
             self._turn().delegations += self._reviews
         if thread.turns:
@@ -128,7 +134,8 @@ class Rollout:
         thread.branch = (meta.git and meta.git.branch) or ""
         self._project = meta.cwd or ""
         self._own_from_ordinal = meta.subagent_history_start_ordinal
-        self._is_copy = bool(meta.forked_from_id or meta.subagent_history_start_ordinal)
+        self._is_fork = bool(meta.forked_from_id)
+        self._is_copy = self._is_fork or bool(self._own_from_ordinal)
         subagent = meta.source.subagent if isinstance(meta.source, Origin) else None
         if isinstance(subagent, str):
             thread.agent, thread.parent = subagent, meta.parent_thread_id or ""
@@ -140,8 +147,12 @@ class Rollout:
     def _look_for_own_start(self, line: Line) -> None:
         """A fork begins with a copy of its origin's history, which was paid for there."""
         boundary = self._own_from_ordinal
-        if boundary is not None and line.ordinal is not None:
-            self._is_copy = line.ordinal < boundary
+        if boundary is not None and line.ordinal is not None and line.ordinal < boundary:
+            self._before_boundary(line.payload or Payload())
+        elif (boundary is not None and line.ordinal is not None) or not self._is_copy:
+            self._is_copy, self._own_from_ordinal = False, None
+            if not self._has_turn_marks:  # a copy may be without turns, but a migration marks every one
+                self._unplaced_at = None
         elif line.payload and line.payload.type in ("task_started", "turn_started") and self._is_ordered(line.payload):
             self._has_turn_marks = True
             self._is_copy = (line.payload.turn_id or "") < self._thread.id
@@ -150,6 +161,27 @@ class Rollout:
             if before and now and now - before > _PAUSE:
                 self._is_copy = False
                 self._thread.note(_UNSURE_FORK, self._number)
+
+    def _before_boundary(self, payload: Payload) -> None:
+        """Codex's migration of an older subagent puts the boundary after its own work too, so the turns' IDs decide.
+
+        It may also drop all that precedes the last compaction. The first running total then shows that.
+        """
+        if self._is_copy and payload.turn_id:
+            self._has_turn_marks = True
+            is_ordered = self._is_ordered(payload)
+            self._in_earlier_turn = is_ordered and payload.turn_id < self._thread.id
+            self._is_copy = self._in_earlier_turn or (self._is_fork and not is_ordered)
+            if self._in_earlier_turn:
+                self._unplaced_at = None
+        counts = payload.info
+        if self._is_copy:
+            is_unplaced = not self._in_earlier_turn and (counts is not None or payload.usage is not None)
+        else:
+            first = counts if self._total is None else None
+            is_unplaced = first is not None and first.total_token_usage not in (None, first.last_token_usage)
+        if is_unplaced and self._unplaced_at is None:
+            self._unplaced_at = self._number
 
     def _is_ordered(self, payload: Payload) -> bool:
         return bool(_ORDERED_ID.fullmatch(payload.turn_id or "") and _ORDERED_ID.fullmatch(self._thread.id))
