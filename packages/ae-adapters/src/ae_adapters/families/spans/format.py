@@ -74,7 +74,7 @@ class Format(Rules, frozen=True, kw_only=True):
             result.stray_scores = assembler.give_scores({})
             return result
 
-        index = Index(pieces, partial(self._records_again, request))
+        index = Index(pieces, partial(self.records_again, request))
         if options.task_unit == "request":
             result.notes += join_follow_ups(assembler.turns(), index, assembler.names.of)
         tasks = assembler.tasks(request.detail, with_agents=collector.wants(AGENT))
@@ -90,7 +90,8 @@ class Format(Rules, frozen=True, kw_only=True):
         result.tasks = [tasks[task] for task in order]
         return result
 
-    def _records_again(self, request: Request, file: File) -> Iterator[Record | Job]:
+    def records_again(self, request: Request, file: File) -> Iterator[Record | Job]:
+        """Of a file that was scanned. Raises `EvidenceError`."""
         with open_export(file, request.options, lambda head: kind_of_head(head) == self.kind) as export:
             yield from self.records(export, request)
 

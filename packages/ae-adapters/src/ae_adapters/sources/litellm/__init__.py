@@ -1,6 +1,7 @@
 """LiteLLM: its standard logging payloads, and the rows of its spend logs as CSV, JSON or pages of the API."""
 
 from collections import Counter
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from ae_adapters.reading.attributes import Collector
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.tasks import CACHE_HIT, Assembled, Request, Step
 from ae_adapters.sources.litellm.reader import CACHE_HIT_MARK, records_in
+from ae_adapters.sources.litellm.retries import with_retries_judged
 
 _UNGROUPED = Kind(
     code="litellm-ungrouped",
@@ -40,6 +42,9 @@ def _assemble(pieces: Pieces, request: Request, collector: Collector) -> Assembl
     for _, piece in in_order(pieces):
         _bring_home(piece, homes)
     assembled = _FORMAT.assemble(pieces, request, collector)
+    assembled.notes = with_retries_judged(
+        assembled.notes, [file for file, _ in in_order(pieces)], partial(_FORMAT.records_again, request)
+    )
     calls = [step for task in assembled.tasks for step in task.steps if step.event.event_type == "model"]
     for step in calls:
         _mark_cache_hit(step)

@@ -17,6 +17,7 @@ from ae_adapters.reading import tasks
 from ae_adapters.reading.export_file import ExportFile, Table
 from ae_adapters.reading.messages import ToolCall, parts_in
 from ae_adapters.reading.notes import Fate, Kind
+from ae_adapters.sources.litellm.retries import MAYBE_RETRIED, may_hide_retry
 from ae_adapters.sources.litellm.rows import COLUMNS, Metadata, Request, Row, priced_apart, tier_of, tokens_of, usage_of
 
 CACHE_HIT_MARK = "_cache_hit"
@@ -90,6 +91,8 @@ def _nodes_of(row: Row, logged_id: str) -> Iterator[Node]:
     else:
         node.kind = EMBEDDING if "embedding" in call_type else MODEL
         _describe_call(node, row, metadata, logged_id)
+    if node.failed and not cost_usd and may_hide_retry(row, metadata):
+        node.note = MAYBE_RETRIED
     yield Node(trace=node.trace, id=WHOLE_TRACE, start=node.start, end=node.end)
     yield node
     if node.kind == MODEL and _MAY_ASK_FOR_TOOL.search(node.output):

@@ -78,6 +78,7 @@ class Metadata(Struct, gc=False):
     mcp_tool_call_metadata: Any = None
     spend_logs_metadata: Any = None
     requester_metadata: Any = None
+    user_api_key_hash: Any = None
     user_api_key_alias: Any = None
     user_api_key_user_id: Any = None
     user_api_key_team_id: Any = None
