@@ -41,7 +41,7 @@ def content(*paths, **options):
 
 def usage(traces, price_list):
     """The summary of what `read` gave, at these prices."""
-    return summarise(traces, Prices(name="card", cost_usd=price_list.cost_usd))
+    return summarise(traces, Prices(name="card", card=price_list))
 
 
 def head_of(path):

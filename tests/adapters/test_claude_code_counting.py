@@ -57,7 +57,7 @@ def test_searches_that_the_server_ran_are_tool_calls(tmp_path):
 
 @pytest.mark.parametrize(
     "used",
-    [{}, "many", usage(0, 0), usage(-1), usage(output=None), usage(cache_read_input_tokens=[]), {"prompt_tokens": 9}],
+    [{}, "many", usage(0, 0), usage(-1), usage(output=None), {"prompt_tokens": 9}],
 )
 def test_a_call_without_usable_counts_is_a_gap_and_not_free(tmp_path, used):
     traces = read(session(tmp_path, prompt("p1"), reply("a", used=used)))
@@ -146,7 +146,6 @@ def test_an_unknown_task_unit_is_refused_with_the_choices(tmp_path):
         ({"type": "ai-title", "aiTitle": "SECRET"}, "1 generated title"),
         (reply("b", tool("t", "WebSearch")), "1 web search"),
         (reply("b", model="<synthetic>"), "1 response written by the client"),
-        (reply("b", used=usage(inference_geo="us")), "1 call pinned to the US region"),
     ],
 )
 def test_unlogged_spend_is_counted_once_in_a_warning(tmp_path, record, words):

@@ -54,11 +54,11 @@ def test_a_damaged_response_is_a_gap(tmp_path):
     assert traces.warnings[0].startswith("s1.jsonl, line 4: 1 record that cannot be read")
 
 
-@pytest.mark.parametrize("count", ["input_tokens", "cache_read_input_tokens"])
-def test_a_count_of_the_wrong_type_is_a_gap_and_any_other_field_is_dropped(tmp_path, count):
+@pytest.mark.parametrize(("count", "gap"), [("input_tokens", "msg_b"), ("cache_read_input_tokens", "msg_b:unknown")])
+def test_a_count_of_the_wrong_type_is_a_gap_and_any_other_field_is_dropped(tmp_path, count, gap):
     replies = reply("a", used=usage(speed=3)), reply("b", used=usage() | {count: "many"})
     traces = read(session(tmp_path, prompt("p1"), *replies))
-    assert (list(traces.gaps), traces.doubts) == (["msg_b"], [])
+    assert (list(traces.gaps), traces.doubts) == ([gap], [])
     assert calls(traces)["a"].input_tokens == usage()["input_tokens"]
 
 

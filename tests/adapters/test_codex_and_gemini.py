@@ -164,13 +164,10 @@ def test_a_subagent_without_its_session_is_a_doubt(save):
     assert doubts(read(save("a", rollout(3, *turn(4), count(1), source=b.child_of(1))))) == ["missing-records"]
 
 
-@pytest.mark.parametrize(("tier", "sign"), [("priority", 1), ("flex", -1)])
-def test_a_service_tier_is_an_estimate_for_the_calls_after_it(save, tier, sign):
-    chosen = event("thread_settings_applied", thread_settings={"service_tier": tier})
-    (one,) = read(save("a", rollout(1, *turn(2), count(1), chosen, count(2)))).estimates
-    (two,) = read(save("b", rollout(1, *turn(2), chosen, count(1), count(2)))).estimates
-    assert sign * two.extra_usd == pytest.approx(2 * abs(one.extra_usd))
-    assert one.extra_usd
+def test_a_service_tier_holds_for_the_calls_until_the_next_setting(save):
+    fast, standard = (event("thread_settings_applied", thread_settings={"service_tier": t}) for t in ("priority", None))
+    traces = read(save("a", rollout(1, *turn(2), count(1), fast, count(2), standard, count(3))))
+    assert [call.model.partition(":")[2] for call in traces.events] == ["", "priority", ""]
 
 
 def test_a_resumed_stream_counts_its_last_total(save):

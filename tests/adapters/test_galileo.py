@@ -89,10 +89,11 @@ def test_a_span_from_opentelemetry_has_its_cache_among_the_metadata(export):
     assert model_tokens(read(export(trace(1, [made])))) == TWO_CALLS[:1]
 
 
-def test_audio_and_searches_are_named_as_not_read(export):
+def test_audio_and_searches_are_units_of_the_call(export):
     made = call(1, 2, 30, metrics=usage(30, 9, num_audio_input_tokens=20), events=[{"type": "web_search_call"}])
-    (estimate,) = read(export(trace(1, [made]))).estimates
-    assert "('num_audio_input_tokens', 'web_search_call')" in estimate.doubt.problem
+    assert [event.other_units for event in read(export(trace(1, [made]))).events] == [
+        "input_audio_tokens=20 web_searches=1"
+    ]
 
 
 @pytest.mark.parametrize(

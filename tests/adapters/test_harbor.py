@@ -56,7 +56,7 @@ def refusal(call, *paths, **flags):
         ),
         ("pi", {"cache_write_tokens": 9}, (31, 10, 60, 9, 0)),
         ("opencode", {"cache_write_tokens": 9}, (40, 10, 60, 9, 0)),
-        ("a", {"cache_write_tokens": "many", "cache_creation": 3}, CALL),
+        ("a", {"cache_write_tokens": "many"}, CALL),
     ],
 )
 def test_no_token_is_in_two_buckets(tmp_path, agent, extra, expected):

@@ -242,7 +242,7 @@ def test_each_langsmith_token_lands_in_one_bucket(save, changes, buckets):
         [observation(usage={"input": 0, "output": 0, "total": 0})],
         [observation(usage={"total": 110})],
         [observation(usage={"input": 100, "total": 100})],
-        [observation() | {"usageDetails": None, "usage": USAGE | {"unit": "CHARACTERS"}}],
+        [observation() | {"usageDetails": None, "usage": USAGE | {"unit": "REQUESTS"}}],
         [run(tokens=(0, 0))],
         runs()[:2],
     ],

@@ -138,11 +138,11 @@ def test_a_row_of_totals_is_no_task(export):
     assert {event.task_id for event in read(path).events} == {trace_id(1)}
 
 
-def test_a_search_is_named_as_usage_that_is_not_read(export):
+def test_a_search_is_a_unit_of_its_call(export):
     searched = response(2)
     searched["usage"]["server_tool_use"] = {"web_search_requests": 2, "web_fetch_requests": 0}
-    (estimate,) = read(export(trace(1, [agent(), call(2, spanOutputs=searched)]))).estimates
-    assert "('web_search_requests')" in estimate.doubt.problem
+    (event,) = read(export(trace(1, [agent(), call(2, spanOutputs=searched)]))).events
+    assert event.other_units == "web_searches=2"
 
 
 def test_people_label_and_judges_give_verdicts(export):

@@ -147,8 +147,8 @@ def test_an_agent_without_any_usage_is_a_gap(tmp_path):
 
 def test_an_unknown_spelling_beside_known_ones_is_named(tmp_path):
     traces = read(tmp_path, [chat(1, more={USAGE + "cache_hits": 60, "gen_ai.request.max_tokens": 9})])
-    (limit,) = traces.estimates
-    assert ("not read ('gen_ai.usage.cache_hits')" in limit.doubt.problem, limit.extra_usd > 0) == (True, True)
+    (gap,) = traces.gaps.values()
+    assert ("'gen_ai.usage.cache_hits'" in gap.problem, "max_tokens" in gap.problem) == (True, False)
 
 
 def test_an_absent_cache_count_is_told_from_zero(tmp_path):

@@ -199,7 +199,7 @@ def test_litellms_names_of_providers_find_a_list_price(host, model, save):
 
 
 def test_lost_usage_is_a_gap(save, payload):
-    zeros = payload | {"prompt_tokens": 0, "completion_tokens": 0, "response_cost": 0}
+    zeros = payload | {"prompt_tokens": 0, "completion_tokens": 0, "response_cost": 0, "metadata": {}, "response": {}}
     frame = pd.read_parquet(PHOENIX / "frame.parquet")
     bare = frame.drop(columns=[name for name in frame if "token_count" in name or "output.value" in name])
     assert len(read(save(zeros)).gaps) == 1

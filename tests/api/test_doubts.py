@@ -42,6 +42,8 @@ MISTAKES = [
     ("zero-direct-cost", with_events(lambda task: model_call(task, direct_cost_usd=0), tool_call, policy=TIGHT)),
     ("misspelt-rate", assuming_a_cost("opus-4-5", {"opus-4.5": RATES["large"]})),
     ("misspelt-rate", assuming_a_cost("openai/large-2026-01-01", RATES)),
+    ("assumed-price", assuming_a_cost("in-house", RATES)),
+    ("stated-cost", with_events(lambda task: model_call(task, stated_cost_usd=900))),
     ("misspelt-rate", evidence(rates=RATES | {"tool:lookups": {"per_call_usd": 5}})),
     (
         "nameless-tool",
@@ -56,7 +58,10 @@ HARMLESS = [
     evidence(rates=RATES | {"large": PER_THOUSAND}),
     evidence(rates=RATES | {"unused": PER_THOUSAND}, policy=POLICY),
     with_events(lambda task: model_call(task, direct_cost_usd=0)),
-    assuming_a_cost("in-house", RATES),
+    with_events(lambda task: model_call(task, stated_cost_usd=0.06)),
+    with_events(
+        lambda task: model_call(task, stated_cost_usd=0.001), policy=POLICY | {"max_trace_cost_per_task_usd": 0.06}
+    ),
     with_events(lambda task: tool_call(task, name="")),
     evidence(outcomes=[outcome(task, incidents=0, incident_id=4711, glossary=3, refunded="no") for task in IDS]),
 ]

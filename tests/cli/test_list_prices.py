@@ -2,9 +2,14 @@ from datetime import UTC, datetime
 
 import pytest
 
-from agent_economics.list_prices import list_rate, matched_model
+from agent_economics.list_prices import listing_of, matched_model
 
 DECEMBER = datetime(2026, 12, 1, tzinfo=UTC)
+
+
+def list_rate(model, when, host=""):
+    listing = listing_of(model, host)
+    return listing and listing.prices_at(when)
 
 
 @pytest.mark.parametrize(("model", "usd"), [("gpt-5", 1.25), ("gpt-5:priority", 2.5), ("openai/gpt-5:flex", 0.625)])
@@ -13,14 +18,42 @@ def test_a_service_tier_has_its_own_price(model, usd):
 
 
 @pytest.mark.parametrize(
-    "model", ["claude-sonnet-4-5:priority", "gpt-5:scale", "gpt-5:fast:flex", "azure/gpt-5:priority"]
+    "model",
+    ["claude-sonnet-4-5:priority", "gpt-5:scale", "claude-sonnet-4-6:turbo", "gpt-5:fast:flex", "azure/gpt-5:priority"],
 )
 def test_a_tier_without_a_listed_price_never_takes_the_standard_one(model):
     assert (list_rate(model, DECEMBER), matched_model(model)) == (None, None)
 
 
-def test_a_tier_is_unpriced_before_its_price_was_listed():
-    assert list_rate("gpt-5:priority", datetime(2025, 9, 1, tzinfo=UTC)) is None
+def test_before_a_tier_was_listed_it_has_its_first_ratio_to_the_standard_price():
+    before_the_cut, after = datetime(2025, 5, 1, tzinfo=UTC), datetime(2025, 9, 1, tzinfo=UTC)
+    assert [list_rate("o3", when).input_per_million_usd for when in (before_the_cut, after)] == [10, 2]
+    assert [list_rate("o3:flex", when).input_per_million_usd for when in (before_the_cut, after)] == [5, 1]
+
+
+def test_a_regional_premium_is_a_tenth_on_tokens_alone():
+    rate = list_rate("claude-sonnet-4-6:regional", DECEMBER)
+    assert (rate.input_per_million_usd, rate.cache_read_per_million_usd, rate.per_web_search_usd) == (3.3, 0.33, 0.01)
+
+
+@pytest.mark.parametrize(
+    ("model", "host"),
+    [("deepseek-r1", "ollama"), ("gpt-oss-20b", "LM Studio"), ("mistral-small", "hosted_vllm"), ("deepseek-r1:8b", "")],
+)
+def test_a_model_that_runs_locally_takes_no_hosts_price(model, host):
+    assert matched_model(model, host) is None
+
+
+@pytest.mark.parametrize(
+    ("model", "seller"),
+    [
+        ("accounts/fireworks/models/gpt-oss-20b", "fireworks"),
+        ("ft:gpt-4o-mini-2024-07-18:x::y", "openai"),
+        ("glm-4.6", "zai"),
+    ],
+)
+def test_a_name_can_show_its_seller(model, seller):
+    assert matched_model(model, "openai").startswith(f"{seller}/")
 
 
 def test_the_match_names_the_tier():

@@ -75,10 +75,10 @@ def test_a_run_without_a_date_says_that_it_has_todays_prices(logs, compare):
 
 @pytest.mark.parametrize("own_card", [False, True])
 @pytest.mark.parametrize(("stated", "warned"), [(0.072, False), (0.02, True), (0.08, True)])
-def test_a_stated_cost_counts_and_is_held_against_its_tokens(logs, compare, tmp_path, own_card, stated, warned):
+def test_a_rate_outranks_a_harnesss_cost_and_is_held_against_it(logs, compare, tmp_path, own_card, stated, warned):
     rate = {"input_per_million_usd": 10, "output_per_million_usd": 40}
     card = write_json(tmp_path / "rates.json", {"openai/o3": rate, "openai:chat:o3": rate})
     when = AFTER_THE_CUT if own_card else BEFORE_THE_CUT
     report = compare(*logs(when, when, stated), *["--rates", card] * own_card)
-    assert costs(report) == {"now": stated, "new": stated}
+    assert costs(report) == {"now": OLD_USD, "new": OLD_USD}
     assert ("states a cost of" in str(report["warnings"])) is warned

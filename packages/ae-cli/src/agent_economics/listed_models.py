@@ -24,6 +24,12 @@ _SPELLINGS = {
     "togetherai": "together",
     "x_ai": "x-ai",
 }
+_LOCAL = re.compile(
+    r"ollama(?:chat)?|oss|(?:hosted)?vllm|lmstudio|llamacpp(?:python)?|llamafile|localai|sglang|mlx|gpt4all|oobabooga"
+    r"|lemonade|dockermodelrunner|xinference|triton"
+)
+"""Programs that run a model on the user's own machines, where no host's price holds."""
+_OLLAMA_TAG = re.compile(r"(?i):(?:latest|e?\d+(?:\.\d+)?b)(?:-[\w.-]+)?$")
 _PROTOCOLS = frozenset({"openai", "anthropic"})
 """Their clients write these names whichever host they call."""
 _SOLE_MAKERS = frozenset({"openai", "anthropic", "google", "x-ai"})
@@ -33,6 +39,8 @@ _SOLE_MAKERS = frozenset({"openai", "anthropic", "google", "x-ai"})
 @cache
 def find_model(model: str, host: str = "") -> Listed | None:
     """The entry at the host, or else by the name alone. An open model never takes the price of another host."""
+    if _is_local(model, host):
+        return None
     name = model.removeprefix(f"{host}/") if host else model
     seller = _seller(host)
     if seller is None or seller.id in _PROTOCOLS:  # the host may be a framework, or only the client's maker
@@ -46,7 +54,15 @@ def find_model(model: str, host: str = "") -> Listed | None:
     return None if is_open else found
 
 
+def _is_local(model: str, host: str) -> bool:
+    return bool(_LOCAL.fullmatch(re.sub(r"[-_. ]", "", host.lower())) or _OLLAMA_TAG.search(model))
+
+
 def _by_name(model: str) -> Listed | None:
+    if model.startswith(("ft:", "accounts/fireworks/")):
+        return _at(_seller("openai" if model.startswith("ft:") else "fireworks"), model)
+    if model.lower().startswith("glm-") and (found := _at(_seller("zai"), model)):
+        return found
     router, _, name = _CLIENT.sub("", _PROMPTFOO.sub(r"\1/", model)).partition("/")
     if not name:
         router = "aws" if _BEDROCK.match(model) else "openai" if model.startswith("text-embedding-3") else ""

@@ -81,7 +81,7 @@ def weighed(
     cautions = tuple(signs.free_models())
     case = AssuranceCase(
         assumptions=costed.notes.assumptions(bundle.policy),
-        warnings=bundle.provenance.warnings + costed.notes.warnings(bundle.rates) + cautions,
+        warnings=bundle.provenance.warnings + costed.notes.warnings(bundle.rates) + (*signs.repriced(), *cautions),
         cautions=cautions,
         doubts=(*_doubts_in_period(bundle, tasks), *signs.doubts()),
         source=bundle.provenance.source,

@@ -7,18 +7,19 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ae_adapters.families.spans import nodes, values
+from ae_adapters.families.spans import nodes
 from ae_adapters.families.spans.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TOOL
 from ae_adapters.families.spans.format import Format, needs_content, wants_scores
 from ae_adapters.families.spans.nodes import Node, Page, Record, Score
 from ae_adapters.families.spans.notes import ABSENT_SPAN, STREAM_FIX
 from ae_adapters.families.spans.spans import fields_of
-from ae_adapters.families.spans.tokens import tokens_of
-from ae_adapters.families.spans.values import amount, count, member, parsed, structure_in, text_of
 from ae_adapters.io.formats.cells import bare
+from ae_adapters.reading import values
 from ae_adapters.reading.export_file import ExportFile, Table
+from ae_adapters.reading.meter.usage import metered
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.tasks import Request
+from ae_adapters.reading.values import amount, count, member, parsed, structure_in, text_of
 
 Row = dict[str, Any]
 
@@ -32,13 +33,7 @@ _ABSENT_TRACE = Kind(
 )
 
 _KINDS = {"llm": MODEL, "tool": TOOL, "agent": AGENT}
-_COUNTS = {
-    "input": "num_input_tokens",
-    "output": "num_output_tokens",
-    "total": "num_total_tokens",
-    "read": "num_cached_input_tokens",
-    "reasoning": "num_reasoning_tokens",
-}
+_COUNTS = tuple(f"num_{name}_tokens" for name in ("input", "output", "total", "cached_input", "reasoning"))
 _BILLED_EVENTS = ("web_search_call", "image_generation")
 _OF_THE_SYSTEM = re.compile(r"num_.*|.*_(?:ns|cost|tokens|num_judges)|cost|latency|status_code")
 """Metrics that judge nothing."""
@@ -51,7 +46,7 @@ _FIRST_ERROR_STATUS = 400
 _TABLE = Table(
     {
         **dict.fromkeys(("id", "type", "trace_id", "session_id", "parent_id", "name", "model"), "text"),
-        **dict.fromkeys((f"metrics/{name}" for name in _COUNTS.values()), "count"),
+        **dict.fromkeys((f"metrics/{name}" for name in _COUNTS), "count"),
         "metrics/cost": "amount",
         "created_at": "time",
     },
@@ -180,17 +175,16 @@ def _span(row: Row, span_id: str, kind: str) -> Node:
 def _add_usage(node: Node, row: Row) -> None:
     """Spans that came as OpenTelemetry keep its attributes as metadata, and may have their cache counts only there."""
     fields = fields_of({key: value for key, value in row["user_metadata"].items() if key.startswith("gen_ai.")})
-    counts = {field: count(_metric(row, name)) for field, name in _COUNTS.items()}
+    names = [*_COUNTS, *(name for name in row["metrics"] if name.startswith("num_") and name.endswith("_tokens"))]
+    counts = {name: count(_metric(row, name)) for name in names}
     # The SDK writes 0 for a cache count that it did not look for.
-    fields |= {field: number for field, number in counts.items() if number or (number == 0 and field == "output")}
-    node.tokens = tokens_of(fields, "embed" in node.model, False)
-    node.host, node.response_id = text_of(fields.get("host")), text_of(fields.get("response_id"))
-    node.tier = text_of(row["user_metadata"].get("service_tier") or fields.get("tier"))
-    other_counts = (name for name in row["metrics"] if name.startswith("num_") and name.endswith("_tokens"))
-    unread = [name[:60] for name in other_counts if name not in _COUNTS.values() and count(row["metrics"][name])]
+    usage: dict[str, Any] = {name: number for name, number in counts.items() if number or name == "num_output_tokens"}
     events = _content(row, "events")
     held = [member(event, ("type",)) for event in events] if isinstance(events, list) else []
-    node.unread_usage = (*unread, *(event for event in _BILLED_EVENTS if event in held))
+    usage |= {event: held.count(event) for event in _BILLED_EVENTS}
+    usage["service_tier"] = row["user_metadata"].get("service_tier") or fields.get("tier")
+    node.usage = metered(usage | fields.get("counts", {}), node.model, None)
+    node.host, node.response_id = text_of(fields.get("host")), text_of(fields.get("response_id"))
 
 
 def _ratings(row: Row) -> Iterator[tuple[str, object]]:

@@ -9,17 +9,18 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from ae_adapters.families.spans import nodes, values
-from ae_adapters.families.spans.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TIERS, TOOL
+from ae_adapters.families.spans import nodes
+from ae_adapters.families.spans.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TOOL
 from ae_adapters.families.spans.format import Format
 from ae_adapters.families.spans.nodes import Node, Page, Record, Score
 from ae_adapters.families.spans.notes import ABSENT_SPAN, STREAM_FIX
-from ae_adapters.families.spans.spans import fields_of
-from ae_adapters.families.spans.tokens import tokens_of
-from ae_adapters.families.spans.values import amount, count, first_text, member, object_in, text_of
+from ae_adapters.families.spans.spans import fields_of, usage_in
+from ae_adapters.reading import values
 from ae_adapters.reading.export_file import ExportFile, Table
+from ae_adapters.reading.meter.usage import metered, response_in
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.tasks import Request
+from ae_adapters.reading.values import amount, count, first_text, member, object_in, text_of
 
 _SCORER_TRACE = Kind(
     code="mlflow-scorer-trace",
@@ -36,10 +37,9 @@ _KINDS = {
     "TOOL": TOOL,
     "AGENT": AGENT,
 }
-_INPUTS, _OUTPUTS, _USAGE = "mlflow.spanInputs", "mlflow.spanOutputs", "mlflow.chat.tokenUsage"
+_INPUTS, _OUTPUTS = "mlflow.spanInputs", "mlflow.spanOutputs"
 _LONG_ATTRIBUTES = frozenset({_INPUTS, _OUTPUTS, "mlflow.chat.messages", "mlflow.chat.tools", "tools"})
 _SESSION = "mlflow.trace.session"
-_READ_COUNTS = re.compile(r"(?:input|output|total|reasoning)_tokens|cache_(?:read|creation)_input_tokens\w*")
 _MODEL_FIELDS = ("response_model", "model", "other_model", "request_model")
 _STRUCTURED_COLUMNS = ("trace_metadata", "request_metadata", "tags", "assessments")
 _BASE64_ID = re.compile(r"[A-Za-z0-9+/]{11}=")
@@ -168,7 +168,7 @@ def _whole_trace(info: _Info) -> Node:
         trace=info.trace_id,
         id=nodes.WHOLE_TRACE,
         start=values.microseconds(info.request_time or info.timestamp_ms),
-        tokens=tokens_of(fields_of({_USAGE: metadata.get("mlflow.trace.tokenUsage")}), False, False),
+        usage=metered(object_in(metadata.get("mlflow.trace.tokenUsage")), "", None),
         cost_usd=_cost_usd(metadata.get("mlflow.trace.cost")),
         session=text_of(metadata.get(_SESSION)),
         project=text_of(experiment),
@@ -212,20 +212,15 @@ def _response_of(node: Node, span: _Span) -> dict[str, Any]:
 
 def _add_usage(node: Node, response: dict[str, Any]) -> None:
     """The provider's own response has what MLflow leaves out, and in MLflow 2 it has the only counts."""
-    usage = object_in(response.get("usage"))
-    fields = fields_of({**node.attributes, _OUTPUTS: response, "gen_ai.usage.raw": usage})
+    fields = fields_of({**node.attributes, _OUTPUTS: response})
     node.model = first_text(*map(fields.get, _MODEL_FIELDS))
     if not node.model and node.kind in (MODEL, EMBEDDING):
         node.model = text_of(object_in(node.input).get("model"))
-    node.tokens = tokens_of(fields, node.kind == EMBEDDING or "embed" in node.model, False)
-    if node.kind == CONTAINER and node.model and node.tokens:  # users seldom give their own spans a type
+    node.usage = usage_in(fields | {"response": response_in(response)}, node.kind, node.model)
+    if node.kind == CONTAINER and node.model and node.usage and node.usage.has_counts:  # users seldom type their spans
         node.kind = MODEL
     node.host = text_of(node.attributes.get("mlflow.llm.provider") or fields.get("host"))
-    node.response_id = text_of(response.get("id") if usage else fields.get("response_id"))
-    tiers = (usage.get("speed"), usage.get("service_tier"), response.get("service_tier"), fields.get("tier"))
-    node.tier = next((str(tier) for tier in tiers if tier in TIERS), "")
-    others = object_in(node.attributes.get(_USAGE)) | object_in(usage.get("server_tool_use"))
-    node.unread_usage = tuple(key[:60] for key in others if count(others[key]) and not _READ_COUNTS.fullmatch(key))
+    node.response_id = text_of(response.get("id") if response.get("usage") else fields.get("response_id"))
 
 
 def _scores(info: _Info) -> Iterator[Score]:

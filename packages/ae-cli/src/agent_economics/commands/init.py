@@ -37,6 +37,7 @@ from agent_economics.inputs.expecting import EXPORTS, expecting
 from agent_economics.inputs.files import PathName, Table, paths_among, protect, tables_of
 from agent_economics.inputs.reading import Reading, names, read_options
 from agent_economics.inputs.values import Assume, flag_of
+from agent_economics.list_card import Hosts, list_card, split_by_host
 from agent_economics.results import Written
 from agent_economics.workspace.answers import Wishes, wishes_of
 from agent_economics.workspace.folder import TypedFiles, needed_assumptions
@@ -143,9 +144,9 @@ def init(
     new_tasks = {event.task_id for event in traces.events}.difference(typed.sheet.values)
 
     # 2. Add what the four typed files lack.
-    priced = draft_rates(
-        typed.rates, traces.events, lambda model, when: list_prices.list_rate(model, when, hosts.get(model, ""))
-    )
+    listed = list_card(traces.events, hosts)
+    priced = draft_rates(typed.rates, traces.events, listed.rates)
+    traces.warnings += [warning for warning in listed.warnings if warning not in traces.warnings]
     usage = _usage(traces, typed)
     needed = needed_assumptions(usage, traces)
     typed.add_rows(usage, export)
@@ -174,11 +175,11 @@ def init(
         source=usage.source,
         tasks=usage.totals.tasks,
         new_tasks=len(new_tasks),
-        list_prices={model: list_prices.matched_model(model, hosts.get(model, "")) for model in priced},
+        list_prices={model: listed.matched(model) for model in priced},
         derived=derived,
         left_to_fill=list(typed.left_to_fill(usage, needed)),
     )
-    stated_notes = disagreement(export, _price_list(typed).cost_usd)
+    stated_notes = disagreement(export, _price_list(typed))
     warnings = [
         *traces.warnings,
         *stated_notes,
@@ -187,7 +188,7 @@ def init(
         *typed.kept_values(),
         *typed.cap_warnings(usage),
     ]
-    lines = [*_lines(folder, facts, priced), *_advice(typed), ""]
+    lines = [*_lines(folder, facts), *_advice(typed), ""]
     if typed.unlabelled() and (typed.is_sampled or not typed.is_policy_blank):
         lines.append(f"Next: {review_command(folder, _sources(exports, options), reading, options)}")
         lines.append(f"Then: {evaluate_command(folder, options)}")
@@ -233,7 +234,7 @@ def _update(folder: Path, wishes: Wishes, options: ReadOptions, ask: Ask | None)
     facts = _Facts(
         source=None, tasks=len(typed.sheet.values), new_tasks=0, list_prices={}, derived=derived, left_to_fill=left
     )
-    lines = [*_lines(folder, facts, {}), "", f"Next: {evaluate_command(folder, options)}"]
+    lines = [*_lines(folder, facts), "", f"Next: {evaluate_command(folder, options)}"]
     return Written(facts, lines, list(typed.kept_values()))
 
 
@@ -242,7 +243,7 @@ def _price_list(typed: TypedFiles) -> PriceList:
 
 
 def _usage(traces: Traces, typed: TypedFiles) -> Usage:
-    return summarise(traces, Prices(name=typed.rates.path.name, cost_usd=_price_list(typed).cost_usd))
+    return summarise(traces, Prices(name=typed.rates.path.name, card=_price_list(typed)))
 
 
 def _holds_own_exports(exports: Sequence[Readable], folder: Path) -> bool:
@@ -269,10 +270,10 @@ def _traces_file(folder: Path, exports: Sequence[Readable]) -> Path | None:
 
 def _read(
     exports: Sequence[Readable], card: Container[str], options: ReadOptions, progress: Progress
-) -> tuple[Traces, list_prices.Hosts, Parts]:
+) -> tuple[Traces, Hosts, Parts]:
     with expecting(exports, EXPORTS):
         export, _ = read_export(exports, options, progress, detail=True)
-    export, hosts = list_prices.split_by_host(export, card)
+    export, hosts = split_by_host(export, card)
     parts = parts_of(with_changes_marked(export), "the export", options.retain_arguments)
     if parts.events.problems:
         raise EvidenceError(parts.events.problems)
@@ -306,15 +307,13 @@ def _sample_would_help(typed: TypedFiles) -> bool:
     return can_sample and typed.unlabelled() > _MANY_TASKS
 
 
-def _lines(folder: Path, facts: _Facts, price_moved: Mapping[str, bool]) -> list[str]:
+def _lines(folder: Path, facts: _Facts) -> list[str]:
     lines = [f"Wrote {folder}: {counted(facts.tasks, 'task')} ({facts.new_tasks:,} new), read by {facts.source}."]
     if facts.source is None:
         lines = [f"Updated the settings of {folder}."]
     if facts.list_prices:
-        lines += ["", f"List prices from {list_prices.NAME}, at each model's last call. Check them against your bill:"]
-    for model, matched in facts.list_prices.items():
-        remark = " (it was different at the first call)" if price_moved[model] else ""
-        lines.append(f"  {model} as {matched}{remark}")
+        lines += ["", f"List prices from {list_prices.NAME}, at the date of each call. Check them against your bill:"]
+    lines += [f"  {model} as {matched}" for model, matched in facts.list_prices.items()]
     if facts.derived:
         lines += ["", "From your answers:", *(f"  {line}" for line in facts.derived)]
     if facts.left_to_fill:

@@ -101,20 +101,19 @@ def _summarised(
     add_own_columns(traces, exports, options)
     of_tasks = [name for name in options.attributes if name != AGENT or traces.agents is None]
     require_attributes(traces, of_tasks, "--by", OF_CALLS if AGENT in of_tasks else (*OF_CALLS, AGENT))
-    traces, prices = priced_by(traces, own_card if given_card is None else given_card, rates, grouping)
+    traces, prices = priced_by(traces, own_card if given_card is None else given_card, rates)
     if selection:
         traces, selection = selected(traces, selection, grouping.zone)
     return replace(summarise(traces, prices, grouping), selection=selection)
 
 
-def priced_by(
-    traces: Traces, card: RateCard | None, file: Readable | None, grouping: Grouping
-) -> tuple[Traces, Prices]:
+def priced_by(traces: Traces, card: RateCard | None, file: Readable | None) -> tuple[Traces, Prices]:
     """The traces and their prices: those of the card, which may come from a `file` of its own, or else list prices."""
-    if card is None:
-        from agent_economics.list_prices import list_prices, split_by_host
+    if card is not None:
+        return traces, Prices(name=file.name if file else "the evidence's rate card", card=PriceList(card))
+    from agent_economics.list_card import list_card, split_by_host
+    from agent_economics.list_prices import NAME
 
-        traces, hosts = split_by_host(traces)
-        return traces, list_prices(hosts, keeps_rates=bool(grouping.names))
-    name = file.name if file else "the evidence's rate card"
-    return traces, Prices(name=name, cost_usd=PriceList(card).cost_usd, rate_of=lambda event: card.get(event.model))
+    traces, hosts = split_by_host(traces)
+    listed = list_card(traces.events, hosts)
+    return traces, Prices(name=NAME, card=PriceList(listed.rates), matched=listed.matched, warnings=listed.warnings)

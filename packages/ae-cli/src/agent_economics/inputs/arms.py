@@ -1,10 +1,12 @@
 """The arms of a comparison, from results or from each run's own evidence."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
+from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
 from ae_adapters.families.attempts.attempts import ArmResults
@@ -14,10 +16,11 @@ from ae_adapters.store import results
 from ae_adapters.store.exports import read_rates
 from ae_adapters.store.results.runs import arm_names, read_run
 from ae_frontier.from_results.partners import paired_only, unpaired_problem, without_partner
-from ae_kernel import EvidenceError
+from ae_kernel import EvidenceError, ModelRate
+from ae_kernel.costing.rates import flat_prices, is_list_price, with_blanks_filled
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.records import Answers, RateCard
-from ae_kernel.evidence.validation import conform, conform_rates
+from ae_kernel.evidence.validation import conform, conform_rates, normal_id
 from ae_kernel.phrases import listed, quoted
 from agent_economics.inputs.kinds import kind_of
 
@@ -80,8 +83,26 @@ def card_of(given: Readable | None, arms: Mapping[str, ArmResults], options: Rea
 def own_rates(arms: Mapping[str, ArmResults]) -> dict[str, Any] | None:
     """One card with the prices of all runs, if any has a card. Raises `EvidenceError` if two differ on a price."""
     cards = {arm: own.settings["rates"] for arm, own in arms.items() if "rates" in own.settings}
-    filled = {arm: {name: rate for name, rate in card.items() if _has_a_price(rate)} for arm, card in cards.items()}
-    return _agreed(filled, "--rates") if cards else None
+    merged: dict[str, Any] = {}
+    for name in dict.fromkeys(name for card in cards.values() for name in card):
+        if entries := [card[name] for card in cards.values() if _has_a_price(card.get(name, {}))]:
+            merged[name] = _one_entry(name, entries)
+    return merged if cards else None
+
+
+def _one_entry(name: str, entries: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Each run has the prices of the units that it used. A study has one price for all calls, so only the latest stay."""
+    if all(entry == entries[0] and "listed" not in entry for entry in entries):
+        return entries[0]
+    rates = [conform_rates({name: entry}, "the runs' rates")[normal_id(name)] for entry in entries]
+    models = [rate for rate in rates if isinstance(rate, ModelRate)]
+    if not models:
+        raise _differing([name], "--rates")
+    filled = [with_blanks_filled(rate, reduce(with_blanks_filled, models)) for rate in models]
+    if any(flat_prices(rate) != flat_prices(filled[0]) for rate in filled):
+        raise _differing([name], "--rates")
+    prices: dict[str, Any] = to_builtins(replace(filled[0], listed=()))
+    return prices | ({"listed": [prices]} if all(map(is_list_price, models)) else {})
 
 
 def own_terms(arms: Mapping[str, ArmResults], given: Mapping[str, float | None]) -> dict[str, Any]:
@@ -133,8 +154,10 @@ def _agreed(by_arm: Mapping[str, Mapping[str, Any]], flag: str) -> dict[str, Any
     merged = {key: value for own in by_arm.values() for key, value in own.items()}
     differing = [key for key, value in merged.items() if any(own.get(key, value) != value for own in by_arm.values())]
     if differing:
-        fix = f"A saving must not come from other settings. Give one for all with {flag}."
-        raise EvidenceError(
-            code="arms-not-comparable", where="the arms", problem=f"differ on {listed(differing)}", fix=fix
-        )
+        raise _differing(differing, flag)
     return merged
+
+
+def _differing(keys: Sequence[str], flag: str) -> EvidenceError:
+    fix = f"A saving must not come from other settings. Give one for all with {flag}."
+    return EvidenceError(code="arms-not-comparable", where="the arms", problem=f"differ on {listed(keys)}", fix=fix)

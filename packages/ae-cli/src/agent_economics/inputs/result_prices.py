@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from functools import cache
+from math import isclose
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from ae_adapters.families.attempts.attempts import ArmResults, Attempt
-from ae_adapters.reading.spend.stated_costs import disagreement
-from ae_adapters.reading.tasks import StatedCost
-from ae_adapters.reading.traces import Traces
+from ae_adapters.families.attempts.attempts import ArmResults, Attempt, as_stated
 from ae_kernel import ModelRate, TraceEvent
-from ae_kernel.costing.pricing import PriceList, Unknown, has_tokens
-from ae_kernel.evidence.records import RateCard
+from ae_kernel.costing.pricing import PriceList, has_tokens
+from ae_kernel.costing.stated import difference
+from ae_kernel.evidence.records import ListedPrices, ModelPrices, RateCard
 from ae_kernel.phrases import listed, quoted
 
 _CardAt = Callable[[str, datetime | None], PriceList]
@@ -34,53 +33,73 @@ def priced(arms: Mapping[str, ArmResults], card: RateCard | None) -> Priced:
     """The arms under this card, or under list prices if there is none."""
     if card is not None:
         prices = PriceList(card)
-        return Priced(arms=_checked(arms, lambda model, when: prices), card=card)
-    return _at_list_prices(_checked(arms, cache(_list_card)))
+        return Priced(arms={arm: _ranked(arm, own, lambda *_: prices) for arm, own in arms.items()}, card=card)
+    card_at = cache(_list_card)
+    return _at_list_prices({arm: _ranked(arm, own, card_at) for arm, own in arms.items()})
 
 
 def _list_card(model: str, when: datetime | None) -> PriceList:
-    rate = _list_rate(model, when)
-    return PriceList({model: rate} if rate else {})
+    prices = _list_prices(model, when)
+    return PriceList({model: _entry(prices, ranks_as_listed=True)} if prices else {})
 
 
-def _list_rate(model: str, when: datetime | None) -> ModelRate | None:
-    from agent_economics.list_prices import list_rate
+def _list_prices(model: str, when: datetime | None) -> ModelPrices | None:
+    from agent_economics.list_prices import listing_of
 
-    return list_rate(model, when)
-
-
-def _checked(arms: Mapping[str, ArmResults], card_at: _CardAt) -> dict[str, ArmResults]:
-    return {arm: replace(own, warnings=[*own.warnings, *_disagreement(arm, own, card_at)]) for arm, own in arms.items()}
+    listing = listing_of(model)
+    return listing.prices_at(when) if listing else None
 
 
-def _disagreement(arm: str, results: ArmResults, card_at: _CardAt) -> Iterator[str]:
-    """Holds the costs that stand beside tokens against the price of those tokens."""
-    traces = Traces(source_id=results.source_id, events=[])
-    for attempt in results.attempts:
-        for event in attempt.events:
-            if event.direct_cost_usd and event.event_type == "model" and has_tokens(event):
-                traces.events.append(replace(event, timestamp=attempt.ran_at))
-                traces.stated_costs.append(StatedCost(event.direct_cost_usd, event_ids=(event.event_id,)))
+def _entry(prices: ModelPrices, ranks_as_listed: bool) -> ModelRate:
+    return ModelRate(**asdict(prices), listed=(ListedPrices(**asdict(prices)),) if ranks_as_listed else ())
 
-    def price(event: TraceEvent, missing_output_tokens: int) -> float | Unknown:
-        return card_at(event.model, event.timestamp).model_cost_usd(event, missing_output_tokens)
 
-    for warning in disagreement(traces, price):
-        yield f"Arm {quoted(arm)}: {warning} The stated cost is the one that counts here."
+def _ranked(arm: str, results: ArmResults, card_at: _CardAt) -> ArmResults:
+    """A cost stays direct unless a rate outranks it and gives another figure. It is then a stated one."""
+    stated: list[float] = []
+    rated: list[float] = []
+
+    def ranked(event: TraceEvent, when: datetime | None) -> TraceEvent:
+        if not (event.direct_cost_usd and event.event_type == "model" and has_tokens(event)):
+            return event
+        card, demoted = card_at(event.model, when), as_stated(event, results.cost_rank)
+        price_usd = card.model_cost_usd(event, 0)
+        if not isinstance(price_usd, float):
+            return event
+        if demoted is not event and not card.takes_stated(demoted) and not isclose(price_usd, event.direct_cost_usd):
+            return demoted
+        stated.append(event.direct_cost_usd)
+        rated.append(price_usd)
+        return event
+
+    def with_ranks(attempt: Attempt) -> Attempt:
+        if results.cost_rank == "billed" and any(event.unknown_calls for event in attempt.events):
+            return attempt  # its cost covers calls that it does not list
+        events = tuple(ranked(event, attempt.ran_at) for event in attempt.events)
+        return attempt if events == attempt.events else replace(attempt, events=events)
+
+    attempts = list(map(with_ranks, results.attempts))
+    warnings = (
+        f"Arm {quoted(arm)}: {each} The stated cost is the one that counts here." for each in difference(stated, rated)
+    )
+    return replace(results, attempts=attempts, warnings=[*results.warnings, *warnings])
 
 
 def _at_list_prices(arms: dict[str, ArmResults]) -> Priced:
     times: dict[str, set[datetime | None]] = defaultdict(set)
+    calls: dict[str, list[TraceEvent]] = defaultdict(list)
     for results in arms.values():
         for attempt in results.attempts:
             for event in filter(_needs_rate, attempt.events):
                 times[event.model].add(attempt.ran_at)
+                calls[event.model].append(event)
     card: dict[str, ModelRate] = {}
     earlier: dict[tuple[str, datetime | None], str] = {}
     for model in sorted(times):
         entries: dict[ModelRate | None, str] = {}
+        rate_at = cache(lambda prices, own=calls[model]: prices and _entry_for(prices, own))
         for when in sorted(times[model], key=lambda time: (time is None, time), reverse=True):
-            rate = _list_rate(model, when)
+            rate = rate_at(_list_prices(model, when))
             entry = entries.setdefault(rate, f"{model} until {when:%Y-%m-%d %H:%M:%S}" if entries else model)
             if rate:
                 card[entry] = rate
@@ -91,6 +110,12 @@ def _at_list_prices(arms: dict[str, ArmResults]) -> Priced:
     repriced = tuple(sorted({model for model, _ in earlier}))
     used = {model: times[model] for model in sorted(times) if model in card}
     return Priced(arms=arms, card=card, notes=tuple(_notes(used, repriced)), repriced=repriced)
+
+
+def _entry_for(prices: ModelPrices, calls: list[TraceEvent]) -> ModelRate:
+    from agent_economics.list_card import for_calls
+
+    return _entry(for_calls(prices, calls), ranks_as_listed=any(call.stated_as_billed for call in calls))
 
 
 def _needs_rate(event: TraceEvent) -> bool:
@@ -108,10 +133,15 @@ def _renamed(attempt: Attempt, earlier: Mapping[tuple[str, datetime | None], str
 def _notes(times: Mapping[str, set[datetime | None]], repriced: tuple[str, ...]) -> Iterator[str]:
     if not times:
         return
-    from agent_economics.list_prices import NAME, matched_model
+    from agent_economics.list_card import early_tiers
+    from agent_economics.list_prices import NAME, listing_of, matched_model
 
     matches = ", ".join(f"{model} as {matched_model(model)}" for model in times)
-    yield f"List prices from {NAME} stand in for absent costs: {matches}. Give yours with --rates."
+    yield f"List prices from {NAME} price these models: {matches}. Give yours with --rates."
+    firsts = {model: min(filter(None, own), default=None) for model, own in times.items()}
+    yield from early_tiers(
+        [m for m, first in firsts.items() if first and (own := listing_of(m)) and own.tier_start(first)]
+    )
     if undated := [model for model in times if None in times[model]]:
         yield f"Some calls of {listed(undated)} have no date, so they are priced as listed today."
     if repriced:

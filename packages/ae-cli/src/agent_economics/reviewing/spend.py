@@ -11,7 +11,7 @@ from agent_economics.inputs.breakdown import Breakdown
 def spend_of(traces: Traces, card: RateCard | None, breakdown: Breakdown) -> tuple[Usage, list[set[str]]]:
     """The report of `usage`, and for each of its groups the tasks that have a call in it."""
     grouping = Grouping(names=breakdown.names, timezone=breakdown.timezone, zone=breakdown.period.zone)
-    traces, prices = priced_by(traces, card, None, grouping)
+    traces, prices = priced_by(traces, card, None)
     usage = summarise(traces, prices, grouping)
     task_ids = task_ids_by_key(traces, grouping)
     return usage, [task_ids.get(tuple(group.key.values()), set()) for group in usage.groups or ()]

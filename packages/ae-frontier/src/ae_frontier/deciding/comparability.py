@@ -9,7 +9,8 @@ from msgspec.structs import asdict, replace
 from ae_frontier.deciding.arms import DecidedArm
 from ae_kernel import ModelRate, Problem, ToolRate
 from ae_kernel.costing.pricing import PriceList, Unknown
-from ae_kernel.evidence.records import PRICE_FIELDS, RateCard
+from ae_kernel.costing.rates import flat_prices, is_list_price
+from ae_kernel.evidence.records import RateCard
 from ae_kernel.phrases import quoted
 
 
@@ -31,6 +32,20 @@ def differences(arms: Mapping[str, DecidedArm]) -> Iterator[Problem]:
                     fix="Give every arm the same value.",
                 )
     yield from _assumed_prices(arms)
+    yield from _changing_prices(arms)
+
+
+def _changing_prices(arms: Mapping[str, DecidedArm]) -> Iterator[Problem]:
+    """A price cut between two arms' runs would pass for a saving."""
+    for arm, found in arms.items():
+        for name, rate in found.rates.items():
+            if isinstance(rate, ModelRate) and len(rate.listed) > 1 and is_list_price(rate):
+                yield Problem(
+                    code="arms-not-comparable",
+                    where=f"arm {quoted(arm)}",
+                    problem=f"the list price of {quoted(name)} changed between its calls",
+                    fix="Set listed to [] in that entry of the rate card, which holds all its calls to the latest price.",
+                )
 
 
 def _assumed_prices(arms: Mapping[str, DecidedArm]) -> Iterator[Problem]:
@@ -65,9 +80,8 @@ def _prices(rates: RateCard, tools: set[str]) -> dict[str, object]:
             prices[f"price of {quoted(name)}"] = entry.per_call_usd
     for name, rate in rates.items():
         if isinstance(rate, ModelRate):
-            long = rate.long_context
-            prices[f"long_context size for {quoted(name)}"] = long and long.above_input_tokens
-            for tier, card in (("", rate), ("long_context ", long)):
-                stated_fields = (field for field in PRICE_FIELDS if getattr(card, field, None) is not None)
-                prices |= {f"price {tier}{field} for {quoted(name)}": getattr(card, field) for field in stated_fields}
+            prices[f"long_context size for {quoted(name)}"] = rate.long_context and rate.long_context.above_input_tokens
+            stated = {"per_request_usd": 0.0} | flat_prices(rate)
+            stated.pop("long_context above_input_tokens", None)
+            prices |= {f"price {field} for {quoted(name)}": usd for field, usd in stated.items()}
     return prices

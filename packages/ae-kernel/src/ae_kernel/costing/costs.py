@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ae_kernel.answers import handover_minutes, review_minutes
 from ae_kernel.costing.notes import HANDOVER_MINUTES, Notes, Occurrences
-from ae_kernel.costing.pricing import RATE_CARD, PriceList, Unknown, entry_for, has_tokens
+from ae_kernel.costing.pricing import NO_USAGE, RATE_CARD, PriceList, Unknown, entry_for, has_tokens
 from ae_kernel.costing.stated import stated_sums
 from ae_kernel.evidence.bundle import EvidenceBundle
 from ae_kernel.evidence.records import OUTCOME_NUMBERS, Outcome, Policy, RateCard, TaskEvidence, TraceEvent
@@ -72,8 +72,9 @@ class Ledger:
         self._assumed_costs_usd: list[float] = []
         self.priced_tools: set[str] = set()
         self._assumed_entries: set[str] = set()
+        self._assumed_despite_usage: set[str] = set()
         self.free_despite_a_rate: list[TraceEvent] = []
-        self._stating: list[TraceEvent] = []
+        self.stating: list[TraceEvent] = []
         self._filled: Counter[str] = Counter()
         self._unknown: dict[Unknown, list[TraceEvent]] = defaultdict(list)
         self._blank: dict[str, list[Outcome]] = defaultdict(list)
@@ -88,10 +89,11 @@ class Ledger:
             if event.unknown_calls:
                 event = self.with_calls(event)
             calls += event.calls
-            if event.stated_cost_usd:
-                self._stating.append(event)
             cost = event.direct_cost_usd
-            if cost is None and event.event_type == "model" and not event.partial_usage:
+            if event.stated_cost_usd:
+                self.stating.append(event)
+                cost = self.event_cost_usd(event) if not cost or event.partial_usage else cost
+            elif cost is None and event.event_type == "model" and not event.partial_usage:
                 priced = price_model(event)  # the common case, without the bookkeeping of the general one
                 cost = priced if type(priced) is float else self.event_cost_usd(event)
             elif not cost or event.partial_usage:
@@ -145,9 +147,11 @@ class Ledger:
         if type(cost) is float:
             if event.direct_cost_usd is not None:
                 self._note_direct_cost(event)
+            elif event.stated_cost_usd and self._prices.takes_stated(event):
+                return cost
             elif event.event_type == "tool":
                 self.priced_tools.add(event.name)
-            elif event.partial_usage and cost != event.stated_cost_usd:
+            elif event.partial_usage:
                 self._filled["missing_output_tokens"] += 1
                 self._note_assumed_tokens(event, cost)
             return cost
@@ -155,6 +159,8 @@ class Ledger:
         if cost.assumption == "unknown_event_cost_usd" and self._assume.unknown_event_cost_usd is not None:
             self._filled[cost.assumption] += 1
             self._assumed_costs_usd.append(self._assume.unknown_event_cost_usd)
+            if event.event_type == "model" and cost is not NO_USAGE:
+                self._assumed_despite_usage.add(event.model)
             if entry := entry_for(event):
                 self._assumed_entries.add(entry)
             return self._assume.unknown_event_cost_usd
@@ -168,9 +174,10 @@ class Ledger:
             blank=dict(zip(self._blank, _blank_outcomes(list(self._blank.values()), bundle), strict=True)),
             unknown=dict(zip(self._unknown, _unknown_events(list(self._unknown.values()), bundle), strict=True)),
             suspect={sign: Occurrences(count=len(ids), first_ids=ids[:SHOWN]) for sign, ids in self._suspect.items()},
-            stated=stated_sums(self._stating, self._prices),
+            stated=stated_sums(self.stating, self._prices),
             priced_tools=self.priced_tools,
             assumed_entries=self._assumed_entries,
+            assumed_despite_usage=self._assumed_despite_usage,
             assumed_costs_usd=Counter(self._assumed_costs_usd),
         )
 

@@ -71,6 +71,8 @@ class Notes(Struct, kw_only=True):
     priced_tools: set[str] = set()
     assumed_entries: set[str] = set()
     """The entries of a rate card that would have priced the events whose cost was assumed."""
+    assumed_despite_usage: set[str] = set()
+    """The models whose calls have counts and no price, and whose cost was assumed."""
     assumed_costs_usd: Counter[float] = field(default_factory=Counter)
     """How often an assumption added each amount to the traces. Counts add up alike in any order, as floats do not."""
 
@@ -83,6 +85,7 @@ class Notes(Struct, kw_only=True):
         self.stated += later.stated
         self.priced_tools |= later.priced_tools
         self.assumed_entries |= later.assumed_entries
+        self.assumed_despite_usage |= later.assumed_despite_usage
         self.assumed_costs_usd += later.assumed_costs_usd
 
     @property

@@ -10,14 +10,15 @@ from ae_kernel.evidence.records import TraceEvent
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted, listed
 
-_TOLERATED_SHARE = 0.05
+TOLERATED_SHARE = 0.05
+"""Two figures for the same calls agree if they are this close."""
 
 
 class StatedSums(Struct, frozen=True, kw_only=True):
     """Model calls that state a cost, added up. Sums of separate tasks add up with `+`."""
 
     taken_calls: int = 0
-    """Those that no rate prices, so that their stated cost is taken."""
+    """Those whose stated cost is taken."""
     taken_usd: float = 0.0
     taken_models: frozenset[str] = frozenset()
     compared_calls: int = 0
@@ -37,7 +38,8 @@ class StatedSums(Struct, frozen=True, kw_only=True):
         if self.taken_calls:
             yield (
                 f"The cost that the source states, {usd(self.taken_usd)}, is taken for "
-                f"{counted(self.taken_calls, 'model call')} that no rate prices ({listed(sorted(self.taken_models))})."
+                f"{counted(self.taken_calls, 'model call')} ({listed(sorted(self.taken_models))}), since no rate prices "
+                "them or it knows more than a list price."
             )
         yield from _disagreement(self.stated_usd, self.priced_usd, self.compared_calls)
 
@@ -51,7 +53,7 @@ def stated_sums(events: Iterable[TraceEvent], prices: PriceList) -> StatedSums:
         if not event.stated_cost_usd or event.event_type != "model" or event.direct_cost_usd is not None:
             continue
         cost = prices.model_cost_usd(event, 0)
-        if isinstance(cost, Unknown):
+        if isinstance(cost, Unknown) or prices.takes_stated(event):
             taken.append(event)
         else:
             stated.append(event.stated_cost_usd)
@@ -78,7 +80,7 @@ def _taken(events: Sequence[TraceEvent]) -> StatedSums:
 
 
 def _disagreement(stated_usd: float, priced_usd: float, compared_calls: int) -> Iterator[str]:
-    if abs(stated_usd - priced_usd) <= _TOLERATED_SHARE * priced_usd:
+    if abs(stated_usd - priced_usd) <= TOLERATED_SHARE * priced_usd:
         return
     if stated_usd > priced_usd:
         advice = "The export may lack some calls or tokens, or the prices may be too low."

@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from ae_kernel.costing.costs import Ledger, TaskCost
 from ae_kernel.costing.pricing import PriceList, entry_for, has_tokens, misspelt_tool_rates
+from ae_kernel.costing.rates import charges, flat_prices
 from ae_kernel.evidence.bundle import EvidenceBundle
-from ae_kernel.evidence.records import FAILED, PRICE_FIELDS, ModelRate, TraceEvent
+from ae_kernel.evidence.records import FAILED, ModelRate, TraceEvent
 
 _LEAST_USUAL_INPUT_USD = 0.02  # for a million tokens
 
@@ -24,6 +25,11 @@ class PriceFacts(Struct, kw_only=True):
     cheap_extra_usd: dict[str, float] = {}
     zero_cost_extra_usd: dict[str, float] = {}
     """What the tokens of calls with a direct cost of 0 would cost."""
+    stated_extra_usd: dict[str, float] = {}
+    """What the events that state a cost would cost more at that. It is negative where they state less."""
+    stated_usd: dict[str, float] = {}
+    repriced_usd: dict[str, list[tuple[float, float]]] = {}
+    """By model, in parts: what its calls cost at the user's own prices, and at the list prices of their time."""
     tool_calls: dict[str, Counter[str]] = {}
     """The calls of each tool that `tool:*` prices, if it has no name or one like that of another entry."""
     free_tasks: list[str] = []
@@ -39,6 +45,10 @@ class PriceFacts(Struct, kw_only=True):
         self.cheap_models |= later.cheap_models
         self.cheap_extra_usd |= later.cheap_extra_usd
         self.zero_cost_extra_usd |= later.zero_cost_extra_usd
+        self.stated_extra_usd |= later.stated_extra_usd
+        self.stated_usd |= later.stated_usd
+        for model, parts in later.repriced_usd.items():
+            self.repriced_usd.setdefault(model, []).extend(parts)
         for tool, calls in later.tool_calls.items():
             self.tool_calls.setdefault(tool, Counter()).update(calls)
         self.free_tasks += later.free_tasks
@@ -50,13 +60,15 @@ def price_facts(bundle: EvidenceBundle, ledger: Ledger, tasks: Sequence[TaskCost
     """Of a bundle that `ledger` has costed as `tasks`. The events are gone through only where the card is suspect."""
     prices = PriceList(bundle.rates)
     models = {name: rate for name, rate in bundle.rates.items() if isinstance(rate, ModelRate)}
-    free = {name for name, rate in models.items() if not any(getattr(rate, key) for key in PRICE_FIELDS)}
+    free = {name for name, rate in models.items() if not any(flat_prices(rate).values())}
     multiples = {name: multiple for name, rate in models.items() if (multiple := unit_mistake(rate))}
     cheap_calls = _priced_calls(bundle, multiples)
     odd_tools = {tool for _, tool in misspelt_tool_rates(bundle.rates, ledger.priced_tools)} | (
         {""} & ledger.priced_tools
     )
     may_assume = bundle.policy.assume.unknown_event_cost_usd is not None
+    costs = ((event, prices.cost_usd(event, 0)) for event in ledger.stating if event.direct_cost_usd is None)
+    stating = [(event.task_id, event.stated_cost_usd or 0.0, usd) for event, usd in costs if isinstance(usd, float)]
 
     def token_cost_usd(call: TraceEvent) -> float:
         cost_usd = prices.model_cost_usd(call, 0)
@@ -69,6 +81,9 @@ def price_facts(bundle: EvidenceBundle, ledger: Ledger, tasks: Sequence[TaskCost
             (call.task_id, token_cost_usd(call) * (multiples[call.model] - 1)) for call in cheap_calls
         ),
         zero_cost_extra_usd=_by_task((call.task_id, token_cost_usd(call)) for call in ledger.free_despite_a_rate),
+        stated_extra_usd=_by_task((task_id, stated_usd - usd) for task_id, stated_usd, usd in stating),
+        stated_usd=_by_task((task_id, stated_usd) for task_id, stated_usd, _ in stating),
+        repriced_usd=_repriced(_priced_calls(bundle, prices.edited_models), prices),
         tool_calls=_tool_calls(bundle, odd_tools),
         free_tasks=[task.task_id for task in tasks if not task.trace_cost_usd and any(map(_says_free, task.events))],
         tasks_without_calls=[task.task_id for task in tasks if not task.trace_cost_usd and _lacks_calls(task)],
@@ -88,6 +103,15 @@ def _priced_calls(bundle: EvidenceBundle, models: Collection[str]) -> list[Trace
     events = bundle.events if models else ()
     calls = (event for event in events if event.model in models and event.event_type == "model")
     return [call for call in calls if call.direct_cost_usd is None and has_tokens(call)]
+
+
+def _repriced(calls: Iterable[TraceEvent], prices: PriceList) -> dict[str, list[tuple[float, float]]]:
+    pairs: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for call in calls:
+        own_usd, listed_prices = prices.model_cost_usd(call, 0), prices.listed_prices_of(call)
+        if isinstance(own_usd, float) and listed_prices is not None:
+            pairs[call.model].append((own_usd, fsum(filter(None, charges(call, listed_prices).values()))))
+    return {model: [(fsum(own for own, _ in both), fsum(usd for _, usd in both))] for model, both in pairs.items()}
 
 
 def _tool_calls(bundle: EvidenceBundle, tools: Collection[str]) -> dict[str, Counter[str]]:

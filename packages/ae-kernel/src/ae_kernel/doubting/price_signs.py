@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from ae_kernel.costed import Costed
 from ae_kernel.costing.costs import TaskCost, unrounded_cost_usd
 from ae_kernel.costing.pricing import misspelt_tool_rates
+from ae_kernel.costing.stated import TOLERATED_SHARE
 from ae_kernel.doubting.price_facts import unit_mistake
 from ae_kernel.errors import Problem
 from ae_kernel.evidence.bundle import EvidenceBundle
 from ae_kernel.evidence.join import about_tasks
-from ae_kernel.evidence.records import ModelRate, ToolRate
+from ae_kernel.evidence.records import Estimate, ModelRate, ToolRate
 from ae_kernel.near_names import NearNames
 from ae_kernel.numeric.figures import usd
 from ae_kernel.numeric.rounding import rounded
@@ -40,12 +41,12 @@ class PriceSigns:
 
     def doubts(self) -> list[Problem]:
         """The signs that are doubts whatever the figures."""
-        return [*self._assumed_beside_a_rate(), *self._nameless_tools()]
+        return [*self._assumed_prices(), *self._nameless_tools()]
 
     def underpricings(self) -> list[Underpricing]:
         """The signs whose effect on the costs can be worked out."""
         of_rates = [*self._per_thousand(), *self._zero_direct_costs(), *self._misspelt_tools()]
-        return [*of_rates, *self._free_attempts(), *self._absent_calls(), *self._unrecorded()]
+        return [*of_rates, *self._free_attempts(), *self._absent_calls(), *self._unrecorded(), *self._stated_higher()]
 
     def free_models(self) -> list[str]:
         """A warning if all the prices of a used model are 0. That is true of some, so it is no doubt."""
@@ -53,6 +54,46 @@ class PriceSigns:
         if not used:
             return []
         return [f"The calls of {listed(used)} count as free, because all their prices in the rate card are 0."]
+
+    def repriced(self) -> list[str]:
+        """A warning with both figures, for the models whose own prices are far from those that were listed at the time."""
+        sums = {model: list(map(fsum, zip(*parts, strict=True))) for model, parts in self._facts.repriced_usd.items()}
+        far = sorted(model for model, (own, then) in sums.items() if abs(own - then) > TOLERATED_SHARE * then)
+        if not far:
+            return []
+        own_usd, listed_usd = map(fsum, zip(*map(sums.__getitem__, far), strict=True))
+        return [
+            f"The calls of {listed(far)} cost {usd(own_usd)} at the rate card's prices, which count here, and "
+            f"{usd(listed_usd)} at the list prices of their time."
+        ]
+
+    def _stated_higher(self) -> Iterator[Underpricing]:
+        """By the costs that single events state, or by those stated for several calls together."""
+        stated_usd = self._facts.stated_usd
+        of_events = {
+            task_id: extra_usd
+            for task_id, extra_usd in self._facts.stated_extra_usd.items()
+            if _is_well_above(stated_usd[task_id], stated_usd[task_id] - extra_usd)
+        }
+        readings = [of_events, *(self._excess(each) for each in self._estimates if each.is_whole)]
+        extra_usd: dict[str, float] = {}
+        for reading in readings:
+            extra_usd |= {task_id: max(amount, extra_usd.get(task_id, 0)) for task_id, amount in reading.items()}
+        if extra_usd:
+            amount = usd(fsum(extra_usd.values()))
+            problem = f"the source states {amount} more for {{tasks}} than is counted, and the result depends on that"
+            fix = "Check both against your bill. The export may lack calls or tokens, or the prices may be too low."
+            doubt = about_tasks(sorted(extra_usd), self._traces, problem, fix, code="stated-cost")
+            yield Underpricing(doubt, extra_usd)
+
+    def _excess(self, stated: Estimate) -> dict[str, float]:
+        """Each task's share of what the source states beyond their cost."""
+        named = set(stated.doubt.task_ids)
+        costs_usd = {task.task_id: task.model_cost_usd for task in self._tasks if task.task_id in named}
+        stated_usd, counted_usd = stated.extra_usd * len(costs_usd) / len(named), fsum(costs_usd.values())
+        if not _is_well_above(stated_usd, counted_usd):
+            return {}
+        return dict.fromkeys(costs_usd, (stated_usd - counted_usd) / len(costs_usd))
 
     def _per_thousand(self) -> Iterator[Underpricing]:
         used = sorted(self._facts.cheap_models)
@@ -117,24 +158,34 @@ class PriceSigns:
 
     def _unrecorded(self) -> Iterator[Underpricing]:
         for estimate in self._estimates:
-            if estimate.extra_usd > 0:
+            if estimate.extra_usd > 0 and not estimate.is_whole:
                 task_ids = estimate.doubt.task_ids or [task.task_id for task in self._tasks]
                 problem = f"{estimate.doubt.problem}. That may come to {usd(estimate.extra_usd)}, and the result depends on it"
                 shares_usd = dict.fromkeys(task_ids, estimate.extra_usd / len(task_ids))
                 yield Underpricing(replace(estimate.doubt, problem=problem), shares_usd)
 
-    def _assumed_beside_a_rate(self) -> Iterator[Problem]:
+    def _assumed_prices(self) -> Iterator[Problem]:
+        unpriced = set(self._notes.assumed_despite_usage)
         assumed = sorted(self._notes.assumed_entries.difference(self._rates))
         unused = sorted(self._rates.keys() - self._facts.used_entries - {"tool:*"})
         for name in assumed:
             near = _near_entry(name, unused)
             if near:
+                unpriced.discard(name)
                 yield Problem(
                     code="misspelt-rate",
                     where=self._card,
                     problem=f"the cost of {quoted(name)} is assumed, while the similar {quoted(near)} prices no call",
                     fix=f"Rename that entry to {quoted(name)}, or add one of that name.",
                 )
+        if unpriced:
+            models = listed(sorted(model or "(not named)" for model in unpriced))
+            yield Problem(
+                code="assumed-price",
+                where=self._card,
+                problem=f"unknown_event_cost_usd stands in for calls of {models}, which have counts and lack a price",
+                fix="Add their prices. That assumption is for calls without usage.",
+            )
 
     def _nameless_tools(self) -> Iterator[Problem]:
         if "" not in self._notes.priced_tools or "tool:" in self._rates:
@@ -169,6 +220,10 @@ def _with_extra(task: TaskCost, extra_usd: float) -> TaskCost:
         trace_cost_usd=rounded(task.trace_cost_usd + extra_usd),
         effective_cost_usd=rounded(unrounded_cost_usd(task) + extra_usd),
     )
+
+
+def _is_well_above(stated_usd: float, counted_usd: float) -> bool:
+    return stated_usd > counted_usd * (1 + TOLERATED_SHARE)
 
 
 def _near_entry(name: str, entries: Sequence[str]) -> str | None:

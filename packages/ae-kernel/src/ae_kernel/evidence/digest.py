@@ -39,4 +39,4 @@ def without_defaults(value: Any) -> Any:
         value = {name: item for name, item in items if item != default.get(name, msgspec.NODEFAULT)}
     if isinstance(value, Mapping):
         return {name: without_defaults(item) for name, item in value.items()}
-    return value
+    return tuple(map(without_defaults, value)) if isinstance(value, tuple) else value

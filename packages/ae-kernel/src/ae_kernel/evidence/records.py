@@ -20,10 +20,12 @@ Count = Annotated[int, Meta(ge=0, le=10**15, description="a whole number, 0 or m
 PositiveCount = Annotated[int, Meta(ge=1, le=10**15, description="a whole number, 1 or more")]
 Share = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1, such as 0.8 for 80%")]
 Confidence = Annotated[float, Meta(ge=0.5, lt=1, description="a number from 0.5 to below 1, such as 0.95")]
+Moment = Annotated[datetime, Meta(tz=True, description="a time with its zone, such as 2026-07-14T10:00:00Z")]
 Name = Annotated[str, Meta(pattern=r"\S", description="text that is not blank")]
 Sha256 = Annotated[str, Meta(pattern=r"^[0-9a-fA-F]{64}$", max_length=64, description="a SHA-256 in 64 hex digits")]
 DoubtCode = Literal[
     "absent-part",
+    "assumed-price",
     "free-attempts",
     "ignored-losses",
     "label-conflict",
@@ -35,6 +37,7 @@ DoubtCode = Literal[
     "shared-labels",
     "split-tasks",
     "stale-label",
+    "stated-cost",
     "unread-file",
     "unrecorded-spend",
     "unscored-attempts",
@@ -78,6 +81,10 @@ class TraceEvent(Record, frozen=True, gc=False):
     partial_usage: bool = False
     unknown_calls: bool = False
     stated_cost_usd: Amount | None = None
+    other_units: str = ""
+    """What else the model's provider bills, as `units` writes it, such as `input_audio_tokens=900 web_searches=2`."""
+    stated_as_billed: bool = False
+    """Whether the stated cost knows more than a list price can, as when the biller returned it."""
 
 
 class Outcome(Record, frozen=True, gc=False):
@@ -103,6 +110,14 @@ class TokenPrices(Record, frozen=True, kw_only=True):
     cache_read_per_million_usd: Amount | None = None
     cache_write_per_million_usd: Amount | None = None
     cache_write_1h_per_million_usd: Amount | None = None
+    input_audio_per_million_usd: Amount | None = None
+    input_image_per_million_usd: Amount | None = None
+    input_video_per_million_usd: Amount | None = None
+    output_audio_per_million_usd: Amount | None = None
+    output_image_per_million_usd: Amount | None = None
+    output_video_per_million_usd: Amount | None = None
+    cache_read_audio_per_million_usd: Amount | None = None
+    cache_read_image_per_million_usd: Amount | None = None
 
 
 class LongContextRate(TokenPrices, frozen=True, kw_only=True):
@@ -111,10 +126,32 @@ class LongContextRate(TokenPrices, frozen=True, kw_only=True):
     above_input_tokens: Count
 
 
-class ModelRate(TokenPrices, frozen=True, kw_only=True):
-    """The rate card's entry for one model."""
+class ModelPrices(TokenPrices, frozen=True, kw_only=True):
+    """All that a model's calls are charged for."""
 
     long_context: LongContextRate | None = None
+    citations_per_million_usd: Amount | None = None
+    characters_per_million_usd: Amount | None = None
+    per_audio_second_usd: Amount | None = None
+    per_image_usd: Amount | None = None
+    per_page_usd: Amount | None = None
+    per_web_search_usd: Amount | None = None
+    per_file_search_usd: Amount | None = None
+    per_request_usd: Amount | None = None
+    """A fee for each call, on top of its units. Unlike any other price, it is 0 if it is blank."""
+
+
+class ListedPrices(ModelPrices, frozen=True, kw_only=True):
+    """A model's list prices from one time on. The first also hold for all earlier calls."""
+
+    since: Moment | None = None
+
+
+class ModelRate(ModelPrices, frozen=True, kw_only=True):
+    """The rate card's entry for one model."""
+
+    listed: tuple[ListedPrices, ...] = ()
+    """As `init` copied them. While the entry's own prices agree with the latest, it ranks as a list price."""
 
 
 class ToolRate(Record, frozen=True, kw_only=True):
@@ -220,6 +257,8 @@ class Estimate(Record, frozen=True, kw_only=True):
     doubt: Problem
     extra_usd: SignedAmount
     """For all the doubt's tasks together. It is negative if their cost may be overstated."""
+    is_whole: bool = False
+    """Whether the amount is what the source states for their model calls, so that only its excess is lacking."""
 
 
 class Provenance(Record, frozen=True, kw_only=True):

@@ -17,6 +17,7 @@ import msgspec
 from ae_kernel.errors import Problem
 from ae_kernel.evidence.arguments import NO_ARGUMENTS, ArgumentFilter, Arguments
 from ae_kernel.evidence.records import DISPOSITIONS, OUTCOME_NUMBERS, Amount, Count, Outcome, TraceEvent
+from ae_kernel.evidence.units import UNITS, units_in, units_text
 from ae_kernel.evidence.validation import expectation, normal_id, unknown_key
 from ae_kernel.phrases import counted, printable, quoted
 
@@ -35,6 +36,8 @@ _LAST_EVENT_FIELDS: Mapping[str, tuple[Any, object]] = {
     "partial_usage": (bool, False),
     "unknown_calls": (bool, False),
     "stated_cost_usd": (Amount, None),
+    "other_units": (str, ""),
+    "stated_as_billed": (bool, False),
 }
 """In the record's order, each with its kind and what a blank means. Most files lack the last ones, which then cost no time."""
 LABEL_OF_DISPOSITION = {"handed_over": False, "pending": None}
@@ -253,7 +256,17 @@ class EventTable(Table[TraceEvent]):
         for field in last_fields:
             kind, blank = _LAST_EVENT_FIELDS[field]
             columns[field] = self._amounts(field) if kind is Amount else self._typed(field, kind, blank)
+        if "other_units" in columns:
+            columns["other_units"] = [self._units(*row) if row[1] else "" for row in enumerate(columns["other_units"])]
         return columns
+
+    def _units(self, index: int, text: str) -> str:
+        try:
+            return units_text(units_in(text))
+        except ValueError:
+            fix = f"Write NAME=COUNT for each unit, with spaces between them. The names are {', '.join(UNITS)}."
+            self.refuse(index, "other_units", f"is {quoted(text)}", fix)
+            return ""
 
     def _times(self) -> Column:
         times = self._typed("timestamp", datetime)

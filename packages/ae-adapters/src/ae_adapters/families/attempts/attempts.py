@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters.reading.notes import Note, told
 from ae_kernel import Outcome, Problem, TaskIdentity, TraceEvent
+from ae_kernel.costing.pricing import has_tokens
 from ae_kernel.evidence.records import Estimate, LabelSource
 
 
@@ -36,6 +37,8 @@ class ArmResults(Struct, kw_only=True):
     doubts: list[Problem] = []
     estimates: list[Estimate] = []
     label_sources: tuple[LabelSource, ...] = ()
+    cost_rank: Literal["direct", "billed", "stated"] = "direct"
+    """How the direct costs of its model calls rank against rates. Only the user's own figures are truly direct."""
     settings: dict[str, Any] = {}
     """Of a run's own evidence: whichever of `rates`, `baseline` and `policy` it has, as plain data."""
 
@@ -48,6 +51,15 @@ class ArmResults(Struct, kw_only=True):
             doubts=self.doubts + noted.doubts,
             estimates=self.estimates + noted.estimates,
         )
+
+
+def as_stated(event: TraceEvent, rank: str) -> TraceEvent:
+    """The call with its cost as a stated one, if its tokens can show the same spend, and the cost is no user's own."""
+    is_comparable = event.event_type == "model" and event.direct_cost_usd and has_tokens(event)
+    if rank == "direct" or not is_comparable:
+        return event
+    is_billed = rank == "billed" or "openrouter" in event.model
+    return replace(event, direct_cost_usd=None, stated_cost_usd=event.direct_cost_usd, stated_as_billed=is_billed)
 
 
 def renamed(attempt: Attempt, identity: TaskIdentity) -> Attempt:

@@ -10,11 +10,13 @@ from ae_adapters.families.sessions.notes import ABSENT_SUBAGENT, NO_USAGE, RESPO
 from ae_adapters.families.sessions.placing import Placed, Placement
 from ae_adapters.families.sessions.threads import Call, Delegation, Thread, Tool, normal_name
 from ae_adapters.reading.attributes import MAIN, SUBAGENT
+from ae_adapters.reading.meter.steps import unknown_counts, with_extras
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.tasks import Step, Task
 from ae_kernel import TraceEvent
 from ae_kernel.evidence.arguments import NO_ARGUMENTS
 from ae_kernel.evidence.tables import Memo
+from ae_kernel.evidence.units import units_text
 
 
 def normal_names() -> Mapping[str, str]:
@@ -27,6 +29,8 @@ def tool_step(tool: Tool, task: str, name: str, agent: str) -> Step:
     arguments: Any = tool.arguments or NO_ARGUMENTS
     status = "error" if tool.failed else "ok"
     event = TraceEvent(task, tool.key, "tool", tool.time, name, "", 0, 0, None, status, arguments, 0, 0, 0, tool.calls)
+    if tool.unit:
+        event = replace(event, model=normal_name(tool.model), other_units=units_text({tool.unit: tool.calls}))
     return Step(event, "", "", agent, tool.digest)
 
 
@@ -76,7 +80,13 @@ class Steps:
         for call in turn.calls:
             known = by_key.get(call.key)
             if known is None:
-                by_key[call.key] = Step(_event_of(call, task, names[call.model]), call.response_id, "", agent)
+                step = by_key[call.key] = Step(
+                    _event_of(call, task, names[call.model]), call.response_id, thread.host, agent
+                )
+                if call.extras is not None:
+                    by_key |= {
+                        gap.event.event_id: gap for gap in unknown_counts(step, call.extras, thread.at(turn.line))
+                    }
             elif _has_grown(call, known.event):
                 known.event = _event_of(call, known.event.task_id, names[call.model])
         for tool in turn.tools:
@@ -134,8 +144,9 @@ def _has_grown(call: Call, known: TraceEvent) -> bool:
 def _event_of(call: Call, task: str, model: str) -> TraceEvent:
     if call.tokens is None:
         return TraceEvent(task, call.key, "model", call.time, "", model, 0, 0, 0.0, "error", calls=call.calls)
-    fresh, output, read, write = call.tokens
-    return TraceEvent(
+    fresh, output, read, write, hour = call.tokens
+    event = TraceEvent(
         task, call.key, "model", call.time, "", model, fresh, output, None, "ok", NO_ARGUMENTS,
-        read, write, 0, call.calls, call.partial,
+        read, write, hour, call.calls, call.partial,
     )  # fmt: skip
+    return event if call.extras is None else with_extras(event, call.extras)

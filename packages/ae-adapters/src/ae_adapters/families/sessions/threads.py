@@ -5,12 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ae_adapters.reading.meter.metered import Buckets, Extras, Metered
 from ae_adapters.reading.notes import Kind, Note
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import printable
-
-Tokens = tuple[int, int, int, int]
-"""Fresh input, output, cache reads and cache writes."""
 
 
 class Call(Struct, array_like=True, gc=False):
@@ -19,12 +17,19 @@ class Call(Struct, array_like=True, gc=False):
     key: str
     time: datetime | None
     model: str
-    tokens: Tokens | None
+    tokens: Buckets | None
     """`None` if the call failed."""
     response_id: str = ""
     partial: bool = False
     calls: int = 1
     """How many responses it sums up."""
+    extras: Extras | None = None
+
+
+def call_of(key: str, time: datetime | None, model: str, usage: Metered, response_id: str = "") -> Call:
+    """A response with this usage. It has tokens only if the usage has both an input and an output count."""
+    name = usage.billed_name(model) if usage.tier or usage.extras else model
+    return Call(key, time, name, usage.buckets(), response_id, bool(usage.surplus), 1, usage.extras)
 
 
 class Tool(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -38,6 +43,10 @@ class Tool(Struct, array_like=True, omit_defaults=True, gc=False):
     digest: int | None = None
     """Equal for equal inputs, so that a repeated call is still known once its values are dropped."""
     calls: int = 1
+    unit: str = ""
+    """If the provider ran it and charges for it: the unit, such as `web_searches`."""
+    model: str = ""
+    """The model whose prices hold for that unit."""
 
 
 class Delegation(Struct, array_like=True, gc=False):
@@ -97,6 +106,8 @@ class Thread(Struct, array_like=True, gc=False):
     agent: str = ""
     """A subagent's type. It is empty for a session."""
     parent: str = ""
+    host: str = ""
+    """The provider, if it is not the program's usual one."""
     is_summary: bool = False
     """Whether it has only totals, and so gives way to a full record of the same thread."""
     is_nameless: bool = False

@@ -20,9 +20,10 @@ from ae_adapters.families.spans.split_records import rejoin
 from ae_adapters.families.spans.sums import shortfalls, statements
 from ae_adapters.families.spans.task_content import Turn, turns_of
 from ae_adapters.families.spans.tasks import TaskNames
-from ae_adapters.families.spans.tokens import Tokens, family_of, settle
 from ae_adapters.families.spans.tree import CALLS, ROLL_UP, Node, in_time, run_in, size, top_down, work_in
 from ae_adapters.reading.attributes import Collector
+from ae_adapters.reading.meter.metered import Metered, family_of, settle
+from ae_adapters.reading.meter.steps import further_steps
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.tasks import Score, StatedCost, Step, Task
 
@@ -112,6 +113,11 @@ class Assembler:
                 span = merged[id(node)].span if node.records else node.span
                 step = self._step_of(span, task)
                 rows.append((span.start, step.event.event_id, step, node.home))
+                if span.tokens is not None and span.tokens.extras is not None:
+                    further = further_steps(
+                        step, events.usage_of(span), span.subject, f"{place_of(span)}, span {span.id}"
+                    )
+                    rows += [(span.start, each.event.event_id, each, node.home) for each in further]
                 call_notes.add(span, task)
                 if detail:
                     steps[id(node)] = step
@@ -155,16 +161,16 @@ class Assembler:
 
     def _settle_tokens(self) -> list[str]:
         """Returns the libraries whose input leaves out the cache."""
-        by_model: dict[tuple[str, str, str], list[Tokens]] = {}
+        by_model: dict[tuple[str, str, str], list[Metered]] = {}
         for spans in self._piece.traces.values():
             for span in spans.values():
                 if span.tokens is not None:
                     by_model.setdefault((span.scope, span.subject, span.kind), []).append(span.tokens)
-        libraries: dict[tuple[str, str, str], list[Tokens]] = {}
+        libraries: dict[tuple[str, str, str], list[Metered]] = {}
         for (scope, model, kind), tokens in by_model.items():
             libraries.setdefault((scope, family_of(model), kind), []).extend(tokens)
         known = {key for key in libraries if key[0].partition(" ")[0] in CACHE_APART_LIBRARIES}
-        apart = [key for key, tokens in libraries.items() if settle(tokens, key[1], key in known)]
+        apart = [key for key, tokens in libraries.items() if settle(tokens, key in known)]
         return sorted({scope or "a library without a name" for scope, _, _ in apart})
 
     def _set_totals_aside(self) -> None:

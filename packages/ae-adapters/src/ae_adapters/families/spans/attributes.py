@@ -7,24 +7,19 @@ from typing import Any
 
 import msgspec
 
-from ae_adapters.families.spans.dialects import DIALECTS, SPAN_NAME
-from ae_adapters.families.spans.values import amount, parsed
+from ae_adapters.families.spans.dialects import BARE_COUNTS, DIALECTS, SPAN_NAME, USAGE_PREFIXES
+from ae_adapters.reading.values import amount, parsed
 
 GROUP = "group"
 """The field of the attribute that `--task-unit attribute:KEY` names."""
-TOKENS = frozenset(
-    {"input", "uncached", "output", "read", "write", "write_1h", "reasoning", "reasoning_apart", "total"}
-    | {"embedded", "raw_input", "raw_write", "bare_input"}
-)
+_USAGE_OBJECTS = frozenset({"usage", "raw_usage", "langfuse_usage", "response", "vercel_cache", "billing"})
 _SAMPLING = frozenset({"sampler", "sampled_one_in", "trace_state"})
 
-_USAGE = re.compile(
-    r"(?i)(?:ai|llm)\.usage\.(?!.*cost)|usage.*token|token_?count|(?:input|output|prompt|completion|cache)\w*[._]?tokens"
-)
+_USAGE = re.compile(r"(?i)usage.*token|token_?count|(?:input|output|prompt|completion|cache)\w*[._]?tokens")
 # Parts of a count that is read, limits, estimates and repeats.
 _HARMLESS = re.compile(
-    r"(?i)max|limit|budget|estimated|request\.|per_?sec|_5m_|text_?tokens|prediction|aggregated_usage|pydantic_ai\.|"
-    r"details\.(?:input|output)_tokens|system_instruction|association|metadata"
+    r"(?i)max|limit|budget|estimated|request\.|per_?sec|_5m_|text_?tokens|prediction|pydantic_ai\.|"
+    r"system_instruction|association|metadata"
 )
 _PYTHON_WORDS = re.compile(r"'|\b(?:None|True|False)\b")
 # In the `ot` member of a trace state, `th` is the share that is rejected, and the older `p` is a power of one half.
@@ -68,9 +63,11 @@ class Layout(msgspec.Struct, frozen=True):
     nested: tuple[tuple[int, tuple[tuple[str, tuple[str, ...]], ...]], ...]
     """Attributes that hold JSON, each with its fields and their paths."""
     unknown: tuple[tuple[int, str], ...]
-    """Keys that speak of usage and that no dialect has."""
-    counts: bool
-    """Whether any field is a token count."""
+    """Keys of no dialect that speak of usage."""
+    counts: tuple[tuple[int, str], ...]
+    """The keys that the meter reads, the preferred first."""
+    has_usage: bool
+    """Whether any count or field may hold usage."""
     evaluates: bool
     """Whether the span holds the result of an evaluation."""
     samples: bool
@@ -87,20 +84,32 @@ def layout_of(keys: tuple[str, ...], skipped: frozenset[str], group_key: str | N
             nested.setdefault(at, []).append((field, path))
     plain = [(at, field) for _, field, path, at in rows if not path]
     marks = [(_BEST_RANKS[key], at, _MARKS[key]) for at, key in enumerate(keys) if key in _MARKS]
+    counts = sorted((rank, at, key) for at, key in enumerate(keys) if (rank := _rank_as_count(key)))
     return Layout(
         marks=tuple(sorted(marks)),
         plain=(*plain, *((at, GROUP) for at, key in enumerate(keys) if key == group_key)),
         nested=tuple((at, tuple(paths)) for at, paths in nested.items()),
         unknown=tuple((at, key) for at, key in enumerate(keys) if _is_unknown_usage(key)),
-        counts=any(row[1] in TOKENS for row in rows),
+        counts=tuple((at, key) for _, at, key in counts),
+        has_usage=bool(counts) or any(row[1] in _USAGE_OBJECTS for row in rows),
         evaluates="gen_ai.evaluation.name" in keys,
         samples=any(row[1] in _SAMPLING for row in rows),
     )
 
 
 @lru_cache(maxsize=65536)
+def _rank_as_count(key: str) -> int:
+    """From 1, or 0 for a key that is not the meter's."""
+    if key in BARE_COUNTS:
+        return len(USAGE_PREFIXES) + 1
+    ranks = (rank for rank, prefix in enumerate(USAGE_PREFIXES, 1) if key.startswith(prefix))
+    return 0 if key in _SPELLINGS else next(ranks, 0)
+
+
+@lru_cache(maxsize=65536)
 def _is_unknown_usage(key: str) -> bool:
-    return len(key) < 200 and key not in _SPELLINGS and bool(_USAGE.search(key)) and not _HARMLESS.search(key)
+    is_read = key in _SPELLINGS or _rank_as_count(key)
+    return len(key) < 200 and not is_read and bool(_USAGE.search(key)) and not _HARMLESS.search(key)
 
 
 def document_in(value: Any) -> Any:

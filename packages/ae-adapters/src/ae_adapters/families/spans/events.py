@@ -9,17 +9,16 @@ from ae_adapters.families.spans.dialects import EMBEDDING, TOOL
 from ae_adapters.families.spans.notes import HALF_USAGE, NO_USAGE, SHORTFALL, SILENT_AGENT, STREAM_FIX, place_of
 from ae_adapters.families.spans.spans import Span, fill_in_billing
 from ae_adapters.families.spans.sums import Shortfall
-from ae_adapters.families.spans.tokens import Tokens, combined
 from ae_adapters.families.spans.tree import ROLL_UP, SILENT
-from ae_adapters.families.spans.values import MICROSECOND, parsed
 from ae_adapters.io.formats.times import EPOCH
+from ae_adapters.reading.meter.metered import Metered, combined
+from ae_adapters.reading.meter.steps import metered_event
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.tasks import Step
+from ae_adapters.reading.values import MICROSECOND, parsed
 from ae_kernel import TraceEvent
 from ae_kernel.evidence.arguments import NO_ARGUMENTS
 from ae_kernel.phrases import listed
-
-_NO_TOKENS = Tokens()
 
 
 def merged(records: list[Span]) -> Span:
@@ -43,33 +42,41 @@ def event_of(call: Span, task: str, event_id: str) -> TraceEvent:
     status = "error" if call.failed else "ok"
     if call.kind == TOOL:
         arguments = NO_ARGUMENTS if call.arguments is None else _arguments(call.arguments)
-        return TraceEvent(task, event_id, "tool", time, call.subject, "", None, None, None, status, arguments)
+        tool = TraceEvent(task, event_id, "tool", time, call.subject, "", None, None, None, status, arguments)
+        return replace(tool, stated_cost_usd=call.cost_usd) if call.cost_usd else tool
     if call.kind == SILENT:
         return TraceEvent(task, event_id, "gap", time, "an agent without model spans")
-    tokens = call.tokens or _NO_TOKENS
-    read, write, hour = tokens.read or 0, tokens.write or 0, tokens.write_1h or 0
-    summed = call.kind == ROLL_UP
+    name = "agent" if call.kind == ROLL_UP else "embeddings" if call.kind == EMBEDDING else "chat"
+    usage = call.tokens
+    is_plain = not (call.tier or call.cost_usd or call.failed or call.kind == ROLL_UP)
+    if is_plain and usage and not (usage.extras or usage.surplus) and (buckets := usage.buckets()):
+        fresh, output, read, write, hour = buckets
+        return TraceEvent(
+            task, event_id, "model", time, name, call.subject, fresh, output, None, status, NO_ARGUMENTS, read, write, hour
+        )  # fmt: skip
     stated_usd = call.cost_usd if call.cost_usd and not call.cost_is_listed else None
-    return TraceEvent(
+    event = TraceEvent(
         task,
         event_id,
         "model",
         time,
-        "agent" if summed else "embeddings" if call.kind == EMBEDDING else "chat",
-        f"{call.subject}:{call.tier}" if call.tier else call.subject,
-        None if tokens.input is None else tokens.input - read - write,
-        0 if call.failed and tokens.input is not None and tokens.output is None else tokens.output,
-        0.0 if call.failed and call.tokens is None and not call.unknown and not stated_usd else None,
-        "ok" if summed else status,
-        NO_ARGUMENTS,
-        read,
-        write - hour,
-        hour,
-        1,
-        tokens.partial or (call.failed and tokens.input is not None and tokens.output is None),
-        summed,
-        stated_usd,
+        name,
+        call.subject,
+        direct_cost_usd=0.0 if call.failed and usage is None and not call.unknown and not stated_usd else None,
+        status="ok" if call.kind == ROLL_UP else status,
+        unknown_calls=call.kind == ROLL_UP,
+        stated_cost_usd=stated_usd,
+        stated_as_billed=bool(stated_usd) and call.cost_is_billed,
     )
+    usage = usage_of(call)
+    if call.failed and usage.input is not None and usage.output is None:
+        return metered_event(replace(event, partial_usage=True), replace(usage, output=0))
+    return metered_event(event, usage)
+
+
+def usage_of(call: Span) -> Metered:
+    """With the tier that any of the call's records states."""
+    return replace(call.tokens or Metered(), tier=call.tier)
 
 
 def run_event(run: Span, task: str, event_id: str) -> TraceEvent:

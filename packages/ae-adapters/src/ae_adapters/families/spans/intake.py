@@ -9,12 +9,12 @@ import msgspec
 from msgspec import Struct
 
 from ae_adapters.families.spans.attributes import GROUP, NAME_MARKS, layout_of, says_sampled
-from ae_adapters.families.spans.dialects import AGENT, IGNORED, TIERS, TOOL, UNMARKED
+from ae_adapters.families.spans.dialects import AGENT, IGNORED, TOOL, UNMARKED
 from ae_adapters.families.spans.nodes import Node, Page, Record, Recording, Score
 from ae_adapters.families.spans.spans import Span, describe, fields_in
-from ae_adapters.families.spans.values import count, object_in, text_of
 from ae_adapters.reading.defects import DAMAGED_RECORD
 from ae_adapters.reading.notes import Kind, Note
+from ae_adapters.reading.values import count, object_in, text_of
 
 _NO_MARK = (sys.maxsize, UNMARKED, "")
 _LAST_MICROSECOND = 253402300799 * 10**6
@@ -149,7 +149,7 @@ class Intake:
         if layout.unknown and mark[1] != IGNORED:
             span.unknown = tuple(key for at, key in layout.unknown if count(value(items[at])))
         if mark[1] != IGNORED:
-            describe(span, mark[1], mark[2], fields, layout.counts)
+            describe(span, mark[1], mark[2], fields, layout.has_usage)
         span.session = text_of(fields["session"]) if "session" in fields else self._resource_session
         if self._group_key:
             span.group = text_of(fields.get(GROUP)) or self._resource_group
@@ -205,13 +205,13 @@ class Intake:
         piece, key = self.piece, (node.trace, node.id)
         span = Span(node.trace, node.id, node.parent, node.start, node.end, node.failed, "platform", "", False)
         span.kind, span.session = node.kind, node.session
-        span.tokens, span.unknown, span.cost_usd = node.tokens, node.unread_usage, node.cost_usd
+        span.cost_usd, span.cost_is_billed = node.cost_usd, node.cost_is_billed
+        span.take(node.usage)
         if node.kind == TOOL:
             span.subject = node.name or "tool"
             span.arguments = self._arguments_of(node.input) if self._arguments else None
         else:
             span.subject, span.host, span.call_id = node.model, node.host, node.response_id
-            span.tier = node.tier if node.tier in TIERS else ""
         if self._group_key:
             span.group = text_of(node.attributes.get(self._group_key))
             piece.key_lists.add(tuple(node.attributes))

@@ -6,9 +6,9 @@ from ae_adapters.families.spans.dialects import AGENT, TOOL
 from ae_adapters.families.spans.intake import Piece
 from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.tree import SILENT, in_time
-from ae_adapters.families.spans.values import first_text, text_of
 from ae_adapters.reading import attributes
 from ae_adapters.reading.attributes import MAIN, SUBAGENT, Collector
+from ae_adapters.reading.values import first_text, text_of
 
 _SPELLINGS = {
     "service": ("service.name",),

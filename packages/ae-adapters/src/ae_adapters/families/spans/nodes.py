@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 from msgspec import Raw, Struct
 
 from ae_adapters.families.spans.dialects import CONTAINER
-from ae_adapters.families.spans.tokens import Tokens
-from ae_adapters.families.spans.values import objects_in
 from ae_adapters.reading.defects import DAMAGED_RECORD
 from ae_adapters.reading.export_file import UNREADABLE, ExportFile, Table, Unreadable
+from ae_adapters.reading.meter.metered import Metered
 from ae_adapters.reading.notes import Kind
+from ae_adapters.reading.values import objects_in
 
 T = TypeVar("T")
 
@@ -40,18 +40,17 @@ class Node(Struct, kw_only=True, gc=False):
     failed: bool = False
     model: str = ""
     host: str = ""
-    tier: str = ""
     response_id: str = ""
-    tokens: Tokens | None = None
-    """Its `input` holds the cache, and its `output` the reasoning. `None` is unknown, and a gap on a call."""
+    usage: Metered | None = None
+    """A call without counts is a gap."""
     estimated: bool = False
     """Whether the platform may have made up the usage. It then counts only on a call with none below it."""
-    unread_usage: tuple[str, ...] = ()
-    """The names of counts that fit no bucket."""
     note: Kind | None = None
     """What to note if it is counted as a call. A limit gets the call's cost once more as its estimate."""
     cost_usd: float = 0.0
     """The cost that it states, or 0."""
+    cost_is_billed: bool = False
+    """Whether that cost knows more than a list price can."""
     session: str = ""
     project: str = ""
     environment: str = ""

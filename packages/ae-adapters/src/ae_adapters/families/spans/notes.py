@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from ae_adapters.families.spans.dialects import EMBEDDING
 from ae_adapters.families.spans.spans import Span
-from ae_adapters.families.spans.tokens import Tokens
 from ae_adapters.families.spans.tree import ROLL_UP
+from ae_adapters.reading.meter.metered import Metered
 from ae_adapters.reading.notes import Fate, Kind, Note
 
 _LEAST_CACHED = 1024
@@ -107,9 +107,9 @@ SURPLUS = Kind(
 UNREAD_USAGE = Kind(
     code="unread-usage",
     fate=Fate.LIMIT,
-    noun="span with usage that is not read",
-    plural="spans with usage that is not read",
-    meaning="it may change the cost",
+    noun="span with counts that belong to no model call",
+    plural="spans with counts that belong to no model call",
+    meaning="they may stand for spend that no call shows",
     fix="Add what the bill shows for it as events with a direct cost.",
 )
 UNCOUNTED = Kind(
@@ -201,7 +201,7 @@ def place_of(span: Span) -> str:
 
 def generous_usd(span: Span) -> float:
     """What the span's usage is unlikely to cost more than."""
-    tokens = span.tokens or Tokens()
+    tokens = span.tokens or Metered()
     return span.cost_usd or (tokens.input or 0) * _INPUT_USD + (tokens.output or 0) * _OUTPUT_USD
 
 
@@ -230,9 +230,8 @@ class CallNotes:
             self._with_cache.add((call.scope, call.name))
         elif (tokens.input or 0) >= _LEAST_CACHED and call.kind != EMBEDDING:
             self._without_cache[call.scope, call.name][task].append(call)
-        if tokens.partial:
-            usd = tokens.surplus * _OUTPUT_USD or generous_usd(call)
-            self._notes.append(SURPLUS.at(call.file, task_id=task, usd=usd))
+        if tokens.surplus:
+            self._notes.append(SURPLUS.at(call.file, task_id=task, usd=tokens.surplus * _OUTPUT_USD))
         if tokens.reasoning_added:
             self._notes.append(REASONING_ADDED.at(call.file))
         if call.kind == ROLL_UP:

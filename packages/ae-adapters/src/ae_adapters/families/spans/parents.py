@@ -4,7 +4,7 @@ from ae_adapters.families.spans.dialects import AGENT, CONTAINER, TOOL, WORKFLOW
 from ae_adapters.families.spans.intake import Piece
 from ae_adapters.families.spans.nodes import WHOLE_TRACE
 from ae_adapters.families.spans.notes import ABSENT_SPAN, BARE_TRACE, UNCOUNTED, generous_usd
-from ae_adapters.families.spans.spans import Span
+from ae_adapters.families.spans.spans import Span, fill_in_billing
 from ae_adapters.families.spans.tree import CALLS, size, top_down
 from ae_adapters.reading.notes import Kind
 
@@ -58,6 +58,7 @@ def _attach(spans: dict[str, Span], piece: Piece) -> bool:
 
 def _settle(order: list[Span], piece: Piece, parents_sum: bool, noticed: Noticed) -> None:
     above_call: set[str] = set()
+    above_paid_tool: set[str] = set()
     direct_calls: dict[str, list[Span]] = {}
     """Up to two of the calls below each span, without those inside a tool."""
     for span in reversed(order):
@@ -68,10 +69,16 @@ def _settle(order: list[Span], piece: Piece, parents_sum: bool, noticed: Noticed
             is_own_call = span.kind in CALLS and not below and not parents_sum and span.tokens is not None
             if not is_own_call:
                 _make_parent(span, below, is_trusted, parents_sum)
+        elif parents_sum and span.id in above_paid_tool and not span.tokens:
+            span.cost_usd = 0.0
+        elif span.kind == TOOL and span.cost_usd:
+            span.tokens = None
         elif span.kind not in CALLS and (span.tokens or span.cost_usd) and (span.kind == TOOL or not is_trusted):
             if not parents_sum:
                 noticed.append((UNCOUNTED, span, generous_usd(span)))
             span.tokens, span.cost_usd = None, 0.0
+        if span.id in above_paid_tool or (span.kind == TOOL and span.cost_usd):
+            above_paid_tool.add(span.parent)
         if span.kind in CALLS or span.id in above_call:
             above_call.add(span.parent)
         if span.kind != TOOL:
@@ -95,4 +102,4 @@ def _hand_down(wrapper: Span, call: Span) -> None:
     if call.tokens is None and not call.failed:
         call.tokens, wrapper.tokens = wrapper.tokens, None
         call.subject = call.subject or wrapper.subject
-        call.cost_usd = call.cost_usd or wrapper.cost_usd
+        fill_in_billing(call, wrapper)

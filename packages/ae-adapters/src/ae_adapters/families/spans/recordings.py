@@ -8,9 +8,9 @@ from typing import Any
 from ae_adapters.families.spans.intake import Intake, Job, Piece
 from ae_adapters.families.spans.nodes import Event, Node, Record, Recording
 from ae_adapters.families.spans.spans import Span
-from ae_adapters.families.spans.values import parsed, value_of
 from ae_adapters.io.folders import File
 from ae_adapters.reading.content import changed_since_opened
+from ae_adapters.reading.values import parsed, value_of
 
 _MOST_PASSES = 4
 """All lookups in order read at most this many times the bytes that they use."""

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from ae_adapters.families.spans.dialects import CONTAINER, EMBEDDING, MODEL, REQUEST, STREAM_END, UNMARKED
 from ae_adapters.families.spans.spans import Span, fill_in_billing
-from ae_adapters.families.spans.tokens import combined
 from ae_adapters.families.spans.tree import CALLS, in_time, size
+from ae_adapters.reading.meter.metered import combined
 
 
 def rejoin(traces: dict[str, dict[str, Span]]) -> list[Span]:

@@ -54,6 +54,8 @@ def shortfalls(orders: dict[str, list[Span]], calls: Sequence[Node]) -> list[Sho
         has_calls = bool(total.calls or total.input)
         for call in total.calls:
             call_input, call_output = _counts(call.span)
+            for step in call.span.tokens.steps if call.span.tokens else ():
+                call_input, call_output = call_input + (step.usage.input or 0), call_output + (step.usage.output or 0)
             total.input += call_input
             total.output += call_output
             if not call_input or not call_output:
@@ -136,12 +138,12 @@ def _share_out(parent: Span, calls: list[Node]) -> None:
     """Divide a cost by tokens. Calls of several models get no share, since a rate may price some of them."""
     spans = [call.span for call in calls if call.span.tokens or not call.span.failed]
     sizes = [size(span) for span in spans] if len(spans) > 1 else [1] * len(spans)
-    if not all(sizes) or len({(span.subject, span.tier) for span in spans}) > 1:
+    if not all(sizes) or len({(span.subject, span.tier or "") for span in spans}) > 1:
         return
     whole = sum(sizes)
     for span, tokens in zip(spans, sizes, strict=True):
         span.cost_usd = parent.cost_usd * tokens / whole
-        span.cost_is_listed = parent.cost_is_listed
+        span.cost_is_listed, span.cost_is_billed = parent.cost_is_listed, parent.cost_is_billed
 
 
 def _counts(span: Span) -> tuple[int, int]:

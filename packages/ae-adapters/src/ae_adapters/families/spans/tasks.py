@@ -7,11 +7,11 @@ from operator import attrgetter
 from ae_adapters.families.spans.notes import LONE_CALLS, WITHOUT_KEY, WITHOUT_SESSION, place_of
 from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.tree import SUMS
-from ae_adapters.families.spans.values import bounded
 from ae_adapters.io.formats.cells import bare
 from ae_adapters.reading.attributes import holds_content
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.trace_ids import RANDOM_ID, short_trace_id
+from ae_adapters.reading.values import bounded
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import listed, nearest, quoted
 

@@ -1,7 +1,7 @@
 """Usage by group: by the attributes of each call's task, and by the call's own day, model or agent."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from datetime import UTC, date, tzinfo
 from itertools import compress
 from math import fsum
@@ -14,16 +14,16 @@ from ae_adapters.reading.spend.periods import PERIODS, period_of
 from ae_adapters.reading.spend.stated_costs import with_events
 from ae_adapters.reading.traces import Traces
 from ae_kernel import TraceEvent
+from ae_kernel.costing.pricing import PriceList
+from ae_kernel.costing.rates import is_long
 from ae_kernel.evidence.period import day_of
-from ae_kernel.evidence.records import FAILED, TOKEN_FIELDS, ModelRate, TokenPrices
+from ae_kernel.evidence.records import FAILED, TOKEN_FIELDS
 from ae_kernel.numeric.rounding import rounded
 
 OF_CALLS = (*PERIODS, "model")
 """The names that need no attribute."""
 
 Key = tuple[str | None, ...]
-RateOf = Callable[[TraceEvent], object]
-"""The entry of the rate card that prices a model call, if there is one."""
 
 
 class Group(Struct, kw_only=True):
@@ -72,7 +72,7 @@ class Priced(Struct, kw_only=True):
     unknown: Container[str]
     """The IDs of the gaps and of the unpriced model calls."""
     as_stated: Container[str]
-    rate_of: RateOf
+    card: PriceList
 
 
 def grouped(traces: Traces, priced: Priced, grouping: Grouping) -> tuple[list[Group], Breakdown]:
@@ -151,12 +151,10 @@ def _cache_usd(calls: Iterable[TraceEvent], priced: Priced) -> float:
         read, write, hour = call.cache_read_tokens, call.cache_write_tokens, call.cache_write_1h_tokens
         if not (read or write or hour) or call.direct_cost_usd is not None:
             continue
-        rate = priced.rate_of(call)
-        if not isinstance(rate, ModelRate) or (call.stated_cost_usd and call.event_id in priced.as_stated):
+        rate = priced.card.prices_of(call)
+        if rate is None or (call.stated_cost_usd and call.event_id in priced.as_stated):
             continue
-        prices: TokenPrices = rate
-        if rate.long_context and (call.input_tokens or 0) + read + write + hour > rate.long_context.above_input_tokens:
-            prices = rate.long_context
+        prices = rate.long_context if rate.long_context and is_long(call, rate) else rate
         per_million.append(
             read * (prices.cache_read_per_million_usd or 0)
             + write * (prices.cache_write_per_million_usd or 0)

@@ -1,17 +1,15 @@
 """Hold the costs that a source states against the price of the same calls."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-
-from msgspec.structs import replace
+from collections.abc import Iterable, Iterator
+from math import fsum
 
 from ae_adapters.reading.tasks import StatedCost
 from ae_adapters.reading.traces import Traces
-from ae_kernel import TraceEvent
-from ae_kernel.costing.pricing import Unknown
+from ae_kernel import Problem, TraceEvent
+from ae_kernel.costing.pricing import PriceList, Unknown
 from ae_kernel.costing.stated import difference
-
-Price = Callable[[TraceEvent, int], float | Unknown]
+from ae_kernel.evidence.records import Estimate
 
 
 def stated_by(events: Iterable[TraceEvent]) -> list[StatedCost]:
@@ -19,29 +17,30 @@ def stated_by(events: Iterable[TraceEvent]) -> list[StatedCost]:
     return [StatedCost(event.stated_cost_usd, (), (event.event_id,)) for event in events if event.stated_cost_usd]
 
 
-def is_priced_as_stated(event: TraceEvent, cost: float | Unknown, price: Price) -> bool:
-    """Whether the event has this cost only because it states it."""
-    return cost == event.stated_cost_usd and isinstance(price(replace(event, stated_cost_usd=None), 0), Unknown)
-
-
-def disagreement(traces: Traces, price: Price) -> list[str]:
+def disagreement(traces: Traces, card: PriceList) -> list[str]:
     """A warning if the stated costs and the price of the calls that they cover differ by more than 5%.
 
-    A statement is left out if no rate prices one of its calls, since the report names that call already.
+    A statement is left out unless rates price all its calls, since the report names the others already.
     """
     stated: list[float] = []
     priced: list[float] = []
     for statement, events in with_events(traces):
-        costs = [(event, price(event, 0)) for event in events]
-        rated = [
-            cost
-            for event, cost in costs
-            if not isinstance(cost, Unknown) and not is_priced_as_stated(event, cost, price)
-        ]
-        if statement.usd and len(rated) == len(events):
+        costs = (card.cost_usd(event, 0) for event in events if not card.takes_stated(event))
+        rated = [cost for cost in costs if not isinstance(cost, Unknown)]
+        if statement.usd and events and len(rated) == len(events):
             stated.append(statement.usd)
             priced += rated
     return list(difference(stated, priced))
+
+
+def stated_for_several(traces: Traces) -> list[Estimate]:
+    """What is stated for calls together, and so stands on no event. A decision holds it against their tasks' cost."""
+    together = [(each.usd, events) for each, events in with_events(traces) if events and each.usd]
+    if all(len(events) == 1 and events[0].stated_cost_usd for _, events in together):
+        return []
+    task_ids = tuple(sorted({event.task_id for _, events in together for event in events}))
+    doubt = Problem(code="stated-cost", where="the export", problem="states a cost", fix="", task_ids=task_ids)
+    return [Estimate(doubt=doubt, extra_usd=fsum(usd for usd, _ in together), is_whole=True)]
 
 
 def with_events(traces: Traces) -> Iterator[tuple[StatedCost, list[TraceEvent]]]:

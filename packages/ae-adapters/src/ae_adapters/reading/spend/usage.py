@@ -9,19 +9,19 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from ae_adapters.reading.spend.groups import Breakdown, Group, Grouping, Priced, RateOf, grouped
+from ae_adapters.reading.spend.groups import Breakdown, Group, Grouping, Priced, grouped
 from ae_adapters.reading.spend.selection import Selection
-from ae_adapters.reading.spend.stated_costs import disagreement, is_priced_as_stated
+from ae_adapters.reading.spend.stated_costs import disagreement
 from ae_adapters.reading.traces import Traces
 from ae_kernel import Problem, TraceEvent
-from ae_kernel.costing.pricing import NO_USAGE, Unknown
+from ae_kernel.costing.pricing import NO_USAGE, PriceList, Unknown
 from ae_kernel.costing.stated import taken_as_stated
 from ae_kernel.evidence.join import by_task
 from ae_kernel.evidence.records import FAILED, TOKEN_FIELDS
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import counted, quoted
 
-_what_prices_a_tool = attrgetter("name", "calls", "direct_cost_usd", "partial_usage", *TOKEN_FIELDS)
+_what_prices_a_tool = attrgetter("name", "calls", "direct_cost_usd", "stated_cost_usd", "partial_usage", *TOKEN_FIELDS)
 _tokens = attrgetter(*TOKEN_FIELDS)
 _MODEL_COUNTS = (*TOKEN_FIELDS, "calls")
 _TASK_COUNTS = ("model_calls", "failed_model_calls", "tool_calls", "unknown_cost_events", "partial_calls")
@@ -32,11 +32,10 @@ class Prices(Struct, frozen=True, kw_only=True):
     """How events are priced, and how a report names that."""
 
     name: str
-    cost_usd: Callable[[TraceEvent, int], float | Unknown]
-    """As `PriceList.cost_usd`."""
+    card: PriceList
     matched: Callable[[str], str | None] | None = None
     """For list prices: the listed model that a name was taken for."""
-    rate_of: RateOf = lambda event: None
+    warnings: Sequence[str] = ()
 
 
 class TaskUsage(Struct, kw_only=True):
@@ -116,7 +115,12 @@ def summarise(traces: Traces, prices: Prices, grouping: Grouping | None = None) 
         stated_cost_usd=None if stated_usd is None else rounded(stated_usd),
         **{name: sum(getattr(task, name) for task in tasks) for name in _TASK_COUNTS},
     )
-    warnings = [*traces.warnings, *taken_as_stated(tally.as_stated), *disagreement(traces, prices.cost_usd)]
+    warnings = [
+        *traces.warnings,
+        *prices.warnings,
+        *taken_as_stated(tally.as_stated),
+        *disagreement(traces, prices.card),
+    ]
     if totals.partial_calls:
         partial = counted(totals.partial_calls, "model call")
         warnings.append(
@@ -141,7 +145,7 @@ def summarise(traces: Traces, prices: Prices, grouping: Grouping | None = None) 
             costs=tally.costs,
             unknown=tally.unknown,
             as_stated={event.event_id for event in tally.as_stated},
-            rate_of=prices.rate_of,
+            card=prices.card,
         )
         usage.groups, usage.breakdown = grouped(traces, priced, grouping)
     return usage
@@ -168,11 +172,11 @@ class _Tally:
     def task(self, task_id: str, events: Sequence[TraceEvent]) -> TaskUsage:
         succeeded = failed = tools = unknown = partial = 0
         costs: list[float] = []
-        price, tool_cost, models = self._prices.cost_usd, self._tool_costs.get, self._models
+        price, tool_cost, models = self._prices.card.cost_usd, self._tool_costs.get, self._models
         for event in events:
             if event.event_type == "tool":
                 tools += event.calls
-                known = tool_cost(_what_prices_a_tool(event))
+                known = None if event.other_units else tool_cost(_what_prices_a_tool(event))
                 costs.append(self._tool(event) if known is None else known)
                 continue
             cost = price(event, 0)
@@ -187,7 +191,7 @@ class _Tally:
                 model.events.append(event)
                 if type(cost) is float:
                     model.costs.append(cost)
-                if event.stated_cost_usd and is_priced_as_stated(event, cost, price):
+                if event.stated_cost_usd and self._prices.card.takes_stated(event):
                     self.as_stated.append(event)
                 else:
                     partial += event.partial_usage
@@ -218,11 +222,11 @@ class _Tally:
 
     def _tool(self, event: TraceEvent) -> float:
         """What the call adds to the known cost. A tool without a rate is named, but is no gap: most are free."""
-        cost = self._prices.cost_usd(event, 0)
+        cost = self._prices.card.cost_usd(event, 0)
         if isinstance(cost, Unknown):
             self.unpriced_tools.add(event.name)
             cost = 0.0
-        if len(self._tool_costs) < _MOST_TOOL_COSTS:
+        if len(self._tool_costs) < _MOST_TOOL_COSTS and not event.other_units:
             self._tool_costs[_what_prices_a_tool(event)] = cost
         return cost
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
-from ae_adapters.families.sessions.notes import ABSENT_SESSION, COMPACTION, LONE_SUBAGENT, REPEATED_RUN, generous_usd
+from ae_adapters.families.sessions.notes import ABSENT_SESSION, COMPACTION, LONE_SUBAGENT, REPEATED_RUN
 from ae_adapters.families.sessions.steps import (
     absent_subagent_step,
     filled,
@@ -16,13 +16,14 @@ from ae_adapters.families.sessions.steps import (
 )
 from ae_adapters.io.folders import File
 from ae_adapters.reading.attributes import AGENT, SUBAGENT, Collector
+from ae_adapters.reading.meter.steps import unknown_counts, with_extras
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.tasks import Assembled, Request, Step
 from ae_adapters.sources.claude_code import content
 from ae_adapters.sources.claude_code.attributes import Agents, collect
 from ae_adapters.sources.claude_code.cost_states import stated_by_sessions
 from ae_adapters.sources.claude_code.ledger import Ledger
-from ae_adapters.sources.claude_code.notes import NO_COUNTS_GIVEN, REGION_SURCHARGE, US_REGION
+from ae_adapters.sources.claude_code.notes import NO_COUNTS_GIVEN
 from ae_adapters.sources.claude_code.relays import tell_apart
 from ae_adapters.sources.claude_code.settlement import settle
 from ae_adapters.sources.claude_code.transcript import Call, Transcript
@@ -44,7 +45,7 @@ def assemble(pieces: Sequence[tuple[File, Transcript]], request: Request, collec
         owner.stated_costs.append(stated)
     if request.options.attributes:
         collect(collector, ledger)
-    notes = [*_sighted(transcripts, ledger), *_of_calls(ledger), *(REPEATED_RUN.at(file.name) for file in repeated)]
+    notes = [*_sighted(transcripts, ledger), *(REPEATED_RUN.at(file.name) for file in repeated)]
     is_tree = any(transcript.is_subagent or not file.given for file, transcript in pieces)
     assembled = Assembled(
         source_id=f"source.claude-code-{'session-tree' if is_tree else 'jsonl'}",
@@ -78,7 +79,11 @@ def _steps(ledger: Ledger, agents: Agents | None) -> Iterator[Step]:
     for key, (call, task, file) in ledger.calls.items():
         event = _event_of(call, task, names[call.model])
         gap = NO_COUNTS_GIVEN.at(file.at(call.line)) if event.input_tokens is None else None
-        yield Step(event, key, "", agents.of(call, file) if agents else "", None, gap)
+        step = Step(event, key, "", agents.of(call, file) if agents else "", None, gap)
+        yield step
+        if call.extras is not None and call.tokens:
+            step.event = with_extras(event, call.extras)
+            yield from unknown_counts(step, call.extras, file.at(call.line))
     for tool, task, call_id in ledger.tools.values():
         yield tool_step(tool, task, names[tool.name], _agent_of(ledger, agents, call_id) if agents else "")
     for each, task, file in ledger.absent():
@@ -141,9 +146,3 @@ def _is_warm_up(file: Transcript) -> bool:
     return file.prompt_digest == content.prompt_digest(content.WARM_UP) or (
         not file.prompt_digest and file.records == 1
     )
-
-
-def _of_calls(ledger: Ledger) -> Iterator[Note]:
-    for call, task, file in ledger.calls.values():
-        if call.in_us_region:
-            yield US_REGION.at(file.at(call.line), task_id=task, usd=REGION_SURCHARGE * generous_usd(call.tokens))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar, get_args
@@ -17,35 +18,6 @@ T = TypeVar("T")
 D = TypeVar("D")
 
 _SESSION_KEY = re.compile(rb'"session(?:(?P<of_run>_id)|Id)"\s*:')
-
-
-class CacheWrites(Struct, gc=False):
-    """A response's cache writes, by how long they last."""
-
-    ephemeral_5m_input_tokens: Count | None = None
-    ephemeral_1h_input_tokens: Count | None = None
-
-
-class ServerTools(Struct, gc=False):
-    """Tool calls that the provider ran itself, and bills apart."""
-
-    web_search_requests: Count | None = None
-
-
-class Usage(Struct, gc=False):
-    """A response's usage, or one of its iterations, which also has a type and may have a model."""
-
-    input_tokens: Count | None = None
-    cache_creation_input_tokens: Count | None = None
-    cache_read_input_tokens: Count | None = None
-    output_tokens: Count | None = None
-    server_tool_use: ServerTools | None = None
-    cache_creation: CacheWrites | None = None
-    inference_geo: str | None = None
-    iterations: "list[Usage] | None" = None
-    speed: str | None = None
-    type: str | None = None
-    model: str | None = None
 
 
 class Block(Struct, gc=False):
@@ -68,7 +40,7 @@ class Message(Struct, gc=False):
     id: str | None = None
     content: list[Block] | str | None = None
     stop_reason: str | None = None
-    usage: Usage | None = None
+    usage: Raw = NOTHING
 
 
 class ProgressData(Struct, gc=False, rename="camel"):
@@ -131,7 +103,7 @@ class Record(Struct, gc=False, rename="camel"):
     run_session_id: str | None = field(default=None, name="session_id")
     run_parent: str | None = field(default=None, name="parent_tool_use_id")
     model_usage: Raw = NOTHING
-    usage: Usage | None = None
+    usage: Raw = NOTHING
     total_cost_usd: Amount | None = field(default=None, name="total_cost_usd")
     num_turns: Count | None = field(default=None, name="num_turns")
     version: str | None = field(default=None, name="claude_code_version")
@@ -172,12 +144,8 @@ def records_of(export: ExportFile, shape: type[Record]) -> Records:
     return export.records(shape, mend=_fitted)
 
 
-class _WrongCountError(ValueError):
-    """A token count does not fit."""
-
-
 def _fitted(record: dict[str, Any]) -> PlacedRecord | None:
-    """The record without its fields of the wrong type. A wrong count takes its whole usage along: it is not zero."""
+    """The record without its fields of the wrong type."""
     try:
         mended: PlacedRecord = _decoder(PlacedRecord).decode(msgspec.json.encode(_fitting(record, PlacedRecord)))
     except UNREADABLE:
@@ -188,15 +156,9 @@ def _fitted(record: dict[str, Any]) -> PlacedRecord | None:
 def _fitting(members: dict[str, Any], shape: type[Struct]) -> dict[str, Any]:
     kept = {}
     for name, kind in _kinds_of(shape).items():
-        try:
-            if name in members:
+        if name in members:
+            with suppress(msgspec.ValidationError):
                 kept[name] = _fitting_value(members[name], kind)
-        except _WrongCountError:
-            if name != "usage":
-                raise
-        except msgspec.ValidationError:
-            if name.endswith("_tokens"):
-                raise _WrongCountError from None
     return kept
 
 

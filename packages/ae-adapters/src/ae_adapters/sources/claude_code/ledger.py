@@ -185,7 +185,7 @@ class Ledger:
         if parent in tools:
             task = tools[parent][1]
         if known := self.calls.get(call.id):
-            known[0].absorb(call.model, call.tokens, call.final)
+            known[0].absorb(call.model, call.tokens, call.final, call.extras)
             task = known[1]
         else:
             self.calls[call.id] = call, task, file

@@ -5,7 +5,6 @@ from ae_adapters.reading.notes import Fate, Kind
 TITLE_USD = 0.01
 RECAP_USD = 0.25
 SEARCH_USD = 0.15
-REGION_SURCHARGE = 0.1
 CALL_RECORD_SHARE = 0.1
 _UNRECORDED = "Claude Code records no usage for that, so the totals leave it out"
 
@@ -49,13 +48,6 @@ CLIENT_RESPONSE = Kind(
     noun="response written by the client",
     plural="responses written by the client",
     meaning="if the model was interrupted there, its output is not counted",
-)
-US_REGION = Kind(
-    code="claude-us-region",
-    fate=Fate.LIMIT,
-    noun="call pinned to the US region",
-    plural="calls pinned to the US region",
-    meaning="that may cost more than list prices",
 )
 CALL_RECORD = Kind(
     code="claude-call-record",

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
-from ae_adapters.sources.claude_code.transcript import Call, Tokens, Transcript, by_age
+from ae_adapters.reading.meter.metered import Buckets
+from ae_adapters.sources.claude_code.transcript import Call, Transcript, by_age
 
 _SHORTEST_RANDOM_ID = 20
 
@@ -109,5 +110,5 @@ def _message_id(call: Call) -> str:
     return call.id.removesuffix(row_key("", call.row)) if "@" in call.id else call.id
 
 
-def _input(tokens: Tokens | None) -> tuple[int, int, int] | None:
+def _input(tokens: Buckets | None) -> tuple[int, int, int] | None:
     return (tokens[0], tokens[2], tokens[3] + tokens[4]) if tokens else None

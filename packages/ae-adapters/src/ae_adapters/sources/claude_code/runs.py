@@ -2,16 +2,10 @@
 
 import re
 
-from ae_adapters.sources.claude_code.fields import Record, Usage
+from ae_adapters.sources.claude_code.fields import Record
 from ae_adapters.sources.claude_code.notes import UNFINISHED_RUN
-from ae_adapters.sources.claude_code.transcript import (
-    Prompt,
-    Result,
-    Transcript,
-    declined_attempts,
-    tokens_of,
-    totals_of,
-)
+from ae_adapters.sources.claude_code.transcript import Prompt, Result, Transcript, totals_of
+from ae_adapters.sources.claude_code.usage import usage_of
 
 _FIRST_TO_CARRY_TOTALS = (2, 1, 277)
 _VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})")
@@ -67,8 +61,8 @@ class Runs:
         self._ended = False
 
     def _result(self, record: Record, key: str, line: int) -> Result:
-        file, usage = self._file, record.usage or Usage()
-        declined = [(step.model, tokens_of(step)) for _, step in declined_attempts(usage.iterations or ())]
+        file, usage = self._file, usage_of(record.usage)
+        declined = [(step.model, step.usage.buckets()) for step in usage.steps if step.was_declined]
         return Result(
             id=key,
             line=line,
@@ -78,8 +72,8 @@ class Runs:
             prompt=len(file.prompts) - 1,
             calls=(self._closed_calls, len(file.calls)),
             delegations=(self._closed_delegations, len(file.delegations)),
-            main_loop=tokens_of(usage),
-            speed=usage.speed,
+            main_loop=usage.buckets(),
+            terms=usage.billed_name(""),
             turns=record.num_turns or 1,
             declined=[(model, tokens) for model, tokens in declined if model and tokens],
             failed=record.is_failed_result(),

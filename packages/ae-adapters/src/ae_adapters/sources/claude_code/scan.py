@@ -9,6 +9,7 @@ from ae_adapters.families.sessions.notes import COMPACTION, COMPACTION_USD, RESP
 from ae_adapters.families.sessions.scanning import NOTHING
 from ae_adapters.families.sessions.threads import Tool
 from ae_adapters.reading.export_file import Unreadable
+from ae_adapters.reading.meter.metered import Metered
 from ae_adapters.reading.notes import Kind
 from ae_adapters.reading.tasks import Request
 from ae_adapters.sources.claude_code import content, notes
@@ -18,7 +19,6 @@ from ae_adapters.sources.claude_code.fields import (
     Message,
     ProgressData,
     Record,
-    Usage,
     decoded,
 )
 from ae_adapters.sources.claude_code.relays import Responses, row_key
@@ -30,18 +30,16 @@ from ae_adapters.sources.claude_code.transcript import (
     Prompt,
     Result,
     Transcript,
-    at_speed,
-    declined_attempts,
-    tokens_of,
+    search_of,
     totals_of,
 )
+from ae_adapters.sources.claude_code.usage import plain_buckets, usage_of
 
 _DELEGATING = frozenset(("Task", "Agent", "Workflow"))
 _HANDING_OVER = _DELEGATING | {"Skill", "SendMessage"}  # a skill may run as a subagent, and a message wakes one
-_BILLED_APART = ("advisor_message", "compaction")  # iterations that the top-level counts leave out
 _NOTED = frozenset(("system", "ai-title", "attachment", "result", "cost-state"))
 _RESPONSE_ID = re.compile(rb'"id":\s*"(msg_\w+)"')
-_NO_MESSAGE, _NO_USAGE, _NO_HANDOVER = Message(), Usage(), Handover()
+_NO_MESSAGE, _NO_HANDOVER = Message(), Handover()
 
 
 class Scan:
@@ -54,7 +52,7 @@ class Scan:
         self._noted: set[tuple[str, str]] = set()
         self._calls: dict[str | None, Call] = {}
         self._last_call: Call | None = None
-        self._last_usage = _NO_USAGE
+        self._last_usage = NOTHING
         self._tools: dict[str, Tool] = {}
         self._delegations: dict[str, Delegation] = {}
         self._by_prompt: dict[str, list[Delegation]] = {}
@@ -230,13 +228,14 @@ class Scan:
 
     def _counted(self, record: Record, message: Message, line: int, parent: str, main: bool, echo: bool) -> Call | None:
         key = (message.id or record.request_id or record.uuid or "").strip() or self._place(line)
-        file, model, usage = self._file, message.model or "", message.usage or _NO_USAGE
-        tokens = tokens_of(usage)
+        file, model, tokens = self._file, message.model or "", plain_buckets(message.usage)
+        usage = None if tokens else usage_of(message.usage, model)
+        tokens, extras = (usage.buckets(), usage.extras) if usage else (tokens, None)
         if model == "<synthetic>" or (record.is_api_error_message and not tokens):
             self._unbilled(record, key, line, parent)
             return None
-        if usage.speed and usage.speed != "standard":
-            model = at_speed(model, usage.speed)
+        if usage:
+            model = usage.billed_name(model)
         call, message_id = self._calls.get(key), key
         row = "" if record.request_id else record.uuid or ""
         is_in_doubt = bool(call and row and call.row)
@@ -246,25 +245,22 @@ class Scan:
             alone = Call(key, model, tokens, is_last, line, None, prompt, parent, [], echo, row)
             call, key = self._responses.continued(call, message_id, alone), row_key(message_id, row)
         if call:
-            call.absorb(model, tokens, bool(message.stop_reason))
+            call.absorb(model, tokens, bool(message.stop_reason), extras)
         else:
             if main and self._command:
                 file.prompts.append(self._command)
                 self._command = None
             final = bool(message.stop_reason and tokens)
             call = Call(key, model, tokens, final, line, record.timestamp, len(file.prompts) - 1, parent, [], echo, row)
+            call.extras = extras
             file.calls.append(call)
         self._calls[message_id] = call
         if is_in_doubt:
             self._responses.note(message_id, row, call, len(file.prompts))
-        self._last_call, self._last_usage = call, usage
-        steps, served = usage.iterations, usage.server_tool_use
-        if steps and (len(steps) > 1 or steps[0].type != "message"):
-            self._iterations(record, steps, call)
-        if served and served.web_search_requests:
-            self._searches(served.web_search_requests, call)
-        if usage.inference_geo == "us":
-            call.in_us_region = True
+        self._last_call, self._last_usage = call, message.usage
+        if usage and extras:
+            self._iterations(record, usage, call)
+            self._searches(extras.units.pop("web_searches", 0), call)
         return call
 
     def _unbilled(self, record: Record, key: str, line: int, parent: str) -> None:
@@ -276,28 +272,25 @@ class Scan:
         elif record.message and content.texts(record.message.content) not in (["No response requested."], []):
             self._note(notes.CLIENT_RESPONSE, key, line, RESPONSE_USD)
 
-    def _iterations(self, record: Record, steps: list[Usage], call: Call) -> None:
-        for index, step in enumerate(steps):
-            if step.type in _BILLED_APART:
-                model = step.model or (call.model if step.type == "compaction" else record.advisor_model) or ""
-                self._iteration(call, index, step, model)
-        for index, step in declined_attempts(steps):
-            if tokens_of(step) or step.input_tokens != 0:  # one that could not start is free
-                attempt = self._iteration(call, index, step, step.model or "")
-                attempt.declined = True
-                if not step.output_tokens:
-                    self._note(notes.DECLINED, attempt.id, call.line, generous_usd(attempt.tokens))
-
-    def _iteration(self, call: Call, index: int, step: Usage, model: str) -> Call:
-        key, model = f"{call.id}:{step.type}:{index}", at_speed(model, step.speed)
-        extra = Call(key, model, None, False, call.line, call.time, call.prompt, call.parent, [], call.echo)
-        if self._calls.setdefault(key, extra) is extra:
-            self._file.calls.append(extra)
-        self._calls[key].absorb(model, tokens_of(step), True)
-        return self._calls[key]
+    def _iterations(self, record: Record, usage: Metered, call: Call) -> None:
+        """Each is a call of its own, since a run's totals list it under its own model."""
+        for step in usage.steps:
+            named = step.model or (record.advisor_model if step.kind == "advisor_message" else "") or ""
+            model = call.model if step.kind == "compaction" and not named else step.usage.billed_name(named)
+            key = f"{call.id}:{step.kind}:{step.number}"
+            new = Call(key, model, None, False, call.line, call.time, call.prompt, call.parent, [], call.echo)
+            own = self._calls.setdefault(key, new)
+            if own is new:
+                self._file.calls.append(own)
+            own.absorb(model, step.usage.buckets(), True, step.usage.extras)
+            own.declined = step.was_declined
+            if own.declined and not step.usage.output:
+                self._note(notes.DECLINED, key, call.line, generous_usd(own.tokens))
 
     def _searches(self, count: int, call: Call) -> None:
-        new = Tool(f"{call.id}:web_search", call.time, "web_search", calls=count)
+        if not count:
+            return
+        new = search_of(call, call.time, count)
         tool = self._tools.setdefault(new.key, new)
         if tool is new:
             call.tools.append(tool)

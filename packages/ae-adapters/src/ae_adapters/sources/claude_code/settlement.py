@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from ae_adapters.families.sessions.notes import generous_usd
-from ae_adapters.families.sessions.threads import Tool
 from ae_adapters.reading.tasks import StatedCost
 from ae_adapters.sources.claude_code.continuation import Continuations, Share, main_model
 from ae_adapters.sources.claude_code.notes import CARRIED, CONTINUED, DECLINED, UNLISTED
@@ -13,9 +12,10 @@ from ae_adapters.sources.claude_code.transcript import (
     Result,
     Totals,
     Transcript,
-    at_speed,
     counts_of,
     listed_as,
+    search_of,
+    split_terms,
     summed,
 )
 
@@ -58,7 +58,7 @@ class _Settlement:
         elif result.totals is None:  # totals that cannot be read are a gap
             file.calls.append(self._call(result.id, "", final=False))
         elif rows := [call for call in rows if not call.parent]:  # an old result has only the main loop's usage
-            totals = {rows[-1].model.removesuffix(":fast"): counts_of(result.main_loop)} if result.main_loop else {}
+            totals = {split_terms(rows[-1].model)[0]: counts_of(result.main_loop)} if result.main_loop else {}
         elif result.cost_usd or result.main_loop:
             unnamed = self._call(result.id, "")
             unnamed.cost_usd = result.cost_usd or None  # no model is named, so no rate can price the tokens
@@ -77,7 +77,7 @@ class _Settlement:
             rest = self._call(f"{result.id}:{model}", model)
             hour_writes = max(total[5] - summed(own)[5], 0)
             if model == largest:
-                rest.model = at_speed(model, result.speed)
+                rest.model = model + result.terms
                 rest.calls = 1 if own else result.turns
                 hour_writes = max(hour_writes, main_hour_writes)
             self._add_rest(rest, total, own, hour_writes)
@@ -88,7 +88,7 @@ class _Settlement:
         fresh, output, read, write = (max(whole - part, 0) for whole, part in zip(total, shown, strict=False))
         for call in rows:
             call.final = call.final or total[1] >= shown[1]
-            call.model = rest.model.removesuffix(":fast") + ":fast" * call.model.endswith(":fast")
+            call.model = split_terms(rest.model)[0] + split_terms(call.model)[1]
             if not call.tokens:
                 call.cost_usd = 0.0  # its tokens are in the rest
         last = next((call for call in reversed(rows) if call.tokens), None)
@@ -103,7 +103,7 @@ class _Settlement:
             self._file.note(CARRIED if may_be_earlier else UNLISTED, rest.id, rest.line, generous_usd(rest.tokens))
         listed = sum(tool.calls for call in rows for tool in call.tools if tool.name == "web_search")
         if total[4] > listed:
-            last.tools.append(Tool(f"{rest.id}:web_search", None, "web_search", calls=total[4] - listed))
+            last.tools.append(search_of(rest, None, total[4] - listed))
 
     def _unlisted_declines(self, totals: Totals, shown: list[Call]) -> Iterator[Call]:
         """The attempts before the last call's fallback, where neither the totals nor a row has their model."""

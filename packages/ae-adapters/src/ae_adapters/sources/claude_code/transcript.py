@@ -1,6 +1,7 @@
 """What is kept of one file: its calls and how they hang together, without content."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from msgspec import Raw, Struct
@@ -9,14 +10,15 @@ from msgspec.structs import astuple
 from ae_adapters.families.sessions import threads
 from ae_adapters.families.sessions.scanning import NOTHING
 from ae_adapters.families.sessions.threads import Tool
+from ae_adapters.reading.meter.metered import Buckets, Extras
+from ae_adapters.reading.meter.spellings import NAMED_TIERS
+from ae_adapters.reading.meter.terms import REGIONAL
 from ae_adapters.reading.notes import Kind
-from ae_adapters.sources.claude_code.fields import ModelTotals, Usage, decoded
+from ae_adapters.sources.claude_code.fields import ModelTotals, decoded
 
 NO_TIME = datetime.min.replace(tzinfo=UTC)
-_ORDINARY_SPEEDS = (None, "standard", "", "not_available")
+_TERMS = re.compile(rf"(?::(?:{'|'.join((*NAMED_TIERS, REGIONAL))}))+$")
 
-Tokens = tuple[int, int, int, int, int]
-"""Input, output, cache reads, and cache writes for five minutes and for an hour."""
 Counts = tuple[int, ...]
 """As totals have them: input, output, cache reads, all cache writes, web searches, and the writes for an hour."""
 Totals = dict[str, Counts]
@@ -38,7 +40,7 @@ class Call(Struct, array_like=True, omit_defaults=True, gc=False):
 
     id: str
     model: str
-    tokens: Tokens | None
+    tokens: Buckets | None
     final: bool
     """Whether the output count is the last one."""
     line: int
@@ -57,12 +59,12 @@ class Call(Struct, array_like=True, omit_defaults=True, gc=False):
     cost_usd: float | None = None
     declined: bool = False
     """Whether it is an attempt that a model declined before another one answered."""
-    in_us_region: bool = False
+    extras: Extras | None = None
 
-    def absorb(self, model: str, tokens: Tokens | None, final: bool) -> None:
+    def absorb(self, model: str, tokens: Buckets | None, final: bool, extras: Extras | None) -> None:
         """Take in another row of the response. Early rows hold a running output count, so the largest is right."""
         if tokens and (not self.tokens or (tokens[1], final) >= (self.tokens[1], self.final)):
-            self.model, self.tokens = model, tokens
+            self.model, self.tokens, self.extras = model, tokens, extras or self.extras
         if tokens and final:
             self.final = True
 
@@ -109,11 +111,12 @@ class Result(Struct, kw_only=True):
     """The slice of the file's calls that it closes."""
     delegations: tuple[int, int] = (0, 0)
     prompt: int = -1
-    main_loop: Tokens | None = None
+    main_loop: Buckets | None = None
     """What this turn used, without its subagents."""
-    speed: str | None = None
+    terms: str = ""
+    """What the main loop's speed, tier and region add to its model's name."""
     turns: int = 1
-    declined: list[tuple[str, Tokens]] = []
+    declined: list[tuple[str, Buckets]] = []
     """The model and the tokens of each attempt that was declined in the turn's last call."""
     failed: bool = False
     carries_totals: bool | None = None
@@ -175,19 +178,7 @@ def session_of(file: Transcript) -> str:
     return file.session if file.session in recorded else recorded[-1]
 
 
-def tokens_of(usage: Usage) -> Tokens | None:
-    """The five disjoint counts, or `None` if the usage lacks a count or is all zeros."""
-    fresh, output, split = usage.input_tokens, usage.output_tokens, usage.cache_creation
-    if fresh is None or output is None:
-        return None
-    read, write, hour = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0, 0
-    if split:
-        hour = split.ephemeral_1h_input_tokens or 0
-        write = write - hour if write >= hour and write else split.ephemeral_5m_input_tokens or 0
-    return (fresh, output, read, write, hour) if fresh or output or read or write or hour else None
-
-
-def counts_of(tokens: Tokens | None) -> Counts:
+def counts_of(tokens: Buckets | None) -> Counts:
     """A call's tokens as totals would have them."""
     return (*tokens[:3], tokens[3] + tokens[4], 0, tokens[4]) if tokens else NO_COUNTS
 
@@ -205,19 +196,16 @@ def totals_of(model_usage: Raw) -> Totals | None:
 
 def listed_as(model: str, totals: Totals) -> str | None:
     """Totals may spell a row's model with a provider's prefix or a suffix such as `[1m]`."""
-    name = model.removesuffix(":fast")
+    name = split_terms(model)[0]
     return name if name in totals else min((listed for listed in totals if name and name in listed), default=None)
 
 
-def declined_attempts(steps: Sequence[Usage]) -> list[tuple[int, Usage]]:
-    """The iterations of models that declined, with their positions. The top-level counts leave them out."""
-    answering = [step.model for step in steps if step.type == "fallback_message"]
-    if not answering:
-        return []
-    attempts = ((index, step) for index, step in enumerate(steps) if step.type in ("message", "fallback_message"))
-    return [(index, step) for index, step in attempts if step.model != answering[-1]]
+def split_terms(model: str) -> tuple[str, str]:
+    """The plain name, and an ending such as `:fast`."""
+    found = _TERMS.search(model)
+    return (model[: found.start()], found[0]) if found else (model, "")
 
 
-def at_speed(model: str, speed: str | None) -> str:
-    """The name that a rate card prices. Any speed but the ordinary one needs a price of its own."""
-    return model if speed in _ORDINARY_SPEEDS else f"{model}:{speed}"
+def search_of(call: Call, time: datetime | None, count: int) -> Tool:
+    """The web searches that the provider ran for this call."""
+    return Tool(f"{call.id}:web_search", time, "web_search", calls=count, unit="web_searches", model=call.model)

@@ -1,26 +1,31 @@
 """The fields of Codex's records that are read. Texts stay undecoded until they are wanted."""
 
+from typing import Any
+
 from msgspec import Raw, Struct
 
-from ae_adapters.families.sessions.scanning import NOTHING
-from ae_adapters.families.sessions.threads import Tokens
-from ae_kernel.evidence.records import Count
+from ae_adapters.families.sessions.scanning import NOTHING, value_of
+from ae_adapters.reading.meter.accounting import INSIDE
+from ae_adapters.reading.meter.metered import Metered
+from ae_adapters.reading.meter.usage import is_billed_search, metered
+from ae_adapters.reading.values import member
 
 UNKNOWN_MODEL = "unknown"
 
 
-class Usage(Struct, frozen=True, gc=False):
+Usage = dict[str, Any]
+_UNITS_OF_TOOLS = {"web_search": "web_searches", "image_generation": "images"}
+
+
+def usage_of(usage: Usage, model: str) -> Metered:
     """The input includes both kinds of cached tokens, and the output includes reasoning."""
+    return metered(usage, model, INSIDE)
 
-    input_tokens: Count
-    output_tokens: Count
-    cached_input_tokens: Count | None = None
-    cache_write_input_tokens: Count | None = None
 
-    def buckets(self) -> Tokens:
-        """The counts, with none inside another."""
-        read, write = self.cached_input_tokens or 0, self.cache_write_input_tokens or 0
-        return max(self.input_tokens - read - write, 0), self.output_tokens, read, write
+def billed_unit(kind: str, action: Raw) -> str:
+    """What the provider charges for a tool of this kind, if it ran the tool itself."""
+    unit = _UNITS_OF_TOOLS.get(kind, "")
+    return unit if unit and is_billed_search(member(value_of(action), ("type",))) else ""
 
 
 class Counts(Struct, gc=False):
@@ -44,6 +49,7 @@ class Item(Struct, gc=False):
     command: Raw = NOTHING
     arguments: Raw = NOTHING
     query: Raw = NOTHING
+    action: Raw = NOTHING
     changes: Raw = NOTHING
     aggregated_output: Raw = NOTHING
     result: Raw = NOTHING
@@ -130,6 +136,7 @@ class Meta(Struct):
     source: str | Origin | None = None
     parent_thread_id: str | None = None
     forked_from_id: str | None = None
+    model_provider: str | None = None
     subagent_history_start_ordinal: int | None = None
 
 

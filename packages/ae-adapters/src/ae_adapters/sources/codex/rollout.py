@@ -11,12 +11,24 @@ from msgspec.json import Decoder
 
 from ae_adapters.families.sessions.notes import COMPACTION, COMPACTION_USD, generous_usd
 from ae_adapters.families.sessions.scanning import CODEX_CONTEXT, NOTHING, Wanted, text_of, value_of
-from ae_adapters.families.sessions.threads import Call, Delegation, Remark, Thread, Tool, Turn, normal_name, time_of
+from ae_adapters.families.sessions.threads import Delegation, Remark, Thread, Tool, Turn, call_of, normal_name, time_of
 from ae_adapters.reading.attributes import SUBAGENT
 from ae_adapters.reading.export_file import ExportFile, Unreadable, decoded
 from ae_adapters.reading.messages import as_text
+from ae_adapters.reading.meter.terms import billed_name, tier_of
 from ae_adapters.reading.notes import Fate, Kind
-from ae_adapters.sources.codex.fields import UNKNOWN_MODEL, Line, Meta, MetaLine, Origin, Payload, Spawn, Usage
+from ae_adapters.sources.codex.fields import (
+    UNKNOWN_MODEL,
+    Line,
+    Meta,
+    MetaLine,
+    Origin,
+    Payload,
+    Spawn,
+    Usage,
+    billed_unit,
+    usage_of,
+)
 
 _decode_bare, _decode_meta = Decoder(Payload).decode, Decoder(MetaLine).decode
 _TOOL_CALLS = ("function", "custom_tool", "web_search", "local_shell", "tool_search", "image_generation")
@@ -26,23 +38,8 @@ _FAILURE = re.compile(
     rb'(?:exited with code|Exit code:|exit_code\\?":) ?-?[1-9]|^"(?:aborted|apply_patch verification)'
 )
 _ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}")
-_ORDINARY_TIERS = (None, "default", "auto", "standard")
 _PAUSE = timedelta(seconds=1)
 
-_DEARER_TIER = Kind(
-    code="codex-dearer-tier",
-    fate=Fate.LIMIT,
-    noun="session at a service tier such as priority",
-    plural="sessions at a service tier such as priority",
-    meaning="such calls are priced at the model's ordinary rate, which is too low",
-)
-_CHEAPER_TIER = Kind(
-    code="codex-cheaper-tier",
-    fate=Fate.AT_MOST,
-    noun="session at the flex tier",
-    plural="sessions at the flex tier",
-    meaning="such calls are priced at the model's ordinary rate, which is too high",
-)
 _OTHER_THREAD = Kind(
     code="codex-unmarked-history",
     fate=Fate.AT_MOST,
@@ -73,6 +70,7 @@ class Rollout:
         """The first line before that ordinal that shows usage which may be the thread's own, and is not counted."""
         self._number, self._line = 0, Line()
         self._model, self._project = UNKNOWN_MODEL, ""
+        self._tier: str | None = None
         self._total: Usage | None = None
         self._recorded: Usage | None = None
         """The usage of the latest record, until the count that repeats it."""
@@ -132,6 +130,7 @@ class Rollout:
         thread.id = normal_name(meta.id) or f"{crc32(text):08x}"
         thread.start = time_of(meta.timestamp)
         thread.branch = (meta.git and meta.git.branch) or ""
+        thread.host = "" if meta.model_provider == "openai" else normal_name(meta.model_provider)
         self._project = meta.cwd or ""
         self._own_from_ordinal = meta.subagent_history_start_ordinal
         self._is_fork = bool(meta.forked_from_id)
@@ -237,8 +236,8 @@ class Rollout:
 
     def _settings(self, payload: Payload) -> None:
         settings = payload.thread_settings
-        if settings and settings.service_tier not in _ORDINARY_TIERS:
-            self._question(_CHEAPER_TIER if settings.service_tier == "flex" else _DEARER_TIER)
+        if settings:
+            self._tier = tier_of(settings.service_tier)
 
     def _started(self, payload: Payload) -> None:
         self._has_turn_marks, self._is_running, self._is_prompted = True, True, False
@@ -301,9 +300,13 @@ class Rollout:
             self._call(payload.usage, payload.response_id or "")
 
     def _call(self, usage: Usage, response_id: str) -> None:
-        if usage.input_tokens or usage.output_tokens:  # after a compaction, a count holds only an estimate
-            call = Call(*self._stamp(), self._model, usage.buckets(), response_id)
+        counted = usage_of(usage, self._model)
+        counted.tier = counted.tier or self._tier
+        if counted.input is not None and counted.output is not None:
+            call = call_of(*self._stamp(), self._model, counted, response_id)
             self._turn().calls.append(call)
+        elif counted.has_counts or counted.extras:  # after a compaction, a count holds only an estimate of the total
+            self._turn().lost_at.append(self._number)
 
     def _compacted(self, payload: Payload) -> None:
         if not self._has_records:
@@ -317,6 +320,8 @@ class Rollout:
 
     def _tool_call(self, payload: Payload) -> None:
         tool = Tool(*self._stamp(), payload.name or payload.type.removesuffix("_call"))
+        if payload.name is None:
+            tool.unit, tool.model = billed_unit(tool.name, payload.action), billed_name(self._model, self._tier)
         turn = self._turn()
         turn.tools.append(tool)
         turn.answered = True
@@ -369,7 +374,7 @@ def _of_unread_kind(record: dict[str, Any]) -> Line | None:
     return Line(kind, payload=Payload()) if isinstance(kind, str) and kind not in _STEPS else None
 
 
-_STATE = ("turn_context", "token_count")
+_STATE = ("turn_context", "thread_settings_applied", "token_count")
 """What a copied history leaves in force."""
 _STEPS: dict[str, Callable[[Rollout, Payload], None]] = {
     "session_meta": Rollout._other_meta,

@@ -3,12 +3,12 @@
 from zlib import crc32
 
 from ae_adapters.families.sessions.scanning import NOTHING, Wanted, text_of, value_of
-from ae_adapters.families.sessions.threads import Call, Delegation, Remark, Thread, Tool, Turn, normal_name
+from ae_adapters.families.sessions.threads import Delegation, Remark, Thread, Tool, Turn, call_of, normal_name
 from ae_adapters.reading.attributes import SUBAGENT
 from ae_adapters.reading.export_file import ExportFile, Unreadable
 from ae_adapters.reading.messages import as_text
 from ae_adapters.reading.notes import Fate, Kind
-from ae_adapters.sources.codex.fields import UNKNOWN_MODEL, Item, StreamEvent
+from ae_adapters.sources.codex.fields import UNKNOWN_MODEL, Item, StreamEvent, billed_unit, usage_of
 from ae_kernel.phrases import printable
 
 _TOOLS = ("command_execution", "file_change", "web_search", "mcp_tool_call", "collab_tool_call")
@@ -60,8 +60,8 @@ class Stream:
         turn = thread.turns[0]
         if event.type == "turn.started":
             turn.lost_at = [number]  # until a total follows
-        elif event.type == "turn.completed" and event.usage and any(tokens := event.usage.buckets()):
-            turn.calls.append(Call(f"{thread.id}.total", None, UNKNOWN_MODEL, tokens))
+        elif event.type == "turn.completed" and (tokens := (usage := usage_of(event.usage or {}, "")).buckets()):
+            turn.calls.append(call_of(f"{thread.id}.total", None, UNKNOWN_MODEL, usage))
             turn.lost_at = []
             self._name_tools(str(sum(tokens)))
         elif event.type == "turn.failed" and self._wanted.content:
@@ -83,6 +83,7 @@ class Stream:
                 shown = "shell" if item.type == "command_execution" else name
                 turn.remarks.append(Remark("tool", as_text(value_of(given)), key, shown))
         tool = self._tools[key]
+        tool.unit, tool.model = billed_unit(item.type, item.action), UNKNOWN_MODEL
         tool.failed = value_of(item.status) in ("failed", "declined")
         if self._wanted.arguments:
             self._wanted.note_arguments(tool, given)

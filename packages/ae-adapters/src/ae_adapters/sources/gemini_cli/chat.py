@@ -12,13 +12,12 @@ from msgspec.json import Decoder
 from ae_adapters.families.sessions.notes import RESPONSE_USD, generous_usd
 from ae_adapters.families.sessions.scanning import NOTHING, Wanted, text_of, value_of
 from ae_adapters.families.sessions.threads import (
-    Call,
     Delegation,
     Remark,
     Thread,
-    Tokens,
     Tool,
     Turn,
+    call_of,
     normal_name,
     time_of,
 )
@@ -26,8 +25,10 @@ from ae_adapters.reading.attributes import SUBAGENT
 from ae_adapters.reading.defects import DAMAGED_RECORD
 from ae_adapters.reading.export_file import ExportFile, Unreadable, decoded
 from ae_adapters.reading.messages import as_text
+from ae_adapters.reading.meter.accounting import THOUGHTS_APART
+from ae_adapters.reading.meter.metered import Metered
+from ae_adapters.reading.meter.usage import metered
 from ae_adapters.reading.notes import Fate, Kind
-from ae_kernel.evidence.records import Count
 from ae_kernel.phrases import printable
 
 _MESSAGE_ID = re.compile(rb'"id":\s*"([\w-]+)"')
@@ -66,20 +67,9 @@ _SIDE_REQUESTS = Kind(
 )
 
 
-class Usage(Struct, gc=False):
-    """The input includes the cached tokens, and the output leaves out the thoughts."""
-
-    input: Count | None = None
-    output: Count | None = None
-    cached: Count | None = None
-    thoughts: Count | None = None
-    tool: Count | None = None
-
-    def buckets(self) -> Tokens:
-        """The counts, with none inside another."""
-        read = self.cached or 0
-        fresh = max((self.input or 0) - read, 0) + (self.tool or 0)
-        return fresh, (self.output or 0) + (self.thoughts or 0), read, 0
+def usage_of(tokens: dict[str, Any]) -> Metered:
+    """The input includes the cached tokens, and the output leaves out the thoughts. Zeros may be left out."""
+    return metered({"output": 0} | tokens, "gemini", THOUGHTS_APART)
 
 
 class ToolCall(Struct, rename="camel", gc=False):
@@ -102,7 +92,7 @@ class Record(Struct, rename="camel"):
     timestamp: str | int | float | None = None
     content: Raw = NOTHING
     model: str | None = None
-    tokens: Usage | None = None
+    tokens: dict[str, Any] | None = None
     tool_calls: list[ToolCall] | None = None
     session_id: str | None = None
     project_hash: str | None = None
@@ -125,7 +115,7 @@ class _Message(Struct, gc=False):
     """Whether it first appears in a history that replaces the old one."""
     opens: Turn | None = None
     model: str = ""
-    tokens: Tokens | None = None
+    tokens: Metered | None = None
     is_damaged: bool = False
     is_cancellation: bool = False
     text: str = ""
@@ -198,8 +188,11 @@ class _Chat:
                 self._wanted.note_prompt(message.opens, text)
             message.is_cancellation = record.type == "info" and _CANCELLED in bytes(record.content)
         message.model = record.model or message.model
-        if record.tokens and any(tokens := record.tokens.buckets()):
-            message.tokens = tokens
+        usage = usage_of(record.tokens or {})
+        if usage.buckets():
+            message.tokens = usage
+        elif usage.has_counts or usage.extras:
+            message.is_damaged = True
         if self._wanted.content:
             message.text = _spoken(value_of(record.content)) or message.text
         for number, call in enumerate(record.tool_calls or ()):
@@ -261,7 +254,7 @@ class _Chat:
                 delegation.time = turn.time
                 turn.delegations.append(delegation)
         if message.tokens:
-            turn.calls.append(Call(key, message.time, message.model or "unknown", message.tokens))
+            turn.calls.append(call_of(key, message.time, message.model or "unknown", message.tokens))
             if self._thread.position == "message" and (merged := _further_responses(message)):
                 self._understated(_MERGED, turn, message, merged)
         elif message.is_damaged:

@@ -2,29 +2,19 @@
 
 from collections.abc import Iterator
 from hashlib import sha256
+from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
 from ae_adapters.families.sessions.scanning import NOTHING, Wanted, text_of, value_of
-from ae_adapters.families.sessions.threads import Call, Remark, Thread, Tokens, Tool, Turn, normal_name
+from ae_adapters.families.sessions.threads import Call, Remark, Thread, Tool, Turn, call_of, normal_name
 from ae_adapters.reading.defects import DAMAGED_RECORD
 from ae_adapters.reading.export_file import ExportFile, Unreadable
-from ae_adapters.sources.gemini_cli.chat import Usage
+from ae_adapters.reading.meter.metered import Metered
+from ae_adapters.reading.values import count
+from ae_adapters.sources.gemini_cli.chat import usage_of
 from ae_kernel.evidence.records import Count
-
-
-class _Usage(Struct):
-    """The counts of a chat's `Usage`, under other names."""
-
-    prompt: Count
-    candidates: Count
-    cached: Count = 0
-    thoughts: Count = 0
-    tool: Count = 0
-
-    def buckets(self) -> Tokens:
-        return Usage(self.prompt, self.candidates, self.cached, self.thoughts, self.tool).buckets()
 
 
 class _Requests(Struct, rename="camel"):
@@ -37,7 +27,11 @@ class _Requests(Struct, rename="camel"):
 
 class _Model(Struct):
     api: _Requests
-    tokens: _Usage
+    tokens: dict[str, Any]
+
+    def usage(self) -> Metered:
+        """Here `input` is the part of `prompt` that is not cached."""
+        return usage_of({"input" if key == "prompt" else key: n for key, n in self.tokens.items() if key != "input"})
 
 
 class _ToolUses(Struct):
@@ -84,7 +78,7 @@ def scan(export: ExportFile, wanted: Wanted) -> list[Thread]:
 def _thread_of(output: _Output, export: ExportFile, number: int, wanted: Wanted) -> Thread:
     """A resumed run counts from zero, so each is named for its own totals. A copy then has the same name."""
     session = normal_name(output.session_id)
-    marks = output.stats or session or f"{export.file.below} {number}"
+    marks = (output.stats and _marks_of(output.stats)) or session or f"{export.file.below} {number}"
     key = sha256(msgspec.json.encode((session, marks), order="sorted")).hexdigest()[:24]
     turn = Turn(key, number, None, failed=output.error is not None)
     if output.stats is None:
@@ -104,16 +98,26 @@ def _thread_of(output: _Output, export: ExportFile, number: int, wanted: Wanted)
     )
 
 
+def _marks_of(stats: _Stats) -> _Stats:
+    """What the ID of a run is made from, which labels are stored under."""
+    named = ("prompt", "candidates", "cached", "thoughts", "tool")
+    models = {
+        name: _Model(own.api, {key: count(own.tokens.get(key)) or 0 for key in named})
+        for name, own in stats.models.items()
+    }
+    return _Stats(models, stats.tools)
+
+
 def _lacks_usage(totals: _Model) -> bool:
-    return totals.api.total_requests > totals.api.total_errors and not any(totals.tokens.buckets())
+    return totals.api.total_requests > totals.api.total_errors and not totals.usage().buckets()
 
 
 def _calls(run: str, stats: _Stats) -> Iterator[Call]:
     for model, totals in stats.models.items():
         key, failed = f"{run}.{normal_name(model)}", totals.api.total_errors
         answered = totals.api.total_requests - failed
-        if any(tokens := totals.tokens.buckets()):
-            yield Call(key, None, model, tokens, calls=max(answered, 1))
+        if (call := call_of(key, None, model, totals.usage())).tokens:
+            yield msgspec.structs.replace(call, calls=max(answered, 1))
         if failed:
             yield Call(f"{key}.failed", None, model, None, calls=failed)
 

@@ -89,7 +89,9 @@ def parts_at(paths: Sequence[Path], options: ReadOptions) -> list[Part]:
             *found.notes,
         ]
         gaps = gap_problems(arm, attempts, _CAUSES)
-        results = ArmResults(source_id="source.harbor", attempts=attempts, gaps=gaps).with_notes(notes)
+        results = ArmResults(source_id="source.harbor", cost_rank="billed", attempts=attempts, gaps=gaps).with_notes(
+            notes
+        )
         parts.append(Part(arm=arm, file=own[0].run.job, results=results, rename="rename the arm in the other file."))
     return parts
 
@@ -186,7 +188,9 @@ def _costed(spend: Spend) -> list[TraceEvent]:
         weights = [1 + (event.input_tokens or 0) + (event.output_tokens or 0) for event in calls]
     whole = fsum(weights)
     priced = [
-        replace(event, direct_cost_usd=spend.stated_usd * (weight / whole), stated_cost_usd=None)
+        replace(
+            event, direct_cost_usd=spend.stated_usd * (weight / whole), stated_cost_usd=None, stated_as_billed=False
+        )
         for event, weight in zip(calls, weights, strict=True)
     ]
     if len(calls) < len(others):

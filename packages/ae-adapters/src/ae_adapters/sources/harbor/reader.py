@@ -88,7 +88,7 @@ def _add(task: Task, prefix: str, spend: Spend, with_agents: bool) -> None:
     for number, item in enumerate(spend.items, 1):
         arguments: Any = item.arguments or item.event.arguments
         event = replace(item.event, task_id=task.id, event_id=f"{prefix}.{number:04}", arguments=arguments)
-        gap = _GAPS[event.name].at(item.where) if event.event_type == "gap" else None
+        gap = item.gap or _GAPS[event.name].at(item.where) if event.event_type == "gap" else None
         agent = name_of(item.agent) if with_agents else ""
         task.steps.append(Step(event, agent=agent, argument_digest=item.argument_digest, gap=gap))
         if event.event_type != "tool":

@@ -1,20 +1,18 @@
 """The fields of Harbor's files that are read. Texts stay undecoded until they are wanted."""
 
+import re
 from typing import Any
 
 from msgspec import Raw, Struct, field
 
 from ae_adapters.families.sessions.scanning import CODEX_CONTEXT, NOTHING, text_of, value_of
+from ae_adapters.reading.meter.accounting import Apart
+from ae_adapters.reading.meter.metered import Metered
+from ae_adapters.reading.meter.usage import metered
 from ae_kernel.evidence.records import Amount, Count
 
-# ATIF has no field for cache writes, so each of Harbor's converters has a name of its own for them.
-_WRITE_KEYS = (
-    "cache_creation_input_tokens",
-    "cache_write_tokens",
-    "cache_write_input_tokens",
-    "cache_creation_tokens",
-    "input_cache_creation",
-)
+_OF_USAGE = re.compile(r"(?i)token|cache|search|tool_use|iterations|speed|tier|inference_geo")
+"""Converters put anything in `extra`, and the rest of the provider's usage too."""
 
 
 class Metrics(Struct):
@@ -26,15 +24,13 @@ class Metrics(Struct):
     cost_usd: Amount | None = None
     extra: dict[str, Any] | None = None
 
-    def cache_writes(self) -> tuple[int, int]:
-        """All tokens that were written to the cache, and those among them that stay for an hour."""
-        extra = self.extra or {}
-        lifetimes = extra.get("cache_creation")
-        lifetimes = lifetimes if isinstance(lifetimes, dict) else {}
-        for_an_hour = _count(lifetimes.get("ephemeral_1h_input_tokens"))
-        by_lifetime = for_an_hour + _count(lifetimes.get("ephemeral_5m_input_tokens"))
-        written = max(_count(extra.get(key)) for key in _WRITE_KEYS) or by_lifetime
-        return written, min(for_an_hour, written)
+    def usage(self, model: str, apart: Apart) -> Metered:
+        """ATIF has fields for three counts, and each of Harbor's converters has names of its own for the others."""
+        own = {"prompt": self.prompt_tokens, "completion": self.completion_tokens, "cached": self.cached_tokens}
+        others = {
+            key: value for key, value in (self.extra or {}).items() if _OF_USAGE.search(key) and "total" not in key
+        }
+        return metered(own | others, model, apart)
 
 
 class ToolCall(Struct):
@@ -284,7 +280,3 @@ class Job(Struct):
     n_total_trials: Amount | None = None
     n_attempts: Amount | None = None
     stats: JobStats | None = None
-
-
-def _count(value: object) -> int:
-    return int(value) if isinstance(value, int | float) and 0 < value < 2**53 else 0

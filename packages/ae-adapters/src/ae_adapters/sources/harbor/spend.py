@@ -11,7 +11,10 @@ from ae_adapters.families.sessions.scanning import Wanted
 from ae_adapters.families.sessions.threads import Tool, normal_name, time_of
 from ae_adapters.reading.attributes import MAIN, prompt_digest
 from ae_adapters.reading.defects import DAMAGED_RECORD
+from ae_adapters.reading.meter.accounting import CACHE_APART, INSIDE, WRITES_APART, Apart
+from ae_adapters.reading.meter.steps import further_steps, metered_event
 from ae_adapters.reading.notes import Fate, Kind, Note
+from ae_adapters.reading.tasks import Step
 from ae_adapters.sources.harbor.records import Metrics, Totals, Trajectory
 from ae_adapters.sources.harbor.walking import Document, Lost, Visit
 from ae_kernel import TraceEvent
@@ -21,8 +24,13 @@ ABSENT = "trajectory absent"
 UNREADABLE = "trajectory unreadable"
 SHORT = "steps missing"
 
-_WRITES_APART = ("opencode", "openclaw", "rovodev-cli")
-"""The agents whose `prompt_tokens` Harbor writes without the cache writes."""
+_APART: dict[str | None, Apart] = {
+    **dict.fromkeys(("opencode", "mimo"), WRITES_APART | {"reasoning"}),
+    **dict.fromkeys(("openclaw", "rovodev-cli"), WRITES_APART),
+}
+"""What Harbor leaves out of an agent's `prompt_tokens` and `completion_tokens`."""
+_HIDES_WRITES = "terminus"
+"""This agent counts cache writes as plain input, so its stated cost knows more than its tokens."""
 _TOLERATED_SHARE = 0.01
 _MOST_TOKENS = 2**53
 _CACHE_WRITE_EXTRA_USD = 1.25e-6
@@ -52,6 +60,7 @@ class Item(NamedTuple):
     where: str
     argument_digest: int | None = None
     arguments: str = ""
+    gap: Note | None = None
 
 
 class Spend(Struct):
@@ -70,8 +79,7 @@ class Spend(Struct):
 class _Reading(Struct):
     """How a document's metrics are to be read, and what it has shown so far."""
 
-    reads_apart: bool
-    writes_apart: bool
+    apart: Apart
     previous: Metrics | None = None
     has_answered: bool = False
 
@@ -140,7 +148,7 @@ class Tally:
         if is_repeat:
             self._spend.notes.append(_REPEATS.at(where))
         elif metrics:
-            self._spend.items.append(Item(self._call(visit, metrics, reading), visit.agent, where))
+            self._add_call(visit, metrics, reading.apart, where)
         elif step.llm_call_count:
             self._without_usage.append(visit)
         self._add_tools(visit, where)
@@ -154,26 +162,24 @@ class Tally:
             self._spend.session = self._spend.session or trajectory.session_id or ""
             self._spend.agent_name = self._spend.agent_name or trajectory.agent.name or ""
 
-    def _call(self, visit: Visit, metrics: Metrics, reading: _Reading) -> TraceEvent:
-        read = metrics.cached_tokens or 0
-        written, for_an_hour = metrics.cache_writes()
-        fresh = metrics.prompt_tokens
-        if fresh is not None:
-            fresh -= (0 if reading.reads_apart else read) + (0 if reading.writes_apart else written)
-        return TraceEvent(
+    def _add_call(self, visit: Visit, metrics: Metrics, apart: Apart, where: str) -> None:
+        agent = visit.document.trajectory.agent
+        model = name_of(visit.step.model_name or agent.model_name or self._model)
+        knows_more = (agent.name or "").startswith(_HIDES_WRITES) or model.startswith("openrouter/")
+        event = TraceEvent(
             "",
             "",
             "model",
             self._time,
-            model=name_of(visit.step.model_name or visit.document.trajectory.agent.model_name or self._model),
-            input_tokens=fresh and max(fresh, 0),
-            output_tokens=metrics.completion_tokens,
-            cache_read_tokens=read,
-            cache_write_tokens=written - for_an_hour,
-            cache_write_1h_tokens=for_an_hour,
+            model=model,
             calls=visit.step.llm_call_count or 1,
             stated_cost_usd=metrics.cost_usd,
+            stated_as_billed=bool(metrics.cost_usd) and knows_more,
         )
+        usage = metrics.usage(model, apart)
+        call = Step(metered_event(event, usage))
+        steps = (call, *further_steps(call, usage, model, where))
+        self._spend.items += [Item(step.event, visit.agent, where, gap=step.gap) for step in steps]
 
     def _add_tools(self, visit: Visit, where: str) -> None:
         for call in visit.step.tool_calls or ():
@@ -222,6 +228,7 @@ class Tally:
                 cache_read_tokens=read,
                 unknown_calls=True,
                 stated_cost_usd=own.cost_usd,
+                stated_as_billed=bool(own.cost_usd),
             )
             self._spend.items.append(Item(event, agent, where))
         fresh = max((totals.n_input_tokens or 0) - (totals.n_cache_tokens or 0), 0)
@@ -243,21 +250,18 @@ def name_of(recorded: str | None) -> str:
 
 def _reading_of(trajectory: Trajectory) -> _Reading:
     """One step whose cached tokens exceed its prompt shows that the whole file keeps them apart."""
-    prompts = [
-        (metrics.prompt_tokens, metrics.cached_tokens or 0, metrics.cache_writes()[0])
-        for step in trajectory.steps
-        if (metrics := step.metrics) and metrics.prompt_tokens is not None
-    ]
-    return _Reading(
-        reads_apart=any(read > prompt for prompt, read, _ in prompts),
-        writes_apart=trajectory.agent.name in _WRITES_APART
-        or any(read + written > prompt for prompt, read, written in prompts),
-    )
+    apart = _APART.get(trajectory.agent.name, INSIDE)
+    for metrics in (step.metrics for step in trajectory.steps):
+        if metrics and metrics.prompt_tokens is not None:
+            usage = metrics.usage("", CACHE_APART)
+            if usage.cached > metrics.prompt_tokens:
+                apart |= CACHE_APART if (usage.read or 0) > metrics.prompt_tokens else WRITES_APART
+    return _Reading(apart)
 
 
 def _says_anything(metrics: Metrics) -> bool:
     counts = (metrics.prompt_tokens, metrics.completion_tokens, metrics.cached_tokens, metrics.cost_usd)
-    return any(counts) or any(metrics.cache_writes())
+    return any(counts) or metrics.usage("", CACHE_APART).has_counts
 
 
 def _may_repeat(visit: Visit) -> bool:

@@ -5,25 +5,16 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field
 
 from ae_adapters.families.attempts.decoding import decode
 from ae_adapters.io.files import ZIP, too_large
 from ae_adapters.io.formats.json_text import as_utf8
 from ae_kernel import EvidenceError
-from ae_kernel.evidence.records import Amount, Count
+from ae_kernel.evidence.records import Count
 
-
-class Usage(Struct):
-    """The tokens of one call, or of all of a sample's calls to one model."""
-
-    input_tokens: Count = 0
-    output_tokens: Count = 0
-    total_tokens: Count = 0
-    input_tokens_cache_read: Count | None = None
-    input_tokens_cache_write: Count | None = None
-    reasoning_tokens: Count | None = None
-    total_cost: Amount | None = None
+Usage = dict[str, Any]
+"""The tokens and the cost of one call, or of all of a sample's calls to one model."""
 
 
 class ModelArgs(Struct):
@@ -40,19 +31,14 @@ class GenerateConfig(Struct):
     extra_body: ModelArgs | None = None
 
 
-class Iteration(Struct):
-    """A step of a call, as Anthropic reports it."""
-
-    type: str | None = None
-    model: str | None = None
-    input_tokens: Count | None = None
-    output_tokens: Count | None = None
-    cache_read_input_tokens: Count | None = None
-    cache_creation_input_tokens: Count | None = None
-
-
 class _Attempts(Struct):
-    iterations: list[Iteration] | None = None
+    iterations: list[dict[str, Any]] | None = None
+
+
+class _Exchange(Struct):
+    """What went to the provider and came back, where the log keeps that."""
+
+    response: Raw = Raw(b"null")
 
 
 class _Fallback(Struct):
@@ -79,6 +65,7 @@ class Event(Struct):
     pending: bool | None = None
     output: "Output | list[Any] | str | float | bool | None" = None
     sample: dict[str, Any] | None = None
+    call: _Exchange | None = None
     events: "list[Event] | None" = None
 
 

@@ -111,7 +111,9 @@ def _part(data: bytes, path: Path, options: ReadOptions) -> Part:
         notes += undecided_notes(name, attempts, verdicts, [run.errored for run in runs])
     arm = stem_of(path)
     gaps = gap_problems(arm, attempts, CAUSES)
-    results = ArmResults(source_id="source.inspect-ai", attempts=attempts, gaps=gaps).with_notes(notes)
+    results = ArmResults(source_id="source.inspect-ai", cost_rank="stated", attempts=attempts, gaps=gaps).with_notes(
+        notes
+    )
     return Part(arm=arm, file=name, results=results, rename="rename a file: its stem names the arm.")
 
 

@@ -7,7 +7,11 @@ from math import fsum
 from msgspec.structs import replace
 
 from ae_adapters.families.attempts.parts import ASSUME_COST, Cause
-from ae_adapters.sources.inspect_ai.billing import Billing, model_event
+from ae_adapters.reading.meter.accounting import CACHE_APART
+from ae_adapters.reading.meter.metered import Metered
+from ae_adapters.reading.meter.usage import metered
+from ae_adapters.reading.values import amount, count
+from ae_adapters.sources.inspect_ai.billing import Billing
 from ae_adapters.sources.inspect_ai.log import Event, Output, Sample, Spec, Usage
 from ae_kernel import TraceEvent
 from ae_kernel.evidence.validation import normal_id
@@ -76,44 +80,47 @@ def _calls(events: Sequence[Event], graded: bool) -> Iterator[tuple[Event, bool]
 
 def _usage(call: Event) -> Usage | None:
     usage = call.output.usage if isinstance(call.output, Output) else None
-    return usage if usage and (any(_buckets(usage, "")) or usage.total_cost) else None
+    return usage if usage and (_metered(usage, "").has_counts or _cost_usd(usage)) else None
 
 
 def _model_events(
     model: str, calls: list[tuple[Usage, Event]], grading: list[Usage], total: Usage | None, billing: Billing
 ) -> list[TraceEvent]:
     """One event a call, and one for what the sample's total holds beyond the calls in its transcript."""
-    own = [usage for usage, _ in calls]
     events: list[TraceEvent] = []
     for usage, call in calls:
-        events += billing.events(model_event(model, _buckets(usage, model), usage.total_cost), call)
+        events += billing.events(_metered(usage, model), _cost_usd(usage), call)
     if total is None:
         return events
-    seen = [_buckets(usage, model) for usage in own + grading]
-    rest = [max(whole - sum(parts), 0) for whole, *parts in zip(_buckets(total, model), *seen, strict=True)]
-    costs = [usage.total_cost for usage in own + grading if usage.total_cost is not None]
-    unlisted = any(rest) or (not seen and bool(total.total_cost))
-    if total.total_cost is not None and len(costs) < len(seen) and not grading:  # only the total states a cost
-        whole = model_event(model, _buckets(total, model), total.total_cost)
-        return billing.events(replace(whole, unknown_calls=True) if unlisted else replace(whole, calls=len(own)))
+    seen = [usage for usage, _ in calls] + grading
+    whole, whole_usd = _metered(total, model), _cost_usd(total)
+    rest = _less(whole, [_metered(usage, model) for usage in seen])
+    costs = [cost for cost in map(_cost_usd, seen) if cost is not None]
+    unlisted = bool(rest.input or rest.output) or (not seen and bool(whole_usd))
+    if whole_usd is not None and len(costs) < len(seen) and not grading:  # only the total states a cost
+        first, *gaps = billing.events(whole, whole_usd)
+        return [replace(first, unknown_calls=True) if unlisted else replace(first, calls=len(calls)), *gaps]
     if unlisted:
-        stated = total.total_cost is not None and len(costs) == len(seen)
-        cost = max((total.total_cost or 0.0) - fsum(costs), 0.0) if stated else None
-        events += billing.events(replace(model_event(model, rest, cost), unknown_calls=True))
+        rest_usd = max(whole_usd - fsum(costs), 0.0) if whole_usd is not None and len(costs) == len(seen) else None
+        first, *gaps = billing.events(rest if seen else whole, rest_usd)
+        events += [replace(first, unknown_calls=True), *gaps]
     return events
 
 
-def _buckets(usage: Usage, model: str) -> tuple[int, int, int, int]:
-    """Disjoint counts of input, output, cache reads and cache writes.
+def _less(whole: Metered, parts: list[Metered]) -> Metered:
+    columns = zip(*(usage.buckets() or (0,) * 5 for usage in (whole, *parts)), strict=True)
+    fresh, output, read, write, _ = (max(count - sum(others), 0) for count, *others in columns)
+    return Metered(fresh + read + write, output, read, write)
 
-    Some versions and providers count cached tokens inside the input, or reasoning outside the output. The total tells.
-    """
-    fresh, output, reasoning = usage.input_tokens, usage.output_tokens, usage.reasoning_tokens or 0
-    read, write = usage.input_tokens_cache_read or 0, usage.input_tokens_cache_write or 0
-    beyond, cached = usage.total_tokens - fresh - output, read + write
-    if beyond == cached:
-        return fresh, output, read, write
-    if beyond in (0, reasoning) and fresh >= cached and "claude" not in model:
-        return fresh - cached, output + beyond, read, write
-    apart = beyond >= cached + reasoning or reasoning > output
-    return fresh, output + reasoning * apart, read, write
+
+def _metered(usage: Usage, model: str) -> Metered:
+    """Some versions and providers count the cache inside the input. The total tells, unless it is Claude's old one."""
+    counts = {"input_tokens": 0, "output_tokens": 0} | usage
+    counted = metered(counts, model, CACHE_APART)
+    if "claude" in model and counted.input == count(counts["input_tokens"]):
+        return metered(counts | {"total_tokens": None}, model, CACHE_APART)
+    return counted
+
+
+def _cost_usd(usage: Usage) -> float | None:
+    return 0.0 if usage.get("total_cost") == 0 else amount(usage.get("total_cost")) or None

@@ -7,19 +7,21 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ae_adapters.families.spans import nodes, values
+from ae_adapters.families.spans import nodes
 from ae_adapters.families.spans.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TOOL
 from ae_adapters.families.spans.format import wants_scores
 from ae_adapters.families.spans.nodes import Node, Page, Record, Score
 from ae_adapters.families.spans.notes import DEFAULT_LIMIT
-from ae_adapters.families.spans.values import amount, count, object_in, objects_in, text_of, value_of
 from ae_adapters.io.formats.cells import CellError, bare
 from ae_adapters.io.formats.numbers import Numbers
+from ae_adapters.reading import values
 from ae_adapters.reading.export_file import ExportFile, Table
+from ae_adapters.reading.meter.terms import is_routed
+from ae_adapters.reading.meter.usage import best_of, of_langfuse, of_response, response_in
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.tasks import Request
+from ae_adapters.reading.values import amount, count, object_in, objects_in, text_of, value_of
 from ae_adapters.sources.langfuse.rows import COLUMNS, CamelRow, Row, Subject
-from ae_adapters.sources.langfuse.usage import usage_of
 
 _NO_SCORES = frozenset(
     map(
@@ -29,6 +31,8 @@ _NO_SCORES = frozenset(
 )
 _KINDS = {"GENERATION": MODEL, "EMBEDDING": EMBEDDING, "TOOL": TOOL, "AGENT": AGENT}
 _RESPONSE_ID = re.compile(rb'"?\{\s*\\?"id\\?":\s*\\?"((?:chatcmpl-|msg_|resp_)[\w-]{8,100})\\?"')
+_NAMES_A_TIER = re.compile(rb"service_tier")
+_HOLDS_USAGE = re.compile(rb'"usage(?:_?[mM]etadata)?\\?":')
 _ESTIMATED = Kind(
     code="langfuse-estimate",
     fate=Fate.LIMIT,
@@ -163,13 +167,20 @@ def _observation(row: Row, trace: str) -> Node:
     node.response_id = text_of(node.attributes.get("attributes.gen_ai.response.id")) or _id_of_response(row.output)
 
     details = object_in(row.usage_details) or _older_usage(row)
-    is_embedding = node.kind == EMBEDDING or "embed" in node.model
-    node.tokens, node.unread_usage, node.tier = usage_of(details, is_embedding)
-    node.estimated = bool(node.tokens) and not object_in(row.provided_usage_details)
+    if _NAMES_A_TIER.search(row.model_parameters):
+        details["service_tier"] = object_in(row.model_parameters).get("service_tier")
+    is_embedding = node.kind == EMBEDDING
+    has_response = node.kind in (MODEL, EMBEDDING) and _HOLDS_USAGE.search(row.output)
+    response = of_response(response_in(value_of(row.output)), node.model, is_embedding) if has_response else None
+    node.usage = best_of(response, of_langfuse(details, node.model, is_embedding))
+    node.estimated = bool(node.usage and node.usage.has_counts) and not (
+        response or object_in(row.provided_usage_details)
+    )
     if node.estimated and value_of(row.provided_usage_details) in ({}, "{}"):
         node.note = _ESTIMATED
     stated = (object_in(row.cost_details).get("total"), row.calculated_total_cost, row.total_cost)
     node.cost_usd = next(filter(None, map(amount, stated)), 0.0)
+    node.cost_is_billed = is_routed(node.model) and bool(object_in(row.provided_cost_details))
     return node
 
 
@@ -180,12 +191,14 @@ def _id_of_response(output: Raw) -> str:
 
 
 def _older_usage(row: Row) -> dict[str, Any]:
-    """Counts in another unit, such as characters, keep its name and so fit no bucket."""
+    """A count in another unit, such as characters, goes under that unit's name."""
     usage = object_in(row.usage)
     unit = text_of(usage.get("unit") or row.unit).lower()
-    suffix = "" if unit in ("", "tokens") else f" in units of {unit}"
     beside = {"input": row.prompt_tokens, "output": row.completion_tokens, "total": row.total_tokens}
-    return {key + suffix: usage.get(key) or value for key, value in beside.items()}
+    counts = {key: usage.get(key) or value for key, value in beside.items()}
+    if unit in ("", "tokens"):
+        return counts
+    return {unit: counts["total"] or (count(counts["input"]) or 0) + (count(counts["output"]) or 0)}
 
 
 def _scores(row: Row, trace: str) -> Iterator[Score]:

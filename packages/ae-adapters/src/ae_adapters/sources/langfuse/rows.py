@@ -5,8 +5,8 @@ from typing import cast
 import msgspec
 from msgspec import Raw, Struct
 
-from ae_adapters.families.spans.values import NOTHING, Plain
 from ae_adapters.io.formats.header import Kind
+from ae_adapters.reading.values import NOTHING, Plain
 
 
 class Row(Struct, gc=False):
@@ -44,6 +44,8 @@ class Row(Struct, gc=False):
     usage_details: Raw = NOTHING
     provided_usage_details: Raw = NOTHING
     cost_details: Raw = NOTHING
+    provided_cost_details: Raw = NOTHING
+    model_parameters: Raw = NOTHING
     calculated_total_cost: Plain = None
     total_cost: Plain = None
 

@@ -6,14 +6,16 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ae_adapters.families.spans import nodes, values
+from ae_adapters.families.spans import nodes
 from ae_adapters.families.spans.dialects import AGENT, CONTAINER, EMBEDDING, MODEL, TOOL
 from ae_adapters.families.spans.nodes import Node, Page, Record, Score
 from ae_adapters.families.spans.notes import DEFAULT_LIMIT
-from ae_adapters.families.spans.values import amount, first_text, member, object_in, shaped, text_of, value_of
+from ae_adapters.reading import values
 from ae_adapters.reading.export_file import ExportFile, Table
+from ae_adapters.reading.meter.terms import is_routed
 from ae_adapters.reading.tasks import Request
-from ae_adapters.sources.langsmith.rows import COLUMNS, Extra, Invocation, Listed, Row, Votes, message_in, tokens_of
+from ae_adapters.reading.values import amount, first_text, member, object_in, shaped, text_of, value_of
+from ae_adapters.sources.langsmith.rows import COLUMNS, Extra, Invocation, Listed, Row, Votes, message_in, usage_of
 
 _KINDS = {"llm": MODEL, "embedding": EMBEDDING, "tool": TOOL}
 _CONVERSATION_KEYS = ("thread_id", "session_id", "conversation_id")
@@ -156,7 +158,7 @@ def _run(row: Row, run_id: str, parent: str) -> Node:
     if node.kind in (MODEL, EMBEDDING):
         _describe_call(node, row, metadata, shaped(extra.invocation_params, Invocation) or Invocation())
     else:
-        node.tokens, _ = tokens_of(row, {}, {}, is_embedding=False)
+        node.usage = usage_of(row, {}, {}, "", is_embedding=False)
         if node.kind == CONTAINER and name and name == metadata.get("lc_agent_name"):
             node.kind = AGENT
     return node
@@ -166,7 +168,9 @@ def _describe_call(node: Node, row: Row, metadata: Mapping[str, Any], asked: Inv
     outputs = object_in(row.outputs)
     node.model = first_text(metadata.get("ls_model_name"), asked.model, asked.model_name, outputs.get("model"))
     node.host = text_of(metadata.get("ls_provider"))
-    node.tokens, node.tier = tokens_of(row, metadata, outputs, node.kind == EMBEDDING)
-    node.cost_usd = node.cost_usd or amount(member(metadata, ("usage_metadata", "total_cost")))
+    node.usage = usage_of(row, metadata, outputs, node.model, node.kind == EMBEDDING)
+    of_client_usd = amount(member(metadata, ("usage_metadata", "total_cost")))
+    node.cost_usd = node.cost_usd or of_client_usd
+    node.cost_is_billed = bool(of_client_usd) and is_routed(node.model, node.host)
     holders = (outputs.get("llm_output"), message_in(outputs).get("response_metadata"), outputs)
     node.response_id = first_text(*(member(holder, ("id",)) for holder in holders))

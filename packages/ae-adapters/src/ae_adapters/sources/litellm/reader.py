@@ -7,18 +7,18 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ae_adapters.families.spans import nodes, values
+from ae_adapters.families.spans import nodes
 from ae_adapters.families.spans.dialects import EMBEDDING, MODEL, TOOL
 from ae_adapters.families.spans.nodes import WHOLE_TRACE, Node, Page, Record
-from ae_adapters.families.spans.tokens import Tokens
-from ae_adapters.families.spans.values import amount, count, member, object_in, text_of, value_of
 from ae_adapters.io.formats.cells import YES_OR_NO
-from ae_adapters.reading import tasks
+from ae_adapters.reading import tasks, values
 from ae_adapters.reading.export_file import ExportFile, Table
 from ae_adapters.reading.messages import ToolCall, parts_in
+from ae_adapters.reading.meter.metered import Metered
 from ae_adapters.reading.notes import Fate, Kind
+from ae_adapters.reading.values import amount, count, member, object_in, text_of, value_of
 from ae_adapters.sources.litellm.retries import MAYBE_RETRIED, may_hide_retry
-from ae_adapters.sources.litellm.rows import COLUMNS, Metadata, Request, Row, priced_apart, tier_of, tokens_of, usage_of
+from ae_adapters.sources.litellm.rows import COLUMNS, Metadata, Request, Row, unquoted, usage_of
 
 CACHE_HIT_MARK = "_cache_hit"
 """The ID of a hit is that of the cached response, then this, then the time at which the record was built."""
@@ -71,7 +71,7 @@ def _nodes_of(row: Row, logged_id: str) -> Iterator[Node]:
     cost_usd = amount(row.spend if row.response_cost is None else row.response_cost)
     if not cost_usd and _NO_INFERENCE.search(call_type):
         return
-    metadata = values.shaped(_unquoted(row.metadata), Metadata) or Metadata()
+    metadata = values.shaped(unquoted(row.metadata), Metadata) or Metadata()
     # The spend logs call the payload's trace ID a session.
     trace = text_of(row.trace_id or row.session_id) or values.bounded(logged_id)
     node = Node(
@@ -83,7 +83,7 @@ def _nodes_of(row: Row, logged_id: str) -> Iterator[Node]:
         cost_usd=cost_usd,
         session=text_of(row.session_id) or trace,
         attributes=_attributes_of(row, metadata),
-        output=_unquoted(row.response),
+        output=unquoted(row.response),
         error=value_of(row.error_str) or member(metadata.error_information, ("error_message",)),
     )
     if call_type == "call_mcp_tool":
@@ -108,10 +108,9 @@ def _describe_tool(node: Node, row: Row, metadata: Metadata) -> None:
 
 
 def _describe_call(node: Node, row: Row, metadata: Metadata, logged_id: str) -> None:
-    usage = usage_of(row, metadata)
     node.host = text_of(row.custom_llm_provider)
     node.model = text_of(row.model or row.model_group).removeprefix(f"{node.host}/")
-    node.tier = tier_of(row, metadata, usage)
+    node.cost_is_billed = node.host == "openrouter"
     node.input = _prompt_of(row)
     original, mark, _ = logged_id.partition(CACHE_HIT_MARK)
     if not node.cost_usd and (mark or YES_OR_NO.get(text_of(row.cache_hit).lower())):
@@ -119,12 +118,12 @@ def _describe_call(node: Node, row: Row, metadata: Metadata, logged_id: str) -> 
         attempt = text_of(row.litellm_call_id or metadata.litellm_call_id) or f"{logged_id} {node.start}"
         node.id = f"{original[: values.SHOWN_ID]}-hit-{values.digest(attempt)}"
         node.response_id = f"{original}{CACHE_HIT_MARK}{node.id}"
-        node.tokens, node.note = Tokens(0, 0, settled=True), _FROM_CACHE
+        node.usage, node.note = Metered(0, 0), _FROM_CACHE
     elif "batch" in text_of(row.call_type):
         node.note = _BATCH
     # The row of a failure has LiteLLM's own estimate of a prompt that nobody billed.
     elif not node.failed or node.cost_usd or count(row.completion_tokens):
-        node.tokens, node.unread_usage = tokens_of(row, usage), priced_apart(usage)
+        node.usage = usage_of(row, metadata, node.model, node.kind == EMBEDDING)
         node.response_id = "" if node.failed else original
         # Local servers give one ID to many responses.
         node.id += f"-{count(row.prompt_tokens) or 0}-{count(row.completion_tokens) or 0}"
@@ -148,22 +147,16 @@ def _tools_asked_by(call: Node) -> Iterator[Node]:
 
 def _prompt_of(row: Row) -> Raw:
     """The spend logs leave `messages` empty, and keep the whole request if they are told to store prompts."""
-    messages = _unquoted(row.messages)
+    messages = unquoted(row.messages)
     if len(messages) > len(values.NOTHING):
         return messages
-    request = values.shaped(_unquoted(row.proxy_server_request), Request) or Request()
+    request = values.shaped(unquoted(row.proxy_server_request), Request) or Request()
     return max(request.messages, request.input, request.prompt, key=len)
-
-
-def _unquoted(field: Raw) -> Raw:
-    """A CSV cell holds its JSON as text, and so may a column of the database."""
-    text = value_of(field) if memoryview(field)[0] == ord('"') else None
-    return _unquoted(Raw(text.encode())) if text and text[0] in '{["' else field
 
 
 def _attributes_of(row: Row, metadata: Metadata) -> dict[str, Any]:
     """The caller's own metadata, and who called. No key and no address is among them."""
-    tags = value_of(_unquoted(row.request_tags))
+    tags = value_of(unquoted(row.request_tags))
     own_tags = [tag for tag in tags if not str(tag).startswith("User-Agent:")] if isinstance(tags, list) else None
     fields = {
         "tags": own_tags,

@@ -14,11 +14,11 @@ from msgspec.structs import replace
 from ae_adapters.families.sessions.notes import RESPONSE_USD
 from ae_adapters.families.spans.dialects import MODEL
 from ae_adapters.families.spans.nodes import Node
-from ae_adapters.families.spans.values import value_of
 from ae_adapters.io.folders import File
 from ae_adapters.io.writing import is_stream
 from ae_adapters.reading.messages import Part, Text, ToolCall, parts_in
 from ae_adapters.reading.notes import Fate, Kind, Note
+from ae_adapters.reading.values import value_of
 from ae_adapters.sources.litellm.rows import Metadata, Row
 
 _NO_PROMPTS: tuple[list[Part], ...] = ([], [Text("user", "redacted-by-litellm")])

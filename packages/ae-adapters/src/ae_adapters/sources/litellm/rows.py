@@ -3,24 +3,19 @@
 from typing import Any
 
 from msgspec import Raw, Struct, field
+from msgspec.structs import replace
 
-from ae_adapters.families.spans.tokens import Tokens
-from ae_adapters.families.spans.values import NOTHING, count, member, object_in, shaped
 from ae_adapters.io.formats.header import Kind
+from ae_adapters.reading.meter.accounting import INSIDE, WRITES_APART
+from ae_adapters.reading.meter.metered import Metered
+from ae_adapters.reading.meter.terms import REGION_KEYS, tier_of
+from ae_adapters.reading.meter.usage import best_of, metered, of_response, response_in
+from ae_adapters.reading.values import NOTHING, object_in, value_of
 
 Plain = str | bool | int | float | None
-Usage = dict[str, Any]
 
-_READ = ("cache_read_input_tokens", "prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens")
-_WRITE_IN_PROMPT = ("prompt_tokens_details.cache_write_tokens", "prompt_tokens_details.cache_creation_tokens")
-_WRITE = ("cache_creation_input_tokens", *_WRITE_IN_PROMPT)
-_WRITE_1H = "prompt_tokens_details.cache_creation_token_details.ephemeral_1h_input_tokens"
-_PRICED_APART = (
-    "prompt_tokens_details.audio_tokens",
-    "completion_tokens_details.audio_tokens",
-    "completion_tokens_details.image_tokens",
-    "server_tool_use.web_search_requests",
-)
+_WRITES_IN_PROMPT = frozenset({"cache_write_tokens", "cache_creation_tokens"})
+"""The versions without these details leave cache writes out of the prompt's count."""
 
 
 class Row(Struct, gc=False):
@@ -50,6 +45,7 @@ class Row(Struct, gc=False):
     response_cost: Plain = None
     cost_breakdown: Raw = NOTHING
     error_str: Raw = NOTHING
+    model_parameters: Raw = NOTHING
 
     # Only the spend logs have these.
     request_id: Plain = None
@@ -93,12 +89,6 @@ class Request(Struct, gc=False):
     prompt: Raw = NOTHING
 
 
-class Response(Struct, gc=False):
-    """The body that the proxy returned."""
-
-    usage: Any = None
-
-
 COLUMNS: dict[str, Kind] = {
     **dict.fromkeys(Row.__struct_encode_fields__, "text"),
     **dict.fromkeys(("startTime", "endTime"), "time"),
@@ -107,47 +97,28 @@ COLUMNS: dict[str, Kind] = {
 }
 
 
-def usage_of(row: Row, metadata: Metadata) -> Usage:
-    """The details of the usage, from the first place that has any. Earlier versions have fewer of these places.
-
-    LiteLLM gives the usage of every provider in OpenAI's shape, with some of Anthropic's fields.
-    """
-    for usage in (metadata.usage_object, metadata.additional_usage_values):
-        if usage and isinstance(usage, dict):
-            return usage
-    response = shaped(object_in(row.response), Response)
-    return object_in(response and response.usage)
-
-
-def tokens_of(row: Row, usage: Usage) -> Tokens | None:
-    """`None` if there are none, since LiteLLM writes zeros for usage that it never saw."""
-    prompt, output = count(row.prompt_tokens), count(row.completion_tokens)
-    read, write = _first(usage, *_READ), _first(usage, *_WRITE)
-    if prompt is not None and write and _first(usage, *_WRITE_IN_PROMPT) is None:
-        prompt += write  # the versions without that detail leave cache writes out of the prompt's count
-    if not prompt:
-        return Tokens(output=output) if output else None
-    tokens = Tokens(prompt, output, read, write, min(_first(usage, _WRITE_1H) or 0, write or 0), settled=True)
-    if tokens.cached > prompt:  # the provider's own count, which leaves out the cache, was passed through
-        tokens.input = prompt + tokens.cached
-    return tokens
-
-
-def priced_apart(usage: Usage) -> tuple[str, ...]:
-    """The counts that have prices of their own, which no rate card holds."""
-    return tuple(path for path in _PRICED_APART if _first(usage, path))
-
-
-def tier_of(row: Row, metadata: Metadata, usage: Usage) -> str:
-    """The service tier, where one is recorded."""
-    if usage.get("speed") == "fast":
-        return "fast"
+def usage_of(row: Row, metadata: Metadata, model: str, is_embedding: bool) -> Metered | None:
+    """LiteLLM gives the usage of every provider in OpenAI's shape. Earlier versions keep its details in fewer places."""
+    response = response_in(unquoted(row.response))
+    places = (metadata.usage_object, metadata.additional_usage_values, response and response.usage)
+    details = next((usage for usage in places if usage and isinstance(usage, dict)), {})
     breakdown = object_in(metadata.cost_breakdown or row.cost_breakdown)
-    return str(breakdown.get("service_tier") or usage.get("service_tier") or "")
+    usage = {
+        key: value for key, value in details.items() if key not in ("total_tokens", "input_tokens", "output_tokens")
+    }
+    if row.prompt_tokens or row.completion_tokens:
+        usage |= {"prompt_tokens": row.prompt_tokens, "completion_tokens": row.completion_tokens}
+    usage |= {key: breakdown[key] for key in ("service_tier", *REGION_KEYS) if breakdown.get(key)}
+    has_writes_inside = not _WRITES_IN_PROMPT.isdisjoint(object_in(usage.get("prompt_tokens_details")))
+    if has_writes_inside or not usage.get("cache_creation_input_tokens"):  # else the total leaves them out too
+        usage["total_tokens"] = details.get("total_tokens")
+    own = metered(usage, model, INSIDE if has_writes_inside else WRITES_APART, is_embedding)
+    beside_usage = of_response(response and replace(response, usage=None), model)
+    asked = Metered(tier=tier_of(object_in(row.model_parameters).get("service_tier")) or None)
+    return best_of(own, beside_usage, asked)
 
 
-def _first(usage: Usage, *paths: str) -> int | None:
-    for path in paths:
-        if (value := member(usage, tuple(path.split(".")))) is not None:
-            return count(value)
-    return None
+def unquoted(field: Raw) -> Raw:
+    """A CSV cell holds its JSON as text, and so may a column of the database."""
+    text = value_of(field) if memoryview(field)[0] == ord('"') else None
+    return unquoted(Raw(text.encode())) if text and text[0] in '{["' else field

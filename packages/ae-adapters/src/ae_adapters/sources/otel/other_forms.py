@@ -9,8 +9,8 @@ from msgspec import Struct, field
 from ae_adapters.families.spans.attributes import is_sample
 from ae_adapters.families.spans.intake import Intake
 from ae_adapters.families.spans.spans import Span
-from ae_adapters.families.spans.values import decoded, since_epoch
 from ae_adapters.reading.export_file import UNREADABLE
+from ae_adapters.reading.values import decoded, since_epoch
 from ae_adapters.sources.otel.otlp import ERROR_CODES, hex_id
 
 

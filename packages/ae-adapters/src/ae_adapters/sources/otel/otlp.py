@@ -25,9 +25,9 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 from ae_adapters.families.spans.attributes import is_sample
 from ae_adapters.families.spans.intake import Intake, Job
 from ae_adapters.families.spans.spans import Span
-from ae_adapters.families.spans.values import decoded
 from ae_adapters.io.formats.logs import cleaned
 from ae_adapters.reading.export_file import UNREADABLE
+from ae_adapters.reading.values import decoded
 from ae_adapters.sources.otel.protobuf_parts import parts_of
 
 ERROR_CODES = (trace_pb2.Status.STATUS_CODE_ERROR, "STATUS_CODE_ERROR", "ERROR", "2")

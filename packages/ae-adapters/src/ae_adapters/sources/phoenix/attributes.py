@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Struct
-
-from ae_adapters.families.spans.values import shaped, structure_in
+from ae_adapters.reading.values import structure_in
 from ae_adapters.sources.phoenix.rows import ATTRIBUTE, Row
 
 _CONTENT = (
@@ -22,14 +20,6 @@ _TEXTS = ("input.value", "output.value", "llm.invocation_parameters", "embedding
 _DEEPEST = 16
 
 
-class _Response(Struct):
-    """What a provider's own response says, and OpenInference has no attribute for."""
-
-    id: Any = None
-    usage: Any = None
-    service_tier: Any = None
-
-
 def attributes_of(row: Row, with_content: bool) -> dict[str, Any]:
     """By dotted key. Messages and documents are most of a span, and are not needed to count it."""
     held = plain_mapping(row.get("attributes"))
@@ -44,21 +34,6 @@ def attributes_of(row: Row, with_content: bool) -> dict[str, Any]:
     if "span_kind" in row:
         attributes.setdefault("openinference.span.kind", row["span_kind"])
     return attributes
-
-
-def from_response(attributes: dict[str, Any]) -> dict[str, Any]:
-    """The response's ID, tier and usage, under the keys of other dialects. Only that usage has one-hour cache writes."""
-    is_call = attributes.get("openinference.span.kind") == "LLM"
-    response = shaped(attributes.get("output.value"), _Response) if is_call else None
-    if response is None or not isinstance(response.usage, dict):
-        return {}
-    found = {
-        "gen_ai.response.id": response.id,
-        "gen_ai.usage.raw": response.usage,
-        "anthropic.usage.speed": response.usage.get("speed"),
-        "openai.response.service_tier": response.service_tier or response.usage.get("service_tier"),
-    }
-    return {key: value for key, value in found.items() if value}
 
 
 def plain_mapping(attributes: Any) -> dict[str, Any]:

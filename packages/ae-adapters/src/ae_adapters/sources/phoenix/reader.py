@@ -9,10 +9,10 @@ from ae_adapters.families.spans.intake import Job
 from ae_adapters.families.spans.nodes import Event, Page, Record, Recording, Score
 from ae_adapters.families.spans.notes import DEFAULT_LIMIT
 from ae_adapters.families.spans.spans import Span
-from ae_adapters.families.spans.values import member, microseconds, structure_in, text_of
 from ae_adapters.reading.export_file import ExportFile
 from ae_adapters.reading.tasks import Request
-from ae_adapters.sources.phoenix.attributes import attributes_of, from_response, plain_mapping
+from ae_adapters.reading.values import member, microseconds, structure_in, text_of
+from ae_adapters.sources.phoenix.attributes import attributes_of, plain_mapping
 from ae_adapters.sources.phoenix.rows import Row, rows_in
 from ae_kernel import EvidenceError
 
@@ -60,7 +60,7 @@ def _span_in(row: Row, file: str) -> Job | None:
         dropped=False,
     )
     attributes = attributes_of(row, with_content=False)
-    return lambda intake: intake.add_kept(span, from_response(attributes) | attributes, partial(_recording_of, row))
+    return lambda intake: intake.add_kept(span, attributes, partial(_recording_of, row))
 
 
 def _recording_of(row: Row) -> Recording:

@@ -5,12 +5,11 @@ from typing import Any
 
 import msgspec
 
-from ae_adapters.families.spans.attributes import TOKENS
 from ae_adapters.families.spans.dialects import DIALECTS
 from ae_adapters.families.spans.nodes import SCORES, Page, records_in
-from ae_adapters.families.spans.values import decoded, shaped, text_of
 from ae_adapters.io.formats.header import Kind
 from ae_adapters.reading.export_file import ExportFile, Table
+from ae_adapters.reading.values import decoded, shaped, text_of
 
 Row = dict[str, Any]
 """A span or an annotation, without its blank cells."""
@@ -21,6 +20,10 @@ ATTRIBUTE = "attributes."
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
 _HOLDERS = ("data", "spans")
 _ROW_KEYS = ("name", "annotation_name", "span_kind", "context.span_id", "context", "span_id")
+_COUNTS = (
+    *("prompt", "completion", "total", "completion_details.reasoning", "completion_details.audio"),
+    *(f"prompt_details.{part}" for part in ("cache_read", "cache_input", "cache_write", "audio")),
+)
 _OPENINFERENCE = next(dialect for dialect in DIALECTS if dialect.name == "OpenInference")
 _COLUMNS: dict[str, Kind] = {
     **dict.fromkeys(("context.trace_id", "context.span_id", "parent_id", "name", "span_kind", "events"), "text"),
@@ -29,10 +32,11 @@ _COLUMNS: dict[str, Kind] = {
     **dict.fromkeys(("start_time", "end_time"), "time"),
     **{ATTRIBUTE + key: "text" for key in ("output.value", "session.id", "metadata", "llm.invocation_parameters")},
     **{
-        ATTRIBUTE + key: "count" if field in TOKENS else "amount" if field == "cost" else "text"
+        ATTRIBUTE + key: "amount" if field == "cost" else "text"
         for field, keys in _OPENINFERENCE.fields
         for key in keys.split()
     },
+    **{f"{ATTRIBUTE}llm.token_count.{name}": "count" for name in _COUNTS},
 }
 
 

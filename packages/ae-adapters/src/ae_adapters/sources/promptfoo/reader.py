@@ -9,8 +9,13 @@ from msgspec.structs import replace
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt
 from ae_adapters.families.attempts.parts import ASSUME_COST, GRADER_CALL, Cause, Part, gap_problems, undecided_notes
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.meter.accounting import INSIDE
+from ae_adapters.reading.meter.metered import Metered
+from ae_adapters.reading.meter.steps import further_steps, metered_event
+from ae_adapters.reading.meter.usage import best_of, metered, of_response, response_in
 from ae_adapters.reading.notes import Fate, Kind, Note
 from ae_adapters.reading.scales import refuse_other_scale, sure_verdict
+from ae_adapters.reading.tasks import Step
 from ae_adapters.sources.promptfoo.rows import Output, Response, Row, Tokens, read_output
 from ae_adapters.sources.promptfoo.tasks import identities_of
 from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
@@ -114,9 +119,7 @@ def _results(
     if metric := normal_id(options.evaluation or ""):
         identities = [replace(identity, rubric_version=metric) for identity in identities]
     attempts = [
-        Attempt(
-            identity, Outcome(identity.task_id, bool(verdict)), (_spend(row, identity.task_id),), where, output.ran_at
-        )
+        Attempt(identity, Outcome(identity.task_id, bool(verdict)), _spend(row, identity.task_id), where, output.ran_at)
         for (where, row), identity, verdict in zip(placed, identities, verdicts, strict=True)
     ]
     place = f"{output.name}, {quoted(arm)}"
@@ -124,7 +127,7 @@ def _results(
     if not options.spend_only:
         notes += [*undecided_notes(place, attempts, verdicts, [row.errored for row in rows]), *_unchecked(place, rows)]
     gaps = gap_problems(arm, attempts, (REPLAYED, NO_COST, LOST))
-    return ArmResults(source_id="source.promptfoo", attempts=attempts, gaps=gaps).with_notes(notes)
+    return ArmResults(source_id="source.promptfoo", cost_rank="stated", attempts=attempts, gaps=gaps).with_notes(notes)
 
 
 def _verdicts(rows: Sequence[Row], options: ReadOptions, name: str) -> list[bool | None]:
@@ -147,12 +150,12 @@ def _verdicts(rows: Sequence[Row], options: ReadOptions, name: str) -> list[bool
     ]
 
 
-def _spend(row: Row, task_id: str) -> TraceEvent:
+def _spend(row: Row, task_id: str) -> tuple[TraceEvent, ...]:
     response = row.response or Response()
     tokens = response.token_usage or row.token_usage or Tokens()
     calls = tokens.num_requests or (row.token_usage and row.token_usage.num_requests) or None
     if response.cached or (tokens.cached and tokens.cached == tokens.total and not tokens.completion):
-        return REPLAYED.event(task_id, task_id, calls)
+        return (REPLAYED.event(task_id, task_id, calls),)
     event = TraceEvent(task_id, task_id, "model", model=normal_id(row.provider_id), calls=calls or 1)
     event = replace(event, unknown_calls=calls is None)
     if row.errored:
@@ -160,21 +163,27 @@ def _spend(row: Row, task_id: str) -> TraceEvent:
     # A row's 0 also stands for a cost that the provider did not give.
     event = replace(event, direct_cost_usd=row.cost or response.cost)
     if tokens.prompt and tokens.completion is not None:
-        details = tokens.completion_details
-        read = (details and details.cache_read_input_tokens) or min(tokens.cached or 0, tokens.prompt)
-        write = (details and details.cache_creation_input_tokens) or 0
-        fresh = tokens.prompt - read - write if tokens.prompt >= read + write else tokens.prompt
-        output = max(tokens.completion, (tokens.total or 0) - fresh - read - write)  # with reasoning counted apart
-        return replace(
-            event, input_tokens=fresh, output_tokens=output, cache_read_tokens=read, cache_write_tokens=write
-        )
+        usage = _usage_of(tokens, response, event.model)
+        call = Step(metered_event(event, usage))
+        return call.event, *(step.event for step in further_steps(call, usage, event.model, ""))
     if event.direct_cost_usd is not None:
-        return event
+        return (event,)
     if row.errored and row.response is None:
-        return LOST.event(task_id, task_id, calls)
+        return (LOST.event(task_id, task_id, calls),)
     if row.errored and not (tokens.total or tokens.completion):  # the provider refused the request
-        return replace(event, direct_cost_usd=0.0)
-    return NO_COST.event(task_id, task_id, calls)
+        return (replace(event, direct_cost_usd=0.0),)
+    return (NO_COST.event(task_id, task_id, calls),)
+
+
+def _usage_of(tokens: Tokens, response: Response, model: str) -> Metered:
+    """promptfoo keeps the cache among the details of the completion, and whatever else the total holds is reasoning."""
+    counts = {"prompt": tokens.prompt, "completion": tokens.completion, "total": tokens.total}
+    details = tokens.completion_details or {}
+    read = details.get("cacheReadInputTokens") or min(tokens.cached or 0, tokens.prompt or 0)
+    own = metered(counts | details | {"cacheReadInputTokens": read}, model, INSIDE)
+    own.output, own.surplus = (own.output or 0) + own.surplus, 0
+    is_one_call = (tokens.num_requests or 1) == 1
+    return best_of(of_response(response_in(response.raw), model) if is_one_call else None, own) or own
 
 
 def _remarks(output: Output, place: str, rows: Sequence[Row], tasks: int) -> Iterator[Note]:

@@ -14,11 +14,6 @@ from ae_kernel.evidence.records import Amount, Count
 from ae_kernel.phrases import counted
 
 
-class _Details(Struct, rename="camel"):
-    cache_read_input_tokens: Count | None = None
-    cache_creation_input_tokens: Count | None = None
-
-
 class Tokens(Struct, rename="camel"):
     """A row's usage. `prompt` includes the provider's cache; `cached` counts what promptfoo replayed."""
 
@@ -27,7 +22,7 @@ class Tokens(Struct, rename="camel"):
     cached: Count | None = None
     total: Count | None = None
     num_requests: Count | None = None
-    completion_details: _Details | None = None
+    completion_details: dict[str, Any] | None = None
     assertions: "Tokens | None" = None
 
 
@@ -37,6 +32,7 @@ class Response(Struct, rename="camel"):
     cached: bool | None = None
     cost: Amount | None = None
     token_usage: Tokens | None = None
+    raw: Any = None
 
 
 class _Provider(Struct):

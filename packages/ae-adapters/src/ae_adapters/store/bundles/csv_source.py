@@ -29,7 +29,7 @@ STALE_LABEL = "stale_label"
 
 TRACES = Layout(
     fields={
-        **dict.fromkeys(("task_id", "event_id", "event_type", "name", "model", "status"), "text"),
+        **dict.fromkeys(("task_id", "event_id", "event_type", "name", "model", "status", "other_units"), "text"),
         **dict.fromkeys((*TOKEN_FIELDS, "calls"), "count"),
         "timestamp": "time",
         "direct_cost_usd": "amount",
@@ -37,6 +37,7 @@ TRACES = Layout(
         "arguments": "json",
         "partial_usage": "flag",
         "unknown_calls": "flag",
+        "stated_as_billed": "flag",
     },
     required=("task_id", "event_id", "event_type"),
     lookalikes={

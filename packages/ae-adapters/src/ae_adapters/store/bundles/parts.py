@@ -38,6 +38,7 @@ class OutcomesFile(Struct, kw_only=True):
 
 def parts_of(traces: "Traces", name: str, retain_arguments: bool) -> Parts:
     """The traces under the privacy rule, as they enter a bundle."""
+    from ae_adapters.reading.spend.stated_costs import stated_for_several
     from ae_adapters.reading.traces import gap_sentences, identities_for
 
     events = EventTable(Origin(name, "event"), retain_arguments)
@@ -55,7 +56,7 @@ def parts_of(traces: "Traces", name: str, retain_arguments: bool) -> Parts:
         source_version=traces.source_version,
         warnings=(*traces.warnings, *gap_sentences(traces.gaps.values())),
         doubts=tuple(traces.doubts),
-        estimates=tuple(traces.estimates),
+        estimates=(*traces.estimates, *stated_for_several(traces)),
         arguments_retained=retain_arguments,
     )
     identities = identities_for((event.task_id for event in traces.events), traces.identities)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ae_adapters.families.attempts.attempts import ArmResults
+from ae_adapters.families.attempts.attempts import ArmResults, as_stated
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.attributes import Collector
 from ae_adapters.reading.merging import MIXED
+from ae_adapters.reading.spend.stated_costs import stated_by
 from ae_adapters.reading.traces import Traces
 from ae_adapters.store.results.reading import read_results
 from ae_adapters.store.results.recognition import entries_of, kind_of_file
@@ -35,6 +36,7 @@ def read_logs(paths: Sequence[Path], options: ReadOptions) -> Traces | None:
                 traces.attributes.setdefault(name, {})[task_id] = value
             if is_labelled:
                 traces.labels[task_id] = bool(attempt.outcome.acceptable)
+    traces.stated_costs = stated_by(traces.events)
     traces.attribute_names = collector.offered()
     return traces
 
@@ -52,7 +54,12 @@ def _add(traces: Traces, results: ArmResults, prefix: str) -> None:
         task_id = prefix + attempt.outcome.task_id
         traces.starts[task_id] = attempt.where
         traces.events += [
-            replace(event, task_id=task_id, event_id=prefix + event.event_id, timestamp=attempt.ran_at)
+            replace(
+                as_stated(event, results.cost_rank),
+                task_id=task_id,
+                event_id=prefix + event.event_id,
+                timestamp=attempt.ran_at,
+            )
             for event in attempt.events
         ]
         for event in attempt.events:

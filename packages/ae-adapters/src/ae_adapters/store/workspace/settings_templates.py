@@ -1,23 +1,26 @@
 """The rate card, baseline and policy that `init` drafts, with `null` wherever the user must decide."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from ae_adapters.io.folders import exists
 from ae_adapters.io.formats.json_text import read_json
 from ae_adapters.io.options import ReadOptions
 from ae_kernel import Baseline, EvidenceError, ModelRate, Policy, TraceEvent
 from ae_kernel.costing.pricing import has_tokens
+from ae_kernel.costing.rates import billed_units, is_list_price, with_blanks_filled
 from ae_kernel.evidence.records import OUTCOME_NUMBERS, PRICE_FIELDS, TOKEN_FIELDS
-from ae_kernel.evidence.validation import conform_rates
+from ae_kernel.evidence.validation import conform_rates, normal_id
 from ae_kernel.phrases import quoted
 
-ListRate = Callable[[str, datetime | None], ModelRate | None]
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+_cache = attrgetter(*TOKEN_FIELDS[2:])
 
 
 class Draft:
@@ -100,29 +103,56 @@ def draft_policy(draft: Draft, needed: Sequence[str], repetition_threshold: int)
         assume |= {field: None for field in needed if field not in assume}
 
 
-def draft_rates(draft: Draft, events: Sequence[TraceEvent], list_rate: ListRate) -> dict[str, bool]:
-    """Add what the events need and the card lacks. Returns the list-priced models, and whether that price moved."""
-    card, listed = conform_rates(draft.content, draft.path.name), {}
+def draft_rates(draft: Draft, events: Sequence[TraceEvent], list_rates: Mapping[str, ModelRate]) -> list[str]:
+    """Add what the events need and the card lacks. Returns the models that newly have list prices.
+
+    An entry that the user has not edited follows the list. Any other keeps its prices, and gets blanks for new units.
+    """
+    card = conform_rates(draft.content, draft.path.name)
+    keys = {normal_id(key): key for key in draft.content}
     calls: dict[str, list[TraceEvent]] = defaultdict(list)
     for event in events:
-        if event.direct_cost_usd is not None:
+        if event.direct_cost_usd is not None or (event.event_type == "tool" and f"tool:{event.name}" in card):
             continue
-        if event.event_type == "model" and event.model and event.model not in card and has_tokens(event):
+        if event.model and (event.other_units or (event.event_type == "model" and has_tokens(event))):
             calls[event.model].append(event)
-        elif event.event_type == "tool" and f"tool:{event.name}" not in card and "tool:*" not in card:
+        elif event.event_type == "tool" and "tool:*" not in card and not event.stated_cost_usd:
             draft.content["tool:*"] = {"per_call_usd": None}
     for model in sorted(calls):
-        times = sorted(filter(None, (event.timestamp for event in calls[model])))
-        rate = list_rate(model, times[-1] if times else None)
-        used = [
-            p
-            for p, field in zip(PRICE_FIELDS, TOKEN_FIELDS, strict=True)
-            if any(getattr(e, field) for e in calls[model])
-        ]
-        draft.content[model] = dict.fromkeys((*PRICE_FIELDS[:2], *used)) | (msgspec.to_builtins(rate) or {})
-        if rate is not None:
-            listed[model] = bool(times) and list_rate(model, times[0]) != rate
-    return listed
+        entry = draft.content.setdefault(keys.get(model, model), {})
+        needed = _needed_prices(calls[model])
+        if (listed := list_rates.get(model)) is not None:
+            held = card.get(model)
+            entry |= _from_list(entry, held if isinstance(held, ModelRate) else None, listed, calls[model], needed)
+        blanks: dict[str, Any] = {field: None for field in needed if field not in entry}
+        if blanks and "listed" in entry:
+            blanks["listed"] = entry.pop("listed")  # it stays last
+        entry |= blanks
+    return [model for model in sorted(calls) if model in list_rates and model not in card]
+
+
+def _needed_prices(calls: Sequence[TraceEvent]) -> list[str]:
+    kinds = {(call.other_units.translate(_NO_DIGITS), *map(bool, _cache(call))): call for call in calls}
+    used = {unit.price for call in kinds.values() for unit, _ in billed_units(call)}
+    return [field for field in ModelRate.__struct_fields__ if field in used or field in PRICE_FIELDS[:2]]
+
+
+def _from_list(
+    entry: Mapping[str, Any], held: ModelRate | None, listed: ModelRate, calls: Sequence[TraceEvent], needed: list[str]
+) -> Any:
+    """The keys to set. An entry without `listed` gains it only if that bears on a figure, and an empty one declines it."""
+    if held is None:
+        return msgspec.to_builtins(listed)
+    bears_on_a_figure = (
+        len(listed.listed) > 1 or any(call.stated_as_billed for call in calls) or set(needed) - set(entry)
+    )
+    if not held.listed and ("listed" in entry or not bears_on_a_figure):
+        return {}
+    copies = (replace(with_blanks_filled(held, period), listed=(period,)) for period in listed.listed)
+    if is_list_price(held) if held.listed else any(map(is_list_price, copies)):
+        ended = dict.fromkeys(entry.keys() & {"long_context", "per_request_usd"})
+        return ended | msgspec.to_builtins(with_blanks_filled(listed, held))
+    return {"listed": msgspec.to_builtins(listed.listed)}
 
 
 def _as_typed(values: Mapping[str, object]) -> dict[str, object]:

@@ -1,0 +1,1 @@
+"""The one meter, which turns usage in any spelling into billed units."""
