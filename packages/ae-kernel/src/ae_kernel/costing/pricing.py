@@ -64,12 +64,15 @@ class PriceList:
         """The event's direct cost if it has one, else its price by the rate card or the stated cost that outranks it."""
         if event.direct_cost_usd is not None:
             return event.direct_cost_usd
-        if event.stated_cost_usd and self.takes_stated(event):
-            return event.stated_cost_usd
         if event.event_type == "model":
-            return self.model_cost_usd(event, missing_output_tokens)
+            cost = self.model_cost_usd(event, missing_output_tokens)
+            return event.stated_cost_usd if event.stated_cost_usd and self._is_outranked(cost, event) else cost
         if event.event_type == "tool":
-            return self._tool_cost_usd(event)
+            return (
+                event.stated_cost_usd
+                if event.stated_cost_usd and self.takes_stated(event)
+                else self._tool_cost_usd(event)
+            )
         if event.event_type == "gap":
             return Unknown(f"the source lacks this spend ({event.name})", "Export the missing records", is_gap=True)
         cause = f"an event of type {quoted(event.event_type)} has no direct_cost_usd"
@@ -84,10 +87,11 @@ class PriceList:
             return False
         if event.event_type == "tool":
             return not self._tools.get(event.name)
-        if event.event_type != "model":
-            return False
-        outranks_the_card = event.stated_as_billed and event.model not in self._own
-        return outranks_the_card or isinstance(self.model_cost_usd(event, 0), Unknown)
+        return event.event_type == "model" and self._is_outranked(self.model_cost_usd(event, 0), event)
+
+    def _is_outranked(self, cost: float | Unknown, event: TraceEvent) -> bool:
+        is_unpriced = type(cost) is Unknown and cost is not PARTIAL
+        return is_unpriced or (event.stated_as_billed and event.model not in self._own)
 
     def prices_of(self, event: TraceEvent) -> ModelPrices | None:
         """Those that hold for this model call, if the card has its model."""

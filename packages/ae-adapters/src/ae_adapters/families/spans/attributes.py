@@ -90,7 +90,7 @@ def layout_of(keys: tuple[str, ...], skipped: frozenset[str], group_key: str | N
         plain=(*plain, *((at, GROUP) for at, key in enumerate(keys) if key == group_key)),
         nested=tuple((at, tuple(paths)) for at, paths in nested.items()),
         unknown=tuple((at, key) for at, key in enumerate(keys) if _is_unknown_usage(key)),
-        counts=tuple((at, key) for _, at, key in counts),
+        counts=tuple((at, key.removeprefix("gen_ai.response.")) for _, at, key in counts),
         has_usage=bool(counts) or any(row[1] in _USAGE_OBJECTS for row in rows),
         evaluates="gen_ai.evaluation.name" in keys,
         samples=any(row[1] in _SAMPLING for row in rows),

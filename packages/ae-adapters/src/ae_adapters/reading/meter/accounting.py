@@ -35,9 +35,12 @@ def accounted(counts: Mapping[str, int], apart: Apart | None, model: str, is_emb
     """
     get = counts.get
     whole_input, output, read, write = get("input"), get("output"), get("read"), get("write")
-    if whole_input and output and not apart and counts.keys() <= _USUAL:
-        fits = (read or 0) + (write or 0) <= whole_input and get("reasoning", 0) <= output
-        if fits and (get("total") or whole_input + output) == whole_input + output:
+    if whole_input and output and counts.keys() <= _USUAL:  # nearly every call, which needs no search
+        cached, reasoning = (read or 0) + (write or 0), get("reasoning", 0)
+        if apart:
+            whole_input += ((read or 0) if "read" in apart else 0) + ((write or 0) if "write" in apart else 0)
+            output += reasoning if "reasoning" in apart else 0
+        if cached <= whole_input and reasoning <= output and get("total") in (None, whole_input + output):
             return Metered(whole_input, output, read, write, 0, None, apart is not None)
     call = _added_up(counts, apart, model)
     if is_embedding:

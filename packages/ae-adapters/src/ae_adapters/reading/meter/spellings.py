@@ -92,7 +92,7 @@ class Spelling(NamedTuple):
     meaning: str
     tier: str = ""
     size: int = 0
-    """The number of its words. Of two keys for one count, the shorter is the whole and the longer a part or a repeat."""
+    """How specific it is. Of two keys for one count, the shorter is the whole and the longer a part or a repeat."""
 
 
 @lru_cache(maxsize=8192)
@@ -108,7 +108,7 @@ def spelling_of(key: str) -> Spelling:
     if tier and words <= {"input", "output"}:  # what is left of that count beside its cache or its reasoning
         return Spelling("other output" if "output" in words else "other input", tier)
     fitting = (meaning for meaning, needed, allowed in _MEANINGS if needed <= words <= allowed)
-    return Spelling(next(fitting, UNKNOWN) if written else UNKNOWN, tier, len(written))
+    return Spelling(next(fitting, UNKNOWN) if written else UNKNOWN, tier, len(words) + ("details" in written))
 
 
 def is_unknown(key: str) -> bool:

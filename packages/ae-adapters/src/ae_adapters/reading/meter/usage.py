@@ -2,40 +2,35 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from math import ceil
+from operator import attrgetter
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from ae_adapters.reading.meter.accounting import ALL_APART, CACHE_APART, INSIDE, THOUGHTS_APART, Apart, accounted
+from ae_adapters.reading.meter.counts import LONGEST_KEY, NOT_COUNTS, Counts
 from ae_adapters.reading.meter.metered import BilledStep, Extras, Metered, combined
-from ae_adapters.reading.meter.spellings import HARMLESS, UNKNOWN, spelling_of
 from ae_adapters.reading.meter.terms import REGION_KEYS, TIER_KEYS, is_routed, pins_a_region, tier_of
-from ae_adapters.reading.values import amount, count, member, shaped, text_of
+from ae_adapters.reading.values import amount, member, object_in, shaped, text_of
 
-_ADDED_UP = ("other input", "other output", "other read")
-_NOT_COUNTS = frozenset({*TIER_KEYS, *REGION_KEYS, "iterations", "cost", "cost_details", "cost_in_usd_ticks"})
-_ITEM_NAMES = ("modality", "ttl", "type")
-"""What tells the entries of a list of counts apart."""
-_LONGEST_KEY = 80
-_DEEPEST = 5
 _TICKS_A_DOLLAR = 1e10
 _BILLED_BY_THE_PROMPT = re.compile(r"gemini-[12]")
 """Such a model's searches cost one fee, however many there are."""
+_NAMES_A_TIER = re.compile(rb"service_tier")
 _BILLED_ITEMS = ("file_search_call", "image_generation_call", "code_interpreter_call")
 
 
 def metered(usage: Mapping[str, Any], model: str, apart: Apart | None, is_embedding: bool = False) -> Metered:
     """`apart` is how the format counts, or `None` if libraries that write it differ: see `settle`."""
-    found = _Counts()
-    found.take(usage, "", _DEEPEST)
-    if "web_searches" in found.counts and _BILLED_BY_THE_PROMPT.search(model):
-        found.counts["web_searches"] = min(found.counts["web_searches"], 1)
-    call = accounted(found.counts, apart, model, is_embedding or "embed" in model)
+    found = Counts(usage)
+    counts = found.by_meaning
+    if "web_searches" in counts and _BILLED_BY_THE_PROMPT.search(model):
+        counts["web_searches"] = 1
+    call = accounted(counts, apart, model, is_embedding or "embed" in model)
     call.tier = found.tier
     if found.unknown:
-        _extras_of(call).unknown = tuple(found.unknown)
-    if not _NOT_COUNTS.isdisjoint(usage):
+        _extras_of(call).unknown = found.unknown
+    if not NOT_COUNTS.isdisjoint(usage):
         _add_terms(call, usage, model)
     return call
 
@@ -78,9 +73,13 @@ class Response(Struct):
     llm_output: "Response | None" = None
 
 
+_all_but_the_id = attrgetter(*Response.__struct_fields__[1:])
+_RESPONSES: Any = Response | list[Response]
+
+
 def response_in(recorded: Any) -> Response | None:
     """The response that a library recorded as its output: as an object or as JSON, alone or as a list of one."""
-    found = shaped(recorded, Response | list[Response])  # type: ignore[arg-type]
+    found: Response | list[Response] | None = shaped(recorded, _RESPONSES)
     if isinstance(found, list):
         found = found[0] if len(found) == 1 else None
     while found is not None and not _usage_in(found) and isinstance(inner := found.raw or found.llm_output, Response):
@@ -90,9 +89,9 @@ def response_in(recorded: Any) -> Response | None:
 
 def of_response(response: Response | None, model: str, is_embedding: bool = False) -> Metered | None:
     """Its usage, its tier and the tools that the provider ran. A `usage` without an input count is none of ours."""
-    if response is None:
+    if response is None or not any(_all_but_the_id(response)):
         return None
-    call = of_provider(_usage_in(response), model, is_embedding)
+    call = of_provider(usage, model, is_embedding) if (usage := _usage_in(response)) else Metered()
     if call.input is None:
         call = Metered()
     tier = tier_of(response.service_tier, response.serviceTier, member(response.serviceTier, ("type",)))
@@ -102,6 +101,12 @@ def of_response(response: Response | None, model: str, is_embedding: bool = Fals
     return call if call.has_counts or call.extras or call.tier is not None else None
 
 
+def asked_tier(parameters: Raw) -> Metered | None:
+    """The tier among a request's parameters, which holds unless the response names one."""
+    tier = tier_of(object_in(parameters).get("service_tier")) if _NAMES_A_TIER.search(parameters) else None
+    return None if tier is None else Metered(tier=tier)
+
+
 def best_of(*records: Metered | None) -> Metered | None:
     """One call from the places in which an export has its usage, the provider's own first.
 
@@ -109,68 +114,15 @@ def best_of(*records: Metered | None) -> Metered | None:
     may hold more than output.
     """
     call = None
-    for record in filter(None, records):
-        most_output = (
-            max(call.output or 0, record.output or 0) if call and not (call.steps or record.reasoning_added) else 0
-        )
+    for record in records:
+        if call is None or record is None or record == call:
+            call = call or record
+            continue
+        most_output = max(call.output or 0, record.output or 0) if not (call.steps or record.reasoning_added) else 0
         call = combined(call, record)
         if call and most_output:
             call.output = most_output
     return call
-
-
-class _Counts:
-    """The numbers of one usage object, by their meanings."""
-
-    __slots__ = ("_sizes", "counts", "tier", "unknown")
-
-    def __init__(self) -> None:
-        self.counts: dict[str, int] = {}
-        self.unknown: list[str] = []
-        self.tier: str | None = None
-        self._sizes: dict[str, int] = {}
-
-    def take(self, usage: Mapping[str, Any], path: str, depth: int) -> None:
-        counts = self.counts
-        for key, value in usage.items():
-            if value is None or key in _NOT_COUNTS:
-                continue
-            if type(value) is not int or not 0 <= value <= 10**14:
-                value = self._number(f"{path}{key}", value, depth)
-                if value is None:
-                    continue
-            meaning, tier, size = spelling_of(path + key)
-            self.tier = tier or self.tier
-            if meaning is UNKNOWN:
-                self.unknown += [(path + key)[:_LONGEST_KEY]] if value else ()
-            elif meaning in _ADDED_UP:
-                counts[meaning] = counts.get(meaning, 0) + value
-            elif meaning is not HARMLESS and (not counts.get(meaning) or (value and size < self._sizes[meaning])):
-                counts[meaning], self._sizes[meaning] = value, size
-
-    def _number(self, key: str, value: Any, depth: int) -> int | None:
-        """A value that is no plain count. An object or a list is taken in, and gives `None`."""
-        if isinstance(value, dict | list):
-            for path, inner in _objects_at(key, value) if depth else ():
-                self.take(inner, path, depth - 1)
-            return None
-        meaning = spelling_of(key).meaning
-        number = ceil(amount(value)) if meaning == "audio_seconds" else count(value)
-        if number is None and meaning not in (UNKNOWN, HARMLESS) and value == value and value != "":
-            self.unknown.append(key[:_LONGEST_KEY])
-        return number
-
-
-def _objects_at(key: str, value: dict[str, Any] | list[Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object with the path of its keys. An entry of a list is named by its kind, such as `AUDIO`."""
-    if isinstance(value, dict):
-        yield f"{key}.", value
-        return
-    for item in value:
-        if isinstance(item, dict):
-            name = next((text_of(item[each]) for each in _ITEM_NAMES if each in item), "")
-            numbers = {own: number for own, number in item.items() if own not in _ITEM_NAMES}
-            yield f"{key}.{name.rpartition('.')[2]}.", numbers
 
 
 def _extras_of(call: Metered) -> Extras:
@@ -213,7 +165,7 @@ def _add_steps(call: Metered, iterations: list[dict[str, Any]], model: str) -> N
         if step.kind in ("message", "fallback_message") and (not answering or written.get("model") == answering[-1]):
             of_answer += step.usage.output or 0
         elif step.kind not in ("message", "fallback_message", "compaction", "advisor_message"):
-            _extras_of(call).unknown += (f"iterations.{step.kind}"[:_LONGEST_KEY],) * step.usage.has_counts
+            _extras_of(call).unknown += (f"iterations.{step.kind}"[:LONGEST_KEY],) * step.usage.has_counts
         elif step.usage.has_counts or written.get("input_tokens") != 0:  # one that could not start is free
             steps.append(step)
     compacted = sum(step.usage.output or 0 for step in steps if step.kind == "compaction")

@@ -25,8 +25,9 @@ def disagreement(traces: Traces, card: PriceList) -> list[str]:
     stated: list[float] = []
     priced: list[float] = []
     for statement, events in with_events(traces):
-        costs = (card.cost_usd(event, 0) for event in events if not card.takes_stated(event))
-        rated = [cost for cost in costs if not isinstance(cost, Unknown)]
+        costs = ((event, card.cost_usd(event, 0)) for event in events)
+        known = ((event, cost) for event, cost in costs if not isinstance(cost, Unknown))
+        rated = [cost for event, cost in known if cost != event.stated_cost_usd or not card.takes_stated(event)]
         if statement.usd and events and len(rated) == len(events):
             stated.append(statement.usd)
             priced += rated

@@ -191,7 +191,7 @@ class _Tally:
                 model.events.append(event)
                 if type(cost) is float:
                     model.costs.append(cost)
-                if event.stated_cost_usd and self._prices.card.takes_stated(event):
+                if cost == event.stated_cost_usd and self._prices.card.takes_stated(event):
                     self.as_stated.append(event)
                 else:
                     partial += event.partial_usage

@@ -17,7 +17,7 @@ from ae_adapters.io.formats.numbers import Numbers
 from ae_adapters.reading import values
 from ae_adapters.reading.export_file import ExportFile, Table
 from ae_adapters.reading.meter.terms import is_routed
-from ae_adapters.reading.meter.usage import best_of, of_langfuse, of_response, response_in
+from ae_adapters.reading.meter.usage import asked_tier, best_of, of_langfuse, of_response, response_in
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.tasks import Request
 from ae_adapters.reading.values import amount, count, object_in, objects_in, text_of, value_of
@@ -31,7 +31,6 @@ _NO_SCORES = frozenset(
 )
 _KINDS = {"GENERATION": MODEL, "EMBEDDING": EMBEDDING, "TOOL": TOOL, "AGENT": AGENT}
 _RESPONSE_ID = re.compile(rb'"?\{\s*\\?"id\\?":\s*\\?"((?:chatcmpl-|msg_|resp_)[\w-]{8,100})\\?"')
-_NAMES_A_TIER = re.compile(rb"service_tier")
 _HOLDS_USAGE = re.compile(rb'"usage(?:_?[mM]etadata)?\\?":')
 _ESTIMATED = Kind(
     code="langfuse-estimate",
@@ -167,12 +166,10 @@ def _observation(row: Row, trace: str) -> Node:
     node.response_id = text_of(node.attributes.get("attributes.gen_ai.response.id")) or _id_of_response(row.output)
 
     details = object_in(row.usage_details) or _older_usage(row)
-    if _NAMES_A_TIER.search(row.model_parameters):
-        details["service_tier"] = object_in(row.model_parameters).get("service_tier")
     is_embedding = node.kind == EMBEDDING
     has_response = node.kind in (MODEL, EMBEDDING) and _HOLDS_USAGE.search(row.output)
     response = of_response(response_in(value_of(row.output)), node.model, is_embedding) if has_response else None
-    node.usage = best_of(response, of_langfuse(details, node.model, is_embedding))
+    node.usage = best_of(response, of_langfuse(details, node.model, is_embedding), asked_tier(row.model_parameters))
     node.estimated = bool(node.usage and node.usage.has_counts) and not (
         response or object_in(row.provided_usage_details)
     )

@@ -112,21 +112,23 @@ def usage_of(
 ) -> Metered | None:
     """The provider's response comes first, then the client's figures, and then the server's sums of them."""
     message = message_in(outputs)
+    holders = (metadata, outputs, message)
+    of_client = next(filter(None, (holder.get("usage_metadata") for holder in holders)), None)
+    own = metered(object_in(of_client), model, INSIDE, is_embedding) if of_client else None
+    if own is None or own.input is None or row.prompt_tokens not in (None, own.input):
+        own = best_of(own, _of_server(row, model, is_embedding))
+    returned = {key: value for key, value in outputs.items() if key not in ("usage_metadata", "generations")}
+    responses = (response_in(response) for response in (message.get("response_metadata"), returned) if response)
+    return best_of(*(of_response(response, model, is_embedding) for response in responses), own)
+
+
+def _of_server(row: Row, model: str, is_embedding: bool) -> Metered:
+    if not (row.prompt_tokens or row.completion_tokens):
+        return metered(object_in(row.token_usage), model, INSIDE, is_embedding)
     details = object_in(row.prompt_token_details)
-    of_server = {
-        "prompt_tokens": row.prompt_tokens,
-        "completion_tokens": row.completion_tokens,
-        "input_token_details": details.get("raw", details),
+    counts = {
+        "prompt": row.prompt_tokens,
+        "completion": row.completion_tokens,
+        "prompt_details": details.get("raw", details),
     }
-    of_client = next(
-        filter(None, (object_in(holder.get("usage_metadata")) for holder in (metadata, outputs, message))), {}
-    )
-    responses = (message.get("response_metadata"), {key: outputs[key] for key in outputs.keys() - {"usage_metadata"}})
-    return best_of(
-        *(of_response(response_in(response), model, is_embedding) for response in responses if response),
-        *(
-            metered(usage, model, INSIDE, is_embedding)
-            for usage in (of_client, of_server, object_in(row.token_usage))
-            if usage
-        ),
-    )
+    return metered(counts, model, INSIDE, is_embedding)

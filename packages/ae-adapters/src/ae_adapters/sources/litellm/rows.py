@@ -3,13 +3,12 @@
 from typing import Any
 
 from msgspec import Raw, Struct, field
-from msgspec.structs import replace
 
 from ae_adapters.io.formats.header import Kind
 from ae_adapters.reading.meter.accounting import INSIDE, WRITES_APART
 from ae_adapters.reading.meter.metered import Metered
-from ae_adapters.reading.meter.terms import REGION_KEYS, tier_of
-from ae_adapters.reading.meter.usage import best_of, metered, of_response, response_in
+from ae_adapters.reading.meter.terms import REGION_KEYS
+from ae_adapters.reading.meter.usage import asked_tier, best_of, metered, of_response, response_in
 from ae_adapters.reading.values import NOTHING, object_in, value_of
 
 Plain = str | bool | int | float | None
@@ -103,18 +102,19 @@ def usage_of(row: Row, metadata: Metadata, model: str, is_embedding: bool) -> Me
     places = (metadata.usage_object, metadata.additional_usage_values, response and response.usage)
     details = next((usage for usage in places if usage and isinstance(usage, dict)), {})
     breakdown = object_in(metadata.cost_breakdown or row.cost_breakdown)
-    usage = {
-        key: value for key, value in details.items() if key not in ("total_tokens", "input_tokens", "output_tokens")
-    }
+    usage = dict(details)
     if row.prompt_tokens or row.completion_tokens:
         usage |= {"prompt_tokens": row.prompt_tokens, "completion_tokens": row.completion_tokens}
-    usage |= {key: breakdown[key] for key in ("service_tier", *REGION_KEYS) if breakdown.get(key)}
+    if breakdown:
+        usage |= {key: breakdown[key] for key in ("service_tier", *REGION_KEYS) if breakdown.get(key)}
     has_writes_inside = not _WRITES_IN_PROMPT.isdisjoint(object_in(usage.get("prompt_tokens_details")))
-    if has_writes_inside or not usage.get("cache_creation_input_tokens"):  # else the total leaves them out too
-        usage["total_tokens"] = details.get("total_tokens")
+    if not has_writes_inside and usage.get("cache_creation_input_tokens"):
+        usage["total_tokens"] = None  # it leaves them out too
     own = metered(usage, model, INSIDE if has_writes_inside else WRITES_APART, is_embedding)
-    beside_usage = of_response(response and replace(response, usage=None), model)
-    asked = Metered(tier=tier_of(object_in(row.model_parameters).get("service_tier")) or None)
+    if response is not None:
+        response.usage = None
+    beside_usage = of_response(response, model)
+    asked = asked_tier(row.model_parameters)
     return best_of(own, beside_usage, asked)
 
 
