@@ -98,6 +98,10 @@ def record(heading, row):
 def settings(part):
     defaults = {name: json.loads(default) for name, _, default in table("Settings")}
     inner = {key: settings(value) if isinstance(value, dict) else value for key, value in part.items()}
+    if "listed" in inner:
+        inner["listed"] = list(map(settings, inner["listed"]))
+    if inner.get("since"):
+        inner["since"] = datetime.fromisoformat(inner["since"])
     return {key: value for key, value in inner.items() if key not in defaults or value != defaults[key]}
 
 
@@ -125,13 +129,15 @@ NUMBERS = [sign * (2**bits + n) for bits in (5, 7, 8, 15, 16, 31, 32, 63) for n 
 ARGUMENTS = {"z": [*NUMBERS, 1.0, 0.1, -0.0, 1e300, None, True], "é": {"b": {}, "a": []}, "\U0001f600": "", "\uff5e": 1}
 ARGUMENTS |= {f"k{size}": "x" * size for size in (*range(26, 36), 255, 256, 65_536)}
 CACHES = {f"cache_{kind}_per_million_usd": 0.5 for kind in ("read", "write", "write_1h")}
+AUDIO = RATES["large"] | {"input_audio_per_million_usd": 32, "per_web_search_usd": 0.01, "per_page_usd": None}
 ASSUME = ("business_value_usd", "human_minutes", "remediation_cost_usd", "incident_loss_usd", "unknown_event_cost_usd")
 FULL = {
     "events": [
         *(model_call("é", step, timestamp=time) for step, time in enumerate(TIMES)),
         model_call("b", 1, name="plan", direct_cost_usd=2, status="error", arguments=ARGUMENTS, calls=300)
         | {"cache_read_tokens": 70_000, "cache_write_tokens": 2**33, "cache_write_1h_tokens": 200}
-        | {"partial_usage": True, "unknown_calls": True},
+        | {"partial_usage": True, "unknown_calls": True}
+        | {"stated_cost_usd": 3, "stated_as_billed": True, "other_units": "input_audio_tokens=9 web_searches=2"},
         model_call("b", 2, input_tokens=None, output_tokens=None, status="ok", calls=1, arguments={}),
         tool_call("b", 3, direct_cost_usd=0, calls=0),
     ],
@@ -139,6 +145,7 @@ FULL = {
     "rates": RATES
     | {"long": RATES["large"] | CACHES | {"long_context": RATES["large"] | CACHES | {"above_input_tokens": 200_000}}}
     | {"blank": {"input_per_million_usd": None, "output_per_million_usd": 1.0, "cache_read_per_million_usd": None}}
+    | {"dated": AUDIO | {"listed": [AUDIO | {"since": None}, AUDIO | {"since": "2026-03-01T02:00:00+02:00"}]}}
     | {"tool:blank": {"per_call_usd": None}},
     "baseline": BASELINE,
     "policy": POLICY

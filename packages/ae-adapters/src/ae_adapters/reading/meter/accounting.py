@@ -25,7 +25,8 @@ _MEDIA = {
     side: [name for name, unit in UNITS.items() if unit.part_of == f"{side}_tokens"] for side in ("input", "output")
 }
 _PARTS_OF_READ = ("other read", "cache_read_audio_tokens", "cache_read_image_tokens")
-_USUAL = frozenset({"input", "output", "total", "read", "write", "reasoning"})
+USUAL = ("input", "output", "read", "write", "reasoning", "total")
+_USUAL = frozenset(USUAL)
 
 
 def accounted(counts: Mapping[str, int], apart: Apart | None, model: str, is_embedding: bool) -> Metered:
@@ -34,14 +35,8 @@ def accounted(counts: Mapping[str, int], apart: Apart | None, model: str, is_emb
     Libraries write zeros for usage that they never saw, so a call without any count above 0 has none.
     """
     get = counts.get
-    whole_input, output, read, write = get("input"), get("output"), get("read"), get("write")
-    if whole_input and output and counts.keys() <= _USUAL:  # nearly every call, which needs no search
-        cached, reasoning = (read or 0) + (write or 0), get("reasoning", 0)
-        if apart:
-            whole_input += ((read or 0) if "read" in apart else 0) + ((write or 0) if "write" in apart else 0)
-            output += reasoning if "reasoning" in apart else 0
-        if cached <= whole_input and reasoning <= output and get("total") in (None, whole_input + output):
-            return Metered(whole_input, output, read, write, 0, None, apart is not None)
+    if counts.keys() <= _USUAL and (call := as_expected(apart, *map(get, USUAL))) is not None:
+        return call
     call = _added_up(counts, apart, model)
     if is_embedding:
         call.input, call.output, call.surplus = call.input or get("total"), call.output or 0, 0
@@ -53,6 +48,30 @@ def accounted(counts: Mapping[str, int], apart: Apart | None, model: str, is_emb
         is_billed_otherwise = not call.output and any(not UNITS[name].part_of for name in units)
         call.input, call.output = (0, 0) if is_billed_otherwise else (None, call.output or None)
     return call
+
+
+def as_expected(
+    apart: Apart | None,
+    whole_input: int | None,
+    output: int | None,
+    read: int | None,
+    write: int | None,
+    reasoning: int | None,
+    total: int | None,
+) -> Metered | None:
+    """A call with only the `USUAL` counts, if they add up as its format says. Nearly all do, and need no search."""
+    if not whole_input or not output:
+        return None
+    if apart:
+        whole_input += ((read or 0) if "read" in apart else 0) + ((write or 0) if "write" in apart else 0)
+        output += (reasoning or 0) if "reasoning" in apart else 0
+    if (
+        (read or 0) + (write or 0) > whole_input
+        or (reasoning or 0) > output
+        or (total and total != whole_input + output)
+    ):
+        return None
+    return Metered(whole_input, output, read, write, 0, None, apart is not None)
 
 
 def _added_up(counts: Mapping[str, int], expected: Apart | None, model: str) -> Metered:
@@ -115,7 +134,7 @@ def _apart(
         of_output = max(inside["reasoning"], inside["other output"])
         return (given_input is None or of_input <= given_input) and (output is None or of_output <= output)
 
-    used = [name for name, count in parts.items() if count]
+    used = [name for name in (*_OF_OUTPUT, *_OF_INPUT) if parts[name]]  # of equal counts, the output's is taken
     usual = expected.intersection(used)
     if can_be(usual) and (beyond is None or beyond < 0 or beyond == size(usual)):
         return usual

@@ -1,10 +1,12 @@
 """Gather the numbers of a usage object by their meanings, however deep they lie."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from math import ceil
+from operator import itemgetter
 from typing import Any
 
+from ae_adapters.reading.meter.accounting import USUAL
 from ae_adapters.reading.meter.spellings import HARMLESS, UNKNOWN, Spelling, spelling_of
 from ae_adapters.reading.meter.terms import REGION_KEYS, TIER_KEYS
 from ae_adapters.reading.values import amount, count, text_of
@@ -84,3 +86,21 @@ def _plan(path: str, keys: tuple[str, ...]) -> tuple[tuple[str, str, str], ...]:
     spellings: dict[str, Spelling] = {key: spelling_of(f"{path}{key}") for key in keys if key not in NOT_COUNTS}
     shortest_first = sorted(spellings, key=lambda key: spellings[key].size)
     return tuple((key, spellings[key].meaning, spellings[key].tier) for key in shortest_first)
+
+
+def usual_counts(usage: Mapping[str, Any]) -> tuple[int | None, ...] | None:
+    """The `USUAL` counts, if the object holds nothing else."""
+    pick = _picker(tuple(usage))
+    if pick is None:
+        return None
+    values = (*usage.values(), None)
+    for value in values[:-1]:
+        if type(value) is not int or not 0 <= value <= 10**14:
+            return None
+    return pick(values)
+
+
+@lru_cache(maxsize=4096)
+def _picker(keys: tuple[str, ...]) -> Callable[[tuple[Any, ...]], tuple[Any, ...]] | None:
+    at = {meaning: keys.index(key) for key, meaning, tier in _plan("", keys) if meaning in USUAL and not tier}
+    return itemgetter(*(at.get(meaning, -1) for meaning in USUAL)) if len(at) == len(keys) else None

@@ -7,8 +7,16 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from ae_adapters.reading.meter.accounting import ALL_APART, CACHE_APART, INSIDE, THOUGHTS_APART, Apart, accounted
-from ae_adapters.reading.meter.counts import LONGEST_KEY, NOT_COUNTS, Counts
+from ae_adapters.reading.meter.accounting import (
+    ALL_APART,
+    CACHE_APART,
+    INSIDE,
+    THOUGHTS_APART,
+    Apart,
+    accounted,
+    as_expected,
+)
+from ae_adapters.reading.meter.counts import LONGEST_KEY, NOT_COUNTS, Counts, usual_counts
 from ae_adapters.reading.meter.metered import BilledStep, Extras, Metered, combined
 from ae_adapters.reading.meter.terms import REGION_KEYS, TIER_KEYS, is_routed, pins_a_region, tier_of
 from ae_adapters.reading.values import amount, member, object_in, shaped, text_of
@@ -22,6 +30,8 @@ _BILLED_ITEMS = ("file_search_call", "image_generation_call", "code_interpreter_
 
 def metered(usage: Mapping[str, Any], model: str, apart: Apart | None, is_embedding: bool = False) -> Metered:
     """`apart` is how the format counts, or `None` if libraries that write it differ: see `settle`."""
+    if (usual := usual_counts(usage)) and (plain := as_expected(apart, *usual)):
+        return plain
     found = Counts(usage)
     counts = found.by_meaning
     if "web_searches" in counts and _BILLED_BY_THE_PROMPT.search(model):
