@@ -7,7 +7,7 @@ import pytest
 from billed_calls import Call
 
 import agent_economics as ae
-from builders import evidence, model_call, tool_call, write_folder
+from builders import RATES, evidence, model_call, tool_call, write_folder
 
 ANSWERS = {"hourly_cost_usd": 30, "minutes_by_hand": 12, "review_minutes": 1, "min_acceptable_rate": 0.8}
 BIG = Call(fresh=10_000, said=1000)
@@ -238,3 +238,19 @@ def test_runs_that_used_other_units_or_dates_are_compared_at_the_latest_prices(t
         arm["arm_id"]: arm["mean_effective_cost_usd"] for arm in ae.compare(arms, reference="old").to_dict()["arms"]
     }
     assert costs == pytest.approx({"old": 0.528, "new": 0.533})
+
+
+def test_usage_names_the_price_that_a_card_lacks(desk):
+    desk.save(BILLS["searches of Codex"][0])
+    report = ae.usage(desk.export, rates={"gpt-5": RATES["large"], "tool:*": {"per_call_usd": 0}}).to_dict()
+    assert (report["totals"]["known_cost_usd"], report["totals"]["unknown_cost_events"]) == (0.06, 1)
+    assert "The model 'gpt-5' has no per_web_search_usd" in str(report["warnings"])
+
+
+def test_labels_stay_when_their_calls_are_only_metered_more_fully(desk):
+    desk.save(spelt.openinference(MESSAGE, "claude-sonnet-4-6"))
+    desk.init()
+    summary = {"type": "compaction", "input_tokens": 100_000, "output_tokens": 2000}
+    desk.save(spelt.openinference(MESSAGE | {"inference_geo": "us", "iterations": [summary]}, "claude-sonnet-4-6"))
+    desk.init()
+    assert (desk.codes(), desk.decided_usd()) == ([], pytest.approx(0.4125))

@@ -9,15 +9,13 @@ from typing import Any, NamedTuple
 from genai_prices.types import ModelInfo, StartDateConstraint, TieredPrices
 from msgspec.structs import replace
 
-from ae_adapters.reading.meter.spellings import NAMED_TIERS
-from ae_adapters.reading.meter.terms import REGIONAL
+from ae_adapters.reading.meter.terms import REGIONAL, split_terms
 from ae_kernel import LongContextRate
 from ae_kernel.evidence.records import ModelPrices, TokenPrices
 from ae_kernel.evidence.units import UNITS
 from agent_economics.listed_models import find_model
 
 NAME = f"genai-prices {version('genai-prices')}"
-_TERMS = re.compile(rf"(?i)(?::({'|'.join(NAMED_TIERS)}))?(:{REGIONAL})?$")
 _UNKNOWN_TIER = re.compile(r"^(?!ft:).*\d[^:]*:(?!(?:free|thinking|extended|nitro|floor|online|exacto|beta)$)[a-z_-]+$")
 """Names are matched by their start, so such an ending would get the standard price. OpenRouter's variants are no tiers."""
 _SONNET_4 = re.compile(r"claude-(?:sonnet-4(?:[-.][05])?|4-sonnet)(?:-\d{8}|$)")
@@ -87,9 +85,8 @@ class Listing(NamedTuple):
 @cache
 def listing_of(model: str, host: str = "") -> Listing | None:
     """A name that ends in a service tier, such as `gpt-5:priority`, has that tier's prices or none."""
-    terms = _TERMS.search(model)
-    assert terms is not None
-    name, tier = model[: terms.start()], (terms[1] or "").lower()
+    name, ending = split_terms(model)
+    tier = ending.lower().removesuffix(f":{REGIONAL}").removeprefix(":")
     found = None if _UNKNOWN_TIER.search(name) else find_model(name, host)
     if found is None:
         return None
@@ -97,7 +94,7 @@ def listing_of(model: str, host: str = "") -> Listing | None:
     is_resold = not any(listed is own for own in seller.models)  # a reseller's tiers are not those of the maker
     if tier and (is_resold or not _variants(listed, tier)):
         return None
-    listing = Listing(seller.id, listed, tier, bool(terms[2]))
+    listing = Listing(seller.id, listed, tier, ending.lower().endswith(REGIONAL))
     return listing if listing.prices_at(None) else None
 
 

@@ -18,6 +18,7 @@ from ae_kernel.evidence.records import (
     ToolRate,
     TraceEvent,
 )
+from ae_kernel.evidence.units import UNKNOWN_USAGE
 from ae_kernel.near_names import NearNames
 from ae_kernel.phrases import listed, quoted
 
@@ -35,6 +36,8 @@ class Unknown(NamedTuple):
     assumption: str = "unknown_event_cost_usd"
     is_gap: bool = False
     """Whether the source itself says that it lacks the spend."""
+    lacks_one_price: bool = False
+    """Whether the card has the model, and leaves a price blank that the event needs."""
 
 
 PARTIAL = Unknown(
@@ -72,6 +75,10 @@ class PriceList:
                 event.stated_cost_usd
                 if event.stated_cost_usd and self.takes_stated(event)
                 else self._tool_cost_usd(event)
+            )
+        if event.event_type == "gap" and event.name.startswith(UNKNOWN_USAGE):
+            return Unknown(
+                f"a model call has {event.name}", "Look up what it costs, and give that as the cost", is_gap=True
             )
         if event.event_type == "gap":
             return Unknown(f"the source lacks this spend ({event.name})", "Export the missing records", is_gap=True)
@@ -149,7 +156,7 @@ class PriceList:
             return fsum(filter(None, paid.values()))
         of_long_context = is_long(event, prices) and missing[-1] in TokenPrices.__struct_fields__
         cause = f"model {quoted(event.model)} has no {' or '.join(missing)}{' under long_context' * of_long_context}"
-        return Unknown(cause, f"Add the price to {self._card_name}")
+        return Unknown(cause, f"Add the price to {self._card_name}", lacks_one_price=True)
 
     def _tool_cost_usd(self, event: TraceEvent) -> float | Unknown:
         if event.name in self._tools:  # with a blank price it is undecided, so `tool:*` does not stand in for it

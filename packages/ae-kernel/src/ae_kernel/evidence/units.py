@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+UNKNOWN_USAGE = "unknown usage"
+"""How the name of a gap begins that stands for counts of no known unit."""
 _ITEM = re.compile(r"([a-z_]+)=(\d{1,15})")
 
 

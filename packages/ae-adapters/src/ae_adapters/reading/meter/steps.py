@@ -9,7 +9,7 @@ from ae_adapters.reading.meter.terms import is_known
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.tasks import Step
 from ae_kernel import TraceEvent
-from ae_kernel.evidence.units import units_text
+from ae_kernel.evidence.units import UNKNOWN_USAGE, units_text
 from ae_kernel.phrases import listed, printable
 
 UNKNOWN_COUNT = Kind(
@@ -68,7 +68,7 @@ def unknown_counts(call: Step, extras: Extras | None, where: str) -> Iterator[St
         return
     keys = sorted(map(printable, extras.unknown))
     gap = TraceEvent(
-        event.task_id, f"{event.event_id}:unknown", "gap", event.timestamp, f"unknown usage: {listed(keys)}", calls=0
+        event.task_id, f"{event.event_id}:unknown", "gap", event.timestamp, f"{UNKNOWN_USAGE}: {listed(keys)}", calls=0
     )
     response_id = call.response_id and f"{call.response_id}:unknown"
     yield Step(gap, response_id, agent=call.agent, gap=UNKNOWN_COUNT.at(where, detail=", ".join(keys)))

@@ -14,6 +14,7 @@ _STANDARD = ("auto", "default", "standard", "standard_only", "normal", "on_deman
 _UNSET = ("unspecified", "not_available", "not_given", "none", "null")
 _TIER_WORD = re.compile(r"(?:service_?tier|traffic_?type)[_.]|on_demand_")
 _WORD = re.compile(r"[a-z][a-z0-9_-]{0,39}")
+_ENDING = re.compile(rf"(?i)(?::(?:{'|'.join((*NAMED_TIERS, REGIONAL))}))+$")
 _ANYWHERE = frozenset({"", "global", "not_available"})
 _CLAUDE_FROM_4_5 = r"claude-(?![23]|(?:sonnet|opus)-4(?:[-.][01])?(?:[-@]\d{8}|$))"
 _WITH_A_PREMIUM = {
@@ -58,3 +59,9 @@ def billed_name(model: str, tier: str | None, region_key: str = "") -> str:
 def is_routed(model: str, host: str = "") -> bool:
     """Whether a router chose the host, and so the price. Its names have the form `vendor/model`."""
     return "openrouter" in f"{host} {model}".lower() or (model.count("/") == 1 and not model.startswith("models/"))
+
+
+def split_terms(name: str) -> tuple[str, str]:
+    """A billed name as the model's own, and an ending such as `:fast:regional`."""
+    ending = _ENDING.search(name)
+    return (name[: ending.start()], ending[0]) if ending else (name, "")

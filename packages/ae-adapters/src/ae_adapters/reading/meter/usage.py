@@ -21,6 +21,7 @@ from ae_adapters.reading.meter.metered import BilledStep, Extras, Metered, combi
 from ae_adapters.reading.meter.terms import REGION_KEYS, TIER_KEYS, is_routed, pins_a_region, tier_of
 from ae_adapters.reading.values import amount, member, object_in, shaped, text_of
 
+STEP_KINDS = ("message", "fallback_message", "compaction", "advisor_message")
 _TICKS_A_DOLLAR = 1e10
 _BILLED_BY_THE_PROMPT = re.compile(r"gemini-[12]")
 """Such a model's searches cost one fee, however many there are."""
@@ -174,7 +175,7 @@ def _add_steps(call: Metered, iterations: list[dict[str, Any]], model: str) -> N
         )
         if step.kind in ("message", "fallback_message") and (not answering or written.get("model") == answering[-1]):
             of_answer += step.usage.output or 0
-        elif step.kind not in ("message", "fallback_message", "compaction", "advisor_message"):
+        elif step.kind not in STEP_KINDS:
             _extras_of(call).unknown += (f"iterations.{step.kind}"[:LONGEST_KEY],) * step.usage.has_counts
         elif step.usage.has_counts or written.get("input_tokens") != 0:  # one that could not start is free
             steps.append(step)

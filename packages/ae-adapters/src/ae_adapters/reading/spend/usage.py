@@ -118,6 +118,7 @@ def summarise(traces: Traces, prices: Prices, grouping: Grouping | None = None) 
     warnings = [
         *traces.warnings,
         *prices.warnings,
+        *sorted(tally.blank_prices),
         *taken_as_stated(tally.as_stated),
         *disagreement(traces, prices.card),
     ]
@@ -167,6 +168,7 @@ class _Tally:
         self.gaps: list[Problem] = []
         self.as_stated: list[TraceEvent] = []
         self.unpriced: set[str] = set()
+        self.blank_prices: set[str] = set()
         self.unpriced_tools: set[str] = set()
 
     def task(self, task_id: str, events: Sequence[TraceEvent]) -> TaskUsage:
@@ -176,9 +178,10 @@ class _Tally:
         for event in events:
             if event.event_type == "tool":
                 tools += event.calls
-                known = None if event.other_units else tool_cost(_what_prices_a_tool(event))
-                costs.append(self._tool(event) if known is None else known)
-                continue
+                if not event.other_units:  # one that has some is surely billed, as a model call is
+                    known = tool_cost(_what_prices_a_tool(event))
+                    costs.append(self._tool(event) if known is None else known)
+                    continue
             cost = price(event, 0)
             if isinstance(cost, Unknown):
                 unknown += 1
@@ -226,7 +229,7 @@ class _Tally:
         if isinstance(cost, Unknown):
             self.unpriced_tools.add(event.name)
             cost = 0.0
-        if len(self._tool_costs) < _MOST_TOOL_COSTS and not event.other_units:
+        if len(self._tool_costs) < _MOST_TOOL_COSTS:
             self._tool_costs[_what_prices_a_tool(event)] = cost
         return cost
 
@@ -243,7 +246,9 @@ class _Tally:
     def _note(self, event: TraceEvent, unknown: Unknown) -> None:
         """Name the spend that is left out."""
         self.unknown.add(event.event_id)
-        if event.event_type == "model" and unknown is not NO_USAGE:
+        if unknown.lacks_one_price:
+            self.blank_prices.add(f"The {unknown.cause}. {unknown.fix}.")
+        if event.event_type in ("model", "tool") and unknown is not NO_USAGE:
             self.unpriced.add(event.model)
             return
         where = f"task {quoted(event.task_id)}, event {quoted(event.event_id)}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ae_adapters.families.sessions.notes import generous_usd
+from ae_adapters.reading.meter.terms import split_terms
 from ae_adapters.reading.tasks import StatedCost
 from ae_adapters.sources.claude_code.continuation import Continuations, Share, main_model
 from ae_adapters.sources.claude_code.notes import CARRIED, CONTINUED, DECLINED, UNLISTED
@@ -15,7 +16,6 @@ from ae_adapters.sources.claude_code.transcript import (
     counts_of,
     listed_as,
     search_of,
-    split_terms,
     summed,
 )
 

@@ -1,6 +1,5 @@
 """What is kept of one file: its calls and how they hang together, without content."""
 
-import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
@@ -11,13 +10,11 @@ from ae_adapters.families.sessions import threads
 from ae_adapters.families.sessions.scanning import NOTHING
 from ae_adapters.families.sessions.threads import Tool
 from ae_adapters.reading.meter.metered import Buckets, Extras
-from ae_adapters.reading.meter.spellings import NAMED_TIERS
-from ae_adapters.reading.meter.terms import REGIONAL
+from ae_adapters.reading.meter.terms import split_terms
 from ae_adapters.reading.notes import Kind
 from ae_adapters.sources.claude_code.fields import ModelTotals, decoded
 
 NO_TIME = datetime.min.replace(tzinfo=UTC)
-_TERMS = re.compile(rf"(?::(?:{'|'.join((*NAMED_TIERS, REGIONAL))}))+$")
 
 Counts = tuple[int, ...]
 """As totals have them: input, output, cache reads, all cache writes, web searches, and the writes for an hour."""
@@ -198,12 +195,6 @@ def listed_as(model: str, totals: Totals) -> str | None:
     """Totals may spell a row's model with a provider's prefix or a suffix such as `[1m]`."""
     name = split_terms(model)[0]
     return name if name in totals else min((listed for listed in totals if name and name in listed), default=None)
-
-
-def split_terms(model: str) -> tuple[str, str]:
-    """The plain name, and an ending such as `:fast`."""
-    found = _TERMS.search(model)
-    return (model[: found.start()], found[0]) if found else (model, "")
 
 
 def search_of(call: Call, time: datetime | None, count: int) -> Tool:

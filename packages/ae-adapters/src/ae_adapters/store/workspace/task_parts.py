@@ -1,9 +1,11 @@
 """Join what two exports show of one task, so that no call is lost and none counts twice."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from itertools import starmap
 
+from ae_adapters.reading.meter.terms import split_terms
+from ae_adapters.reading.meter.usage import STEP_KINDS
 from ae_kernel import TraceEvent
 from ae_kernel.costing.pricing import has_tokens
 
@@ -33,14 +35,21 @@ def calls_differ(older: Sequence[TraceEvent], newer: Sequence[TraceEvent]) -> bo
     """Whether `newer` shows a call that `older` does not, under a new ID or under a known one."""
     before = {event.event_id: event for event in older if event.event_type != "gap"}
     shared = ((before[event.event_id], event) for event in newer if event.event_id in before)
-    return bool(call_ids(newer) - call_ids(older)) or not all(starmap(_may_be_one_call, shared))
+    has_new_call = any(_is_call(event) and not _is_known(event, before) for event in newer)
+    return has_new_call or not all(starmap(_may_be_one_call, shared))
+
+
+def _is_known(call: TraceEvent, before: Mapping[str, TraceEvent]) -> bool:
+    """A step within a call, such as a compaction, has the ID `CALL:KIND:NUMBER`, and is no news once the call is known."""
+    known = before.get(call.event_id.rsplit(":", 2)[0] if call.name in STEP_KINDS else call.event_id)
+    return known is not None and _is_call(known)
 
 
 def _may_be_one_call(first: TraceEvent, second: TraceEvent) -> bool:
     """One export may have been taken while the call ran, and the rate card decides whether a model has its host's name."""
     if "gap" in (first.event_type, second.event_type):
         return True
-    models = (event.model.rpartition("/")[2] for event in (first, second))
+    models = (split_terms(event.model)[0].rpartition("/")[2] for event in (first, second))
     if first.event_type != second.event_type or _differ(*models) or _differ(first.name, second.name):
         return False
     if _has_usage(first) != _has_usage(second):  # a source may stamp a call when its last part arrives
