@@ -234,3 +234,142 @@ def test_what_follows_from_a_call_counts_once_although_two_sources_hold_it(trace
     usage = COMPACTED | {"input_hologram_tokens": 4}
     traces = traces_of(spelt.openinference(usage, id="msg_1"), spelt.claude_code(usage))
     assert sorted(event.event_type for event in traces.events) == ["gap", "model", "model"]
+
+
+GROUNDED = {"web_search_queries": ["a", "b", "a"]}
+GEMINI = spelt.google(Call())
+CONVENTIONS, DISJOINT = spelt.conventions(Call()), spelt.disjoint(Call())
+PLAIN, SEARCHED = Call().as_event(), Call(searches=2).as_event()
+
+
+def langchain_message(**message):
+    generation = {"message": {"kwargs": {"usage_metadata": spelt.langchain(Call())} | message}}
+    return spelt.langsmith([[generation]], key="generations")
+
+
+def times(factor, usage):
+    return {key: value * factor for key, value in usage.items() if isinstance(value, int)}
+
+
+AS_LIBRARIES_WRITE_IT = {
+    "ADK's grounding": (
+        spelt.otel(
+            {},
+            **{"gcp.vertex.agent.llm_response": json.dumps({"usage_metadata": GEMINI, "grounding_metadata": GROUNDED})},
+        ),
+        SEARCHED,
+    ),
+    "Vercel's grounding": (
+        spelt.otel(
+            {},
+            **{
+                "ai.response.providerMetadata": json.dumps(
+                    {"google": {"usageMetadata": GEMINI, "groundingMetadata": GROUNDED}}
+                )
+            },
+        ),
+        SEARCHED,
+    ),
+    "LangChain's grounding": (langchain_message(response_metadata={"grounding_metadata": GROUNDED}), SEARCHED),
+    "LangChain's searches": (langchain_message(content=[{"type": "web_search_call"}] * 2), SEARCHED),
+    "a doubled response": (langchain_message(response_metadata={"usage": times(2, CHAT)}), PLAIN),
+    "a doubled count": (
+        langchain_message(usage_metadata=times(2, CHAT), response_metadata={"usage": CHAT}),
+        PLAIN,
+    ),
+    "Pydantic AI's images": (
+        spelt.otel(CONVENTIONS | {"details.image_tokens": 90}),
+        (1000, 100, 0, 0, 0, "output_image_tokens=90"),
+    ),
+    "details as Python prints them": (
+        spelt.otel(CONVENTIONS | {"input_token_details": "{'cache_read': 800}"}),
+        (200, 100, 800, 0, 0, ""),
+    ),
+    "numbered media": (
+        spelt.openinference(GEMINI | {"promptTokensDetails": [{"modality": 4, "tokenCount": 7}]}),
+        (1000, 100, 0, 0, 0, "input_audio_tokens=7"),
+    ),
+    "a count of requests": (spelt.otel(CONVENTIONS | {"requests": 1, "num_sequences": 1}), PLAIN),
+    "a relay's lifetimes": (
+        spelt.claude_code(spelt.anthropic(Call(hour=5)) | {"claude_cache_creation_1_h_tokens": 5}),
+        Call(hour=5).as_event(),
+    ),
+    "both providers' keys": (
+        spelt.claude_code({"prompt_tokens": 900} | spelt.anthropic(Call(fresh=0, read=900))),
+        Call(fresh=0, read=900).as_event(),
+    ),
+    "a total within the total": (spelt.langfuse(DISJOINT | {"total": 2200, "total_tokens": 1100}), PLAIN),
+    "text that holds the cache": (
+        spelt.langfuse({"input": 0, "input_text": 1000, "input_cache_read": 800, "output": 100, "total": 1100}),
+        (200, 100, 800, 0, 0, ""),
+    ),
+    "Gemini's tools in Harbor": (spelt.harbor(MESSAGE | {"tool_tokens": 5000}), PLAIN),
+}
+
+
+@pytest.mark.parametrize(("export", "units"), AS_LIBRARIES_WRITE_IT.values(), ids=AS_LIBRARIES_WRITE_IT)
+def test_what_a_library_moves_or_repeats_counts_once(traces_of, export, units):
+    traces = traces_of(export)
+    assert units_of(traces) == units
+    assert (traces.gaps, any(event.partial_usage for event in traces.events)) == ({}, False)
+
+
+@pytest.mark.parametrize("extra", [{"video_seconds": 8.5}, {"long_context_tokens": 9}, {"new": [3]}, {"new": 10**20}])
+def test_an_unknown_number_of_any_shape_is_a_gap(traces_of, extra):
+    (gap,) = traces_of(spelt.litellm(CHAT | extra)).gaps.values()
+    assert next(iter(extra)) in gap.problem
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        langchain_message(response_metadata={"service_tier": "flexflex"}),
+        spelt.otel(CONVENTIONS, **{"gen_ai.response.service_tier": "flex"}),
+        spelt.otel(CONVENTIONS, **{"anthropic.response.service_tier": "flex"}),
+    ],
+)
+def test_a_tier_is_found_wherever_a_library_keeps_it(traces_of, export):
+    assert [event.model for event in traces_of(export).events] == ["m:flex"]
+
+
+def test_the_compaction_that_anthropics_client_sums_up_is_billed(traces_of):
+    summed = {"anthropic.usage.compaction.input_tokens": 150_000, "anthropic.usage.compaction.output_tokens": 4000}
+    assert tokens(traces_of(spelt.otel(CONVENTIONS, **summed))) == [(1000, 100), (150_000, 4000)]
+
+
+@pytest.mark.parametrize("answer", [{"usage": {"input": 3, "Jo Bloggs": 5}}, {"service_tier": "gold"}])
+def test_the_models_own_json_is_no_response(traces_of, answer):
+    traces = traces_of(spelt.otel(CONVENTIONS, **{"output.value": json.dumps(answer)}))
+    assert (units_of(traces), traces.events[0].model, traces.gaps) == (PLAIN, "m", {})
+
+
+def test_two_sources_complete_each_other(traces_of):
+    usage = CHAT | {"service_tier": "flex", "server_tool_use": {"web_search_requests": 2}}
+    response = "chatcmpl-0123456789abc"
+    traces = traces_of(spelt.langfuse(DISJOINT, output={"id": response}), spelt.litellm(usage, request_id=response))
+    assert (units_of(traces), traces.events[0].model) == (SEARCHED, "m:flex")
+
+
+def test_two_layers_complete_each_other(traces_of):
+    outer = spelt.langfuse(DISJOINT | {"web_search_requests": 2}, modelParameters={"service_tier": "flex"})
+    traces = traces_of(outer + spelt.langfuse(DISJOINT, id="o2", parentObservationId="o1"))
+    assert (units_of(traces), traces.events[0].model) == (SEARCHED, "m:flex")
+
+
+def fees(traces):
+    return [(event.name, event.stated_cost_usd) for event in traces.events if event.event_type == "tool"]
+
+
+def test_a_tool_keeps_its_fee_when_it_calls_a_model(traces_of):
+    paid = spelt.langfuse(None, None, type="TOOL", name="look up", costDetails={"total": 9})
+    traces = traces_of(paid + spelt.langfuse(DISJOINT, id="o2", parentObservationId="o1"))
+    assert (fees(traces), units_of(traces)) == ([("look up", 9)], PLAIN)
+
+
+@pytest.mark.parametrize(("kind", "parent_of_call", "stated_usd"), [("tool", "r2", 9.5), ("retriever", "r1", 9)])
+def test_a_fee_is_what_a_run_states_beyond_the_runs_inside_it(traces_of, kind, parent_of_call, stated_usd):
+    call = json.loads(spelt.langsmith(spelt.langchain(Call()))) | {"dotted_order": None}
+    root = call | {"run_type": "chain", "outputs": {}, "extra": {}, "total_cost": 9.5}
+    paid = root | {"id": "r2", "parent_run_id": "r1", "run_type": kind, "name": "look up", "total_cost": stated_usd}
+    traces = traces_of(spelt.lines(root, paid, call | {"id": "r3", "parent_run_id": parent_of_call, "total_cost": 0.5}))
+    assert (fees(traces), units_of(traces)) == ([("look up", 9)], PLAIN)

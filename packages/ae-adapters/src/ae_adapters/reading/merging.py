@@ -11,10 +11,12 @@ from msgspec.structs import replace
 from ae_adapters.io.formats.times import EPOCH
 from ae_adapters.reading.content import TaskContent
 from ae_adapters.reading.defects import ALIKE_CALL, SHARED_CALL
+from ae_adapters.reading.meter.terms import split_terms
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.tasks import CACHE_HIT, Assembled, Score, StatedCost, Step, Task
 from ae_kernel import TraceEvent
 from ae_kernel.evidence.records import TOKEN_FIELDS
+from ae_kernel.evidence.units import UNITS, units_in, units_text
 
 MIXED = "source.mixed"
 _NEAR = timedelta(minutes=5)
@@ -107,9 +109,10 @@ def _give_up_twins(task: Task, twins: Mapping[str, Step], earlier: Mapping[str, 
     for step in task.steps:
         if twin := twins.get(step.event.event_id):
             heirs.append(earlier[twin.event.task_id])
-            if _completeness(step.event) > _completeness(twin.event):
-                twin.event = replace(step.event, task_id=twin.event.task_id, event_id=twin.event.event_id)
-                twin.gap = step.gap
+            fuller, other = twin.event, step.event
+            if _completeness(other) > _completeness(fuller):
+                fuller, other, twin.gap = other, fuller, step.gap
+            twin.event = replace(_completed(fuller, other), task_id=twin.event.task_id, event_id=twin.event.event_id)
     task.steps = [step for step in task.steps if step.event.event_id not in twins]
     if not heirs or any(_is_own_spend(step.event) for step in task.steps):
         return None
@@ -119,6 +122,19 @@ def _give_up_twins(task: Task, twins: Mapping[str, Step], earlier: Mapping[str, 
     if any(step.event.event_type == "tool" for step in heir.steps):
         task.steps = [step for step in task.steps if step.event.event_type != "tool"]
     return heir
+
+
+def _completed(call: TraceEvent, other: TraceEvent) -> TraceEvent:
+    """The call with what only its other record says about its price."""
+    if call.event_type != "model" or call.name == CACHE_HIT:
+        return call
+    has_same_tokens = _tokens(call) == _tokens(other)
+    units = {name: n for name, n in units_in(other.other_units).items() if has_same_tokens or not UNITS[name].part_of}
+    call = replace(call, other_units=units_text(units | units_in(call.other_units)))
+    if other.stated_as_billed and not call.stated_as_billed:
+        call = replace(call, stated_cost_usd=other.stated_cost_usd, stated_as_billed=True)
+    name, terms = split_terms(call.model)
+    return replace(call, model=name + (terms or split_terms(other.model)[1]))
 
 
 def _twins(earlier: list[Task], tasks: list[Task], by_id: Mapping[str, Task]) -> dict[str, Step]:

@@ -17,7 +17,7 @@ from ae_adapters.families.spans.notes import ABSENT_SPAN, STREAM_FIX
 from ae_adapters.families.spans.spans import fields_of, usage_in
 from ae_adapters.reading import values
 from ae_adapters.reading.export_file import ExportFile, Table
-from ae_adapters.reading.meter.usage import metered, response_in
+from ae_adapters.reading.meter.usage import metered, response_among
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.tasks import Request
 from ae_adapters.reading.values import amount, count, first_text, member, object_in, text_of
@@ -216,7 +216,7 @@ def _add_usage(node: Node, response: dict[str, Any]) -> None:
     node.model = first_text(*map(fields.get, _MODEL_FIELDS))
     if not node.model and node.kind in (MODEL, EMBEDDING):
         node.model = text_of(object_in(node.input).get("model"))
-    node.usage = usage_in(fields | {"response": response_in(response)}, node.kind, node.model)
+    node.usage = usage_in(fields | {"response": response_among(response)}, node.kind, node.model)
     if node.kind == CONTAINER and node.model and node.usage and node.usage.has_counts:  # users seldom type their spans
         node.kind = MODEL
     node.host = text_of(node.attributes.get("mlflow.llm.provider") or fields.get("host"))

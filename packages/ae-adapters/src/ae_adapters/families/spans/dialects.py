@@ -89,8 +89,11 @@ DIALECTS = (
             ("cost", "~cost ~total_cost"),
             ("raw_usage", "~raw"),
             ("host", "gen_ai.provider.name gen_ai.system"),
-            ("tier", "openai.response.service_tier gen_ai.openai.response.service_tier"),
-            ("asked_tier", "openai.request.service_tier gen_ai.openai.request.service_tier"),
+            ("tier", "openai.response.service_tier gen_ai.openai.response.service_tier gen_ai.response.service_tier"),
+            (
+                "asked_tier",
+                "openai.request.service_tier gen_ai.openai.request.service_tier gen_ai.request.service_tier",
+            ),
             ("tool", "gen_ai.tool.name"),
             ("call_id", "gen_ai.tool.call.id"),
             ("arguments", "gen_ai.tool.call.arguments"),
@@ -101,7 +104,12 @@ DIALECTS = (
     ),
     Dialect(
         "Anthropic client",
-        fields=(("speed", "anthropic.usage.speed"),),
+        fields=(
+            ("speed", "anthropic.usage.speed"),
+            ("tier", "anthropic.response.service_tier anthropic.usage.service_tier"),
+            ("compacted_input", "anthropic.usage.compaction.input_tokens"),
+            ("compacted_output", "anthropic.usage.compaction.output_tokens"),
+        ),
     ),
     Dialect("Strands", marks=((CONTAINER, "gen_ai.operation.name", "execute_event_loop_cycle"),)),
     Dialect(
@@ -127,7 +135,8 @@ DIALECTS = (
             ("request_model", "ai.model.id"),
             ("host", "ai.model.provider"),
             ("response_id", "ai.response.id"),
-            ("raw_usage", f"{_VERCEL}anthropic.usage {_VERCEL}google.usageMetadata {_VERCEL}vertex.usageMetadata"),
+            ("raw_usage", f"{_VERCEL}anthropic.usage"),
+            ("response", f"{_VERCEL}google {_VERCEL}vertex"),
             ("vercel_cache", f"{_VERCEL}bedrock.usage {_VERCEL}anthropic {_VERCEL}openai"),
             ("billing", f"{_VERCEL}openrouter.usage"),
             ("tier", f"{_VERCEL}openai.serviceTier"),

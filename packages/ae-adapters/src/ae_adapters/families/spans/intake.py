@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from ae_adapters.families.spans.attributes import GROUP, NAME_MARKS, layout_of, says_sampled
-from ae_adapters.families.spans.dialects import AGENT, IGNORED, TOOL, UNMARKED
+from ae_adapters.families.spans.dialects import AGENT, CONTAINER, IGNORED, TOOL, UNMARKED
 from ae_adapters.families.spans.nodes import Node, Page, Record, Recording, Score
 from ae_adapters.families.spans.spans import Span, describe, fields_in
 from ae_adapters.reading.defects import DAMAGED_RECORD
@@ -210,6 +210,8 @@ class Intake:
         if node.kind == TOOL:
             span.subject = node.name or "tool"
             span.arguments = self._arguments_of(node.input) if self._arguments else None
+        elif node.kind == CONTAINER and node.cost_usd and not (span.tokens or node.model):
+            span.subject = node.name  # it may turn out to be a paid tool
         else:
             span.subject, span.host, span.call_id = node.model, node.host, node.response_id
         if self._group_key:

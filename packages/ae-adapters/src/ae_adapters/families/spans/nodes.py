@@ -33,7 +33,7 @@ class Node(Struct, kw_only=True, gc=False):
     kind: str = CONTAINER
     """`MODEL`, `EMBEDDING`, `TOOL`, `AGENT` or `CONTAINER`."""
     name: str = ""
-    """It is read only for a tool or an agent."""
+    """It is read only for a tool, an agent, or another step with a cost of its own."""
     start: int = 0
     """In `microseconds`, as is the end."""
     end: int = 0

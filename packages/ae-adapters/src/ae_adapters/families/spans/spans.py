@@ -21,7 +21,7 @@ from ae_adapters.families.spans.dialects import (
 from ae_adapters.reading.meter.metered import Extras, Metered
 from ae_adapters.reading.meter.spellings import is_unknown
 from ae_adapters.reading.meter.terms import is_routed, tier_of
-from ae_adapters.reading.meter.usage import best_of, metered, of_langfuse, of_provider, of_response, response_in
+from ae_adapters.reading.meter.usage import best_of, metered, of_langfuse, of_provider, of_response, response_among
 from ae_adapters.reading.values import amount, count, member, text_of
 
 ANSWERED = 3
@@ -129,6 +129,9 @@ def usage_in(fields: Mapping[str, Any], kind: str, model: str, dialect: str = ""
         else {}
     )
     counts = (counts or {}) | cache if cache else counts
+    if counts and "compacted_input" in fields:
+        summary = {"input_tokens": get("compacted_input"), "output_tokens": get("compacted_output")}
+        counts = counts | {"iterations": [{"type": "compaction"} | summary]}
     own = metered(counts, model, None, is_embedding) if counts else None
     if _OBJECTS.isdisjoint(fields):
         return own
@@ -181,7 +184,7 @@ def describe(span: Span, kind: str, dialect: str, fields: dict[str, Any], has_us
 
 
 def _decode_response(fields: dict[str, Any], kind: str) -> None:
-    response = fields["response"] = response_in(fields["response"]) if kind in _MAY_BE_CALLS else None
+    response = fields["response"] = response_among(fields["response"]) if kind in _MAY_BE_CALLS else None
     if response is not None and response.usage and response.id != _NO_ID:
         fields.setdefault("response_id", response.id)
 

@@ -117,6 +117,9 @@ def _parts(counts: Mapping[str, int], expected: Apart) -> dict[str, int]:
     if expected is ALL_APART and write != by_lifetime:  # the plain count may then be only the rest
         disjoint = get("input", 0) + get("output", 0) + sum(parts.values()) - parts["write"] + write + by_lifetime
         parts["write"] = write + by_lifetime if get("total", disjoint) >= disjoint else parts["write"]
+    if expected is ALL_APART and parts["other input"] >= parts["read"]:  # counts by medium may hold the cache again
+        excess = get("input", 0) + get("output", 0) + sum(parts.values()) - get("total", 0)
+        parts["other input"] -= parts["read"] if excess == parts["read"] else 0
     return parts
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from ae_adapters.reading.meter.accounting import USUAL
 from ae_adapters.reading.meter.spellings import HARMLESS, UNKNOWN, Spelling, spelling_of
 from ae_adapters.reading.meter.terms import REGION_KEYS, TIER_KEYS
-from ae_adapters.reading.values import amount, count, text_of
+from ae_adapters.reading.values import amount, count, parsed, structure_in, text_of
 
 NOT_COUNTS = frozenset({*TIER_KEYS, *REGION_KEYS, "iterations", "cost", "cost_details", "cost_in_usd_ticks"})
 LONGEST_KEY = 80
@@ -41,8 +41,8 @@ class Counts:
         for key, meaning, tier in _plan(path, tuple(usage)):
             value = usage[key]
             if type(value) is not int or not 0 <= value <= 10**14:
-                if isinstance(value, _NESTED):
-                    nested.append(key)
+                if isinstance(value := structure_in(value), _NESTED):
+                    nested.append((key, value))
                     continue
                 if value is None or (value := self._number(f"{path}{key}", meaning, value)) is None:
                     continue
@@ -57,27 +57,36 @@ class Counts:
                 counts[meaning] = counts.get(meaning, 0) + value
             elif meaning is not HARMLESS and not counts.get(meaning):
                 counts[meaning] = value
-        for key in nested if depth else ():
-            self._take_nested(usage[key], f"{path}{key}.", depth - 1)
+        for key, value in nested if depth else ():
+            self._take_nested(value, f"{path}{key}.", depth - 1)
 
     def _take_nested(self, value: dict[str, Any] | list[Any], path: str, depth: int) -> None:
-        """An entry of a list of counts is named by its kind, such as `AUDIO` or `MediaModality.AUDIO`."""
+        """An entry of a list of counts is named by its kind, such as `AUDIO`, `MediaModality.AUDIO` or a number."""
         if isinstance(value, dict):
             self._take(value, path, depth)
             return
         for entry in value:
             if isinstance(entry, dict):
-                name = next((text_of(entry[each]) for each in _ITEM_NAMES if each in entry), "")
+                kind = next((entry[each] for each in _ITEM_NAMES if each in entry), "")
+                name = f"modality_{kind}" if type(kind) is int else text_of(kind).rpartition(".")[2]
                 numbers = {key: number for key, number in entry.items() if key not in _ITEM_NAMES}
-                self._take(numbers, f"{path}{name.rpartition('.')[2]}.", depth)
+                self._take(numbers, f"{path}{name}.", depth)
+            elif _is_above_zero(entry) and spelling_of(path[:-1]).meaning is not HARMLESS:
+                self.unknown = (*dict.fromkeys((*self.unknown, path[:-1][:LONGEST_KEY])),)
 
     def _number(self, key: str, meaning: str, value: Any) -> int | None:
         """Of a value that is no plain count. A blank cell of a data frame is NaN."""
         number = ceil(amount(value)) if meaning == "audio_seconds" else count(value)
         is_blank = value == "" or value != value
-        if number is None and meaning not in (UNKNOWN, HARMLESS) and not is_blank:
+        is_count = _is_above_zero(value) if meaning is UNKNOWN else meaning is not HARMLESS and not is_blank
+        if number is None and is_count:
             self.unknown += (key[:LONGEST_KEY],)
         return number
+
+
+def _is_above_zero(value: Any) -> bool:
+    number = parsed(value)
+    return type(number) in (int, float) and number > 0
 
 
 @lru_cache(maxsize=4096)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ae_adapters.reading.meter.terms import billed_name
 
+STEP_KINDS = ("message", "fallback_message", "compaction", "advisor_message")
 Buckets = tuple[int, int, int, int, int]
 """Fresh input, output, cache reads, and cache writes for five minutes and for an hour."""
 

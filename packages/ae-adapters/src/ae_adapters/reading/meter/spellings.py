@@ -11,12 +11,13 @@ UNKNOWN, HARMLESS = "unknown", "harmless"
 NAMED_TIERS = ("priority", "flex", "fast", "ultrafast", "batch", "scale", "reserved")
 
 _WORD = re.compile(r"\d+[a-z]*|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_NUMBERED_MEDIUM = re.compile(r"modality_([0-5])$")
+_NUMBERED_MEDIUM = re.compile(r"modality_([0-5])\b")
+_SPLIT_LIFETIME = re.compile(r"(?<=\d)_(?=[mh](?:_|$))")
 _MEDIA = ("text", "text", "image", "video", "audio", "document")
 """In the order of Google's numbers for them."""
 _FILLERS = """
     token tokens count counts detail details usage num n by modality content ephemeral ttl length billable experimental
-    processed use server side tools gen ai llm anthropic aggregated decision
+    processed use server side tools gen ai llm anthropic claude aggregated decision
 """
 _SYNONYMS = {
     "prompt": "input",
@@ -35,10 +36,10 @@ _SYNONYMS = {
     "30m": "5m",  # both are a provider's ordinary lifetime
 }
 _NOT_BILLED = """
-    time ms ns duration latency cost costs usd price max limit budget estimated per bytes initial context dram sram
-    iterations instruction fetch mcp requested executed
+    time ms ns duration latency cost costs usd price max limit budget estimated per bytes initial dram sram
+    iterations requested executed
 """
-"""A key with one of these words is a time, an amount of money, a limit, a free tool or a sum of other counts."""
+"""A key with one of these words is a time, an amount of money, a limit or a sum of other counts."""
 
 _ROWS = (  # the meaning, the words that a key must have, and those that it may have
     ("total", "", "total"),
@@ -75,6 +76,11 @@ _ROWS = (  # the meaning, the words that a key must have, and those that it may 
     ("images", "image generation", "uses"),
     ("pages", "pages", ""),
     (HARMLESS, "text", ""),
+    (HARMLESS, "context", "input output total window size model"),
+    (HARMLESS, "instruction", "system input"),
+    (HARMLESS, "fetch", "web tool uses"),
+    (HARMLESS, "mcp", "tool uses"),
+    (HARMLESS, "sequences", ""),
     (HARMLESS, "tool input", "text audio image video"),
     (HARMLESS, "compaction", "input output cache read write 1h 5m"),  # Pydantic AI has added them to its counts
     (HARMLESS, "pydantic", "input output cache read write total"),
@@ -82,8 +88,13 @@ _ROWS = (  # the meaning, the words that a key must have, and those that it may 
 _MEANINGS = [
     (meaning, frozenset(needed.split()), frozenset(f"{needed} {more}".split())) for meaning, needed, more in _ROWS
 ]
-_FREE = ("tool_search_requests", "num_server_side_tools_used")
-"""Anthropic's search for a tool, and xAI's sum of the tools that it lists."""
+_WHOLE_KEYS = {
+    "num_server_side_tools_used": HARMLESS,  # xAI's sum of the tools that it lists
+    "requests": HARMLESS,
+    "request_count": HARMLESS,
+    "details.image_tokens": "output_image_tokens",  # Pydantic AI leaves out that they are the completion's
+}
+"""Those whose words would mislead. They are given from after `usage.`, if they have that."""
 
 
 class Spelling(NamedTuple):
@@ -98,10 +109,12 @@ class Spelling(NamedTuple):
 @lru_cache(maxsize=8192)
 def spelling_of(key: str) -> Spelling:
     """The meaning of a key, such as `prompt_tokens_details.cached_tokens` or `gen_ai.usage.cache_read.input_tokens`."""
+    if meaning := _WHOLE_KEYS.get(key.rpartition("usage.")[2]):
+        return Spelling(meaning)
     named = _NUMBERED_MEDIUM.sub(lambda found: _MEDIA[int(found[1])], key[:200])
-    written = [word.lower() for word in _WORD.findall(named)]
+    written = [word.lower() for word in _WORD.findall(_SPLIT_LIFETIME.sub("", named))]
     words = {_SYNONYMS.get(word, word) for word in written} - set(_FILLERS.split())
-    if words.intersection(_NOT_BILLED.split()) or key.endswith(_FREE) or _is_position(written):
+    if words.intersection(_NOT_BILLED.split()) or key.endswith("tool_search_requests") or _is_position(written):
         return Spelling(HARMLESS)
     tier = next((tier for tier in NAMED_TIERS if tier in words), "")
     words.discard(tier)

@@ -21,7 +21,11 @@ UNKNOWN_COUNT = Kind(
 
 
 def metered_event(event: TraceEvent, usage: Metered) -> TraceEvent:
-    """The model call with these counts, and under the name that its terms give it."""
+    """The model call with these counts, and under the name that its terms give it.
+
+    A cost that a library worked out is dropped if it may ignore the tier, or cover further steps.
+    """
+    is_cost_its_own = event.stated_as_billed or (is_known(usage.tier) and not usage.steps)
     counted = replace(
         event,
         model=usage.billed_name(event.model),
@@ -31,7 +35,7 @@ def metered_event(event: TraceEvent, usage: Metered) -> TraceEvent:
         cache_write_tokens=(usage.write or 0) - usage.write_1h,
         cache_write_1h_tokens=usage.write_1h,
         partial_usage=event.partial_usage or bool(usage.surplus),
-        stated_cost_usd=event.stated_cost_usd if event.stated_as_billed or is_known(usage.tier) else None,
+        stated_cost_usd=event.stated_cost_usd if is_cost_its_own else None,
     )
     return with_extras(counted, usage.extras)
 

@@ -13,6 +13,7 @@ REGION_KEYS = ("inference_geo", "data_residency", "vertex_location")
 _STANDARD = ("auto", "default", "standard", "standard_only", "normal", "on_demand")
 _UNSET = ("unspecified", "not_available", "not_given", "none", "null")
 _TIER_WORD = re.compile(r"(?:service_?tier|traffic_?type)[_.]|on_demand_")
+_REPEATED = re.compile(r"^(\w{4,30}?)\1+$")
 _WORD = re.compile(r"[a-z][a-z0-9_-]{0,39}")
 _ENDING = re.compile(rf"(?i)(?::(?:{'|'.join((*NAMED_TIERS, REGIONAL))}))+$")
 _ANYWHERE = frozenset({"", "global", "not_available"})
@@ -33,8 +34,11 @@ def tier_of(*stated: object) -> str | None:
 
 @lru_cache(maxsize=256)
 def _tier(word: str) -> str | None:
-    """A client's mark for an unset parameter, such as `<openai.Omit object>`, is no word."""
-    tier = _TIER_WORD.sub("", word.strip().lower())
+    """A client's mark for an unset parameter, such as `<openai.Omit object>`, is no word.
+
+    LangChain joins the texts of a stream's chunks, and so may repeat the tier.
+    """
+    tier = _TIER_WORD.sub("", _REPEATED.sub(r"\1", word.strip().lower()))
     if tier in _UNSET or not _WORD.fullmatch(tier):
         return None
     return "" if tier in _STANDARD else tier

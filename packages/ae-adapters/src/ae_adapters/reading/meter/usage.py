@@ -17,14 +17,14 @@ from ae_adapters.reading.meter.accounting import (
     as_expected,
 )
 from ae_adapters.reading.meter.counts import LONGEST_KEY, NOT_COUNTS, Counts, usual_counts
-from ae_adapters.reading.meter.metered import BilledStep, Extras, Metered, combined
+from ae_adapters.reading.meter.metered import STEP_KINDS, BilledStep, Extras, Metered, combined
 from ae_adapters.reading.meter.terms import REGION_KEYS, TIER_KEYS, is_routed, pins_a_region, tier_of
-from ae_adapters.reading.values import amount, member, object_in, shaped, text_of
+from ae_adapters.reading.values import amount, count, member, object_in, shaped, text_of
 
-STEP_KINDS = ("message", "fallback_message", "compaction", "advisor_message")
 _TICKS_A_DOLLAR = 1e10
 _BILLED_BY_THE_PROMPT = re.compile(r"gemini-[12]")
 """Such a model's searches cost one fee, however many there are."""
+_NAMES_A_UNIT = re.compile(r"[tT]oken|^billed_units$|^seconds$")
 _NAMES_A_TIER = re.compile(rb"service_tier")
 _BILLED_ITEMS = ("file_search_call", "image_generation_call", "code_interpreter_call")
 
@@ -33,6 +33,8 @@ def metered(usage: Mapping[str, Any], model: str, apart: Apart | None, is_embedd
     """`apart` is how the format counts, or `None` if libraries that write it differ: see `settle`."""
     if (usual := usual_counts(usage)) and (plain := as_expected(apart, *usual)):
         return plain
+    if apart is CACHE_APART and "prompt_tokens" in usage:  # a gateway gives OpenAI's count beside Anthropic's
+        usage = {"uncached_tokens" if key == "input_tokens" else key: value for key, value in usage.items()}
     found = Counts(usage)
     counts = found.by_meaning
     if "web_searches" in counts and _BILLED_BY_THE_PROMPT.search(model):
@@ -55,9 +57,14 @@ def of_provider(usage: Mapping[str, Any], model: str, is_embedding: bool = False
 def of_langfuse(details: Mapping[str, Any], model: str, is_embedding: bool = False) -> Metered:
     """Langfuse's counts are disjoint, unless the client passed on the provider's object."""
     is_passed_on = "input" not in details and any(isinstance(value, dict) for value in details.values())
-    return (
-        of_provider(details, model, is_embedding) if is_passed_on else metered(details, model, ALL_APART, is_embedding)
-    )
+    if is_passed_on:
+        return of_provider(details, model, is_embedding)
+    if (
+        "total_tokens" in details
+        and (count(details.get("total")) or 0) >= 2 * (count(details["total_tokens"]) or 0) > 0
+    ):
+        details = {**details, "total": None}  # Langfuse has added the client's total to its parts
+    return metered(details, model, ALL_APART, is_embedding)
 
 
 class _Item(Struct):
@@ -80,6 +87,8 @@ class Response(Struct):
     tool_usage: Any = None
     output: list[_Item | str] | dict[str, Any] | str | None = None
     candidates: Any = None
+    groundingMetadata: Any = None
+    grounding_metadata: Any = None
     raw: "Response | str | None" = None
     llm_output: "Response | None" = None
 
@@ -96,6 +105,12 @@ def response_in(recorded: Any) -> Response | None:
     while found is not None and not _usage_in(found) and isinstance(inner := found.raw or found.llm_output, Response):
         found = inner
     return found
+
+
+def response_among(output: Any) -> Response | None:
+    """The same, where the output may as well be the model's own JSON. Only a provider's counts tell them apart."""
+    found = response_in(output)
+    return found if found and any(map(_NAMES_A_UNIT.search, _usage_in(found))) else None
 
 
 def of_response(response: Response | None, model: str, is_embedding: bool = False) -> Metered | None:
@@ -122,18 +137,29 @@ def best_of(*records: Metered | None) -> Metered | None:
     """One call from the places in which an export has its usage, the provider's own first.
 
     The response of a stream may hold only an early count of its output, so the largest is right, unless the other
-    may hold more than output.
+    may hold more than output. Libraries that add up a stream's chunks can give a multiple of the counts.
     """
     call = None
     for record in records:
         if call is None or record is None or record == call:
             call = call or record
             continue
+        if _is_multiple(call, record) or _is_multiple(record, call):
+            once, repeated = sorted((call, record), key=lambda each: each.input or 0)
+            call = combined(once, Metered(tier=repeated.tier))
+            continue
         most_output = max(call.output or 0, record.output or 0) if not (call.steps or record.reasoning_added) else 0
         call = combined(call, record)
         if call and most_output:
             call.output = most_output
     return call
+
+
+def _is_multiple(repeated: Metered, once: Metered) -> bool:
+    if not (repeated.input and once.input and once.output):
+        return False
+    times, rest = divmod(repeated.input, once.input)
+    return times > 1 and not rest and repeated.output == times * once.output
 
 
 def _extras_of(call: Metered) -> Extras:
@@ -213,11 +239,18 @@ def _tools_run_in(response: Response) -> Iterator[tuple[str, Any]]:
     if searches:
         yield "web_search_calls", len(searches)
     yield from ((kind, uses) for kind in _BILLED_ITEMS if (uses := sum(item.type == kind for item in items)))
-    for candidate in response.candidates[:1] if isinstance(response.candidates, list) else ():
-        queries = member(candidate, ("groundingMetadata", "webSearchQueries"))
-        queries = queries or member(candidate, ("grounding_metadata", "web_search_queries"))
-        if isinstance(queries, list):
-            yield "web_search_queries", len(set(filter(None, map(text_of, queries))))
+    if response.candidates or response.groundingMetadata or response.grounding_metadata:
+        yield "web_search_queries", _grounding_queries(response)
+
+
+def _grounding_queries(response: Response) -> int:
+    """Google gives them with the first candidate, and libraries lift them out of it."""
+    first = response.candidates[0] if isinstance(response.candidates, list) and response.candidates else None
+    of_first = (member(first, (key,)) for key in ("groundingMetadata", "grounding_metadata"))
+    places = (response.groundingMetadata, response.grounding_metadata, *of_first)
+    found = (member(place, (key,)) for place in places for key in ("webSearchQueries", "web_search_queries"))
+    queries = next((each for each in found if isinstance(each, list)), [])
+    return len(set(filter(None, map(text_of, queries))))
 
 
 def is_billed_search(action: object) -> bool:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from math import fsum
 
+from ae_adapters.reading.meter.metered import STEP_KINDS
 from ae_adapters.reading.tasks import StatedCost
 from ae_adapters.reading.traces import Traces
 from ae_kernel import Problem, TraceEvent
@@ -50,9 +51,13 @@ def with_events(traces: Traces) -> Iterator[tuple[StatedCost, list[TraceEvent]]]
         return
     by_id = {event.event_id: event for event in traces.events if event.event_type != "tool"}
     by_task: dict[str, list[TraceEvent]] = defaultdict(list)
+    beside_call: dict[str, list[TraceEvent]] = defaultdict(list)
     for event in by_id.values():
         by_task[event.task_id].append(event)
+        if event.name in STEP_KINDS:
+            beside_call[event.event_id.rpartition(f":{event.name}:")[0]].append(event)
     for statement in traces.stated_costs:
         events = [event for task in statement.task_ids for event in by_task[task]]
         events += [by_id[event_id] for event_id in statement.event_ids if event_id in by_id]
+        events += [step for event_id in statement.event_ids for step in beside_call.get(event_id, ())]
         yield statement, events

@@ -11,8 +11,10 @@ from ae_adapters.reading.meter.metered import Metered
 from ae_adapters.reading.meter.usage import metered
 from ae_kernel.evidence.records import Amount, Count
 
-_OF_USAGE = re.compile(r"(?i)token|cache|search|tool_use|iterations|speed|tier|inference_geo")
-"""Converters put anything in `extra`, and the rest of the provider's usage too."""
+_OF_USAGE = re.compile(
+    r"(?i)(?!.*total|tool_tokens).*(?:token|cache|search|tool_use|iterations|speed|tier|inference_geo)"
+)
+"""Converters put anything in `extra`, and the rest of the provider's usage too. Gemini's tools are in the completion."""
 
 
 class Metrics(Struct):
@@ -27,9 +29,7 @@ class Metrics(Struct):
     def usage(self, model: str, apart: Apart) -> Metered:
         """ATIF has fields for three counts, and each of Harbor's converters has names of its own for the others."""
         own = {"prompt": self.prompt_tokens, "completion": self.completion_tokens, "cached": self.cached_tokens}
-        others = {
-            key: value for key, value in (self.extra or {}).items() if _OF_USAGE.search(key) and "total" not in key
-        }
+        others = {key: value for key, value in (self.extra or {}).items() if _OF_USAGE.match(key)}
         return metered(own | others, model, apart)
 
 

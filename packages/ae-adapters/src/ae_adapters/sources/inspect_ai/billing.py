@@ -37,6 +37,7 @@ class Billing:
         usage = replace(usage, tier=self._tier(args, call))
         if answered := of_response(response_in(call.call.response), self._model) if call.call else None:
             usage.tier = usage.tier if answered.tier is None else answered.tier
+            usage.write_1h = min(answered.write_1h, usage.write or 0) or usage.write_1h
             usage.extras = usage.extras or (answered.extras and replace(answered.extras, steps=()))
         if usage.tier and usage.has_counts:  # Inspect works out its cost from one price a model, whatever the tier
             cost_usd = None

@@ -17,7 +17,7 @@ from ae_adapters.io.formats.numbers import Numbers
 from ae_adapters.reading import values
 from ae_adapters.reading.export_file import ExportFile, Table
 from ae_adapters.reading.meter.terms import is_routed
-from ae_adapters.reading.meter.usage import asked_tier, best_of, of_langfuse, of_response, response_in
+from ae_adapters.reading.meter.usage import asked_tier, best_of, of_langfuse, of_response, response_among
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.tasks import Request
 from ae_adapters.reading.values import amount, count, object_in, objects_in, text_of, value_of
@@ -168,7 +168,7 @@ def _observation(row: Row, trace: str) -> Node:
     details = object_in(row.usage_details) or _older_usage(row)
     is_embedding = node.kind == EMBEDDING
     has_response = node.kind in (MODEL, EMBEDDING) and _HOLDS_USAGE.search(row.output)
-    response = of_response(response_in(value_of(row.output)), node.model, is_embedding) if has_response else None
+    response = of_response(response_among(value_of(row.output)), node.model, is_embedding) if has_response else None
     node.usage = best_of(response, of_langfuse(details, node.model, is_embedding), asked_tier(row.model_parameters))
     node.estimated = bool(node.usage and node.usage.has_counts) and not (
         response or object_in(row.provided_usage_details)

@@ -118,8 +118,15 @@ def usage_of(
     if own is None or own.input is None or row.prompt_tokens not in (None, own.input):
         own = best_of(own, _of_server(row, model, is_embedding))
     returned = {key: value for key, value in outputs.items() if key not in ("usage_metadata", "generations")}
-    responses = (response_in(response) for response in (message.get("response_metadata"), returned) if response)
+    responses = (response_in(response) for response in (_response_of(message), returned) if response)
     return best_of(*(of_response(response, model, is_embedding) for response in responses), own)
+
+
+def _response_of(message: Mapping[str, Any]) -> object:
+    """LangChain moves the items of OpenAI's output, its searches among them, into the message."""
+    response = message.get("response_metadata")
+    items = member(message, ("additional_kwargs", "tool_outputs")) or message.get("content")
+    return object_in(response) | {"output": items} if isinstance(items, list) else response
 
 
 def _of_server(row: Row, model: str, is_embedding: bool) -> Metered:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from itertools import starmap
 
+from ae_adapters.reading.meter.metered import STEP_KINDS
 from ae_adapters.reading.meter.terms import split_terms
-from ae_adapters.reading.meter.usage import STEP_KINDS
 from ae_kernel import TraceEvent
 from ae_kernel.costing.pricing import has_tokens
 
