@@ -23,6 +23,8 @@ class Result(ABC):
 
     problems: Sequence[Problem] = ()
     """Why the command gives no answer. It is empty if there is one."""
+    metrics: Any = None
+    """The main figures, if the result has any."""
 
     @abstractmethod
     def render(self, format: str) -> str:
@@ -41,6 +43,15 @@ class Result(ABC):
         report: dict[str, Any] = json.loads(self.render("json"))
         return report
 
+    def table(self, name: str) -> list[dict[str, Any]]:
+        """A list of the JSON as flat rows, which pandas and Polars take. Raises `UsageError` if it has no such list."""
+        from agent_economics.tables import tables_in
+
+        tables = tables_in(self.to_dict())
+        if name not in tables:
+            raise UsageError(f"this result has no table {name!r}. Its tables are: {', '.join(tables) or 'none'}.")
+        return tables[name]
+
     def to_markdown(self) -> str:
         """The report for people."""
         return self.render("markdown")
@@ -55,8 +66,9 @@ class Result(ABC):
 class Report(Result):
     """Figures that decide nothing, such as those of `usage` and `power`."""
 
-    def __init__(self, subject: Subject, figures: Struct, summary: str) -> None:
+    def __init__(self, subject: Subject, figures: Struct, summary: str, metrics: Struct | None = None) -> None:
         self._subject, self._figures, self._gist = subject, figures, summary
+        self.metrics = figures if metrics is None else metrics
 
     def render(self, format: str) -> str:
         return renderer(self._subject, format).render(self._figures)

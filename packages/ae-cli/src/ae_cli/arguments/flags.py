@@ -198,7 +198,7 @@ def add_pins(parser: ArgumentParser, *kinds: str) -> None:
 
 def add_output(parser: ArgumentParser, formats: Iterable[str]) -> None:
     """The form of a report, and the file to write it to."""
-    about = "the form of the output (default: markdown, or html for an --output that ends in .html)"
+    about = "the form of the output (default: what the name of --output selects, or else markdown)"
     parser.add_argument("--format", choices=tuple(formats), help=about)
     parser.add_argument("--output", type=Path, metavar="FILE", help="write the report here, not to standard output")
 

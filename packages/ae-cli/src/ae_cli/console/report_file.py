@@ -5,13 +5,12 @@ from pathlib import Path
 
 from ae_cli.console.output import announce, complain_of, warn
 from ae_render.renderers import Subject
-from agent_economics.results import Result, format_named
+from agent_economics.results import Result, format_named, writer_for
 
 
 def format_of(args: Namespace, subject: Subject) -> str:
-    """The format that is asked for. Of a file's names, only `.html` selects one: scripts count on Markdown in any other."""
-    given: str | None = args.format
-    return given or ("html" if format_named(subject, args.output) == "html" else "markdown")
+    """The format that is asked for, or else the one that the name of the output selects."""
+    return writer_for(subject, args.format, args.output).format
 
 
 def say_written(result: Result, gist: str, file: Path, subject: Subject, format: str) -> None:

@@ -2,14 +2,16 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Unpack
 
 import msgspec
 from msgspec import Struct
 
+from ae_adapters import ReadOptions
 from ae_adapters.io.folders import require_present
+from ae_adapters.io.memory import Readable
 from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.writing import is_stream, write_private
 from ae_adapters.reading.content import Contents, shortened
@@ -18,7 +20,8 @@ from ae_adapters.store.bundles.loading import holds_evidence
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted
 from agent_economics.errors import UsageError, within_means
-from agent_economics.inputs.files import PathName, protect_output
+from agent_economics.inputs.exports import as_files, exports_of
+from agent_economics.inputs.files import PathName, Table, paths_among, protect_output
 from agent_economics.inputs.reading import Reading, read_options
 from agent_economics.inputs.values import stated
 from agent_economics.results import Written
@@ -36,7 +39,7 @@ class _Facts(Struct, kw_only=True):
 
 
 def content(
-    paths: PathName | Iterable[PathName],
+    paths: Table,
     *,
     out: PathName,
     max_text_chars: int | None = None,
@@ -50,23 +53,28 @@ def content(
     """
     options = read_options(reading)
     limit = stated(max_text_chars=max_text_chars).get("max_text_chars")
-    exports = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    exports = exports_of(paths, options)
     target = Path(out)
-    require_present(exports)
-    _check_output(exports, target)
-    if not exports or not holds_export(exports, options):
-        where = exports[0].resolve().name if exports else "paths"
-        fix = "Give the export that init read. Evidence folders and bundles hold no content. --from names the kind."
-        raise EvidenceError(code="nothing-to-read", where=where, problem="holds no trace export", fix=fix)
+    require_present(paths_among(exports))
+    _check_output(paths_among(exports), target)
     facts, notes = _Facts(), Counter[str]()
-    with within_means():
-        contents = read_content(exports, options)
+    with within_means(), as_files(exports, options) as (files, file_options):
+        contents = _read(files, file_options)
         write_private(target, _lines(contents, limit, facts, notes, progress))
     found = f"{facts.with_request:,} with a request and {facts.with_answer:,} with an answer"
     warnings = [f"{counted(count, 'task')}: {note}" for note, count in notes.items()]
     return Written(
         facts, [f"Wrote {target}: {counted(facts.tasks, 'task')}, {found}."], [f"{target.name} {_PRIVATE}", *warnings]
     )
+
+
+def _read(exports: list[Readable], options: ReadOptions) -> Contents:
+    paths = paths_among(exports)
+    if paths and len(paths) == len(exports) and holds_export(paths, options):
+        return read_content(paths, options)
+    names = [export.name for export in exports if export not in paths] + [path.resolve().name for path in paths]
+    fix = "Give the export that init read. Evidence folders and bundles hold no content. --from names the kind."
+    raise EvidenceError(code="nothing-to-read", where=(names or ["paths"])[0], problem="holds no trace export", fix=fix)
 
 
 def _check_output(exports: list[Path], target: Path) -> None:

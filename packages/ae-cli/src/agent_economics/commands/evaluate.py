@@ -12,6 +12,7 @@ from ae_adapters.io.workers import meanwhile
 from ae_adapters.io.writing import write_atomic
 from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, EvidenceBundle, EvidenceError
 from ae_kernel.analysis.segments import worst_decision
+from ae_kernel.costing.metrics import Metrics
 from ae_kernel.engine import judged, refused
 from ae_kernel.phrases import counted
 from agent_economics import pins
@@ -34,6 +35,7 @@ class Evaluation(Result):
         self.case = case
         self.decision = case.decision
         self.problems = case.problems
+        self.metrics: Metrics | None = case.metrics
         self.worst_decision = worst_decision(case)
         """The worst of the whole and its segments, which `--gate-segments` makes the exit code."""
 

@@ -34,7 +34,8 @@ from ae_kernel.phrases import counted
 from agent_economics import list_prices
 from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.expecting import EXPORTS, expecting
-from agent_economics.inputs.files import PathName, Table, paths_among, protect, tables_of
+from agent_economics.inputs.exports import as_files, exports_of
+from agent_economics.inputs.files import PathName, Table, paths_among, protect
 from agent_economics.inputs.reading import Reading, names, read_options
 from agent_economics.inputs.values import Assume, flag_of
 from agent_economics.list_card import Hosts, list_card, split_by_host
@@ -124,7 +125,7 @@ def init(
     folder = Path(out)
     if paths is None or (isinstance(paths, list) and not paths):
         return _update(folder, wishes, options, ask)
-    exports = tables_of(paths, "traces")
+    exports = exports_of(paths, options)
     options = replace(options, exports_only=_holds_own_exports(exports, folder))
     traces_file = _traces_file(folder, () if options.exports_only else exports)
     protect(exports, [traces_file, *(folder / file for file in (*FILE_NAMES.values(), RECORD_NAME))])
@@ -271,8 +272,8 @@ def _traces_file(folder: Path, exports: Sequence[Readable]) -> Path | None:
 def _read(
     exports: Sequence[Readable], card: Container[str], options: ReadOptions, progress: Progress
 ) -> tuple[Traces, Hosts, Parts]:
-    with expecting(exports, EXPORTS):
-        export, _ = read_export(exports, options, progress, detail=True)
+    with expecting(exports, EXPORTS), as_files(exports, options) as (files, file_options):
+        export, _ = read_export(files, file_options, progress, detail=True)
     export, hosts = split_by_host(export, card)
     parts = parts_of(with_changes_marked(export), "the export", options.retain_arguments)
     if parts.events.problems:

@@ -24,6 +24,7 @@ from ae_kernel.phrases import counted
 from agent_economics.errors import within_means
 from agent_economics.inputs.breakdown import breakdown_of
 from agent_economics.inputs.expecting import EXPORTS, expecting
+from agent_economics.inputs.exports import as_files, exports_of
 from agent_economics.inputs.files import (
     PathName,
     Settings,
@@ -32,7 +33,6 @@ from agent_economics.inputs.files import (
     protect_output,
     protect_within,
     settings_of,
-    tables_of,
 )
 from agent_economics.inputs.reading import Reading, read_options
 from agent_economics.results import Refusal, Report, Result, writer_for
@@ -71,7 +71,7 @@ def usage(
     writer = writer_for("usage", format, target)
     result: Result
     try:
-        exports = tables_of(paths, "traces")
+        exports = exports_of(paths, options)
         card = settings_of(rates, "rates")
         protect_output([*exports, card], [target])
         protect_within(exports, target)
@@ -81,7 +81,8 @@ def usage(
         result = Refusal(error.problems)
     else:
         totals = found.totals
-        result = Report("usage", found, f"{counted(totals.tasks, 'task')}, {usd(totals.known_cost_usd)} of known cost")
+        gist = f"{counted(totals.tasks, 'task')}, {usd(totals.known_cost_usd)} of known cost"
+        result = Report("usage", found, gist, metrics=totals)
     if target is not None:
         has_no_rows = result.problems and writer.format == "csv"
         write_atomic(target, b"" if has_no_rows else result.render(writer.format).encode())
@@ -97,7 +98,8 @@ def _summarised(
     selection: Selection | None,
 ) -> Usage:
     given_card = read_rates(rates, options) if rates else None
-    traces, own_card = read_export(exports, options, progress, detail=False)
+    with as_files(exports, options) as (files, file_options):
+        traces, own_card = read_export(files, file_options, progress, detail=False)
     add_own_columns(traces, exports, options)
     of_tasks = [name for name in options.attributes if name != AGENT or traces.agents is None]
     require_attributes(traces, of_tasks, "--by", OF_CALLS if AGENT in of_tasks else (*OF_CALLS, AGENT))

@@ -26,6 +26,7 @@ from ae_kernel.errors import Gather
 from ae_kernel.evidence.period import Period
 from agent_economics.errors import UsageError
 from agent_economics.inputs.expecting import EVIDENCE, expecting
+from agent_economics.inputs.exports import as_files, export_of
 from agent_economics.inputs.files import PathName, Settings, Table, paths_among, settings_of, table_of
 from agent_economics.inputs.reading import Reading, names, read_options
 from agent_economics.inputs.values import Assume, assumptions, doubt_codes
@@ -125,7 +126,7 @@ class EvidenceInput:
         return traces if isinstance(traces, Path) else None
 
     def _given(self) -> dict[str, Readable]:
-        return {part: _readable(part, value) for part, value in self.parts.items()}
+        return {part: self._readable(part, value) for part, value in self.parts.items()}
 
     def _read(self) -> EvidenceBundle:
         given, whole = self._given(), self.whole
@@ -133,13 +134,16 @@ class EvidenceInput:
             whole = MemoryFile("the bundle", bundle_json(whole), ".json")
         settings = {part: given.get(part) for part in SETTINGS}
         with expecting([given.get("traces", whole)], EVIDENCE, settings):
-            return load_evidence(locate(whole, given), self.options, assume=self.assume)
+            files = locate(whole, given)
+            with as_files([files.traces], self.options) as ([traces], options):
+                return load_evidence(replace(files, traces=traces), options, assume=self.assume)
+
+    def _readable(self, part: str, given: Table) -> Readable:
+        if part == "traces":
+            return export_of(given, part, self.options)
+        settings = settings_of(given, part) if part in SETTINGS else None
+        return settings or table_of(given, part)
 
 
 def _as_path(given: Table) -> Table:
     return Path(given) if isinstance(given, str | os.PathLike) else given
-
-
-def _readable(part: str, given: Table) -> Readable:
-    settings = settings_of(given, part) if part in SETTINGS else None
-    return settings or table_of(given, part)

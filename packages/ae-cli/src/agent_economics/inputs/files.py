@@ -33,14 +33,17 @@ def table_of(given: Table, name: str) -> Readable:
 
 def tables_of(given: Table, name: str) -> list[Readable]:
     """One table or a list of them. Raises `EvidenceError` if any is none."""
+    return [table_of(item, own_name) for own_name, item in named_tables(given, name)]
+
+
+def named_tables(given: Table, name: str) -> list[tuple[str, Table]]:
+    """One table or each of a list, with what messages call it."""
     if hasattr(given, "__next__"):  # such as `Path.glob` gives
         given = list(given)
     are_several = isinstance(given, list | tuple) and not any(isinstance(item, Mapping | Struct) for item in given)
     if not are_several:
-        return [table_of(given, name)]
-    if len(given) == 1:
-        return [table_of(given[0], name)]
-    return [table_of(item, f"{name}[{index}]") for index, item in enumerate(given)]
+        return [(name, given)]
+    return [(f"{name}[{index}]" if len(given) > 1 else name, item) for index, item in enumerate(given)]
 
 
 def settings_of(given: Settings | None, name: str) -> Readable | None:

@@ -16,6 +16,8 @@ class Study(Result):
         self.case = case
         self.decision = case.decision
         self.problems = case.problems
+        self.metrics = {comparison.candidate_arm: comparison for comparison in case.comparisons} or None
+        """Each candidate's rates and bounds against the reference."""
 
     def render(self, format: str) -> str:
         return renderer("study", format).render(self.case)
