@@ -9,7 +9,8 @@ from builders import write_folder
     ("command", "flag"), [("init", "--min-acceptable-rate"), ("plan", "--min-cost-reduction-rate")]
 )
 def test_a_share_with_a_percent_sign_does_not_lower_the_bar(cli, tmp_path, command, flag):
-    refused = cli(command, "anything", "--out", tmp_path, flag, "0.8%")
+    required = ["--out", tmp_path, *(["--reference", "now"] if command == "plan" else [])]
+    refused = cli(command, "anything", *required, flag, "0.8%")
     assert (refused.code, "write 80% or 0.8, or 0.008 if" in refused.err) == (64, True)
 
 

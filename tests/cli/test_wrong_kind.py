@@ -87,7 +87,8 @@ def test_an_unknown_flag_points_to_the_commands_own(cli, typed, meant):
 
 
 def test_a_report_named_for_another_format_draws_a_warning(cli):
-    assert "pass --format json" in cli("evaluate", "five", "--output", "r.json").err
+    assert "despite its name" in cli("evaluate", "five", "--output", "r.json", "--format", "markdown").err
+    assert not cli("evaluate", "five", "--output", "r.json").err
     assert not cli("evaluate", "five", "--output", "r.txt").err
 
 

@@ -36,8 +36,8 @@ def run(args):
         while len(os.listdir(scratch)) < 500:
             pass
         os.killpg(0, signal.{name})
-import ae_cli.commands.capabilities
-ae_cli.commands.capabilities.run = run
+import ae_cli.commands.running
+ae_cli.commands.running.run = run
 """
 
 

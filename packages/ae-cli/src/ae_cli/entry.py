@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn
 
 from ae_cli import exits
@@ -37,11 +36,12 @@ def _exit_code(words: list[str], checks: "Iterable[CheckSpec] | None") -> int:
     from agent_economics.errors import UsageError, within_means
 
     try:
-        args = build_parser(*words[:1]).parse_args(words)
+        args = build_parser(tuple(words)).parse_args(words)
         args.checks = checks
+        from ae_cli.commands import running
+
         with within_means():
-            code: int = import_module(f"ae_cli.commands.{args.command}").run(args)
-        return code
+            return running.run(args)
     except SystemExit as done:  # --help and --version
         return 0 if done.code is None else int(done.code)
     except UsageError as error:

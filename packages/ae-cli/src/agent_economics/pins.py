@@ -1,9 +1,11 @@
 """Digests that the user expects. Any other makes a decision INCOMPLETE."""
 
 from collections.abc import Iterator
+from typing import Annotated
 
 from ae_kernel import Problem
 from ae_kernel.phrases import quoted
+from agent_economics.options import Option
 
 _FIXES = {
     "contract": "Restore the pinned checks and release or, if the change is meant, review it and pin the new digest.",
@@ -11,6 +13,10 @@ _FIXES = {
     "plan": "Restore the plan as it was frozen. A plan that has changed is another study, and needs new runs.",
 }
 FLAGS = tuple(f"--expect-{kind}" for kind in _FIXES)
+
+ExpectContract = Annotated[str | None, Option("DIGEST", "give INCOMPLETE unless the contract digest is this one")]
+ExpectEvidence = Annotated[str | None, Option("DIGEST", "give INCOMPLETE unless the evidence digest is this one")]
+ExpectPlan = Annotated[str | None, Option("DIGEST", "give INCOMPLETE unless the plan digest is this one")]
 
 
 def unmet(kind: str, expected: str | None, actual: str | None, whose: str = "the") -> Iterator[Problem]:

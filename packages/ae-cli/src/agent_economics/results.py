@@ -14,6 +14,7 @@ from ae_render.primitives.escaping import json_text, markdown_text, visible
 from ae_render.primitives.markdown import document, problem_list
 from ae_render.renderers import Renderer, Subject, renderers_of
 from agent_economics.errors import UsageError
+from agent_economics.options import Option
 
 _LONGEST_SUMMARY = 160
 
@@ -144,6 +145,12 @@ def renderer(subject: Subject, format: str) -> Renderer:
     if format not in known:
         raise UsageError(f"there is no format {format!r}. Choose one of {', '.join(known)}.")
     return known[format]
+
+
+def format_option(subject: Subject) -> Option:
+    """`--format`, for a command that can write this kind of report to `--output`."""
+    about = "the form of the output (default: what the name of --output selects, or else markdown)"
+    return Option(help=about, choices=tuple(renderers_of(subject)))
 
 
 def format_named(subject: Subject, file: Path | None) -> str | None:

@@ -1,1 +1,1 @@
-"""One module a command, each with `run(args)`, which returns the exit code."""
+"""The table of commands, and what runs them."""

@@ -37,7 +37,7 @@ def run(args: Namespace) -> int:
 
 def review_for(args: Namespace) -> Review:
     """What these flags ask for."""
-    return Review(**keywords(args), checks=args.checks)
+    return Review(**keywords(args, Review.__init__))
 
 
 def app_for(review: Review, first: Subject | None = None) -> ReviewApp:

@@ -95,9 +95,11 @@ def show_result(result: Result, format: str) -> None:
             show(piece, markdown=format == "markdown")
 
 
-def show_written(written: Written, format: str) -> None:
-    """Print what a command wrote, and its warnings."""
+def show_written(written: Written, format: str, file: Path | None = None) -> None:
+    """Print what a command wrote, and its warnings. If that `file` is standard output, only the warnings are."""
     warn(*written.warnings)
+    if file is not None and _is_standard_output(file):
+        return
     if format == "json":
         show(written.render(format))
     else:

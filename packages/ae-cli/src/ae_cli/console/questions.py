@@ -1,20 +1,19 @@
 """What `init` asks on a terminal."""
 
 import sys
-from argparse import ArgumentTypeError
-from collections.abc import Callable
 
-from ae_cli.arguments import values
 from ae_cli.console.output import complain
-from agent_economics.commands.init import OpenQuestions, Replies
+from ae_kernel.evidence.records import Amount
+from agent_economics.commands.init import OpenQuestions, Replies, init
 from agent_economics.errors import UsageError
-from agent_economics.inputs.values import flag_of, stated
+from agent_economics.inputs.values import dollars, reader
+from agent_economics.options import Reader, declared_by, flag_of
 
-_QUESTIONS: dict[str, tuple[str, Callable[[str], float]]] = {
-    "hourly_cost_usd": ("What does an hour of a person's time cost, in US dollars?", values.dollars),
-    "minutes_by_hand": ("How many minutes does a typical task take a person, without the agent?", values.minutes),
-    "review_minutes": ("How many minutes does a person spend checking the agent's result?", values.minutes),
-    "min_acceptable_rate": ("What share of tasks must be acceptable, such as 80%?", values.required_share),
+_QUESTIONS = {
+    "hourly_cost_usd": "What does an hour of a person's time cost, in US dollars?",
+    "minutes_by_hand": "How many minutes does a typical task take a person, without the agent?",
+    "review_minutes": "How many minutes does a person spend checking the agent's result?",
+    "min_acceptable_rate": "What share of tasks must be acceptable, such as 80%?",
 }
 _WORST_COST = (
     "What could the worst single result cost in people's time, rework and losses, in US dollars? "
@@ -32,7 +31,7 @@ def ask(questions: OpenQuestions) -> Replies:
         if questions.sample:
             sample = _ask_for_sample(questions.unlabelled)
         if sample or questions.worst_cost:
-            worst_cost_usd = _ask_number(_WORST_COST, values.dollars, "worst_cost_usd")
+            worst_cost_usd = _ask_number(_WORST_COST, reader(dollars, Amount))
     except EOFError:
         complain("")
     except KeyboardInterrupt:
@@ -48,19 +47,19 @@ def ask(questions: OpenQuestions) -> Replies:
 
 def _ask_answers(given: dict[str, float]) -> None:
     complain("Four answers fill in the baseline and the limits. Press Enter to skip them.")
-    for number, (name, (question, read)) in enumerate(_QUESTIONS.items(), 1):
-        answer = _ask_number(f"{number}. {question}", read, name)
+    for number, (name, question) in enumerate(_QUESTIONS.items(), 1):
+        answer = _ask_number(f"{number}. {question}", declared_by(init)[name].option.value_of)
         if answer is None:
             return
         given[name] = answer
 
 
-def _ask_number(question: str, read: Callable[[str], float], name: str) -> float | None:
+def _ask_number(question: str, read: Reader) -> float | None:
     while text := _reply(question):
         try:
-            return float(stated(**{name: read(text)})[name])
-        except (ArgumentTypeError, UsageError) as error:
-            complain(f"   {str(error).replace(f'{flag_of(name)}:', 'The answer')}")
+            return float(read(text, "The answer"))
+        except UsageError as error:
+            complain(f"   {str(error).replace(':', '', 1)}")
     return None
 
 

@@ -7,6 +7,7 @@ from ae_kernel.phrases import counted
 from ae_render.primitives.markdown import document, section, table
 from ae_render.renderers import RENDERERS
 from agent_economics.inputs.checks import Checks
+from agent_economics.options import command
 from agent_economics.results import PlainResult, Result
 
 
@@ -43,6 +44,7 @@ class Capabilities(PlainResult):
         return f"{counted(len(self._sources), 'source')}, {counted(len(self._contract.checks), 'check')}"
 
 
+@command()
 def capabilities(*, checks: Checks = None) -> Result:
     """List the sources, checks and renderers of this build. Raises `ContractError` if a check is badly declared."""
     return Capabilities(contract_of(chosen_checks(checks, None)))

@@ -1,11 +1,12 @@
 """`compare`: bounds on each candidate, from results alone."""
 
 from collections.abc import Mapping, Sequence
-from typing import Unpack
+from typing import Annotated, Unpack
 
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
+from ae_adapters.catalog import RESULT_KINDS
 from ae_adapters.families.attempts.attempts import ArmResults
 from ae_adapters.io.memory import Readable
 from ae_adapters.io.writing import write_atomic
@@ -19,6 +20,7 @@ from agent_economics.errors import within_means
 from agent_economics.inputs.arms import Pairs, card_of, own_answers, own_terms, paired, read_arms
 from agent_economics.inputs.expecting import RESULTS, expecting
 from agent_economics.inputs.files import (
+    Output,
     PathName,
     Settings,
     Table,
@@ -28,29 +30,47 @@ from agent_economics.inputs.files import (
     settings_of,
     tables_of,
 )
-from agent_economics.inputs.reading import Reading, read_options
+from agent_economics.inputs.reading import Reading, kind_option, read_options
 from agent_economics.inputs.result_prices import priced
-from agent_economics.inputs.values import assumptions, stated
-from agent_economics.results import writer_for
+from agent_economics.inputs.study_options import (
+    ConfidenceLevel,
+    HumanHourlyCost,
+    MaxNetLossRate,
+    PairBy,
+    PairedOnly,
+)
+from agent_economics.inputs.values import (
+    Assume,
+    assumptions,
+)
+from agent_economics.options import Option, command, path_option, stated
+from agent_economics.results import format_option, writer_for
 from agent_economics.studies.study_result import Study, artifacts_in, write_artifacts
 
 _HOURLY = "human_hourly_cost_usd"
 
 
+@command(without_flags=["task_unit"], from_=kind_option(RESULT_KINDS))
 def compare(
-    results: Table,
+    results: Annotated[
+        Table, path_option("RESULTS", "results tables, eval logs, or each run's evidence folder", repeats=True)
+    ],
     *,
-    reference: str,
-    pair_by: str | None = None,
-    paired_only: bool = False,
-    rates: Settings | None = None,
-    max_net_loss_rate: float | None = None,
-    confidence_level: float | None = None,
-    human_hourly_cost_usd: float | None = None,
-    assume: Mapping[str, float | None] | None = None,
-    output_dir: PathName | None = None,
-    output: PathName | None = None,
-    format: str | None = None,
+    reference: Annotated[str, Option("ARM", "the configuration in use today")],
+    pair_by: PairBy = None,
+    paired_only: PairedOnly = False,
+    rates: Annotated[
+        Settings | None, path_option("FILE", "a rate card for calls without a cost (default: list prices)")
+    ] = None,
+    max_net_loss_rate: MaxNetLossRate = None,
+    confidence_level: ConfidenceLevel = None,
+    human_hourly_cost_usd: HumanHourlyCost = None,
+    assume: Assume = None,
+    output_dir: Annotated[
+        PathName | None, path_option("DIR", "also write the report here, as Markdown, JSON, SVG and HTML")
+    ] = None,
+    output: Output = None,
+    format: Annotated[str | None, format_option("study")] = None,
     **reading: Unpack[Reading],
 ) -> Study:
     """Bound each configuration's harm and saving against the `reference`. Without a plan, it never says ADOPT.

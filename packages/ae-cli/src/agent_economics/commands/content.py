@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Unpack
 
 import msgspec
 from msgspec import Struct
@@ -21,11 +21,17 @@ from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted
 from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.exports import as_files, exports_of
-from agent_economics.inputs.files import PathName, Table, paths_among, protect_output
+from agent_economics.inputs.files import Exports, PathName, paths_among, protect_output
 from agent_economics.inputs.reading import Reading, read_options
-from agent_economics.inputs.values import stated
+from agent_economics.inputs.values import (
+    Count,
+    whole_number,
+    within,
+)
+from agent_economics.options import Option, command, path_option
 from agent_economics.results import Written
 
+_LENGTH = within(whole_number, "a whole number, 100 or more", ge=100)
 _PRIVATE = (
     "holds prompts, responses and tool results, which may include secrets and personal data. "
     "Keep it out of version control, and delete it when the judge has read it."
@@ -38,11 +44,12 @@ class _Facts(Struct, kw_only=True):
     with_answer: int = 0
 
 
+@command()
 def content(
-    paths: Table,
+    paths: Exports,
     *,
-    out: PathName,
-    max_text_chars: int | None = None,
+    out: Annotated[PathName, path_option("FILE", "the JSON lines to write, which hold private text")],
+    max_text_chars: Annotated[Count, Option("N", "cut the middle out of any longer text", _LENGTH)] = None,
     progress: Progress = no_progress,
     **reading: Unpack[Reading],
 ) -> Written:
@@ -52,7 +59,6 @@ def content(
     `UsageError` and `EvidenceError`.
     """
     options = read_options(reading)
-    limit = stated(max_text_chars=max_text_chars).get("max_text_chars")
     exports = exports_of(paths, options)
     target = Path(out)
     require_present(paths_among(exports))
@@ -60,7 +66,7 @@ def content(
     facts, notes = _Facts(), Counter[str]()
     with within_means(), as_files(exports, options) as (files, file_options):
         contents = _read(files, file_options)
-        write_private(target, _lines(contents, limit, facts, notes, progress))
+        write_private(target, _lines(contents, int(max_text_chars or 0), facts, notes, progress))
     found = f"{facts.with_request:,} with a request and {facts.with_answer:,} with an answer"
     warnings = [f"{counted(count, 'task')}: {note}" for note, count in notes.items()]
     return Written(
@@ -88,9 +94,7 @@ def _check_output(exports: list[Path], target: Path) -> None:
         raise UsageError(f"{target} is in an evidence folder, which must hold no private text. Choose another output.")
 
 
-def _lines(
-    contents: Contents, limit: int | None, facts: _Facts, notes: Counter[str], progress: Progress
-) -> Iterator[bytes]:
+def _lines(contents: Contents, limit: int, facts: _Facts, notes: Counter[str], progress: Progress) -> Iterator[bytes]:
     """One task at a time, each counted in `facts` and `notes`."""
     for task_id, task in contents.items():
         facts.tasks += 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Unpack
 
 from msgspec import Struct
 
@@ -11,10 +11,10 @@ from ae_adapters.io.writing import has_content, write_atomic
 from ae_adapters.store.bundles.json_source import bundle_json
 from ae_kernel import EvidenceBundle
 from ae_kernel.phrases import counted
-from agent_economics.errors import UsageError, within_means
-from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
+from agent_economics.errors import within_means
+from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Input
 from agent_economics.inputs.files import PathName, protect, protect_output
-from agent_economics.inputs.reading import names
+from agent_economics.options import Option, command, names, path_option
 from agent_economics.results import Written
 
 
@@ -24,20 +24,22 @@ class _Facts(Struct, kw_only=True):
     evidence_digest: str
 
 
+@command()
 def convert(
-    path: Whole | None = None,
+    path: Input = None,
     *,
-    out: PathName,
-    format: str = "json",
-    attribute: str | Iterable[str] | None = None,
+    out: Annotated[PathName, path_option("PATH", "the bundle to write, or the folder for Parquet")],
+    format: Annotated[str, Option(help="the form of the output (default: json)", choices=("json", "parquet"))] = "json",
+    attribute: Annotated[
+        str | Iterable[str] | None,
+        Option("NAME", "keep this attribute or column of the tasks in the bundle. It may repeat", repeats=True),
+    ] = None,
     **evidence: Unpack[EvidenceArguments],
 ) -> Written:
     """Write evidence as one bundle, or as a folder of Parquet, with the same digest and each named `attribute`.
 
     Raises `UsageError` and `EvidenceError`.
     """
-    if format not in ("json", "parquet"):
-        raise UsageError(f"there is no format {format!r}. Choose json or parquet.")
     given = EvidenceInput(path, evidence, names(attribute))
     target = Path(out)
     with within_means():

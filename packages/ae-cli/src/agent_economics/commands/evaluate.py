@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Unpack
 
 from msgspec.structs import replace
 
@@ -16,14 +16,16 @@ from ae_kernel.costing.metrics import Metrics
 from ae_kernel.engine import judged, refused
 from ae_kernel.phrases import counted
 from agent_economics import pins
-from agent_economics.deciding.question import Question, ReportGiven, with_change, with_segments
+from agent_economics.deciding.question import PreviousReport, Question, ReportGiven, with_change, with_segments
 from agent_economics.errors import UsageError, within_means
-from agent_economics.inputs.breakdown import Day, breakdown_of
+from agent_economics.inputs.breakdown import By, Since, Timezone, Until, breakdown_of
 from agent_economics.inputs.checks import Checks, checks_of
-from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
-from agent_economics.inputs.files import PathName, optional_path, protect_output
-from agent_economics.ranges.where import Where
-from agent_economics.results import Result, incomplete_summary, renderer, writer_for
+from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Input
+from agent_economics.inputs.files import Output, optional_path, protect_output
+from agent_economics.options import command, switch
+from agent_economics.pins import ExpectContract, ExpectEvidence
+from agent_economics.ranges.where import Scheduler, Scratch, Where
+from agent_economics.results import Result, format_option, incomplete_summary, renderer, writer_for
 
 _SHARE_FROM_EVENTS = 50_000  # fewer are hashed sooner than a process starts
 
@@ -51,22 +53,23 @@ class Evaluation(Result):
         return f"{self.decision}, on {counted(len(self.case.tasks), 'task')}"
 
 
+@command()
 def evaluate(
-    path: Whole | None = None,
+    path: Input = None,
     *,
-    explain: bool = False,
-    by: str | Iterable[str] | None = None,
-    gate_segments: bool = False,
-    since: Day = None,
-    until: Day = None,
-    timezone: str | None = None,
-    previous: ReportGiven | None = None,
-    expect_contract: str | None = None,
-    expect_evidence: str | None = None,
-    output: PathName | None = None,
-    format: str | None = None,
-    scheduler: str | None = None,
-    scratch: PathName | None = None,
+    explain: Annotated[bool, switch("also say how much would have to change for another decision")] = False,
+    by: By = None,
+    gate_segments: Annotated[bool, switch("with --ci, exit with the worst segment's code", "breakdowns")] = False,
+    since: Since = None,
+    until: Until = None,
+    timezone: Timezone = None,
+    previous: PreviousReport = None,
+    expect_contract: ExpectContract = None,
+    expect_evidence: ExpectEvidence = None,
+    output: Output = None,
+    format: Annotated[str | None, format_option("decision")] = None,
+    scheduler: Scheduler = None,
+    scratch: Scratch = None,
     progress: Progress = no_progress,
     checks: Checks = None,
     **evidence: Unpack[EvidenceArguments],

@@ -1,8 +1,8 @@
 """`frontier`: which arm of a planned study to adopt."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Unpack
 
 from msgspec.structs import replace
 
@@ -14,21 +14,31 @@ from ae_kernel.errors import problems_of
 from agent_economics import pins
 from agent_economics.errors import within_means
 from agent_economics.inputs.checks import Checks, checks_of
+from agent_economics.inputs.evidence import Accept
 from agent_economics.inputs.expecting import expecting
 from agent_economics.inputs.files import PathName, optional_path, protect_output
-from agent_economics.inputs.reading import Reading, names, read_options
-from agent_economics.inputs.values import doubt_codes
+from agent_economics.inputs.reading import Reading, read_options
+from agent_economics.inputs.study_options import (
+    Drop,
+    PlanPath,
+)
+from agent_economics.options import command, names, path_option
+from agent_economics.pins import ExpectContract, ExpectPlan
 from agent_economics.studies.study_result import Study, artifacts_in, write_artifacts
 
 
+@command(without_flags=["from_", "task_unit", "evaluation", "threshold"])
 def frontier(
-    plan: PathName,
+    plan: PlanPath,
     *,
-    output_dir: PathName | None = None,
-    expect_contract: str | None = None,
-    expect_plan: str | None = None,
-    drop: str | Iterable[str] | None = None,
-    accept: str | Iterable[str] | None = None,
+    output_dir: Annotated[
+        PathName | None,
+        path_option("DIR", "where to write the report, as Markdown, JSON, SVG and HTML", is_required=True),
+    ] = None,
+    expect_contract: ExpectContract = None,
+    expect_plan: ExpectPlan = None,
+    drop: Drop = None,
+    accept: Accept = None,
     checks: Checks = None,
     **reading: Unpack[Reading],
 ) -> Study:
@@ -38,7 +48,7 @@ def frontier(
     that an older ADOPT never stays. Raises `UsageError`, and `EvidenceError` if it cannot write.
     """
     folder = optional_path(output_dir)
-    case = decide(Path(plan), checks_of(checks), read_options(reading), doubt_codes(names(accept)), names(drop))
+    case = decide(Path(plan), checks_of(checks), read_options(reading), names(accept), names(drop))
     case = _held_to_pins(case, expect_contract, expect_plan)
     with within_means():
         protect_output(_inputs(plan_file(Path(plan)), case), artifacts_in(folder))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Unpack
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -36,9 +36,18 @@ from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.expecting import EXPORTS, expecting
 from agent_economics.inputs.exports import as_files, exports_of
 from agent_economics.inputs.files import PathName, Table, paths_among, protect
-from agent_economics.inputs.reading import Reading, names, read_options
-from agent_economics.inputs.values import Assume, flag_of
+from agent_economics.inputs.reading import Reading, read_options
+from agent_economics.inputs.values import (
+    Assume,
+    Number,
+    Numbers,
+    dollars,
+    minutes,
+    required_share,
+    within,
+)
 from agent_economics.list_card import Hosts, list_card, split_by_host
+from agent_economics.options import Option, command, flag_of, names, path_option, switch
 from agent_economics.results import Written
 from agent_economics.workspace.answers import Wishes, wishes_of
 from agent_economics.workspace.folder import TypedFiles, needed_assumptions
@@ -48,6 +57,15 @@ from agent_economics.workspace.settings import update_settings
 from agent_economics.workspace.task_unit import DEFAULT, with_remembered_unit
 
 _MANY_TASKS = 100
+_HOURLY = within(dollars, "a number above 0 and at most 1000000", gt=0, le=1e6)
+_BY_HAND = within(minutes, "a number above 0 and at most 1000000", gt=0, le=1e6)
+_REVIEW = within(minutes, "a number from 0 to 1000000", ge=0, le=1e6)
+_RATE = within(required_share, "a share from 0 to 1, such as 0.8 or 80%", ge=0, le=1)
+_OF_LIMIT = "set a limit or a ceiling of the policy, such as max_p95_task_cost_usd=25. With null, it is derived again"
+_OF_GOOD_SCORE = (
+    "which end of --evaluation is good. With low, 0 and no are acceptable, and --threshold is the highest such score"
+)
+_OF_ATTRIBUTE = "write this attribute, such as project or attribute:KEY, as a column of outcomes.csv. It may repeat"
 
 
 class OpenQuestions(Struct, frozen=True, kw_only=True):
@@ -82,24 +100,40 @@ class _Facts(Struct, kw_only=True):
     left_to_fill: list[str]
 
 
+@command()
 @within_means()
 def init(
-    paths: Table | None = None,
+    paths: Annotated[
+        Table | None,
+        path_option(
+            "PATH", "trace exports, as files or folders. Without one, only the folder's settings change", repeats=True
+        ),
+    ] = None,
     *,
-    out: PathName,
-    hourly_cost_usd: float | None = None,
-    minutes_by_hand: float | None = None,
-    review_minutes: float | None = None,
-    min_acceptable_rate: float | None = None,
-    assume: Assume | None = None,
-    limit: Mapping[str, float | None] | None = None,
-    name: str | None = None,
-    sample: bool = False,
-    as_judge: bool = False,
-    good_score: str | None = None,
-    overwrite: bool = False,
-    as_written: bool = False,
-    attribute: str | Iterable[str] | None = None,
+    out: Annotated[PathName, path_option("DIR", "the evidence folder to write or update")],
+    hourly_cost_usd: Annotated[
+        Number, Option("USD", "what an hour of a person's time costs", _HOURLY, group="four answers")
+    ] = None,
+    minutes_by_hand: Annotated[
+        Number, Option("N", "how long a task takes a person, without the agent", _BY_HAND, group="four answers")
+    ] = None,
+    review_minutes: Annotated[
+        Number, Option("N", "how long a person checks the agent's result", _REVIEW, group="four answers")
+    ] = None,
+    min_acceptable_rate: Annotated[
+        Number, Option("RATE", "the share of tasks that must be acceptable", _RATE, group="four answers")
+    ] = None,
+    assume: Assume = None,
+    limit: Annotated[Numbers, Option("KEY=VALUE", _OF_LIMIT, repeats=True)] = None,
+    name: Annotated[str | None, Option("TEXT", "what reports call the agent")] = None,
+    sample: Annotated[bool, switch("decide from labels on a random sample, and put the rows in its order")] = False,
+    as_judge: Annotated[
+        bool, switch("--evaluation holds a model's verdicts: write them under judge_acceptable")
+    ] = False,
+    good_score: Annotated[str | None, Option(help=_OF_GOOD_SCORE, choices=("high", "low"))] = None,
+    overwrite: Annotated[bool, switch("replace a label that differs from --evaluation")] = False,
+    as_written: Annotated[bool, switch("take --evaluation for labels although a model seems to have given it")] = False,
+    attribute: Annotated[str | Iterable[str] | None, Option("NAME", _OF_ATTRIBUTE, repeats=True)] = None,
     progress: Progress = no_progress,
     ask: Ask | None = None,
     **reading: Unpack[Reading],
@@ -199,8 +233,6 @@ def init(
 
 
 def _check_score_flags(options: ReadOptions, **given: object) -> None:
-    if options.good_score not in (None, "high", "low"):
-        raise UsageError(f"--good-score: {options.good_score!r} is neither high nor low.")
     for keyword, value in given.items():
         if value and options.evaluation is None:
             raise UsageError(f"{flag_of(keyword)} needs the name of the score that it is about: add --evaluation NAME.")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from math import inf
 from pathlib import Path
+from typing import Annotated
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -30,13 +31,22 @@ from ae_kernel.sampling.order import in_sample_order
 from agent_economics.errors import within_means
 from agent_economics.inputs.files import PathName, Table, protect, table_of
 from agent_economics.inputs.label_rules import Conditions, Copies, rules_of
-from agent_economics.inputs.reading import Reading, names, read_options
+from agent_economics.inputs.reading import Encoding, IgnoreColumn, MaxInputBytes, Reading, read_options
+from agent_economics.options import Option, command, names, path_option, switch
 from agent_economics.results import Written
 from agent_economics.workspace.lock import locked
 from agent_economics.workspace.next_commands import evaluate_command
 from agent_economics.workspace.sample_order import counting, refuse_lopsided_verdicts, seed_of
 
 _EXAMPLES = 5
+_OF_ACCEPTABLE = (
+    "a row is acceptable if every such flag holds, and else not (default: read the column acceptable). "
+    "COLUMN!=A,B asks for none of the values, and COLUMN~A,B for one of them as a word in the cell"
+)
+_OF_COLUMN = (
+    "copy a column into business_value_usd, remediation_cost_usd, incident_loss_usd (each also as _cents), "
+    "or one of human_minutes, human_seconds and human_hours"
+)
 _JOIN_NUMBERS = (
     "If the file holds only numbers, such as refunds or time entries, add each task's total as a column of the export "
     "that says how the tasks ended, and import that."
@@ -70,23 +80,31 @@ class _Facts(Struct, kw_only=True):
     sampling: _SampleFacts | None
 
 
+def _condition(help: str) -> Option:
+    return Option("COLUMN=A,B", help, repeats=True)
+
+
+@command()
 @within_means()
 def label(
-    evidence: PathName,
-    file: Table,
+    evidence: Annotated[PathName, path_option("EVIDENCE", "the evidence folder that init wrote")],
+    file: Annotated[Table, path_option("FILE", "the outcomes, as CSV, JSON lines or JUnit XML")],
     *,
-    id: str = "task_id",
-    acceptable_if: Conditions = None,
-    skip_if: Conditions = None,
-    handed_over_if: Conditions = None,
-    column: Copies = None,
-    attribute: str | Iterable[str] | None = None,
-    as_judge: bool = False,
-    overwrite: bool = False,
-    as_written: bool = False,
-    encoding: str | Iterable[str] = (),
-    ignore_column: str | Iterable[str] = (),
-    max_input_bytes: int | None = None,
+    id: Annotated[str, Option("COLUMN", "the column with the task ID (default: task_id)")] = "task_id",
+    acceptable_if: Annotated[Conditions, _condition(_OF_ACCEPTABLE)] = None,
+    skip_if: Annotated[Conditions, _condition("a task is pending if any such flag holds, as an open ticket is")] = None,
+    handed_over_if: Annotated[Conditions, _condition("a person finished the task if any such flag holds")] = None,
+    column: Annotated[Copies, Option("FIELD=COLUMN", _OF_COLUMN, repeats=True)] = None,
+    attribute: Annotated[
+        str | Iterable[str] | None,
+        Option("COLUMN", "copy this column, such as the queue, for evaluate --by", repeats=True),
+    ] = None,
+    as_judge: Annotated[bool, switch("these are a model's verdicts: write them under judge_acceptable")] = False,
+    overwrite: Annotated[bool, switch("replace a label, a number or an attribute that differs")] = False,
+    as_written: Annotated[bool, switch("import although a flag or the file looks like a slip")] = False,
+    encoding: Encoding = (),
+    ignore_column: IgnoreColumn = (),
+    max_input_bytes: MaxInputBytes = None,
 ) -> Written:
     """Copy outcomes from CSV, a workbook, JSON lines, JUnit XML or a table into the folder's `outcomes.csv`.
 

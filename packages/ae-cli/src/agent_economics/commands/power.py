@@ -1,22 +1,49 @@
 """`power`: how many tasks a study needs."""
 
+from typing import Annotated
+
 from ae_frontier.planning.power import Design, study_sizes
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted
 from agent_economics.errors import UsageError, within_means
-from agent_economics.inputs.values import stated
+from agent_economics.inputs.study_options import (
+    SHARE,
+    ConfidenceLevel,
+    MaxBreakageRate,
+    MaxNetLossRate,
+)
+from agent_economics.inputs.values import (
+    FINITE,
+    POSITIVE_COUNT,
+    Count,
+    Number,
+    share,
+    within,
+)
+from agent_economics.options import Option, command, stated
 from agent_economics.results import Refusal, Report, Result
 
+_CHANCE = within(share, "a number above 0 and at most 0.9999", gt=0, le=0.9999)
 
+
+@command()
 def power(
     *,
-    expected_breakage_rate: float,
-    max_breakage_rate: float | None = None,
-    max_net_loss_rate: float | None = None,
-    expected_net_loss_rate: float | None = None,
-    power: float | None = None,
-    candidates: int | None = None,
-    confidence_level: float | None = None,
+    expected_breakage_rate: Annotated[
+        float | str, Option("RATE", "the share of tasks that the candidate truly breaks", SHARE)
+    ],
+    max_breakage_rate: MaxBreakageRate = None,
+    max_net_loss_rate: MaxNetLossRate = None,
+    expected_net_loss_rate: Annotated[
+        Number, Option("RATE", "the share that it breaks, minus the share that it fixes (default: 0)", FINITE)
+    ] = None,
+    power: Annotated[
+        Number, Option("RATE", "the chance that such a candidate passes the study (default: 0.8)", _CHANCE)
+    ] = None,
+    candidates: Annotated[
+        Count, Option("N", "how many candidates the study compares (default: 1)", POSITIVE_COUNT)
+    ] = None,
+    confidence_level: ConfidenceLevel = None,
 ) -> Result:
     """Say how many tasks a study needs. A design that no size can pass gives INCOMPLETE. Raises `UsageError`."""
     terms = stated(

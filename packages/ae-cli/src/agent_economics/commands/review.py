@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import accumulate, chain
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Unpack
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
+from ae_adapters.catalog import KINDS
 from ae_adapters.io.files import os_errors
 from ae_adapters.io.folders import files_under, given_file
 from ae_adapters.io.parquet_files import is_parquet
@@ -30,14 +31,25 @@ from ae_kernel import EvidenceError
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.sampling.order import in_sample_order
 from agent_economics.commands import compare, frontier
+from agent_economics.deciding.question import PreviousReport
 from agent_economics.deciding.question import Question as Asked
 from agent_economics.inputs.arms import Pairs, read_arms
-from agent_economics.inputs.breakdown import Day, breakdown_of
+from agent_economics.inputs.breakdown import By, Since, Timezone, Until, breakdown_of
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput
+from agent_economics.inputs.files import optional_path
 from agent_economics.inputs.kinds import kind_of
-from agent_economics.inputs.reading import names
-from agent_economics.inputs.values import stated
+from agent_economics.inputs.reading import kind_option
+from agent_economics.inputs.study_options import (
+    ConfidenceLevel,
+    Drop,
+    HumanHourlyCost,
+    MaxNetLossRate,
+    PairBy,
+    PairedOnly,
+)
+from agent_economics.options import Option, command, names, path_option, stated
+from agent_economics.ranges.where import Scratch
 from agent_economics.reviewing.opened import Opened, Terms
 from agent_economics.reviewing.run_contents import RunContents, exports_by_arm, source_of
 from agent_economics.reviewing.workplace import Workplace
@@ -45,6 +57,7 @@ from agent_economics.workspace.lock import locked
 from agent_economics.workspace.task_contents import TaskContents
 from agent_economics.workspace.task_unit import with_remembered_unit
 
+_OF_SOURCE = "the trace export that holds what each task said and did. In a comparison, give one for each arm"
 _DEPTH = 3
 _LARGE_BYTES = 4 * 1024**2
 _KINDS = {"evidence": "one evidence folder or bundle", "plan": "a planned study", "results": "a comparison"}
@@ -61,24 +74,30 @@ class Found(Struct, frozen=True):
 class Review:
     """The flags of `review`, and what a path gives under them. Raises `UsageError`, and `EvidenceError` for no path."""
 
+    @command(without_flags=["bundle", "traces"], from_=kind_option(KINDS))
     def __init__(
         self,
-        paths: Sequence[Path],
+        paths: Annotated[
+            Sequence[Path],
+            path_option("PATH", "evidence, a plan, runs or results to compare, or a folder", repeats=True),
+        ],
         *,
-        source: Sequence[Path] = (),
-        by: Sequence[str] = (),
-        since: Day = None,
-        until: Day = None,
-        timezone: str | None = None,
-        previous: Path | None = None,
-        scratch: Path | None = None,
-        drop: Sequence[str] = (),
-        reference: str | None = None,
-        pair_by: str | None = None,
-        paired_only: bool = False,
-        max_net_loss_rate: float | None = None,
-        confidence_level: float | None = None,
-        human_hourly_cost_usd: float | None = None,
+        source: Annotated[Sequence[Path], path_option("[ARM=]PATH", _OF_SOURCE, repeats=True)] = (),
+        by: By = None,
+        since: Since = None,
+        until: Until = None,
+        timezone: Timezone = None,
+        previous: PreviousReport = None,
+        scratch: Scratch = None,
+        drop: Drop = None,
+        reference: Annotated[
+            str | None, Option("ARM", "for a comparison: the configuration in use (default: ask)")
+        ] = None,
+        pair_by: PairBy = None,
+        paired_only: PairedOnly = False,
+        max_net_loss_rate: MaxNetLossRate = None,
+        confidence_level: ConfidenceLevel = None,
+        human_hourly_cost_usd: HumanHourlyCost = None,
         checks: Checks = None,
         **evidence: Unpack[EvidenceArguments],
     ) -> None:
@@ -86,7 +105,7 @@ class Review:
         self._sources, self._drop = list(map(source_of, source)), names(drop)
         question = Asked(breakdown=breakdown_of(by, timezone, since, until), previous=previous)
         self.by = question.breakdown.names
-        self._workplace = Workplace(scratch)
+        self._workplace = Workplace(optional_path(scratch))
         arguments = evidence.copy()
         arguments["task_unit"] = None  # it is for the export whose content is shown
         self._deciding = Terms(arguments=arguments, checks=self.checks, question=question, workplace=self._workplace)

@@ -1,8 +1,11 @@
 """`schema`: the JSON Schema of a file or a report."""
 
+from typing import Annotated
+
 from ae_render.primitives.escaping import json_text
 from ae_render.schemas import NAMES, schema_of
 from agent_economics.errors import UsageError
+from agent_economics.options import Option, command
 from agent_economics.results import PlainResult, Result
 
 _BY_COMMAND = {
@@ -31,7 +34,8 @@ class Schema(PlainResult):
         return self._name
 
 
-def schema(name: str) -> Result:
+@command()
+def schema(name: Annotated[str, Option("NAME", f"one of {', '.join(NAMES)}")]) -> Result:
     """The schema of this name. A report also goes by its command's name. Raises `UsageError` if there is none."""
     known = _BY_COMMAND.get(name, name)
     if known not in NAMES:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 from msgspec import Struct
@@ -17,6 +18,7 @@ from ae_kernel.phrases import printable
 from ae_render.primitives.escaping import json_text
 from agent_economics.errors import within_means
 from agent_economics.inputs.files import PathName, protect_output
+from agent_economics.options import command, path_option
 from agent_economics.results import Written
 from agent_economics.signing.envelope import sealed
 from agent_economics.signing.keys import PASSPHRASE_VARIABLE, read_private_key
@@ -30,9 +32,14 @@ class _Facts(Struct, kw_only=True):
     signed_at: datetime
 
 
+@command()
 @within_means()
 def sign(
-    report: PathName, *, key: PathName, out: PathName, passphrase: Callable[[], str | None] = lambda: None
+    report: Annotated[PathName, path_option("REPORT", "a JSON report, or a study's plan")],
+    *,
+    key: Annotated[PathName, path_option("KEY.pem", "a private key: Ed25519 or ECDSA P-256")],
+    out: Annotated[PathName, path_option("FILE", "the signed file to write")],
+    passphrase: Callable[[], str | None] = lambda: None,
 ) -> Written:
     """Sign a JSON report or a plan with a private key in PEM. It is signed as it is, and not recomputed.
 

@@ -1,10 +1,11 @@
 """`status`: follow a study whose runs are under way."""
 
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Unpack
 
 from msgspec.structs import replace
 
+from ae_adapters.catalog import RESULT_KINDS
 from ae_adapters.store.studies.study_files import plan_file
 from ae_frontier.deciding.pairing import read_pairing
 from ae_frontier.from_results.status import status_of
@@ -14,19 +15,25 @@ from ae_render.frontier.status_report import summary
 from agent_economics.errors import within_means
 from agent_economics.inputs.arms import Pairs, card_of
 from agent_economics.inputs.expecting import expecting
-from agent_economics.inputs.files import PathName, Settings, Table, settings_of, tables_of
-from agent_economics.inputs.reading import Reading, read_options
+from agent_economics.inputs.files import ListedRates, Table, settings_of, tables_of
+from agent_economics.inputs.reading import Reading, kind_option, read_options
 from agent_economics.inputs.result_arms import ResultsInput
 from agent_economics.inputs.result_prices import priced
+from agent_economics.inputs.study_options import (
+    PairBy,
+    PlanPath,
+)
+from agent_economics.options import command, path_option
 from agent_economics.results import Refusal, Report, Result
 
 
+@command(without_flags=["task_unit"], from_=kind_option(RESULT_KINDS))
 def status(
-    plan: PathName,
-    results: Table = (),
+    plan: PlanPath,
+    results: Annotated[Table, path_option("RESULTS", "the results so far, as for compare", repeats=True)] = (),
     *,
-    rates: Settings | None = None,
-    pair_by: str | None = None,
+    rates: ListedRates = None,
+    pair_by: PairBy = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """Say which tasks to run next, and which candidates are already lost. It never decides a study.

@@ -1,8 +1,7 @@
 """`usage`: what the traces cost, before any label."""
 
 from collections.abc import Iterable, Sequence
-from datetime import date
-from typing import Unpack
+from typing import Annotated, Unpack
 
 from msgspec.structs import replace
 
@@ -22,32 +21,36 @@ from ae_kernel.evidence.records import RateCard
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted
 from agent_economics.errors import within_means
-from agent_economics.inputs.breakdown import breakdown_of
+from agent_economics.inputs.breakdown import Since, Timezone, Until, breakdown_of
 from agent_economics.inputs.expecting import EXPORTS, expecting
 from agent_economics.inputs.exports import as_files, exports_of
 from agent_economics.inputs.files import (
-    PathName,
-    Settings,
-    Table,
+    Exports,
+    ListedRates,
+    Output,
     optional_path,
     protect_output,
     protect_within,
     settings_of,
 )
 from agent_economics.inputs.reading import Reading, read_options
-from agent_economics.results import Refusal, Report, Result, writer_for
+from agent_economics.options import Option, command
+from agent_economics.results import Refusal, Report, Result, format_option, writer_for
+
+_OF_BY = "group by day, week, month, model, agent, or an attribute such as project or attribute:KEY. It may repeat"
 
 
+@command()
 def usage(
-    paths: Table,
+    paths: Exports,
     *,
-    rates: Settings | None = None,
-    by: str | Iterable[str] | None = None,
-    since: str | date | None = None,
-    until: str | date | None = None,
-    timezone: str | None = None,
-    output: PathName | None = None,
-    format: str | None = None,
+    rates: ListedRates = None,
+    by: Annotated[str | Iterable[str] | None, Option("NAME", _OF_BY, repeats=True, group="breakdowns")] = None,
+    since: Since = None,
+    until: Until = None,
+    timezone: Timezone = None,
+    output: Output = None,
+    format: Annotated[str | None, format_option("usage")] = None,
     progress: Progress = no_progress,
     **reading: Unpack[Reading],
 ) -> Result:

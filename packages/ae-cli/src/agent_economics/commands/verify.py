@@ -1,13 +1,14 @@
 """`verify`: recompute a stored report from its evidence."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Unpack
 
 from msgspec.structs import replace
 
+from ae_adapters.catalog import KINDS
 from ae_adapters.io.formats.json_text import decode_any
 from ae_adapters.io.progress import Progress, no_progress
 from ae_frontier import FrontierCase
@@ -15,15 +16,24 @@ from ae_kernel import AssuranceCase, EvidenceBundle, EvidenceError, Problem
 from ae_render.renderers import Subject
 from agent_economics import pins
 from agent_economics.commands import evaluate
-from agent_economics.deciding.question import Question, ReportGiven, report_file
+from agent_economics.deciding.question import PreviousReport, Question, ReportGiven, report_file
 from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.arms import Pairs
-from agent_economics.inputs.breakdown import Day, breakdown_of
+from agent_economics.inputs.breakdown import By, Since, Timezone, Until, breakdown_of
 from agent_economics.inputs.checks import Checks, checks_of
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput, Whole
 from agent_economics.inputs.files import PathName, Table, optional_path
-from agent_economics.inputs.values import stated
-from agent_economics.ranges.where import Where
+from agent_economics.inputs.reading import kind_option
+from agent_economics.inputs.study_options import (
+    ConfidenceLevel,
+    HumanHourlyCost,
+    MaxNetLossRate,
+    PairBy,
+    PairedOnly,
+)
+from agent_economics.options import Option, command, path_option, stated
+from agent_economics.pins import ExpectContract, ExpectEvidence, ExpectPlan
+from agent_economics.ranges.where import Scheduler, Scratch, Where
 from agent_economics.results import renderer
 from agent_economics.verification import studies_again
 from agent_economics.verification.gap_split import move_gaps_back
@@ -49,27 +59,30 @@ _AS_COMPARE = (
 )
 
 
+@command(from_=kind_option(KINDS))
 def verify(
-    report: ReportGiven,
-    path: Whole | Table | None = None,
+    report: Annotated[ReportGiven, path_option("REPORT", "a JSON report, or what sign made of one")],
+    path: Annotated[
+        Whole | Table | None, path_option("INPUT", "an evidence folder or a bundle", repeats=True, group="evidence")
+    ] = None,
     *,
-    public_key: PathName | None = None,
-    by: str | Iterable[str] | None = None,
-    since: Day = None,
-    until: Day = None,
-    timezone: str | None = None,
-    previous: ReportGiven | None = None,
-    expect_contract: str | None = None,
-    expect_evidence: str | None = None,
-    expect_plan: str | None = None,
-    reference: str | None = None,
-    pair_by: str | None = None,
-    paired_only: bool = False,
-    max_net_loss_rate: float | None = None,
-    confidence_level: float | None = None,
-    human_hourly_cost_usd: float | None = None,
-    scheduler: str | None = None,
-    scratch: PathName | None = None,
+    public_key: Annotated[PathName | None, path_option("KEY.pub", "the key that must have signed the report")] = None,
+    by: By = None,
+    since: Since = None,
+    until: Until = None,
+    timezone: Timezone = None,
+    previous: PreviousReport = None,
+    expect_contract: ExpectContract = None,
+    expect_evidence: ExpectEvidence = None,
+    expect_plan: ExpectPlan = None,
+    reference: Annotated[str | None, Option("ARM", "for a comparison: the reference (default: the report's)")] = None,
+    pair_by: PairBy = None,
+    paired_only: PairedOnly = False,
+    max_net_loss_rate: MaxNetLossRate = None,
+    confidence_level: ConfidenceLevel = None,
+    human_hourly_cost_usd: HumanHourlyCost = None,
+    scheduler: Scheduler = None,
+    scratch: Scratch = None,
     progress: Progress = no_progress,
     checks: Checks = None,
     **evidence: Unpack[EvidenceArguments],

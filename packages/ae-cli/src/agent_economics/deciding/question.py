@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct
@@ -20,10 +20,14 @@ from ae_kernel.evidence.period import day_of, start_of
 from ae_kernel.phrases import quoted
 from agent_economics.inputs.breakdown import Breakdown
 from agent_economics.inputs.files import PathName
+from agent_economics.options import path_option
 from agent_economics.results import Result
 
 ReportGiven = PathName | Mapping[str, Any] | Result
 """The path of a JSON report, what it holds, or a result."""
+PreviousReport = Annotated[
+    ReportGiven | None, path_option("REPORT", "an earlier JSON report, to say what has changed", group="breakdowns")
+]
 
 
 class Question(Struct, frozen=True, kw_only=True):

@@ -2,15 +2,23 @@
 
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, tzinfo
+from typing import Annotated
 
 from msgspec import Struct
 
 from ae_adapters.reading.spend.periods import PERIODS
 from ae_kernel.evidence.period import Period
 from agent_economics.errors import UsageError
-from agent_economics.inputs.reading import names
+from agent_economics.options import Option, names
 
 Day = str | date | None
+_OF_BY = "also decide each segment, by a column of outcomes.csv, an attribute, day, week or month. It may repeat"
+By = Annotated[str | Iterable[str] | None, Option("NAME", _OF_BY, repeats=True, group="breakdowns")]
+Since = Annotated[Day, Option("DATE", "the first day that counts, such as 2026-09-21", group="breakdowns")]
+Until = Annotated[Day, Option("DATE", "the last day that counts", group="breakdowns")]
+Timezone = Annotated[
+    str | None, Option("ZONE", "where days begin, such as Europe/Berlin (default: UTC)", group="breakdowns")
+]
 
 
 class Breakdown(Struct, frozen=True, kw_only=True):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import cast
+from typing import Annotated, cast
 
 from msgspec.structs import replace
 
@@ -24,28 +24,50 @@ from ae_adapters.store.bundles.loading import (
 from ae_kernel import EvidenceBundle
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.period import Period
+from ae_kernel.evidence.records import DOUBT_CODES
 from agent_economics.errors import UsageError
 from agent_economics.inputs.expecting import EVIDENCE, expecting
 from agent_economics.inputs.exports import as_files, export_of
 from agent_economics.inputs.files import PathName, Settings, Table, paths_among, settings_of, table_of
-from agent_economics.inputs.reading import Reading, names, read_options
-from agent_economics.inputs.values import Assume, assumptions, doubt_codes
+from agent_economics.inputs.reading import Reading, read_options
+from agent_economics.inputs.values import Assume, assumptions
+from agent_economics.options import Option, names, path_option
 
 Whole = PathName | EvidenceBundle
 """An evidence folder, a bundle's file, or a bundle."""
+Input = Annotated[Whole | None, path_option("INPUT", "an evidence folder or a bundle", group="evidence")]
+_OF_ACCEPT = "accept the doubt that a report names with this code, once you have checked that the evidence is right"
+
+
+def _doubt_code(code: str, flag: str) -> str:
+    """Any other problem can only be mended."""
+    if code not in DOUBT_CODES:
+        raise UsageError(f"{flag}: {code!r} is not the code of a doubt. Those are {', '.join(DOUBT_CODES)}.")
+    return code
+
+
+def _part(name: str) -> Option:
+    return path_option("FILE", f"the {name}, as {FILE_NAMES[name]}", group="evidence")
+
+
+Accept = Annotated[str | Iterable[str] | None, Option("CODE", _OF_ACCEPT, _doubt_code, repeats=True)]
 
 
 class EvidenceArguments(Reading, total=False):
     """Any part that is given replaces that part of the folder or the bundle."""
 
-    bundle: Whole | None
-    traces: Table | None
-    outcomes: Table | None
-    rates: Settings | None
-    baseline: Settings | None
-    policy: Settings | None
-    assume: Assume | None
-    accept: str | Iterable[str] | None
+    bundle: Annotated[
+        Whole | None, path_option("FILE", "a bundle, which is all the evidence in one JSON file", group="evidence")
+    ]
+    traces: Annotated[
+        Table | None, path_option("FILE", "the events: traces.csv, traces.json or a trace export", group="evidence")
+    ]
+    outcomes: Annotated[Table | None, _part("outcomes")]
+    rates: Annotated[Settings | None, _part("rates")]
+    baseline: Annotated[Settings | None, _part("baseline")]
+    policy: Annotated[Settings | None, _part("policy")]
+    assume: Assume
+    accept: Accept
 
 
 class EvidenceInput:
@@ -61,7 +83,7 @@ class EvidenceInput:
         rest = arguments.copy()
         bundle = rest.pop("bundle", None)
         self.assume = assumptions(rest.pop("assume", None))
-        self.accept = doubt_codes(names(rest.pop("accept", None)))
+        self.accept = names(rest.pop("accept", None))
         parts = {
             "traces": rest.pop("traces", None),
             "outcomes": rest.pop("outcomes", None),

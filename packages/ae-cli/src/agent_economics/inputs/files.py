@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from msgspec import Struct
 
@@ -13,12 +13,16 @@ from ae_adapters.io.memory import Readable
 from ae_adapters.io.writing import is_stream, same_file
 from agent_economics.errors import UsageError
 from agent_economics.inputs.kept_files import evidence_holding, kept_content, study_holding
+from agent_economics.options import path_option
 
 PathName = str | os.PathLike[str]
 Table = Any
 """A path, a list of dictionaries, or a pandas, Polars or Arrow table."""
 Settings = PathName | Mapping[str, Any] | Struct
 """The path of a JSON file, or what it would hold."""
+Exports = Annotated[Table, path_option("PATH", "trace exports, as files or folders", repeats=True)]
+ListedRates = Annotated[Settings | None, path_option("FILE", "a rate card (default: list prices)")]
+Output = Annotated[PathName | None, path_option("FILE", "write the report here, not to standard output")]
 
 
 def optional_path(given: PathName | None) -> Path | None:

@@ -7,7 +7,7 @@ from itertools import combinations
 from ae_adapters.io.formats.cells import bare
 from ae_adapters.store.labels.rules import COPIED_FIELDS, Condition, Operator, Rules, comparable
 from agent_economics.errors import UsageError
-from agent_economics.inputs.reading import names
+from agent_economics.options import names
 
 Conditions = str | Iterable[str] | Mapping[str, object] | None
 """Each as `COLUMN=A,B`, `COLUMN!=A,B` or `COLUMN~A,B`, or a dictionary from a column to its value or to a list of them."""

@@ -13,10 +13,10 @@ from ae_frontier.deciding import confirmation
 from ae_frontier.planning.plan import Confirms, Plan, Tolerances, read_plan
 from ae_kernel.evidence.validation import conform
 from agent_economics.errors import UsageError
-from agent_economics.inputs.reading import names
-from agent_economics.inputs.values import stated
+from agent_economics.inputs.study_options import SHARE
+from agent_economics.options import names, stated
 
-Subgroups = str | Iterable[str] | Mapping[str, Mapping[str, float] | None]
+Subgroups = str | Iterable[str] | Mapping[str, Mapping[str, float | str] | None]
 """Names, or each name with its own `max_breakage_rate` or `max_net_loss_rate`."""
 
 _INHERITED = (*confirmation.TERMS, "confidence_level", "candidate_cost_cap_usd")
@@ -69,6 +69,14 @@ class Terms(Struct, frozen=True, kw_only=True):
 
 def subgroups_of(given: Subgroups | None) -> dict[str, dict[str, float]]:
     """Each subgroup's own tolerances, which are empty if it has the plan's. Raises `UsageError`."""
-    if isinstance(given, Mapping):
-        return {name: stated(**(own or {})) for name, own in given.items()}
-    return {name: {} for name in names(given)}
+    groups = given if isinstance(given, Mapping) else dict(map(_subgroup, names(given)))
+    return {
+        name: {key: SHARE(rate, f"--subgroup {key}") for key, rate in stated(**(own or {})).items()}
+        for name, own in groups.items()
+    }
+
+
+def _subgroup(text: str) -> tuple[str, dict[str, str]]:
+    """A name, which may hold commas, and then any `,max_...=RATE`."""
+    name, *pairs = text.split(",max_")
+    return name, {f"max_{key}": rate for key, _, rate in (pair.partition("=") for pair in pairs)}

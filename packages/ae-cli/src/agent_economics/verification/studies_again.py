@@ -19,7 +19,7 @@ from agent_economics.errors import UsageError
 from agent_economics.inputs.arms import Pairs
 from agent_economics.inputs.evidence import EvidenceInput
 from agent_economics.inputs.files import Table, settings_of, tables_of
-from agent_economics.inputs.values import stated
+from agent_economics.options import declared_by, stated
 from agent_economics.verification.stored_report import Json, StoredReport
 
 
@@ -76,8 +76,10 @@ def _stored_terms(stored: StoredReport) -> Mapping[str, Any]:
     method = stored.content.get("method")
     if not isinstance(method, dict):
         return {}
+    terms = stated(confidence_level=method.get("confidence_level"), max_net_loss_rate=method.get("net_margin"))
+    options = declared_by(compare.compare)
     try:
-        return stated(confidence_level=method.get("confidence_level"), max_net_loss_rate=method.get("net_margin"))
+        return {name: options[name].option.value_of(value, name) for name, value in terms.items()}
     except UsageError:  # an edited value is then named as a difference
         return {}
 

@@ -11,7 +11,8 @@ from ae_kernel.evidence.records import Answers
 from ae_kernel.evidence.validation import conform
 from ae_kernel.numeric.rounding import rounded
 from agent_economics.errors import UsageError
-from agent_economics.inputs.values import Assume, assumptions, flag_of, limits, stated
+from agent_economics.inputs.values import Number, Numbers, assumptions, limits
+from agent_economics.options import flag_of, stated
 
 
 class Wishes(Struct, frozen=True, kw_only=True):
@@ -28,9 +29,9 @@ class Wishes(Struct, frozen=True, kw_only=True):
 
 
 def wishes_of(
-    answers: Mapping[str, float | None],
-    assume: Assume | None,
-    limit: Mapping[str, float | None] | None,
+    answers: Mapping[str, Number],
+    assume: Numbers,
+    limit: Numbers,
     name: str | None,
     sample: bool,
 ) -> Wishes:

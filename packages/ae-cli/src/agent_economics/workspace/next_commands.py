@@ -7,8 +7,8 @@ from pathlib import Path
 from ae_adapters import ReadOptions
 from ae_adapters.io.options import DEFAULT_MAX_INPUT_BYTES
 from ae_adapters.store.bundles.loading import FILE_NAMES
-from agent_economics.inputs.reading import Reading, names
-from agent_economics.inputs.values import flag_of
+from agent_economics.inputs.reading import Reading
+from agent_economics.options import flag_of, names
 
 _FOR_THE_FOLDER = ("encoding", "ignore_column", "max_input_bytes")
 _FOR_INIT_ALONE = ("processes", "evaluation", "threshold", "retain_arguments", "from_")
