@@ -31,7 +31,7 @@ def main(argv: Sequence[str] | None = None, checks: "Iterable[CheckSpec] | None"
 def _exit_code(words: list[str], checks: "Iterable[CheckSpec] | None") -> int:
     """The program loads here, so that Ctrl-C is quiet from the start."""
     from ae_cli.arguments.parser import build_parser
-    from ae_cli.console.output import complain, complain_of
+    from ae_cli.console.output import complain, print_errors
     from ae_kernel import ContractError, EvidenceError
     from agent_economics.errors import UsageError, within_means
 
@@ -48,7 +48,7 @@ def _exit_code(words: list[str], checks: "Iterable[CheckSpec] | None") -> int:
         complain(f"error: {error}")
         return exits.USAGE
     except EvidenceError as error:
-        complain_of(error.problems)
+        print_errors(error.problems)
         return exits.INCOMPLETE
     except ContractError as error:
         complain(str(error))

@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Any
 from ae_cli import exits
 from ae_cli.arguments.keywords import keywords
 from ae_cli.commands.table import COMMANDS, function_of
-from ae_cli.console.output import announce, complain_of, is_terminal, show_result, show_written, warn, working
+from ae_cli.console.output import (
+    complain_of,
+    is_standard_output,
+    is_terminal,
+    print_errors,
+    say,
+    show_result,
+    show_written,
+    warn,
+    working,
+)
 from ae_kernel import Decision
 from ae_render.renderers import Subject
 from agent_economics.errors import UsageError
@@ -45,10 +55,13 @@ def _deliver(args: Namespace, result: Result, subject: Subject, gist: str) -> No
     format, file = _format(args, subject), args.output
     if file is None:
         show_result(result, format)
-        return
-    complain_of(result.problems)
-    if file.is_file():
-        announce([file], f"{gist}: wrote {file}")
+    elif is_standard_output(file):
+        complain_of(result.problems)
+    else:
+        print_errors(result.problems)
+        if not file.is_file():
+            return
+        say(f"{gist}: wrote {file}")
         named = format_named(subject, file)
         if named not in (None, format):
             warn(f"{file.name} holds {format}, despite its name. For {named}, leave out --format.")
@@ -89,8 +102,8 @@ def usage(args: Namespace) -> int:
     """Gaps and unpriced models are part of the report, and no failure. CSV has no place for problems and warnings."""
     result = _call(args)
     is_csv = _format(args, "usage") == "csv"
-    if is_csv and result.problems and args.output is None:
-        complain_of(result.problems)
+    if is_csv and result.problems and (args.output is None or is_standard_output(args.output)):
+        print_errors(result.problems)
     else:
         _deliver(args, result, "usage", "INCOMPLETE" if result.problems else "Usage")
     if is_csv and not result.problems:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
@@ -46,13 +46,8 @@ def say(*lines: str) -> None:
     show("".join(f"{visible(line)}\n" for line in lines))
 
 
-def announce(written: Iterable[Path], *lines: str) -> None:
-    """Print status lines about the written paths, unless one is standard output, where they would spoil the result."""
-    if not any(map(_is_standard_output, written)):
-        say(*lines)
-
-
-def _is_standard_output(path: Path) -> bool:
+def is_standard_output(path: Path) -> bool:
+    """Whether what is written to this path goes to standard output, where a status line would spoil it."""
     descriptor = own_descriptor(path)
     if descriptor is None:
         return False
@@ -80,29 +75,49 @@ def warn(*warnings: str) -> None:
         complain(f"warning: {visible(warning)}")
 
 
-def complain_of(problems: Sequence[Problem]) -> None:
+def print_errors(problems: Sequence[Problem]) -> None:
     """Print the first problems on standard error, and count the rest."""
     for line in first_lines([f"error: {problem}" for problem in problems]):
         complain(visible(line))
 
 
+def complain_of(problems: Sequence[Problem]) -> None:
+    """Print the problems of a report on standard output as errors too, unless that would show them twice."""
+    if not streams_meet():
+        print_errors(problems)
+
+
+def streams_meet() -> bool:
+    """Whether standard output and standard error are one terminal, pipe or file."""
+    try:
+        output, errors = (os.fstat(stream.fileno()) for stream in (sys.stdout, sys.stderr))
+    except (OSError, ValueError, AttributeError):  # one is closed, or is no file
+        return False
+    if not output.st_ino:  # Windows numbers neither consoles nor pipes
+        return is_terminal(sys.stdout) and is_terminal(sys.stderr)
+    return os.path.samestat(output, errors)
+
+
 def show_result(result: Result, format: str) -> None:
-    """Print a result's report, and its problems as errors."""
+    """Print a result's report, and its problems as errors. A refusal has no more to say than those."""
+    if isinstance(result, Refusal) and format == "markdown" and streams_meet():
+        print_errors(result.problems)
+        return
     complain_of(result.problems)
-    is_shown = isinstance(result, Refusal) and format == "markdown" and is_terminal(sys.stdout)
-    if not is_shown:
-        for piece in result._pieces(format):
-            show(piece, markdown=format == "markdown")
+    for piece in result._pieces(format):
+        show(piece, markdown=format == "markdown")
 
 
 def show_written(written: Written, format: str, file: Path | None = None) -> None:
     """Print what a command wrote, and its warnings. If that `file` is standard output, only the warnings are."""
-    warn(*written.warnings)
-    if file is not None and _is_standard_output(file):
-        return
-    if format == "json":
+    if file is not None and is_standard_output(file):
+        warn(*written.warnings)
+    elif format == "json":
+        if not streams_meet():
+            warn(*written.warnings)
         show(written.render(format))
     else:
+        warn(*written.warnings)
         say(*written.lines)
 
 
