@@ -10,7 +10,7 @@ from ae_adapters import ReadOptions
 from ae_adapters.reading.merging import merged
 from ae_adapters.reading.tasks import Assembled, Score, StatedCost, Step, Task
 from ae_kernel import EvidenceError, TraceEvent
-from agent_economics.workspace.task_contents import TaskContents
+from agent_economics.reviewing.task_contents import TaskContents
 from reading import read
 
 

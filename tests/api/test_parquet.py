@@ -27,7 +27,7 @@ from ae_adapters.io import extras
 from ae_adapters.store.parquet import scatter
 from ae_adapters.store.parquet.columns import values_of
 from ae_kernel.phrases import quoted
-from agent_economics.ranges import cluster, splitting
+from agent_economics.decide.ranges import cluster, splitting
 from builders import POLICY, RATES, ROOT, evidence, model_call, outcome, tool_call, write_folder, write_json
 
 ODD_IDS = ["e\u0301", " padded ", "Z z", "\U0001f600", "\uff21", "007"]
@@ -224,7 +224,7 @@ def test_ctrl_c_leaves_no_scratch_file(tmp_path):
     folder, scratch = warehouse(tmp_path / "parts", varied()), tmp_path / "scratch"
     scratch.mkdir()
     program = (
-        "import os, signal, sys, ae_cli; from agent_economics.ranges import costing\n"
+        "import os, signal, sys, ae_cli; from agent_economics.decide.ranges import costing\n"
         "costing._Whole.add = lambda *_: os.kill(os.getpid(), signal.SIGINT)\n"
         "sys.exit(ae_cli.main(sys.argv[1:]))"
     )

@@ -7,7 +7,7 @@ import pytest
 import agent_economics as ae
 from ae_frontier.deciding.pairing import Pairing
 from ae_kernel import TaskIdentity
-from agent_economics.ranges import splitting
+from agent_economics.decide.ranges import splitting
 from builders import evidence, model_call, outcome, write_csv, write_folder
 
 WHOLE = [str(number) for number in range(1001, 1601)]

@@ -9,7 +9,7 @@ import pytest
 import agent_economics as ae
 from ae_cli.console import questions
 from ae_kernel.sampling.order import in_sample_order
-from agent_economics.commands.init import OpenQuestions, Replies
+from agent_economics.traces.init import OpenQuestions, Replies
 from builders import POLICY, RATES, ROOT, model_call, tool_call, write_csv, write_json
 
 ANSWERS = ("--hourly-cost-usd", "$90", "--minutes-by-hand", 20, "--review-minutes", 2, "--min-acceptable-rate", "80%")

@@ -11,8 +11,8 @@ import agent_economics as ae
 from ae_adapters import ReadOptions, load_normalized_json_bundle
 from ae_adapters.store.workspace.labelling import Labelling
 from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
-from agent_economics.commands.review import Review
-from agent_economics.workspace.lock import locked
+from agent_economics.reviewing.review import Review
+from agent_economics.traces.workspace.lock import locked
 from builders import model_call, write_csv
 
 ANSWERS = {"hourly_cost_usd": 30, "minutes_by_hand": 12, "review_minutes": 1, "min_acceptable_rate": 0.5}

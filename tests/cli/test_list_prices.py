@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from agent_economics.list_prices import listing_of, matched_model
+from agent_economics.traces.list_prices import listing_of, matched_model
 
 DECEMBER = datetime(2026, 12, 1, tzinfo=UTC)
 

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 import agent_economics as ae
-from agent_economics.verification.report_keys import ADDED
+from agent_economics.trust.report_keys import ADDED
 from builders import evidence, outcome, two_arms, write_folder, write_json, write_study
 
 

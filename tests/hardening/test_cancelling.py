@@ -23,7 +23,7 @@ sys.addaudithook(watch)
 """
 WHILE_WORKERS_WRITE = """
 import itertools, multiprocessing
-from agent_economics.ranges import workers as ranges
+from agent_economics.decide.ranges import workers as ranges
 os.sched_getaffinity = lambda _: range(2)
 def fill(scratch):
     for number in itertools.count() if scratch else ():

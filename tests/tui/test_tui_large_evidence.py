@@ -19,7 +19,7 @@ from tui_driver import prose, reviewing
 import agent_economics as ae
 from ae_adapters.io.workers import START_METHOD, usable_processes
 from ae_cli.review_subjects import subject_at
-from agent_economics.commands.review import Review
+from agent_economics.reviewing.review import Review
 from builders import write_folder
 
 pty = pytest.importorskip("pty")
@@ -142,7 +142,7 @@ def exit_code(process, terminal):
     return process.returncode
 
 
-IS_LARGE = "import agent_economics.commands.review as command; command._LARGE_BYTES = 0\n"
+IS_LARGE = "import agent_economics.reviewing.review as command; command._LARGE_BYTES = 0\n"
 IN_PIECES = "from ae_adapters.store.bundles import parallel_read; parallel_read.PIECE_BYTES = 100\n"
 
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from tui_driver import HOSTILE, SPELT_OUT, WIDE, reviewing
 
-from agent_economics.commands.review import Review
+from agent_economics.reviewing.review import Review
 from builders import ROOT, evidence, outcome, write_folder
 from reading import Step, TaskContent
 

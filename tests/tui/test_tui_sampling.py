@@ -12,7 +12,7 @@ from ae_cli.review_subjects import subject_at
 from ae_kernel.numeric.figures import percent
 from ae_kernel.sampling.order import in_sample_order
 from ae_render.decision.sample_gauges import spans
-from agent_economics.commands.review import Review
+from agent_economics.reviewing.review import Review
 from builders import POLICY, evidence, model_call, write_csv, write_folder
 
 SAMPLING = {"seed": 7, "confidence": 0.95, "max_outcome_cost_usd": 1, "max_business_value_usd": 10}

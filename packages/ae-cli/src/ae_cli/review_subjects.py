@@ -7,11 +7,10 @@ from pathlib import Path
 from ae_adapters.io.parquet_files import is_parquet
 from ae_frontier import FrontierCase
 from ae_tui.subjects import Breakdowns, Choice, Choices, Evidence, LabelDesk, Spend, Study, Subject
-from agent_economics.commands.review import Found, Review
 from agent_economics.errors import within_means
 from agent_economics.reviewing.opened import Opened
-from agent_economics.reviewing.running_outline import RunningOutline
-from agent_economics.workspace.running_decision import RunningDecision
+from agent_economics.reviewing.review import Found, Review
+from agent_economics.reviewing.running import RunningDecision, RunningOutline
 
 _TO_LABEL_PARQUET = (
     "Labels cannot be saved to Parquet. To label here, export the outcomes as outcomes.csv into the evidence folder. "

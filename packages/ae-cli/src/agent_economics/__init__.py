@@ -112,44 +112,32 @@ if TYPE_CHECKING:
         render_junit,
         render_markdown,
     )
-    from agent_economics.commands.capabilities import capabilities
-    from agent_economics.commands.compare import compare
-    from agent_economics.commands.content import content
-    from agent_economics.commands.convert import convert
-    from agent_economics.commands.evaluate import evaluate
-    from agent_economics.commands.frontier import frontier
-    from agent_economics.commands.init import init
-    from agent_economics.commands.label import label
-    from agent_economics.commands.load import load
-    from agent_economics.commands.plan import plan
-    from agent_economics.commands.power import power
-    from agent_economics.commands.schema import schema
-    from agent_economics.commands.sign import sign
-    from agent_economics.commands.status import status
-    from agent_economics.commands.usage import usage
-    from agent_economics.commands.verify import verify
+    from agent_economics.decide.convert import convert, load
+    from agent_economics.decide.evaluate import evaluate
     from agent_economics.errors import UsageError
     from agent_economics.results import Result
+    from agent_economics.study.compare import compare
+    from agent_economics.study.frontier import frontier
+    from agent_economics.study.plan import plan
+    from agent_economics.study.power import power
+    from agent_economics.study.status import status
+    from agent_economics.traces.content import content
+    from agent_economics.traces.init import init
+    from agent_economics.traces.label import label
+    from agent_economics.traces.usage import usage
+    from agent_economics.trust.capabilities import capabilities
+    from agent_economics.trust.schema import schema
+    from agent_economics.trust.sign import sign
+    from agent_economics.trust.verify import verify
 else:
-    _COMMANDS = (
-        "capabilities",
-        "compare",
-        "content",
-        "convert",
-        "evaluate",
-        "frontier",
-        "init",
-        "label",
-        "load",
-        "plan",
-        "power",
-        "schema",
-        "sign",
-        "status",
-        "usage",
-        "verify",
-    )
-    _OWN_MODULES = {"Result": "results", "UsageError": "errors"} | {name: f"commands.{name}" for name in _COMMANDS}
+    _JOBS = {
+        "traces": ("usage", "content", "init", "label"),
+        "decide": ("evaluate", "convert"),
+        "study": ("compare", "power", "plan", "status", "frontier"),
+        "trust": ("verify", "sign", "schema", "capabilities"),
+    }
+    _OWN_MODULES = {name: f"{job}.{name}" for job, names in _JOBS.items() for name in names}
+    _OWN_MODULES |= {"Result": "results", "UsageError": "errors", "load": "decide.convert"}
 
     def __getattr__(name: str) -> object:
         """Names load on first use, so that `python -m agent_economics` starts at once and Ctrl-C is quiet."""

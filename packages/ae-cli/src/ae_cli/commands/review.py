@@ -13,8 +13,8 @@ from ae_cli.review_subjects import subject_at
 from ae_kernel import EvidenceError
 from ae_tui.app import ReviewApp
 from ae_tui.subjects import Subject
-from agent_economics.commands.review import Review
 from agent_economics.errors import UsageError
+from agent_economics.reviewing.review import Review
 
 _TURN_SECONDS = 0.0005  # how long a worker may keep a key waiting, each time that the key needs the interpreter
 

@@ -25,7 +25,7 @@ from agent_economics.errors import UsageError
 from agent_economics.results import Result, format_named, writer_for
 
 if TYPE_CHECKING:
-    from agent_economics.commands.init import OpenQuestions, Replies
+    from agent_economics.traces.init import OpenQuestions, Replies
 
 
 def run(args: Namespace) -> int:

@@ -92,7 +92,7 @@ COMMANDS = {
 def function_of(name: str) -> Callable[..., Any]:
     """The function that declares the command's options."""
     if name == "review":
-        from agent_economics.commands.review import Review
+        from agent_economics.reviewing.review import Review
 
         return Review.__init__
     function: Callable[..., Any] = getattr(agent_economics, name)

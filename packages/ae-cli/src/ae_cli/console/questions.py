@@ -4,10 +4,10 @@ import sys
 
 from ae_cli.console.output import complain
 from ae_kernel.evidence.records import Amount
-from agent_economics.commands.init import OpenQuestions, Replies, init
 from agent_economics.errors import UsageError
 from agent_economics.inputs.values import dollars, reader
 from agent_economics.options import Reader, declared_by, flag_of
+from agent_economics.traces.init import OpenQuestions, Replies, init
 
 _QUESTIONS = {
     "hourly_cost_usd": "What does an hour of a person's time cost, in US dollars?",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ae_cli.console.output import complain_of, is_terminal, say, show
 from ae_render.frontier.markdown_report import opening
-from agent_economics.studies.study_result import Study, artifacts_in
+from agent_economics.study.study_result import Study, artifacts_in
 
 
 def show_opening(study: Study, folder: Path | None) -> None:

@@ -1,4 +1,4 @@
-"""The evidence of one decision, as a caller names it."""
+"""The evidence of one decision and the checks that it must pass, as a caller names them."""
 
 import os
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ from ae_adapters.store.bundles.loading import (
     locate,
     traces_in,
 )
-from ae_kernel import EvidenceBundle
+from ae_kernel import CheckSpec, EvidenceBundle
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.period import Period
 from ae_kernel.evidence.records import DOUBT_CODES
@@ -169,3 +169,11 @@ class EvidenceInput:
 
 def _as_path(given: Table) -> Table:
     return Path(given) if isinstance(given, str | os.PathLike) else given
+
+
+Checks = Iterable[CheckSpec] | None
+
+
+def checks_of(given: Checks) -> tuple[CheckSpec, ...] | None:
+    """The caller's checks, to be read more than once. `None` leaves the choice to the policy."""
+    return None if given is None else tuple(given)

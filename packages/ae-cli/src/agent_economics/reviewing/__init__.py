@@ -1,1 +1,1 @@
-"""What the terminal app asks of evidence, beyond its decision."""
+"""What the terminal app opens, and what it asks of evidence beyond its decision."""

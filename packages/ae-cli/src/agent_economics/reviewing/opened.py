@@ -22,7 +22,7 @@ from ae_kernel.costing.costs import TaskCost
 from ae_kernel.engine import judged, refused
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.records import RateCard
-from agent_economics.deciding.question import Question, with_change, with_segments
+from agent_economics.decide.question import Question, with_change, with_segments
 from agent_economics.errors import within_means
 from agent_economics.inputs.breakdown import Breakdown
 from agent_economics.inputs.evidence import EvidenceArguments, EvidenceInput
@@ -127,7 +127,7 @@ class Opened:
         """A team's own checks need every event at hand, however many there are."""
         given, checks = self._input, self.terms.checks
         if checks is None and (files := given.parquet_files()):
-            from agent_economics.ranges.costing import outlined
+            from agent_economics.decide.ranges.costing import outlined
             from agent_economics.reviewing.stored_events import StoredEvents
 
             assert isinstance(files.traces, Path)

@@ -13,7 +13,7 @@ from ae_adapters.store.exports import read_export
 from ae_kernel import EvidenceError
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.phrases import listed, quoted
-from agent_economics.workspace.task_contents import TaskContents
+from agent_economics.reviewing.task_contents import TaskContents
 
 _OTHER_RUN = (
     "The export given as --source does not have this run's calls as one task. Give the export that init read for this "

@@ -4,8 +4,8 @@ from ae_adapters.reading.spend.groups import Grouping, task_ids_by_key
 from ae_adapters.reading.spend.usage import Usage, summarise
 from ae_adapters.reading.traces import Traces
 from ae_kernel.evidence.records import RateCard
-from agent_economics.commands.usage import priced_by
 from agent_economics.inputs.breakdown import Breakdown
+from agent_economics.traces.usage import priced_by
 
 
 def spend_of(traces: Traces, card: RateCard | None, breakdown: Breakdown) -> tuple[Usage, list[set[str]]]:

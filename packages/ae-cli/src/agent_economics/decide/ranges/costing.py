@@ -1,0 +1,170 @@
+"""Cost Parquet evidence range by range, and put the results together. Only a few figures of each task stay in memory."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ae_adapters import ReadOptions
+from ae_adapters.io.formats.json_text import read_json
+from ae_adapters.io.parquet_files import is_parquet
+from ae_adapters.reading.attribute_names import Attributes
+from ae_adapters.store.bundles.csv_source import OUTCOMES, TRACES
+from ae_adapters.store.bundles.loading import SETTINGS, EvidenceFiles, absent_part, attributes_of, with_folder_notes
+from ae_adapters.store.bundles.outcomes_file import read_outcomes_file, under_task_ids
+from ae_adapters.store.bundles.parts import OutcomesFile
+from ae_adapters.store.parquet.reading import about_outcomes, identities_beside, provenance_of
+from ae_adapters.store.parquet.table import ParquetTable, RowPlaces
+from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Outcome, Problem
+from ae_kernel.costed import Costed
+from ae_kernel.errors import Gather
+from ae_kernel.evidence.bundle import Places, normal_policy, outline_bundle, with_accepted, with_assumptions
+from ae_kernel.evidence.digest import root_digest
+from ae_kernel.evidence.join import identity_problems, merged_by_code
+from ae_kernel.evidence.validation import conform, conform_rates, normal_id
+from agent_economics.decide.ranges.one_range import MOST_PROBLEMS, RangeResult, Terms, cost_range, repeated_events
+from agent_economics.decide.ranges.splitting import Steps, split
+from agent_economics.decide.ranges.where import Where
+from agent_economics.decide.ranges.workers import workers
+
+
+class Outlined(Struct, frozen=True):
+    """Evidence without its events. The bundle holds the settings, the attributes and the digest of the whole."""
+
+    bundle: EvidenceBundle
+    costed: Costed
+    events: int
+
+
+class _Whole:
+    """The results of the ranges so far."""
+
+    def __init__(self) -> None:
+        self.costed, self.events = Costed(), 0
+        self.problems: list[Problem] = []
+        self.hashes: list[bytes] = []
+        self.valued: list[Outcome] = []
+        self.attributes: Attributes = {}
+        self.stale_task_ids: list[str] = []
+
+    def add(self, result: RangeResult) -> None:
+        self.problems += result.problems
+        if self.problems or result.outlines is None:
+            return
+        self.costed.extend(replace(result.costed, tasks=list(result.outlines.tasks())))
+        self.events += result.events
+        self.hashes += result.hashes
+        self.valued += result.valued
+        self.stale_task_ids += result.stale_task_ids
+        for name, values in result.attributes.items():
+            self.attributes.setdefault(name, {}).update(values)
+
+    def ids(self, field: str) -> set[str] | None:
+        return {task.task_id for task in self.costed.tasks} if field == "task_id" else None
+
+
+def outlined(
+    files: EvidenceFiles, options: ReadOptions, assume: Mapping[str, float | None], accept: Sequence[str], where: Where
+) -> Outlined:
+    """Check, hash and cost the evidence. Raises `EvidenceError` with the problems of all ranges."""
+    assert isinstance(files.traces, Path)
+
+    # 1. Read the footers and the settings.
+    gather = Gather(
+        absent_part(part, files.traces.name) for part in ("outcomes", *SETTINGS) if getattr(files, part) is None
+    )
+    traces = gather(ParquetTable, files.traces, TRACES, options)
+    labels = gather(_labels, files, options)
+    settings = dict(_settings(files, options, gather))
+    identities = gather(identities_beside, files.traces, options) or ()
+    if gather.problems or traces is None or labels is None:
+        raise EvidenceError(gather.problems)
+    policy = with_accepted(settings["policy"], accept, "--accept") if accept else settings["policy"]
+    outcomes = labels if isinstance(labels, ParquetTable) else labels.table
+    assert outcomes is not None
+    terms = Terms(
+        rates=dict(settings["rates"]),
+        baseline=replace(settings["baseline"], name=normal_id(settings["baseline"].name)),
+        policy=with_assumptions(policy, assume, "--assume") if assume else policy,
+        places=Places(**{part: getattr(files, part).name for part in SETTINGS}),
+        provenance=provenance_of(traces, options),
+        period=options.period,
+        event_places=traces.places,
+        outcome_places=outcomes.places
+        if isinstance(outcomes, ParquetTable)
+        else RowPlaces(outcomes.origin.name, [], []),
+    )
+
+    # 2. Split the rows, cost each range, and look for event IDs that repeat across ranges.
+    whole = _Whole()
+    with workers(where, options.processes) as (run, scratch):
+        steps = Steps(run, where.progress)
+        rows = split(traces, outcomes, steps, scratch)
+        repeated = list(steps.map(partial(repeated_events, traces.places), rows.event_ids, 3))
+        for result in steps.map(partial(cost_range, terms), rows.ranges, 75):
+            whole.add(result)
+    problems = _problems(whole.problems, repeated)
+    if identities and terms.period.is_bounded:
+        in_period = whole.ids("task_id") or set()
+        identities = tuple(identity for identity in identities if identity.task_id in in_period)
+    if identities and not problems:
+        problems += identity_problems(identities, whole.ids("task_id") or (), "task-manifest.json")
+    if problems:
+        raise EvidenceError(problems)
+
+    # 3. Put together what the decision needs of the whole.
+    if isinstance(labels, ParquetTable):
+        labels = about_outcomes(labels, whole.attributes, whole.stale_task_ids)
+    elif labels.attributes:
+        labels = under_task_ids(labels, whole.ids("task_id") or ())
+    provenance = replace(terms.provenance, warnings=(*terms.provenance.warnings, *labels.warnings))
+    provenance = with_folder_notes(provenance, labels.doubts, files, whole.ids, options)
+    bundle = outline_bundle(
+        traces.name,
+        terms.outcome_places.name,
+        rates=settings["rates"],
+        baseline=terms.baseline,
+        policy=terms.policy,
+        places=terms.places,
+        period=terms.period,
+        task_manifest=identities,
+        attributes=attributes_of({}, [], labels, options, traces.name),
+        provenance=provenance,
+        outcomes=tuple(whole.valued),
+        digest=root_digest(settings["rates"], terms.baseline, terms.policy, identities, whole.hashes),
+    )
+    return Outlined(bundle, whole.costed, whole.events)
+
+
+def _labels(files: EvidenceFiles, options: ReadOptions) -> ParquetTable | OutcomesFile | None:
+    """A CSV file of outcomes is read whole, since it has only one row for each task."""
+    if files.outcomes is None:
+        return None
+    if isinstance(files.outcomes, Path) and is_parquet(files.outcomes):
+        return ParquetTable(files.outcomes, OUTCOMES, options, options.attributes)
+    labels = read_outcomes_file(files.outcomes, options)
+    if labels.table is not None and labels.table.problems:
+        raise EvidenceError(labels.table.problems)
+    return labels
+
+
+def _settings(files: EvidenceFiles, options: ReadOptions, gather: Gather) -> Iterator[tuple[str, Any]]:
+    checks = {
+        "rates": conform_rates,
+        "baseline": lambda document, name: conform(document, Baseline, name),
+        "policy": normal_policy,
+    }
+    for part, check in checks.items():
+        if (file := getattr(files, part)) is not None:
+            yield part, gather(lambda check, file: check(read_json(file, options), file.name), check, file)
+
+
+def _problems(of_ranges: list[Problem], repeated: Iterable[list[Problem]]) -> list[Problem]:
+    """An event that repeats within a range is found twice, and is told once."""
+    across = [problem for found in repeated for problem in found]
+    told = {problem.fix for problem in across}
+    own = [problem for problem in of_ranges if problem.fix not in told]
+    return merged_by_code(across[:MOST_PROBLEMS] + own)

@@ -1,1 +1,0 @@
-"""What `evaluate`, `verify` and `review` add to the kernel's decision."""

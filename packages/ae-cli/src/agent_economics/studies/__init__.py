@@ -1,1 +1,0 @@
-"""What `compare`, `plan` and `frontier` share."""

@@ -1,0 +1,1 @@
+"""Several configurations side by side: their plan, their progress and their comparison."""

@@ -1,0 +1,1 @@
+"""From trace exports to their cost, their content, and an evidence folder with labels."""

@@ -1,1 +1,0 @@
-"""What differs between a stored report and the same report computed again."""
