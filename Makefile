@@ -1,4 +1,4 @@
-.PHONY: check lint test browser lowest installs demo modularity bench fuzz pins
+.PHONY: check lint test test-versions browser lowest installs demo modularity bench fuzz pins
 
 check: lint test browser
 
@@ -11,15 +11,34 @@ lint:
 test:
 	uv run pytest -n auto
 
+# The tests whose result can differ with the version of Python or of a dependency. The others test only our own logic.
+# Digests hash source text and msgspec's bytes, and stored files must open everywhere.
+BY_VERSION = tests/kernel tests/compatibility
+# Float sums changed in Python 3.12, and numpy draws the resamples.
+BY_VERSION += tests/frontier/test_bootstrap.py tests/frontier/test_bounds.py tests/render/test_frontier_reports.py
+# Starting processes, signals and file locks.
+BY_VERSION += tests/adapters/test_shared_reads.py tests/hardening/test_cancelling.py tests/hardening/test_file_systems.py
+# Times, zones, and the standard library's CSV, XML, recursion limit and argparse.
+BY_VERSION += tests/api/test_periods.py tests/adapters/test_durations.py tests/adapters/test_csv_forms.py
+BY_VERSION += tests/cli/test_label_command.py tests/hardening/test_limits.py tests/cli/test_evaluate_command.py
+# The readers' libraries: zstd, protobuf, python-calamine, pyarrow, Dask and data frames.
+BY_VERSION += tests/adapters/test_file_access.py tests/adapters/test_results_inspect.py tests/adapters/test_otel_encodings.py
+BY_VERSION += tests/adapters/test_workbooks.py tests/api/test_parquet.py tests/api/test_functions.py
+# genai-prices, cryptography, jinja2, rich and Textual.
+BY_VERSION += tests/cli/test_list_prices.py tests/api/test_signing.py tests/render/test_pages.py
+BY_VERSION += tests/cli/test_terminal_tables.py tests/tui/test_tui_labelling.py
+test-versions:
+	uv run pytest -n auto $(BY_VERSION)
+
 # Open the HTML pages in the chromium on PATH. Without one these tests skip, unless CI is set.
 browser:
 	uv run pytest -rs -m browser tests/render/test_pages_in_a_browser.py
 
-# Test with the lowest version of each dependency that pyproject.toml allows. It needs the package index.
-# --no-config leaves out the exact pins. The pinned pictures are left out too, since each Textual draws its own.
+# Run the tests of BY_VERSION with the lowest version of each dependency that pyproject.toml allows. It needs the package index.
+# --no-config leaves out the exact pins. `TESTS=tests` runs all but the pinned pictures, since each Textual draws its own.
 LOWEST = out/lowest
 INSTALL_LOWEST = uv pip install --quiet --no-config --python $(LOWEST)
-TESTS = -n auto
+TESTS = -n auto $(BY_VERSION)
 lowest:
 	uv venv --quiet --clear --python 3.11 $(LOWEST)
 	$(INSTALL_LOWEST) --resolution lowest-direct --all-extras --requirements pyproject.toml
