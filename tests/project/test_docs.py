@@ -1,5 +1,6 @@
 """Every console and Python block of the manual runs, and prints what the page shows."""
 
+import argparse
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from ae_cli.arguments.parser import build_parser
 from builders import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
@@ -58,9 +60,10 @@ def test_the_page_works_as_written(page, shell, tmp_path):
 
 
 def test_every_link_leads_somewhere():
+    pages = [*PAGES, ROOT / "CHANGELOG.md", ROOT / "benchmarks/README.md"]
     links = [
         (page, link)
-        for page in PAGES
+        for page in pages
         for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text(encoding="utf-8"))
     ]
     assert links
@@ -71,3 +74,32 @@ def test_every_link_leads_somewhere():
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles], link
+
+
+def test_every_page_that_the_source_names_exists():
+    sources = [file.read_text(encoding="utf-8") for file in ROOT.glob("packages/*/src/**/*.py")]
+    named = {path for source in sources for path in re.findall(r"docs/[\w/]+\.md", source)}
+    assert named
+    assert [path for path in named if not (ROOT / path).exists()] == []
+
+
+def test_the_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    pages = [page.relative_to(ROOT).as_posix() for page in ROOT.glob("docs/**/*.md")]
+    assert [page for page in pages if f"]({page})" not in readme] == []
+
+
+def flags_of(parser):
+    for action in parser._actions:
+        yield from (flag for flag in action.option_strings if flag.startswith("--"))
+        if isinstance(action, argparse._SubParsersAction):
+            for command in action.choices.values():
+                yield from flags_of(command)
+
+
+def test_every_flag_is_on_a_page_for_users():
+    pages = [page for part in ("start", "guides", "reference") for page in ROOT.glob(f"docs/{part}/*.md")]
+    shown = {flag for page in pages for flag in re.findall(r"--\w[\w-]*", page.read_text(encoding="utf-8"))}
+    flags = set(flags_of(build_parser()))
+    assert {"--version", "--seed"} <= flags
+    assert sorted(flags - shown) == []

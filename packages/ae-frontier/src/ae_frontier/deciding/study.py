@@ -1,4 +1,4 @@
-"""From a plan's file to its decision. The steps follow the order of docs/guides/frontier.md."""
+"""From a plan's file to its decision. The steps follow the order of docs/reference/studies.md."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
