@@ -11,22 +11,35 @@ lint:
 test:
 	uv run pytest -n auto
 
-# The tests whose result can differ with the version of Python or of a dependency. The others test only our own logic.
+# The tests whose result can differ with the version of Python or of a dependency.
 # Digests hash source text and msgspec's bytes, and stored files must open everywhere.
 BY_VERSION = tests/kernel tests/compatibility
 # Float sums changed in Python 3.12, and numpy draws the resamples.
 BY_VERSION += tests/frontier/test_bootstrap.py tests/frontier/test_bounds.py tests/render/test_frontier_reports.py
 # Starting processes, signals and file locks.
-BY_VERSION += tests/adapters/test_shared_reads.py tests/hardening/test_cancelling.py tests/hardening/test_file_systems.py
-# Times, zones, and the standard library's CSV, XML, recursion limit and argparse.
+BY_VERSION += tests/adapters/test_shared_reads.py::test_pieces_give_the_same_report
+BY_VERSION += tests/adapters/test_shared_reads.py::test_spawned_workers_decide_a_study_as_one_process_does
+BY_VERSION += tests/hardening/test_cancelling.py::test_workers_end_before_their_scratch_folder_is_removed
+BY_VERSION += tests/hardening/test_file_systems.py
+# Times and zones, and the standard library's CSV, XML and argparse.
 BY_VERSION += tests/api/test_periods.py tests/adapters/test_durations.py tests/adapters/test_csv_forms.py
-BY_VERSION += tests/cli/test_label_command.py tests/hardening/test_limits.py tests/cli/test_evaluate_command.py
-# The readers' libraries: zstd, protobuf, python-calamine, pyarrow, Dask and data frames.
-BY_VERSION += tests/adapters/test_file_access.py tests/adapters/test_results_inspect.py tests/adapters/test_otel_encodings.py
-BY_VERSION += tests/adapters/test_workbooks.py tests/api/test_parquet.py tests/api/test_functions.py
-# genai-prices, cryptography, jinja2, rich and Textual.
-BY_VERSION += tests/cli/test_list_prices.py tests/api/test_signing.py tests/render/test_pages.py
-BY_VERSION += tests/cli/test_terminal_tables.py tests/tui/test_tui_labelling.py
+BY_VERSION += tests/cli/test_label_command.py tests/cli/test_evaluate_command.py
+# The limit on recursion changed in Python 3.12, and zstd joined the standard library in 3.14.
+BY_VERSION += tests/hardening/test_limits.py::test_a_value_that_decodes_but_is_too_deep_to_walk_gives_no_traceback
+BY_VERSION += tests/hardening/test_limits.py::test_a_transcript_line_nested_too_deep_is_a_gap
+BY_VERSION += tests/hardening/test_limits.py::test_an_archive_member_that_understates_its_size
+BY_VERSION += tests/adapters/test_file_access.py tests/adapters/test_results_inspect.py
+# The readers' libraries: protobuf, python-calamine, pyarrow, Dask and data frames.
+BY_VERSION += tests/adapters/test_otel_encodings.py tests/adapters/test_workbooks.py
+BY_VERSION += tests/api/test_parquet.py tests/api/test_functions.py
+# genai-prices, cryptography, jinja2, rich, and a smoke test of Textual.
+BY_VERSION += tests/cli/test_list_prices.py tests/api/test_signing.py tests/render/test_pages.py tests/cli/test_terminal_tables.py
+BY_VERSION += tests/tui/test_tui_browsing.py::test_enter_leads_from_a_breach_to_its_task_and_its_events
+BY_VERSION += tests/tui/test_tui_labelling.py::test_the_decision_follows_the_labels
+# These are slow, and add nothing on another version.
+BY_VERSION += --deselect tests/kernel/test_kernel_sampling.py::test_a_whole_decision_is_rarely_wrong
+BY_VERSION += --deselect tests/api/test_parquet.py::test_a_cluster_whose_last_worker_leaves
+BY_VERSION += --deselect tests/render/test_pages.py::test_a_hundred_thousand_tasks
 test-versions:
 	uv run pytest -n auto $(BY_VERSION)
 
