@@ -104,9 +104,10 @@ class Refusal(PlainResult):
     def render(self, format: str) -> str:
         if format != "html":
             return super().render(format)
-        from ae_render.html.usage_page import render_refusal_page
+        from ae_render.html.page import page_of
+        from ae_render.outline import refusal
 
-        return render_refusal_page(self.problems)
+        return page_of(refusal(self.problems), "renderer.html@1")
 
     def _data(self) -> object:
         return {"decision": "INCOMPLETE", "problems": self.problems}

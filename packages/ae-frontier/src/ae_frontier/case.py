@@ -13,9 +13,6 @@ from ae_kernel import AssuranceCase, Problem
 from ae_kernel.costing.costs import CostBasis, TaskCost
 from ae_kernel.phrases import counted
 
-UNPRICED_MINUTES = "human_minutes is not counted. Price it with --human-hourly-cost-usd."
-"""The warning of a comparison whose savings leave out people's recorded time."""
-
 
 class FrontierDecision(StrEnum):
     """Whether to switch to another configuration."""
@@ -56,6 +53,8 @@ class Arm(Struct, frozen=True, kw_only=True):
     paired_tasks: int | None = None
     acceptable_rate: float | None = None
     mean_effective_cost_usd: float | None = None
+    mean_trace_cost_usd: float | None = None
+    """The part of that which its calls cost."""
     dominated: bool | None = None
     """Another arm is as good and as cheap, and better at one of the two."""
 
@@ -130,6 +129,8 @@ class FrontierCase(Struct, frozen=True, kw_only=True):
     noise_floor: float | None = None
     cost_components: tuple[str, ...] = ()
     """What the costs of results without a policy consist of."""
+    has_unpriced_minutes: bool = False
+    """Whether the savings leave out people's recorded time."""
     method: Method | None = None
     plan: Plan | None = None
     plan_digest: str | None = None

@@ -18,18 +18,18 @@ __all__ = [
 if TYPE_CHECKING:
     from ae_render.decision.json_report import render_json
     from ae_render.decision.junit import render_junit
-    from ae_render.decision.markdown_report import render_markdown
+    from ae_render.decision.outline import render_markdown
     from ae_render.frontier.json_report import render_frontier_json
-    from ae_render.frontier.markdown_report import render_frontier_markdown
+    from ae_render.frontier.outline import render_frontier_markdown
     from ae_render.frontier.svg_report import render_frontier_svg
 else:
     _MODULES = {
         "render_frontier_json": "ae_render.frontier.json_report",
-        "render_frontier_markdown": "ae_render.frontier.markdown_report",
+        "render_frontier_markdown": "ae_render.frontier.outline",
         "render_frontier_svg": "ae_render.frontier.svg_report",
         "render_json": "ae_render.decision.json_report",
         "render_junit": "ae_render.decision.junit",
-        "render_markdown": "ae_render.decision.markdown_report",
+        "render_markdown": "ae_render.decision.outline",
     }
 
     def __getattr__(name: str) -> object:

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 Subject = Literal["decision", "study", "usage", "power", "status"]
+_OUTLINE = "outline_of"
 
 
 class Renderer(Struct, frozen=True):
@@ -17,7 +18,7 @@ class Renderer(Struct, frozen=True):
     format: str
     """Its name for `--format`."""
     function: str
-    """As `module:name` within this package. It is imported on first use."""
+    """As `module:name` within this package. It is imported on first use, and gives text or an outline."""
     description: str
 
     @property
@@ -32,8 +33,12 @@ class Renderer(Struct, frozen=True):
     def pieces(self, result: object) -> Iterable[str]:
         """The same text. A report that can be very long comes in several pieces."""
         module, _, name = self.function.partition(":")
-        text: str | Iterable[str] = getattr(import_module(f"ae_render.{module}"), name)(result)
-        return [text] if isinstance(text, str) else text
+        made = getattr(import_module(f"ae_render.{module}"), name)(result)
+        if name != _OUTLINE:
+            return [made] if isinstance(made, str) else made
+        if self.format == "html":
+            return [import_module("ae_render.html.page").page_of(made, self.id)]
+        return [import_module("ae_render.primitives.markdown").markdown_of(made)]
 
 
 RENDERERS = (
@@ -41,7 +46,7 @@ RENDERERS = (
         "renderer.markdown@1",
         "decision",
         "markdown",
-        "decision.markdown_report:render_markdown",
+        "decision.outline:outline_of",
         "One decision, for people",
     ),
     Renderer(
@@ -58,14 +63,14 @@ RENDERERS = (
         "renderer.html@1",
         "decision",
         "html",
-        "html.decision_page:render_decision_page",
+        "decision.outline:outline_of",
         "One decision, as a page to send",
     ),
     Renderer(
         "renderer.frontier-markdown@1",
         "study",
         "markdown",
-        "frontier.markdown_report:render_frontier_markdown",
+        "frontier.outline:outline_of",
         "A study's decision record",
     ),
     Renderer(
@@ -82,14 +87,12 @@ RENDERERS = (
         "frontier.svg_report:render_frontier_svg",
         "Cost against quality, and each bound against its limit",
     ),
-    Renderer(
-        "renderer.frontier-html@1", "study", "html", "html.study_page:render_study_page", "A study, as a page to send"
-    ),
+    Renderer("renderer.frontier-html@1", "study", "html", "frontier.outline:outline_of", "A study, as a page to send"),
     Renderer(
         "renderer.usage-markdown@1",
         "usage",
         "markdown",
-        "usage.markdown_report:render_usage_markdown",
+        "usage.outline:outline_of",
         "Tokens, calls and cost, for people",
     ),
     Renderer(
@@ -110,7 +113,7 @@ RENDERERS = (
         "renderer.usage-html@1",
         "usage",
         "html",
-        "html.usage_page:render_usage_page",
+        "usage.outline:outline_of",
         "Tokens, calls and cost, as a page to send",
     ),
     Renderer(

@@ -143,7 +143,10 @@ def _with_arms(
 def _arm(arm_id: str, own: AssuranceCase | None) -> Arm:
     if own is None:
         return Arm(arm_id=arm_id)
-    return Arm(arm_id=arm_id, case=own, source=own.source, tasks=own.tasks, basis=own.basis)
+    calls_usd = (own.metrics.model_cost_usd + own.metrics.tool_cost_usd) / own.metrics.attempts if own.metrics else None
+    return Arm(
+        arm_id=arm_id, case=own, source=own.source, tasks=own.tasks, basis=own.basis, mean_trace_cost_usd=calls_usd
+    )
 
 
 def _decide(

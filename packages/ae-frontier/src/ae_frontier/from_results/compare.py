@@ -1,6 +1,7 @@
 """`compare`: bounds from results alone. Without a policy there is no decision, so it is never ADOPT."""
 
 from collections.abc import Mapping
+from math import fsum
 
 from msgspec import Struct
 from msgspec.structs import asdict, fields, replace
@@ -8,7 +9,7 @@ from msgspec.structs import asdict, fields, replace
 from ae_adapters.families.attempts.attempts import ArmResults
 from ae_adapters.reading.task_ids import matched_by_id
 from ae_adapters.store.studies.task_manifest import manifest_digest
-from ae_frontier.case import UNPRICED_MINUTES, Arm, ArmAssumption, FrontierCase, FrontierDecision, Method
+from ae_frontier.case import Arm, ArmAssumption, FrontierCase, FrontierDecision, Method
 from ae_frontier.deciding.arms import in_arm
 from ae_frontier.deciding.pairing import Pairing
 from ae_frontier.deciding.study import BY_ID_ONLY, free_reference, merged_warnings, with_bounds
@@ -63,8 +64,11 @@ def explore(
         results[arm] = pairing.line_up(
             {task.task_id: (bool(task.acceptable), unrounded_cost_usd(task)) for task in tasks}
         )
+        calls_usd = fsum(task.trace_cost_usd for task in tasks) / len(tasks)
         kept, basis = tasks if keep_tasks else (), CostBasis(bundle.rates, bundle.policy)
-        found.append(Arm(arm_id=arm, source=bundle.provenance.source, tasks=kept, basis=basis))
+        found.append(
+            Arm(arm_id=arm, source=bundle.provenance.source, tasks=kept, basis=basis, mean_trace_cost_usd=calls_usd)
+        )
         gaps = arms[arm].gaps if noted.has_unknowns else []  # the source says best why it lacks a cost
         problems += in_arm(arm, [*gaps, *noted.problems(_BY_FLAG_ONLY, with_gaps=not gaps)])
         assumptions += [
@@ -81,8 +85,9 @@ def explore(
     notes = list(question.notes)
     if any(map(matched_by_id, identities)):
         notes.append(BY_ID_ONLY)
-    if "human_minutes" not in counted and _is_recorded("human_minutes", arms, question):
-        notes.append(UNPRICED_MINUTES)
+    has_unpriced_minutes = "human_minutes" not in counted and _is_recorded("human_minutes", arms, question)
+    if has_unpriced_minutes:
+        notes.append("human_minutes is not counted. Price it with --human-hourly-cost-usd.")
     case = FrontierCase(
         reference_arm=question.reference,
         arms=tuple(found),
@@ -90,6 +95,7 @@ def explore(
         warnings=(*notes, *merged_warnings(warnings)),
         cautions=tuple(merged_warnings(cautions)),
         cost_components=("run cost", *(COMPONENTS[field] for field in counted)),
+        has_unpriced_minutes=has_unpriced_minutes,
         task_manifest_digest=manifest_digest(identities),
     )
     if problems := problems or list(free_reference(question.reference, results[question.reference].total_cost_usd)):

@@ -7,16 +7,16 @@ from ae_render.decision.sample_wording import partial_sample
 from ae_render.decision.segment_wording import described
 
 TITLE = "Since the previous report"
-HEADER = ("What moved", "Before", "Now", "Effect on net value per attempt")
+HEADER = ("What moved", "Before", "Now", "Effect on net value per task")
 _MOVERS = {
     "acceptable_rate": "the acceptable rate",
-    "value_per_acceptable_outcome_usd": "the value of an acceptable outcome",
-    "handed_over_value_usd": "the value of work that people finished per attempt",
-    "model_cost_usd": "the cost of model calls per attempt",
-    "tool_cost_usd": "the cost of tools per attempt",
-    "human_cost_usd": "the cost of people per attempt",
-    "remediation_cost_usd": "the cost of remediation per attempt",
-    "incident_loss_usd": "the loss from incidents per attempt",
+    "value_per_acceptable_outcome_usd": "the value of an acceptable result",
+    "handed_over_value_usd": "the value of work that people finished per task",
+    "model_cost_usd": "the cost of model calls per task",
+    "tool_cost_usd": "the cost of tools per task",
+    "human_cost_usd": "the cost of people per task",
+    "remediation_cost_usd": "the cost of rework per task",
+    "incident_loss_usd": "the loss from incidents per task",
 }
 _MOST_KEYS = 5
 
@@ -53,10 +53,10 @@ def _what_moved(change: Change) -> str:
     if net_usd is None:
         return "One of the two reports has no figures to compare."
     if not change.movers:
-        return "The rate, the value and the costs of an attempt are the same."
+        return "The rate, the value and the costs of a task are the same."
     before, now = _figures(change.movers[0])
     net = f"{'rose' if net_usd > 0 else 'fell'} by {usd(abs(net_usd))}" if net_usd else "is the same"
-    return f"Net value per attempt {net}. What moved most is {_MOVERS[change.movers[0].name]}, from {before} to {now}."
+    return f"Net value per task {net}. What moved most is {_MOVERS[change.movers[0].name]}, from {before} to {now}."
 
 
 def _open_tasks(case: AssuranceCase, change: Change) -> str:
@@ -77,9 +77,7 @@ def _segment_that_moved(case: AssuranceCase, change: Change) -> list[str]:
     if not change.segments:
         return []
     if all(segment.previous_decision is None for segment in change.segments):
-        return [
-            "The previous report has none of these segments. To compare them, make both reports with the same --by."
-        ]
+        return ["The previous report was not split into the same groups, so they are not compared."]
     moved = change.segments[0]
     net_usd, rate_change = (moved.metrics[name] for name in ("expected_net_value_per_attempt_usd", "acceptable_rate"))
     now = next((segment.metrics for segment in case.segments if segment.key == moved.key), None)
@@ -91,18 +89,26 @@ def _segment_that_moved(case: AssuranceCase, change: Change) -> list[str]:
     if moved.previous_decision is not moved.decision:
         decision = f"went from {moved.previous_decision} to {moved.decision}"
     return [
-        f"The segment that moved most is that with {described(moved.key)}. Its acceptable rate {rate}, its net value "
-        f"per attempt moved by {_signed(net_usd)}, and its decision {decision}."
+        f"The group that moved most is that with {described(moved.key)}. Its acceptable rate {rate}, its net value "
+        f"per task moved by {_signed(net_usd)}, and its decision {decision}."
     ]
 
 
 def _rules(change: Change) -> list[str]:
+    return ["The rules changed too, so the two decisions are not alike."] if _changed(change) else []
+
+
+def _changed(change: Change) -> list[str]:
     changed = list(change.changed_keys[:_MOST_KEYS])
     if rest := len(change.changed_keys[_MOST_KEYS:]):
         changed.append(f"{rest:,} more")
-    if "checks" in change.settings_changed:
-        changed.append("the checks")
-    return [f"The rules changed too, so the two decisions are not alike: {', '.join(changed)}."] if changed else []
+    return [*changed, "the checks"] if "checks" in change.settings_changed else changed
+
+
+def rules(case: AssuranceCase) -> list[str]:
+    """Which of the rules changed, by their keys."""
+    changed = _changed(case.change) if case.change else []
+    return [f"These rules changed since the previous report: {', '.join(changed)}."] if changed else []
 
 
 def _figures(mover: Mover) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from ae_kernel import AssuranceCase
 from ae_kernel.explanation import Sensitivity, Shortfall
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted, listed, quoted
-from ae_render.decision.gauges import gauges
+from ae_render.decision.gauges import gauges_by_limit
 
 
 def title(case: AssuranceCase) -> str:
@@ -33,7 +33,11 @@ def _changes(least: Sensitivity) -> list[str]:
 
 
 def _shortfall(case: AssuranceCase, shortfall: Shortfall) -> str:
-    gauge = next((gauge for gauge in gauges(case) if gauge.result.message == shortfall.message), None)
+    of_gate = (gauge for gauge in gauges_by_limit(case) if gauge.result.check_id == shortfall.id and gauge.failures)
+    gauge = next(
+        (own for own in of_gate if (own.result.observed, own.result.limit) == (shortfall.observed, shortfall.limit)),
+        None,
+    )
     text = f"{shortfall.id}: {shortfall.message}"
     if gauge and shortfall.distance is not None:
         observed, limit, slack = gauge.figures()

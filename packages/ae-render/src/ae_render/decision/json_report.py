@@ -18,7 +18,7 @@ from ae_kernel.evidence.records import Disposition, LabelSource
 from ae_kernel.explanation import Sensitivity, Shortfall
 from ae_kernel.sampling.standing import Standing
 from ae_kernel.saving import Saving
-from ae_render.decision import wording
+from ae_render.decision import advice, wording
 from ae_render.primitives.escaping import json_pieces
 from ae_render.revision import WORDING_REVISION
 
@@ -147,7 +147,7 @@ def json_in_pieces(case: AssuranceCase) -> Iterator[str]:
         wording_revision=WORDING_REVISION,
         decision=case.decision,
         reasons=wording.reasons(case),
-        next_steps=wording.next_steps(case) if decided else list(dict.fromkeys(p.fix for p in case.problems)),
+        next_steps=advice.next_steps(case) if decided else list(dict.fromkeys(p.fix for p in case.problems)),
         problems=case.problems,
         assumptions=case.assumptions,
         accepted=case.accepted,

@@ -8,7 +8,7 @@ from ae_kernel.analysis.segments import worst_decision
 from ae_kernel.comparisons import Segment
 from ae_kernel.phrases import first_lines
 from ae_render.decision import (
-    answer_wording,
+    advice,
     change_wording,
     explanation_wording,
     sample_wording,
@@ -16,6 +16,7 @@ from ae_render.decision import (
     segment_wording,
     wording,
 )
+from ae_render.decision.gauges import verdicts
 from ae_render.primitives.escaping import visible
 
 _SUITE = "agent-economics"
@@ -34,7 +35,7 @@ def render_junit(case: AssuranceCase) -> str:
     for number, problem in enumerate(case.problems, 1):
         test = _test(suite, f"problem {number}: {problem.where}")
         SubElement(test, "error", type="INCOMPLETE", message=visible(problem.problem)).text = _text([str(problem)])
-    for verdict in wording.verdicts(case):
+    for verdict in verdicts(case):
         test = _test(suite, verdict.check_id)
         if failures := verdict.failures:
             failure = SubElement(
@@ -56,7 +57,8 @@ def render_junit(case: AssuranceCase) -> str:
         *change_wording.opening_lines(case),
         *explanation_wording.sentences(case),
         *(sample_wording.facts(case, standing) if standing else ()),
-        *answer_wording.next_steps(case),
+        *advice.settings_to_change(case),
+        *change_wording.rules(case),
         *wording.assumptions(case),
         *wording.label_sources(case),
         *wording.all_warnings(case),

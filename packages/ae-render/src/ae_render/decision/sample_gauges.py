@@ -9,7 +9,7 @@ from ae_kernel.sampling.bounds import Interval
 from ae_kernel.sampling.standing import MORE_LABELS
 from ae_kernel.verdict import HANDOVER_UNKNOWN
 from ae_render.decision import sample_wording, wording
-from ae_render.decision.gauges import Gauge, gauges_by_limit
+from ae_render.decision.gauges import P95, Gauge, gauges_by_limit
 
 UNDECIDED = "UNDECIDED"
 _RATE_REACH = 0.3
@@ -28,22 +28,21 @@ class Span(NamedTuple):
 
     def known(self) -> str:
         """The bounds in words, or else the figure."""
-        observed, show = self.gauge.result.observed, self.gauge.show
+        observed, show = self.gauge.result.observed, self.gauge.measure.show
         if self.bounds is None:
-            about = "about " * (self.gauge.label == "p95 task cost")
-            return "not known yet" if observed is None else about + show(observed)
+            about = "about " * (self.gauge.measure is P95)
+            return "not known yet" if observed is None else about + self.gauge.figures()[0]
         if self.bounds.upper is None:
-            return f"{show(self.bounds.lower)} or more"
-        return f"{show(self.bounds.lower)} to {show(self.bounds.upper)}"
+            return f"{show(self.bounds.lower, 0)} or more"
+        return f"{show(self.bounds.lower, 0)} to {show(self.bounds.upper, 0)}"
 
     def needed(self) -> str:
         """The limit, and for a figure with bounds the side of it that passes."""
         result = self.gauge.result
         if result.limit is None:
             return ""
-        is_maximum = result.check_id in ("gate.unit-economics", "gate.tail-cost", "gate.runtime-caps")
-        side = "max" if is_maximum else "min" if self.bounds else "limit"
-        return f"{side} {self.gauge.show(result.limit)}"
+        side = "max" if self.gauge.measure.passing_side == "below" else "min" if self.bounds else "limit"
+        return f"{side} {self.gauge.figures()[1]}"
 
 
 class Advice(NamedTuple):
@@ -93,7 +92,7 @@ def advice(case: AssuranceCase) -> Advice:
     if standing and standing.more_labels:  # more labels may yet show that handovers make no difference
         codes.discard(HANDOVER_UNKNOWN)
     if standing is None or codes.difference(_MENDED_BY_LABELLING):
-        return Advice("MEND FIRST", case.decision, "No number of labels gives a decision until this is mended.")
+        return Advice("FIX FIRST", case.decision, "No number of labels gives a decision until this is fixed.")
     labels = counted(standing.labelled, "label")
     if standing.more_labels:
         so_far = f"{labels} so far" if standing.labelled else "No label yet"

@@ -46,7 +46,7 @@ def headline(case: AssuranceCase, standing: Standing) -> str:
     estimate = f"about {percent(case.metrics.acceptable_rate)} of {counted(standing.tasks, 'task')} are acceptable"
     bounds = f"no fewer than {percent(rate.lower)} and no more than {percent(rate.upper or 0)}"
     labels = standing.labelled + (standing.unused_labels if standing.settled_gates else 0)
-    return f"By {counted(labels, 'label')}, {estimate}: {bounds}, each with {confidence(standing)}."
+    return f"From {counted(labels, 'judged task')}, {estimate}: {bounds}, each with {confidence(standing)}."
 
 
 def open_stop(case: AssuranceCase) -> list[str]:
@@ -170,6 +170,11 @@ def _labels_left(case: AssuranceCase, standing: Standing) -> list[str]:
         return [f"Still needed: about {counted(standing.more_labels, 'label')}, if they {like}."]
     if case.decision is Decision.INCOMPLETE:
         return []
+    if open_segments := [
+        own.sampling.more_labels for own in case.segments if own.sampling and own.sampling.more_labels
+    ]:
+        undecided = counted(len(open_segments), "segment is undecided, and needs", "segments are undecided, and need")
+        return [f"The whole needs no more labels. {undecided} about {sum(open_segments):,} more."]
     if open_stop(case):
         return [f"No more labels are needed to rule out SCALE, with {confidence(standing)}."]
     return [f"No more labels are needed. Labelling every task would give this decision, with {confidence(standing)}."]

@@ -1,6 +1,6 @@
 """What the agent saved, and what is open about its tasks, in the words that every report and screen uses."""
 
-from ae_kernel import AssuranceCase, Decision
+from ae_kernel import AssuranceCase, Baseline, Decision
 from ae_kernel.answers import BY_HAND
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted
@@ -50,9 +50,13 @@ def headline(case: AssuranceCase) -> str:
     elif saving.upper_usd > saving.total_usd:
         amount = f"at least {amount}" if saving.total_usd >= 0 else f"at most {amount}"
     tasks = f"{counted(len(case.tasks), 'task')} {days(saving)}".strip()
-    other = BY_HAND if case.baseline.name == BY_HAND else f"the baseline ({case.baseline.name})"
     verb = "saved" if saving.total_usd >= 0 else "lost"
-    return f"{agent(case) or 'The agent'} {verb} {amount} on {tasks}, compared with {other}."
+    return f"{agent(case) or 'The agent'} {verb} {amount} on {tasks}, compared with {baseline_of(case.baseline)}."
+
+
+def baseline_of(baseline: Baseline) -> str:
+    """How the work gets done without the agent."""
+    return BY_HAND if baseline.name == BY_HAND else f"the usual way ({baseline.name})"
 
 
 def details(case: AssuranceCase) -> list[str]:
@@ -73,7 +77,7 @@ def details(case: AssuranceCase) -> list[str]:
     if answers and saving.break_even_minutes_by_hand is not None:
         lines.append(
             f"The agent pays for itself if a task takes more than {saving.break_even_minutes_by_hand:,.3g} minutes by "
-            f"hand. The answer given was {answers.minutes_by_hand:g}."
+            f"hand. We were told that it takes {answers.minutes_by_hand:g}."
         )
     return [*lines, *_endings(case)]
 
@@ -89,7 +93,7 @@ def _endings(case: AssuranceCase) -> list[str]:
     if unknown := dispositions.count("unknown"):
         lines.append(
             f"A person may have finished {counted(unknown, 'unacceptable task')} that took longer than a review. The "
-            "figures count that work as not done. If it was, say so with --assume handed_over=yes."
+            "figures count that work as not done."
         )
     if case.pending:
         are_open = counted(case.pending.tasks, "task is", "tasks are")

@@ -8,9 +8,10 @@ from ae_adapters.reading.spend.periods import PERIODS
 from ae_kernel import AssuranceCase, Decision
 from ae_kernel.analysis.segments import BEST_FIRST, worst_decision
 from ae_kernel.comparisons import Segment
-from ae_kernel.numeric.figures import percent, usd
-from ae_kernel.phrases import counted, quoted
+from ae_kernel.numeric.figures import apart, percent, usd
+from ae_kernel.phrases import counted, listed, quoted
 from ae_render.decision.saving_wording import dollars
+from ae_render.primitives.money import alike
 
 HEADER = ("Segment", "Tasks", "Decision", "Acceptable", "Cost per acceptable", "Net value", "Saving", "Remark")
 NO_VALUE = "(none)"
@@ -62,22 +63,37 @@ def opening_lines(case: AssuranceCase) -> list[str]:
     worse = worse_than_the_whole(case)
     lines = list(map(_does_worse, worse[:_MOST_NAMED]))
     if rest := len(worse[_MOST_NAMED:]):
-        lines.append(f"{counted(rest, 'more segment does', 'more segments do')} worse than the whole.")
+        lines.append(f"{counted(rest, 'more group does', 'more groups do')} worse than the whole.")
     undecided = sum(segment.decision is Decision.INCOMPLETE for segment in case.segments)
     if undecided and case.decision is Decision.SCALE:
-        lines.append(f"This holds for the whole, and {counted(undecided, 'segment is', 'segments are')} undecided.")
+        lines.append(f"This holds for the whole, and {counted(undecided, 'group is', 'groups are')} undecided.")
     if case.segmentation and case.segmentation.gated and worst_decision(case) is not case.decision:
-        lines.append(f"Every segment must pass, so the exit code is that of the worst: {worst_decision(case)}.")
+        lines.append(f"Every group must pass, so the exit code is that of the worst: {worst_decision(case)}.")
     return lines
 
 
 def next_steps(case: AssuranceCase) -> list[str]:
-    """What to do about the worst segment."""
+    """What to do about the segments that do worse. A period is over, so all that is left is to learn from it."""
     worse = worse_than_the_whole(case)
     if not worse:
         return []
-    which = f"the segment {quoted(name_of(worse[0]))}" if len(worse) == 1 else "the segments that do worse"
-    return [f"Keep people on the work of {which}, and mend what fails there first."]
+    kinds = list(dict.fromkeys(filter(None, map(_kind_of_work, worse))))
+    if not kinds:
+        periods = listed(list(map(name_of, worse)), _MOST_NAMED)
+        return [f"Find out what went wrong in {periods}, so that it does not happen again."]
+    return [f"Keep people on the work of {listed(kinds, _MOST_NAMED)}, and fix what fails there first."]
+
+
+def best_work(case: AssuranceCase) -> str:
+    """Such as `work like 'delivery', where it saved the most`, if the segments show that."""
+    green = [segment for segment in case.segments if segment.decision is Decision.SCALE and _kind_of_work(segment)]
+    if not green or len(case.segments) < 2:
+        return ""
+    return f"work like {quoted(_kind_of_work(green[-1]))}, where it saved the most"
+
+
+def _kind_of_work(segment: Segment) -> str:
+    return ", ".join(value or NO_VALUE for name, value in segment.key.items() if name not in PERIODS)
 
 
 def tally(case: AssuranceCase) -> str:
@@ -118,19 +134,29 @@ def _are_valued_by_label(segments: Sequence[Segment]) -> bool:
 
 
 def row(segment: Segment) -> SegmentRow:
-    """The segment's figures. An estimate is marked with `~`."""
-    metrics, about = segment.metrics, "~" if segment.sampling else ""
-    rate = unit = net = saving = "unknown"
-    if segment.saving is not None:
-        saving = about + dollars(segment.saving.total_usd)
-    if metrics is not None:
-        unit_usd = metrics.cost_per_acceptable_outcome_usd
-        rate = about + percent(metrics.acceptable_rate)
-        unit = "none" if unit_usd is None else about + usd(unit_usd)
-        net = about + usd(metrics.expected_net_value_per_attempt_usd)
-    return SegmentRow(
-        name_of(segment), f"{len(segment.task_ids):,}", _decision(segment), rate, unit, net, saving, _remark(segment)
-    )
+    """The segment's figures by themselves."""
+    return rows([segment])[0]
+
+
+def rows(segments: Sequence[Segment], minimum_rate: float = 0.0) -> list[SegmentRow]:
+    """Their figures, with the amounts of a column written alike. An estimate is marked with `~`."""
+    known = [segment.metrics for segment in segments if segment.metrics]
+    show_unit = alike(metrics.cost_per_acceptable_outcome_usd for metrics in known)
+    show_net = alike(metrics.expected_net_value_per_attempt_usd for metrics in known)
+    show_saving = alike(segment.saving.total_usd for segment in segments if segment.saving)
+    found = []
+    for segment in segments:
+        metrics, about = segment.metrics, "~" if segment.sampling else ""
+        rate = unit = net = "unknown"
+        saving = about + show_saving(segment.saving.total_usd) if segment.saving else "unknown"
+        if metrics is not None:
+            unit_usd = metrics.cost_per_acceptable_outcome_usd
+            rate = about + apart(metrics.acceptable_rate, minimum_rate, percent)[0]
+            unit = "none" if unit_usd is None else about + show_unit(unit_usd)
+            net = about + show_net(metrics.expected_net_value_per_attempt_usd)
+        tasks = f"{len(segment.task_ids):,}"
+        found.append(SegmentRow(name_of(segment), tasks, _decision(segment), rate, unit, net, saving, _remark(segment)))
+    return found
 
 
 def cost(segment: Segment) -> str:
@@ -138,6 +164,14 @@ def cost(segment: Segment) -> str:
     if segment.metrics is None:
         return "unknown"
     return ("~" if segment.sampling else "") + usd(segment.metrics.total_effective_cost_usd)
+
+
+def money(segment: Segment) -> str:
+    """Such as `saved $120`, if that is known."""
+    if segment.saving is None:
+        return ""
+    saving_usd = segment.saving.total_usd
+    return f"{'saved' if saving_usd >= 0 else 'lost'} {'about ' * bool(segment.sampling)}{dollars(abs(saving_usd))}"
 
 
 def _decision(segment: Segment) -> str:
@@ -160,8 +194,9 @@ def _remark(segment: Segment) -> str:
 
 
 def _does_worse(segment: Segment) -> str:
-    which = described(segment.key)
     size = f"{'only ' * segment.small}{counted(len(segment.task_ids), 'task')}"
-    return (
-        f"The segment with {which} ({size}) does worse than the whole, and is {segment.decision}. {segment.breaches[0]}"
-    )
+    opening = f"The work with {described(segment.key)} ({size}) does worse than the whole, and is {segment.decision}."
+    if segment.metrics is None or segment.saving is None:
+        return opening
+    rate = "about " * bool(segment.sampling) + percent(segment.metrics.acceptable_rate)
+    return f"{opening} There, {rate} of results are acceptable, and the agent {money(segment)}."

@@ -1,17 +1,17 @@
 """What a decision means and what to do about it, in the words that every report and screen uses."""
 
-from msgspec import Struct
-
-from ae_kernel import AssuranceCase, Baseline, CheckMode, CheckResult, CheckStatus, Decision
-from ae_kernel.checking import worst_status
+from ae_kernel import AssuranceCase, Baseline, CheckResult, CheckStatus, Decision
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.costing.metrics import Metrics
+from ae_kernel.costing.notes import HANDOVER_MINUTES, Assumption
 from ae_kernel.evidence.records import LabelSource
-from ae_kernel.numeric.figures import percent, usd
+from ae_kernel.numeric.figures import apart, percent, usd
 from ae_kernel.phrases import counted
 from ae_kernel.sampling.standing import MORE_LABELS
 from ae_render.decision import answer_wording, change_wording, sample_wording, saving_wording, segment_wording
-from ae_render.primitives.markdown import assumption_sentence
+from ae_render.decision.gauges import Gauge, gauges_by_limit, verdicts
+from ae_render.outline import why_there_is_no_answer
+from ae_render.primitives.money import alike
 
 MEANING = {
     Decision.SCALE: "Give this agent more work.",
@@ -21,15 +21,11 @@ MEANING = {
 }
 COST_LABELS = {
     "model_cost_usd": "Model calls",
-    "tool_cost_usd": "Tools and other events",
+    "tool_cost_usd": "Tools",
     "human_cost_usd": "People",
-    "remediation_cost_usd": "Remediation",
+    "remediation_cost_usd": "Rework",
     "incident_loss_usd": "Incidents",
 }
-CHECK_WARNINGS = "Check the assumptions and warnings that this rests on."
-ALLOW_BREACHES = (
-    "If a few tasks over the caps are tolerable, set max_cap_breach_rate in the policy, such as 0.01 for 1%."
-)
 RETAINED = "Argument values were retained in this evidence, so it may hold private data."
 LIMITS = (
     "The decision holds for these tasks, labels, prices and limits. It does not predict other work or later models.",
@@ -38,112 +34,96 @@ LIMITS = (
 )
 _REPETITION = "diagnostic.repeated-tool-shape"
 _FEW_TASKS = 3
-_RARE = 0.01
-_ADVICE = {
-    "gate.acceptable-rate": "Read the unacceptable outcomes, and fix their causes or send such tasks to people.",
-    "gate.unit-economics": "Cut the largest cost ({largest}), or make more outcomes acceptable.",
-    "gate.tail-cost": "Look into the dearest tasks, and add a review or a budget where they went wrong.",
-    "gate.net-value": "Pause the rollout until value covers cost. The largest cost is {largest}.",
-    "gate.counterfactual": "Keep the work with the baseline until the agent yields more per attempt.",
-    "gate.runtime-caps": "Enforce the caps while the agent runs, and read the traces of the tasks over them.",
+_ASSUMED = {
+    "business_value_usd": "an acceptable result is worth {usd}",
+    "human_minutes": "a person spends {number} on a task",
+    "remediation_cost_usd": "a task causes {usd} of rework",
+    "incident_loss_usd": "a task causes {usd} of losses",
+    "unknown_event_cost_usd": "an event of unknown cost costs {usd}",
+    "missing_output_tokens": "a call with a partial count has {number} more output tokens",
+    "calls": "a total stands for {number} calls",
 }
-
-
-class Verdict(Struct, frozen=True):
-    """All the results of one check, and the worst status among them."""
-
-    check_id: str
-    gate: bool
-    status: CheckStatus
-    results: list[CheckResult]
-
-    @property
-    def failures(self) -> list[CheckResult]:
-        """The failed results."""
-        return [result for result in self.results if result.status is CheckStatus.FAIL]
-
-
-def verdicts(case: AssuranceCase) -> list[Verdict]:
-    """One verdict for each check that gave a result, in the contract's order."""
-    results: dict[str, list[CheckResult]] = {}
-    for result in case.results:
-        results.setdefault(result.check_id, []).append(result)
-    return [
-        Verdict(check.id, check.mode is CheckMode.GATE, worst_status(own), own)
-        for check in (case.contract.checks if case.contract else ())
-        if (own := results.get(check.id))
-    ]
 
 
 def summary(case: AssuranceCase) -> str:
     """The decision and the saving, in a few sentences."""
-    return " ".join(filter(None, (MEANING[case.decision], saving_wording.headline(case), _grounds(case))))
+    return f"{MEANING[case.decision]} {grounds(case)}"
 
 
-def _grounds(case: AssuranceCase) -> str:
-    gates = [verdict for verdict in verdicts(case) if verdict.gate]
-    standing = sample_wording.partial_sample(case)
-    if standing and [problem.code for problem in case.problems] == [MORE_LABELS]:
+def grounds(case: AssuranceCase) -> str:
+    """What the agent saved, and how many of its results are acceptable."""
+    return f"{saving_wording.headline(case)} {_results(case)}".strip()
+
+
+def _results(case: AssuranceCase) -> str:
+    standing, metrics = sample_wording.partial_sample(case), case.metrics
+    if standing and all(problem.code == MORE_LABELS for problem in case.problems):
         return sample_wording.headline(case, standing)
-    if case.decision is Decision.INCOMPLETE:
-        return f"{counted(len(case.problems), 'problem')} to mend:"
-    failed, metrics = sum(gate.status is CheckStatus.FAIL for gate in gates), case.metrics
-    tally = (
-        f"{failed} of {len(gates)} gates {'fails' if failed == 1 else 'fail'}"
-        if failed
-        else f"All {len(gates)} gates pass"
-    )
-    if standing:
-        return f"{tally}. {sample_wording.headline(case, standing)}"
-    assert metrics is not None
+    if metrics is None or case.decision is Decision.INCOMPLETE:
+        return why_there_is_no_answer(case.problems)
     unit = metrics.cost_per_acceptable_outcome_usd
     each = "" if unit is None else f", at {usd(unit)} each with all costs counted"
-    outcome = f"{metrics.acceptable:,} of {counted(metrics.attempts, 'outcome')} ({percent(metrics.acceptable_rate)})"
-    return f"{tally}. {outcome} {'is' if metrics.acceptable == 1 else 'are'} acceptable{each}."
+    results = f"{metrics.acceptable:,} of {counted(metrics.attempts, 'result')} ({rate_of(case, metrics)})"
+    return f"{results} {'is' if metrics.acceptable == 1 else 'are'} acceptable{each}."
+
+
+def rate_of(case: AssuranceCase, metrics: Metrics) -> str:
+    """The acceptable rate, with as many digits as tell it from the minimum."""
+    return apart(metrics.acceptable_rate, case.policy.min_acceptable_rate if case.policy else 0, percent)[0]
 
 
 def reasons(case: AssuranceCase) -> list[str]:
-    """One line for each failed gate, those that stop first. Then the saving, cautions, segments and change."""
-    beside = [*segment_wording.opening_lines(case), *change_wording.opening_lines(case)]
+    """One line for each limit that is missed, those that stop first. Then cautions, segments, change and the saving."""
+    beside = [*segment_wording.opening_lines(case), *change_wording.opening_lines(case), *saving_wording.details(case)]
     if case.decision is Decision.INCOMPLETE:
-        return [*saving_wording.details(case), *beside]
-    gates = [*_gate_reasons(case), *sample_wording.open_stop(case)]
-    return [*gates, *saving_wording.details(case), *sample_wording.trusted(case), *case.cautions, *beside]
+        return [*_labels_to_go(case), *beside]
+    return [*_of_limits(case), *sample_wording.open_stop(case), *sample_wording.trusted(case), *case.cautions, *beside]
 
 
-def _gate_reasons(case: AssuranceCase) -> list[str]:
-    if case.decision is Decision.SCALE and case.metrics and case.baseline:
-        net, other = case.metrics.expected_net_value_per_attempt_usd, case.metrics.baseline_net_value_per_attempt_usd
-        about = "about " if sample_wording.partial_sample(case) else ""
-        return [f"A task yields {about}{usd(net)} after all costs, against {usd(other)} without the agent."]
-    return [
-        failures[0].message
-        + (f" This gate has {counted(len(failures) - 1, 'more breach', 'more breaches')}." if failures[1:] else "")
-        for failures in _failures(case)
-    ]
+def missed(case: AssuranceCase) -> list[Gauge]:
+    """The limits that are missed, those that stop first."""
+    failed = (gauge for gauge in gauges_by_limit(case) if gauge.failures)
+    return sorted(failed, key=lambda gauge: gauge.result.on_failure is not Decision.STOP)
 
 
-def next_steps(case: AssuranceCase) -> list[str]:
-    """What to do about each failed gate, about a segment that does worse, and about a limit that nobody chose."""
-    return [*segment_wording.next_steps(case), *_gate_steps(case), *answer_wording.next_steps(case)]
+def _labels_to_go(case: AssuranceCase) -> list[str]:
+    standing = sample_wording.partial_sample(case)
+    more = standing.more_labels if standing else 0
+    return [f"About {counted(more, 'more task needs', 'more tasks need')} to be judged."] if more else []
 
 
-def _gate_steps(case: AssuranceCase) -> list[str]:
-    if case.decision is Decision.SCALE:
-        steps = ["Widen the rollout in steps, and evaluate again on the new work."]
-        if any(finding.check_id == "diagnostic.small-sample" for finding in case.findings):
-            steps.append("Label more tasks: the sample is small (see Findings).")
-        if case.assumptions or case.warnings:
-            steps.append(CHECK_WARNINGS)
-        return steps
-    largest = _largest_cost(case.metrics) if case.metrics else "the traces"
-    steps = [
-        _ADVICE[check].format(largest=largest)
-        if (check := failures[0].check_id) in _ADVICE
-        else f"Mend what {check} reports."
-        for failures in _failures(case)
-    ]
-    return [*steps, ALLOW_BREACHES] if _has_rare_breaches(case) else steps
+def _of_limits(case: AssuranceCase) -> list[str]:
+    about = "about " if sample_wording.partial_sample(case) else ""
+    if case.decision is not Decision.SCALE or case.metrics is None:
+        return [_miss(gauge, about) for gauge in missed(case)]
+    amounts_usd = case.metrics.expected_net_value_per_attempt_usd, case.metrics.baseline_net_value_per_attempt_usd
+    net, other = map(alike(amounts_usd), amounts_usd)
+    return [f"It meets every limit. A task yields {about}{net} after all costs, against {other} without the agent."]
+
+
+def _miss(gauge: Gauge, about: str) -> str:
+    result, (observed, limit, _) = gauge.result, gauge.figures()
+    if gauge.measure.code == "own":
+        return result.message
+    if result.observed is None:
+        return f"{gauge.measure.words} misses its limit of {limit}." if about else "No result is acceptable."
+    if result.task_id is not None:
+        over = counted(gauge.failures, "task is", "tasks are")
+        return f"{gauge.measure.words} is {observed}, and {over} over the limit of {limit}."
+    side = "below the minimum" if gauge.passing_side == "above" else "above the limit"
+    return f"{gauge.measure.words} is {about}{observed}, {side} of {limit}."
+
+
+def assumption_sentence(assumption: Assumption) -> str:
+    """What was assumed, and how much it filled."""
+    field, value, tasks = assumption.field, assumption.value, counted(assumption.filled, "task")
+    if field == HANDOVER_MINUTES:
+        return f"Assumed {value:g} minutes, a review and the work by hand, for {tasks} handed over without any."
+    if field == "handed_over":
+        return f"Assumed that {'a person' if value else 'nobody'} finished {tasks} that failed and took longer than a review (handed_over)."
+    number = f"{value:,.6g}" + (" minute" if value == 1 else " minutes") * (field == "human_minutes")
+    what = _ASSUMED[field].format(usd=usd(value), number=number)
+    return f"Assumed that {what} ({field}), which filled {counted(assumption.filled, 'value')}."
 
 
 def assumptions(case: AssuranceCase) -> list[str]:
@@ -234,28 +214,16 @@ def cost_shares(metrics: Metrics) -> list[tuple[str, float, float]]:
     ]
 
 
-def against_baseline(metrics: Metrics, baseline: Baseline) -> list[tuple[str, str, str]]:
-    """Each figure per attempt: its label, the agent's and the baseline's."""
-    baseline_value = baseline.acceptable_rate * baseline.value_per_acceptable_outcome_usd
-    return [
-        ("Acceptable rate", percent(metrics.acceptable_rate), percent(baseline.acceptable_rate)),
-        ("Value", usd(metrics.total_value_usd / metrics.attempts), usd(baseline_value)),
-        ("Effective cost", usd(metrics.mean_effective_cost_usd), usd(baseline.cost_per_attempt_usd)),
-        ("Net value", usd(metrics.expected_net_value_per_attempt_usd), usd(metrics.baseline_net_value_per_attempt_usd)),
-    ]
-
-
-def _failures(case: AssuranceCase) -> list[list[CheckResult]]:
-    failed = [failures for verdict in verdicts(case) if (failures := verdict.failures)]
-    return sorted(failed, key=lambda failures: failures[0].on_failure is not Decision.STOP)
-
-
-def _has_rare_breaches(case: AssuranceCase) -> bool:
-    failed = (result for result in case.results if result.status is CheckStatus.FAIL)
-    over = {result.task_id for result in failed if result.check_id == "gate.runtime-caps" and result.task_id}
-    return 0 < len(over) <= _RARE * len(case.tasks)
-
-
-def _largest_cost(metrics: Metrics) -> str:
-    label, _, share = max(cost_shares(metrics), key=lambda row: row[1])
-    return f"{label.lower()}, {percent(share)} of the total"
+def against_baseline(case: AssuranceCase, metrics: Metrics, baseline: Baseline) -> list[tuple[str, str, str]]:
+    """Each figure of one task: its label, the agent's and the baseline's."""
+    amounts_usd = {
+        "Value": (
+            metrics.total_value_usd / metrics.attempts,
+            baseline.acceptable_rate * baseline.value_per_acceptable_outcome_usd,
+        ),
+        "Full cost": (metrics.mean_effective_cost_usd, baseline.cost_per_attempt_usd),
+        "Net value": (metrics.expected_net_value_per_attempt_usd, metrics.baseline_net_value_per_attempt_usd),
+    }
+    show = alike(amount for pair in amounts_usd.values() for amount in pair)
+    rows = [(label, show(own), show(other)) for label, (own, other) in amounts_usd.items()]
+    return [("Acceptable", rate_of(case, metrics), percent(baseline.acceptable_rate)), *rows]

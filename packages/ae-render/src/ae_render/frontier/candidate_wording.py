@@ -1,9 +1,14 @@
 """One candidate's figures, in the words that every report and screen uses."""
 
+from collections.abc import Iterator
+from math import ceil, floor
+
 from ae_frontier.case import Comparison, FrontierCase
 from ae_frontier.stats.net import NetFinding
 from ae_kernel.numeric.figures import percent, usd
+from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import SHOWN, counted, listed, quoted
+from ae_render.primitives.money import alike
 
 _FAILED = {
     "decision": "own decision",
@@ -12,6 +17,12 @@ _FAILED = {
     "subgroup": "subgroup",
     "cost": "saving",
 }
+_ON_BALANCE = {
+    NetFinding.WITHIN_MARGIN: "On balance it loses no more than {} tasks in 100.",
+    NetFinding.UNDECIDED: "On balance it may lose more than {} tasks in 100.",
+    NetFinding.WORSE: "On balance it loses more than {} tasks in 100.",
+}
+_NOTABLE_SHARE = 0.05
 
 
 def rate(value: float | None) -> str:
@@ -42,16 +53,71 @@ def finding(row: Comparison) -> str:
 def verdict(case: FrontierCase, row: Comparison) -> str:
     """A candidate's standing in a few words."""
     if case.plan is None:
-        return finding(row)
+        return finding(row) if is_promising(row) or row.net_finding is not NetFinding.WITHIN_MARGIN else "not cheaper"
     if row.eligible:
         return "selected" if row.candidate_arm == case.selected_arm else "eligible"
     return "fails " + ", ".join(_FAILED[test] for test in row.failed)
 
 
+def is_promising(row: Comparison) -> bool:
+    """Whether the candidate is shown to be both cheaper and within the margin."""
+    return row.net_finding is NetFinding.WITHIN_MARGIN and (row.cost_reduction_rate_lower or 0) > 0
+
+
+def story(case: FrontierCase, row: Comparison) -> str:
+    """For any reader: what the candidate costs, what it gets wrong, and what stands against it."""
+    name, reference = quoted(row.candidate_arm), quoted(case.reference_arm)
+    solved = f"{row.beneficial_changes:,}" if row.beneficial_changes else "none"
+    risk = (
+        f"It failed {row.harmful_regressions:,} of {counted(row.paired_tasks, 'task')} where {reference} succeeded, "
+        f"and succeeded on {solved} where that failed."
+    )
+    return " ".join([f"{name} {_cost(case, row)}", risk, *_objections(case, row)])
+
+
+def _cost(case: FrontierCase, row: Comparison) -> str:
+    arms, saving = (case.arm(row.candidate_arm), case.arm(case.reference_arm)), row.mean_cost_reduction_rate
+    whole_usd = [arm.mean_effective_cost_usd or 0.0 for arm in arms]
+    own, other = map(alike(whole_usd), whole_usd)
+    text = f"costs {_more_or_less(saving)}, at {own} a task against {other}."
+    own_calls_usd, other_calls_usd = (arm.mean_trace_cost_usd for arm in arms)
+    if own_calls_usd is None or not other_calls_usd:
+        return text
+    saving_on_calls = 1 - own_calls_usd / other_calls_usd
+    if abs(saving_on_calls - saving) < _NOTABLE_SHARE:
+        return text
+    rest_usd = [max(whole_usd[0] - own_calls_usd, 0), max(whole_usd[1] - other_calls_usd, 0)]
+    own, other = map(alike(rest_usd), rest_usd)
+    rest = f"people, rework and incidents cost {own} against {other}"
+    return f"{text} Its calls cost {_more_or_less(saving_on_calls)}, and {rest}."
+
+
+def _more_or_less(saving: float) -> str:
+    return f"{percent(abs(saving))} {'less' if saving >= 0 else 'more'}"
+
+
+def _objections(case: FrontierCase, row: Comparison) -> Iterator[str]:
+    plan, tasks = case.plan, row.paired_tasks
+    if plan is None or "net" in row.failed:
+        yield _ON_BALANCE[row.net_finding].format(margin(case))
+    if plan is None:
+        return
+    if "breakage" in row.failed:
+        allowed = floor(rounded((plan.max_breakage_rate or 0) * tasks))
+        yield f"Allowing for chance, the failures could be {ceil(row.breakage_rate_upper * tasks):,}, and the plan allows {allowed:,}."
+    if "cost" in row.failed:
+        yield f"It is not shown to save the {percent(plan.min_cost_reduction_rate)} that the plan asks for."
+    if "subgroup" in row.failed:
+        yield f"It is not shown to be safe for {listed([group.name for group in row.subgroups if group.vetoes], 3)}."
+    if "decision" in row.failed:
+        own = case.arm(row.candidate_arm).case
+        yield f"Taken by itself it gets {own.decision if own else 'no decision'}, and it needs SCALE."
+
+
 def sentence(case: FrontierCase, row: Comparison) -> str:
     """The candidate's quality and cost, to follow its name."""
     saving, least = row.mean_cost_reduction_rate, row.cost_reduction_rate_lower
-    cost = f"costs {percent(abs(saving))} {'less' if saving >= 0 else 'more'}"
+    cost = f"costs {_more_or_less(saving)}"
     if saving > 0:
         cost += f" (at least {percent(least)})" if least is not None and least > 0 else " (which may be chance)"
     loss = f"{-100 * row.net_change_upper:.1f}"

@@ -5,13 +5,21 @@ from typing import NamedTuple
 from ae_frontier.case import Comparison, FrontierCase
 from ae_frontier.stats.net import NetFinding
 from ae_kernel.numeric.figures import percent, usd
-from ae_render.frontier import wording
+from ae_render.frontier import candidate_wording, wording
 
 _FINDINGS = {
     NetFinding.WITHIN_MARGIN: ("dot", "good"),
     NetFinding.UNDECIDED: ("square", "soft"),
     NetFinding.WORSE: ("ring", "bad"),
 }
+_NO_CHEAPER = ("dot", "soft")
+_MEANINGS = {
+    ("diamond", "reference"): "in use now",
+    ("target", "good"): "chosen",
+    _NO_CHEAPER: "about as good, not shown cheaper",
+    ("square", "soft"): "undecided",
+}
+_LEADING = 3
 
 
 class Point(NamedTuple):
@@ -25,6 +33,8 @@ class Point(NamedTuple):
     dominated: bool
     shape: str
     colour: str
+    leads: bool = True
+    """Whether a plot must name it: the reference, the most promising candidates and the best one."""
 
 
 class Threshold(NamedTuple):
@@ -56,38 +66,40 @@ def points(case: FrontierCase) -> list[Point]:
     reference = case.arm(case.reference_arm)
     cost, rate = reference.mean_effective_cost_usd or 0, reference.acceptable_rate or 0
     marks = [Point(reference.arm_id, cost, rate, cost, rate, bool(reference.dominated), "diamond", "reference")]
-    for row in wording.by_promise(case):
+    best = max(case.comparisons, key=lambda row: row.acceptable_rate_delta)
+    for place, row in enumerate(wording.by_promise(case)):
         arm, saving = case.arm(row.candidate_arm), row.cost_reduction_rate_lower
         own_cost, own_rate = arm.mean_effective_cost_usd or 0, arm.acceptable_rate or 0
         worst = own_cost if saving is None else max(own_cost, cost * (1 - saving))
         least = max(rate + row.net_change_lower, 0)
-        marks.append(Point(arm.arm_id, own_cost, own_rate, worst, least, bool(arm.dominated), *look(case, row)))
+        leads = place < _LEADING or row is best
+        marks.append(Point(arm.arm_id, own_cost, own_rate, worst, least, bool(arm.dominated), *look(case, row), leads))
     return marks
 
 
 def look(case: FrontierCase, row: Comparison) -> tuple[str, str]:
     """A candidate's shape and colour. The shape alone tells its standing."""
     if case.plan is None:
-        return _FINDINGS[row.net_finding]
+        is_no_cheaper = row.net_finding is NetFinding.WITHIN_MARGIN and not candidate_wording.is_promising(row)
+        return _NO_CHEAPER if is_no_cheaper else _FINDINGS[row.net_finding]
     if row.eligible:
         return "target" if row.candidate_arm == case.selected_arm else "dot", "good"
     return "ring", "bad"
 
 
 def legend(case: FrontierCase) -> list[tuple[str, str, str]]:
-    """Each shape, with its colour and its meaning."""
-    if case.plan is None:
-        kinds = [(*mark, finding.replace("_", " ")) for finding, mark in _FINDINGS.items()]
-    else:
-        kinds = [("target", "good", "selected"), ("dot", "good", "eligible"), ("ring", "bad", "not eligible")]
-    return [("diamond", "reference", "reference"), *kinds]
+    """Each shape that the plot has, with its colour and its meaning."""
+    words = ("meets the plan", "misses the plan") if case.plan else ("cheaper and about as good", "worse")
+    meanings = _MEANINGS | dict(zip((("dot", "good"), ("ring", "bad")), words, strict=True))
+    used = dict.fromkeys([("diamond", "reference"), *(look(case, row) for row in wording.by_promise(case))])
+    return [(*mark, meanings[mark]) for mark in used]
 
 
 def cost_target(case: FrontierCase) -> Threshold:
     """The cost that a candidate's bound must not pass."""
     cost = case.arm(case.reference_arm).mean_effective_cost_usd or 0
     if case.plan is None:
-        return Threshold(cost, f"reference cost {usd(cost)}")
+        return Threshold(cost, f"cost now {usd(cost)}")
     cost *= 1 - case.plan.min_cost_reduction_rate
     return Threshold(cost, f"cost target {usd(cost)}")
 
@@ -97,9 +109,9 @@ def quality_floor(case: FrontierCase) -> Threshold:
     reference = case.arm(case.reference_arm)
     if case.method and (case.plan is None or case.plan.max_net_loss_rate is not None):
         least = (reference.acceptable_rate or 0) - case.method.net_margin
-        return Threshold(least, f"net margin {percent(least)}")
+        return Threshold(least, f"lowest tolerable {percent(least)}")
     least = reference.case.policy.min_acceptable_rate if reference.case and reference.case.policy else 0
-    return Threshold(least, f"policy minimum {percent(least)}")
+    return Threshold(least, f"minimum {percent(least)}")
 
 
 def panels(case: FrontierCase) -> list[Panel]:

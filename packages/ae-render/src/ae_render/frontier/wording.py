@@ -1,22 +1,21 @@
 """What a study's decision means, in the words that every report and screen uses."""
 
-from ae_frontier.case import UNPRICED_MINUTES, Comparison, FrontierCase, FrontierDecision
+from collections import Counter
+from collections.abc import Iterator
+
+from ae_frontier.case import Comparison, FrontierCase, FrontierDecision
 from ae_frontier.stats.net import NetFinding
 from ae_kernel.costing.notes import Assumption
-from ae_kernel.numeric.figures import percent, usd
-from ae_kernel.phrases import counted, listed
+from ae_kernel.numeric.figures import apart, percent
+from ae_kernel.phrases import counted, listed, quoted
+from ae_render.decision.saving_wording import dollars
+from ae_render.decision.wording import assumption_sentence
 from ae_render.frontier import candidate_wording
-from ae_render.frontier.candidate_wording import points, rate
-from ae_render.primitives.markdown import assumption_sentence
+from ae_render.frontier.candidate_wording import rate
+from ae_render.outline import why_there_is_no_answer
 
-_COMPONENTS = ("people", "remediation", "incidents")
-_MENDS = {
-    "decision": "Run evaluate on the evidence of {}, and mend the gates that it fails.",
-    "breakage": "Read the harmful tasks of {}, and mend what they have in common.",
-    "net": "Read the harmful tasks of {}, and mend what they have in common.",
-    "subgroup": "Keep the vetoing subgroup's tasks away from {}, and study that route as a new arm.",
-    "cost": "Run evaluate on the evidence of {} to see where its cost goes.",
-}
+_COMPONENTS = {"people": "human_minutes", "remediation": "remediation_cost_usd", "incidents": "incident_loss_usd"}
+_NAMED_TASKS = 3
 
 
 def title(case: FrontierCase) -> str:
@@ -25,69 +24,127 @@ def title(case: FrontierCase) -> str:
 
 
 def summary(case: FrontierCase) -> str:
-    """The decision in a sentence or two."""
+    """The decision in a few sentences."""
+    return f"{headline(case)} {grounds(case)}"
+
+
+def headline(case: FrontierCase) -> str:
+    """The answer in one sentence."""
+    reference = quoted(case.reference_arm)
     if case.decision is FrontierDecision.INCOMPLETE:
-        return f"No arm can be chosen yet. This is not a pass. {counted(len(case.problems), 'problem')} to mend:"
-    tasks, candidates = counted(case.comparisons[0].paired_tasks, "paired task"), len(case.comparisons)
-    if case.trials > 1:
-        tasks += f" of {case.trials} trials each"
-    if case.decision is FrontierDecision.EXPLORATORY:
-        return _exploratory_summary(case, tasks)
+        return "Nothing can be chosen yet. This is not a pass."
+    if case.decision is FrontierDecision.ADOPT:
+        return f"Switch from {reference} to {quoted(case.selected_arm)}."
     if case.decision is FrontierDecision.HOLD:
-        which = "The candidate is not" if candidates == 1 else f"None of {candidates} candidates is"
-        return f"Keep '{case.reference_arm}'. {which} shown to be both safe and cheap enough on {tasks}."
-    eligible = sum(comparison.eligible for comparison in case.comparisons)
-    rank = (
-        "It is eligible"
-        if candidates == 1
-        else f"It is the cheapest eligible arm ({eligible} of {candidates} eligible)"
+        return f"Keep {reference}."
+    promising = [row.candidate_arm for row in by_promise(case) if candidate_wording.is_promising(row)]
+    if not promising:
+        return f"Nothing is shown to be cheaper than {reference} and about as good."
+    return f"{listed(promising, 2)} look{'s' * (not promising[1:])} cheaper than {reference} and about as good."
+
+
+def grounds(case: FrontierCase) -> str:
+    """What was tried, and what a switch is worth."""
+    if case.decision is FrontierDecision.INCOMPLETE:
+        return why_there_is_no_answer(case.problems)
+    lead, others = by_promise(case)[0], len(case.comparisons)
+    tasks = f"the same {counted(lead.paired_tasks, 'task')}" + f", {case.trials} times each" * (case.trials > 1)
+    tried = f"{quoted(case.reference_arm)} and {counted(others, 'alternative')} ran {tasks}."
+    worth = f"On those tasks, {quoted(lead.candidate_arm)} would have saved {dollars(saving_usd(case, lead))}"
+    if case.decision is FrontierDecision.HOLD:
+        return (
+            f"{tried} {'None is' if others > 1 else 'The alternative is not'} shown to be both safe and cheap enough."
+        )
+    if case.decision is FrontierDecision.ADOPT:
+        rank = "It is the cheapest that meets the plan" if others > 1 else "It meets the plan"
+        return f"{tried} {worth}. {rank}{', on tasks that played no part in choosing it' * case.confirmed}."
+    caveat = ", leaving out the people's time that the results record" * case.has_unpriced_minutes
+    money = (
+        f" {worth}{caveat}."
+        if candidate_wording.is_promising(lead)
+        else " The costs leave out people's time." * case.has_unpriced_minutes
     )
-    again = " that played no part in selecting it" if case.confirmed else ""
-    return f"Switch from '{case.reference_arm}' to '{case.selected_arm}'. {rank} on {tasks}{again}."
+    return f"{tried}{money} This is a first look without a plan, so it is no decision to switch."
+
+
+def saving_usd(case: FrontierCase, row: Comparison) -> float:
+    """What the candidate would have saved on one run of the study's tasks."""
+    before_usd, after_usd = (
+        case.arm(arm).mean_effective_cost_usd or 0 for arm in (case.reference_arm, row.candidate_arm)
+    )
+    return (before_usd - after_usd) * row.paired_tasks
 
 
 def reasons(case: FrontierCase) -> list[str]:
-    """Why: what the selected arm is shown to do, or what stands against the nearest candidates. Then any cautions."""
-    return [*_candidate_reasons(case), *case.cautions] if case.comparisons else []
-
-
-def _candidate_reasons(case: FrontierCase) -> list[str]:
+    """Why: what the selected candidate is shown to do, or how each one fares. Any cautions follow the first."""
+    if not case.comparisons:
+        return []
     chosen, plan = selected(case), case.plan
-    if plan is None:
-        return [f"'{row.candidate_arm}' {candidate_wording.sentence(case, row)}" for row in by_promise(case)]
-    if chosen is None:
-        return [f"'{row.candidate_arm}': {' '.join(row.reasons)}" for row in by_promise(case)]
-    before, after = (usd(case.arm(arm).mean_effective_cost_usd or 0) for arm in (case.reference_arm, case.selected_arm))
-    most, margin = plan.max_breakage_rate, plan.max_net_loss_rate
-    breakage = "it does not govern" if most is None else f"the tolerance is {percent(most)}"
-    net = "it does not govern" if margin is None else f"the margin is {points(-margin)}"
-    return [
-        f"It costs {after} a task against {before}: a saving of {percent(chosen.mean_cost_reduction_rate)}, and at "
-        f"least {rate(chosen.cost_reduction_rate_lower)}; the target is {percent(plan.min_cost_reduction_rate)}.",
-        f"It breaks {counted(chosen.harmful_regressions, 'task')} and fixes {chosen.beneficial_changes:,}. Breakage is at "
-        f"most {percent(chosen.breakage_rate_upper)}; {breakage}.",
-        f"Its net change is {points(chosen.acceptable_rate_delta)} points, and at worst {points(chosen.net_change_lower)}; {net}.",
-        "Its own decision is SCALE, and no subgroup vetoes it." if chosen.subgroups else "Its own decision is SCALE.",
-    ]
+    first, *others = (candidate_wording.story(case, row) for row in by_promise(case))
+    if chosen is None or plan is None:
+        return [first, *case.cautions, *others]
+    least, target = rate(chosen.cost_reduction_rate_lower), percent(plan.min_cost_reduction_rate)
+    shown = [f"Allowing for chance, it saves at least {least}, and the plan asks for {target}."]
+    if plan.max_breakage_rate is not None:
+        at_most, allowed = apart(100 * chosen.breakage_rate_upper, 100 * plan.max_breakage_rate, _in_100)
+        shown.append(f"It newly fails at most {at_most} tasks in 100, and the plan allows {allowed}.")
+    if plan.max_net_loss_rate is not None:
+        shown.append(
+            f"On balance it loses no more than the {candidate_wording.margin(case)} tasks in 100 that the plan allows."
+        )
+    return [first, *case.cautions, " ".join(shown)]
+
+
+def _in_100(count: float, extra_digits: int) -> str:
+    return f"{round(count, 1 + extra_digits):g}"
 
 
 def next_steps(case: FrontierCase) -> list[str]:
-    """What to do about the decision."""
+    """All steps, in plain words first."""
     if case.decision is FrontierDecision.INCOMPLETE:
         return list(dict.fromkeys(problem.fix for problem in case.problems))
+    return [*plain_steps(case), *commands(case)]
+
+
+def plain_steps(case: FrontierCase) -> list[str]:
+    """What to do about the leading candidate, for any reader."""
+    lead = by_promise(case)[0]
+    name = quoted(lead.candidate_arm)
+    read = [f"Read the tasks that {name} newly failed: {listed(lead.harmful_task_ids, _NAMED_TASKS)}."] * bool(
+        lead.harmful_task_ids
+    )
+    if case.decision is FrontierDecision.HOLD:
+        return [*read, *_after_a_hold(case, lead)]
+    if case.decision is FrontierDecision.ADOPT:
+        move = (
+            f"Move work to {name} in steps."
+            if case.confirmed
+            else f"Confirm {name} on new tasks, and then move work to it in steps."
+        )
+        return [move, *read, *filter(None, [candidate_wording.unseen_incident(lead)])]
+    if candidate_wording.is_promising(lead):
+        return [*read, f"To decide, agree on how many new failures are tolerable, and then run {name} on new tasks."]
+    if lead.net_finding is NetFinding.UNDECIDED and lead.mean_cost_reduction_rate > 0:
+        return [*read, _more_tasks(lead)]
+    return [f"Keep {quoted(case.reference_arm)}, or try other alternatives."]
+
+
+def commands(case: FrontierCase) -> list[str]:
+    """For whoever runs the study: the commands for those steps."""
     if case.decision is FrontierDecision.EXPLORATORY:
         return [
             "For a decision on these results, add a policy and a baseline: see agent-economics plan --help.",
             "For one that others can trust, freeze a plan first and run new tasks: agent-economics power sizes it.",
         ]
-    if (chosen := selected(case)) is None:
-        return _after_a_hold(case, by_promise(case)[0])
-    confirm = "Confirm the selected arm on new tasks (plan --confirms), then roll it out in steps."
-    steps = ["Roll it out in steps." if case.confirmed else confirm]
-    if chosen.harmful_task_ids:
-        steps.append("Read its harmful tasks before you switch.")
-    risk = candidate_wording.unseen_incident(chosen)
-    return steps + ([f"Judge this risk. {risk}"] if risk else [])
+    if case.decision is FrontierDecision.ADOPT:
+        return [] if case.confirmed else ["To confirm the selected arm, write a plan with plan --confirms."]
+    lead = by_promise(case)[0]
+    needs_a_look = {"decision", "cost"}.intersection(lead.failed)
+    return (
+        [f"Run evaluate on the evidence of {quoted(lead.candidate_arm)} to see its gates and costs."]
+        if needs_a_look
+        else []
+    )
 
 
 def notes(case: FrontierCase) -> list[str]:
@@ -109,10 +166,7 @@ def notes(case: FrontierCase) -> list[str]:
             "counts each task's lowest trial, and the net change all its trials."
         )
     if case.cost_components:
-        absent = ", ".join(part for part in _COMPONENTS if part not in case.cost_components)
-        lines.append(
-            f"Costs counted: {', '.join(case.cost_components)}." + (f" Not counted: {absent}." if absent else "")
-        )
+        lines.append(_costs_counted(case))
     return lines
 
 
@@ -150,8 +204,12 @@ def by_promise(case: FrontierCase) -> list[Comparison]:
     """The selected candidate first, then those with the fewest objections and the least harm."""
 
     def rank(row: Comparison) -> tuple[bool, int, float]:
-        dearer = not row.eligible and row.mean_cost_reduction_rate <= 0  # more tasks would not mend that
-        standing = len(row.failed) + dearer if case.plan else list(NetFinding).index(row.net_finding)
+        is_no_cheaper = not row.eligible and row.mean_cost_reduction_rate <= 0  # more tasks would not change that
+        standing = (
+            len(row.failed) + is_no_cheaper
+            if case.plan
+            else list(NetFinding).index(row.net_finding) + 3 * is_no_cheaper
+        )
         if row.eligible or (not case.plan and not standing):
             return row.candidate_arm != case.selected_arm, standing, -(row.cost_reduction_rate_lower or 0)
         by_breakage = case.plan and case.plan.quality_rule != "net"
@@ -168,29 +226,39 @@ def assumptions(case: FrontierCase) -> list[str]:
     return [assumption_sentence(Assumption(field=field, value=value, filled=n)) for (field, value), n in filled.items()]
 
 
-def _after_a_hold(case: FrontierCase, nearest: Comparison) -> list[str]:
-    name = f"'{nearest.candidate_arm}'"
-    failed = [test for test in nearest.failed if test not in ("breakage", "net") or nearest.harmful_task_ids]
-    steps = list(dict.fromkeys(_MENDS[test].format(name) for test in failed))
-    if "net" in nearest.failed and nearest.net_finding is NetFinding.UNDECIDED:
-        steps.append(f"{candidate_wording.open_question(case, nearest, name)}.")
-    return [
-        *steps,
-        "Where only a bound fails and the observed figure passes, plan a larger study on new tasks. "
-        "Do not add tasks to this one, or loosen its limits now.",
-    ]
+def _after_a_hold(case: FrontierCase, nearest: Comparison) -> Iterator[str]:
+    name, plan = quoted(nearest.candidate_arm), case.plan
+    assert plan is not None
+    if "subgroup" in nearest.failed:
+        groups = listed([group.name for group in nearest.subgroups if group.vetoes], _NAMED_TASKS)
+        yield f"Keep {groups} away from {name}, and try that split as a new alternative."
+    if "decision" in nearest.failed:
+        yield f"Fix what keeps {name} from being worth scaling by itself."
+    is_too_expensive = nearest.mean_cost_reduction_rate < plan.min_cost_reduction_rate
+    breaks_too_much = plan.max_breakage_rate is not None and nearest.breakage_rate > plan.max_breakage_rate
+    if is_too_expensive:
+        yield f"Lower the cost of {name}, or try a cheaper alternative. More tasks would not show the saving."
+    elif breaks_too_much:
+        yield f"Fix what makes {name} fail them, or try another alternative. More tasks would not bring it within the plan."
+    elif nearest.net_finding is not NetFinding.WORSE and "decision" not in nearest.failed:
+        yield f"{_more_tasks(nearest)} Do not add tasks to this study, or loosen its limits now."
 
 
-def _exploratory_summary(case: FrontierCase, tasks: str) -> str:
-    reference, margin = case.arm(case.reference_arm), candidate_wording.margin(case)
-    close = [row for row in case.comparisons if row.net_finding is NetFinding.WITHIN_MARGIN]
-    cheaper = sum((row.cost_reduction_rate_lower or 0) > 0 for row in close)
-    many = f"{cheaper or 'none'} of {len(case.comparisons):,} candidates {'are' if cheaper > 1 else 'is'}"
-    one = "the candidate is" if cheaper else "the candidate is not"
-    which = many if case.comparisons[1:] else one
-    caveat = ", leaving out the people's time that the results record" if UNPRICED_MINUTES in case.warnings else ""
-    return (
-        f"Against '{reference.arm_id}' ({rate(reference.acceptable_rate)} acceptable, "
-        f"{usd(reference.mean_effective_cost_usd or 0)} a task) on {tasks}, {which} shown to be both cheaper and "
-        f"within {margin} points{caveat}. This was not predeclared, and permits no switch."
-    )
+def _more_tasks(row: Comparison) -> str:
+    size = f"about {counted(row.tasks_to_decide, 'new task')}" if row.tasks_to_decide else "more tasks"
+    return f"There are too few tasks to rule out chance for {quoted(row.candidate_arm)}. Run a new study of {size}."
+
+
+def _costs_counted(case: FrontierCase) -> str:
+    """A cost that no attempt records, and that was assumed to be 0, was not seen."""
+    attempts = sum((arm.paired_tasks or 0) * case.trials for arm in case.arms)
+    zeros = Counter[str]()
+    for row in case.assumptions:
+        zeros[row.field] += 0 if row.value else row.filled
+    assumed = [part for part in case.cost_components if zeros[_COMPONENTS.get(part, "")] >= attempts]
+    kinds = {
+        "Costs counted": [part for part in case.cost_components if part not in assumed],
+        "Assumed to be 0": assumed,
+        "Not counted": [part for part in _COMPONENTS if part not in case.cost_components],
+    }
+    return " ".join(f"{kind}: {', '.join(parts)}." for kind, parts in kinds.items() if parts)

@@ -1,14 +1,52 @@
-"""Markdown building blocks. They escape all that they are given, apart from titles."""
+"""How a report looks in Markdown. The building blocks escape all that they are given, apart from titles."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from ae_kernel import Problem
-from ae_kernel.costing.notes import HANDOVER_MINUTES, Assumption
-from ae_kernel.phrases import SHOWN, counted
+from ae_kernel.phrases import SHOWN
+from ae_render.outline import Bars, Block, Depth, Facts, Gauges, LongTable, Problems, Report, Table, Text, the_rest
 from ae_render.primitives.escaping import markdown_text
 
 T = TypeVar("T")
+
+
+def markdown_of(report: Report, deepest: Depth = Depth.RECORD) -> str:
+    """The report as far as this depth."""
+    sections = (own for own in report.sections if own.depth <= deepest)
+    return document(
+        f"# {markdown_text(report.title)}",
+        markdown_text(f"{report.headline} {report.summary}"),
+        *(section(markdown_text(own.title), *_blocks(own.blocks)) for own in sections),
+    )
+
+
+def _blocks(blocks: Sequence[Block]) -> list[str]:
+    """Remarks stay only if the section has something that they can be about."""
+    written = list(map(_block, blocks))
+    return (
+        written if any(text for block, text in zip(blocks, written, strict=True) if not isinstance(block, Text)) else []
+    )
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Text(text):
+            return markdown_text(text)
+        case Facts(lines):
+            return bullets(lines)
+        case Problems(problems):
+            return problem_list(problems)
+        case Table(header, rows, align):
+            return table(list(map(markdown_text, header)), rows, align)
+        case LongTable():
+            shown, rest = block.first(SHOWN)
+            return document(_block(shown), _block(rest)).strip()
+        case Bars(bars, header) if header:
+            return table(header, [(bar.label, bar.figure, bar.note) for bar in bars], "lrr")
+        case Gauges(gauges, header) if header:
+            return table(header, [(own.label, own.status.word, own.figure, own.needed) for own in gauges], "llrl")
+    return ""
 
 
 def document(*blocks: str) -> str:
@@ -45,11 +83,6 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> s
     return "\n".join(map(line, (cells[0], rule, *cells[1:])))
 
 
-def the_rest(total: int, noun: str) -> str:
-    """The line under a table that shows only the first rows."""
-    return f"... and {counted(total - SHOWN, 'more ' + noun)}, listed in the JSON report." if total > SHOWN else ""
-
-
 def problem_list(problems: Sequence[Problem]) -> str:
     """Each problem with its place, and its fix below it."""
     lines = [
@@ -57,17 +90,4 @@ def problem_list(problems: Sequence[Problem]) -> str:
         f"{' ' * len(f'{number}. ')}Next: {markdown_text(problem.fix)}"
         for number, problem in enumerate(problems[:SHOWN], 1)
     ]
-    return "\n\n".join(filter(None, ("\n".join(lines), the_rest(len(problems), "problem"))))
-
-
-def assumption_sentence(assumption: Assumption) -> str:
-    """What was assumed, and how much it filled."""
-    tasks = counted(assumption.filled, "task")
-    if assumption.field == HANDOVER_MINUTES:
-        return (
-            f"Assumed {assumption.value:g} minutes, a review and the work by hand, for {tasks} handed over without any."
-        )
-    if assumption.field == "handed_over":
-        who = "a person" if assumption.value else "nobody"
-        return f"Assumed that {who} finished {tasks} that failed and took longer than a review (handed_over)."
-    return f"Assumed {assumption.field} = {assumption.value:.12g}, which filled {counted(assumption.filled, 'value')}."
+    return "\n\n".join(filter(None, ("\n".join(lines), the_rest(len(problems) - SHOWN, "problem").text)))

@@ -1,14 +1,23 @@
 """What traces cost, in the words that every report uses."""
 
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from math import fsum
+from typing import NamedTuple
+
+from ae_adapters.reading.attribute_names import ANY_KEY
 from ae_adapters.reading.spend.groups import Group
 from ae_adapters.reading.spend.selection import Selection
 from ae_adapters.reading.spend.usage import ModelUsage, TaskUsage, Usage
 from ae_adapters.reading.traces import gap_sentences
-from ae_kernel.numeric.figures import usd
-from ae_kernel.phrases import counted, listed
+from ae_kernel.numeric.figures import percent, usd
+from ae_kernel.phrases import counted, listed, quoted
+from ae_render.primitives.money import alike
+from ae_render.usage.group_table import is_lower_bound, label_of
 
 MODEL_HEADER = ("Model", "Calls", "Input", "Output", "Cache read", "Cache write", "Cost")
 TASK_HEADER = ("Task", "Started (UTC)", "Model calls", "Tool calls", "Cost")
+_NO_NAME = "(not named)"
 
 
 def total_cost(usage: Usage) -> str:
@@ -18,22 +27,97 @@ def total_cost(usage: Usage) -> str:
 
 
 def summary(usage: Usage) -> str:
-    """The calls, and where their prices come from."""
+    """When the calls were made, where most of the cost lies, and where the prices come from."""
+    starts = [task.started_at.date() for task in usage.tasks if task.started_at]
+    span = f"on {min(starts)}" if len(set(starts)) == 1 else f"from {min(starts)} to {max(starts)}" if starts else ""
+    period = days(usage.selection) if usage.selection else f"They began {span}." if span else ""
+    largest = [_largest(name, parts, usage.totals.known_cost_usd) for name, parts in splits(usage).items()]
+    prices = "These are list prices, so the bill may differ." if usage.list_prices else ""
+    return " ".join(filter(None, (period, *largest, prices)))
+
+
+class Part(NamedTuple):
+    """The calls that share one value, such as a day or a model."""
+
+    name: str
+    cost_usd: float
+    is_whole: bool
+
+
+def splits(usage: Usage) -> dict[str, list[Part]]:
+    """The cost by each name of `--by` alone, and by model. The most expensive part is first."""
+    found: dict[str, list[Part]] = {}
+    for name in usage.breakdown.by if usage.breakdown else ():
+        members: dict[str, list[Group]] = defaultdict(list)
+        for group in usage.groups or ():
+            members[label_of(name, group)].append(group)
+        found[name.removeprefix(ANY_KEY)] = [
+            Part(label, fsum(group.known_cost_usd for group in own), not any(map(is_lower_bound, own)))
+            for label, own in members.items()
+        ]
+    models = usage.models.items()
+    found.setdefault(
+        "model", [Part(name or _NO_NAME, row.known_cost_usd or 0, not _doubts(row)) for name, row in models]
+    )
+    costed = {name: [part for part in parts if part.cost_usd or not part.is_whole] for name, parts in found.items()}
+    return {name: sorted(parts, key=lambda part: (-part.cost_usd, part.name)) for name, parts in costed.items()}
+
+
+def _largest(name: str, parts: list[Part], total_usd: float) -> str:
+    if len(parts) < 2 or not total_usd or parts[0].cost_usd == parts[1].cost_usd:
+        return ""
+    first = parts[0]
+    amount = cost(first.cost_usd, not first.is_whole)
+    return f"The most expensive {name} is {first.name}, with {first.cost_usd / total_usd:.0%} of the cost ({amount})."
+
+
+def lacking(usage: Usage) -> list[str]:
+    """Why the true cost is higher, for any reader, the widest cause first."""
+    totals = usage.totals
+    calls = f"of {counted(totals.model_calls + totals.failed_model_calls, 'model call')}"
+    unpriced = sum(row.unknown_cost_events for name, row in usage.models.items() if name in usage.unpriced)
+    named = listed([name or _NO_NAME for name in usage.unpriced], 3)
+    causes = {
+        f"The output of {totals.partial_calls:,} {calls} may be undercounted.": totals.partial_calls,
+        f"There is no price for some of what {named} did, which leaves calls out of the cost.": unpriced
+        or len(usage.unpriced),
+        f"The records lack some spend in {counted(len(usage.gaps), 'place')}.": len(usage.gaps),
+    }
+    return sorted(filter(causes.get, causes), key=lambda cause: -causes[cause])
+
+
+def next_steps(usage: Usage) -> list[str]:
+    """For any reader."""
+    totals = usage.totals
+    steps = ["Have the missing prices and records added, before you rely on the total."] * bool(
+        totals.unknown_cost_events
+    )
+    if totals.known_cost_usd and len(usage.tasks) > 1:
+        first = usage.tasks[0]
+        share = percent(first.known_cost_usd / totals.known_cost_usd)
+        steps.append(
+            f"To spend less, start with the most expensive task, {quoted(first.task_id)}, at {share} of the cost."
+        )
+    return [
+        *steps,
+        "To learn whether the agent is worth this, have its results judged. People's time is not counted here.",
+    ]
+
+
+def prices(usage: Usage) -> list[str]:
+    """Where the calls and their prices come from, and the listed model that each name was taken for."""
     totals = usage.totals
     failed = f" and {totals.failed_model_calls:,} failed" if totals.failed_model_calls else ""
     calls = f"{counted(totals.model_calls, 'model call')}{failed}, {counted(totals.tool_calls, 'tool call')}"
-    basis = f"List prices from {usage.prices}, at each call's date; your bill may differ" if usage.list_prices else ""
-    stated = (
-        ""
-        if totals.stated_cost_usd is None
-        else f" The costs that the source states add up to {usd(totals.stated_cost_usd)}."
+    basis = (
+        f"List prices from {usage.prices}, at each call's date" if usage.list_prices else f"Prices from {usage.prices}"
     )
-    return f"{calls}. {basis or f'Prices from {usage.prices}'}. Read by {', '.join(usage.sources or [usage.source])}.{stated}"
-
-
-def matches(usage: Usage) -> list[str]:
-    """The listed model that each name was taken for."""
-    return [f"{name} is priced as {row.matched_model}" for name, row in usage.models.items() if row.matched_model]
+    lines = [f"{calls}, read by {', '.join(usage.sources or [usage.source])}.", f"{basis}."]
+    if totals.stated_cost_usd is not None:
+        lines.append(f"The source states {usd(totals.stated_cost_usd)} for the calls for which it states any cost.")
+    return lines + [
+        f"{name} is priced as {row.matched_model}" for name, row in usage.models.items() if row.matched_model
+    ]
 
 
 def days(selection: Selection) -> str:
@@ -43,11 +127,11 @@ def days(selection: Selection) -> str:
     return f"Only the calls{since}{until} ({selection.timezone})."
 
 
-def cost(known_usd: float, doubts: int) -> str:
+def cost(known_usd: float, doubts: int, show: Callable[[float], str] = usd) -> str:
     """A cost, which is a lower bound if anything in it is unknown."""
     if not doubts:
-        return usd(known_usd)
-    return f"at least {usd(known_usd)}" if known_usd else "unknown"
+        return show(known_usd)
+    return f"at least {show(known_usd)}" if known_usd else "unknown"
 
 
 def left_out(usage: Usage) -> list[str]:
@@ -67,12 +151,19 @@ def left_out(usage: Usage) -> list[str]:
     return lines
 
 
-def model_row(name: str, row: ModelUsage) -> list[str]:
-    """One model, under `MODEL_HEADER`."""
-    written = row.cache_write_tokens + row.cache_write_1h_tokens
-    counts = (row.calls, row.input_tokens, row.output_tokens, row.cache_read_tokens, written)
-    known = "unknown" if row.known_cost_usd is None else usd(row.known_cost_usd)
-    return [name or "(not named)", *(f"{count:,}" for count in counts), known]
+def model_rows(models: Mapping[str, ModelUsage]) -> list[list[str]]:
+    """Under `MODEL_HEADER`."""
+    show, rows = alike(row.known_cost_usd for row in models.values()), []
+    for name, row in models.items():
+        written = row.cache_write_tokens + row.cache_write_1h_tokens
+        counts = (row.calls, row.input_tokens, row.output_tokens, row.cache_read_tokens, written)
+        known = "unknown" if row.known_cost_usd is None else cost(row.known_cost_usd, _doubts(row), show)
+        rows.append([name or _NO_NAME, *(f"{count:,}" for count in counts), known])
+    return rows
+
+
+def _doubts(model: ModelUsage) -> int:
+    return model.unknown_cost_events + model.partial_calls
 
 
 def group_calls(group: Group) -> str:
@@ -89,12 +180,16 @@ def group_calls(group: Group) -> str:
     return f"{calls}. Tokens: {used}." if used else f"{calls}."
 
 
-def task_row(task: TaskUsage) -> list[str]:
-    """One task, under `TASK_HEADER`."""
+def task_rows(tasks: Sequence[TaskUsage]) -> list[list[str]]:
+    """Under `TASK_HEADER`."""
+    show = alike(task.known_cost_usd for task in tasks)
     return [
-        task.task_id,
-        f"{task.started_at:%Y-%m-%d %H:%M}" if task.started_at else "",
-        f"{task.model_calls + task.failed_model_calls:,}",
-        f"{task.tool_calls:,}",
-        cost(task.known_cost_usd, task.unknown_cost_events + task.partial_calls),
+        [
+            task.task_id,
+            f"{task.started_at:%Y-%m-%d %H:%M}" if task.started_at else "",
+            f"{task.model_calls + task.failed_model_calls:,}",
+            f"{task.tool_calls:,}",
+            cost(task.known_cost_usd, task.unknown_cost_events + task.partial_calls, show),
+        ]
+        for task in tasks
     ]

@@ -91,7 +91,8 @@ class FrontierPane(Vertical):
 
     def _standing(self, arm: Arm) -> tuple[str, str]:
         words, tone = self._verdict(arm)
-        return "rejected" if words.startswith("fails") else words, tone
+        row = self._rows.get(arm.arm_id)
+        return "rejected" if self._case.plan and row and row.failed else words, tone
 
     def _scatter(self, width: int, height: int) -> Content:
         chosen = self._table.current

@@ -62,6 +62,8 @@ class ModelUsage(Struct, kw_only=True):
     cache_write_1h_tokens: int
     calls: int
     known_cost_usd: float | None
+    unknown_cost_events: int
+    partial_calls: int
     matched_model: str | None
 
 
@@ -155,6 +157,7 @@ def summarise(traces: Traces, prices: Prices, grouping: Grouping | None = None) 
 class _ModelCalls(Struct):
     events: list[TraceEvent] = []
     costs: list[float] = []
+    partial: int = 0
 
 
 class _Tally:
@@ -196,8 +199,9 @@ class _Tally:
                     model.costs.append(cost)
                 if cost == event.stated_cost_usd and self._prices.card.takes_stated(event):
                     self.as_stated.append(event)
-                else:
-                    partial += event.partial_usage
+                elif event.partial_usage:
+                    partial += 1
+                    model.partial += 1
                 if event.status in FAILED:
                     failed += event.calls
                 else:
@@ -240,6 +244,8 @@ class _Tally:
         return ModelUsage(
             **{field: sum(filter(None, column)) for field, column in zip(_MODEL_COUNTS, columns, strict=True)},
             known_cost_usd=cost if priced else None,
+            unknown_cost_events=len(model.events) - len(model.costs),
+            partial_calls=model.partial,
             matched_model=matched(name) if matched else None,
         )
 

@@ -79,7 +79,7 @@ def _map(client: Client, where: str, function: Callable[[Any], Any], items: Sequ
             yield _result(client, futures.popleft())
 
 
-def _result(client: Client, future: Future[Any]) -> Any:
+def _result(client: Client, future: "Future[Any]") -> Any:
     """Dask would wait for ever for a new worker. Raises `TimeoutError` if the last has left and none joins."""
     patience_seconds: float = _WAIT_SECONDS
     while True:

@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from ae_kernel.numeric.figures import percent
-from ae_render.html.page import Tone
 from ae_render.primitives import axes
 
+Tone = Literal["good", "warn", "bad", "open", "plain"]
+"""How a status looks. Each has its own sign as well as its own colour."""
 Side = Literal["below", "above"]
+RATES = axes.Scale(0, 1, 0, 100)
 _MOST_TICKS = 4
 
 

@@ -1,0 +1,228 @@
+"""What the report of a study says: the answer, then each candidate's bounds, and then the plan and the record."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from ae_frontier.case import Comparison, FrontierCase, FrontierDecision
+from ae_frontier.planning.plan import Plan, SettingDigests, Tolerances
+from ae_kernel.numeric.figures import percent, usd
+from ae_kernel.phrases import SHOWN, listed
+from ae_render.decision.saving_wording import dollars
+from ae_render.frontier import candidate_wording, wording
+from ae_render.frontier.candidate_wording import net_range, points, rate, verdict
+from ae_render.frontier.plot_marks import Panel, legend, panels
+from ae_render.frontier.scatter_plot import scatter
+from ae_render.outline import (
+    Depth,
+    Facts,
+    Gauge,
+    Gauges,
+    Plot,
+    Report,
+    Section,
+    Status,
+    Table,
+    Tile,
+    facts,
+    record,
+    the_rest,
+    to_fix,
+    within,
+)
+from ae_render.primitives import charts, svg
+from ae_render.primitives.markdown import markdown_of
+from ae_render.primitives.money import alike
+
+_TONES: dict[FrontierDecision, charts.Tone] = {
+    FrontierDecision.ADOPT: "good",
+    FrontierDecision.HOLD: "warn",
+    FrontierDecision.EXPLORATORY: "plain",
+    FrontierDecision.INCOMPLETE: "open",
+}
+_TESTS: tuple[tuple[str, str, charts.Side, Callable[[float], str]], ...] = (
+    ("Tasks it breaks", "at most", "below", percent),
+    ("Quality, in points", "at worst", "above", points),
+    ("Saving", "at least", "above", percent),
+)
+_WORDS_OF_REASONS = 140
+
+
+def render_frontier_markdown(case: FrontierCase) -> str:
+    """The decision and why, each candidate's bounds beside their limits, the plan, and the claim's limits."""
+    return markdown_of(outline_of(case))
+
+
+def opening(case: FrontierCase) -> str:
+    """The first part of the report, which is what the commands print."""
+    return markdown_of(outline_of(case), Depth.GROUNDS)
+
+
+def outline_of(case: FrontierCase) -> Report:
+    """A study that is incomplete has only its problems and what may have caused them, since it claims nothing."""
+    is_decided = case.decision is not FrontierDecision.INCOMPLETE
+    rests_on = [
+        facts("assumptions", "Assumptions", wording.assumptions(case)),
+        facts("warnings", "Warnings", case.warnings),
+    ]
+    return Report(
+        title=f"Decision: {wording.title(case)}",
+        question="Can we switch to something cheaper?",
+        status=Status(case.decision.value, _TONES[case.decision]),
+        headline=wording.headline(case),
+        summary=wording.grounds(case),
+        sections=list(_sections(case, rests_on)) if is_decided else [to_fix(case.problems), *rests_on],
+        tiles=_tiles(case, wording.by_promise(case)[0]) if is_decided else [],
+    )
+
+
+def _sections(case: FrontierCase, rests_on: list[Section]) -> Iterator[Section]:
+    rows = wording.by_promise(case)
+    reasons, more = within(wording.reasons(case), _WORDS_OF_REASONS)
+    others = the_rest(len(more), "reason" if case.cautions else "alternative", "in the detail below")
+    yield Section("why", "Why", [Facts(reasons), others], Depth.ANSWER)
+    yield facts("next", "What to do next", wording.plain_steps(case), Depth.ANSWER)
+    yield Section("plot", "Cost against quality", [_plot(case)], Depth.ANSWER)
+    yield facts("commands", "The commands for that", wording.commands(case))
+    yield Section(
+        "bounds",
+        "Bounds",
+        [_bounds(case, rows[:SHOWN]), the_rest(len(rows) - SHOWN, "candidate"), Facts(wording.notes(case))],
+    )
+    yield from rests_on
+    yield Section(
+        "arms", "Cost and quality of each", [_arms(case), the_rest(len(case.arms) - SHOWN, "arm")], Depth.RECORD
+    )
+    tests = [_tests(panel, *words) for panel, words in zip(panels(case), _TESTS, strict=True)]
+    for number, row in enumerate(rows[:SHOWN]):
+        yield _candidate(case, number, row, [own[number] for own in tests])
+    if case.plan:
+        yield Section("plan", "The plan", [_plan(case.plan, case.plan_pinned)], Depth.RECORD)
+    yield _record(case)
+    yield facts("claim", "Limits of this claim", wording.limits(case), Depth.RECORD)
+
+
+def _tiles(case: FrontierCase, lead: Comparison) -> list[Tile]:
+    """Of the leading candidate."""
+    saving_usd, name = wording.saving_usd(case, lead), lead.candidate_arm
+    own_rate, other_rate = (rate(case.arm(arm).acceptable_rate) for arm in (name, case.reference_arm))
+    return [
+        Tile("Would save" if saving_usd >= 0 else "Would cost more", dollars(abs(saving_usd)), f"with {name}"),
+        Tile(
+            "Newly failed",
+            f"{lead.harmful_regressions:,} of {lead.paired_tasks:,}",
+            f"and {lead.beneficial_changes:,} newly solved",
+        ),
+        Tile("Acceptable", own_rate, f"against {other_rate} now"),
+    ]
+
+
+def _plot(case: FrontierCase) -> Plot:
+    def draw(width: int, height: int) -> str:
+        return "".join(scatter(case, svg.Box(76, 24, width - 20, height - 46)))
+
+    key = [(svg.marker(10, 10, shape, colour), words) for shape, colour, words in legend(case)]
+    words = "Higher and further left is better. The lines from a mark reach to the worst that chance allows. Dashed lines are the limits."
+    return Plot("Cost against quality", draw, key, words)
+
+
+def _bounds(case: FrontierCase, rows: Sequence[Comparison]) -> Table:
+    plan, arms = case.plan, [case.arm(row.candidate_arm) for row in rows]
+    columns = {"Candidate": [row.candidate_arm for row in rows]}
+    breakage = net = target = ""
+    if plan is None:
+        show = alike(arm.mean_effective_cost_usd for arm in arms)
+        columns["Acceptable"] = [rate(arm.acceptable_rate) for arm in arms]
+        columns["Cost"] = [show(arm.mean_effective_cost_usd or 0) for arm in arms]
+    else:
+        breakage = "" if plan.max_breakage_rate is None else f" (limit {percent(plan.max_breakage_rate)})"
+        net = "" if plan.max_net_loss_rate is None else f" (limit {points(-plan.max_net_loss_rate)})"
+        target = f" (target {percent(plan.min_cost_reduction_rate)})"
+    columns[f"Breakage at most{breakage}"] = [rate(row.breakage_rate_upper) for row in rows]
+    columns[f"Net change, points{net}"] = list(map(net_range, rows))
+    columns[f"Saving at least{target}"] = [rate(row.cost_reduction_rate_lower) for row in rows]
+    columns["Verdict"] = [verdict(case, row) for row in rows]
+    return Table(list(columns), list(zip(*columns.values(), strict=True)), f"l{'r' * (len(columns) - 2)}l")
+
+
+def _arms(case: FrontierCase) -> Table:
+    arms = sorted(case.arms, key=lambda arm: (arm.arm_id != case.reference_arm, arm.mean_effective_cost_usd or 0))
+    show = alike(arm.mean_effective_cost_usd for arm in arms)
+    rows = [
+        (
+            f"{arm.arm_id} (reference)" if arm.arm_id == case.reference_arm else arm.arm_id,
+            rate(arm.acceptable_rate),
+            show(arm.mean_effective_cost_usd),
+            arm.case.decision if arm.case else "N/A",
+            "dominated" if arm.dominated else "on the frontier",
+        )
+        for arm in arms
+        if arm.mean_effective_cost_usd is not None
+    ]
+    return Table(("Arm", "Acceptable", "Mean cost", "Own decision", "Pareto"), rows[:SHOWN], "lrrll")
+
+
+def _candidate(case: FrontierCase, number: int, row: Comparison, tests: list[Gauge]) -> Section:
+    harmful = [f"Harmful tasks: {listed(row.harmful_task_ids, SHOWN)}."] if row.harmful_task_ids else []
+    lines = Facts([candidate_wording.story(case, row), *candidate_wording.facts(case, row), *harmful])
+    drawn = Gauges(
+        tests, legend="The dot is what was observed, the bar reaches to its bound, and the upright line is the limit."
+    )
+    return Section(f"candidate-{number}", f"{row.candidate_arm}: {verdict(case, row)}", [drawn, lines], Depth.RECORD)
+
+
+def _tests(panel: Panel, label: str, claim: str, side: charts.Side, show: Callable[[float], str]) -> list[Gauge]:
+    """One test of each candidate, all on one scale."""
+    ranges = panel.ranges[:SHOWN]
+    values = [max(value, -1) for row in ranges for value in (row.observed, row.bound) if value is not None]
+    scale = charts.scale_for([*values, panel.limit])
+    tests = []
+    for observed, bound, passes in ranges:
+        status = Status("Met", "plain") if passes else Status("Missed", "bad")
+        if panel.limit is None:
+            status = Status("No limit", "plain")
+        figure = show(observed) + ("" if bound is None else f", {claim} {show(bound)}")
+        needed = "" if panel.limit is None else f"the limit is {show(panel.limit)}"
+        stretch = (observed, scale.low if bound is None else bound)
+        tests.append(
+            Gauge(label, status, figure, needed, charts.track(scale, status.tone, observed, stretch, panel.limit, side))
+        )
+    return tests
+
+
+def _tolerances(own: Tolerances) -> str:
+    limits = {"breakage": own.max_breakage_rate, "net loss": own.max_net_loss_rate}
+    return ", ".join(f"{name} {percent(limit, 4)}" for name, limit in limits.items() if limit is not None)
+
+
+def _plan(plan: Plan, is_pinned: bool) -> Table:
+    frozen = [name for name in SettingDigests.__struct_fields__ if getattr(plan.setting_digests, name, None)]
+    declared = "it declares so, and matches its pin" if is_pinned else "it declares so"
+    settings = {
+        "Experiment": plan.experiment_id,
+        "Predeclared": declared if plan.predeclared else "no",
+        "Frozen settings": ", ".join(frozen) or "none",
+        "Reference": plan.reference_arm,
+        "Candidates": len(plan.arms) - 1,
+        "Quality rule": plan.quality_rule,
+        "Tolerance": _tolerances(plan.tolerances),
+        **{f"Subgroup {name}": _tolerances(own) for name, own in plan.subgroups.items()},
+        "Saving target": percent(plan.min_cost_reduction_rate, 4),
+        "Confidence": percent(plan.confidence_level, 4),
+        "Cost bound": f"guaranteed, under a cap of {usd(cap)} a task"
+        if (cap := plan.candidate_cost_cap_usd)
+        else f"paired bootstrap, {plan.bootstrap_samples:,} resamples, seed {plan.seed}",
+        "Fewest tasks": f"{plan.min_paired_tasks:,}",
+        **({"Confirms the plan": plan.confirms.plan_digest} if plan.confirms else {}),
+    }
+    return Table(("Setting", "Value"), [(name, str(value)) for name, value in settings.items()], "ll")
+
+
+def _record(case: FrontierCase) -> Section:
+    own = {arm.arm_id: arm.case for arm in case.arms if arm.case}
+    entries = {
+        "Plan digest": case.plan_digest,
+        "Task manifest digest": case.task_manifest_digest,
+        "Contract digest": next((arm.decision_contract_digest for arm in own.values()), None),
+    }
+    rows = [(a.arm_id, a.source, a.case.evidence_digest or "" if a.case else "N/A") for a in case.arms if a.source]
+    sources = Table(("Arm", "Source", "Evidence digest"), rows[:SHOWN], "lll")
+    return Section("record", "Record", [record(entries), sources, the_rest(len(rows) - SHOWN, "arm")], Depth.RECORD)

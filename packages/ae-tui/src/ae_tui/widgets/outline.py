@@ -1,0 +1,104 @@
+"""How the sections of a report look on the screen."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Static
+
+from ae_render.outline import Bars, Block, Facts, Gauge, Gauges, Section, Table, Text
+from ae_render.primitives.charts import Bar, Track
+from ae_tui.widgets import charts
+from ae_tui.widgets.styled_text import Drawing, Part, bullet, fitted, heading, line, lines
+
+_TONES = {"good": "good", "warn": "warn", "bad": "bad", "open": "warn", "plain": "reference"}
+_LEAST_DRAWN = 6
+_LONGEST_LABEL = 38
+
+
+def sections(shown: Iterable[Section]) -> ComposeResult:
+    """Each section that has something to show, under its title. Problems and plots have screens of their own."""
+    for section in shown:
+        widgets = [(block, widget) for block in section.blocks for widget in _widgets(block)]
+        if any(not isinstance(block, Text) for block, _ in widgets):
+            yield heading(section.title)
+            yield from (widget for _, widget in widgets)
+
+
+def _widgets(block: Block) -> ComposeResult:
+    match block:
+        case Text(text) if text:
+            yield Static(line((text, "soft")))
+        case Facts(facts):
+            yield from map(bullet, facts)
+        case Table(_, rows) if rows:
+            yield Drawing(partial(_table, block))
+        case Bars(bars) if bars:
+            yield Drawing(partial(_bars, bars))
+        case Gauges(gauges) if gauges:
+            yield Drawing(partial(_gauges, gauges))
+
+
+def _widths(rows: Iterable[Sequence[str]]) -> list[int]:
+    return [min(max(line(cell).cell_length for cell in column), _LONGEST_LABEL) for column in zip(*rows, strict=True)]
+
+
+def _table(table: Table, width: int, _: int) -> Content:
+    first, *others = _widths([table.header, *table.rows])
+    sizes = [max(min(first, width - sum(others) - 2 * len(others)), _LEAST_DRAWN), *others]
+
+    def row(cells: Sequence[str]) -> str:
+        return "  ".join(
+            fitted(cell, size, side == "r") for cell, size, side in zip(cells, sizes, table.align, strict=True)
+        )
+
+    return lines([line((row(table.header), "soft")), *(line(row(cells)) for cells in table.rows)])
+
+
+def _bars(bars: Sequence[Bar], width: int, _: int) -> Content:
+    label, figure, note = _widths((bar.label, bar.figure, bar.note) for bar in bars)
+    room = max(width - label - figure - note - 5, _LEAST_DRAWN)
+    return lines(
+        line(
+            fitted(bar.label, label + 1),
+            *charts.bar(bar.end - bar.start, None, 100, room, _TONES[bar.tone]),
+            fitted(bar.figure, figure + 2, True),
+            (fitted(bar.note, note + 2, True), "soft"),
+        )
+        for bar in bars
+    )
+
+
+def _gauges(gauges: Sequence[Gauge], width: int, _: int) -> Content:
+    cells = [(gauge.status.word, gauge.label, gauge.figure, gauge.needed.removeprefix("must be ")) for gauge in gauges]
+    status, label, figure, needed = _widths(cells)
+    label = max(min(label, width - status - figure - needed - 4), _LEAST_DRAWN)
+    room = width - status - label - figure - needed - 5
+    return lines(
+        line(
+            (fitted(own[0], status + 1), f"{_TONES[gauge.status.tone]} bold"),
+            fitted(own[1], label + 1),
+            *(_track(gauge.track, room) if room >= _LEAST_DRAWN else ()),
+            fitted(own[2], figure + 1, True),
+            (fitted(f" {own[3]}", needed + 1), "soft"),
+        )
+        for gauge, own in zip(gauges, cells, strict=True)
+    )
+
+
+def _track(track: Track | None, width: int) -> list[Part]:
+    if track is None:
+        return [" " * width]
+
+    def cell(percent: float) -> int:
+        return min(max(round(percent / 100 * (width - 1)), 0), width - 1)
+
+    marks, tone = [("\u2500", "faint")] * width, _TONES[track.tone]
+    for at in range(cell(track.bounds[0]), cell(track.bounds[1]) + 1) if track.bounds else ():
+        marks[at] = ("\u2501", tone)
+    if track.limit is not None:
+        marks[cell(track.limit)] = ("\u2503", "limit")
+    if track.at is not None:
+        marks[cell(track.at)] = ("\u25cf", tone)
+    return list(marks)
