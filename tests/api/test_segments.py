@@ -122,11 +122,12 @@ def test_a_change_names_what_moved_most_and_the_rules_that_moved(tmp_path):
     assert report["change"]["settings_changed"] == ["policy", "checks"]
     assert report["change"]["metrics"]["acceptable"] == -1
     assert report["reasons"][1:] == [
-        "The previous decision was also SCALE. Net value per attempt fell by $1.38. What moved most is the acceptable "
+        "The previous decision was also SCALE. Net value per task fell by $1.38. What moved most is the acceptable "
         "rate, from 100.0% to 87.5%.",
-        "The rules changed too, so the two decisions are not alike: policy.max_cap_breach_rate, "
-        "policy.min_acceptable_rate, the checks.",
+        "The rules changed too, so the two decisions are not alike.",
     ]
+    changed = "policy.max_cap_breach_rate, policy.min_acceptable_rate, the checks."
+    assert changed in ae.evaluate(bundle(document), previous=before).to_markdown()
     assert ae.verify(report, bundle(document), previous=before).verified
     assert "--previous" in ae.verify(report, bundle(document)).to_dict()["next_steps"][0]
 

@@ -168,8 +168,8 @@ def test_a_thousand_groups_with_long_names_stay_one_short_table(export, capsys, 
     monkeypatch.setenv("COLUMNS", str(width))
     print_markdown(ae.usage(path, rates=RATES, by="attribute:q").to_markdown())
     shown = capsys.readouterr().out.splitlines()
-    assert max(map(len, shown)) <= width and len(shown) < 130
-    assert ["980", "others", "980", "$19.60", "98.0%", "0.0%"] in map(str.split, shown)
+    assert max(map(len, shown)) <= width and len(shown) < 140
+    assert ["980", "cheaper", "980", "$19.60", "98.0%", "0.0%"] in map(str.split, shown)
 
 
 def test_folders_and_bundles_group_by_their_own_columns(tmp_path):

@@ -301,4 +301,4 @@ def test_label_and_the_report_count_the_same_labels_of_a_sample(cli, tmp_path):
     told = cli("label", out, write_csv(tmp_path / "desk.csv", desk), *flags, "--format=json").json["sampling"]
     reported = cli("evaluate", out, "--format=json").json["sampling"]
     assert (told["labelled"], reported["labelled"], reported["pending"]) == (37, 37, 3)
-    assert "By 37 labels" in cli("evaluate", out).out
+    assert "From 37 judged tasks" in cli("evaluate", out).out

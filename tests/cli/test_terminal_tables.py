@@ -11,6 +11,6 @@ def test_a_terminal_splits_no_model_name_or_figure(cli, capsys, monkeypatch, tmp
     call = model_call("t", model=model, direct_cost_usd=1, input_tokens=tokens, cache_read_tokens=tokens)
     report = cli("usage", write_csv(tmp_path / "events.csv", [call])).out
     monkeypatch.setenv("COLUMNS", str(width))
-    print_markdown(report[report.index("## By model") :])
+    print_markdown(report[report.index("## Tokens by model") :])
     words = capsys.readouterr().out.split()
     assert (words.count(model), words.count(f"{tokens:,}"), "$1.00" in words) == (1, 2, True)

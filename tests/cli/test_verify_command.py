@@ -74,7 +74,7 @@ def test_a_true_report_verifies_with_its_explanation(verify, before):
         (lambda r: r.update(later_field=1), "later_field: the report has it"),
         (lambda r: r.pop("policy"), "policy: the report lacks it"),
         (lambda r: r.pop("findings"), "findings: the report lacks it"),
-        (lambda r: r.update(reasons=[]), "the report lacks 'The p95"),
+        (lambda r: r.update(reasons=[]), "the report lacks 'The cost that 19 in 20"),
         (lambda r: r.update(warnings=None), "not what any release writes"),
         (lambda r: r.update(shortfalls=[]), "shortfalls['gate.tail-cost']"),
         (lambda r: r.clear(), "is not a report"),
@@ -144,9 +144,9 @@ def test_other_wording_is_not_checked_and_todays_is_printed(verify, revision):
 
     done = verify(worded_otherwise(reword, revision))
     assert (done.code, done.out.splitlines()[0]) == (0, "# Verified: ASSIST (the sentences were not checked)")
-    assert ("The p95" in done.out, "All is well" in done.out) == (True, False)
+    assert ("19 in 20" in done.out, "All is well" in done.out) == (True, False)
     result = verify(worded_otherwise(reword, revision), "--format=json").json
-    assert (result["sentences_checked"], "The p95" in " ".join(result["sentences"])) == (False, True)
+    assert (result["sentences_checked"], "19 in 20" in " ".join(result["sentences"])) == (False, True)
 
 
 @pytest.mark.parametrize("document", [costly(), blank_minutes()])

@@ -58,8 +58,8 @@ def test_a_comparison_never_adopts(compare, tmp_path):
 
 def test_the_headline_says_when_recorded_minutes_are_left_out(compare):
     rows = results(human_minutes=6)
-    assert "leaving out the people's time" in compare(rows).out.splitlines()[2]
-    assert "leaving out" not in compare(rows, "--human-hourly-cost-usd=30").out
+    assert "people's time" in compare(rows).out.splitlines()[2]
+    assert "people's time" not in compare(rows, "--human-hourly-cost-usd=30").out.splitlines()[2]
 
 
 def test_arms_that_share_no_task_id_are_each_told_so_once(compare):
@@ -214,7 +214,10 @@ def test_a_missing_cost_is_told_once(compare):
 
 def test_an_undecided_candidate_that_surely_loses_is_said_to(compare):
     rows = [row | {"acceptable": row["arm"] == "now" or int(row["task_id"][1:]) >= 7} for row in results()[:200]]
-    assert "and loses at least 3.0 points. Whether it stays within 5 points is undecided" in compare(rows).out
+    assert (
+        "and loses at least 3.0 points. Whether it stays within 5 points is undecided"
+        in compare(rows, "--format=html").out
+    )
 
 
 def test_a_hold_leads_with_a_candidate_that_saves(plan, cli, tmp_path):
@@ -222,5 +225,5 @@ def test_a_hold_leads_with_a_candidate_that_saves(plan, cli, tmp_path):
     plan(rows, "--arm", "lean", "near", "--max-net-loss-rate=0.06", "--min-cost-reduction-rate=0.2", *ASSUMED)
     report = decided(cli, tmp_path / "study")
     assert report["reasons"][0].startswith("'near'")
-    assert "costs 50.0% more than the reference" in report["reasons"][1]
-    assert "tasks would show that it does." in " ".join(report["next_steps"])
+    assert "costs 50.0% more, at $1.50 a task against $1.00" in report["reasons"][1]
+    assert "Run a new study of about" in " ".join(report["next_steps"])

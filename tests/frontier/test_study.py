@@ -168,7 +168,8 @@ def test_sharing_the_arms_among_processes_changes_nothing(tmp_path, monkeypatch,
 
 
 @pytest.mark.parametrize(
-    ("candidate", "step"), [(steady(0.5, 30), "harmful tasks of 'new'"), (steady(0.9), "cost goes")]
+    ("candidate", "step"),
+    [(steady(0.5, 30), "tasks that 'new' newly failed: 't000'"), (steady(0.9), "Lower the cost of 'new'")],
 )
 def test_a_hold_advises_on_what_failed(tmp_path, candidate, step):
     report = json.loads(ae.render_frontier_json(run(tmp_path, {"now": steady(1), "new": candidate})))

@@ -24,8 +24,8 @@ def tickets(tasks=200, days=10, queue=lambda number: "support" if number % 10 el
     } | parts
 
 
-def sample(labels):
-    given = tickets(1000, policy=POLICY | {"sampling": SAMPLING})
+def sample(labels, **parts):
+    given = tickets(1000, **parts, policy=POLICY | {"sampling": SAMPLING})
     labelled = set(in_sample_order([row["task_id"] for row in given["outcomes"]], SAMPLING["seed"])[:labels])
     for row in given["outcomes"]:
         if row["task_id"] not in labelled:
@@ -63,6 +63,26 @@ def hostile_study(folder):
     return ae.frontier(write_study(folder, {UNBROKEN[:60]: now, HOSTILE: lean, "<b>": now}, experiment_id=HOSTILE))
 
 
+def many_days():
+    """One day of 200 has a third of the cost, and lies far back."""
+    calls = tickets(200, 200)["traces"]
+    calls[3] |= {"direct_cost_usd": 3}
+    return ae.usage(calls, rates=RATES, by=["day", "model"])
+
+
+def crowded():
+    """Sixteen models with long names, of which the best lie close together."""
+    models = [
+        (f"model-{number:02}-of-a-vendor-preview-20260301", 30 + 3 * number, 0.94**number) for number in range(16)
+    ]
+    rows = [
+        {"arm": name, "task_id": f"t{task}", "acceptable": task >= failures, "cost_usd": cost_usd}
+        for name, failures, cost_usd in models
+        for task in range(300)
+    ]
+    return ae.compare(rows, reference=models[0][0])
+
+
 PAGES = {
     "change": lambda _: changed(),
     "no-label": lambda _: sample(0),
@@ -74,6 +94,8 @@ PAGES = {
     "hostile-gate": lambda _: own_gate(-1e300, 1e-9),
     "hostile-refusal": lambda _: ae.evaluate(**tickets(), by=HOSTILE),
     "compare": lambda _: ae.compare(ROOT / "examples/model-switch/results.csv", reference="large"),
+    "crowded": lambda _: crowded(),
+    "many-days": lambda _: many_days(),
     "adopt": lambda _: ae.frontier(ROOT / "examples/compute-frontier"),
     "incomplete-study": lambda folder: ae.frontier(write_study(folder, min_paired_tasks=99)),
     "hostile-study": hostile_study,

@@ -30,8 +30,8 @@ def test_the_decision_why_and_next_steps_fit_on_one_screen_when_every_gate_fails
     document = evidence(50)
     document["outcomes"] = [row | {"acceptable": False, "incident_loss_usd": 9} for row in document["outcomes"]]
     document["policy"]["max_calls_per_task"] = 1
-    opening = ae.render_markdown(decide(document)).split("## Economics")[0]
-    assert "6 of 6 gates fail" in opening
+    opening = ae.render_markdown(decide(document)).split("## Where the money goes")[0]
+    assert opening.startswith("# Decision: STOP") and "## What to do next" in opening
     assert len(opening.splitlines()) <= 24
 
 
@@ -39,7 +39,7 @@ def test_markdown_counts_what_json_lists():
     document = evidence(30)
     document["policy"]["max_calls_per_task"] = 1
     case = decide(document)
-    assert "and 11 more results" in ae.render_markdown(case)
+    assert "and 26 more results" in ae.render_markdown(case)
     assert sum(row["status"] == "FAIL" for row in json.loads(ae.render_json(case))["checks"]) == 30
 
 

@@ -6,7 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from page_cases import PAGES
+from page_cases import PAGES, crowded, many_days
+
+from ae_render.frontier.wording import by_promise
 
 pytestmark = pytest.mark.browser
 
@@ -94,3 +96,29 @@ def test_the_probes_see_a_fault(tab, tmp_path):
     show(tab, file, 375)
     assert tab.evaluate("probes.faint()") == ["faint"]
     assert tab.evaluate("probes.overflowing()") == ["the page scrolls sideways", "far"]
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_most_expensive_day_is_named_on_the_first_screen(tab, tmp_path, width):
+    file = tmp_path / "usage.html"
+    file.write_text(many_days().render("html"), encoding="utf-8")
+    show(tab, file, width)
+    place = tab.get_by_text("The most expensive day is 2026-03-05").bounding_box()
+    assert place["y"] + place["height"] < 800
+    assert tab.locator("#bars-0 .bars > div").first.inner_text().split()[:2] == ["2026-03-05", "$3.00"]
+    assert "2026-03-05" in tab.locator("#groups").inner_text()
+
+
+def test_the_narrow_plot_names_the_reference_and_the_leading_candidate(tab, tmp_path):
+    study, file = crowded(), tmp_path / "compare.html"
+    file.write_text(study.render("html"), encoding="utf-8")
+    show(tab, file, 390)
+    for name in (study.case.reference_arm, by_promise(study.case)[0].candidate_arm):
+        (label,) = (text for text in tab.locator("svg.plot.narrow text").all() if names(text.text_content(), name))
+        assert label.is_visible()
+
+
+def names(label, name):
+    """A long name loses its middle."""
+    start, _, end = label.partition("\u2026")
+    return len(start) >= 8 and name.startswith(start) and name.endswith(end)

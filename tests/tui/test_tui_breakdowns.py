@@ -125,7 +125,7 @@ def test_the_decision_says_what_moved_since_the_previous_report(tmp_path):
     write_csv(folder / "outcomes.csv", [outcome(f"t0{number}", number > 0) for number in range(8)])
     with reviewing(folder, "--previous", tmp_path / "last.json", size=WIDE) as user:
         assert "What moved most is the acceptable rate" in prose(user.text)
-        assert re.search(r"Acceptable rate +100.0% +87.5% +-\$1.25", user.text)
+        assert re.search(r"Acceptable rate .* -\$1.25 +100.0% to 87.5%", user.text)
 
 
 @pytest.mark.parametrize("look", ["narrow-dark", "wide-light"])

@@ -61,7 +61,7 @@ def test_the_mouse_changes_screen_sorts_scrolls_and_opens():
 
 def test_the_keyboard_reaches_what_does_not_fit():
     with reviewing(SUPPORT) as user:
-        assert "What to do next" not in user.text and "What to do next" in user.press("end")
+        assert "tasks by full cost" not in user.text and "tasks by full cost" in user.press("end")
     with reviewing(STUDY) as user:
         assert "Tab, then arrows, for more" in user.text and "one-sided" not in user.text
         assert any("one-sided" in user.press(keys) for keys in ("tab", *["pagedown"] * 5))
@@ -73,7 +73,7 @@ def test_an_arm_opens_its_own_decision_and_transitions_show_both_sides(tmp_path)
     with reviewing(plan) as user:
         assert "HOLD" in user.text
         user.click("other")
-        assert "arm other" in user.click("other") and "9 of 10 outcomes" in prose(user.text)
+        assert "arm other" in user.click("other") and "9 of 10 results" in prose(user.text)
         assert "No outcome changes." in user.press("escape 2")
         assert "breaks 1, fixes 1" in user.press("]")
         assert user.cursor.split() == ["harmful", "t000", "yes", "$1.00", "no", "$1.00"]
@@ -88,7 +88,7 @@ def test_a_folder_offers_what_it_holds_and_results_ask_for_their_reference():
         assert "evidence folder" in user.text
         user.click("model-switch/results.csv")
         assert "Which arm is the reference?" in user.press("enter")
-        assert "Against 'large'" in user.press("enter")
+        assert "looks cheaper than 'large'" in user.press("enter")
         assert "Which do you want to review?" in user.press("escape escape")
 
 
@@ -125,7 +125,7 @@ def test_no_warning_or_assumption_is_out_of_sight(subject, tmp_path):
         assert "Warnings (6" in user.text
         assert subject == "incomplete" or "1 assumption in all: press w" in user.text
         assert "doubt 59" in user.press("w end")
-        assert subject == "incomplete" or "Assumed human_minutes = 0" in user.text
+        assert subject == "incomplete" or "(human_minutes)" in user.text
 
 
 def test_evidence_is_text_on_every_screen(tmp_path):
@@ -165,7 +165,8 @@ def _refuse(view):
 
 def test_a_teams_own_gate_is_shown_with_its_fingerprint_and_its_task(tmp_path):
     with reviewing(write_folder(tmp_path), checks=(*ae.default_checks(), _gate(_refuse))) as user:
-        assert all(words in user.text for words in ("STOP", "Our [/own] rule.", "FAIL own"))
+        assert all(words in user.text for words in ("STOP", "Our [/own] rule."))
+        assert "Fails  own" in user.press("pagedown")
         assert ae.implementation_fingerprint(_refuse) in user.press("2")
         assert user.press("enter") and user.cursor.startswith("t03")
 

@@ -29,7 +29,7 @@ def test_a_large_scale_is_explained_on_request(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("observed", "limit"), [(1, float("inf")), (float("nan"), 1)])
-def test_a_gate_whose_figure_is_not_finite_has_no_slack(tmp_path, observed, limit):
+def test_a_gate_whose_figure_is_not_finite_is_not_drawn(tmp_path, observed, limit):
     def run(view):
         return CheckOutput((CheckResult("gate.ours", CheckStatus.PASS, "Fine.", observed=observed, limit=limit),))
 
@@ -37,7 +37,7 @@ def test_a_gate_whose_figure_is_not_finite_has_no_slack(tmp_path, observed, limi
     with reviewing(
         write_json(tmp_path / "bundle.json", evidence()), size=WIDE, checks=(*default_checks(), ours)
     ) as user:
-        assert "N/A" in next(row for row in user.text.splitlines() if "PASS ours" in row)
+        assert "\u25cf" not in next(row for row in user.text.splitlines() if "Passes ours" in row)
 
 
 @pytest.mark.parametrize("second_limit", [5, 9])
@@ -54,10 +54,10 @@ def test_a_gate_with_two_limits_shows_two_gauges(tmp_path, second_limit):
     with reviewing(
         write_json(tmp_path / "bundle.json", evidence()), size=WIDE, checks=(*default_checks(), ours)
     ) as user:
-        rows = [row.split() for row in user.text.splitlines() if "/2 latency" in row]
-    assert [row[:2] + row[-3:-1] for row in rows] == [
-        ["PASS", "1/2", "2", "5"],
-        ["FAIL", "2/2", "12", str(second_limit)],
+        rows = [row.split() for row in user.text.splitlines() if "/2 latency " in row and "\u25cf" in row]
+    assert [[*row[:2], row[-4], row[-1]] for row in rows] == [
+        ["Passes", "1/2", "2", "5"],
+        ["Fails", "2/2", "12", str(second_limit)],
     ]
 
 

@@ -182,6 +182,6 @@ def test_q_is_not_lost_on_a_terminal_that_sends_no_signals(tmp_path):
 def test_workers_can_be_spawned_from_within_the_app(tmp_path):
     spawning = "from ae_adapters.io import workers; workers.START_METHOD, workers._SPAWN_COST = 'spawn', 1"
     with in_a_terminal(IN_PIECES + spawning, desk(tmp_path)) as (_, terminal, wait_for):
-        wait_for("Highest trace cost")
+        wait_for("Where the money goes")
         os.write(terminal, b"r5")
         wait_for("$5.00 for 100 tasks")

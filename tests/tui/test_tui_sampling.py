@@ -119,7 +119,7 @@ def test_the_verdict_of_the_judge_shows_only_once_the_task_is_labelled(tmp_path,
 )
 def test_what_would_block_the_decision_is_shown_at_once(keys, policy, words, tmp_path):
     with reviewing(sampled(tmp_path, **policy)) as user:
-        assert "MEND FIRST" in user.press(keys) and words in prose(user.text)
+        assert "FIX FIRST" in user.press(keys) and words in prose(user.text)
 
 
 def test_a_doubt_is_shown_before_the_first_label_and_withholds_the_scale_unless_accepted(tmp_path):
@@ -127,7 +127,7 @@ def test_a_doubt_is_shown_before_the_first_label_and_withholds_the_scale_unless_
     code = ae.evaluate(tmp_path).case.doubts[0].code
     with reviewing(tmp_path) as user:
         assert f"--accept {code}" in prose(user.text) and "KEEP LABELLING" in user.text
-        assert "MEND FIRST" in user.press("y " * 25)
+        assert "FIX FIRST" in user.press("y " * 25)
         assert f"--accept {code}" in prose(user.press("1"))
     with reviewing(tmp_path, "--accept", code) as user:
         assert "SCALE" in user.text and f"Accepted doubt {code}" in user.press("w")
@@ -153,9 +153,9 @@ def test_undo_outlasts_a_look_at_the_decision_but_not_a_change_by_someone_else(t
 def test_the_other_screens_show_what_is_not_known(labels, tmp_path):
     with reviewing(sampled(tmp_path, [True] * labels, max_cap_breach_rate=0.01), size=WIDE) as user:
         decision = user.press("1")
-        assert re.search(r"UNDECIDED Acceptable rate .* to 100.0% +min 75.0%", decision)
-        assert re.search(r"PASS +Tasks over a cap", decision)
-        assert ("Estimated cost" in decision) == bool(labels)
+        assert re.search(r"Undecided +Share of acceptable results .* to 100.0% +at least 75.0%", decision)
+        assert re.search(r"Met so far +Share of tasks over a cap", decision)
+        assert ("as estimated" in decision) == bool(labels)
         assert "UNDECIDED gate.acceptable-rate" in user.press("2") and "NOT RUN" not in user.text
         assert f"{200 - labels} of 200 tasks" in user.press("3 / u n l a b e l l e d enter") or not labels
         assert user.cursor.split()[1:9] == ["unlabelled", "1", "$0.03", "-", "-", "-", "-", "-"]

@@ -60,7 +60,9 @@ def test_the_readme_shows_the_app_as_it_is(request):
 def test_every_status_has_a_word_without_colour():
     with reviewing(SUPPORT, colour=False) as user:
         assert user.app.no_color
-        assert all(words in user.text for words in ("ASSIST", "FAIL Most calls", "PASS Net value"))
+        assert "ASSIST" in user.text
+        user.press("pagedown")
+        assert all(words in user.text for words in ("Fails  Most calls", "Passes Value of a task"))
 
 
 def test_a_resize_draws_the_screen_anew():

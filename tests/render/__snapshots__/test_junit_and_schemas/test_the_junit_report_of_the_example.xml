@@ -37,7 +37,7 @@ Task 'ticket-13' calls 'search_articles' 8 times running with one argument shape
       <system-out>Figures that rest on too few tasks: 1.
 The acceptable rate passes, but its 95% lower bound of 75.5% is below 85.0%.</system-out>
     </testcase>
-    <system-out>ASSIST. Keep a person in the loop. The agent saved $162 on 40 tasks on 2026-06-01, compared with the baseline (support desk). 2 of 6 gates fail. 35 of 40 outcomes (87.5%) are acceptable, at $3.20 each with all costs counted.
+    <system-out>ASSIST. Keep a person in the loop. The agent saved $162 on 40 tasks on 2026-06-01, compared with the usual way (support desk). 35 of 40 results (87.5%) are acceptable, at $3.20 each with all costs counted.
 Highest task cost is $50.37, which misses the limit of $25.00 by $25.37. It is driven by 1 task: 'ticket-31'.
 Most calls is 21, which misses the limit of 12 by 9. It is driven by 1 task: 'ticket-13'.
 The decision holds for these tasks, labels, prices and limits. It does not predict other work or later models.

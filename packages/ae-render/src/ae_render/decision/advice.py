@@ -21,7 +21,7 @@ _HOW_TO_CUT = {
     "tool_cost_usd": "make fewer paid tool calls",
     "human_cost_usd": "make reviews and handovers quicker",
     "remediation_cost_usd": "find what causes the rework",
-    "incident_loss_usd": "keep the agent from the tasks that caused them",
+    "incident_loss_usd": "keep the agent from the tasks that caused losses",
 }
 
 

@@ -1,6 +1,6 @@
 """Each limit of a decision, with the agent's figure drawn against it."""
 
-from math import inf
+from math import inf, isfinite
 
 from ae_kernel import AssuranceCase, CheckStatus, Decision
 from ae_kernel.answers import NO_CAP_ON_CALLS
@@ -30,6 +30,7 @@ def _is_none(span: Span) -> bool:
 def _row(case: AssuranceCase, span: Span, figure: str) -> outline.Gauge:
     gauge, result, status = span.gauge, span.gauge.result, _status(case, span)
     is_drawn = result.limit is not None and (result.observed is not None or span.bounds is not None)
+    is_drawn = is_drawn and isfinite(result.limit or 0) and isfinite(result.observed or 0)
     words = gauge.measure.words.removeprefix("The ").rstrip(",")
     return outline.Gauge(
         label=words if gauge.measure.code == "own" else words.capitalize(),

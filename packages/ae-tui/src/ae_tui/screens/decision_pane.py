@@ -29,12 +29,11 @@ class DecisionPane(VerticalScroll):
         report = outline_of(case)
         yield banner(case.decision, case.decision, f"{report.headline} {report.summary} {self._hint}".rstrip())
         yield from sections(section for section in report.sections if section.id == "why")
+        if not case.problems and case.explanation is None:
+            yield bullet("Press e to search for what would change this decision. So many tasks take a while.")
         yield from doubts(wording.assumptions(case), wording.all_warnings(case))
         yield from sections(section for section in report.sections if section.id not in _ON_OTHER_SCREENS)
         if case.metrics:
             labelled = Distribution([task for task in case.tasks if task.acceptable is not None])
             yield heading("Labelled tasks by full cost")
             yield Drawing(partial(charts.histogram, labelled, case.metrics.p95_task_cost_usd), id="histogram")
-        if not case.problems and case.explanation is None:
-            yield heading("What would lose this SCALE")
-            yield bullet("Press e to search. So many tasks take a while.")
