@@ -43,10 +43,10 @@ def test_each_file_goes_to_its_reader(both):
 
 def test_the_label_screen_finds_the_tasks_of_each_source(both):
     (both / "codex").mkdir()
-    (both / "codex/a.jsonl").write_bytes(agents.rollout(1, *agents.turn(2, "Mend the cart"), agents.count(1)))
+    (both / "codex/a.jsonl").write_bytes(agents.rollout(1, *agents.turn(2, "Fix the cart"), agents.count(1)))
     tasks = read(both).starts
     contents = TaskContents([both], ReadOptions(), tasks)
-    assert (len(tasks), contents.of("2026-05-01-00000002").request) == (3, "Mend the cart")
+    assert (len(tasks), contents.of("2026-05-01-00000002").request) == (3, "Fix the cart")
 
 
 def test_a_flag_holds_where_it_fits_and_is_refused_if_it_fits_nowhere(both):

@@ -88,7 +88,7 @@ def test_a_folder_names_what_it_passes_over(tmp_path):
     (tmp_path / "large.csv").write_text("case,reward,cost\nt,1,1\n")
     arms = read_results([tmp_path], ReadOptions())
     assert list(arms) == ["small"]
-    assert "passed over ('large.csv')" in arms["small"].warnings[0]
+    assert "skipped ('large.csv')" in arms["small"].warnings[0]
     assert arms["small"].doubts == []
 
 
@@ -158,7 +158,7 @@ def test_rows_of_sums_and_averages_are_no_attempts(read, closing):
 def test_a_total_in_the_task_column_is_known_by_its_sum(read):
     arm = read({"a.csv": "task_id,acceptable,cost_usd\nt1,1,0.5\nt2,0,1.5\nTotal,1,2\nAverage,0.5,1\n"})["a"]
     assert [attempt.outcome.task_id for attempt in arm.attempts] == ["t1", "t2"]
-    assert arm.warnings[0] == "a.csv, row 4: passed over, since it sums up the rows above it."
+    assert arm.warnings[0] == "a.csv, row 4: skipped, since it sums up the rows above it."
 
 
 @pytest.mark.parametrize("row", ["b,sum,1,0.3", "b,Total,true,0.75", "mean,t1,1,0.69\nmean,t2,1,0.69"])

@@ -1,4 +1,4 @@
-"""A spreadsheet's row of sums is passed over, and nothing that could be evidence goes with it."""
+"""A spreadsheet's row of sums is skipped, and nothing that could be evidence goes with it."""
 
 import pytest
 

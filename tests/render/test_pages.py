@@ -248,3 +248,8 @@ def test_a_cost_that_was_assumed_to_be_nothing_is_not_said_to_be_counted():
 )
 def test_amounts_side_by_side_have_the_same_decimals(amounts_usd, written):
     assert list(map(alike(amounts_usd), amounts_usd)) == written
+
+
+def test_the_figures_beside_their_limits_have_the_same_decimals():
+    gates = words(ae.evaluate(ROOT / "examples/support").render("html"), '<details id="gates"')
+    assert {len(decimals) for decimals in re.findall(r"\$\d+\.(\d+)", gates)} == {2}

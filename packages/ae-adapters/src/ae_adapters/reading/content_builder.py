@@ -54,7 +54,7 @@ class ContentBuilder:
             self._closing = []
 
     def result(self, call_id: str, text: str, *, failed: bool = False, rejected: bool = False) -> None:
-        """The latest call with this ID ends. A result without a call is passed over."""
+        """The latest call with this ID ends. A result without a call is skipped."""
         if (position := self._positions.get(call_id)) is not None:
             step = self._steps[position]
             self._steps[position] = replace(step, result=text, failed=failed or rejected, rejected=rejected)

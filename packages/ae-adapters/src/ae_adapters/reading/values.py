@@ -19,7 +19,7 @@ from ae_kernel.evidence.validation import normal_id
 T = TypeVar("T")
 
 Plain = Any
-"""A text or a number. Another shape is passed over where the field is used, so that it spoils no row."""
+"""A text or a number. Another shape is skipped where the field is used, so that it spoils no row."""
 NOTHING = Raw(b"null")
 """The default of a field that is left undecoded, such as a prompt."""
 SHOWN_ID = 40
@@ -133,7 +133,7 @@ def object_in(field: Any) -> dict[str, Any]:
 
 
 def objects_in(field: Raw) -> Iterator[Raw]:
-    """The object that a field holds, or those in its lists. Any other value is passed over."""
+    """The object that a field holds, or those in its lists. Any other value is skipped."""
     waiting = [field]
     while waiting:
         value = waiting.pop()

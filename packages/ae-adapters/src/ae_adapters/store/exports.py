@@ -4,9 +4,6 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from ae_adapters.io.files import os_errors
 from ae_adapters.io.folders import exists, require_present
 from ae_adapters.io.formats.json_text import read_json
 from ae_adapters.io.memory import MemoryFile, Readable
@@ -39,8 +36,6 @@ def read_export(
 ) -> tuple[Traces, RateCard | None]:
     """The events, and the rate card that came with them, if any. Raises `EvidenceError`."""
     paths = [export for export in exports if isinstance(export, Path)]
-    if len(exports) == 1 and isinstance(table := exports[0], MemoryFile) and kind_of_head(table.data[:_HEAD_BYTES]):
-        return _read_table(table, options, progress, detail)
     if not paths and len(exports) == 1:
         return _read_plain(exports[0], options)
     if not paths or len(paths) < len(exports):
@@ -108,18 +103,6 @@ def _read_logs(paths: Sequence[Path], options: ReadOptions) -> Traces | None:
     from ae_adapters.store.results.as_traces import read_logs  # plain evidence is read without the results' readers
 
     return read_logs(paths, options)
-
-
-def _read_table(
-    table: MemoryFile, options: ReadOptions, progress: Progress, detail: bool
-) -> tuple[Traces, RateCard | None]:
-    """A platform's data frame. Its reader takes files, so it is one for as long as the read lasts."""
-    from tempfile import TemporaryDirectory
-
-    with os_errors(table.name), TemporaryDirectory() as folder:
-        path = Path(folder, table.name)
-        path.write_bytes(table.data)
-        return read_export([path], replace(options, encodings=()), progress, detail)
 
 
 def _read_plain(path: Readable, options: ReadOptions) -> tuple[Traces, RateCard | None]:

@@ -138,7 +138,7 @@ class Diff:
             self._values(key, old, new, place)
 
     def _results(self, key: str, old: dict[str, list[Any]], new: dict[str, list[Any]]) -> None:
-        """A check that only one side has is passed over, unless it fails: leaving it out must not hide that."""
+        """A check that only one side has is skipped, unless it fails: leaving it out must not hide that."""
         for name in {**old, **new}:
             before, after = old.get(name, []), new.get(name, [])
             fails = any(isinstance(row, dict) and row.get("status") == CheckStatus.FAIL for row in after)

@@ -23,7 +23,7 @@ class Signer(Struct, frozen=True, kw_only=True):
 
 
 class SignatureCheck:
-    """A file needs a signature exactly if a key is given, so that neither one is ever passed over."""
+    """A file needs a signature exactly if a key is given, so that neither one is ever skipped."""
 
     def __init__(self, public_key: Path | None, name: str) -> None:
         self._key_file, self._name = public_key, name

@@ -4,12 +4,14 @@ from math import inf, isfinite
 
 from ae_kernel import AssuranceCase, CheckStatus, Decision
 from ae_kernel.answers import NO_CAP_ON_CALLS
+from ae_kernel.numeric.figures import usd
 from ae_render import outline
 from ae_render.decision import sample_gauges
-from ae_render.decision.gauges import CALLS, gauges_by_limit
+from ae_render.decision.gauges import CALLS, Gauge, gauges_by_limit
 from ae_render.decision.sample_gauges import Span
 from ae_render.outline import Status
 from ae_render.primitives import charts
+from ae_render.primitives.money import alike
 
 _NEEDS = {"above": "must be at least", "below": "must be at most", None: "the limit is"}
 
@@ -18,9 +20,22 @@ def limit_rows(case: AssuranceCase) -> list[outline.Gauge]:
     """In the contract's order. A limit that is none has no row."""
     sampled = sample_gauges.spans(case)
     spans = sampled or [Span(gauge, gauge.result.status) for gauge in gauges_by_limit(case)]
-    return [
-        _row(case, span, span.known() if sampled else span.gauge.figures()[0]) for span in spans if not _is_none(span)
-    ]
+    spans = _with_money_alike([span for span in spans if not _is_none(span)])
+    return [_row(case, span, span.known() if sampled else span.gauge.figures()[0]) for span in spans]
+
+
+def _with_money_alike(spans: list[Span]) -> list[Span]:
+    """A figure gets more digits only where it would look equal to its limit."""
+    results = [span.gauge.result for span in spans if span.gauge.measure.show is usd]
+    written = alike(result.observed for result in results)
+
+    def show(amount_usd: float, extra_digits: int) -> str:
+        return usd(amount_usd, extra_digits) if extra_digits else written(amount_usd)
+
+    def shown_so(gauge: Gauge) -> Gauge:
+        return gauge._replace(measure=gauge.measure._replace(show=show)) if gauge.measure.show is usd else gauge
+
+    return [span._replace(gauge=shown_so(span.gauge)) for span in spans]
 
 
 def _is_none(span: Span) -> bool:

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from ae_kernel import AssuranceCase, CheckStatus, Decision
 from ae_kernel.comparisons import Segment
-from ae_kernel.numeric.figures import percent, usd
+from ae_kernel.numeric.figures import percent
 from ae_kernel.phrases import SHOWN, counted
 from ae_render.decision import (
     advice,
@@ -110,19 +110,19 @@ def _tiles(case: AssuranceCase) -> list[Tile]:
     if metrics is None or case.saving is None:
         return []
     about = "~" if standing else ""
-    unit_usd = metrics.cost_per_acceptable_outcome_usd
+    unit_usd, show = metrics.cost_per_acceptable_outcome_usd, wording.task_money(metrics)
     judged = f"from {counted(standing.labelled, 'judged task')}" if standing else counted(metrics.acceptable, "result")
     saving_usd, gain_usd = case.saving.total_usd, metrics.incremental_net_value_vs_baseline_usd
     saving = about + saving_wording.dollars(abs(saving_usd))
     return [
-        Tile("Saved" if saving_usd >= 0 else "Lost", saving, f"{about}{usd(abs(gain_usd))} a task"),
+        Tile("Saved" if saving_usd >= 0 else "Lost", saving, f"{about}{show(abs(gain_usd))} a task"),
         Tile(
             "Tasks",
             f"{metrics.attempts:,}",
             f"costing {about}{saving_wording.dollars(metrics.total_effective_cost_usd)}",
         ),
         Tile("Acceptable", about + wording.rate_of(case, metrics), judged),
-        Tile("Cost of one acceptable result", "none" if unit_usd is None else about + usd(unit_usd)),
+        Tile("Cost of one acceptable result", "none" if unit_usd is None else about + show(unit_usd)),
     ]
 
 
@@ -175,7 +175,7 @@ def _segment_gauge(case: AssuranceCase, segment: Segment, row: segment_wording.S
     bounds = segment.sampling.bounds.acceptable_rate if segment.sampling else None
     stretch = (bounds.lower, 1.0 if bounds.upper is None else bounds.upper) if bounds else None
     track = charts.track(charts.RATES, tone, rate, stretch, minimum, "above")
-    about = ", ".join(filter(None, [counted(len(segment.task_ids), "task"), segment_wording.money(segment)]))
+    about = counted(len(segment.task_ids), "task") + f", saving {row.saving}" * bool(segment.saving)
     return Gauge(row.name, Status(row.decision.upper(), tone), row.acceptable_rate, about, track)
 
 

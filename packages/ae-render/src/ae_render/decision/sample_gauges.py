@@ -13,7 +13,7 @@ from ae_render.decision.gauges import P95, Gauge, gauges_by_limit
 
 UNDECIDED = "UNDECIDED"
 _RATE_REACH = 0.3
-_MENDED_BY_LABELLING = (MORE_LABELS, "unlabelled-task", "stale-label")
+_FIXED_BY_LABELLING = (MORE_LABELS, "unlabelled-task", "stale-label")
 
 
 class Span(NamedTuple):
@@ -30,7 +30,7 @@ class Span(NamedTuple):
         """The bounds in words, or else the figure."""
         observed, show = self.gauge.result.observed, self.gauge.measure.show
         if self.bounds is None:
-            about = "about " * (self.gauge.measure is P95)
+            about = "about " * (self.gauge.measure.code == P95.code)
             return "not known yet" if observed is None else about + self.gauge.figures()[0]
         if self.bounds.upper is None:
             return f"{show(self.bounds.lower, 0)} or more"
@@ -78,12 +78,12 @@ def spans(case: AssuranceCase) -> list[Span]:
 
 
 def obstacles(case: AssuranceCase) -> list[Problem]:
-    """What more labels will not mend: the problems, and the doubts that would withhold a SCALE once it is reached."""
+    """What more labels will not fix: the problems, and the doubts that would withhold a SCALE once it is reached."""
     found = list(case.problems)
     if case.decision is Decision.INCOMPLETE:
         doubts = settle(case.doubts, case.accepted, is_green=True).problems
         found += [doubt for doubt in doubts if doubt not in found]
-    return [problem for problem in found if problem.code not in _MENDED_BY_LABELLING]
+    return [problem for problem in found if problem.code not in _FIXED_BY_LABELLING]
 
 
 def advice(case: AssuranceCase) -> Advice:
@@ -91,7 +91,7 @@ def advice(case: AssuranceCase) -> Advice:
     standing, codes = case.sampling, {problem.code for problem in case.problems}
     if standing and standing.more_labels:  # more labels may yet show that handovers make no difference
         codes.discard(HANDOVER_UNKNOWN)
-    if standing is None or codes.difference(_MENDED_BY_LABELLING):
+    if standing is None or codes.difference(_FIXED_BY_LABELLING):
         return Advice("FIX FIRST", case.decision, "No number of labels gives a decision until this is fixed.")
     labels = counted(standing.labelled, "label")
     if standing.more_labels:

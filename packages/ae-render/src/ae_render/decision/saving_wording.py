@@ -71,8 +71,8 @@ def details(case: AssuranceCase) -> list[str]:
             f"The saving is no less than {dollars(saving.lower_usd)} and no more than {dollars(saving.upper_usd)}{sureness}."
         )
     if saving.per_30_days_usd is not None:
-        kind = "saving" if saving.per_30_days_usd >= 0 else "loss"
-        lines.append(f"At this pace, that is a {kind} of {dollars(abs(saving.per_30_days_usd))} in 30 days.")
+        does = "saves" if saving.per_30_days_usd >= 0 else "loses"
+        lines.append(f"At this pace, the agent {does} {dollars(abs(saving.per_30_days_usd))} in 30 days.")
     answers = case.policy.answers if case.policy else None
     if answers and saving.break_even_minutes_by_hand is not None:
         lines.append(

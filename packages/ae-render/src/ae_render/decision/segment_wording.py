@@ -166,14 +166,6 @@ def cost(segment: Segment) -> str:
     return ("~" if segment.sampling else "") + usd(segment.metrics.total_effective_cost_usd)
 
 
-def money(segment: Segment) -> str:
-    """Such as `saved $120`, if that is known."""
-    if segment.saving is None:
-        return ""
-    saving_usd = segment.saving.total_usd
-    return f"{'saved' if saving_usd >= 0 else 'lost'} {'about ' * bool(segment.sampling)}{dollars(abs(saving_usd))}"
-
-
 def _decision(segment: Segment) -> str:
     is_open = segment.sampling is not None and segment.sampling.more_labels > 0
     return "undecided" if is_open else segment.decision
@@ -198,5 +190,7 @@ def _does_worse(segment: Segment) -> str:
     opening = f"The work with {described(segment.key)} ({size}) does worse than the whole, and is {segment.decision}."
     if segment.metrics is None or segment.saving is None:
         return opening
-    rate = "about " * bool(segment.sampling) + percent(segment.metrics.acceptable_rate)
-    return f"{opening} There, {rate} of results are acceptable, and the agent {money(segment)}."
+    about, saving_usd = "about " * bool(segment.sampling), segment.saving.total_usd
+    rate = about + percent(segment.metrics.acceptable_rate)
+    money = f"{'saved' if saving_usd >= 0 else 'lost'} {about}{dollars(abs(saving_usd))}"
+    return f"{opening} There, {rate} of results are acceptable, and the agent {money}."

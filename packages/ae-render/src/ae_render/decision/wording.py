@@ -1,5 +1,7 @@
 """What a decision means and what to do about it, in the words that every report and screen uses."""
 
+from collections.abc import Callable
+
 from ae_kernel import AssuranceCase, Baseline, CheckResult, CheckStatus, Decision
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.costing.metrics import Metrics
@@ -62,9 +64,14 @@ def _results(case: AssuranceCase) -> str:
     if metrics is None or case.decision is Decision.INCOMPLETE:
         return why_there_is_no_answer(case.problems)
     unit = metrics.cost_per_acceptable_outcome_usd
-    each = "" if unit is None else f", at {usd(unit)} each with all costs counted"
+    each = "" if unit is None else f", at {task_money(metrics)(unit)} each with all costs counted"
     results = f"{metrics.acceptable:,} of {counted(metrics.attempts, 'result')} ({rate_of(case, metrics)})"
     return f"{results} {'is' if metrics.acceptable == 1 else 'are'} acceptable{each}."
+
+
+def task_money(metrics: Metrics) -> Callable[[float], str]:
+    """Writes the amounts of one task that the answer gives side by side."""
+    return alike([metrics.cost_per_acceptable_outcome_usd, metrics.incremental_net_value_vs_baseline_usd])
 
 
 def rate_of(case: AssuranceCase, metrics: Metrics) -> str:

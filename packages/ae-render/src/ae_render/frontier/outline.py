@@ -166,7 +166,7 @@ def _candidate(case: FrontierCase, number: int, row: Comparison, tests: list[Gau
     drawn = Gauges(
         tests, legend="The dot is what was observed, the bar reaches to its bound, and the upright line is the limit."
     )
-    return Section(f"candidate-{number}", f"{row.candidate_arm}: {verdict(case, row)}", [drawn, lines], Depth.RECORD)
+    return Section(f"candidate-{number}", f"About {row.candidate_arm}", [drawn, lines], Depth.RECORD)
 
 
 def _tests(panel: Panel, label: str, claim: str, side: charts.Side, show: Callable[[float], str]) -> list[Gauge]:

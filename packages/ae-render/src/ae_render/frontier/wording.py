@@ -237,9 +237,9 @@ def _after_a_hold(case: FrontierCase, nearest: Comparison) -> Iterator[str]:
     is_too_expensive = nearest.mean_cost_reduction_rate < plan.min_cost_reduction_rate
     breaks_too_much = plan.max_breakage_rate is not None and nearest.breakage_rate > plan.max_breakage_rate
     if is_too_expensive:
-        yield f"Lower the cost of {name}, or try a cheaper alternative. More tasks would not show the saving."
+        yield f"Lower the cost of {name}, or try a cheaper alternative. More tasks are unlikely to show the saving."
     elif breaks_too_much:
-        yield f"Fix what makes {name} fail them, or try another alternative. More tasks would not bring it within the plan."
+        yield f"Fix what makes {name} fail them, or try another alternative. More tasks are unlikely to bring it within the plan."
     elif nearest.net_finding is not NetFinding.WORSE and "decision" not in nearest.failed:
         yield f"{_more_tasks(nearest)} Do not add tasks to this study, or loosen its limits now."
 

@@ -35,7 +35,7 @@ class Layout(Struct, frozen=True, kw_only=True):
     helpers: tuple[str, ...] = ()
     """Columns that are there for people, and draw no warning."""
     has_totals: bool = False
-    """Whether a spreadsheet's Total row is passed over. Only where a lost row could not go unnoticed."""
+    """Whether a spreadsheet's Total row is skipped. Only where a lost row could not go unnoticed."""
     holds_attempts: bool = False
     """Whether this is a results table, whose rows of sums and averages `totals` recognises."""
     is_foreign: bool = False
@@ -96,7 +96,7 @@ def match_columns(
     where: str,
     is_attribute: Callable[[str], bool] = lambda header: False,
 ) -> tuple[dict[str, int], list[str]]:
-    """Each field's column, and the headers that are passed over with a warning. Raises `EvidenceError`."""
+    """Each field's column, and the headers that are skipped with a warning. Raises `EvidenceError`."""
     spellings = layout.spellings()
     names = [bare(cell) for cell in header]
     skipped = {"", *map(bare, (*ignored, *layout.helpers))}

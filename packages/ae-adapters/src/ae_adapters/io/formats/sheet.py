@@ -115,7 +115,7 @@ class Sheet:
             if cells:
                 yield {field: self._typed(field, cells[index], memos, start) for field, index in self.columns.items()}
             if len(self._problems) > _MOST_PROBLEMS:
-                self._refuse(first + len(rows), "the rest is not read, after so many problems", "Mend those first.")
+                self._refuse(first + len(rows), "the rest is not read, after so many problems", "Fix those first.")
                 break
         if self._problems:
             raise EvidenceError(self._problems)
@@ -291,7 +291,7 @@ class Sheet:
             return True
         is_labelled = totals.is_label(line.task) or totals.is_label(line.arm or "")
         if is_labelled and number in self._sums_of_others:
-            self.warnings.append(f"{self.name}, row {number}: passed over, since it sums up the rows above it.")
+            self.warnings.append(f"{self.name}, row {number}: skipped, since it sums up the rows above it.")
             return True
         return False
 

@@ -30,7 +30,7 @@ REPLAYED = Cause(
 NO_COST = Cause("the provider reported no cost or tokens", f"Have it return cost or tokenUsage, {ASSUME_COST}")
 LOST = Cause(
     "promptfoo drops a response, paid or not, when a transform, an assertion or the provider throws an error",
-    f"Mend the error and run the eval again, {ASSUME_COST}",
+    f"Fix the error and run the eval again, {ASSUME_COST}",
 )
 _RENAME = "give the providers different labels."
 _NAMED = Kind(code="named-column", fate=Fate.HARMLESS, noun="arm", meaning="its provider has several columns")

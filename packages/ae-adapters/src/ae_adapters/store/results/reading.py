@@ -43,8 +43,8 @@ _EXPECTED = (
 _PASSED_OVER = Kind(
     code="passed-over",
     fate=Fate.HARMLESS,
-    noun="file or subfolder that is passed over",
-    plural="files or subfolders that are passed over",
+    noun="file or subfolder that is skipped",
+    plural="files or subfolders that are skipped",
     meaning="it shows no results",
     fix="Name it to have it read.",
 )
@@ -52,8 +52,8 @@ _UNREAD_RESULTS = Kind(
     code="unread-results",
     fate=Fate.DOUBT,
     doubt="unread-file",
-    noun="file or subfolder of results that is passed over",
-    plural="files or subfolders of results that are passed over",
+    noun="file or subfolder of results that is skipped",
+    plural="files or subfolders of results that are skipped",
     meaning="its attempts are missing from the comparison",
     fix="Name it to have it read, or move it away.",
 )
