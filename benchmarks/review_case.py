@@ -6,10 +6,13 @@ from statistics import median
 
 from measure import ROUNDS, Figure, children_cpu_seconds, command, run
 from terminal import Terminal
+from transcripts import write_projects, write_rates
 from workload import Evidence
 
 _TASKS = 100_000
 _LABELS = 8
+_TRANSCRIPT_MEGABYTES = 100
+_ANSWERS = "--hourly-cost-usd 90 --minutes-by-hand 20 --review-minutes 2 --min-acceptable-rate 0.8"
 _FIRST_SCREEN = "Highest trace cost"
 _END, _PAGE_UP, _RIGHT = "\x1b[F", "\x1b[5~", "\x1b[C"
 # What is timed, the keys, and the text that shows their effect.
@@ -60,6 +63,19 @@ def labelling(folder: Path) -> Iterator[Figure]:
     yield Figure("the same while the bounds are being updated", 1000 * median(hurried), "ms", 100)
     yield Figure("key to the label on disk", 1000 * saved, "ms")
     yield Figure("key to the new bounds", 1000 * bounds, "ms")
+    yield _with_content(folder)
+
+
+def _with_content(folder: Path) -> Figure:
+    """A sample of a coding agent's changes, each of which is read from its transcript. Every other key is "cannot tell"."""
+    projects, evidence = write_projects(folder / "projects", _TRANSCRIPT_MEGABYTES), folder / "changes"
+    evidence.mkdir()
+    write_rates(evidence / "rates.json")
+    run(command("init", projects, "--out", evidence, "--task-unit", "change", "--sample", *_ANSWERS.split()))
+    with Terminal(evidence, "--source", projects) as terminal:
+        terminal.seconds_until("Task 1 of")
+        seconds = [terminal.press("yo"[task % 2], f"Task {task} of", 0.05) for task in range(2, _LABELS + 2)]
+    return Figure("key to the next change, with --source", 1000 * median(seconds), "ms", 100)
 
 
 def _processor_time(name: str, path: Path) -> Figure:

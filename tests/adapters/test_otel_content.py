@@ -116,7 +116,9 @@ def test_every_task_unit_shows_its_turns_and_the_next_prompt_of_its_session(tmp_
     ]
     by_trace = contents(tmp_path, spans)
     assert [by_trace[task(trace)].next_prompt for trace in (1, 2, 3, 4)] == ["yes", "", "Wrong card", ""]
+    assert [by_trace[task(trace)].previous_answer for trace in (1, 2, 3, 4)] == ["", "", "Sure?", "Done"]
     joined = contents(tmp_path, spans, task_unit="request")
+    assert (joined[task(4)].previous_prompt, joined[task(4)].previous_answer) == ("yes", "Done")
     steps = (Step(kind="message", input="Sure?"), Step(kind="prompt", input="yes"))
     assert set(joined) == {task(1), task(2), task(4)}
     assert joined[task(1)] == TaskContent(request="Refund me", answer="Done", steps=steps, next_prompt="Wrong card")

@@ -20,7 +20,7 @@ PHOENIX = ROOT / "tests/adapters/recorded/phoenix"
 LITELLM = ROOT / "tests/adapters/recorded/litellm"
 
 DEFAULT = "default"
-OF_SESSIONS = (DEFAULT, "prompt", "request", "session")
+OF_SESSIONS = (DEFAULT, "prompt", "request", "change", "session")
 OF_SPANS = (DEFAULT, "trace", "request", "session")
 OF_PHOENIX = (*OF_SPANS, "attribute:metadata.queue")
 WITH_QUEUE = (*OF_SPANS, "attribute:queue")

@@ -47,7 +47,7 @@ class Home(Struct, frozen=True, kw_only=True):
     """Patterns for the files and folders in it that hold no call of their own, with spaces between them."""
 
 
-_OF_SESSIONS = ("prompt", "request", "session")
+_OF_SESSIONS = ("prompt", "request", "change", "session")
 _OF_SPANS = ("trace", "request", "session", "attribute:KEY")
 _CLAUDE_BOOKKEEPING = ("queue-operation", "last-prompt", "ai-title", "custom-title", "permission-mode", "pr-link")
 

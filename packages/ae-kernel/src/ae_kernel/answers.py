@@ -1,5 +1,7 @@
 """What follows from the four answers. `init` writes it, and a report recognises it by its value."""
 
+from typing import NamedTuple
+
 from ae_kernel.evidence.records import Answers, Baseline, Policy
 from ae_kernel.numeric.rounding import rounded
 
@@ -10,11 +12,30 @@ NO_CAP_ON_CALLS = 1_000_000
 _LEAST_RATE = 0.0001  # a minimum of 0 would make the limit infinite
 _P95_MULTIPLE = 3  # room for the agent's attempt, a review, and then the work by hand
 _TRACE_MULTIPLE = 10  # a long run is no fault, and a runaway is
+_GUESSED_MULTIPLES = (0.1, 0.5, 2, 5)
 
 
-def by_hand_usd(answers: Answers) -> float:
-    """What one task costs without the agent."""
-    return rounded(answers.hourly_cost_usd * answers.minutes_by_hand / 60)
+class Guess(NamedTuple):
+    """How long one task would have taken by hand, and what it is worth by that."""
+
+    minutes: float
+    value_usd: float
+
+
+def by_hand_usd(answers: Answers, minutes: float | None = None) -> float:
+    """What one task costs without the agent: a typical one, or one of so many minutes."""
+    return rounded(answers.hourly_cost_usd * (answers.minutes_by_hand if minutes is None else minutes) / 60)
+
+
+def guesses(answers: Answers, assumed_value_usd: float | None) -> list[Guess]:
+    """The times to choose from for a task that is not typical, shortest first.
+
+    There are none if the policy assumes another value than the cost by hand, since the time then does not give it.
+    """
+    if assumed_value_usd != by_hand_usd(answers):
+        return []
+    times = [rounded(multiple * answers.minutes_by_hand) for multiple in _GUESSED_MULTIPLES]
+    return [Guess(minutes, by_hand_usd(answers, minutes)) for minutes in times]
 
 
 def derived_baseline(answers: Answers, value_usd: float | None) -> Baseline:

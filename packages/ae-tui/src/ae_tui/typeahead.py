@@ -5,8 +5,9 @@ focus or the cursor. A label or a number would then land on the wrong task.
 """
 
 import asyncio
+import sys
 from collections import deque
-from time import monotonic
+from time import monotonic, sleep
 
 from textual import events
 from textual.app import App
@@ -14,6 +15,7 @@ from textual.dom import DOMNode
 
 _WAYS_OUT = ("q", "escape")
 _PATIENCE_SECONDS = 0.5
+_KEY_SECONDS = 0.1
 
 
 class OrderlyApp(App[None]):
@@ -22,17 +24,32 @@ class OrderlyApp(App[None]):
     def __init__(self) -> None:
         super().__init__()
         self._held: deque[events.Key] = deque()
-        self._feeding = False
+        self._feeding = self._has_new_key = False
 
     @property
     def settled(self) -> bool:
         """Whether no key, no load and no update is under way."""
         return not self._feeding and not self._loading_screen() and not getattr(self.screen, "is_behind", False)
 
+    def give_way_to_keys(self) -> None:
+        """From now on, the calling worker stands still for a moment after each key, so that the screen is drawn first.
+
+        Threads take equal turns at the interpreter, and a profile function is the one way to stop another's long call.
+        """
+
+        def stand_still(*_: object) -> None:
+            if self._has_new_key:
+                self._has_new_key = False
+                sleep(_KEY_SECONDS)
+
+        self._has_new_key = False
+        sys.setprofile(stand_still)
+
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Key) or event.is_forwarded or event.key == "ctrl+c":
             await super().on_event(event)
             return
+        self._has_new_key = True
         self._held.append(event)
         if not self._feeding:
             self._feeding = True

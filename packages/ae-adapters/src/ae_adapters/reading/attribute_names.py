@@ -8,7 +8,9 @@ from ae_kernel.phrases import listed, nearest, quoted
 
 ANY_KEY = "attribute:"
 """What stands before the key of a span attribute, a tag or a metadata entry."""
-OFFERED = ("source", "project", "branch", "session", "service", "environment", "prompt")
+STAND_INS = ("folder", "repository")
+"""Those of our own names that give way to a key of the same name in the export."""
+OFFERED = ("source", "project", "branch", "session", "service", "environment", "prompt", *STAND_INS)
 """The attributes that sources offer under names of our own."""
 
 Attributes = dict[str, dict[str, str]]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from hashlib import sha256
 
-from ae_adapters.reading.attribute_names import ANY_KEY, OFFERED, Attributes
+from ae_adapters.reading.attribute_names import ANY_KEY, OFFERED, STAND_INS, Attributes
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import printable, quoted
@@ -40,7 +40,9 @@ class Collector:
         self._named, self._source = named, source
         self._values: Attributes = {name: {} for name in named}
         self._offered = {"source"}
-        self._key_of = {name: name.removeprefix(ANY_KEY) for name in named if name not in (*OFFERED, AGENT)}
+        self._stand_ins: Attributes = {name: {} for name in named if name in STAND_INS}
+        keyed = [name for name in named if name in STAND_INS or name not in (*OFFERED, AGENT)]
+        self._key_of = {name: name.removeprefix(ANY_KEY) for name in keyed}
         self.keys = frozenset(key for key in self._key_of.values() if not holds_content(key))
         """The keys that are named, with or without `attribute:`."""
 
@@ -54,8 +56,20 @@ class Collector:
             if value is None or value == "":
                 continue
             self._offered.add(name)
-            if name in self._values and task_id not in self._values[name]:
-                self._keep(name, task_id, prompt_digest(str(value)) if name == "prompt" else value)
+            own = self._stand_ins.get(name, self._values.get(name))
+            if own is not None and task_id not in own:
+                _keep(own, task_id, prompt_digest(str(value)) if name == "prompt" else value)
+
+    def add_place(self, task_id: str, below: str, remote: str = "", working_folder: str = "") -> None:
+        """The path of the task's file from the folder that the user gave, and what it records of the repository."""
+        first, is_in_folder, _ = below.partition("/")
+        self.add(task_id, folder=is_in_folder and first)
+        if "repository" in self._values:
+            from ae_adapters.reading.repositories import repository_name  # its patterns take time to compile
+
+            self.add(task_id, repository=repository_name(remote, working_folder))
+        elif remote or working_folder:
+            self.offer("repository")
 
     def add_prompt_digest(self, task_id: str, digest: str) -> None:
         """For a reader that drops the text early, and keeps its `prompt_digest`."""
@@ -69,7 +83,7 @@ class Collector:
         self.offer(keys=entries)
         for name, key in self._key_of.items():
             if key in entries and key in self.keys and task_id not in self._values[name]:
-                self._keep(name, task_id, entries[key])
+                _keep(self._values[name], task_id, entries[key])
 
     def offer(self, *names: str, keys: Iterable[str] = ()) -> None:
         """Note what the export has besides, for the message about a name that it lacks."""
@@ -78,7 +92,8 @@ class Collector:
 
     def values_of(self, task_id: str) -> dict[str, str]:
         """The task's value under each name that it has one for."""
-        values = {name: own[task_id] for name, own in self._values.items() if task_id in own}
+        by_name = {name: own or self._stand_ins.get(name, {}) for name, own in self._values.items()}
+        values = {name: own[task_id] for name, own in by_name.items() if task_id in own}
         return values | ({"source": self._source} if "source" in self._values else {})
 
     def offered(self) -> list[str]:
@@ -86,9 +101,10 @@ class Collector:
         names = self._offered - self._values.keys() if self._named else set()
         return sorted(name for name in names if name in OFFERED or not holds_content(name.removeprefix(ANY_KEY)))
 
-    def _keep(self, name: str, task_id: str, value: object) -> None:
-        if text := _text(value):
-            self._values[name][task_id] = text
+
+def _keep(values: dict[str, str], task_id: str, value: object) -> None:
+    if text := _text(value):
+        values[task_id] = text
 
 
 def prompt_digest(text: str) -> str:

@@ -42,6 +42,10 @@ class TaskContent(Struct, frozen=True, kw_only=True):
     steps: tuple[Step, ...] = ()
     errors: tuple[str, ...] = ()
     """One line for each step that failed, was rejected or was interrupted."""
+    previous_prompt: str = ""
+    """What the user said in the turn before the task, in the same session."""
+    previous_answer: str = ""
+    """The agent's last words in that turn, to which a request such as "yes, the second one" replies."""
     next_prompt: str = ""
     """What the user said after the task, in the same session."""
     note: str = ""
@@ -92,6 +96,8 @@ def shortened(content: TaskContent, limit: int) -> TaskContent:
         answer=cut(content.answer),
         steps=tuple(replace(step, input=cut(step.input), result=cut(step.result)) for step in content.steps),
         errors=tuple(map(cut, content.errors)),
+        previous_prompt=cut(content.previous_prompt),
+        previous_answer=cut(content.previous_answer),
         next_prompt=cut(content.next_prompt),
     )
 

@@ -73,8 +73,8 @@ class ContentBuilder:
         """The user stops the agent."""
         self._steps.append(Step(kind="interruption", input="The user interrupted the agent.", failed=True))
 
-    def build(self, *, next_prompt: str = "", note: str = "") -> TaskContent:
-        """The content. A file counts as edited unless the edit failed."""
+    def build(self, *, before: "ContentBuilder | None" = None, next_prompt: str = "", note: str = "") -> TaskContent:
+        """The content. `before` was told the turn before the task. A file counts as edited unless the edit failed."""
         edited = (file for at, files in self._files.items() if not self._steps[at].failed for file in files)
         return TaskContent(
             request=self.request,
@@ -82,6 +82,8 @@ class ContentBuilder:
             files_edited=tuple(dict.fromkeys(edited)),
             steps=tuple(step for position, step in enumerate(self._steps) if position not in self._closing),
             errors=tuple(_error_line(step) for step in self._steps if step.failed),
+            previous_prompt=before.request if before else "",
+            previous_answer=before.answer if before else "",
             next_prompt=next_prompt,
             note=note,
         )

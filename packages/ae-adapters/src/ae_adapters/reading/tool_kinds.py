@@ -19,9 +19,11 @@ _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "target_file", "
 _OLD_KEYS = ("old_string", "old_str", "oldString", "oldText")
 _NEW_KEYS = ("new_string", "new_str", "newString", "newText", "new_source", "content", "file_text", "insert_text")
 _PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$")
-_QUOTED = re.compile(r"""(?s)<<-?\s*['"]?(\w+).*?\n\s*\1\b|"(?:\\.|[^"\\])*"|'[^']*'""")
+_HERE_DOCUMENT = re.compile(r"""(?s)<<-?\s*['"]?(\w+)['"]?([^\n]*).*?\n\s*\1\b""")
+_TEXT = re.compile(r"""(?s)(\b(?:ba|z)?sh\s+-l?c\s+)?("(?:\\.|[^"\\])*"|'[^']*')|\\.|(?<!\S)#[^\n]*""")
+"""A quoted text, which may be a shell's script, an escaped character or a comment."""
 _TEST_RUN = re.compile(
-    r"""(?x) \s* (?: (?: \w+=\S* | time | env | timeout\ \S+ | npx | bunx | (?:uv|poetry|pdm|hatch|pipenv)\ run
+    r"""(?x) \s* (?: (?: \w+=\S* | _ | time | env | timeout\ \S+ | npx | bunx | (?:uv|poetry|pdm|hatch|pipenv)\ run
                        | (?:bundle|pnpm)\ exec | (?:[\w./]*/)?python[\d.]*\ -m | -\S+ ) \s+ )*
     (?:\S*/)? (?: pytest | unittest | tox | nox | jest | vitest | mocha | rspec | phpunit | ctest | bats
       | (?: npm | pnpm | yarn | bun | deno | go | cargo | dotnet | mvnw? | gradlew? | make | just | mix | swift | rake
@@ -43,21 +45,42 @@ def tool_use(name: str, arguments: Any) -> ToolUse:
     """A call of this tool, whose arguments are an object, JSON text or plain text."""
     value = unpacked(arguments)
     named: Mapping[str, Any] = value if isinstance(value, dict) else {}
-    bare_name = re.sub(r"[^a-z]", "", name.rpartition("__")[2].lower())
+    bare_name = _bare(name)
     if _SHELLS.fullmatch(bare_name):
         command = _command(named.get("command") or named.get("cmd") or value)
         return ToolUse("test" if runs_tests(command) else "command", command)
     if bare_name in ("runtests", "runtest"):
         return ToolUse("test", as_text(value))
-    if _EDITORS.fullmatch(bare_name) and named.get("command") != "view":
+    if is_editor(name) and named.get("command") != "view":
         return _edit(named, value)
     return ToolUse("tool", as_text(value))
 
 
+def is_editor(name: str) -> bool:
+    """Whether a tool of this name is for editing files."""
+    return bool(_EDITORS.fullmatch(_bare(name)))
+
+
 def runs_tests(command: str) -> bool:
     """Whether a part of a shell command starts a well-known test runner. Merely naming one does not count."""
-    parts = re.split(r"[;&|(\n]", _QUOTED.sub("", command))
-    return any(_TEST_RUN.match(part[:300]) for part in parts)
+    return any(map(_TEST_RUN.match, commands_in(command)))
+
+
+def commands_in(line: str) -> list[str]:
+    """The start of each command in a shell's line. A quoted text is `_` there, unless a shell runs it."""
+    bare = _TEXT.sub(_in_place_of_text, _HERE_DOCUMENT.sub(r"\2", line))
+    return [part[:300] for part in re.split(r"[;&|(\n]", bare)]
+
+
+def _in_place_of_text(found: re.Match[str]) -> str:
+    shell, quoted = found.groups()
+    if shell:
+        return ";".join(["", *commands_in(quoted[1:-1])])
+    return "_" if quoted else " " if found[0].startswith(("#", "\\\n")) else found[0].strip(";&|(")
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[^a-z]", "", name.rpartition("__")[2].lower())
 
 
 def _command(value: Any) -> str:

@@ -10,13 +10,13 @@ from agent_economics.errors import UsageError
 from agent_economics.inputs.values import FINITE, POSITIVE_COUNT, Count, Number, whole_number, within
 from agent_economics.options import Option, names, stated, switch
 
-_TASK_UNITS = ("prompt", "request", "session", "trace")
+_TASK_UNITS = ("prompt", "request", "change", "session", "trace")
 _OF_TASK_UNIT = (
-    "what counts as one task. Claude Code, Codex and Gemini CLI: prompt (default), request or session. "
+    "what counts as one task. Claude Code, Codex and Gemini CLI: prompt (default), request, change or session. "
     "OpenTelemetry, Langfuse, LangSmith, MLflow, Galileo, Phoenix and LiteLLM: "
     "trace (default), request, session or attribute:KEY. "
     "In Harbor, a task is a trial. "
-    "request joins follow-ups such as yes to the task before"
+    "request joins follow-ups such as yes to the task before, and change joins the prompts up to each commit"
 )
 _OF_ENCODING = "the encoding of the CSV files, or of the file of that name (default: UTF-8)"
 _OF_EVALUATION = "the evaluation or scorer whose result labels a task"

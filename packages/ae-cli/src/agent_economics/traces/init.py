@@ -54,7 +54,7 @@ from agent_economics.traces.workspace.folder import TypedFiles, needed_assumptio
 from agent_economics.traces.workspace.next_commands import evaluate_command, review_command
 from agent_economics.traces.workspace.sample_order import overtaken, put_in_order, refuse_lopsided_verdicts, seed_of
 from agent_economics.traces.workspace.settings import update_settings
-from agent_economics.traces.workspace.task_unit import DEFAULT, with_remembered_unit
+from agent_economics.traces.workspace.task_unit import DEFAULT, suggestion, with_remembered_unit
 
 _MANY_TASKS = 100
 _HOURLY = within(dollars, "a number above 0 and at most 1000000", gt=0, le=1e6)
@@ -223,7 +223,9 @@ def init(
         *typed.kept_values(),
         *typed.cap_warnings(usage),
     ]
-    lines = [*_lines(folder, facts), *_advice(typed), ""]
+    is_unlabelled = typed.unlabelled() == len(typed.sheet.values)
+    of_unit = suggestion(export, options) if traces_file and is_unlabelled else ()
+    lines = [*_lines(folder, facts), *of_unit, *_advice(typed), ""]
     if typed.unlabelled() and (typed.is_sampled or not typed.is_policy_blank):
         lines.append(f"Next: {review_command(folder, _sources(exports, options), reading, options)}")
         lines.append(f"Then: {evaluate_command(folder, options)}")

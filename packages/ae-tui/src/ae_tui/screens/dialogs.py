@@ -36,7 +36,8 @@ _HELP = {
         "[ and ]": "The previous and the next candidate, or task",
     },
     "Label": {
-        "y, n, u": "Acceptable; not acceptable; undo",
+        "y, n, o, u": "Acceptable; not acceptable; cannot tell; undo",
+        "a, s, d, f": "First, the time by hand, which sets the value",
         "\u2190 \u2192, Space": "The previous or next task; the next one due",
         "Enter, Tab": "Unfold the task; jump to its next part",
         "/, n, N": "Search the task; the next and the previous match",

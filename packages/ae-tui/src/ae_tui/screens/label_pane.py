@@ -18,6 +18,7 @@ from ae_render.primitives.escaping import visible
 from ae_tui.subjects import LabelDesk
 from ae_tui.widgets.document import Document
 from ae_tui.widgets.event_table import outcome
+from ae_tui.widgets.guess_keys import KEYS, GuessKeys
 from ae_tui.widgets.outcome_numbers import OutcomeNumbers
 from ae_tui.widgets.standing import Standing
 from ae_tui.widgets.styled_text import Drawing, Part, fitted, line
@@ -25,7 +26,7 @@ from ae_tui.widgets.table import Column, Table
 from ae_tui.widgets.task_story import passages_of
 
 _HELPERS = {"started_utc": "{} UTC", "calls": "calls: {}", "known_cost_usd": "${}", "begins_at": "{}"}
-_NO_SKIP = "A skip would end the sample. If nobody can judge this task, press n."
+_NO_SKIP = "A skip would end the sample. If you cannot tell, press o."
 _READ_AHEAD_AFTER_SECONDS = 0.1
 
 
@@ -40,9 +41,11 @@ class LabelPane(Vertical):
         Binding("y", "label(True)", "Yes"),
         Binding("n", "label(False)", "No"),
         Binding("n", "match(1)", "Next"),
+        Binding("o", "label(None)", "Can't tell"),
+        *(Binding(key, f"guess({key!r})", show=False) for key in KEYS),
         Binding("u", "undo", "Undo"),
         Binding("enter", "enter", "Unfold"),
-        Binding("tab", "jump(1)", "Jump"),
+        Binding("tab", "jump(1)", show=False),
         Binding("shift+tab", "jump(-1)", show=False),
         Binding("slash", "search", "Search"),
         Binding("e", "edit", "Edit"),
@@ -66,6 +69,9 @@ class LabelPane(Vertical):
         self._query = Input(placeholder="Search this task", compact=True, id="query")
         self._query.display = False
         self._about, self._hint = Drawing(self._draw_about, id="about"), Drawing(self._draw_hint, id="hint")
+        self._keys = GuessKeys(desk.case.policy)
+        self._guesses = Drawing(self._draw_guesses, id="guesses")
+        self._guesses.display = bool(self._keys.by_key)
         self._shown: str | None = None
         self._news: list[Part] = []
         self._is_saving = False
@@ -74,7 +80,7 @@ class LabelPane(Vertical):
         yield self.standing
         with Horizontal():
             with Vertical(id="card"):
-                yield from (self._about, self._document, self._numbers)
+                yield from (self._about, self._document, self._guesses, self._numbers)
                 with Horizontal(id="last-line"):
                     yield from (self._query, self._hint)
             with Vertical(id="side"):
@@ -87,11 +93,11 @@ class LabelPane(Vertical):
             "leave": is_typing or is_searching,
             "jump": not is_typing,
             "match": is_searching,
-            "label": not is_searching or parameters == (True,),  # from habit, n after a search means the next match
+            "label": not is_searching or parameters != (False,),  # from habit, n after a search means the next match
         }
         return allowed.get(action, True)
 
-    async def action_label(self, acceptable: bool) -> None:
+    async def action_label(self, acceptable: bool | None) -> None:
         """The next task is drawn while the label is saved. The next key waits, and a failed save comes back here."""
         task_id, position = self._table.current, self._table.cursor
         if task_id is None:
@@ -102,6 +108,14 @@ class LabelPane(Vertical):
         self._is_saving = False
         self._news = self._told_of(task_id) if is_saved else [("Not saved.", "bad")]
         self._go_to(None if is_saved else position)
+
+    async def action_guess(self, key: str) -> None:
+        task_id, guess = self._table.current, self._keys.by_key.get(key)
+        if task_id is None or guess is None:
+            self._news = [(self._keys.why_none, "warn")]
+        elif await self._saved(partial(self._pass.guess, task_id, guess)):
+            self._news = [(f"Saved {guess.minutes:g} min by hand. u undoes it.", "soft")]
+        self._go_to(None)
 
     async def action_undo(self) -> None:
         undone: list[str | None] = []
@@ -172,6 +186,7 @@ class LabelPane(Vertical):
         self._document.focus()
 
     def on_outcome_numbers_saved(self) -> None:
+        self._guesses.redraw()
         self._after_saving()
 
     def on_click(self) -> None:
@@ -189,6 +204,7 @@ class LabelPane(Vertical):
             self.set_timer(_READ_AHEAD_AFTER_SECONDS, self._read_ahead)
         self._numbers.fill(task_id or "")
         self._about.redraw()
+        self._guesses.redraw()
         self._hint.redraw()
 
     def _go_to(self, position: int | None) -> None:
@@ -247,6 +263,9 @@ class LabelPane(Vertical):
         label = line("  acceptable: ", self._label_of(task_id), *self._judge_of(task_id))
         name = fitted(task_id, max(width - len(place) - label.cell_length, 8)).rstrip()
         return line((place, "bold"), name) + label
+
+    def _draw_guesses(self, width: int, _: int) -> Content:
+        return self._keys.drawn(self._pass.value(self._shown or "", "business_value_usd"))
 
     def _draw_hint(self, width: int, _: int) -> Content:
         if self._query.display:

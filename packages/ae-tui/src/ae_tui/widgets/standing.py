@@ -11,6 +11,7 @@ from ae_adapters.store.workspace.labelling import Edits
 from ae_kernel import AssuranceCase, Decision
 from ae_render.decision import sample_gauges
 from ae_tui.subjects import LabelDesk
+from ae_tui.typeahead import OrderlyApp
 from ae_tui.widgets import bounds
 from ae_tui.widgets.styled_text import TONES, Drawing, Part, fitted, line, lines
 
@@ -72,10 +73,11 @@ class Standing(VerticalGroup):
             self.notify(self._advice.sentence, title=self._advice.title, timeout=8, markup=False)
 
     def _start(self) -> None:
-        Thread(target=self._decide, args=[self._desk.labelling.edits()], daemon=True).start()
+        Thread(target=self._decide, args=[self.app, self._desk.labelling.edits()], daemon=True).start()
 
-    def _decide(self, edits: Edits) -> None:
+    def _decide(self, app: OrderlyApp, edits: Edits) -> None:
         assert self._desk.decide is not None
+        app.give_way_to_keys()
         try:
             self.post_message(_Decided(edits, self._desk.decide(edits)))
         except Exception as error:  # noqa: BLE001 (the main thread raises it)

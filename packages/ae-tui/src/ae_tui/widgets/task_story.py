@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from ae_adapters.reading.content import Step, TaskContent
 from ae_kernel.phrases import counted
 from ae_tui.widgets.document import Passage, Passages, rows_needed
+from ae_tui.widgets.styled_text import fitted
 
 _RUNS = ("command", "test")
 _SPEAKERS = {"prompt": "User", "message": "Agent", "error": "Error", "interruption": "Interrupted"}
@@ -34,8 +35,10 @@ class TaskStory:
         if not (content.next_prompt or self._is_judged):
             del parts["The user's next prompt"]
         opening = [Passage(content.note, "warn", 0)] if content.note else []
+        opening += _turn_before(content, width, height) if self._is_judged else []
         closing = [_in_brief(content)] if content.steps else []
-        taken = sum(rows_needed(passage.text, width, height) for passage in opening) + len(parts) + len(closing)
+        taken = sum(rows_needed(each.text, width - each.indent, each.most_rows or height) for each in opening)
+        taken += len(parts) + len(closing)
         needs = [rows_needed(text, width - 1, height) for text in parts.values()]
         for (title, text), rows in zip(parts.items(), _shares(needs, height - taken), strict=True):
             if text:
@@ -51,6 +54,18 @@ def passages_of(content: TaskContent, is_judged: bool = True) -> Passages:
         return TaskStory(content, is_judged).passages
     note = Passage(content.note or "The export records nothing that this task said or did.", "warn", 0)
     return lambda width, height: [note]
+
+
+def _turn_before(content: TaskContent, width: int, height: int) -> Iterator[Passage]:
+    """It gets few rows, and those go to the end of the answer, since a request mostly replies to that."""
+    if content.previous_prompt or content.previous_answer:
+        yield _heading("The turn before", "soft")
+    if content.previous_prompt:
+        words = " ".join(content.previous_prompt[: 2 * width].split())
+        yield Passage(fitted(f"User: {words}", width - 1).rstrip(), "soft")
+    if content.previous_answer:
+        rows = max(height // 5, _FEWEST_ROWS)
+        yield Passage(f"Agent: {content.previous_answer}", "soft", most_rows=rows, keeps_end=True)
 
 
 def _shares(needs: Sequence[int], rows: int) -> list[int]:

@@ -57,6 +57,14 @@ REPEATED_RUN = Kind(
     plural="runs skipped",
     meaning="the log of the same session is read in its place",
 )
+SUBSCRIPTION = Kind(
+    code="subscription",
+    fate=Fate.HARMLESS,
+    noun="session under a subscription",
+    plural="sessions under a subscription",
+    meaning="the cost is what the tokens would cost at these prices, and not that person's bill",
+    fix="To see who needs which seat, gather the logs in a folder for each person, and run usage --by folder --by month.",
+)
 UNMATCHED_RUN = Kind(
     code="unmatched-run",
     fate=Fate.DOUBT,

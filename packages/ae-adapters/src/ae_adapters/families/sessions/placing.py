@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from ae_adapters.families.sessions.changes import CHANGE, joining_prompts
 from ae_adapters.families.sessions.notes import ABSENT_SESSION, LONE_SUBAGENT, REPEATED_RUN, UNMATCHED_RUN
 from ae_adapters.families.sessions.threads import Delegation, Thread, Turn, normal_name
 from ae_adapters.reading.attributes import SUBAGENT
@@ -46,6 +47,8 @@ class Placement:
 
     def __init__(self, threads: list[Thread], unit: str | None) -> None:
         self._unit = unit
+        if unit == CHANGE:
+            _mark_changes(Placement(threads, None))
         self.names = TaskNames()
         self.starts: list[Placed] = []
         self.turns: list[Placed] = []
@@ -84,7 +87,7 @@ class Placement:
         for turn in thread.turns:
             if self._unit == "session":
                 task = self._named(thread.id, thread.start or turn.time, thread, turn)
-            elif not (task and turn.follows_up and self._unit == "request"):
+            elif not (task and turn.follows_up and self._unit in ("request", CHANGE)):
                 task = self._named(turn.key, turn.time, thread, turn)
             self._add(task, thread, turn)
 
@@ -139,6 +142,18 @@ class Placement:
             name = self.names.begin(key, key[-8:], time, thread.at(turn.line), session)
             self.starts.append(Placed(name, thread, turn))
         return self.names.by_key[key]
+
+
+def _mark_changes(by_prompt: Placement) -> None:
+    """What a subagent edits or commits counts for the prompt that started it."""
+    sessions: dict[int, list[str]] = defaultdict(list)
+    for task, thread, _ in by_prompt.turns:
+        if not thread.agent:
+            sessions[id(thread)].append(task)
+    effects = ((task, tool.effect) for task, _, turn in by_prompt.turns for tool in turn.tools if tool.effect)
+    joining = joining_prompts(sessions.values(), effects)
+    for task, _, turn in by_prompt.turns:
+        turn.follows_up = task in joining
 
 
 def _sums(thread: Thread) -> set[tuple[str, int]]:

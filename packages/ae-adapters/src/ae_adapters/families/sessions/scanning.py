@@ -6,6 +6,7 @@ from zlib import crc32
 import msgspec
 from msgspec import Raw, Struct
 
+from ae_adapters.families.sessions.changes import CHANGE, Attempt
 from ae_adapters.families.sessions.threads import Tool, Turn
 from ae_adapters.reading.attributes import prompt_digest
 from ae_adapters.reading.export_file import decoded
@@ -25,6 +26,9 @@ class Wanted(Struct, frozen=True, kw_only=True):
     argument_values: bool = False
     prompts: bool = False
     """Whether to note each prompt's digest, and whether it only follows up."""
+    effects: bool = False
+    """Whether to note which tool calls edit or commit."""
+    repository: bool = False
     content: bool = False
 
     @classmethod
@@ -32,7 +36,13 @@ class Wanted(Struct, frozen=True, kw_only=True):
         """For the first scan. Content waits until a task is looked up."""
         options = request.options
         prompts = options.task_unit == "request" or "prompt" in options.attributes
-        return cls(arguments=request.detail, argument_values=options.retain_arguments, prompts=prompts)
+        return cls(
+            arguments=request.detail,
+            argument_values=options.retain_arguments,
+            prompts=prompts,
+            effects=options.task_unit == CHANGE,
+            repository="repository" in options.attributes,
+        )
 
     def note_prompt(self, turn: Turn, text: str) -> None:
         """Keep what is wanted of the prompt that opens a turn."""
@@ -49,6 +59,13 @@ class Wanted(Struct, frozen=True, kw_only=True):
         kept = named if self.argument_values else {name: type(each)() for name, each in named.items()}
         tool.arguments = msgspec.json.encode(kept).decode()
         tool.digest = crc32(memoryview(arguments))
+
+
+def attempt_in(name: str, arguments: Any) -> Attempt | None:
+    """What a tool call sets out to do, if that is to edit or to commit."""
+    from ae_adapters.families.sessions.tool_calls import attempt_of  # its patterns take time to compile
+
+    return attempt_of(name, arguments)
 
 
 def value_of(raw: Raw) -> Any:

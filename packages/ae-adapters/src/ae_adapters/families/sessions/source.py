@@ -54,7 +54,10 @@ class Agent(Struct, frozen=True, kw_only=True):
         tasks = filled(placement.names.tasks, steps.by_key.values())
         if request.options.attributes:
             collector.offer("prompt")
+            paths = {id(thread): file.below for file, threads in pieces for thread in threads}
             for task, thread, turn in placement.starts:
+                collector.add_place(task, paths[id(thread)], thread.remote, thread.folder)
+                collector.add_keyed(task, {"plan_type": thread.plan} if thread.plan else {})
                 collector.add(task, project=turn.project, branch=thread.branch, session=thread.id)
                 collector.add_prompt_digest(task, turn.prompt_digest)
         return Assembled(
@@ -89,11 +92,13 @@ class _Lookup:
         self._turns: dict[str, dict[str, Placed]] = defaultdict(dict)
         for task, _, turn in placement.turns:
             self._turns[task][turn.key] = placement.fullest[turn.key]
-        self._following = {
-            before.task: after
+        borders = [
+            (before, after)
             for before, after in pairwise(placement.turns)
             if before.thread is after.thread and before.task != after.task
-        }
+        ]
+        self._following = {before.task: after for before, after in borders}
+        self._preceding = {after.task: before for before, after in borders}
 
     def content_of(self, task: str) -> TaskContent:
         builder = ContentBuilder()
@@ -104,7 +109,10 @@ class _Lookup:
             for remark in self._remarks(placed):
                 _tell(builder, remark, is_delegated)
         next_prompt = next((remark.text for remark in later if remark.kind == "prompt"), "")
-        return builder.build(next_prompt=next_prompt, note="" if builder.request else _NO_PROMPT)
+        before = ContentBuilder()
+        for remark in self._remarks(self._preceding[task]) if task in self._preceding else ():
+            _tell(before, remark, subagent=False)
+        return builder.build(before=before, next_prompt=next_prompt, note="" if builder.request else _NO_PROMPT)
 
     def _remarks(self, placed: Placed) -> list[Remark]:
         remarks = self._remarks_in(self._files[id(placed.thread)]).get(placed.turn.key)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ae_adapters.families.sessions.changes import Effect
 from ae_adapters.reading.meter.metered import Buckets, Extras, Metered
 from ae_adapters.reading.notes import Kind, Note
 from ae_kernel.evidence.validation import normal_id
@@ -47,6 +48,8 @@ class Tool(Struct, array_like=True, omit_defaults=True, gc=False):
     """If the provider ran it and charges for it: the unit, such as `web_searches`."""
     model: str = ""
     """The model whose prices hold for that unit."""
+    effect: Effect = Effect.NONE
+    """Only the task unit `change` looks for one."""
 
 
 class Delegation(Struct, array_like=True, gc=False):
@@ -79,6 +82,7 @@ class Turn(Struct, array_like=True, gc=False):
     time: datetime | None
     project: str = ""
     follows_up: bool = False
+    """Whether it joins the task before it, under the task units `request` and `change`."""
     prompt_digest: str = ""
     answered: bool = False
     """Whether the model is seen to have responded."""
@@ -113,6 +117,12 @@ class Thread(Struct, array_like=True, gc=False):
     is_nameless: bool = False
     """Whether such totals do not say which thread they are of."""
     position: str = "line"
+    remote: str = ""
+    """The address of the repository's remote. It may hold a credential, and is never shown."""
+    folder: str = ""
+    """The working folder."""
+    plan: str = ""
+    """The subscription that paid for its calls."""
     turns: list[Turn] = []
     notes: list[Note] = []
     """Those that concern no single turn."""

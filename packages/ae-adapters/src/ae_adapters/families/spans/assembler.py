@@ -82,9 +82,9 @@ class Assembler:
         """The part of each trace in each task, in order of time."""
         return turns_of(self._orders, self._calls, self.names.of)
 
-    def tell(self, collector: Collector) -> None:
-        """Give the collector the attributes of each task."""
-        collect(collector, self._piece, self._orders, self.names.of)
+    def tell(self, collector: Collector, paths: Mapping[str, str]) -> None:
+        """Give the collector the attributes of each task. `paths` has each file's path by its name."""
+        collect(collector, self._piece, self._orders, self.names.of, paths)
 
     def tasks(self, detail: bool, with_agents: bool) -> dict[str, Task]:
         """The tasks by ID, still without scores. Adds to `notes`. Raises `EvidenceError` if the unit fits no call."""

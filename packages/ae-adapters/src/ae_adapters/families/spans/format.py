@@ -82,7 +82,7 @@ class Format(Rules, frozen=True, kw_only=True):
         for task, text in first_prompts(assembler.turns(), index) if collector.wants("prompt") else ():
             collector.add(task, prompt=text)
         if options.attributes:
-            assembler.tell(collector)
+            assembler.tell(collector, {file.name: file.below for file, _ in pieces})
         order = sorted(tasks)
         if request.content:
             reader = ContentReader(assembler.turns(), order, index, self.content_fix)

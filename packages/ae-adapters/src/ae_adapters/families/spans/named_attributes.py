@@ -15,6 +15,7 @@ _SPELLINGS = {
     "environment": ("deployment.environment.name", "deployment.environment", "langfuse.environment"),
     "project": ("openinference.project.name", "vcs.repository.name", "service.namespace"),
     "branch": ("vcs.ref.head.name", "vcs.repository.ref.name"),
+    "repository": ("vcs.repository.url.full", "vcs.repository.name"),
 }
 _AGENT_NAMES = ("gen_ai.agent.name", "agent.name", "agent_name", "traceloop.entity.name")
 _DELEGATED_TO = "subagent_type"
@@ -29,17 +30,25 @@ def wanted_keys(collector: Collector, named: Iterable[str]) -> frozenset[str] | 
 
 
 def collect(
-    collector: Collector, piece: Piece, orders: Mapping[str, list[Span]], task_of: Callable[[Span], str]
+    collector: Collector,
+    piece: Piece,
+    orders: Mapping[str, list[Span]],
+    task_of: Callable[[Span], str],
+    paths: Mapping[str, str],
 ) -> None:
     """A task takes each value from its earliest trace, and there from the outermost span that has one."""
     present = {key for keys in piece.key_lists for key in keys}
     collector.offer("prompt", *(name for name, keys in _SPELLINGS.items() if present.intersection(keys)), keys=present)
     for order in sorted(orders.values(), key=lambda order: in_time(order[0])):
         for span in order:
+            if span is order[0] or collector.wants("folder"):
+                collector.add_place(task_of(span), paths.get(span.file, ""))
             if span.session:
                 collector.add(task_of(span), session=span.session)
             if kept := piece.kept.get((span.trace, span.id)):
                 spelt = {name: kept[key] for name, keys in _SPELLINGS.items() for key in keys[::-1] if key in kept}
+                if remote := spelt.pop("repository", None):
+                    collector.add_place(task_of(span), "", text_of(remote))
                 collector.add(task_of(span), **spelt)
                 collector.add_keyed(task_of(span), kept)
 

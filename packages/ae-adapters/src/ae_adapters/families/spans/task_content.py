@@ -105,11 +105,14 @@ class ContentReader:
         self._turns: dict[str, list[Turn]] = defaultdict(list)
         for turn in turns:
             self._turns[turn.task].append(turn)
+        self._preceding = {
+            turn.following.task: turn for turn in turns if turn.following and self._begins_task(turn.following)
+        }
         positions = {task: _position(own[0], index) for task, own in self._turns.items()}
         self.task_ids = sorted(task_ids, key=lambda task: positions.get(task, (0, 0)))
         """In the order that is fastest to read."""
         self._numbers = {task: number for number, task in enumerate(self.task_ids)}
-        self._reader_of = index.planned([_traces_for(self._turns[task]) for task in self.task_ids])
+        self._reader_of = index.planned(list(map(self._traces_for, self.task_ids)))
 
     def content_of(self, task_id: str) -> TaskContent:
         """Raises `EvidenceError` if a file is gone or was rewritten."""
@@ -120,13 +123,19 @@ class ContentReader:
         following = _Scene(turns[-1].following, of_trace) if turns and turns[-1].following else None
         next_prompt = following.request if following and not following.carries_on else ""
         note = "" if builder.request else _NO_REQUEST if builder.answer else _NO_CONTENT
-        return builder.build(next_prompt=next_prompt, note=note and f"{note} {self._how}")
+        before = ContentBuilder()
+        if task_id in self._preceding:
+            _Scene(self._preceding[task_id], of_trace).tell(before)
+        return builder.build(before=before, next_prompt=next_prompt, note=note and f"{note} {self._how}")
 
+    def _begins_task(self, turn: Turn) -> bool:
+        return self._turns[turn.task][0] is turn
 
-def _traces_for(turns: list[Turn]) -> set[str]:
-    """A task's content ends with the prompt that follows it."""
-    shown = [*turns, *(turn.following for turn in turns[-1:] if turn.following)]
-    return {trace for turn in shown for trace in turn.traces}
+    def _traces_for(self, task_id: str) -> set[str]:
+        """A task's content runs from the turn before it to the prompt that follows it."""
+        turns = self._turns[task_id]
+        shown = [self._preceding.get(task_id), *turns, *(turn.following for turn in turns[-1:])]
+        return {trace for turn in shown if turn for trace in turn.traces}
 
 
 class _Scene:

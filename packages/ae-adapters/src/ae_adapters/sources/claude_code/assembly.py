@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
+from ae_adapters.families.sessions.changes import CHANGE, Effect, joining_prompts
 from ae_adapters.families.sessions.notes import ABSENT_SESSION, COMPACTION, LONE_SUBAGENT, REPEATED_RUN
 from ae_adapters.families.sessions.steps import (
     absent_subagent_step,
@@ -36,6 +37,8 @@ def assemble(pieces: Sequence[tuple[File, Transcript]], request: Request, collec
     transcripts, repeated = _without_repeated_runs([transcript for _, transcript in pieces])
     tell_apart(transcripts)
     stated_by_runs = settle(transcripts, repeated)
+    if request.options.task_unit == CHANGE:
+        _mark_changes(Ledger(transcripts, by_session=False, with_edges=False))
     ledger = Ledger(transcripts, by_session=request.options.task_unit == "session", with_edges=request.detail)
     by_id = ledger.names.tasks
     filled(by_id, _steps(ledger, Agents(ledger, transcripts) if collector.wants(AGENT) else None))
@@ -72,6 +75,17 @@ def _without_repeated_runs(files: list[Transcript]) -> tuple[list[Transcript], l
     for file in files:
         (repeated if file.is_run and logged.issuperset(file.recorded_sessions) else kept).append(file)
     return kept, repeated
+
+
+def _mark_changes(by_prompt: Ledger) -> None:
+    """What a subagent edits or commits counts for the prompt that started it. A run of `claude -p` stays a task."""
+    sessions = [(file, tasks) for file, tasks in by_prompt.sessions if not file.is_run]
+    prompts = [pair for file, tasks in sessions for pair in zip(file.prompts, tasks, strict=False)]
+    effects = [(task, tool.effect) for tool, task, _ in by_prompt.tools.values() if tool.effect]
+    effects += [(task, Effect.COMMIT) for prompt, task in prompts if prompt.is_committed]
+    joining = joining_prompts((tasks for _, tasks in sessions), effects)
+    for prompt, task in prompts:
+        prompt.follows_up = task in joining
 
 
 def _steps(ledger: Ledger, agents: Agents | None) -> Iterator[Step]:

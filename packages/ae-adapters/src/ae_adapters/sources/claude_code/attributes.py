@@ -9,7 +9,7 @@ from ae_adapters.sources.claude_code.fields import PlacedRecord, Record, Records
 from ae_adapters.sources.claude_code.ledger import Ledger
 from ae_adapters.sources.claude_code.transcript import Call, Place, Transcript, session_of
 
-PLACED = frozenset(("project", "branch", "session"))
+PLACED = frozenset(("project", "branch", "session", "repository"))
 _NOWHERE = Place(0, "", "", "")
 
 
@@ -40,11 +40,12 @@ def noting_prompts(records: Records, file: Transcript) -> Records:
 
 def collect(collector: Collector, ledger: Ledger) -> None:
     """Tell the collector what holds at the record that begins each task."""
-    collector.offer("project", "branch", "session", "prompt")
+    collector.offer("project", "branch", "session", "prompt", "repository")
     for task, (file, line) in ledger.origins.items():
         at = max(bisect_right(file.places, line, key=attrgetter("line")) - 1, 0)
         place = file.places[at] if file.places else _NOWHERE
         collector.add(task, project=place.folder, branch=place.branch, session=place.run or session_of(file))
+        collector.add_place(task, file.below, working_folder=place.folder)
         if file.prompts:
             collector.add_prompt_digest(task, file.typed.get(line, ""))
 

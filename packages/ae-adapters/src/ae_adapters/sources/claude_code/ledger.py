@@ -194,8 +194,9 @@ class Ledger:
         for tool in call.tools:
             if tool.key not in tools:
                 tools[tool.key] = tool, task, call.id
-            elif tool.failed:
-                tools[tool.key][0].failed = True
+            elif tool.failed or tool.effect:  # only a later copy may have the result
+                first = tools[tool.key][0]
+                first.failed, first.effect = first.failed or tool.failed, max(first.effect, tool.effect)
 
     def _connect(self, call: Call, task: str, thread: tuple[str, str], is_new: bool) -> None:
         """A call follows the tools of the call before it. Edges end only in new events, so they form no cycle."""

@@ -5,10 +5,13 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from zlib import crc32
 
+from ae_adapters.families.sessions.changes import CHANGE, Attempt, Effect
 from ae_adapters.families.sessions.notes import COMPACTION, COMPACTION_USD, RESPONSE_USD, generous_usd
-from ae_adapters.families.sessions.scanning import NOTHING
+from ae_adapters.families.sessions.scanning import NOTHING, attempt_in
 from ae_adapters.families.sessions.threads import Tool
+from ae_adapters.io.formats.json_text import whole_characters
 from ae_adapters.reading.export_file import Unreadable
+from ae_adapters.reading.messages import result_text
 from ae_adapters.reading.meter.metered import Metered
 from ae_adapters.reading.notes import Kind
 from ae_adapters.reading.tasks import Request
@@ -48,6 +51,9 @@ class Scan:
     def __init__(self, transcript: Transcript, request: Request) -> None:
         self._file = transcript
         self._joins_follow_ups = request.options.task_unit == "request"
+        self._notes_effects = request.options.task_unit == CHANGE
+        self._attempts: dict[str | None, Attempt] = {}
+        """By the ID of the tool call. The person's own shell command has none."""
         self._keeps_arguments, self._keeps_values = request.detail, request.options.retain_arguments
         self._noted: set[tuple[str, str]] = set()
         self._calls: dict[str | None, Call] = {}
@@ -168,6 +174,8 @@ class Scan:
             return
         self._seen.add(key)
         self._command = self._last_call = None
+        if self._notes_effects and text.startswith("<bash-"):
+            self._own_command(text)
         if text.startswith(content.OTHER_TURN) or (record.origin and record.origin.kind not in (None, "human")):
             return
         follows_up = self._joins_follow_ups and content.only_follows_up(record.message.content)
@@ -176,6 +184,15 @@ class Scan:
             self._command = prompt  # a task only if the model answers it
         else:
             self._file.prompts.append(prompt)
+
+    def _own_command(self, text: str) -> None:
+        """The person's shell command is one record, and its output the next."""
+        attempt = self._attempts.pop(None, None)
+        if text.startswith("<bash-input>"):
+            if attempt := attempt_in("Bash", text.removeprefix("<bash-input>").partition("</bash-input>")[0]):
+                self._attempts[None] = attempt
+        elif attempt and self._file.prompts and attempt.effect(text, failed=not attempt.is_quiet) is Effect.COMMIT:
+            self._file.prompts[-1].is_committed = True
 
     def _side_record(self, record: Record, line: int) -> None:
         """A subagent's record, in a file of its own or among its session's records."""
@@ -307,6 +324,8 @@ class Scan:
         if self._keeps_arguments:
             tool.arguments = content.arguments_of(block.input, self._keeps_values)
             tool.digest = crc32(memoryview(block.input))
+        if self._notes_effects and (attempt := attempt_in(name, decoded(block.input, object, None))):
+            self._attempts[recorded] = attempt
         if name in _HANDING_OVER:
             given = decoded(block.input, Handover, _NO_HANDOVER)
             digest, target = content.prompt_digest(given.prompt), given.to if name == "SendMessage" else ""
@@ -327,9 +346,15 @@ class Scan:
                     found = True
                     if block.is_error and (tool := self._tools.get(block.tool_use_id or "")):
                         tool.failed = True
+                    if self._attempts and block.tool_use_id and block.tool_use_id in self._attempts:
+                        self._end_attempt(block.tool_use_id, block)
                     if block.tool_use_id in self._delegations:
                         _close(self._delegations[block.tool_use_id], block, record)
         return found
+
+    def _end_attempt(self, recorded: str, result: Block) -> None:
+        output = result_text(decoded(whole_characters(bytes(result.content)), object, None))
+        self._tools[recorded].effect = self._attempts.pop(recorded).effect(output, bool(result.is_error))
 
 
 def _close(delegation: Delegation, result: Block, record: Record) -> None:

@@ -49,6 +49,7 @@ class _Places(Struct):
     """In order. A fork repeats some of them."""
     subagents: dict[str, list[_Stretch]] = {}
     """By the ID of the tool call that delegated, which is empty if it is unknown."""
+    previous_turn: _Stretch | None = None
     next_turn: _Stretch | None = None
     starts_midway: bool = False
     """Whether calls from before the first prompt are charged to it."""
@@ -88,6 +89,7 @@ def _add_session(
         if number and tasks[number - 1] != task and not file.is_run:
             earlier = index[tasks[number - 1]]
             earlier.next_turn = earlier.next_turn or turn
+            index[task].previous_turn = index[task].previous_turn or turns[number - 1]
         prompts.add(prompt.id)
 
 
@@ -110,12 +112,16 @@ class ContentReader:
     def content_of(self, task_id: str) -> TaskContent:
         """Raises `EvidenceError` if a file is gone or was rewritten."""
         places = self._index[task_id]
-        story = _Story(self, places)
+        earlier = _Places(turns=[places.previous_turn] if places.previous_turn else [])
+        before, story = _Story(self, earlier), _Story(self, places)
+        for turn in earlier.turns:
+            before.tell(self._turn(turn), subagent=False)
         for turn in places.turns:
             story.tell(self._turn(turn), subagent=False)
         story.tell_other_subagents(as_main=not places.turns)
         following = next(self._turn(places.next_turn), None) if places.next_turn else None
-        return story.builder.build(next_prompt=_typed(following) if following else "", note=_note(story, places))
+        next_prompt = _typed(following) if following else ""
+        return story.builder.build(before=before.builder, next_prompt=next_prompt, note=_note(story, places))
 
     def subagent_records(self, stretch: _Stretch) -> Iterator[Record]:
         """The records of a stretch of a subagent's file."""

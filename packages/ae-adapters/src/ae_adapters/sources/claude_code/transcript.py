@@ -73,7 +73,9 @@ class Prompt(Struct, array_like=True, omit_defaults=True, gc=False):
     line: int
     time: datetime | None
     follows_up: bool = False
-    """Whether it joins the task before it. Only the task unit `request` looks."""
+    """Whether it joins the task before it. Only the task units `request` and `change` look."""
+    is_committed: bool = False
+    """Whether the person committed after it, with a shell command of their own."""
 
 
 class Delegation(threads.Delegation, array_like=True, omit_defaults=True, gc=False):

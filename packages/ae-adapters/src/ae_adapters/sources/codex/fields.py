@@ -69,6 +69,7 @@ class Payload(Struct, gc=False):
     type: str = ""
     id: Raw = NOTHING
     info: Counts | None = None
+    rate_limits: Raw = NOTHING
     usage: Usage | None = None
     response_id: str | None = None
     turn_id: str | None = None
@@ -103,6 +104,7 @@ class Git(Struct):
     """The repository when the thread began."""
 
     branch: str | None = None
+    repository_url: str | None = None
 
 
 class Spawn(Struct):

@@ -9,14 +9,16 @@ from zlib import crc32
 from msgspec import Raw
 from msgspec.json import Decoder
 
-from ae_adapters.families.sessions.notes import COMPACTION, COMPACTION_USD, generous_usd
-from ae_adapters.families.sessions.scanning import CODEX_CONTEXT, NOTHING, Wanted, text_of, value_of
+from ae_adapters.families.sessions.changes import Attempt, Effect
+from ae_adapters.families.sessions.notes import COMPACTION, COMPACTION_USD, SUBSCRIPTION, generous_usd
+from ae_adapters.families.sessions.scanning import CODEX_CONTEXT, NOTHING, Wanted, attempt_in, text_of, value_of
 from ae_adapters.families.sessions.threads import Delegation, Remark, Thread, Tool, Turn, call_of, normal_name, time_of
 from ae_adapters.reading.attributes import SUBAGENT
 from ae_adapters.reading.export_file import ExportFile, Unreadable, decoded
-from ae_adapters.reading.messages import as_text
+from ae_adapters.reading.messages import as_text, unpacked
 from ae_adapters.reading.meter.terms import billed_name, tier_of
 from ae_adapters.reading.notes import Fate, Kind
+from ae_adapters.reading.values import member
 from ae_adapters.sources.codex.fields import (
     UNKNOWN_MODEL,
     Line,
@@ -38,6 +40,10 @@ _FAILURE = re.compile(
     rb'(?:exited with code|Exit code:|exit_code\\?":) ?-?[1-9]|^"(?:aborted|apply_patch verification)'
 )
 _ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}")
+_PLAN = re.compile(rb'"plan_type":\s*"(\w{1,60})"')
+_KNOWN_PLANS = ("free", "go", "plus", "pro", "team", "business", "enterprise", "edu")
+_STILL_RUNNING = re.compile(r"Process running with session ID (\d+)")
+_NOT_RUN = re.compile(r"Script failed|.{0,200}(?:rejected by user|exec_command failed|failed in sandbox)")
 _PAUSE = timedelta(seconds=1)
 
 _OTHER_THREAD = Kind(
@@ -80,6 +86,8 @@ class Rollout:
         self._turn_id = ""
         self._reviews: list[Delegation] = []
         self._open_tools: dict[str | None, Tool] = {}
+        self._attempts: dict[str | None, Attempt] = {}
+        """By the ID of the tool call, or of the process if that call returned before it ended."""
         self._children: set[str] = set()
         self._is_running = False
         self._in_question: dict[Kind, tuple[int, int]] = {}
@@ -111,6 +119,8 @@ class Rollout:
             self._turn().lost_at.append(self._unplaced_at)
         if self._reviews:
             self._turn().delegations += self._reviews
+        if thread.plan and not thread.agent and "usage_based" not in thread.plan:
+            thread.notes.append(SUBSCRIPTION.at(thread.file, detail=thread.plan if thread.plan in _KNOWN_PLANS else ""))
         if thread.turns:
             thread.turns[-1].is_running = self._is_running
         for kind, (line, earlier_calls) in self._in_question.items():
@@ -131,7 +141,8 @@ class Rollout:
         thread.start = time_of(meta.timestamp)
         thread.branch = (meta.git and meta.git.branch) or ""
         thread.host = "" if meta.model_provider == "openai" else normal_name(meta.model_provider)
-        self._project = meta.cwd or ""
+        thread.remote = (meta.git and meta.git.repository_url) or ""
+        thread.folder = self._project = meta.cwd or ""
         self._own_from_ordinal = meta.subagent_history_start_ordinal
         self._is_fork = bool(meta.forked_from_id)
         self._is_copy = self._is_fork or bool(self._own_from_ordinal)
@@ -233,6 +244,7 @@ class Rollout:
     def _context(self, payload: Payload) -> None:
         self._model = payload.model or self._model
         self._project = payload.cwd or self._project
+        self._thread.folder = self._thread.folder or self._project
 
     def _settings(self, payload: Payload) -> None:
         settings = payload.thread_settings
@@ -283,6 +295,8 @@ class Rollout:
             self._child(item.agent_thread_id)
 
     def _count(self, payload: Payload) -> None:
+        if not self._thread.plan and (plan := _PLAN.search(memoryview(payload.rate_limits))):
+            self._thread.plan = plan[1].decode()
         info = payload.info
         if info is None or info.last_token_usage is None:
             return
@@ -326,22 +340,36 @@ class Rollout:
         turn.tools.append(tool)
         turn.answered = True
         self._open_tools[payload.call_id] = tool
-        if self._wanted.arguments or self._wanted.content:
-            given = next((raw for raw in (payload.arguments, payload.input) if raw != NOTHING), payload.action)
-            if self._wanted.content:
-                self._remark(Remark("tool", as_text(value_of(given)), payload.call_id or tool.key, tool.name))
-            else:
-                self._wanted.note_arguments(tool, given)
+        if self._wanted.content:
+            self._remark(Remark("tool", as_text(value_of(_given(payload))), payload.call_id or tool.key, tool.name))
+        elif self._wanted.arguments:
+            self._wanted.note_arguments(tool, _given(payload))
+        if self._wanted.effects and (attempt := self._attempt(tool.name, value_of(_given(payload)))):
+            self._attempts[payload.call_id] = attempt
+
+    def _attempt(self, name: str, arguments: Any) -> Attempt | None:
+        """A command that takes long, as a commit with hooks does, ends in a later call that waits for it."""
+        if name == "write_stdin":
+            return self._attempts.pop(str(member(unpacked(arguments), ("session_id",))), None)
+        return attempt_in(name, arguments)
+
+    def _effect(self, attempt: Attempt, output: Raw) -> Effect:
+        text = text_of(value_of(output))
+        if running := _STILL_RUNNING.search(text, 0, 200):
+            self._attempts[running[1]] = attempt
+        return attempt.effect(text, failed=bool(running or _NOT_RUN.match(text)) or _has_failed(memoryview(output)))
 
     def _tool_output(self, payload: Payload) -> None:
         tool = self._open_tools.pop(payload.call_id, None)
         if tool is None:
             return
         output = memoryview(payload.output)
+        if self._attempts and (attempt := self._attempts.pop(payload.call_id, None)):
+            tool.effect = self._effect(attempt, payload.output)
         if tool.name.endswith("spawn_agent") and (found := _AGENT_ID.search(output)):
             self._child(found[1].decode())
         if self._wanted.arguments or self._wanted.content:
-            tool.failed = bool(_FAILURE.search(output[:200]) or _FAILURE.search(output[-80:]))
+            tool.failed = _has_failed(output)
         if self._wanted.content:
             text = text_of(value_of(payload.output))
             self._remark(Remark("result", text, payload.call_id or "", failed=tool.failed))
@@ -365,6 +393,15 @@ class Rollout:
         earliest = time - _PAUSE if time and time.year > 1 else None
         self._reviews.append(Delegation(key, self._number, earliest, "review"))
         self._is_prompted = False
+
+
+def _has_failed(output: memoryview) -> bool:
+    return bool(_FAILURE.search(output[:200]) or _FAILURE.search(output[-80:]))
+
+
+def _given(call: Payload) -> Raw:
+    """A tool call's input, under whichever key its kind has it."""
+    return next((raw for raw in (call.arguments, call.input) if raw != NOTHING), call.action)
 
 
 def _of_unread_kind(record: dict[str, Any]) -> Line | None:

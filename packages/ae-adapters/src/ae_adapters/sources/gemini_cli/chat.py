@@ -1,5 +1,6 @@
 """Scan a chat. A message may be written many times and is never dropped: a rewound call was paid for too."""
 
+import os
 import re
 from datetime import datetime
 from itertools import pairwise
@@ -10,7 +11,7 @@ from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
 from ae_adapters.families.sessions.notes import RESPONSE_USD, generous_usd
-from ae_adapters.families.sessions.scanning import NOTHING, Wanted, text_of, value_of
+from ae_adapters.families.sessions.scanning import NOTHING, Wanted, attempt_in, text_of, value_of
 from ae_adapters.families.sessions.threads import (
     Delegation,
     Remark,
@@ -21,6 +22,7 @@ from ae_adapters.families.sessions.threads import (
     normal_name,
     time_of,
 )
+from ae_adapters.io.files import read_head
 from ae_adapters.reading.attributes import SUBAGENT
 from ae_adapters.reading.defects import DAMAGED_RECORD
 from ae_adapters.reading.export_file import ExportFile, Unreadable, decoded
@@ -29,9 +31,12 @@ from ae_adapters.reading.meter.accounting import THOUGHTS_APART
 from ae_adapters.reading.meter.metered import Metered
 from ae_adapters.reading.meter.usage import metered
 from ae_adapters.reading.notes import Fate, Kind
+from ae_kernel.errors import Gather
 from ae_kernel.phrases import printable
 
 _MESSAGE_ID = re.compile(rb'"id":\s*"([\w-]+)"')
+_FAILED_COMMAND = re.compile(r"(?m)^Exit Code: -?[1-9]")
+"""The status of a shell command is a success whatever its exit code."""
 _NOT_TYPED = (
     "[Function Response:",
     "<session_context>",
@@ -203,6 +208,9 @@ class _Chat:
         tool = Tool(key, time_of(call.timestamp), call.name or "unknown", call.status in ("error", "cancelled"))
         if self._wanted.arguments:
             self._wanted.note_arguments(tool, call.args)
+        if self._wanted.effects and call.result != NOTHING and (attempt := attempt_in(tool.name, value_of(call.args))):
+            output = _result(value_of(call.result))
+            tool.effect = attempt.effect(output, tool.failed or bool(_FAILED_COMMAND.search(output)))
         delegation = None
         if call.agent_id or tool.name in _DELEGATORS or tool.name in _AGENTS:
             arguments = value_of(call.args)
@@ -219,6 +227,7 @@ class _Chat:
     def finished(self) -> Thread:
         thread = self._thread
         thread.id = thread.id or _key(self._file.below)
+        thread.folder = _project_root(self._file.path) if self._wanted.repository else ""
         before: list[_Message] = []
         for key, message in self._messages.items():
             if message.opens:
@@ -267,6 +276,14 @@ class _Chat:
         self._thread.note(kind, message.line, responses * each_usd)
         if turn.calls:
             turn.calls[-1].partial = True
+
+
+def _project_root(chat: Path) -> str:
+    """A chat records only a hash of its working folder. Newer versions name that in a file beside `chats`."""
+    chats = next((folder for folder in chat.absolute().parents[:2] if folder.name == "chats"), None)
+    if chats is None or not os.path.isfile(marker := chats.with_name(".project_root")):  # noqa: PTH113
+        return ""
+    return (Gather()(read_head, marker) or b"").decode(errors="replace").strip().partition("\n")[0]
 
 
 def _key(recorded: str) -> str:

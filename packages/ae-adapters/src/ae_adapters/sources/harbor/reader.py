@@ -109,6 +109,7 @@ def _describe(collector: Collector, task: str, run: Run) -> None:
     first = run.spends[0]
     collector.offer("prompt")
     collector.add(task, session=first.session)
+    collector.add_place(task, run.path or run.below)
     collector.add_prompt_digest(task, first.prompt_digest)
     values = {"job": run.job, "agent_name": first.agent_name}
     if result := run.result:

@@ -74,6 +74,8 @@ class Run(Struct, kw_only=True):
     where: str
     below: str = ""
     """Its path from the folder that the user gave. It tells namesakes apart."""
+    path: str = ""
+    """That of a trial's record, from the same folder."""
     spends: list[Spend] = []
     roots: list[Root] = []
     folder: str = ""
@@ -123,6 +125,7 @@ def scan(export: ExportFile, request: Request) -> Piece:
     folder = Folder(path, printable(path.resolve().name))
     trial = _trial(folder, request.options, Wanted.of(request))
     trial.below = export.file.below.rpartition("/")[0] or folder.name
+    trial.path = export.file.below
     return Piece(role, trial)
 
 

@@ -26,6 +26,8 @@ from ae_kernel.phrases import nearest
 DISPOSITION = "disposition"
 STALE_LABEL = "stale_label"
 """The column in which `init` repeats a label that was given before its task's calls changed."""
+GUESSED_MINUTES = "guessed_minutes"
+"""The column in which the Label screen keeps the time by hand from which it set a task's value."""
 
 TRACES = Layout(
     fields={
@@ -53,9 +55,10 @@ OUTCOMES = Layout(
         **dict.fromkeys(("task_id", DISPOSITION), "text"),
         **dict.fromkeys(("acceptable", "judge_acceptable", STALE_LABEL), "flag"),
         **OUTCOME_KINDS,
+        GUESSED_MINUTES: OUTCOME_KINDS["human_minutes"],
     },
     required=("task_id", "acceptable"),
-    extras=("judge_acceptable", DISPOSITION, STALE_LABEL),
+    extras=("judge_acceptable", DISPOSITION, STALE_LABEL, GUESSED_MINUTES),
     helpers=("started_utc", "calls", "known_cost_usd", "begins_at"),
     has_totals=True,
 )
@@ -109,6 +112,13 @@ def stale_labels(sheet: Sheet) -> list[str]:
         return []
     rows = [row for _, row in sheet.again().typed_rows()]
     return [normal_id(row["task_id"]) for row in rows if row[STALE_LABEL] is row["acceptable"] is not None]
+
+
+def guessed_minutes(sheet: Sheet) -> dict[str, float | None]:
+    """Each task's cell in that column, if the sheet has it."""
+    if GUESSED_MINUTES not in sheet.columns:
+        return {}
+    return {normal_id(row["task_id"]): row[GUESSED_MINUTES] for _, row in sheet.again().typed_rows()}
 
 
 def stale_label_doubts(task_ids: Sequence[str], where: str) -> list[Problem]:

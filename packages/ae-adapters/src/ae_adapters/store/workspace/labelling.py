@@ -5,9 +5,10 @@ from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
 from typing import NamedTuple
 
-from ae_adapters.store.bundles.csv_source import DISPOSITION, STALE_LABEL
+from ae_adapters.store.bundles.csv_source import DISPOSITION, GUESSED_MINUTES, STALE_LABEL
 from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet, Value
 from ae_kernel import EvidenceError, Outcome
+from ae_kernel.answers import Guess
 from ae_kernel.evidence.records import OUTCOME_NUMBERS
 
 
@@ -89,9 +90,17 @@ class Labelling:
         """The numbers that a label would fill this task's blanks with."""
         return {field: v for field, v in self._carried.items() if self.carrying and self.value(task_id, field) is None}
 
-    def label(self, task_id: str, acceptable: bool) -> None:
-        """Set the label, and the carried numbers. Raises `EvidenceError` if it cannot be saved."""
-        self.change(task_id, {"acceptable": acceptable} | self.carried(task_id))
+    def label(self, task_id: str, acceptable: bool | None) -> None:
+        """Set the label, and the carried numbers. Raises `EvidenceError` if it cannot be saved.
+
+        With `None` nobody can tell. The task is then pending, and so keeps its place in a sample.
+        """
+        ending: dict[str, Value] = {DISPOSITION: "pending"} if acceptable is None else {}
+        self.change(task_id, {"acceptable": acceptable} | ending | self.carried(task_id))
+
+    def guess(self, task_id: str, guess: Guess) -> None:
+        """Set the task's value from its time by hand. Raises `EvidenceError` if it cannot be saved."""
+        self.change(task_id, {"business_value_usd": guess.value_usd, GUESSED_MINUTES: guess.minutes})
 
     def change(self, task_id: str, values: Mapping[str, Value]) -> None:
         """Set these fields. Raises `EvidenceError`, and changes nothing, if they cannot be saved."""
@@ -123,6 +132,8 @@ class Labelling:
         was_stale = task_id in self.stale
         if "acceptable" in values:
             values[DISPOSITION] = self.value(task_id, DISPOSITION)
+        if "business_value_usd" in values:
+            values[GUESSED_MINUTES] = self.value(task_id, GUESSED_MINUTES)
         if was_stale and "acceptable" in values:
             values[STALE_LABEL] = values["acceptable"]
         had_row = task_id in self.sheet.values

@@ -16,7 +16,15 @@ from ae_adapters.io.formats.cells import bare, cell_text, read_flag, read_text
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.io.writing import write_atomic
 from ae_adapters.reading.attribute_names import ANY_KEY, spelt_as
-from ae_adapters.store.bundles.csv_source import DISPOSITION, OUTCOMES, STALE_LABEL, read_outcomes, stale_labels
+from ae_adapters.store.bundles.csv_source import (
+    DISPOSITION,
+    GUESSED_MINUTES,
+    OUTCOMES,
+    STALE_LABEL,
+    guessed_minutes,
+    read_outcomes,
+    stale_labels,
+)
 from ae_adapters.store.bundles.outcomes_file import outcomes_sheet, own_columns
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.join import repeats
@@ -52,6 +60,8 @@ class OutcomeSheet:
             raise EvidenceError(problems)
         self.values: dict[str, dict[str, Any]] = {row.task_id: asdict(row) for row in table.rows}
         """Each task's label and numbers, in the order of the file."""
+        for task_id, minutes in guessed_minutes(sheet).items():
+            self.values[task_id][GUESSED_MINUTES] = minutes
         self.stale = stale_labels(sheet)
         """The tasks whose label was stale when the file was read."""
         self._rows = sheet.all_rows()
@@ -72,13 +82,16 @@ class OutcomeSheet:
     def set(self, task_id: str, values: Mapping[str, Value]) -> None:
         """Change these cells of a task's row, adding the row if it is new. A helper column that was deleted stays so.
 
-        A label that is set is no longer stale, and replaces a disposition that would overrule it.
+        A label that is set is no longer stale, and replaces a disposition that would overrule it. A value
+        replaces the guess that the earlier one came from.
         """
         held = self.values.get(task_id, {})
         if held.get(DISPOSITION) and values.get("acceptable", held.get("acceptable")) is not held.get("acceptable"):
             values = {DISPOSITION: None, **values}
         if "acceptable" in values and STALE_LABEL in self._columns:
             values = {STALE_LABEL: None, **values}
+        if "business_value_usd" in values and GUESSED_MINUTES in self._columns:
+            values = {GUESSED_MINUTES: None, **values}
         if task_id not in self._row_of:
             self._row_of[task_id], self.values[task_id] = [""] * len(self._header), {}
             self._rows.append(self._row_of[task_id])

@@ -5,12 +5,15 @@ A value that equals what the earlier answers gave was derived, and follows the n
 
 import secrets
 from collections.abc import Iterator, Mapping
+from math import isclose
 
 from msgspec.structs import asdict, replace
 
+from ae_adapters.families.sessions.changes import CHANGE
+from ae_adapters.store.bundles.csv_source import GUESSED_MINUTES
 from ae_adapters.store.workspace.settings_templates import Draft
 from ae_kernel import Assumptions, EvidenceError, Outcome
-from ae_kernel.answers import by_hand_usd, derived_assumptions, derived_baseline, derived_limits
+from ae_kernel.answers import by_hand_usd, derived_assumptions, derived_baseline, derived_limits, guesses
 from ae_kernel.costing.costs import Ledger
 from ae_kernel.costing.foresight import ANY_POLICY
 from ae_kernel.evidence.records import Answers, TaskEvidence
@@ -54,6 +57,7 @@ def update_settings(typed: TypedFiles, wishes: Wishes) -> list[str]:
     _set_typed_values(typed, wishes)
     if answers and is_answered:
         _follow_answers(typed, former, answers, wishes)
+        _follow_guesses(typed, before or answers, answers)
     if typed.is_sampled:
         _follow_ceilings(typed, former_ceilings, answers, wishes)
 
@@ -109,6 +113,14 @@ def _follow_answers(typed: TypedFiles, former: _Derived, answers: Answers, wishe
         typed.rates.follow({"per_call_usd": 0}, under="tool:*")
 
 
+def _follow_guesses(typed: TypedFiles, before: Answers, answers: Answers) -> None:
+    """A value that came from a guess of the time by hand follows the cost of an hour."""
+    for task_id, row in typed.sheet.values.items():
+        minutes = row.get(GUESSED_MINUTES)
+        if minutes is not None and isclose(row["business_value_usd"] or 0, by_hand_usd(before, minutes)):
+            typed.sheet.set(task_id, {"business_value_usd": by_hand_usd(answers, minutes), GUESSED_MINUTES: minutes})
+
+
 def _is_typed_now(key: str, wishes: Wishes) -> bool:
     return wishes.limits.get(key) is not None or wishes.assume.get(key) is not None
 
@@ -139,7 +151,7 @@ def _follow_ceilings(
 
 
 def _possible_ceilings(typed: TypedFiles, answers: Answers | None) -> dict[str, set[float]]:
-    """The amounts of each known outcome, and of a task that is reviewed and then done again by hand."""
+    """The amounts of each known outcome, of a task that is reviewed and then done again by hand, and of any guess."""
     hourly_usd = typed.policy.number("human_hourly_cost_usd")
     if answers is None or hourly_usd is None:
         return {}
@@ -151,6 +163,10 @@ def _possible_ceilings(typed: TypedFiles, answers: Answers | None) -> dict[str, 
     tasks = [ledger.cost(TaskEvidence("", (), outcome)) for outcome in outcomes]
     values_usd = {by_hand_usd(answers), *(task.value_usd for task in tasks)}
     values_usd |= {outcome.business_value_usd or 0.0 for outcome in outcomes}
+    if typed.importer.record.task_unit == CHANGE or any(
+        row.get(GUESSED_MINUTES) for row in typed.sheet.values.values()
+    ):
+        values_usd |= {guess.value_usd for guess in guesses(answers, assume.business_value_usd)}
     return {"max_outcome_cost_usd": set(map(outcome_cost_usd, tasks)), "max_business_value_usd": values_usd}
 
 

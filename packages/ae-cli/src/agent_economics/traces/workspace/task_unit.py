@@ -1,11 +1,16 @@
 """A folder remembers what `init` took for a task. Its labels would fit no other grouping of the calls."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
+from ae_adapters.catalog import TRACE_SOURCES
+from ae_adapters.families.sessions.changes import CHANGE
 from ae_adapters.io.memory import Readable
+from ae_adapters.reading.tool_kinds import is_editor
+from ae_adapters.reading.traces import Traces
 from ae_adapters.store.bundles.import_record import RECORD_NAME
 from ae_adapters.store.exports import is_trace_export
 from ae_kernel import EvidenceError
@@ -13,6 +18,7 @@ from ae_kernel import EvidenceError
 DEFAULT = "default"
 _DEFAULTS = (DEFAULT, "trace", "prompt")
 """Every source takes one of these without the flag."""
+_FEWEST_SLIGHT, _SLIGHT_SHARE = 5, 1 / 3
 
 
 def with_remembered_unit(options: ReadOptions, remembered: str | None, exports: Sequence[Readable]) -> ReadOptions:
@@ -29,3 +35,25 @@ def with_remembered_unit(options: ReadOptions, remembered: str | None, exports: 
         problem=f"the folder was made {made}, and --task-unit {given} would group its calls in another way",
         fix="Leave out --task-unit, or choose another --out.",
     )
+
+
+def suggestion(export: Traces, options: ReadOptions) -> Iterator[str]:
+    """Advice to count changes, if many of a coding agent's prompts are assents, chores or chat.
+
+    A prompt that is alone in its file, or a run without a time, could join no other.
+    """
+    able = {source for entry in TRACE_SOURCES.values() if CHANGE in entry.units for source in entry.described}
+    if options.task_unit is not None or not able.issuperset(export.sources or [f"{export.source_id}@1"]):
+        return
+    editors = set(filter(is_editor, {event.name for event in export.events}))
+    editing = {event.task_id for event in export.events if event.name in editors}
+    file_of = {task: start.rpartition(", ")[0] for task, start in export.starts.items() if not task.startswith("run-")}
+    prompts_in = Counter(file_of.values())
+    slight = sum(task not in editing and prompts_in[file] > 1 for task, file in file_of.items())
+    if slight >= max(_FEWEST_SLIGHT, _SLIGHT_SHARE * len(export.starts)):
+        yield ""
+        yield (
+            f"{slight:,} of {len(export.starts):,} prompts used no editing tool, as with assents, chores and chat, yet "
+            "each earns the value of a whole task. To join the prompts up to each commit, run init with "
+            f"--task-unit {CHANGE} and a new --out."
+        )
