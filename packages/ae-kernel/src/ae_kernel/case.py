@@ -12,7 +12,7 @@ from ae_kernel.costing.metrics import Metrics
 from ae_kernel.costing.notes import Assumption
 from ae_kernel.errors import Problem
 from ae_kernel.evidence.period import Period
-from ae_kernel.evidence.records import Baseline, LabelSource, Policy, TaskIdentity
+from ae_kernel.evidence.records import Baseline, Excess, LabelSource, Policy, TaskIdentity
 from ae_kernel.explanation import Explanation
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import counted
@@ -66,6 +66,7 @@ class AssuranceCase(Struct, frozen=True, kw_only=True):
     period: Period = Period()
     label_sources: tuple[LabelSource, ...] = ()
     assumed_trace_cost_usd: float = 0.0
+    excess: tuple[Excess, ...] = ()
 
     def __repr__(self) -> str:
         return f"<AssuranceCase {self.decision} of {counted(len(self.tasks), 'task')}>"

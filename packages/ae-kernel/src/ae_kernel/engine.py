@@ -93,6 +93,7 @@ def weighed(
         arguments_retained=bundle.provenance.arguments_retained,
         period=bundle.period,
         label_sources=bundle.provenance.label_sources,
+        excess=bundle.provenance.excess or (),
         assumed_trace_cost_usd=costed.notes.assumed_trace_cost_usd,
     )
     if unknown:

@@ -100,6 +100,7 @@ def _move(task: Task, home: Task, names: Mapping[str, str]) -> None:
     home.steps += task.steps
     home.edges += [(names[start], names[end]) for start, end in task.edges if start in left and end in left]
     home.scores += task.scores
+    home.is_abandoned |= task.is_abandoned
     home.attributes = task.attributes | home.attributes
 
 

@@ -39,6 +39,8 @@ class Step(Struct, gc=False):
     """From a reader that drops the values of arguments early: equal for equal values. It is never stored."""
     gap: Note | None = None
     """The place and the cause, if the step stands for spend that is missing."""
+    thread: str = ""
+    """The conversation that a model call continues. It is blank for a sum of calls, and if cache counts are not recorded."""
 
 
 class Score(Struct, frozen=True, gc=False):
@@ -76,6 +78,8 @@ class Task(Struct, gc=False):
     identity: TaskIdentity | None = None
     attributes: dict[str, str] = {}
     """Those that the user named. The driver takes them from the `Collector`."""
+    is_abandoned: bool = False
+    """Whether it ended with the user interrupting the agent, or rejecting a tool call."""
 
 
 class Request(Struct, frozen=True, kw_only=True):

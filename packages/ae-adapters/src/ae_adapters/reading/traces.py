@@ -16,7 +16,7 @@ from ae_adapters.reading.scores import scored
 from ae_adapters.reading.task_ids import id_digest
 from ae_adapters.reading.tasks import NO_SCORES, Request, StatedCost, Task
 from ae_kernel import Problem, TaskIdentity, TraceEvent
-from ae_kernel.evidence.records import Estimate
+from ae_kernel.evidence.records import Estimate, Excess
 from ae_kernel.phrases import counted
 
 
@@ -55,6 +55,12 @@ class Traces(Struct, kw_only=True):
     """All that the source offers. It may be left empty unless one that was asked for is absent."""
     agents: dict[str, str] | None = None
     """If `agent` was asked for and the source tells agents apart: `main` or a subagent's type, by event ID."""
+    threads: dict[str, str] | None = None
+    """By event ID, each `Step.thread` that is not blank. A table of events shows none."""
+    abandoned: set[str] = set()
+    """The IDs of the tasks that the user broke off."""
+    excess: Sequence[Excess] | None = None
+    """If it has been sought already, as it has in stored evidence."""
 
     @property
     def stated_cost_usd(self) -> float | None:
@@ -83,6 +89,8 @@ def read_traces(
         estimates=noted.estimates,
         identities=tuple(task.identity for task in tasks if task.identity),
         attribute_names=export.attribute_names,
+        threads={step.event.event_id: step.thread for task in tasks for step in task.steps if step.thread},
+        abandoned={task.id for task in tasks if task.is_abandoned},
     )
     for task in tasks:
         _add(traces, task)

@@ -12,6 +12,7 @@ from ae_adapters.io.progress import Progress
 from ae_adapters.reading.attribute_names import Attributes, spelt_as, unknown_attribute
 from ae_adapters.reading.driver import holds_export
 from ae_adapters.reading.recognition import kind_of_head
+from ae_adapters.reading.spend.excess import among
 from ae_adapters.reading.spend.stated_costs import stated_by
 from ae_adapters.reading.traces import Traces, read_traces
 from ae_adapters.store.bundles.loading import (
@@ -126,6 +127,7 @@ def _read_plain(path: Readable, options: ReadOptions) -> tuple[Traces, RateCard 
         warnings=[*parts.provenance.warnings, *map(str, unread)],
         doubts=[*parts.provenance.doubts, *unread],
         estimates=list(parts.provenance.estimates),
+        excess=among(parts.provenance.excess, events),
         stated_costs=stated_by(events),
         attributes={wanted: held[own] for wanted in options.attributes if (own := spelt_as(wanted, held))},
         attribute_names=list(held),

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from ae_adapters.io.progress import no_progress
 from ae_adapters.reading.attribute_names import spelt_as
+from ae_adapters.reading.spend.excess import among
 from ae_adapters.reading.spend.periods import PERIODS
 from ae_adapters.reading.spend.stated_costs import stated_by
 from ae_adapters.reading.spend.usage import Usage
@@ -158,6 +159,7 @@ class Opened:
         attributes = {name: dict(values) for name, values in self.bundle.attributes.items()}
         source_id = self.bundle.provenance.source_id
         traces = Traces(source_id=source_id, events=events, stated_costs=stated_by(events), attributes=attributes)
+        traces.excess = among(self.bundle.provenance.excess, events)
         return traces, self.bundle.rates
 
     def _traces_alone(self) -> tuple[Traces, RateCard | None]:

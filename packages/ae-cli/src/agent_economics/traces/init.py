@@ -14,6 +14,7 @@ from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.writing import own_descriptor, same_file
 from ae_adapters.reading.attribute_names import spelt_as
 from ae_adapters.reading.driver import holds_export
+from ae_adapters.reading.spend.bill import Bill, Reconciliation
 from ae_adapters.reading.spend.stated_costs import disagreement
 from ae_adapters.reading.spend.usage import Prices, Usage, summarise
 from ae_adapters.reading.traces import Traces
@@ -28,10 +29,12 @@ from ae_adapters.store.workspace.repetition import repetition_threshold, with_ch
 from ae_adapters.store.workspace.settings_templates import draft_baseline, draft_policy, draft_rates
 from ae_kernel import EvidenceError
 from ae_kernel.costing.pricing import PriceList
-from ae_kernel.evidence.records import Answers
+from ae_kernel.evidence.records import HIGHER_BILL, Answers
 from ae_kernel.evidence.validation import conform_rates
+from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted
 from agent_economics.errors import UsageError, within_means
+from agent_economics.inputs.bills import BillFile, bill_of
 from agent_economics.inputs.expecting import EXPORTS, expecting
 from agent_economics.inputs.exports import as_files, exports_of
 from agent_economics.inputs.files import PathName, Table, paths_among, protect
@@ -57,6 +60,7 @@ from agent_economics.traces.workspace.settings import update_settings
 from agent_economics.traces.workspace.task_unit import DEFAULT, suggestion, with_remembered_unit
 
 _MANY_TASKS = 100
+_BILL_NEEDS_EXPORT = "--bill is set beside an export, and kept with its traces. Name it: init EXPORT --bill FILE."
 _HOURLY = within(dollars, "a number above 0 and at most 1000000", gt=0, le=1e6)
 _BY_HAND = within(minutes, "a number above 0 and at most 1000000", gt=0, le=1e6)
 _REVIEW = within(minutes, "a number from 0 to 1000000", ge=0, le=1e6)
@@ -134,6 +138,7 @@ def init(
     overwrite: Annotated[bool, switch("replace a label that differs from --evaluation")] = False,
     as_written: Annotated[bool, switch("take --evaluation for labels although a model seems to have given it")] = False,
     attribute: Annotated[str | Iterable[str] | None, Option("NAME", _OF_ATTRIBUTE, repeats=True)] = None,
+    bill: BillFile = None,
     progress: Progress = no_progress,
     ask: Ask | None = None,
     **reading: Unpack[Reading],
@@ -158,11 +163,16 @@ def init(
     wishes = wishes_of(answers, assume, limit, name, sample)
     folder = Path(out)
     if paths is None or (isinstance(paths, list) and not paths):
+        if bill is not None:
+            raise UsageError(_BILL_NEEDS_EXPORT)
         return _update(folder, wishes, options, ask)
     exports = exports_of(paths, options)
     options = replace(options, exports_only=_holds_own_exports(exports, folder))
     traces_file = _traces_file(folder, () if options.exports_only else exports)
     protect(exports, [traces_file, *(folder / file for file in (*FILE_NAMES.values(), RECORD_NAME))])
+    if bill is not None and not traces_file:
+        raise UsageError(_BILL_NEEDS_EXPORT)
+    given_bill = bill_of(bill, options, [])
     typed = TypedFiles(folder, options)
     if traces_file:
         options = _with_task_unit(options, typed, traces_file, exports)
@@ -203,6 +213,8 @@ def init(
         if as_judge or export.verdicts:
             refuse_lopsided_verdicts(order, typed.sheet, "--evaluation")
 
+    bill_lines = _hold_against(given_bill, traces, typed) if given_bill else []
+
     # 4. Write.
     typed.save({traces_file: traces_json(traces, parts)} if traces_file else {})
 
@@ -225,7 +237,7 @@ def init(
     ]
     is_unlabelled = typed.unlabelled() == len(typed.sheet.values)
     of_unit = suggestion(export, options) if traces_file and is_unlabelled else ()
-    lines = [*_lines(folder, facts), *of_unit, *_advice(typed), ""]
+    lines = [*_lines(folder, facts), *bill_lines, *of_unit, *_advice(typed), ""]
     if typed.unlabelled() and (typed.is_sampled or not typed.is_policy_blank):
         lines.append(f"Next: {review_command(folder, _sources(exports, options), reading, options)}")
         lines.append(f"Then: {evaluate_command(folder, options)}")
@@ -275,6 +287,16 @@ def _update(folder: Path, wishes: Wishes, options: ReadOptions, ask: Ask | None)
 
 def _price_list(typed: TypedFiles) -> PriceList:
     return PriceList(conform_rates(typed.rates.content, typed.rates.path.name))
+
+
+def _hold_against(bill: Bill, traces: Traces, typed: TypedFiles) -> list[str]:
+    """Keep the bill with the traces, in place of any earlier one. Returns what to say of it."""
+    both = Reconciliation(bill, traces.events, _price_list(typed))
+    traces.estimates = [*(own for own in traces.estimates if own.doubt.code != HIGHER_BILL), both.estimate()]
+    billed = both.billed()
+    days = f"From {billed.first_day} to {billed.last_day}"
+    figures = f"{days}, the bill comes to {usd(billed.billed_usd)} and the traces to {usd(billed.counted_usd)}."
+    return ["", figures + " A SCALE that depends on the difference is withheld." * billed.is_higher]
 
 
 def _usage(traces: Traces, typed: TypedFiles) -> Usage:

@@ -104,6 +104,11 @@ class PriceList:
         """Those that hold for this model call, if the card has its model."""
         return self._own.get(event.model) or self.listed_prices_of(event)
 
+    def token_prices_of(self, event: TraceEvent) -> TokenPrices | None:
+        """The same, for a context as long as this call's."""
+        prices = self.prices_of(event)
+        return prices.long_context if prices and prices.long_context and is_long(event, prices) else prices
+
     def listed_prices_of(self, event: TraceEvent) -> ModelPrices | None:
         """The list prices at the time of this model call, if the card has them."""
         history = self._histories.get(event.model)

@@ -14,7 +14,7 @@ from ae_kernel.doubting.price_facts import unit_mistake
 from ae_kernel.errors import Problem
 from ae_kernel.evidence.bundle import EvidenceBundle
 from ae_kernel.evidence.join import about_tasks
-from ae_kernel.evidence.records import Estimate, ModelRate, ToolRate
+from ae_kernel.evidence.records import HIGHER_BILL, Estimate, ModelRate, ToolRate
 from ae_kernel.near_names import NearNames
 from ae_kernel.numeric.figures import usd
 from ae_kernel.numeric.rounding import rounded
@@ -46,7 +46,8 @@ class PriceSigns:
     def underpricings(self) -> list[Underpricing]:
         """The signs whose effect on the costs can be worked out."""
         of_rates = [*self._per_thousand(), *self._zero_direct_costs(), *self._misspelt_tools()]
-        return [*of_rates, *self._free_attempts(), *self._absent_calls(), *self._unrecorded(), *self._stated_higher()]
+        of_others = [*self._stated_higher(), *self._billed_higher()]
+        return [*of_rates, *self._free_attempts(), *self._absent_calls(), *self._unrecorded(), *of_others]
 
     def free_models(self) -> list[str]:
         """A warning if all the prices of a used model are 0. That is true of some, so it is no doubt."""
@@ -75,7 +76,8 @@ class PriceSigns:
             for task_id, extra_usd in self._facts.stated_extra_usd.items()
             if _is_well_above(stated_usd[task_id], stated_usd[task_id] - extra_usd)
         }
-        readings = [of_events, *(self._excess(each) for each in self._estimates if each.is_whole)]
+        together = [each for each in self._estimates if each.is_whole and each.doubt.code != HIGHER_BILL]
+        readings = [of_events, *map(self._excess, together)]
         extra_usd: dict[str, float] = {}
         for reading in readings:
             extra_usd |= {task_id: max(amount, extra_usd.get(task_id, 0)) for task_id, amount in reading.items()}
@@ -85,6 +87,13 @@ class PriceSigns:
             fix = "Check both against your bill. The export may lack calls or tokens, or the prices may be too low."
             doubt = about_tasks(sorted(extra_usd), self._traces, problem, fix, code="stated-cost")
             yield Underpricing(doubt, extra_usd)
+
+    def _billed_higher(self) -> Iterator[Underpricing]:
+        for bill in self._estimates:
+            if bill.doubt.code == HIGHER_BILL and (extra_usd := self._excess(bill)):
+                amount = usd(fsum(extra_usd.values()))
+                problem = f"{bill.doubt.problem}. That is {amount} more than is counted, and the result depends on it"
+                yield Underpricing(replace(bill.doubt, problem=problem), extra_usd)
 
     def _excess(self, stated: Estimate) -> dict[str, float]:
         """Each task's share of what the source states beyond their cost."""

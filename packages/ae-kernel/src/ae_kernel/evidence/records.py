@@ -27,6 +27,7 @@ DoubtCode = Literal[
     "absent-part",
     "assumed-price",
     "free-attempts",
+    "higher-bill",
     "ignored-losses",
     "label-conflict",
     "missing-records",
@@ -46,6 +47,7 @@ DoubtCode = Literal[
 ]
 
 DOUBT_CODES: tuple[str, ...] = get_args(DoubtCode)
+HIGHER_BILL = "higher-bill"
 Disposition = Literal["handed_over", "pending"]
 DISPOSITIONS: tuple[str, ...] = get_args(Disposition)
 
@@ -261,6 +263,18 @@ class Estimate(Record, frozen=True, kw_only=True):
     """Whether the amount is what the source states for their model calls, so that only its excess is lacking."""
 
 
+Cause = Literal["cache-expired", "cache-broken", "cache-unused", "long-context", "abandoned"]
+
+
+class Excess(Record, frozen=True, gc=False):
+    """A model call that used more than it had to. It has no price, so it holds under any rate card."""
+
+    cause: Cause
+    call: TraceEvent
+    tokens: Count = 0
+    """Those of the context that the cause is about. An abandoned call counts whole."""
+
+
 class Provenance(Record, frozen=True, kw_only=True):
     """Where evidence came from. It is outside the digest."""
 
@@ -272,6 +286,8 @@ class Provenance(Record, frozen=True, kw_only=True):
     """Those that only the files show, such as a second part that was not read. A bundle keeps them."""
     label_sources: tuple[LabelSource, ...] = ()
     estimates: tuple[Estimate, ...] = ()
+    excess: tuple[Excess, ...] | None = None
+    """As found in the export, which shows conversations and interruptions. It is `None` if nobody has looked."""
 
     @property
     def source(self) -> str:

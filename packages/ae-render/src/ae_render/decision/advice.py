@@ -3,19 +3,23 @@
 from math import ceil
 from operator import attrgetter
 
+from ae_adapters.reading.spend.avoidable import avoidable_of
 from ae_kernel import AssuranceCase, Decision
 from ae_kernel.costing.metrics import Metrics
+from ae_kernel.costing.pricing import PriceList
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import counted, quoted
 from ae_render.decision import answer_wording, sample_wording, saving_wording, segment_wording, wording
 from ae_render.decision.gauges import Gauge
+from ae_render.usage import savings
 
 CHECK_WARNINGS = "Check the assumptions and warnings that this rests on."
 ALLOW_BREACHES = (
     "If a few tasks over the caps are tolerable, set max_cap_breach_rate in the policy, such as 0.01 for 1%."
 )
 _RARE = 0.01
+_WORTH_A_STEP = 0.05
 _HOW_TO_CUT = {
     "model_cost_usd": "try a cheaper model",
     "tool_cost_usd": "make fewer paid tool calls",
@@ -36,9 +40,9 @@ def plain_steps(case: AssuranceCase) -> list[str]:
     if case.decision is Decision.INCOMPLETE:
         return []
     if metrics is not None and case.decision is Decision.SCALE:
-        return [*segment_wording.next_steps(case), *_after_a_green(case, metrics)]
+        return [*segment_wording.next_steps(case), *_after_a_green(case, metrics), *_avoidable(case)]
     steps = (_for_a_miss(case, gauge) for gauge in wording.missed(case))
-    return [*segment_wording.next_steps(case), *dict.fromkeys(steps)]
+    return [*segment_wording.next_steps(case), *dict.fromkeys(steps), *_avoidable(case)]
 
 
 def settings_to_change(case: AssuranceCase) -> list[str]:
@@ -64,6 +68,21 @@ def _after_a_green(case: AssuranceCase, metrics: Metrics) -> list[str]:
     if any(segment.sampling and segment.sampling.more_labels for segment in case.segments):
         steps.append("Judge more tasks before you rely on any group that is undecided.")
     return [*steps, CHECK_WARNINGS] if case.assumptions or case.warnings else steps
+
+
+def _avoidable(case: AssuranceCase) -> list[str]:
+    """The largest cause of avoidable spend, if it is 5% of the full cost, or of the calls' cost when a cap on that is missed."""
+    if not case.excess or case.basis is None or case.metrics is None:
+        return []
+    task_ids = {task.task_id for task in case.tasks}
+    causes = avoidable_of((own for own in case.excess if own.call.task_id in task_ids), PriceList(case.basis.rates))
+    is_over_cap = any(gauge.measure.code == "trace-cost" for gauge in wording.missed(case))
+    whole_usd = case.metrics.model_cost_usd if is_over_cap else case.metrics.total_effective_cost_usd
+    return [
+        f"{savings.NAMES[cause.code]} cost up to {usd(cause.cost_usd)}. {cause.advice}"
+        for cause in causes[:1]
+        if cause.cost_usd and cause.cost_usd >= _WORTH_A_STEP * whole_usd
+    ]
 
 
 def _for_a_miss(case: AssuranceCase, gauge: Gauge) -> str:

@@ -45,7 +45,7 @@ def _parts(block: Block) -> Iterator[tuple[str, object]]:
     if isinstance(block, Trend):
         if made := block.make():
             notes, series, figures = made
-            yield from (("text", Text(notes)), ("series", series), ("table", figures))
+            yield from (*_parts(Text(notes)), ("series", series), *_parts(figures))
     elif isinstance(block, LongTable):
         yield from (part for shown in block.first(block.total) for part in _parts(shown))
     elif isinstance(block, Plot):  # each shape has escaped its own text

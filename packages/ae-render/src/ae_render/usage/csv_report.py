@@ -18,11 +18,13 @@ def render_usage_csv(usage: Usage) -> str:
     header = list(TaskUsage.__struct_fields__)
     rows = [astuple(task) for task in usage.tasks]
     if usage.groups is not None and usage.breakdown:
-        figures = [*Group.__struct_fields__[1:], "cache_cost_usd"]
-        header = [*(ANY_KEY + name if name in figures else name for name in usage.breakdown.by), *figures]
+        breakdown = usage.breakdown
+        caches = (breakdown.cache_costs_usd, breakdown.cache_read_costs_usd, breakdown.cache_write_costs_usd)
+        figures = [*Group.__struct_fields__[1:], "cache_cost_usd", "cache_read_cost_usd", "cache_write_cost_usd"]
+        header = [*(ANY_KEY + name if name in figures else name for name in breakdown.by), *figures]
         rows = [
-            (*group.key.values(), *astuple(group)[1:], cache_usd)
-            for group, cache_usd in zip(usage.groups, usage.breakdown.cache_costs_usd, strict=True)
+            (*group.key.values(), *astuple(group)[1:], *cache_usd)
+            for group, *cache_usd in zip(usage.groups, *caches, strict=True)
         ]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in (header, *rows))

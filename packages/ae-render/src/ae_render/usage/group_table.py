@@ -6,17 +6,18 @@ from math import fsum
 from typing import NamedTuple
 
 from ae_adapters.reading.attribute_names import ANY_KEY, OFFERED
-from ae_adapters.reading.spend.groups import Breakdown, Group
+from ae_adapters.reading.spend.groups import Breakdown, CacheCost, Group
 from ae_adapters.reading.spend.periods import PERIODS
 from ae_kernel.numeric.figures import percent
 from ae_kernel.phrases import SHOWN, counted
 from ae_render.primitives.money import alike
 
-FIGURES = ("Tasks", "Calls", "Cost", "Share", "Cache")
+FIGURES = ("Tasks", "Calls", "Cost", "Share", "Cache reads", "Cache writes")
+NO_TIME = "(no time)"
 _MOST_PERIODS = 62
 _DIGEST_SHOWN = 12
 
-_Row = tuple[Group, float]
+_Row = tuple[Group, CacheCost]
 """A group, and what the cache costs in it."""
 
 
@@ -34,7 +35,8 @@ class GroupTable(NamedTuple):
 def group_table(groups: Sequence[Group], breakdown: Breakdown, tasks: int, whole: bool = False) -> GroupTable:
     """The most expensive groups, with one row for all the others. A `whole` table has every group."""
     names = breakdown.by
-    rows = list(zip(groups, breakdown.cache_costs_usd, strict=True))
+    caches = map(CacheCost, breakdown.cache_read_costs_usd, breakdown.cache_write_costs_usd)
+    rows = list(zip(groups, caches, strict=True))
     total_usd = fsum(group.known_cost_usd for group in groups)
 
     def summed(label: str, members: Sequence[_Row], task_count: str = "") -> list[str]:
@@ -49,7 +51,7 @@ def group_table(groups: Sequence[Group], breakdown: Breakdown, tasks: int, whole
         costs_usd.append(fsum(group.known_cost_usd for group, _ in hidden))
     cells.append(summed("Total", rows, f"{tasks:,}"))
 
-    notes = ["Calls are model calls. Cache is the part of a row's cost that pays for reading and writing the cache."]
+    notes = ["Calls are model calls. Cache reads and cache writes are parts of the row's cost."]
     if any(map(is_lower_bound, groups)):
         notes.append("A cost with + is known only in part.")
     if sum(group.tasks for group in groups) > tasks:
@@ -84,7 +86,7 @@ def label_of(name: str, group: Group) -> str:
         return value[:_DIGEST_SHOWN] if name == "prompt" and len(value) == 64 else value
     if name == "model" and _has_only_tools(group):
         return "(tools)"
-    return "(no time)" if name in PERIODS else "(none)"
+    return NO_TIME if name in PERIODS else "(none)"
 
 
 def _has_only_tools(group: Group) -> bool:
@@ -101,11 +103,11 @@ def _figures(rows: Sequence[_Row], total_usd: float, show: Callable[[float], str
     cost_usd = fsum(group.known_cost_usd for group, _ in rows)
     is_partial = any(is_lower_bound(group) for group, _ in rows)
     if not cost_usd:
-        return [f"{calls:,}", "unknown" if is_partial else show(0), "", ""]
-    cache_usd = fsum(cache for _, cache in rows)
+        return [f"{calls:,}", "unknown" if is_partial else show(0), "", "", ""]
     return [
         f"{calls:,}",
         show(cost_usd) + "+" * is_partial,
         percent(cost_usd / total_usd),
-        percent(cache_usd / cost_usd),
+        show(fsum(cache.read_usd for _, cache in rows)),
+        show(fsum(cache.write_usd for _, cache in rows)),
     ]

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from itertools import islice
 from math import fsum
 
+from ae_adapters.reading.spend.periods import PERIODS, periods_between
 from ae_adapters.reading.spend.usage import Usage
 from ae_kernel.numeric.figures import percent
 from ae_kernel.phrases import SHOWN, counted
-from ae_render.outline import Bars, Depth, Report, Section, Table, Text, Tile, facts, the_rest
+from ae_render.outline import Bars, Depth, Facts, Report, Section, Table, Text, Tile, Trend, facts, the_rest
 from ae_render.primitives import charts
 from ae_render.primitives.money import alike
-from ae_render.usage import wording
-from ae_render.usage.group_table import FIGURES, group_table
+from ae_render.usage import bill_wording, savings, wording
+from ae_render.usage.group_table import FIGURES, NO_TIME, group_table
 
 _MOST_BARS = 7
+_MOST_COLUMNS = 400
 
 
 def outline_of(usage: Usage) -> Report:
@@ -22,8 +24,10 @@ def outline_of(usage: Usage) -> Report:
     tasks = counted(totals.tasks, "task")
     sections = [
         facts("why", "Why the true cost may be higher", wording.lacking(usage), Depth.ANSWER),
+        *_changes(usage),
         facts("next", "What to do next", wording.next_steps(usage), Depth.ANSWER),
-        *(_bars(number, *split, totals.known_cost_usd) for number, split in enumerate(wording.splits(usage).items())),
+        *(_chart(number, *split, usage) for number, split in enumerate(wording.splits(usage).items())),
+        *_grounds_of_changes(usage),
         *_tables(usage),
         facts("left-out", "Not in the cost", wording.left_out(usage)),
         facts("warnings", "Warnings", usage.warnings),
@@ -42,6 +46,45 @@ def outline_of(usage: Usage) -> Report:
             Tile("Tool calls", f"{totals.tool_calls:,}"),
         ],
     )
+
+
+def _changes(usage: Usage) -> Iterator[Section]:
+    if usage.bill:
+        yield facts("bill", "Beside the bill", bill_wording.findings(usage.bill), Depth.ANSWER)
+    if causes := [savings.sentences(cause, usage) for cause in savings.worth_a_change(usage)]:
+        yield Section("avoidable", "Where to spend less", [Facts(causes), Text(savings.OVERLAP)], Depth.ANSWER)
+    if usage.repriced:
+        yield facts("repriced", "On another model", savings.on_other_models(usage.repriced), Depth.ANSWER)
+
+
+def _grounds_of_changes(usage: Usage) -> Iterator[Section]:
+    if usage.avoidable:
+        causes = Table(("Cause", "Tasks", "Calls", "At most", "Share"), savings.cause_rows(usage), "lrrrr")
+        tasks = Table(savings.TASK_HEADER, savings.task_rows(usage), "lllr")
+        yield Section("causes", "Avoidable spend", [causes, tasks, Text(savings.hidden_tasks(usage.avoidable))])
+    if usage.repriced:
+        models = Table(savings.REPRICED_HEADER, savings.repriced_rows(usage.repriced), "llrrr")
+        compare = Text("To learn whether the other model is good enough, run both and give the results to compare.")
+        yield Section("repriced-models", "The same tokens on another model", [models, compare])
+    if usage.bill and (rows := bill_wording.differing(usage.bill)):
+        days = Table(bill_wording.HEADER, bill_wording.cells(rows[:SHOWN]), "llrrr")
+        yield Section("bill-days", "Where the bill differs", [days, the_rest(len(rows) - SHOWN, "row")])
+
+
+def _chart(number: int, name: str, parts: list[wording.Part], usage: Usage) -> Section:
+    """Periods stand on an axis of time, on which the empty ones keep their place."""
+    is_period = name in PERIODS and usage.breakdown is not None and name in usage.breakdown.by
+    costs_usd = {part.name: part.cost_usd for part in parts if part.name != NO_TIME}
+    periods = periods_between(min(costs_usd), max(costs_usd), name) if is_period and costs_usd else []
+    if not 1 < len(periods) <= _MOST_COLUMNS:
+        return _bars(number, name, parts, usage.totals.known_cost_usd)
+    title = "Cost" if all(part.is_whole for part in parts) else "Known cost"
+    untimed = [part for part in parts if part.name == NO_TIME]
+    notes = "".join(
+        f"Calls without a time are not drawn: {wording.cost(own.cost_usd, not own.is_whole)}." for own in untimed
+    )
+    series = charts.series(title, [(period, costs_usd.get(period)) for period in periods], alike(costs_usd.values()))
+    return Section(f"bars-{number}", f"By {name}", [Trend(lambda: (notes, [series], Table((), [], "")))], Depth.ANSWER)
 
 
 def _bars(number: int, name: str, parts: list[wording.Part], total_usd: float) -> Section:

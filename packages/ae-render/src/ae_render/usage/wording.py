@@ -13,6 +13,7 @@ from ae_adapters.reading.traces import gap_sentences
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import counted, listed, quoted
 from ae_render.primitives.money import alike
+from ae_render.usage import bill_wording, savings
 from ae_render.usage.group_table import is_lower_bound, label_of
 
 MODEL_HEADER = ("Model", "Calls", "Input", "Output", "Cache read", "Cache write", "Cost")
@@ -33,6 +34,7 @@ def summary(usage: Usage) -> str:
     period = days(usage.selection) if usage.selection else f"They began {span}." if span else ""
     largest = [_largest(name, parts, usage.totals.known_cost_usd) for name, parts in splits(usage).items()]
     prices = "These are list prices, so the bill may differ." if usage.list_prices else ""
+    prices = bill_wording.verdict(usage.bill) if usage.bill else prices
     return " ".join(filter(None, (period, *largest, prices)))
 
 
@@ -92,7 +94,7 @@ def next_steps(usage: Usage) -> list[str]:
     steps = ["Have the missing prices and records added, before you rely on the total."] * bool(
         totals.unknown_cost_events
     )
-    if totals.known_cost_usd and len(usage.tasks) > 1:
+    if totals.known_cost_usd and len(usage.tasks) > 1 and not savings.worth_a_change(usage):
         first = usage.tasks[0]
         share = percent(first.known_cost_usd / totals.known_cost_usd)
         steps.append(

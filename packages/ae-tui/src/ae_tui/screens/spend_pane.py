@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from operator import attrgetter
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
+from ae_adapters.reading.spend.avoidable import Avoidable
 from ae_adapters.reading.spend.groups import Group
+from ae_adapters.reading.spend.usage import Usage
 from ae_kernel.phrases import counted
-from ae_render.usage import wording
+from ae_render.usage import savings, wording
 from ae_render.usage.group_table import FIGURES, group_table
 from ae_tui.screens.tasks_pane import ShowPart
 from ae_tui.subjects import Spend
@@ -37,6 +40,17 @@ _SORT_KEYS: dict[str, Callable[[_Row], float]] = {
 }
 
 
+def _cause_columns(usage: Usage) -> list[Column[Avoidable]]:
+    return [
+        Column("Avoidable (may overlap)", 29, lambda cause: savings.NAMES[cause.code]),
+        Column("Tasks", 8, lambda cause: f"{len(cause.task_ids):,}", right=True),
+        Column("Calls", 9, lambda cause: f"{cause.calls:,}", right=True),
+        Column("At most", 12, savings.amount, right=True),
+        Column("Share", 8, lambda cause: savings.share(cause, usage), right=True),
+        Column("", 1, lambda cause: (cause.advice, "soft"), grows=1, from_width=110),
+    ]
+
+
 class NoSpendPane(VerticalScroll):
     """Stands in for the groups of evidence that was decided without holding its events."""
 
@@ -48,6 +62,8 @@ class NoSpendPane(VerticalScroll):
 
 class SpendPane(Listing[_Row]):
     """The dearest first, or in order of time. A group `opens` only if its tasks could be costed."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("a", "avoidable", "Avoidable")]
 
     def __init__(self, spend: Spend, opens: bool) -> None:
         usage = self._usage = spend.usage
@@ -61,9 +77,12 @@ class SpendPane(Listing[_Row]):
         ]
         super().__init__(Table(list(self._columns()), self._rows, "No group matches.", opens), "part of a name")
         self._detail = Static()
+        self._causes = Table(_cause_columns(usage), usage.avoidable, opens=opens, id="causes")
+        self._causes.styles.height = len(usage.avoidable) + 1
+        self._causes.display = bool(usage.avoidable)
 
     def compose(self) -> ComposeResult:
-        yield from (self.count, self.table, self.filter)
+        yield from (self.count, self.table, self.filter, self._causes)
         with Detail(classes="detail -notes"):
             yield self._detail
             yield from (bullet(note, ("!", "warn bold")) for note in wording.left_out(self._usage))
@@ -78,12 +97,27 @@ class SpendPane(Listing[_Row]):
         total = f"{wording.total_cost(self._usage)} for {counted(self._usage.totals.tasks, 'task')}"
         return line((self._words.title, "bold"), f"  {groups}. In all, {total}.")
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self._causes.display if action == "avoidable" else super().check_action(action, parameters)
+
+    def action_avoidable(self) -> None:
+        (self.table if self._causes.has_focus else self._causes).focus()
+
+    def on_descendant_focus(self) -> None:
+        self.on_table_moved()
+
     def on_table_moved(self) -> None:
-        row = self.table.current
-        self._detail.update(line((row.name, "bold"), f": {wording.group_calls(row.group)}") if row else "")
+        row, cause = self.table.current, self._causes.current
+        if cause and self._causes.has_focus:
+            self._detail.update(line(savings.sentences(cause, self._usage), " ", (savings.OVERLAP, "soft")))
+        else:
+            self._detail.update(line((row.name, "bold"), f": {wording.group_calls(row.group)}") if row else "")
 
     def on_table_opened(self) -> None:
-        if row := self.table.current:
+        if self._causes.has_focus and (cause := self._causes.current):
+            name = savings.NAMES[cause.code]
+            self.post_message(ShowPart(name, cause.task_ids, f"behind {name.lower()}, at their whole cost"))
+        elif row := self.table.current:
             self.post_message(ShowPart(row.name, row.task_ids, f"with a call in {row.name}, at their whole cost"))
 
     def _columns(self) -> Iterator[Column[_Row]]:
@@ -95,10 +129,11 @@ class SpendPane(Listing[_Row]):
             "",
             6,
             grows=1,
+            from_width=90,
             draw=lambda row, width: charts.bar(row.group.known_cost_usd, None, most_usd, width, "reference"),
         )
 
     def _figure(self, title: str) -> Column[_Row]:
         width = width_for(title, (row.figures[title] for row in self._rows)) + 1
-        tone = "soft" if title == "Cache" else ""
+        tone = "soft" if title.startswith("Cache") else ""
         return Column(title, width, lambda row: (row.figures[title], tone), _SORT_KEYS.get(title), right=True)

@@ -71,17 +71,26 @@ class Steps:
         for placed in placement.turns:
             self._add_gaps(placed)
         self._add_empty_runs(placement.turns)
-        for task, _, turn in self._fullest.values():
+        for task, thread, turn in self._fullest.values():
             self.notes += [replace(note, task_id=task) for note in turn.notes]
+            if turn.calls and not thread.agent:  # the last such turn of a task decides
+                placement.names.tasks[task].is_abandoned = turn.interrupted
 
     def _add_calls(self, placed: Placed) -> None:
         task, thread, turn = placed
         by_key, names, agent = self.by_key, self._names, self._agent_of(thread)
+        thread_id = "" if thread.is_summary else thread.id
         for call in turn.calls:
             known = by_key.get(call.key)
             if known is None:
                 step = by_key[call.key] = Step(
-                    _event_of(call, task, names[call.model]), call.response_id, thread.host, agent
+                    _event_of(call, task, names[call.model]),
+                    call.response_id,
+                    thread.host,
+                    agent,
+                    None,
+                    None,
+                    thread_id,
                 )
                 if call.extras is not None:
                     by_key |= {

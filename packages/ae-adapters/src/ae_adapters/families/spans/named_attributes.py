@@ -18,6 +18,7 @@ _SPELLINGS = {
     "repository": ("vcs.repository.url.full", "vcs.repository.name"),
 }
 _AGENT_NAMES = ("gen_ai.agent.name", "agent.name", "agent_name", "traceloop.entity.name")
+_AGENTS = (AGENT, SILENT)
 _DELEGATED_TO = "subagent_type"
 
 
@@ -53,6 +54,20 @@ def collect(
                 collector.add_keyed(task_of(span), kept)
 
 
+def threads_in(order: list[Span]) -> dict[str, str]:
+    """The conversation of each span of one trace, by span ID.
+
+    The first agent continues the trace's session. Any other agent has one of its own, and so has each tool.
+    """
+    session = next((span.session for span in order if span.session), order[0].trace)
+    first_agent = next((span for span in order if span.kind in _AGENTS), None)
+    threads: dict[str, str] = {}
+    for span in order:
+        begins_one = span.kind == TOOL or (span.kind in _AGENTS and span is not first_agent)
+        threads[span.id] = f"{span.trace} {span.id}" if begins_one else threads.get(span.parent, session)
+    return threads
+
+
 def agents_in(order: list[Span], piece: Piece) -> dict[str, str]:
     """The agent of each span of one trace, by span ID. The first agent is the main one, unless a tool started it."""
     agents: dict[str, str] = {}
@@ -65,7 +80,7 @@ def agents_in(order: list[Span], piece: Piece) -> dict[str, str]:
             below_tool.add(span.id)
         delegated_to = text_of(piece.kept.get((span.trace, span.parent), {}).get(_DELEGATED_TO))
         name = first_text(*map(kept.get, _AGENT_NAMES))
-        is_agent = span.kind in (AGENT, SILENT) or span.name.startswith("invoke_agent")
+        is_agent = span.kind in _AGENTS or span.name.startswith("invoke_agent")
         if is_agent:
             name = name or text_of(span.name.removeprefix("invoke_agent")) or SUBAGENT
             if main_name is None and span.id not in below_tool:

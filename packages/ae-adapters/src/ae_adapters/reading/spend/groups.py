@@ -6,18 +6,19 @@ from datetime import UTC, date, tzinfo
 from itertools import compress
 from math import fsum
 from operator import attrgetter
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from ae_adapters.reading.attributes import AGENT
+from ae_adapters.reading.spend.avoidable import avoidable_of
 from ae_adapters.reading.spend.periods import PERIODS, period_of
 from ae_adapters.reading.spend.stated_costs import with_events
 from ae_adapters.reading.traces import Traces
 from ae_kernel import TraceEvent
 from ae_kernel.costing.pricing import PriceList
-from ae_kernel.costing.rates import is_long
 from ae_kernel.evidence.period import day_of
-from ae_kernel.evidence.records import FAILED, TOKEN_FIELDS
+from ae_kernel.evidence.records import FAILED, TOKEN_FIELDS, Excess
 from ae_kernel.numeric.rounding import rounded
 
 OF_CALLS = (*PERIODS, "model")
@@ -54,6 +55,13 @@ class Grouping(Struct, frozen=True, kw_only=True):
     zone: tzinfo = UTC
 
 
+class CacheCost(NamedTuple):
+    """What rates charge for the cache in some calls."""
+
+    read_usd: float
+    write_usd: float
+
+
 class Breakdown(Struct, kw_only=True):
     """How the groups were made."""
 
@@ -61,6 +69,10 @@ class Breakdown(Struct, kw_only=True):
     timezone: str
     cache_costs_usd: list[float]
     """For each group in turn, the part of its known cost that rates charge for reading and writing the cache."""
+    cache_read_costs_usd: list[float]
+    cache_write_costs_usd: list[float]
+    avoidable_costs_usd: dict[str, list[float]]
+    """For each cause, its cost in each group in turn."""
 
 
 class Priced(Struct, kw_only=True):
@@ -72,6 +84,7 @@ class Priced(Struct, kw_only=True):
     unknown: Container[str]
     """The IDs of the gaps and of the unpriced model calls."""
     as_stated: Container[str]
+    excess: Sequence[Excess]
     card: PriceList
 
 
@@ -87,7 +100,14 @@ def grouped(traces: Traces, priced: Priced, grouping: Grouping) -> tuple[list[Gr
         for key in members.keys() | stated.keys()
     ]
     rows.sort(key=lambda row: _rank(row[0], grouping.names[0]))
-    breakdown = Breakdown(by=grouping.names, timezone=grouping.timezone, cache_costs_usd=[usd for _, usd in rows])
+    breakdown = Breakdown(
+        by=grouping.names,
+        timezone=grouping.timezone,
+        cache_costs_usd=[rounded(fsum(cache)) for _, cache in rows],
+        cache_read_costs_usd=[cache.read_usd for _, cache in rows],
+        cache_write_costs_usd=[cache.write_usd for _, cache in rows],
+        avoidable_costs_usd=_avoidable([tuple(group.key.values()) for group, _ in rows], keys, priced),
+    )
     return [group for group, _ in rows], breakdown
 
 
@@ -124,7 +144,7 @@ def _values(name: str, events: list[TraceEvent], traces: Traces, zone: tzinfo) -
 
 def _group(
     key: dict[str, str | None], positions: list[int], priced: Priced, stated: list[float] | None
-) -> tuple[Group, float]:
+) -> tuple[Group, CacheCost]:
     events = list(map(priced.events.__getitem__, positions))
     costs = list(map(priced.costs.__getitem__, positions))
     is_model = [event.event_type == "model" for event in events]
@@ -142,25 +162,37 @@ def _group(
         stated_cost_usd=None if stated is None else rounded(fsum(stated)),
         **{field: sum(filter(None, map(attrgetter(field), models))) for field in TOKEN_FIELDS},
     )
-    return group, _cache_usd(compress(models, compress(costs, is_model)), priced)
+    return group, _cache_cost(compress(models, compress(costs, is_model)), priced)
 
 
-def _cache_usd(calls: Iterable[TraceEvent], priced: Priced) -> float:
-    per_million = []
+def _cache_cost(calls: Iterable[TraceEvent], priced: Priced) -> CacheCost:
+    reads, writes = [], []
     for call in calls:
         read, write, hour = call.cache_read_tokens, call.cache_write_tokens, call.cache_write_1h_tokens
         if not (read or write or hour) or call.direct_cost_usd is not None:
             continue
-        rate = priced.card.prices_of(call)
-        if rate is None or (call.stated_cost_usd and call.event_id in priced.as_stated):
+        prices = priced.card.token_prices_of(call)
+        if prices is None or (call.stated_cost_usd and call.event_id in priced.as_stated):
             continue
-        prices = rate.long_context if rate.long_context and is_long(call, rate) else rate
-        per_million.append(
-            read * (prices.cache_read_per_million_usd or 0)
-            + write * (prices.cache_write_per_million_usd or 0)
-            + hour * (prices.cache_write_1h_per_million_usd or 0)
+        reads.append(read * (prices.cache_read_per_million_usd or 0))
+        writes.append(
+            write * (prices.cache_write_per_million_usd or 0) + hour * (prices.cache_write_1h_per_million_usd or 0)
         )
-    return rounded(fsum(per_million) / 1e6)
+    return CacheCost(rounded(fsum(reads) / 1e6), rounded(fsum(writes) / 1e6))
+
+
+def _avoidable(in_order: list[Key], keys: list[Key], priced: Priced) -> dict[str, list[float]]:
+    if not priced.excess:
+        return {}
+    key_of = dict(zip(map(attrgetter("event_id"), priced.events), keys, strict=True))
+    excess: dict[Key, list[Excess]] = defaultdict(list)
+    for each in priced.excess:
+        excess[key_of[each.call.event_id]].append(each)
+    costs: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(in_order))
+    for number, key in enumerate(in_order):
+        for cause in avoidable_of(excess[key], priced.card):
+            costs[cause.code][number] = cause.cost_usd or 0.0
+    return dict(sorted(costs.items()))
 
 
 def _stated(traces: Traces, priced: Priced, keys: list[Key], no_key: Key) -> dict[Key, list[float]]:

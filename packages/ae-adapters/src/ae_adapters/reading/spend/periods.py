@@ -1,6 +1,6 @@
 """The day, ISO week or month in which something happened."""
 
-from datetime import date
+from datetime import date, timedelta
 
 PERIODS = ("day", "week", "month")
 
@@ -13,3 +13,11 @@ def period_of(day: date | None, period: str) -> str | None:
         year, week, _ = day.isocalendar()
         return f"{year:04}-W{week:02}"
     return day.isoformat() if period == "day" else day.isoformat()[:7]
+
+
+def periods_between(first: str, last: str, period: str) -> list[str]:
+    """All periods from one to another, with both."""
+    endings = {"day": "", "week": "-1", "month": "-01"}
+    start, end = (date.fromisoformat(name + endings[period]) for name in (first, last))
+    days = (start + timedelta(offset) for offset in range((end - start).days + 1))
+    return list(dict.fromkeys(str(period_of(day, period)) for day in days))

@@ -6,6 +6,7 @@ from math import fsum
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ae_adapters.reading.spend.excess import among, excess_in
 from ae_adapters.reading.spend.groups import days_of
 from ae_adapters.reading.spend.stated_costs import with_events
 from ae_adapters.reading.traces import Traces
@@ -47,5 +48,6 @@ def selected(traces: Traces, wanted: Selection, zone: tzinfo) -> tuple[Traces, S
         warnings.append(
             f"The stated cost leaves out {usd(fsum(cut))} that the source states for calls both on and off the chosen days."
         )
-    chosen = replace(traces, events=events, stated_costs=whole, warnings=[*warnings, *traces.warnings])
+    excess = among(excess_in(traces), events)  # sought first, since a call may follow one of an earlier day
+    chosen = replace(traces, events=events, excess=excess, stated_costs=whole, warnings=[*warnings, *traces.warnings])
     return chosen, replace(wanted, calls_without_time=untimed)

@@ -9,7 +9,11 @@ from operator import attrgetter
 
 from msgspec import Struct
 
+from ae_adapters.reading.spend.avoidable import Avoidable, avoidable_of
+from ae_adapters.reading.spend.bill import Billed
+from ae_adapters.reading.spend.excess import excess_in
 from ae_adapters.reading.spend.groups import Breakdown, Group, Grouping, Priced, grouped
+from ae_adapters.reading.spend.repricing import Repriced
 from ae_adapters.reading.spend.selection import Selection
 from ae_adapters.reading.spend.stated_costs import disagreement
 from ae_adapters.reading.traces import Traces
@@ -97,11 +101,17 @@ class Usage(Struct, kw_only=True, omit_defaults=True):
     unpriced_tools: list[str]
     models: dict[str, ModelUsage]
     tasks: list[TaskUsage]
+    avoidable: list[Avoidable]
+    """The causes may overlap, so their costs have no sum."""
     groups: list[Group] | None = None
     """Only with `--by`, as is `breakdown`."""
     breakdown: Breakdown | None = None
     selection: Selection | None = None
     """Only with `--since` or `--until`."""
+    repriced: Repriced | None = None
+    """Only with `--price-as`."""
+    bill: Billed | None = None
+    """Only with `--bill`."""
 
 
 def summarise(traces: Traces, prices: Prices, grouping: Grouping | None = None) -> Usage:
@@ -129,6 +139,7 @@ def summarise(traces: Traces, prices: Prices, grouping: Grouping | None = None) 
         warnings.append(
             f"The output count of {partial} is a placeholder or may be too low, so the true cost is higher."
         )
+    excess = excess_in(traces)
     usage = Usage(
         source=f"{traces.source_id}@{traces.source_version}",
         sources=traces.sources or None,
@@ -141,6 +152,7 @@ def summarise(traces: Traces, prices: Prices, grouping: Grouping | None = None) 
         unpriced_tools=sorted(tally.unpriced_tools),
         models=tally.models(),
         tasks=tasks,
+        avoidable=avoidable_of(excess, prices.card),
     )
     if grouping and grouping.names:
         priced = Priced(
@@ -148,6 +160,7 @@ def summarise(traces: Traces, prices: Prices, grouping: Grouping | None = None) 
             costs=tally.costs,
             unknown=tally.unknown,
             as_stated={event.event_id for event in tally.as_stated},
+            excess=excess,
             card=prices.card,
         )
         usage.groups, usage.breakdown = grouped(traces, priced, grouping)

@@ -43,6 +43,7 @@ def assemble(pieces: Sequence[tuple[File, Transcript]], request: Request, collec
     by_id = ledger.names.tasks
     filled(by_id, _steps(ledger, Agents(ledger, transcripts) if collector.wants(AGENT) else None))
     tasks = filled(by_id, _empty_runs(ledger))
+    _mark_abandoned(ledger)
     for stated in stated_by_runs + stated_by_sessions(transcripts, ledger) if tasks else ():
         owner = by_id[ledger.calls[stated.event_ids[0]][1]] if stated.event_ids else tasks[0]
         owner.stated_costs.append(stated)
@@ -93,7 +94,8 @@ def _steps(ledger: Ledger, agents: Agents | None) -> Iterator[Step]:
     for key, (call, task, file) in ledger.calls.items():
         event = _event_of(call, task, names[call.model])
         gap = NO_COUNTS_GIVEN.at(file.at(call.line)) if event.input_tokens is None else None
-        step = Step(event, key, "", agents.of(call, file) if agents else "", None, gap)
+        thread = "" if call.is_apart else call.parent or file.below
+        step = Step(event, key, "", agents.of(call, file) if agents else "", None, gap, thread)
         yield step
         if call.extras is not None and call.tokens:
             step.event = with_extras(event, call.extras)
@@ -102,6 +104,15 @@ def _steps(ledger: Ledger, agents: Agents | None) -> Iterator[Step]:
         yield tool_step(tool, task, names[tool.name], _agent_of(ledger, agents, call_id) if agents else "")
     for each, task, file in ledger.absent():
         yield absent_subagent_step(each, task, file.at(each.line), each.agent or SUBAGENT)
+
+
+def _mark_abandoned(ledger: Ledger) -> None:
+    """A task is abandoned if the user stopped the last call of its main agent."""
+    for file, tasks in ledger.sessions:
+        if any(map(attrgetter("is_stopped"), file.calls)):
+            own = (call for call in file.calls if not (call.parent or call.is_apart or call.failed))
+            for task, last in {tasks[max(call.prompt, 0)]: call for call in own}.items():
+                ledger.names.tasks[task].is_abandoned = last.is_stopped
 
 
 def _agent_of(ledger: Ledger, agents: Agents, call_id: str) -> str:

@@ -13,6 +13,7 @@ COMMAND = ("<command-name>", "<command-message>")
 OTHER_TURN = ("<bash-input>", "<bash-stdout>", "<bash-stderr>", "<task-notification>")
 """Texts that are no prompt, and after which a call no longer answers a slash command."""
 INTERRUPTION = "[Request interrupted by user"
+REJECTED = ("The user doesn't want to proceed with this tool use", "The user doesn't want to take this action")
 ASIDE = (INTERRUPTION, "<local-command-")
 WARM_UP = "Warmup"
 """Claude Code starts its built-in agents once with this prompt, to fill the cache."""
@@ -62,6 +63,12 @@ def arguments_of(value: Raw, retain: bool) -> str:
     members = decoded(value, dict[str, Raw], None) or {}
     kept = members if retain else {key: _EMPTY.get(memoryview(raw)[0], 0) for key, raw in members.items()}
     return msgspec.json.encode(kept).decode() if kept else ""
+
+
+def was_rejected(result: Block) -> bool:
+    """Whether the user refused the tool call."""
+    opening = bytes(memoryview(result.content)[:100]).decode(errors="ignore")
+    return any(f'"{words}' in opening for words in REJECTED)
 
 
 def never_started(result: Block) -> bool:

@@ -58,6 +58,7 @@ class Scan:
         self._noted: set[tuple[str, str]] = set()
         self._calls: dict[str | None, Call] = {}
         self._last_call: Call | None = None
+        self._last_main_call: Call | None = None
         self._last_usage = NOTHING
         self._tools: dict[str, Tool] = {}
         self._delegations: dict[str, Delegation] = {}
@@ -170,6 +171,7 @@ class Scan:
         text, key = blocks[0].lstrip() if blocks else "", record.uuid or self._place(line)
         if text.startswith(content.INTERRUPTION):
             self._file.is_interrupted = True
+            self._stop()
         if key in self._seen or text.startswith(content.ASIDE):
             return
         self._seen.add(key)
@@ -193,6 +195,12 @@ class Scan:
                 self._attempts[None] = attempt
         elif attempt and self._file.prompts and attempt.effect(text, failed=not attempt.is_quiet) is Effect.COMMIT:
             self._file.prompts[-1].is_committed = True
+
+    def _stop(self) -> None:
+        """The user broke off the latest prompt."""
+        call = self._last_main_call
+        if call and call.prompt == len(self._file.prompts) - 1:
+            call.is_stopped = True
 
     def _side_record(self, record: Record, line: int) -> None:
         """A subagent's record, in a file of its own or among its session's records."""
@@ -270,6 +278,8 @@ class Scan:
             final = bool(message.stop_reason and tokens)
             call = Call(key, model, tokens, final, line, record.timestamp, len(file.prompts) - 1, parent, [], echo, row)
             call.extras = extras
+            if main:
+                self._last_main_call = call
             file.calls.append(call)
         self._calls[message_id] = call
         if is_in_doubt:
@@ -296,6 +306,7 @@ class Scan:
             model = call.model if step.kind == "compaction" and not named else step.usage.billed_name(named)
             key = f"{call.id}:{step.kind}:{step.number}"
             new = Call(key, model, None, False, call.line, call.time, call.prompt, call.parent, [], call.echo)
+            new.is_apart = True
             own = self._calls.setdefault(key, new)
             if own is new:
                 self._file.calls.append(own)
@@ -346,6 +357,8 @@ class Scan:
                     found = True
                     if block.is_error and (tool := self._tools.get(block.tool_use_id or "")):
                         tool.failed = True
+                        if not record.is_sidechain and content.was_rejected(block):
+                            self._stop()
                     if self._attempts and block.tool_use_id and block.tool_use_id in self._attempts:
                         self._end_attempt(block.tool_use_id, block)
                     if block.tool_use_id in self._delegations:

@@ -117,7 +117,7 @@ class _Settlement:
                 yield call
 
     def _call(self, key: str, model: str, final: bool = True) -> Call:
-        return Call(key, model, None, final, self._result.line, None, self._result.prompt, "", [])
+        return Call(key, model, None, final, self._result.line, None, self._result.prompt, "", [], is_apart=True)
 
 
 def _usd_of(totals: Totals) -> float:

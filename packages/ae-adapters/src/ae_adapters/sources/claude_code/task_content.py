@@ -23,7 +23,6 @@ from ae_adapters.sources.claude_code.fields import Block, Record, decoded, recor
 from ae_adapters.sources.claude_code.ledger import Ledger
 from ae_adapters.sources.claude_code.transcript import Transcript
 
-_REJECTED = ("The user doesn't want to proceed with this tool use", "The user doesn't want to take this action")
 _CLIENT_MARKUP = re.compile(r"\x1b\[[0-9;]*m|</?tool_use_error>")
 _RUN_NOTE = (
     "The output of claude -p does not hold the prompt. Read the session's transcript instead, or run with "
@@ -229,7 +228,7 @@ class _Story:
         results = [block for block in _blocks(record) if block.type == "tool_result"]
         for block in results:
             text = _CLIENT_MARKUP.sub("", content.without_reminders(_text_of(block.content)))
-            rejected = text.startswith(_REJECTED)
+            rejected = text.startswith(content.REJECTED)
             self.builder.result(block.tool_use_id or "", text, failed=bool(block.is_error), rejected=rejected)
         if subagent or record.is_meta or record.is_compact_summary:
             return

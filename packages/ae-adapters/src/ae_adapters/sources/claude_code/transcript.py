@@ -57,6 +57,10 @@ class Call(Struct, array_like=True, omit_defaults=True, gc=False):
     declined: bool = False
     """Whether it is an attempt that a model declined before another one answered."""
     extras: Extras | None = None
+    is_apart: bool = False
+    """Whether it is a run's total or a further step of a response, and so no turn of the conversation."""
+    is_stopped: bool = False
+    """Whether the user then interrupted the agent, or rejected one of its tool calls."""
 
     def absorb(self, model: str, tokens: Buckets | None, final: bool, extras: Extras | None) -> None:
         """Take in another row of the response. Early rows hold a running output count, so the largest is right."""

@@ -90,7 +90,8 @@ def _add(task: Task, prefix: str, spend: Spend, with_agents: bool) -> None:
         event = replace(item.event, task_id=task.id, event_id=f"{prefix}.{number:04}", arguments=arguments)
         gap = item.gap or _GAPS[event.name].at(item.where) if event.event_type == "gap" else None
         agent = name_of(item.agent) if with_agents else ""
-        task.steps.append(Step(event, agent=agent, argument_digest=item.argument_digest, gap=gap))
+        thread = item.thread and f"{prefix} {item.thread}"
+        task.steps.append(Step(event, agent=agent, argument_digest=item.argument_digest, gap=gap, thread=thread))
         if event.event_type != "tool":
             covered.append(event.event_id)
     if spend.stated_usd is not None:

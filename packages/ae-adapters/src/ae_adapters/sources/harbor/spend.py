@@ -61,6 +61,7 @@ class Item(NamedTuple):
     argument_digest: int | None = None
     arguments: str = ""
     gap: Note | None = None
+    thread: str = ""
 
 
 class Spend(Struct):
@@ -178,8 +179,9 @@ class Tally:
         )
         usage = metrics.usage(model, apart)
         call = Step(metered_event(event, usage))
+        call.thread = "" if usage.read is None else f"{visit.document.name} {visit.agent}"
         steps = (call, *further_steps(call, usage, model, where))
-        self._spend.items += [Item(step.event, visit.agent, where, gap=step.gap) for step in steps]
+        self._spend.items += [Item(step.event, visit.agent, where, gap=step.gap, thread=step.thread) for step in steps]
 
     def _add_tools(self, visit: Visit, where: str) -> None:
         for call in visit.step.tool_calls or ():

@@ -38,6 +38,7 @@ class OutcomesFile(Struct, kw_only=True):
 
 def parts_of(traces: "Traces", name: str, retain_arguments: bool) -> Parts:
     """The traces under the privacy rule, as they enter a bundle."""
+    from ae_adapters.reading.spend.excess import excess_in
     from ae_adapters.reading.spend.stated_costs import stated_for_several
     from ae_adapters.reading.traces import gap_sentences, identities_for
 
@@ -57,6 +58,7 @@ def parts_of(traces: "Traces", name: str, retain_arguments: bool) -> Parts:
         warnings=(*traces.warnings, *gap_sentences(traces.gaps.values())),
         doubts=tuple(traces.doubts),
         estimates=(*traces.estimates, *stated_for_several(traces)),
+        excess=tuple(excess_in(traces)),
         arguments_retained=retain_arguments,
     )
     identities = identities_for((event.task_id for event in traces.events), traces.identities)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ae_adapters.io.folders import exists
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.io.progress import no_progress
+from ae_adapters.reading.spend.excess import among, by_call
 from ae_adapters.reading.task_ids import respelt
 from ae_adapters.reading.traces import Traces, identities_for
 from ae_adapters.store.bundles import json_source
@@ -19,6 +20,7 @@ from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from ae_adapters.store.workspace.task_parts import call_ids, calls_differ, joined
 from ae_kernel import EvidenceError, Problem, TraceEvent
 from ae_kernel.evidence.join import Edge, about_tasks, by_task, in_order
+from ae_kernel.evidence.records import HIGHER_BILL
 from ae_kernel.phrases import counted, listed
 
 Tasks = dict[str, list[TraceEvent]]
@@ -40,6 +42,7 @@ def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> 
     warnings = list(new.provenance.warnings)
     identities = {identity.task_id: identity for identity in new.documents["task_manifest"]}
     doubts, estimates = list(new.provenance.doubts), list(new.provenance.estimates)
+    excess = list(new.provenance.excess or ())
     notes: list[str] = []
     if exists(path):
         older = _older(path, options)
@@ -53,6 +56,9 @@ def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> 
         _mark_stale_labels(tasks, before, owners, sheet)
         continued = _continue_tasks(tasks, before, owners)
         tasks |= kept
+        earlier_calls = [event for events in tasks.values() for event in events if event.event_id not in owners]
+        excess += among(older.excess, earlier_calls) or ()
+        estimates += [estimate for estimate in older.estimates if estimate.doubt.code == HIGHER_BILL]
         if kept or continued:
             edges |= _edges_within(older.edges, {task: tasks[task] for task in (*kept, *continued)})
             unread = {*kept, *continued}
@@ -72,6 +78,7 @@ def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> 
         warnings=list(dict.fromkeys(warnings)),
         doubts=list(dict.fromkeys(doubts)),
         estimates=list(dict.fromkeys(estimates)),
+        excess=sorted(excess, key=by_call),
     )
     return traces, notes
 
@@ -79,7 +86,11 @@ def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> 
 def traces_json(traces: Traces, new: Parts) -> bytes:
     """The content of `traces.json`."""
     provenance = replace(
-        new.provenance, warnings=tuple(traces.warnings), doubts=tuple(traces.doubts), estimates=tuple(traces.estimates)
+        new.provenance,
+        warnings=tuple(traces.warnings),
+        doubts=tuple(traces.doubts),
+        estimates=tuple(traces.estimates),
+        excess=tuple(traces.excess or ()),
     )
     return json_source.document_json(
         {"provenance": provenance},

@@ -1,0 +1,188 @@
+"""Set an export beside the provider's bill, over the days that both cover. Providers bill by days in UTC."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date
+from math import fsum
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from ae_adapters.reading.meter.terms import split_terms
+from ae_adapters.reading.spend.model_names import maker_of, plain_name
+from ae_kernel import EvidenceError, Problem, TraceEvent
+from ae_kernel.costing.pricing import PriceList, Unknown
+from ae_kernel.costing.stated import TOLERATED_SHARE
+from ae_kernel.evidence.records import HIGHER_BILL, Estimate
+from ae_kernel.numeric.figures import usd
+from ae_kernel.numeric.rounding import rounded
+
+
+class Charge(NamedTuple):
+    """One line of a bill. It is negative for a credit."""
+
+    day: date
+    model: str
+    usd: float
+
+
+class Bill(Struct, frozen=True):
+    """A bill as it was read. It has at least one charge."""
+
+    name: str
+    charges: Sequence[Charge]
+    maker: str = ""
+    """If its format shows that it covers the models of only one maker."""
+
+
+class BillRow(Struct, kw_only=True):
+    """One day, and one model if the bill names models."""
+
+    day: date
+    model: str | None
+    billed_usd: float
+    counted_usd: float
+    difference_usd: float
+
+
+class Billed(Struct, kw_only=True):
+    """The bill and the known cost of the export, from the first to the last day that both cover."""
+
+    name: str
+    first_day: date
+    last_day: date
+    billed_usd: float
+    counted_usd: float
+    difference_usd: float
+    """The bill less the export."""
+    credits_usd: float
+    """Negative lines are left out of the bill, since they would hide missing spend."""
+    not_compared_usd: float
+    """The known cost of calls on other days, without a time, or on the `other_models`."""
+    other_models: list[str]
+    """Those of a maker that the bill does not cover."""
+    rows: list[BillRow]
+
+    @property
+    def is_higher(self) -> bool:
+        """Whether the bill lies more than 5% above the export."""
+        return self.difference_usd > TOLERATED_SHARE * self.counted_usd
+
+    @property
+    def is_lower(self) -> bool:
+        """Whether it lies more than 5% below."""
+        return -self.difference_usd > TOLERATED_SHARE * self.counted_usd
+
+
+class Reconciliation:
+    """The constructor raises `EvidenceError` if the bill covers none of the export's days."""
+
+    def __init__(
+        self,
+        bill: Bill,
+        events: Sequence[TraceEvent],
+        card: PriceList,
+        since: date | None = None,
+        until: date | None = None,
+    ) -> None:
+        self._bill, self._card = bill, card
+        self._calls = [event for event in events if event.event_type == "model" or event.other_units]
+        self._other_models = _not_covered({call.model for call in self._calls}, bill)
+        days = {call.timestamp.date() for call in self._calls if call.timestamp}
+        days = {day for day in days if (since or day) <= day <= (until or day)}
+        self._first, self._last = _shared_days(bill, days)
+
+    def billed(self) -> Billed:
+        """Both sides, in all and by day and model."""
+        charges = [charge for charge in self._bill.charges if self._first <= charge.day <= self._last]
+        billed = [charge for charge in charges if charge.usd > 0]
+        counted, others = [], []
+        for call, cost_usd in self._costs():
+            if day := self._day_of(call):
+                counted.append(Charge(day, call.model, cost_usd))
+            else:
+                others.append(cost_usd)
+        billed_usd, counted_usd = _total_usd(billed), _total_usd(counted)
+        return Billed(
+            name=self._bill.name,
+            first_day=self._first,
+            last_day=self._last,
+            billed_usd=billed_usd,
+            counted_usd=counted_usd,
+            difference_usd=rounded(billed_usd - counted_usd),
+            credits_usd=rounded(fsum(-charge.usd for charge in charges if charge.usd < 0)),
+            not_compared_usd=rounded(fsum(others)),
+            other_models=sorted(self._other_models),
+            rows=_rows(billed, counted),
+        )
+
+    def estimate(self) -> Estimate:
+        """What the tasks of those days cost by the bill. A decision holds it against their cost at its own rates."""
+        task_ids = {call.task_id for call in self._calls if self._day_of(call)}
+        task_ids = task_ids or {call.task_id for call in self._calls}
+        unbilled = [usd for call, usd in self._costs() if call.task_id in task_ids and not self._day_of(call)]
+        billed_usd = self.billed().billed_usd
+        doubt = Problem(
+            code=HIGHER_BILL,
+            where=self._bill.name,
+            problem=f"the bill comes to {usd(billed_usd)} from {self._first} to {self._last}",
+            fix="The export may lack calls, the prices may be too low, or the bill may cover other work. usage --bill "
+            "shows the days and models that differ. Run init --bill again with a whole export and this agent's own bill.",
+            task_ids=tuple(sorted(task_ids)),
+        )
+        return Estimate(doubt=doubt, extra_usd=rounded(billed_usd + fsum(unbilled)), is_whole=True)
+
+    def _costs(self) -> Iterator[tuple[TraceEvent, float]]:
+        for call in self._calls:
+            cost = self._card.cost_usd(call, 0)
+            if not isinstance(cost, Unknown):
+                yield call, cost
+
+    def _day_of(self, call: TraceEvent) -> date | None:
+        """Only if the bill covers the call."""
+        day = call.timestamp.date() if call.timestamp else None
+        return day if day and self._first <= day <= self._last and call.model not in self._other_models else None
+
+
+def _not_covered(models: set[str], bill: Bill) -> set[str]:
+    """One maker's bill says nothing of another's models, whose cost would hide what the export lacks."""
+    makers = {bill.maker or maker_of(model) for model in {charge.model for charge in bill.charges}} - {""}
+    return {model for model in models if makers and maker_of(model) not in ("", *makers)}
+
+
+def _shared_days(bill: Bill, days: set[date]) -> tuple[date, date]:
+    billed = {charge.day for charge in bill.charges}
+    first, last = min(days, default=date.max), max(days, default=date.min)
+    if not any(first <= day <= last for day in billed):
+        calls = f"the calls run from {first} to {last}" if days else "no call has a time on the chosen days"
+        problem = f"covers none of the export's days: it runs from {min(billed)} to {max(billed)}, and {calls}"
+        fix = "Give a bill by day and an export with times, for the same days."
+        raise EvidenceError(code="outside-period", where=bill.name, problem=problem, fix=fix)
+    return max(first, min(billed)), min(last, max(billed))
+
+
+def _rows(billed: list[Charge], counted: list[Charge]) -> list[BillRow]:
+    """A model goes by the export's name for it."""
+    has_models = any(charge.model for charge in billed)
+    names: dict[str, str] = {}
+    name_of: dict[str, str] = {}
+    for side in (counted, billed):
+        for model in sorted({charge.model for charge in side}):
+            name = split_terms(model)[0]
+            name_of[model] = names.setdefault(plain_name(name), name) if has_models else ""
+    sides: dict[tuple[date, str], tuple[list[Charge], list[Charge]]] = defaultdict(lambda: ([], []))
+    for number, side in enumerate((billed, counted)):
+        for charge in side:
+            sides[charge.day, name_of[charge.model]][number].append(charge)
+    totals = {key: (_total_usd(theirs), _total_usd(ours)) for key, (theirs, ours) in sorted(sides.items())}
+    return [
+        BillRow(
+            day=day, model=model or None, billed_usd=theirs, counted_usd=ours, difference_usd=rounded(theirs - ours)
+        )
+        for (day, model), (theirs, ours) in totals.items()
+        if theirs or ours
+    ]
+
+
+def _total_usd(charges: Sequence[Charge]) -> float:
+    return rounded(fsum(charge.usd for charge in charges))
