@@ -1,5 +1,7 @@
 """Avoidable spend, and the same tokens on another model. The amounts are worked out by hand."""
 
+import re
+
 import pytest
 
 import agent_economics as ae
@@ -151,9 +153,11 @@ def test_groups_part_the_cache_and_each_cause(tmp_path):
 
 
 def test_an_empty_day_keeps_its_place_on_the_page(tmp_path):
-    path = session(tmp_path, prompt("p"), call("a", 10), call("b", 10, **at("05T09:00")))
+    later = [call(day, 10, **at(f"{day}T09:00")) for day in ("04", "11")]
+    path = session(tmp_path, prompt("p"), call("a", 10), *later)
     page = ae.usage(path, rates=RATES, by="day").render("html")
-    assert 'x="6.5%"' in page and 'x="81.5%"' in page  # the first and the last of four columns
+    assert re.findall(r'class="bar" x="([0-9.]+)%"', page) == ["1.3", "21.3", "91.3"]  # of ten columns
+    assert "2026-03-03" in ae.usage(path, rates=RATES, by="day", until="2026-03-04").render("html")
 
 
 def test_another_model_without_a_cache_pays_for_plain_input(tmp_path):

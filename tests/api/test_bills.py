@@ -20,7 +20,10 @@ OPENAI = {
         {"amount": {"value": 2, "currency": "usd"}, "line_item": "gpt-5-2025-08-07, output"},
     ],
 }
-ANTHROPIC = {"starting_at": "2026-03-02T00:00:00Z", "results": [{"amount": "350.0", "currency": "USD", "model": CLAUDE}]}
+ANTHROPIC = {
+    "starting_at": "2026-03-02T00:00:00Z",
+    "results": [{"amount": "350.0", "currency": "USD", "model": CLAUDE}],
+}
 OPENROUTER = {"date": "2026-03-02", "model": "openai/gpt-5", "model_permaslug": "openai/gpt-5-2025-08-07"}
 
 

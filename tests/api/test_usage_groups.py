@@ -150,7 +150,7 @@ def test_the_cache_has_its_part_of_the_cost(sessions):
     found = ae.usage(sessions, rates=RATES, by="branch")
     rows = {row["branch"]: row for row in csv.DictReader(io.StringIO(found.render("csv")))}
     assert (rows["fix"]["known_cost_usd"], rows["fix"]["cache_cost_usd"]) == ("0.04", "0.02")
-    assert "| fix 1 1 $0.04 50.0% 50.0% |" in " ".join(found.to_markdown().replace(" | ", " ").split())
+    assert "| fix 1 1 $0.04 50.0% $0.02 $0.00 |" in " ".join(found.to_markdown().replace(" | ", " ").split())
 
 
 def test_no_cell_is_a_formula(cli, export):
@@ -169,7 +169,7 @@ def test_a_thousand_groups_with_long_names_stay_one_short_table(export, capsys, 
     print_markdown(ae.usage(path, rates=RATES, by="attribute:q").to_markdown())
     shown = capsys.readouterr().out.splitlines()
     assert max(map(len, shown)) <= width and len(shown) < 140
-    assert ["980", "cheaper", "980", "$19.60", "98.0%", "0.0%"] in map(str.split, shown)
+    assert ["980", "cheaper", "980", "$19.60", "98.0%", "$0.00", "$0.00"] in map(str.split, shown)
 
 
 def test_folders_and_bundles_group_by_their_own_columns(tmp_path):

@@ -14,7 +14,7 @@ from ae_frontier.planning.plan import Plan
 from ae_frontier.planning.power import Sizes
 from ae_kernel import Baseline, ModelRate, Outcome, Policy, TaskIdentity, ToolRate, TraceEvent
 from ae_kernel.costing.metrics import Metrics
-from ae_kernel.evidence.records import Provenance, Record
+from ae_kernel.evidence.records import Excess, Provenance, Record
 from ae_render.decision.json_report import DecisionReport
 from ae_render.frontier.json_report import FrontierReport
 
@@ -33,6 +33,14 @@ def _variant(kind: type[Struct], name: str, retype: Callable[[Any], Any], **sett
 
 
 _Event = _variant(TraceEvent, "Event", lambda f: f.type if f.required else f.type | None, forbid_unknown_fields=True)
+_Excess = _variant(Excess, "Excess", lambda f: _Event if f.name == "call" else f.type, forbid_unknown_fields=True)
+_Provenance = defstruct(
+    "Provenance",
+    [("excess", list[_Excess] | None, None)],
+    bases=(Provenance,),
+    kw_only=True,
+    namespace={"__doc__": Provenance.__doc__},  # type: ignore[valid-type]
+)
 _Metrics = _variant(Metrics, "MetricsOrNulls", lambda f: f.type | None)
 _Report = _variant(DecisionReport, "DecisionReport", lambda f: _Metrics if f.name == "metrics" else f.type)
 
@@ -49,7 +57,7 @@ class Bundle(Record, frozen=True, kw_only=True):
     dependency_edges: list[tuple[str, str]] | None = None
     task_manifest: list[TaskIdentity] | None = None
     attributes: dict[str, dict[str, str]] | None = None
-    provenance: Provenance | None = None
+    provenance: _Provenance | None = None  # type: ignore[valid-type]
     arm: Any = None
     conversion: Any = None
 

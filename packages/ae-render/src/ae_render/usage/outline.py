@@ -1,6 +1,7 @@
 """What the report of `usage` says: the cost, what it lacks and where it lies, and then the figures."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from math import fsum
 
@@ -15,7 +16,8 @@ from ae_render.usage import bill_wording, savings, wording
 from ae_render.usage.group_table import FIGURES, NO_TIME, group_table
 
 _MOST_BARS = 7
-_MOST_COLUMNS = 400
+_MOST_COLUMNS, _MOST_NAMED_COLUMNS = 750, 31
+_MOST_CAUSES = 3
 
 
 def outline_of(usage: Usage) -> Report:
@@ -24,8 +26,8 @@ def outline_of(usage: Usage) -> Report:
     tasks = counted(totals.tasks, "task")
     sections = [
         facts("why", "Why the true cost may be higher", wording.lacking(usage), Depth.ANSWER),
-        *_changes(usage),
         facts("next", "What to do next", wording.next_steps(usage), Depth.ANSWER),
+        *_changes(usage),
         *(_chart(number, *split, usage) for number, split in enumerate(wording.splits(usage).items())),
         *_grounds_of_changes(usage),
         *_tables(usage),
@@ -51,7 +53,7 @@ def outline_of(usage: Usage) -> Report:
 def _changes(usage: Usage) -> Iterator[Section]:
     if usage.bill:
         yield facts("bill", "Beside the bill", bill_wording.findings(usage.bill), Depth.ANSWER)
-    if causes := [savings.sentences(cause, usage) for cause in savings.worth_a_change(usage)]:
+    if causes := [savings.sentences(cause, usage) for cause in savings.worth_a_change(usage)[:_MOST_CAUSES]]:
         yield Section("avoidable", "Where to spend less", [Facts(causes), Text(savings.OVERLAP)], Depth.ANSWER)
     if usage.repriced:
         yield facts("repriced", "On another model", savings.on_other_models(usage.repriced), Depth.ANSWER)
@@ -61,7 +63,10 @@ def _grounds_of_changes(usage: Usage) -> Iterator[Section]:
     if usage.avoidable:
         causes = Table(("Cause", "Tasks", "Calls", "At most", "Share"), savings.cause_rows(usage), "lrrrr")
         tasks = Table(savings.TASK_HEADER, savings.task_rows(usage), "lllr")
-        yield Section("causes", "Avoidable spend", [causes, tasks, Text(savings.hidden_tasks(usage.avoidable))])
+        told = savings.worth_a_change(usage)[:_MOST_CAUSES]
+        others = Facts([savings.sentences(cause, usage) for cause in usage.avoidable if cause not in told])
+        hidden = Text(savings.hidden_tasks(usage.avoidable))
+        yield Section("causes", "Avoidable spend", [causes, others, tasks, hidden])
     if usage.repriced:
         models = Table(savings.REPRICED_HEADER, savings.repriced_rows(usage.repriced), "llrrr")
         compare = Text("To learn whether the other model is good enough, run both and give the results to compare.")
@@ -72,19 +77,28 @@ def _grounds_of_changes(usage: Usage) -> Iterator[Section]:
 
 
 def _chart(number: int, name: str, parts: list[wording.Part], usage: Usage) -> Section:
-    """Periods stand on an axis of time, on which the empty ones keep their place."""
+    """Periods stand in order of time, and the empty ones keep their place."""
     is_period = name in PERIODS and usage.breakdown is not None and name in usage.breakdown.by
-    costs_usd = {part.name: part.cost_usd for part in parts if part.name != NO_TIME}
-    periods = periods_between(min(costs_usd), max(costs_usd), name) if is_period and costs_usd else []
-    if not 1 < len(periods) <= _MOST_COLUMNS:
+    timed = {part.name: part for part in parts if part.name != NO_TIME} if is_period else {}
+    periods = periods_between(min(timed), max(timed), name) if timed else []
+    if not 0 < len(periods) <= _MOST_COLUMNS:
         return _bars(number, name, parts, usage.totals.known_cost_usd)
-    title = "Cost" if all(part.is_whole for part in parts) else "Known cost"
+    in_order = [timed.get(period) or wording.Part(period, 0.0, True) for period in periods]
     untimed = [part for part in parts if part.name == NO_TIME]
-    notes = "".join(
-        f"Calls without a time are not drawn: {wording.cost(own.cost_usd, not own.is_whole)}." for own in untimed
-    )
-    series = charts.series(title, [(period, costs_usd.get(period)) for period in periods], alike(costs_usd.values()))
-    return Section(f"bars-{number}", f"By {name}", [Trend(lambda: (notes, [series], Table((), [], "")))], Depth.ANSWER)
+    if len(periods) <= _MOST_BARS:
+        return _bars(number, name, [*in_order, *untimed], usage.totals.known_cost_usd)
+    return Section(f"bars-{number}", f"By {name}", [Trend(partial(_columns, in_order, untimed))], Depth.ANSWER)
+
+
+def _columns(periods: list[wording.Part], untimed: list[wording.Part]) -> tuple[str, list[charts.Series], Table]:
+    """Their figures are in the table of groups."""
+    title = "Cost" if all(part.is_whole for part in periods) else "Known cost"
+    points = [(part.name, part.cost_usd or None) for part in periods]
+    series = charts.series(title, points, alike(part.cost_usd for part in periods))
+    if len(series.columns) > _MOST_NAMED_COLUMNS:
+        series = series._replace(columns=[column._replace(title="") for column in series.columns])
+    notes = [f"Calls without a time are not drawn: {wording.cost(own.cost_usd, not own.is_whole)}." for own in untimed]
+    return "".join(notes), [series], Table((), [], "")
 
 
 def _bars(number: int, name: str, parts: list[wording.Part], total_usd: float) -> Section:

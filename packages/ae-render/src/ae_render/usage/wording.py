@@ -94,7 +94,11 @@ def next_steps(usage: Usage) -> list[str]:
     steps = ["Have the missing prices and records added, before you rely on the total."] * bool(
         totals.unknown_cost_events
     )
-    if totals.known_cost_usd and len(usage.tasks) > 1 and not savings.worth_a_change(usage):
+    if usage.bill and usage.bill.is_higher:
+        steps.append("Find out why the bill is higher, before you rely on the total.")
+    if causes := savings.worth_a_change(usage):
+        steps.append(f"To spend less, start with {savings.NAMES[causes[0].code].lower()}.")
+    elif totals.known_cost_usd and len(usage.tasks) > 1:
         first = usage.tasks[0]
         share = percent(first.known_cost_usd / totals.known_cost_usd)
         steps.append(
