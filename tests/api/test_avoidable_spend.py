@@ -156,7 +156,7 @@ def test_an_empty_day_keeps_its_place_on_the_page(tmp_path):
     later = [call(day, 10, **at(f"{day}T09:00")) for day in ("04", "11")]
     path = session(tmp_path, prompt("p"), call("a", 10), *later)
     page = ae.usage(path, rates=RATES, by="day").render("html")
-    assert re.findall(r'class="bar" x="([0-9.]+)%"', page) == ["1.3", "21.3", "91.3"]  # of ten columns
+    assert re.findall(r'x="([0-9.]+)%" width="7.4%"', page) == ["1.3", "21.3", "91.3"]  # of ten columns
     assert "2026-03-03" in ae.usage(path, rates=RATES, by="day", until="2026-03-04").render("html")
 
 

@@ -54,7 +54,7 @@ def _folded_widths(columns: list[list[str]], room: int) -> list[int] | None:
     names = len(columns) - len(FIGURES)
     if names < 1 or tuple(cells[0] for cells in columns[names:]) != FIGURES:
         return None
-    widths = [max(map(cell_len, cells)) for cells in columns]
+    widths = [max(map(cell_len, (*title.split(), *cells))) for title, *cells in columns]
     while sum(widths) > room:
         widest = max(range(names), key=widths.__getitem__)
         if widths[widest] <= _LEAST_FOLDED:

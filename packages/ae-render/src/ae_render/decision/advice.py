@@ -19,7 +19,7 @@ ALLOW_BREACHES = (
     "If a few tasks over the caps are tolerable, set max_cap_breach_rate in the policy, such as 0.01 for 1%."
 )
 _RARE = 0.01
-_WORTH_A_STEP = 0.05
+_WORTH_A_STEP = 0.03
 _HOW_TO_CUT = {
     "model_cost_usd": "try a cheaper model",
     "tool_cost_usd": "make fewer paid tool calls",
@@ -71,7 +71,7 @@ def _after_a_green(case: AssuranceCase, metrics: Metrics) -> list[str]:
 
 
 def _avoidable(case: AssuranceCase) -> list[str]:
-    """The largest cause of avoidable spend, if it is 5% of the full cost, or of the calls' cost when a cap on that is missed."""
+    """The largest cause of avoidable spend, if it is 3% of the full cost, or of the calls' cost when a cap on that is missed."""
     if not case.excess or case.basis is None or case.metrics is None:
         return []
     task_ids = {task.task_id for task in case.tasks}

@@ -24,6 +24,7 @@ from ae_tui.widgets.styled_text import Detail, bullet, heading, line
 from ae_tui.widgets.table import Column, Table, width_for
 
 _TRACES_ONLY = "These are the known costs of calls. People, rework, incidents and assumed costs are not among them."
+_OF_CACHE = FIGURES[-2:]
 
 
 class _Row(NamedTuple):
@@ -38,6 +39,14 @@ _SORT_KEYS: dict[str, Callable[[_Row], float]] = {
     "Calls": lambda row: row.group.model_calls + row.group.failed_model_calls,
     "Cost": attrgetter("group.known_cost_usd"),
 }
+
+
+def _in_words(row: _Row) -> str:
+    """With what the cache cost, for which a narrow screen has no columns."""
+    reads, writes = (row.figures[title] for title in _OF_CACHE)
+    group = row.group
+    has_cache = reads and (group.cache_read_tokens or group.cache_write_tokens or group.cache_write_1h_tokens)
+    return wording.group_calls(group) + (f" Cache reads cost {reads}, and writes {writes}." if has_cache else "")
 
 
 def _cause_columns(usage: Usage) -> list[Column[Avoidable]]:
@@ -111,7 +120,7 @@ class SpendPane(Listing[_Row]):
         if cause and self._causes.has_focus:
             self._detail.update(line(savings.sentences(cause, self._usage), " ", (savings.OVERLAP, "soft")))
         else:
-            self._detail.update(line((row.name, "bold"), f": {wording.group_calls(row.group)}") if row else "")
+            self._detail.update(line((row.name, "bold"), f": {_in_words(row)}") if row else "")
 
     def on_table_opened(self) -> None:
         if self._causes.has_focus and (cause := self._causes.current):
@@ -129,11 +138,12 @@ class SpendPane(Listing[_Row]):
             "",
             6,
             grows=1,
-            from_width=90,
             draw=lambda row, width: charts.bar(row.group.known_cost_usd, None, most_usd, width, "reference"),
         )
 
     def _figure(self, title: str) -> Column[_Row]:
         width = width_for(title, (row.figures[title] for row in self._rows)) + 1
-        tone = "soft" if title.startswith("Cache") else ""
-        return Column(title, width, lambda row: (row.figures[title], tone), _SORT_KEYS.get(title), right=True)
+        tone, from_width = ("soft", 100) if title in _OF_CACHE else ("", 0)
+        return Column(
+            title, width, lambda row: (row.figures[title], tone), _SORT_KEYS.get(title), True, from_width=from_width
+        )
