@@ -55,8 +55,8 @@ class Traces(Struct, kw_only=True):
     """All that the source offers. It may be left empty unless one that was asked for is absent."""
     agents: dict[str, str] | None = None
     """If `agent` was asked for and the source tells agents apart: `main` or a subagent's type, by event ID."""
-    threads: dict[str, str] | None = None
-    """By event ID, each `Step.thread` that is not blank. A table of events shows none."""
+    threads: list[str] | None = None
+    """The `Step.thread` of each event in turn. A table of events shows none."""
     abandoned: set[str] = set()
     """The IDs of the tasks that the user broke off."""
     excess: Sequence[Excess] | None = None
@@ -89,7 +89,7 @@ def read_traces(
         estimates=noted.estimates,
         identities=tuple(task.identity for task in tasks if task.identity),
         attribute_names=export.attribute_names,
-        threads={step.event.event_id: step.thread for task in tasks for step in task.steps if step.thread},
+        threads=[],
         abandoned={task.id for task in tasks if task.is_abandoned},
     )
     for task in tasks:
@@ -106,9 +106,11 @@ def _add(traces: Traces, task: Task) -> None:
     traces.stated_costs += task.stated_costs
     for name, value in task.attributes.items():
         traces.attributes.setdefault(name, {})[task.id] = value
-    add_event = traces.events.append
+    assert traces.threads is not None
+    add_event, add_thread = traces.events.append, traces.threads.append
     for step in task.steps:
         add_event(step.event)
+        add_thread(step.thread)
         if step.host:
             traces.hosts[step.event.event_id] = step.host
         if step.argument_digest is not None:

@@ -12,7 +12,7 @@ from ae_adapters.families.spans import events, nodes, notes
 from ae_adapters.families.spans.dialects import CACHE_APART_LIBRARIES, TOOL
 from ae_adapters.families.spans.duplicates import leader, merge_across_traces, merge_in_trace
 from ae_adapters.families.spans.intake import Piece
-from ae_adapters.families.spans.named_attributes import agents_in, collect, threads_in
+from ae_adapters.families.spans.named_attributes import agents_in, collect, thread_of
 from ae_adapters.families.spans.notes import CallNotes, place_of
 from ae_adapters.families.spans.parents import Noticed, count_once
 from ae_adapters.families.spans.spans import Span
@@ -26,7 +26,6 @@ from ae_adapters.reading.meter.metered import Metered, family_of, settle
 from ae_adapters.reading.meter.steps import further_steps
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.tasks import Score, StatedCost, Step, Task
-from ae_kernel.evidence.tables import Memo
 
 _Row = tuple[int, str, Step, Span]
 """A step, after its start and ID, with the span that places it."""
@@ -104,7 +103,6 @@ class Assembler:
         del priced, homes
 
         agents = {trace: agents_in(order, self._piece) for trace, order in self._orders.items()} if with_agents else {}
-        threads = Memo(lambda trace: threads_in(self._orders[trace]))
         call_notes = CallNotes()
         steps: dict[int, Step] = {}
         tasks = {}
@@ -114,9 +112,10 @@ class Assembler:
             for node in calls_by_task.pop(task, ()):
                 span = merged[id(node)].span if node.records else node.span
                 step = self._step_of(span, task)
-                rows.append((span.start, step.event.event_id, step, node.home))
-                if (span.scope, span.subject) in self._with_cache_counts and span.kind in CALLS:
-                    step.thread = threads[node.home.trace][node.home.id]
+                home = node.home
+                rows.append((span.start, step.event.event_id, step, home))
+                if span.kind in CALLS and (span.scope, span.subject) in self._with_cache_counts:
+                    step.thread = thread_of(home, self._orders[home.trace], self._piece.traces[home.trace])
                 if span.tokens is not None and span.tokens.extras is not None:
                     further = further_steps(
                         step, events.usage_of(span), span.subject, f"{place_of(span)}, span {span.id}"

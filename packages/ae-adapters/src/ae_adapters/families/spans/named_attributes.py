@@ -19,6 +19,8 @@ _SPELLINGS = {
 }
 _AGENT_NAMES = ("gen_ai.agent.name", "agent.name", "agent_name", "traceloop.entity.name")
 _AGENTS = (AGENT, SILENT)
+_OWNERS = (*_AGENTS, TOOL)
+_MOST_SEARCHED = 100  # parents may form a loop, and a trace may be huge
 _DELEGATED_TO = "subagent_type"
 
 
@@ -54,18 +56,23 @@ def collect(
                 collector.add_keyed(task_of(span), kept)
 
 
-def threads_in(order: list[Span]) -> dict[str, str]:
-    """The conversation of each span of one trace, by span ID.
+def thread_of(call: Span, order: list[Span], spans: Mapping[str, Span]) -> str:
+    """The conversation that a call continues, given the spans of its trace from the top down and by ID.
 
     The first agent continues the trace's session. Any other agent has one of its own, and so has each tool.
     """
-    session = next((span.session for span in order if span.session), order[0].trace)
-    first_agent = next((span for span in order if span.kind in _AGENTS), None)
-    threads: dict[str, str] = {}
-    for span in order:
-        begins_one = span.kind == TOOL or (span.kind in _AGENTS and span is not first_agent)
-        threads[span.id] = f"{span.trace} {span.id}" if begins_one else threads.get(span.parent, session)
-    return threads
+    above = spans.get(call.parent)
+    for _ in range(_MOST_SEARCHED):
+        if above is None or above.kind in _OWNERS:
+            break
+        above = spans.get(above.parent)
+    if above is None or above is order[0] or (above.kind != TOOL and above is _first_agent(order)):
+        return call.session or (above and above.session) or order[0].session or call.trace
+    return f"{call.trace} {above.id}"
+
+
+def _first_agent(order: list[Span]) -> Span | None:
+    return next((span for span in order[:_MOST_SEARCHED] if span.kind in _AGENTS), None)
 
 
 def agents_in(order: list[Span], piece: Piece) -> dict[str, str]:

@@ -27,11 +27,13 @@ def excess_in(traces: Traces) -> Sequence[Excess]:
     """Each cause of each model call."""
     if traces.excess is not None:
         return traces.excess
-    calls = [event for event in traces.events if event.event_type == "model"]
-    reading = {call.model for call in calls if call.cache_read_tokens}
-    found = [Excess("abandoned", call) for call in calls if call.task_id in traces.abandoned]
-    for thread in _threads(calls, traces):
-        found += _in_caching(thread) if thread[0].model in reading else _in_uncached(thread)
+    threads, reading = _threads(traces)
+    abandoned = (event for event in traces.events if event.task_id in traces.abandoned) if traces.abandoned else ()
+    found = [Excess("abandoned", event) for event in abandoned if event.event_type == "model"]
+    for (_, model), calls in threads.items():
+        if all(map(_time, calls)):
+            calls.sort(key=_time)
+        found += _in_caching(calls) if model in reading else _in_uncached(calls)
     return sorted(map(_without_arguments, found), key=by_call)
 
 
@@ -49,25 +51,25 @@ def _without_arguments(excess: Excess) -> Excess:
     return excess if has_none else replace(excess, call=replace(excess.call, arguments=NO_ARGUMENTS))
 
 
-def _threads(calls: list[TraceEvent], traces: Traces) -> Iterable[list[TraceEvent]]:
-    """The single calls of each conversation on each model, in order."""
-    thread_of = traces.threads
-    if thread_of is None:
-        calls, thread_of = _by_task(calls)
+def _threads(traces: Traces) -> tuple[dict[tuple[str, str], list[TraceEvent]], set[str]]:
+    """The single calls of each conversation on each model, and the models that read the cache in any call."""
     threads: dict[tuple[str, str], list[TraceEvent]] = defaultdict(list)
-    for call in calls:
-        is_single = call.calls == 1 and not call.unknown_calls
-        if is_single and call.direct_cost_usd is None and (thread := thread_of.get(call.event_id)):
-            threads[thread, call.model].append(call)
-    return (sorted(thread, key=_time) if all(map(_time, thread)) else thread for thread in threads.values())
+    reading = set()
+    pairs = _by_task(traces.events) if traces.threads is None else zip(traces.events, traces.threads, strict=True)
+    for event, thread in pairs:
+        if event.cache_read_tokens:
+            reading.add(event.model)
+        if thread and event.calls == 1 and not event.unknown_calls and event.direct_cost_usd is None:
+            threads[thread, event.model].append(event)
+    return threads, reading
 
 
-def _by_task(calls: list[TraceEvent]) -> tuple[list[TraceEvent], dict[str, str]]:
+def _by_task(events: list[TraceEvent]) -> Iterator[tuple[TraceEvent, str]]:
     """In a table of events a task stands for a conversation, and the order of rows means nothing."""
-    if not any(call.cache_read_tokens or call.cache_write_tokens or call.cache_write_1h_tokens for call in calls):
-        return [], {}
-    thread_of = {call.event_id: call.task_id if call.timestamp else f" {call.event_id}" for call in calls}
-    return sorted(calls, key=attrgetter("event_id")), thread_of
+    calls = [event for event in events if event.event_type == "model"]
+    if any(call.cache_read_tokens or call.cache_write_tokens or call.cache_write_1h_tokens for call in calls):
+        for call in sorted(calls, key=attrgetter("event_id")):
+            yield call, call.task_id if call.timestamp else f" {call.event_id}"
 
 
 def _in_caching(thread: list[TraceEvent]) -> Iterator[Excess]:

@@ -49,5 +49,7 @@ def selected(traces: Traces, wanted: Selection, zone: tzinfo) -> tuple[Traces, S
             f"The stated cost leaves out {usd(fsum(cut))} that the source states for calls both on and off the chosen days."
         )
     excess = among(excess_in(traces), events)  # sought first, since a call may follow one of an earlier day
-    chosen = replace(traces, events=events, excess=excess, stated_costs=whole, warnings=[*warnings, *traces.warnings])
+    chosen = replace(
+        traces, events=events, threads=None, excess=excess, stated_costs=whole, warnings=[*warnings, *traces.warnings]
+    )
     return chosen, replace(wanted, calls_without_time=untimed)
