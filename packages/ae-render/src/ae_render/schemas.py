@@ -36,10 +36,10 @@ _Event = _variant(TraceEvent, "Event", lambda f: f.type if f.required else f.typ
 _Excess = _variant(Excess, "Excess", lambda f: _Event if f.name == "call" else f.type, forbid_unknown_fields=True)
 _Provenance = defstruct(
     "Provenance",
-    [("excess", list[_Excess] | None, None)],
+    [("excess", list[_Excess] | None, None)],  # type: ignore[valid-type]
     bases=(Provenance,),
     kw_only=True,
-    namespace={"__doc__": Provenance.__doc__},  # type: ignore[valid-type]
+    namespace={"__doc__": Provenance.__doc__},
 )
 _Metrics = _variant(Metrics, "MetricsOrNulls", lambda f: f.type | None)
 _Report = _variant(DecisionReport, "DecisionReport", lambda f: _Metrics if f.name == "metrics" else f.type)
