@@ -25,7 +25,8 @@ def subject_at(paths: Sequence[Path], review: Review) -> Subject:
     if paths == review.paths:  # in a folder of several things, a flag applies to those that it fits
         review.check_flags(kind)
     if kind == "plan":
-        return _study(review, review.study(paths[0]))
+        study = _study(review, review.study(paths[0]))
+        return Study(study.case, study.contents, review.study_labels(paths[0], study.case, study.contents))
     if kind == "results":
         return _results(paths, review)
     if kind == "folder":

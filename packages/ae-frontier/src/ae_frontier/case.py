@@ -51,6 +51,9 @@ class Arm(Struct, frozen=True, kw_only=True):
     """Only if they were asked for."""
     basis: CostBasis | None = None
     paired_tasks: int | None = None
+    tasks_run: int | None = None
+    """Of a group that shares no task with the others, as is `judged_tasks`."""
+    judged_tasks: int | None = None
     acceptable_rate: float | None = None
     mean_effective_cost_usd: float | None = None
     mean_trace_cost_usd: float | None = None
@@ -79,6 +82,29 @@ class Subgroup(Struct, frozen=True, kw_only=True):
     vetoes: bool
 
 
+class NextLabel(Struct, frozen=True, kw_only=True):
+    """One answer that needs a label."""
+
+    arm_id: str
+    task_id: str
+
+
+class PairSample(Struct, frozen=True, kw_only=True):
+    """The labels that one comparison rests on, and those that it still needs."""
+
+    pairs: int
+    """The settled ones at the start of the sample order."""
+    labels: int
+    costs_of_all_pairs: bool
+    """Whether the saving rests on every task. It rests on the sample once an outcome has a cost of its own."""
+    undecided: tuple[str, ...] = ()
+    """The tests that are neither passed nor lost, in the words of `failed`."""
+    more_labels: int = 0
+    """A rough estimate. It is 0 once no label of this candidate can change the decision."""
+    next_task_ids: tuple[str, ...] = ()
+    next_labels: tuple[NextLabel, ...] = ()
+
+
 class Comparison(Struct, frozen=True, kw_only=True):
     """One candidate against the reference, task by task. An undefined number is `None`."""
 
@@ -90,32 +116,38 @@ class Comparison(Struct, frozen=True, kw_only=True):
     """The same in a word each: `decision`, `breakage`, `net`, `subgroup` or `cost`."""
     paired_tasks: int
     adjusted_alpha: float
-    harmful_regressions: int
-    beneficial_changes: int
-    breakage_rate: float
-    breakage_rate_upper: float
-    conditional_breakage_rate: float | None
-    acceptable_rate_delta: float
+    harmful_regressions: int | None = None
+    beneficial_changes: int | None = None
+    breakage_rate: float | None = None
+    breakage_rate_upper: float | None = None
+    conditional_breakage_rate: float | None = None
+    acceptable_rate_delta: float | None
     net_change_lower: float
     net_change_upper: float
     net_finding: NetFinding
-    tasks_to_decide: int | None
+    tasks_to_decide: int | None = None
     """For an undecided finding: about how many tasks in all would decide it, at the observed rates."""
     break_even_value_usd: float | None
     mean_cost_reduction_rate: float
     cost_reduction_rate_lower: float | None
     unseen_incident_loss_usd: float | None = None
-    harmful_task_ids: tuple[str, ...]
-    beneficial_task_ids: tuple[str, ...]
-    always_broken_task_ids: tuple[str, ...]
+    harmful_task_ids: tuple[str, ...] = ()
+    beneficial_task_ids: tuple[str, ...] = ()
+    always_broken_task_ids: tuple[str, ...] = ()
     """With repeated trials: the reference passes every trial, and the candidate none."""
-    flaky_task_ids: tuple[str, ...]
+    flaky_task_ids: tuple[str, ...] = ()
     """With repeated trials: the other tasks that are harmful, or that the candidate passes less often."""
     subgroups: tuple[Subgroup, ...] = ()
+    sampling: PairSample | None = None
+
+    @property
+    def judged_pairs(self) -> int:
+        """Those that its quality is known by."""
+        return self.sampling.pairs if self.sampling else self.paired_tasks
 
 
 class FrontierCase(Struct, frozen=True, kw_only=True):
-    """A study's decision and all that it rests on. With `problems` there are no comparisons."""
+    """A study's decision and all that it rests on. With `problems` it has comparisons only if a sample needs more labels."""
 
     decision: FrontierDecision = FrontierDecision.INCOMPLETE
     selected_arm: str | None = None
@@ -148,6 +180,14 @@ class FrontierCase(Struct, frozen=True, kw_only=True):
     """The attribute by which the tasks of runs were paired, if not by their IDs."""
     unpaired_task_ids: tuple[str, ...] = ()
     """Those that some arm lacks, and that were left out on request."""
+    sample_seed: int | None = None
+    """That of the order, if the pairs are a sample."""
+    unpaired: bool = False
+    """Whether the arms are groups that share no task."""
+    arm_by: str | None = None
+    """The attribute that says which group a task is in, if one folder holds all."""
+    by: tuple[str, ...] = ()
+    """The attributes in which the groups should be alike."""
     plan_pinned: bool = False
     """Whether the caller named the plan's digest, and so had it from somewhere else than the plan's file."""
 

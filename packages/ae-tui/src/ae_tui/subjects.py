@@ -1,6 +1,7 @@
 """What the app shows. Whoever starts it supplies the loaders, so the app itself reads no evidence."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -84,12 +85,30 @@ class Evidence(Struct, frozen=True):
         return replace(self.case, evidence_digest=self.bundle.digest if self.bundle else None)
 
 
+class StudyDesk(Protocol):
+    """A study from a sample, whose labels can be given here. Its methods may be called from a worker."""
+
+    case: FrontierCase
+    """As `frontier` decides it with the labels so far."""
+
+    def next_answer(self) -> tuple[str, TaskContent] | None:
+        """The task whose answer needs a label, and its content. There is none once the study is decided."""
+
+    def label(self, acceptable: bool) -> None:
+        """Save that answer's label. Raises `EvidenceError`."""
+
+    def undo(self) -> bool:
+        """Take back the last label, if there is one. Raises `EvidenceError`."""
+
+
 class Study(Struct, frozen=True):
     """A planned study, or a comparison."""
 
     case: FrontierCase
     contents: Mapping[str, Callable[[TaskCost], TaskContent]]
     """For each arm whose export is at hand, what a run said and did. If there is none to show, its note says why."""
+    desk: Callable[[], StudyDesk] | None = None
+    """Opens its labels, if it is a sample whose arms are evidence folders. It may raise `EvidenceError`."""
 
 
 class SomeTasks(Struct, frozen=True):

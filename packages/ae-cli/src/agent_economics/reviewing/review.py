@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import accumulate, chain
@@ -23,9 +23,12 @@ from ae_adapters.store import results
 from ae_adapters.store.bundles.import_record import read_record
 from ae_adapters.store.bundles.loading import FILE_NAMES
 from ae_adapters.store.results.runs import arm_names
+from ae_adapters.store.studies.study_files import plan_file
 from ae_adapters.store.workspace.labelling import Labelling
 from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from ae_frontier import FrontierCase
+from ae_frontier.deciding.arms import Judging
+from ae_frontier.deciding.study import OpenStudy
 from ae_frontier.from_results.compare import Question
 from ae_kernel import EvidenceError
 from ae_kernel.costing.costs import TaskCost
@@ -33,6 +36,7 @@ from ae_kernel.sampling.order import in_sample_order
 from agent_economics.decide.question import PreviousReport
 from agent_economics.decide.question import Question as Asked
 from agent_economics.decide.ranges.where import Scratch
+from agent_economics.errors import within_means
 from agent_economics.inputs.breakdown import By, Since, Timezone, Until, breakdown_of
 from agent_economics.inputs.evidence import Checks, EvidenceArguments, EvidenceInput, checks_of
 from agent_economics.inputs.files import optional_path
@@ -41,6 +45,7 @@ from agent_economics.inputs.reading import kind_option
 from agent_economics.options import Option, command, names, path_option, stated
 from agent_economics.reviewing.opened import Opened, Terms
 from agent_economics.reviewing.run_contents import RunContents, exports_by_arm, source_of
+from agent_economics.reviewing.study_labels import StudyLabels
 from agent_economics.reviewing.task_contents import TaskContents
 from agent_economics.reviewing.workplace import Workplace
 from agent_economics.study import compare, frontier
@@ -182,6 +187,24 @@ class Review:
         """The case of `frontier`, with each arm's tasks."""
         return frontier.decide(plan, self.checks, self._arm_options, self._given.accept, self._drop, keep_tasks=True)
 
+    def study_labels(
+        self, plan: Path, case: FrontierCase, contents: Mapping[str, Callable[[TaskCost], TaskContent]]
+    ) -> Callable[[], StudyLabels] | None:
+        """What opens the study's labels, if it is a sample whose arms are evidence folders."""
+        folders = _folders_of(plan, case)
+        if case.sample_seed is None or not all(self.outcomes_file(folder) for folder in folders.values()):
+            return None
+        judging = Judging(checks=self.checks, accept=self._given.accept, drop=self._drop, keep_tasks=True)
+
+        @within_means()
+        def opened() -> StudyLabels:
+            study = OpenStudy(plan_file(plan), judging, self._arm_options)
+            if not study.takes_labels:
+                raise EvidenceError(study.case.problems)
+            return StudyLabels(study, folders, contents, self._arm_options, self.checks)
+
+        return opened
+
     def arms(self, paths: Sequence[Path]) -> list[str]:
         """The arms in these results. Raises `EvidenceError`."""
         return sorted(read_arms(paths, self._arm_options, self._pairs.by))
@@ -195,10 +218,11 @@ class Review:
 
     def run_contents(self, case: FrontierCase) -> dict[str, Callable[[TaskCost], TaskContent]]:
         """For each arm with a `--source`, what gives the content of its runs. Raises `EvidenceError`."""
-        if case.problems:
+        if not case.comparisons:
             return {}
         by_arm = exports_by_arm(self._sources, [*(arm.arm_id for arm in case.arms), *self._drop])
         runs = dict(zip(arm_names(self.paths), self.paths, strict=True))
+        runs |= {arm: folder for arm, folder in _folders_of(self.paths[0], case).items() if folder.is_dir()}
         return {
             arm: RunContents(exports, self._source_options(runs.get(arm), exports)).of
             for arm, exports in by_arm.items()
@@ -242,6 +266,11 @@ class Review:
             "EXPORT is the file or folder that you gave to init. Nothing from it is stored."
         )
         return lambda task_id: TaskContent(note=hint)
+
+
+def _folders_of(plan: Path, case: FrontierCase) -> dict[str, Path]:
+    places = case.plan.arms if case.plan else {}
+    return {arm: plan_file(plan).parent / place for arm, place in places.items() if arm not in case.dropped_arms}
 
 
 def _found_in(folder: Path, root: Path) -> Iterator[Found]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, to_builtins
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ae_adapters import ReadOptions
 from ae_adapters.families.attempts.attempts import ArmResults
@@ -14,9 +14,10 @@ from ae_adapters.families.attempts.spellings import spelt_alike
 from ae_adapters.io.memory import Readable
 from ae_adapters.store import results
 from ae_adapters.store.exports import read_rates
-from ae_adapters.store.results.runs import arm_names, read_run
+from ae_adapters.store.results.runs import arm_names, read_run, split_by, under_ids_of
+from ae_frontier.from_results.arm_bundles import shared_seed
 from ae_frontier.from_results.partners import paired_only, unpaired_problem, without_partner
-from ae_kernel import EvidenceError, ModelRate
+from ae_kernel import EvidenceError, ModelRate, Sampling
 from ae_kernel.costing.rates import flat_prices, is_list_price, with_blanks_filled
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.records import Answers, RateCard
@@ -24,12 +25,21 @@ from ae_kernel.evidence.validation import conform, conform_rates, normal_id
 from ae_kernel.phrases import listed, quoted
 from agent_economics.inputs.kinds import kind_of
 
+GROUP = "group"
+
 
 class Pairs(Struct, frozen=True, kw_only=True):
     """How the tasks of the arms find their partners."""
 
     by: str | None = None
     only: bool = False
+
+
+class Split(Struct, frozen=True, kw_only=True):
+    """For groups that share no task: what tells them apart in one folder, and in what they should be alike."""
+
+    arm_by: str | None = None
+    by: tuple[str, ...] = ()
 
 
 def is_run(file: Readable) -> bool:
@@ -70,6 +80,57 @@ def paired(
     if unpaired and not pairs.only:
         raise EvidenceError([unpaired_problem(unpaired)])
     return paired_only(arms, unpaired) if unpaired else arms, unpaired
+
+
+def in_candidates_order(arms: dict[str, ArmResults], reference: str, pairs: Pairs) -> dict[str, ArmResults]:
+    """Samples that pair by an attribute take the IDs and the seed of the one candidate. Raises `EvidenceError`."""
+    if pairs.by is None or reference not in arms or not any(own.lacks_labels for own in arms.values()):
+        return arms
+    candidates = [own for arm, own in arms.items() if arm != reference]
+    if len(candidates) != 1 or candidates[0].sample_seed is None:
+        fix = (
+            "Give one sampled candidate, or give a task the same ID in every run, with init --task-unit attribute:KEY."
+        )
+        problem = "follows the sample of one candidate, since each run has an order of its own"
+        raise EvidenceError(code="flag-does-not-apply", where="--pair-by", problem=problem, fix=fix)
+    sampling = {"sampling": candidates[0].settings["policy"]["sampling"]}
+    policies = {arm: {"policy": own.settings.get("policy", {}) | sampling} for arm, own in arms.items()}
+    return {
+        arm: replace(under_ids_of(candidates[0], own), settings=own.settings | policies[arm])
+        for arm, own in arms.items()
+    }
+
+
+def read_groups(files: Sequence[Readable], options: ReadOptions, split: Split) -> dict[str, ArmResults]:
+    """The arms of an A/B split. Raises `EvidenceError`."""
+    named = [split.arm_by, *split.by] if split.arm_by else split.by
+    of_runs = tuple(named) if all(map(is_run, files)) else ()
+    if (split.arm_by and (len(files) > 1 or not of_runs)) or (not of_runs and set(split.by) - {GROUP}):
+        fix = f"Give --arm-by one evidence folder. In a table, name the arms in its column arm, and give --by {GROUP}."
+        problem = "name the attributes of evidence folders"
+        raise EvidenceError(code="flag-does-not-apply", where="--arm-by and --by", problem=problem, fix=fix)
+    arms = read_arms(files, replace(options, attributes=of_runs), None)
+    return split_by(next(iter(arms.values())), split.arm_by) if split.arm_by else arms
+
+
+def values_of(arms: Mapping[str, ArmResults], name: str) -> dict[str, list[str | None]]:
+    """Each arm's value of an attribute for each of its tasks. A table has only its groups."""
+    return {
+        arm: [
+            own.attributes[name].get(attempt.own_id) if name in own.attributes else ", ".join(attempt.identity.groups)
+            for attempt in own.attempts
+        ]
+        for arm, own in arms.items()
+    }
+
+
+def own_sampling(arms: Mapping[str, ArmResults], is_sampled: bool) -> dict[str, Any] | None:
+    """The terms of the runs' sample, with the highest of their ceilings, if a study must follow it. Raises `EvidenceError`."""
+    if shared_seed(arms, is_sampled) is None:
+        return None
+    stated = (own.settings["policy"]["sampling"] for own in arms.values() if own.sample_seed is not None)
+    terms = [asdict(conform(own, Sampling, "the runs' sampling")) for own in stated]
+    return {key: max(own[key] for own in terms) for key in terms[0]}
 
 
 def card_of(given: Readable | None, arms: Mapping[str, ArmResults], options: ReadOptions) -> RateCard | None:

@@ -6,7 +6,7 @@ from typing import Annotated, Unpack
 from msgspec.structs import replace
 
 from ae_adapters.catalog import RESULT_KINDS
-from ae_adapters.store.studies.study_files import plan_file
+from ae_adapters.store.studies.study_files import inside, plan_file
 from ae_frontier.deciding.pairing import read_pairing
 from ae_frontier.from_results.status import status_of
 from ae_frontier.planning.plan import plan_problems, read_plan
@@ -50,6 +50,10 @@ def status(
                 raise EvidenceError(problems)
             pairing, _ = read_pairing(terms, file, options)
             files, card = tables_of(results, "results"), settings_of(rates, "rates")
+            if terms.sample_seed is not None and not files:
+                files = [
+                    path for place in terms.arms.values() if (path := inside(file.parent, place, file.name)).is_dir()
+                ]
             arms = (
                 ResultsInput(files=files, settings={}, assume={}, options=options, pairs=Pairs(by=pair_by)).arms([])
                 if files

@@ -12,7 +12,7 @@ from ae_adapters.families.attempts.attempts import ArmResults
 from ae_adapters.io.memory import Readable
 from ae_adapters.io.writing import write_together
 from ae_adapters.store.bundles.json_source import bundle_json
-from ae_adapters.store.studies.study_files import PLAN_NAME, inside, plan_file
+from ae_adapters.store.studies.study_files import PLAN_NAME, inside, plan_file, read_arm
 from ae_adapters.store.studies.task_list import read_task_list
 from ae_frontier import run_frontier
 from ae_frontier.deciding import confirmation
@@ -28,12 +28,16 @@ from ae_kernel.phrases import SHOWN, counted, listed
 from agent_economics.inputs.files import protect, protect_output
 from agent_economics.inputs.kinds import kind_of
 from agent_economics.results import Written
-from agent_economics.study.arms import paired
+from agent_economics.study.arms import in_candidates_order, paired
 from agent_economics.study.result_arms import ResultsInput, unknowns
 from agent_economics.study.terms import Terms
 
 _NOT_ALL_FROZEN = (
     "The limits can still be chosen after the results are known. To freeze them, give --policy and --baseline."
+)
+_COPIED = (
+    "The study holds copies of the samples, so run plan again after labelling. To label it in one sitting with review, "
+    "keep the arms' folders inside the study's."
 )
 
 
@@ -67,7 +71,7 @@ class StudyFolder:
         """Write the plan of a study that has not run yet, with the digests of the `given` settings."""
         tasks, warnings = read_task_list(task_list, self._terms.options)
         tasks = repeated(tasks, trials)
-        plan = self._draft(tasks, [self._reference, *candidates], task_list.name)
+        plan = self._draft(tasks, [self._reference, *candidates], task_list.name, given.stated_seed())
         plan = replace(plan, setting_digests=given.setting_digests() if given.settings else None)
         self._warnings += warnings
         if plan != self._earlier and self._holds_arms(plan):
@@ -89,15 +93,24 @@ class StudyFolder:
             return self._add_arms(self._earlier, results, candidates)
         arms = results.arms([self._reference, *candidates] if candidates else [])
         arms, _ = paired(arms, results.files, results.pairs)
+        arms = in_candidates_order(arms, self._reference, results.pairs)
         tasks = shared_identities(arms, self._reference)
-        bundles = results.bundles(arms, tasks)
-        plan = replace(self._draft(tasks, list(bundles), "the results"), predeclared=False)
+        was_sampled = self._earlier is not None and self._earlier.sample_seed is not None
+        bundles = results.bundles(arms, tasks, was_sampled)
+        plan = replace(self._draft(tasks, list(bundles), "the results", _seed_of(bundles)), predeclared=False)
+        self._warn_of(bundles)
+        problems = unknowns(bundles, self._reference, self._checks)
+        self._warnings += [f"The study will be INCOMPLETE. {problem}" for problem in problems]
+        if plan.sample_seed is not None and (places := results.places_within(self._path)):
+            steps = [
+                f"Next: agent-economics review {_typed(self._path)} --source ARM=EXPORT asks for the labels that it needs."
+            ]
+            return self._save(replace(plan, arms={arm: places[arm] for arm in plan.arms}), tasks, {}, steps)
         if self._earlier is None and self._holds_arms(plan):
             raise self._not_overwritten("holds other arms, which are not overwritten", "Choose another --out.")
         protect(self._inputs, [self._path / file for file in plan.arms.values()], own_study=self._path)
-        self._warn_of(bundles)
-        self._warnings += [f"The study will be INCOMPLETE. {problem}" for problem in unknowns(bundles, self._checks)]
-        return self._save(plan, tasks, bundles, ["It is marked as not predeclared, since the results came first."])
+        steps = ["It is marked as not predeclared, since the results came first."]
+        return self._save(plan, tasks, bundles, steps + [_COPIED] * (plan.sample_seed is not None))
 
     def _add_arms(self, plan: Plan, results: ResultsInput, wanted: Sequence[str]) -> Written:
         changed = self._terms.changes_to(plan)
@@ -115,13 +128,20 @@ class StudyFolder:
             raise _frozen(problem, f"Name some of {listed(plan.arms, SHOWN)}.")
 
         pairing, _ = read_pairing(plan, self._plan_file, self._terms.options)
-        bundles = results.bundles(fitted(arms, pairing), pairing.attempts)
+        bundles = results.bundles(fitted(arms, pairing), pairing.attempts, plan.sample_seed is not None)
+        if _seed_of(bundles) != plan.sample_seed:
+            fix = "Label every task if it has none. Otherwise make the arms with init --like the folder of its policy."
+            raise _frozen("is a predeclared study, and the arms do not have its sample", fix)
         files = {arm: inside(self._path, plan.arms[arm], f"{PLAN_NAME}, arms") for arm in arms}
-        held = [plan.arms[arm] for arm, file in files.items() if os.path.lexists(file)]
+        held = [
+            plan.arms[arm]
+            for arm, file in files.items()
+            if os.path.lexists(file) and not self._adds_labels(plan, arm, bundles[arm])
+        ]
         if held:
             problem = f"already holds {listed(held)}, and the arms of a predeclared study are not overwritten"
             raise self._not_overwritten(problem, "Remove them first, or choose another --out.")
-        problems = unknowns(bundles, self._checks)
+        problems = unknowns(bundles, plan.reference_arm, self._checks)
         for arm, bundle in bundles.items():
             problems += departures(plan, arm, digests_of(bundle.policy, bundle.baseline, bundle.rates))
         if problems:
@@ -137,6 +157,15 @@ class StudyFolder:
             )
         return self._written(plan, self._earlier_digest, len(pairing.tasks), bundles, lines)
 
+    def _adds_labels(self, plan: Plan, arm: str, bundle: EvidenceBundle) -> bool:
+        """Whether it is the sample that the study holds, with the same calls and every label that it had."""
+        if plan.sample_seed is None:
+            return False
+        held = read_arm(self._plan_file, plan.arms[arm], self._terms.options)
+        labels = {outcome.task_id: outcome.acceptable for outcome in bundle.outcomes}
+        keeps_labels = all(outcome.acceptable in (None, labels.get(outcome.task_id)) for outcome in held.outcomes)
+        return keeps_labels and list(held.events) == list(bundle.events)
+
     def _planned(self, plan: Plan, arms: dict[str, ArmResults]) -> dict[str, ArmResults]:
         """The arms that the plan names. If it names none of them, all are kept, to be refused by name."""
         planned = {arm: own for arm, own in arms.items() if arm in plan.arms}
@@ -145,8 +174,8 @@ class StudyFolder:
             self._warnings.append(f"Left out, since the plan has no such arm: {listed(others)}.")
         return planned or arms
 
-    def _draft(self, tasks: Sequence[TaskIdentity], arms: list[str], where: str) -> Plan:
-        plan = draft_plan(tasks, arms, self._terms.for_new_plan(), where)
+    def _draft(self, tasks: Sequence[TaskIdentity], arms: list[str], where: str, sample_seed: int | None) -> Plan:
+        plan = draft_plan(tasks, arms, self._terms.for_new_plan() | {"sample_seed": sample_seed}, where)
         if self._terms.confirms is None:
             return plan
         file, options = plan_file(self._terms.confirms), self._terms.options
@@ -163,7 +192,7 @@ class StudyFolder:
     ) -> Written:
         digest = save_plan(plan, tasks, bundles, self._path)
         size = len(Pairing(tasks).tasks)
-        too_small = shortfall(size, plan.tolerances, float(plan.alpha))
+        too_small = shortfall(size, plan.tolerances, float(plan.alpha), plan.sample_seed is not None)
         if too_small:
             self._warnings.append(
                 f"The study is too small for any arm to be adopted: {too_small}. Size it with agent-economics power."
@@ -189,6 +218,10 @@ class StudyFolder:
 
     def _not_overwritten(self, problem: str, fix: str) -> EvidenceError:
         return EvidenceError(code="not-overwritten", where=self._path.name, problem=problem, fix=fix)
+
+
+def _seed_of(bundles: Mapping[str, EvidenceBundle]) -> int | None:
+    return next((bundle.policy.sampling.seed for bundle in bundles.values() if bundle.policy.sampling), None)
 
 
 def _frozen(problem: str, fix: str) -> EvidenceError:

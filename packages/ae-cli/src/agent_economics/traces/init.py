@@ -54,6 +54,7 @@ from agent_economics.traces import list_prices
 from agent_economics.traces.list_card import Hosts, list_card, split_by_host
 from agent_economics.traces.workspace.answers import Wishes, wishes_of
 from agent_economics.traces.workspace.folder import TypedFiles, needed_assumptions
+from agent_economics.traces.workspace.like import Model
 from agent_economics.traces.workspace.next_commands import evaluate_command, review_command
 from agent_economics.traces.workspace.sample_order import overtaken, put_in_order, refuse_lopsided_verdicts, seed_of
 from agent_economics.traces.workspace.settings import update_settings
@@ -69,6 +70,7 @@ _OF_LIMIT = "set a limit or a ceiling of the policy, such as max_p95_task_cost_u
 _OF_GOOD_SCORE = (
     "which end of --evaluation is good. With low, 0 and no are acceptable, and --threshold is the highest such score"
 )
+_OF_LIKE = "copy this folder's answers, limits, baseline, task unit and sample order, so that the two can be compared"
 _OF_ATTRIBUTE = "write this attribute, such as project or attribute:KEY, as a column of outcomes.csv. It may repeat"
 
 
@@ -131,6 +133,7 @@ def init(
     limit: Annotated[Numbers, Option("KEY=VALUE", _OF_LIMIT, repeats=True)] = None,
     name: Annotated[str | None, Option("TEXT", "what reports call the agent")] = None,
     sample: Annotated[bool, switch("decide from labels on a random sample, and put the rows in its order")] = False,
+    like: Annotated[PathName | None, path_option("DIR", _OF_LIKE)] = None,
     as_judge: Annotated[
         bool, switch("--evaluation holds a model's verdicts: write them under judge_acceptable")
     ] = False,
@@ -162,10 +165,12 @@ def init(
     }
     wishes = wishes_of(answers, assume, limit, name, sample)
     folder = Path(out)
+    model = None if like is None else Model(Path(like), options)
     if paths is None or (isinstance(paths, list) and not paths):
         if bill is not None:
             raise UsageError(_BILL_NEEDS_EXPORT)
-        return _update(folder, wishes, options, ask)
+        return _update(folder, wishes, options, ask, model)
+    options = model.with_task_unit(options) if model else options
     exports = exports_of(paths, options)
     options = replace(options, exports_only=_holds_own_exports(exports, folder))
     traces_file = _traces_file(folder, () if options.exports_only else exports)
@@ -174,6 +179,8 @@ def init(
         raise UsageError(_BILL_NEEDS_EXPORT)
     given_bill = bill_of(bill, options, [])
     typed = TypedFiles(folder, options)
+    if model:
+        model.copy_prices(typed)
     if traces_file:
         options = _with_task_unit(options, typed, traces_file, exports)
 
@@ -200,6 +207,8 @@ def init(
     merge_notes += typed.add_attributes(export, named, bool(new_tasks))
     draft_baseline(typed.baseline)
     draft_policy(typed.policy, list(needed), repetition_threshold(export))
+    if model:
+        model.copy_terms(typed)
 
     # 3. Take the answers and the limits, and follow the order of a sample.
     wishes = _with_replies(wishes, ask, typed)
@@ -265,13 +274,15 @@ def _with_task_unit(
     return options
 
 
-def _update(folder: Path, wishes: Wishes, options: ReadOptions, ask: Ask | None) -> Written:
+def _update(folder: Path, wishes: Wishes, options: ReadOptions, ask: Ask | None, model: Model | None) -> Written:
     """Change the settings alone. No trace is read, so it is quick on evidence of any size."""
     if options.attributes or options.evaluation or options.task_unit:
         raise UsageError("--attribute, --evaluation and --task-unit are read from an export. Name it: init EXPORT.")
     if not exists(folder / FILE_NAMES["policy"]):
         raise UsageError(f"{folder} holds no policy.json to update. To make the folder, name an export: init EXPORT.")
     typed = TypedFiles(folder, options)
+    if model:
+        model.copy_terms(typed)
     derived = update_settings(typed, _with_replies(wishes, ask, typed))
     seed = seed_of(typed.policy)
     if seed is not None:

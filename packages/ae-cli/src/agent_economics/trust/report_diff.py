@@ -105,7 +105,7 @@ class Diff:
                 self._member(key, old[key], new[key], place, where)
 
     def _absent(self, key: str, new: Any, place: str) -> None:
-        is_newer = _general(place) in keys.ADDED or (place in keys.ADDED_AS_EMPTY and not new)
+        is_newer = _general(place) in keys.ADDED or (_general(place) in keys.ADDED_AS_EMPTY and not new)
         if self._stored.has_todays_wording or not is_newer:
             self._differ(keys.KINDS.get(key, "figure"), place, "the report lacks it, and the evidence gives it")
         elif new and key not in keys.WORDING:

@@ -5,7 +5,7 @@ ROW_IDS = {"arms": "arm_id", "comparisons": "candidate_arm", "tasks": "task_id",
 BY_CHECK = ("checks", "findings", "shortfalls")
 PROSE = ("reasons", "next_steps", "limits", "warnings", "problems", "breaches")
 """Lists of sentences."""
-WORDING = (*PROSE, "message", "more_labels", "next_task_ids", "wording_revision")
+WORDING = (*PROSE, "message", "more_labels", "next_task_ids", "next_labels", "wording_revision")
 """Sentences and advice, which are compared only in a report of today's revision."""
 OF_THE_SOURCE = ("warnings", "label_sources")
 """What depends on the files that were read, and not only on the evidence in them."""
@@ -38,5 +38,18 @@ ADDED = (
     "segments[].sampling.settled_gates",
 )
 """The only places that a report of another revision may lack. List a new key here, or stored reports stop verifying."""
-ADDED_AS_EMPTY = ("accepted", "plan_pinned", "dropped_arms", "paired_by", "unpaired_tasks", "unpaired_task_ids")
+ADDED_AS_EMPTY = (
+    "accepted",
+    "plan_pinned",
+    "dropped_arms",
+    "paired_by",
+    "unpaired_tasks",
+    "unpaired_task_ids",
+    "unpaired",
+    "arm_by",
+    "by",
+    "comparisons[].sampling",
+    "arms[].tasks_run",
+    "arms[].judged_tasks",
+)
 """The same, but only where today's value is empty, because a release that lacked the key could not do what it tells."""

@@ -20,7 +20,7 @@ from agent_economics.inputs.files import Table, settings_of, tables_of
 from agent_economics.inputs.stored_report import Json, StoredReport
 from agent_economics.options import declared_by, stated
 from agent_economics.study import compare, frontier
-from agent_economics.study.arms import Pairs
+from agent_economics.study.arms import Pairs, Split
 
 
 class ComparisonFlags(Struct, frozen=True, kw_only=True):
@@ -64,10 +64,16 @@ def comparison_again(
         by=flags.pairs.by or (paired_by if isinstance(paired_by, str) else None),
         only=flags.pairs.only or bool(stored.content.get("unpaired_tasks")),
     )
+    split = None
+    if stored.content.get("unpaired") is True:
+        arm_by, by = stored.content.get("arm_by"), stored.content.get("by")
+        split = Split(
+            arm_by=arm_by if isinstance(arm_by, str) else None, by=tuple(map(str, by)) if isinstance(by, list) else ()
+        )
     question = Question(reference=reference, assume=given.assume, **{**_stored_terms(stored), **flags.terms})
     try:
         card = settings_of(given.parts.get("rates"), "rates")
-        return compare.answer(question, tables_of(results, "results"), card, given.options, pairs)
+        return compare.answer(question, tables_of(results, "results"), card, given.options, split or pairs)
     except EvidenceError as error:
         return FrontierCase(reference_arm=reference, paired_by=pairs.by, problems=error.problems)
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from ae_adapters import ReadOptions
 from ae_adapters.io.workers import started_map, worth_sharing
 from ae_adapters.store.studies.study_files import arm_size_bytes, read_arm
+from ae_frontier.deciding.arm_sample import ArmSample, arm_sample
 from ae_frontier.deciding.study_doubts import ArmDoubts, arm_doubts
 from ae_frontier.planning.plan import Plan
 from ae_kernel import (
@@ -33,6 +34,7 @@ from ae_kernel.errors import Gather
 from ae_kernel.evidence.join import refuse_pending_tasks
 from ae_kernel.evidence.records import RateCard
 from ae_kernel.phrases import quoted
+from ae_kernel.sampling.standing import MORE_LABELS
 
 _SHARE_FROM_BYTES = 2 * 1024**2  # less is read sooner than processes start
 
@@ -60,6 +62,8 @@ class DecidedArm(Struct, frozen=True, kw_only=True):
     policy: Policy
     baseline: Baseline
     doubts: ArmDoubts
+    sample: ArmSample | None = None
+    """In a sampled study, once its costs are known."""
 
 
 @contextmanager
@@ -99,8 +103,9 @@ def decide_arm(plan: Plan, arm: str, file: Path, options: ReadOptions, judging: 
     """Read and decide the arm of the plan in `file`. Raises `EvidenceError`, naming the arm."""
     try:
         bundle = read_arm(file, plan.arms[arm], options).accepting(*judging.accept)
-        _refuse_a_sample(bundle)
-        refuse_pending_tasks(bundle.outcomes, bundle.outcome_rows.origin.name)
+        _require_the_plans_sample(bundle, plan)
+        if plan.sample_seed is None:
+            refuse_pending_tasks(bundle.outcomes, bundle.outcome_rows.origin.name)
     except EvidenceError as error:
         raise EvidenceError(in_arm(arm, error.problems)) from None
     case, underpricings = weighed(bundle, judging.checks, _how_to_assume(plan))
@@ -115,6 +120,7 @@ def decide_arm(plan: Plan, arm: str, file: Path, options: ReadOptions, judging: 
         policy=bundle.policy,
         baseline=bundle.baseline,
         doubts=arm_doubts(case.doubts, underpricings, bundle, case.accepted),
+        sample=arm_sample(case.tasks, bundle.policy) if plan.sample_seed is not None and case.tasks else None,
     )
 
 
@@ -123,11 +129,24 @@ def in_arm(arm: str, problems: Iterable[Problem]) -> list[Problem]:
     return [replace(problem, where=f"arm {quoted(arm)}, {problem.where}") for problem in problems]
 
 
-def _refuse_a_sample(bundle: EvidenceBundle) -> None:
-    if bundle.policy.sampling is not None:
-        problem = "has sampling, but a study compares the arms task by task, and so needs every label"
-        fix = "Label every task and remove sampling from the policy, or plan the study on fewer tasks."
-        raise EvidenceError(code="sampled-arm", where=bundle.places.policy, problem=problem, fix=fix)
+def blocking(own: AssuranceCase, is_reference: bool) -> Sequence[Problem]:
+    """The problems of an arm that make the study incomplete. In a sample, the reference needs only its costs."""
+    if own.sampling is not None and is_reference:
+        return ()
+    return [problem for problem in own.problems if problem.code != MORE_LABELS]
+
+
+def _require_the_plans_sample(bundle: EvidenceBundle, plan: Plan) -> None:
+    seed = bundle.policy.sampling.seed if bundle.policy.sampling else None
+    if seed == plan.sample_seed:
+        return
+    if plan.sample_seed is None:
+        problem = "has sampling, and the plan is for a label on every task"
+        fix = "Label every task and remove sampling from the policy, or plan the study from the sampled folders."
+    else:
+        problem = f"does not have the plan's sample, whose seed is {plan.sample_seed}"
+        fix = "Make the arm with init --like, from a folder that has that seed."
+    raise EvidenceError(code="sampled-arm", where=bundle.places.policy, problem=problem, fix=fix)
 
 
 def _how_to_assume(plan: Plan) -> HowToAssume:

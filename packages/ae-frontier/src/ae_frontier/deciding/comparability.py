@@ -19,7 +19,12 @@ def differences(arms: Mapping[str, DecidedArm]) -> Iterator[Problem]:
     tools = {name for found in arms.values() for name in found.rates if name.startswith("tool:")}
     first: dict[str, tuple[str, object]] = {}
     for arm, found in arms.items():
-        limits = replace(found.policy, accept=(), name=None)  # these belong to one arm
+        sampling = found.policy.sampling and replace(
+            found.policy.sampling, max_outcome_cost_usd=0, max_business_value_usd=0
+        )
+        limits = replace(
+            found.policy, accept=(), name=None, sampling=sampling
+        )  # these, and the ceilings, belong to one arm
         settings = _flat("policy", limits) | _flat("baseline", found.baseline) | _prices(found.rates, tools)
         for setting, value in settings.items():
             other, expected = first.setdefault(setting, (arm, value))

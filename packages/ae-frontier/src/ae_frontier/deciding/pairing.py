@@ -17,6 +17,8 @@ from ae_kernel.evidence.validation import normal_id
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import counted, quoted
 
+IF_SPLIT = "If each task went to only one arm, use compare --unpaired."
+
 
 class Results:
     """One arm's attempts, task by task in the order of the pairing. A task's trials are one unit."""
@@ -84,12 +86,18 @@ class Pairing:
             problem = f"the study has {counted(len(self.tasks), 'task')}, and min_paired_tasks is {least}"
             yield Problem(code="too-few-tasks", where=where, problem=problem, fix="Plan a study with enough tasks.")
 
+    def repeats_in_a_sample(self, where: str) -> Iterator[Problem]:
+        """The problem of trials, if there are any. The order of a sample knows only tasks."""
+        if self.trials > 1:
+            problem = f"each task has {self.trials} trials, and a sample takes one"
+            yield Problem(code="uneven-trials", where=where, problem=problem, fix="Keep one trial, or label them all.")
+
     def mismatches(self, task_ids: Collection[str], own: Sequence[TaskIdentity], where: str) -> Iterator[Problem]:
         """How an arm's tasks and its own identities differ from the frozen ones."""
         frozen = {identity.task_id: identity for identity in self.attempts}
         if task_ids and frozen and frozen.keys().isdisjoint(task_ids):
             first = f"its first is {quoted(min(task_ids))}, against {quoted(min(frozen))}"
-            fix = "Give a task one ID in every arm. For a run's own evidence, name what holds that ID with --pair-by."
+            fix = f"Give a task one ID in every arm. For a run's own evidence, name what holds that ID with --pair-by. {IF_SPLIT}"
             problem = f"shares no task ID with {self.name}: {first}"
             yield Problem(
                 code="unpaired-tasks",

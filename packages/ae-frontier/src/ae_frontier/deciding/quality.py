@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ae_frontier.deciding.pairing import Pairing, Results
+from ae_frontier.deciding.sample_rules import NO_CHANGE
 from ae_frontier.planning.plan import Plan, Tolerances
 from ae_frontier.stats.net import Changes, NetFinding
+from ae_frontier.stats.sequential import draws_to_win
 from ae_kernel import Problem
 from ae_kernel.numeric.binomial import upper_bound
 from ae_kernel.numeric.figures import apart, percent
@@ -66,9 +68,15 @@ def least_tasks(tolerances: Tolerances, alpha: float) -> int | None:
     return sizes[index] if index < len(sizes) else None
 
 
-def shortfall(tasks: int, tolerances: Tolerances, alpha: float) -> str | None:
+def least_pairs(tolerances: Tolerances, alpha: float) -> int | None:
+    """The same for a sample."""
+    strictest = min(rate for rate in (tolerances.max_breakage_rate, tolerances.max_net_loss_rate) if rate is not None)
+    return draws_to_win(NO_CHANGE, 1 - strictest, alpha, _MOST_TASKS)
+
+
+def shortfall(tasks: int, tolerances: Tolerances, alpha: float, is_sampled: bool = False) -> str | None:
     """Why so few tasks cannot pass even without harm, if so."""
-    least = least_tasks(tolerances, alpha)
+    least = (least_pairs if is_sampled else least_tasks)(tolerances, alpha)
     if least is None:
         return "no number of tasks can show a tolerance of 0"
     return f"{counted(tasks, 'task')} cannot pass even without harm, which takes {least:,}" if tasks < least else None
@@ -76,13 +84,14 @@ def shortfall(tasks: int, tolerances: Tolerances, alpha: float) -> str | None:
 
 def subgroup_problems(plan: Plan, pairing: Pairing, where: str) -> Iterator[Problem]:
     """Subgroups that would veto every candidate."""
+    alpha, is_sampled = float(plan.alpha), plan.sample_seed is not None
     for name, tolerances in plan.subgroups.items():
         place = f"{where}, subgroup {quoted(name)}"
         if not (members := pairing.members(name)):
             known = sorted({group for task in pairing.tasks for group in task.groups})
             fix = f"Name one of {listed(known, 20)}." if known else "Give the tasks groups, and plan again."
             yield Problem(code="empty-subgroup", where=place, problem="no task is in it", fix=fix)
-        elif tolerances.rule and (problem := shortfall(len(members), tolerances, float(plan.alpha))):
+        elif tolerances.rule and (problem := shortfall(len(members), tolerances, alpha, is_sampled)):
             yield Problem(
                 code="too-few-tasks", where=place, problem=problem, fix="Plan more tasks in it, or a wider tolerance."
             )

@@ -30,13 +30,13 @@ def judge(
         ]
         objections += vetoes
         subgroups.append(_subgroup(name, harm, alpha, bool(vetoes)))
-    objections += _cost_objections(comparison, plan)
+    objections += cost_objections(comparison, plan)
     return replace(
         comparison,
         eligible=not objections,
         failed=tuple(dict.fromkeys(test for test, _ in objections)),
         reasons=tuple(reason for _, reason in objections),
-        unseen_incident_loss_usd=_unseen_incident_loss_usd(comparison, plan, reference.mean_cost_usd),
+        unseen_incident_loss_usd=unseen_incident_loss_usd(comparison, plan, reference.mean_cost_usd),
         subgroups=tuple(subgroups),
     )
 
@@ -49,18 +49,32 @@ def select(arms: Sequence[Arm], comparisons: Sequence[Comparison]) -> str | None
 
 
 def with_figures(arms: Sequence[Arm], results: Mapping[str, Results]) -> tuple[Arm, ...]:
-    """The arms with their rate and cost, and whether another dominates each."""
-    points = [(rounded(own.acceptable_rate), rounded(own.mean_cost_usd)) for own in (results[a.arm_id] for a in arms)]
-    return tuple(
-        replace(
-            arm,
-            paired_tasks=len(results[arm.arm_id].first),
-            acceptable_rate=rate,
-            mean_effective_cost_usd=cost,
-            dominated=any(other[0] >= rate and other[1] <= cost and other != (rate, cost) for other in points),
-        )
-        for arm, (rate, cost) in zip(arms, points, strict=True)
+    """The arms with their rate and cost."""
+    return with_dominance(
+        [
+            replace(
+                arm,
+                paired_tasks=len(results[arm.arm_id].first),
+                acceptable_rate=rounded(results[arm.arm_id].acceptable_rate),
+                mean_effective_cost_usd=rounded(results[arm.arm_id].mean_cost_usd),
+            )
+            for arm in arms
+        ]
     )
+
+
+def with_dominance(arms: Sequence[Arm]) -> tuple[Arm, ...]:
+    """The arms, and for each whose rate is known whether another is as good and as cheap, and better at one."""
+    rated = {
+        arm.arm_id: (rate, arm.mean_effective_cost_usd or 0)
+        for arm in arms
+        if (rate := arm.acceptable_rate) is not None
+    }
+    dominated = {
+        arm: any(other[0] >= own[0] and other[1] <= own[1] and other != own for other in rated.values())
+        for arm, own in rated.items()
+    }
+    return tuple(replace(arm, dominated=dominated.get(arm.arm_id)) for arm in arms)
 
 
 def _subgroup(name: str, harm: Harm, alpha: float, vetoes: bool) -> Subgroup:
@@ -74,7 +88,8 @@ def _subgroup(name: str, harm: Harm, alpha: float, vetoes: bool) -> Subgroup:
     )
 
 
-def _cost_objections(comparison: Comparison, plan: Plan) -> Iterator[tuple[str, str]]:
+def cost_objections(comparison: Comparison, plan: Plan) -> Iterator[tuple[str, str]]:
+    """What stands against its saving, if anything."""
     if comparison.cost_reduction_rate_lower is None:
         yield "cost", "Its saving has no lower bound on these costs."
     elif comparison.cost_reduction_rate_lower < plan.min_cost_reduction_rate:
@@ -85,10 +100,10 @@ def _cost_objections(comparison: Comparison, plan: Plan) -> Iterator[tuple[str, 
             yield "cost", f"Its saving may be as low as {bound}, below the target of {target}."
 
 
-def _unseen_incident_loss_usd(comparison: Comparison, plan: Plan, reference_cost_usd: float) -> float | None:
+def unseen_incident_loss_usd(comparison: Comparison, plan: Plan, reference_cost_usd: float) -> float | None:
     """The loss that would erase the margin, if it struck as often as an event can without being seen."""
     bound = comparison.cost_reduction_rate_lower
     if bound is None or bound < plan.min_cost_reduction_rate or plan.candidate_cost_cap_usd is not None:
         return None
-    unseen_rate = upper_bound(0, comparison.paired_tasks, float(plan.alpha))
+    unseen_rate = upper_bound(0, comparison.judged_pairs, float(plan.alpha)) if comparison.judged_pairs else 1
     return rounded(difference(bound, plan.min_cost_reduction_rate) * reference_cost_usd / unseen_rate)

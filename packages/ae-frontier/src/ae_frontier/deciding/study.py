@@ -11,10 +11,12 @@ from ae_adapters.reading.task_ids import matched_by_id
 from ae_adapters.store.studies.study_files import plan_file
 from ae_frontier.case import Arm, ArmAssumption, FrontierCase, FrontierDecision, Method
 from ae_frontier.deciding import comparability, confirmation
-from ae_frontier.deciding.arms import DecidedArm, Judging, deciding_arms, in_arm
+from ae_frontier.deciding.arm_sample import ArmSample, arm_sample
+from ae_frontier.deciding.arms import DecidedArm, Judging, blocking, deciding_arms, in_arm
 from ae_frontier.deciding.comparison import compare_arms, skew_warnings
 from ae_frontier.deciding.pairing import Pairing, Results, read_pairing
 from ae_frontier.deciding.quality import subgroup_problems
+from ae_frontier.deciding.sample_selection import SampledStudy
 from ae_frontier.deciding.selection import judge, select, with_figures
 from ae_frontier.deciding.study_doubts import with_doubts
 from ae_frontier.planning.frozen_settings import departures, digests_of
@@ -50,44 +52,78 @@ def run_frontier(
     are in `accept` are accepted in every arm. The candidates in `drop` are left out, and the bounds of the others stay
     adjusted for all that were planned.
     """
-    file = plan_file(Path(path))
-    options = options or ReadOptions()
-    try:
-        plan, digest = read_plan(file, options)
-    except EvidenceError as error:
-        return FrontierCase(problems=error.problems)
-    case = FrontierCase(plan=plan, plan_digest=digest, reference_arm=plan.reference_arm)
-    if problems := (*plan_problems(plan, file.name), *_drop_problems(plan, drop)):
-        return replace(case, problems=problems)
-    case = replace(case, dropped_arms=tuple(sorted(set(drop))))
-
-    # 1. Read the frozen tasks and every arm, and decide each arm on its own.
-    gather = Gather()
     specs = None if checks is None else tuple(checks)
     judging = Judging(checks=specs, accept=accept, drop=drop, keep_tasks=keep_tasks)
-    with deciding_arms(plan, file, options, judging) as wait_for_arms:
-        pairing, manifest_digest = gather(read_pairing, plan, file, options) or (None, None)
-        arms, unread = wait_for_arms()
-    gather.problems += unread
-    cases = {arm: found.case for arm, found in arms.items()}
-    case = _with_arms(replace(case, task_manifest_digest=manifest_digest), plan, pairing, cases)
+    return OpenStudy(plan_file(Path(path)), judging, options or ReadOptions()).case
 
-    # 2. Anything missing, unknown or unlike makes the whole study incomplete.
-    if pairing is not None:
-        gather.problems += _task_problems(plan, file.name, pairing, manifest_digest, arms)
-        if plan.confirms is not None:
-            case = gather(_as_confirmation, case, plan, pairing, file.parent, judging, options) or case
-    gather.problems += [*comparability.differences(arms), *_arm_problems(plan, cases), *_cap_problems(plan, arms)]
-    for arm, found in arms.items():
-        gather.problems += departures(plan, arm, digests_of(found.policy, found.baseline, found.rates))
-    if gather.problems or pairing is None:
-        case = replace(case, problems=varied_first(gather.problems))
-    else:
-        # 3. Bound each candidate, judge it and select.
-        case = _decide(case, plan, pairing, arms, options.processes)
 
-    # 4. Withhold an adoption that rests on a doubt.
-    return with_doubts(case, {arm: found.doubts for arm, found in arms.items()})
+class OpenStudy:
+    """A study that has been read and decided. One from a sample can be decided again as labels arrive."""
+
+    def __init__(self, file: Path, judging: Judging, options: ReadOptions) -> None:
+        self._arms: dict[str, DecidedArm] = {}
+        self._sampled: SampledStudy | None = None
+        self._undecided = FrontierCase()
+        self.case = self._read(file, judging, options)
+
+    @property
+    def takes_labels(self) -> bool:
+        """Whether it is a sample that only labels can change."""
+        return self._sampled is not None
+
+    def with_arm(self, arm: str, own: AssuranceCase) -> FrontierCase:
+        """The case once this arm has other labels. Doubts stay as they were read."""
+        assert self._sampled is not None and self._undecided.plan is not None
+        found, plan = self._arms[arm], self._undecided.plan
+        self._arms[arm] = replace(found, case=own, sample=arm_sample(own.tasks, found.policy) if own.tasks else None)
+        arms = tuple(_arm(each.arm_id, self._arms[each.arm_id].case) for each in self._undecided.arms)
+        case = replace(self._undecided, arms=arms)
+        if problems := [*_arm_problems(plan, self._arms), *_cap_problems(plan, self._arms)]:
+            return replace(case, problems=varied_first(problems))
+        return self._with_doubts(self._sampled.decided(case, self._samples()))
+
+    def _read(self, file: Path, judging: Judging, options: ReadOptions) -> FrontierCase:
+        try:
+            plan, digest = read_plan(file, options)
+        except EvidenceError as error:
+            return FrontierCase(problems=error.problems)
+        case = FrontierCase(plan=plan, plan_digest=digest, reference_arm=plan.reference_arm)
+        if problems := (*plan_problems(plan, file.name), *_drop_problems(plan, judging.drop)):
+            return replace(case, problems=problems)
+        case = replace(case, dropped_arms=tuple(sorted(set(judging.drop))))
+
+        # 1. Read the frozen tasks and every arm, and decide each arm on its own.
+        gather = Gather()
+        with deciding_arms(plan, file, options, judging) as wait_for_arms:
+            pairing, manifest_digest = gather(read_pairing, plan, file, options) or (None, None)
+            self._arms, unread = wait_for_arms()
+        gather.problems += unread
+        arms = self._arms
+        cases = {arm: found.case for arm, found in arms.items()}
+        case = _with_arms(replace(case, task_manifest_digest=manifest_digest), plan, pairing, cases)
+
+        # 2. Anything missing, unknown or unlike makes the whole study incomplete.
+        if pairing is not None:
+            gather.problems += _task_problems(plan, file.name, pairing, manifest_digest, arms)
+            if plan.confirms is not None:
+                case = gather(_as_confirmation, case, plan, pairing, file.parent, judging, options) or case
+        gather.problems += [*comparability.differences(arms), *_arm_problems(plan, arms), *_cap_problems(plan, arms)]
+        for arm, found in arms.items():
+            gather.problems += departures(plan, arm, digests_of(found.policy, found.baseline, found.rates))
+        if gather.problems or pairing is None:
+            return self._with_doubts(replace(case, problems=varied_first(gather.problems)))
+
+        # 3. Bound each candidate, judge it and select. Then withhold an adoption that rests on a doubt.
+        if plan.sample_seed is None:
+            return self._with_doubts(_decide(case, plan, pairing, arms, options.processes))
+        self._undecided, self._sampled = case, SampledStudy(plan, pairing, _method(plan), options.processes)
+        return self._with_doubts(self._sampled.decided(case, self._samples()))
+
+    def _samples(self) -> dict[str, ArmSample]:
+        return {arm: found.sample for arm, found in self._arms.items() if found.sample}
+
+    def _with_doubts(self, case: FrontierCase) -> FrontierCase:
+        return with_doubts(case, {arm: found.doubts for arm, found in self._arms.items()})
 
 
 def merged_warnings(by_arm: Mapping[str, Sequence[str]]) -> list[str]:
@@ -123,7 +159,7 @@ def with_bounds(
         trials=pairing.trials,
         noise_floor=results[reference.arm_id].noise_floor,
         method=method,
-        warnings=(*case.warnings, *skew_warnings(candidates, method)),
+        warnings=(*case.warnings, *skew_warnings({arm: own.costs_usd for arm, own in candidates.items()}, method)),
     )
 
 
@@ -149,11 +185,8 @@ def _arm(arm_id: str, own: AssuranceCase | None) -> Arm:
     )
 
 
-def _decide(
-    case: FrontierCase, plan: Plan, pairing: Pairing, decided: Mapping[str, DecidedArm], processes: int
-) -> FrontierCase:
-    results = {arm: pairing.line_up(found.attempts) for arm, found in decided.items()}
-    method = Method(
+def _method(plan: Plan) -> Method:
+    return Method(
         confidence_level=plan.confidence_level,
         candidates=len(plan.arms) - 1,
         net_margin=USUAL_MARGIN if plan.max_net_loss_rate is None else plan.max_net_loss_rate,
@@ -161,7 +194,13 @@ def _decide(
         seed=plan.seed,
         candidate_cost_cap_usd=plan.candidate_cost_cap_usd,
     )
-    case = with_bounds(case, pairing, results, method, processes)
+
+
+def _decide(
+    case: FrontierCase, plan: Plan, pairing: Pairing, decided: Mapping[str, DecidedArm], processes: int
+) -> FrontierCase:
+    results = {arm: pairing.line_up(found.attempts) for arm, found in decided.items()}
+    case = with_bounds(case, pairing, results, _method(plan), processes)
     reference = results[plan.reference_arm]
     comparisons = tuple(
         judge(row, decided[row.candidate_arm].case, plan, pairing, reference, results[row.candidate_arm])
@@ -213,7 +252,13 @@ def _cap_problems(plan: Plan, arms: Mapping[str, DecidedArm]) -> Iterator[Proble
     for arm, found in arms.items():
         if arm == plan.reference_arm:
             continue
-        over = [task for task, (_, cost) in found.attempts.items() if rounded(cost) > cap]
+        costs_usd = {task: cost_usd for task, (_, cost_usd) in found.attempts.items()}
+        if (own := found.sample) is not None:
+            costs_usd = {
+                task: calls_usd + own.outcomes_usd.get(task, own.assumed_usd)
+                for task, calls_usd in own.calls_usd.items()
+            }
+        over = [task for task, cost_usd in costs_usd.items() if rounded(cost_usd) > cap]
         if over:
             problem = f"the cost of {{tasks}} is above candidate_cost_cap_usd, {usd(cap)}"
             fix = "Plan a new study with a cap that the candidate keeps to."
@@ -232,17 +277,21 @@ def _task_problems(
             fix="Restore the frozen file, or plan a new study.",
         )
     yield from pairing.problems(plan.task_manifest)
+    yield from pairing.repeats_in_a_sample(plan.task_manifest) if plan.sample_seed is not None else ()
     yield from pairing.shortfall(plan.min_paired_tasks, where)
     yield from subgroup_problems(plan, pairing, where)
     for arm, found in arms.items():
         yield from pairing.mismatches(found.task_ids, found.identities, f"arm {quoted(arm)}")
 
 
-def _arm_problems(plan: Plan, cases: Mapping[str, AssuranceCase]) -> Iterator[Problem]:
-    for arm, own in cases.items():
-        yield from in_arm(arm, own.problems)
-        if arm == plan.reference_arm and own.metrics:
-            yield from free_reference(arm, own.metrics.total_effective_cost_usd)
+def _arm_problems(plan: Plan, arms: Mapping[str, DecidedArm]) -> Iterator[Problem]:
+    for arm, found in arms.items():
+        is_reference = arm == plan.reference_arm
+        yield from in_arm(arm, blocking(found.case, is_reference))
+        if is_reference and found.sample:
+            yield from free_reference(arm, found.sample.mean_cost_usd([]))
+        elif is_reference and found.case.metrics:
+            yield from free_reference(arm, found.case.metrics.total_effective_cost_usd)
 
 
 def _warnings(plan: Plan, pairing: Pairing | None, cases: Mapping[str, AssuranceCase]) -> Iterator[str]:

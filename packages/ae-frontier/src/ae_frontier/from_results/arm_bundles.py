@@ -43,6 +43,33 @@ def shared_identities(arms: Mapping[str, ArmResults], reference: str) -> list[Ta
     return [replace(t, input_digest=id_digest(base_id(t))) if base_id(t) in by_id else t for t in known.values()]
 
 
+def own_identities(arms: Mapping[str, ArmResults], reference: str) -> list[TaskIdentity]:
+    """The tasks of groups that need not share any. Raises `EvidenceError` if an arm's trials are uneven."""
+    own = {arm: [attempt.identity for attempt in results.attempts] for arm, results in arms.items()}
+    problems = list(arm_problems(arms, reference, "the results"))
+    for arm, identities in own.items():
+        pairing, where = Pairing(identities), f"arm {quoted(arm)}"
+        problems += [*pairing.problems(where), *(pairing.repeats_in_a_sample(where) if arms[arm].lacks_labels else ())]
+    if problems:
+        raise EvidenceError(problems)
+    return [identity for identities in own.values() for identity in identities]
+
+
+def shared_seed(arms: Mapping[str, ArmResults], is_sampled: bool = False) -> int | None:
+    """That of the runs' sample, if they lack labels or `is_sampled` says so. Raises `EvidenceError` if they have several."""
+    if not is_sampled and not any(own.lacks_labels for own in arms.values()):
+        return None
+    seeds = {own.sample_seed for own in arms.values() if own.sample_seed is not None or own.lacks_labels}
+    if len(seeds) > 1:
+        raise EvidenceError(
+            code="arms-not-comparable",
+            where="the arms",
+            problem="are samples in different orders, so their labels are on different tasks",
+            fix="Give them one order, which keeps their labels: init --out FOLDER --like OTHER, for each but one.",
+        )
+    return next(iter(seeds), None)
+
+
 def fitted(arms: Mapping[str, ArmResults], frozen: Pairing) -> dict[str, ArmResults]:
     """The arms, with a warning on those that show no inputs. Raises `EvidenceError` unless they ran the frozen tasks."""
     arms = {arm: as_planned(own, frozen) for arm, own in arms.items()}

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from ae_adapters.families.attempts.attempts import ArmResults
 from ae_adapters.reading.task_ids import base_id
+from ae_frontier.deciding.pairing import IF_SPLIT
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.evidence.join import about_tasks
 from ae_kernel.phrases import counted, listed, quoted
@@ -19,7 +20,7 @@ def without_partner(arms: Mapping[str, ArmResults]) -> list[str]:
         firsts = ", ".join(f"{quoted(min(own, default=''))} in {quoted(arm)}" for arm, own in list(tasks.items())[:3])
         fix = (
             "Name what the runs of one task share with --pair-by, such as a column with the ticket's number, or prompt "
-            "after init --attribute prompt."
+            f"after init --attribute prompt. {IF_SPLIT}"
         )
         raise EvidenceError(
             code="unpaired-tasks", where="the arms", problem=f"share no task: the first are {firsts}", fix=fix

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from statistics import fmean
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt
 from ae_frontier.deciding.futility import Outcomes, Schedule
 from ae_frontier.deciding.pairing import Pairing
+from ae_frontier.deciding.sample_rules import Label, Labels, Pairs, governing
 from ae_frontier.from_results.arm_bundles import misfits
 from ae_frontier.planning.plan import Plan
 from ae_frontier.planning.trials import as_planned
@@ -16,6 +18,7 @@ from ae_kernel.costing.pricing import PriceList, Unknown
 from ae_kernel.evidence.records import RateCard
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import SHOWN, listed, quoted
+from ae_kernel.sampling.order import in_sample_order
 
 
 class ArmStatus(Struct, kw_only=True):
@@ -42,6 +45,8 @@ class StudyStatus(Struct, kw_only=True):
     arms: list[ArmStatus]
     """The candidates."""
     warnings: list[str]
+    sampled: bool
+    """Whether the tasks that are done and next are those of a sample's labels."""
 
 
 def status_of(
@@ -55,6 +60,8 @@ def status_of(
         raise EvidenceError(problems)
     schedule, prices = Schedule(plan, pairing), PriceList(rates)
     attempts = {arm: results[arm].attempts if arm in results else [] for arm in plan.order}
+    if plan.sample_seed is None:
+        attempts = {arm: [one for one in own if one.outcome.acceptable is not None] for arm, own in attempts.items()}
     reference = _outcomes(attempts[plan.reference_arm])
     rows = []
     for arm, own in attempts.items():
@@ -74,7 +81,10 @@ def status_of(
                 cost_left_usd=None if mean_usd is None else rounded(left * mean_usd),
             )
         )
+    if plan.sample_seed is not None:
+        rows = _by_the_sample(plan, pairing, rows, {arm: _labels(own) for arm, own in attempts.items()})
     return StudyStatus(
+        sampled=plan.sample_seed is not None,
         plan_digest=digest,
         tasks=len(pairing.tasks),
         trials=pairing.trials,
@@ -82,6 +92,40 @@ def status_of(
         arms=rows[1:],
         warnings=list(dict.fromkeys(warning for own in results.values() for warning in own.warnings)),
     )
+
+
+def _by_the_sample(
+    plan: Plan, pairing: Pairing, rows: list[ArmStatus], labels: Mapping[str, Labels]
+) -> list[ArmStatus]:
+    """Each arm with the labels that the rules of quality still want of it."""
+    order = in_sample_order((task.task_id for task in pairing.tasks), plan.sample_seed or 0)
+    members = ({pairing.tasks[n].task_id for n in pairing.members(name)} for name in plan.subgroups)
+    orders = [order, *([task for task in order if task in own] for own in members)]
+    candidates, of_reference = [], set[str]()
+    for row in rows[1:]:
+        of_parts = zip(orders, (plan.tolerances, *plan.subgroups.values()), strict=True)
+        both = (labels[plan.reference_arm], labels[row.arm_id])
+        rules = [rule for own, limits in of_parts for rule in governing(Pairs(own, *both), limits, float(plan.alpha))]
+        reasons = [rule.objection(limit) for rule, limit in rules if rule.state(limit) == "lost"]
+        wanted = {
+            label
+            for rule, limit in rules
+            if not reasons and rule.state(limit) == "open"
+            for label in rule.wanted(limit)
+        }
+        of_reference |= {task for task, is_reference in wanted if is_reference}
+        next_ids = [task for task in order if (task, False) in wanted]
+        candidates.append(
+            replace(row, done=len(rules[0][0].settled), next_task_ids=next_ids, futile=bool(reasons), reasons=reasons)
+        )
+    next_ids = [task for task in order if task in of_reference]
+    return [replace(rows[0], done=len(labels[plan.reference_arm]), next_task_ids=next_ids), *candidates]
+
+
+def _labels(attempts: list[Attempt]) -> Labels:
+    outcomes = [attempt.outcome for attempt in attempts]
+    ended: dict[str, Label] = {own.task_id: own.acceptable for own in outcomes if own.acceptable is not None}
+    return ended | {own.task_id: "pending" for own in outcomes if own.disposition == "pending"}
 
 
 def _unplanned(arm: str, plan: Plan) -> Problem:

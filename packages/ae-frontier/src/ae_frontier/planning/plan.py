@@ -86,6 +86,8 @@ class Plan(Record, frozen=True, kw_only=True):
     confirms: Confirms | None = None
     predeclared: bool = True
     setting_digests: SettingDigests | None = None
+    sample_seed: Seed | None = None
+    """With it, the study is decided from labels on the first tasks of this order."""
 
     @property
     def tolerances(self) -> Tolerances:

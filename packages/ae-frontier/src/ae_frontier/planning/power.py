@@ -8,6 +8,7 @@ from msgspec import Struct
 from ae_frontier.deciding.quality import least_tasks
 from ae_frontier.planning.plan import Tolerances, adjusted_alpha
 from ae_frontier.stats.net import rejects
+from ae_frontier.stats.sequential import draws_to_win
 from ae_kernel import EvidenceError
 from ae_kernel.numeric.binomial import upper_bound
 from ae_kernel.numeric.rounding import rounded
@@ -34,6 +35,8 @@ class Sizes(Struct, frozen=True, kw_only=True):
     """The first number with the wanted power."""
     stable_from: int
     """From here on the power stays there."""
+    sampled_pairs: int | None
+    """From a sample: about how many pairs pass such a candidate, if it does just as expected."""
     quality_rule: str
     adjusted_alpha: float
     design: Design
@@ -107,10 +110,22 @@ def study_sizes(design: Design) -> Sizes:
         min_tasks=least,
         tasks=first,
         stable_from=last_miss + 1,
+        sampled_pairs=_sampled_pairs(design, alpha),
         quality_rule=rule,
         adjusted_alpha=rounded(alpha),
         design=design,
     )
+
+
+def _sampled_pairs(design: Design, alpha: float) -> int | None:
+    broken = design.expected_breakage_rate
+    fixed = broken - design.expected_net_loss_rate
+    rules = [
+        (design.max_breakage_rate, (broken, 1 - broken, 0)),
+        (design.max_net_loss_rate, (broken, 1 - broken - fixed, fixed)),
+    ]
+    sizes = [draws_to_win(draws, 1 - most, alpha, _MOST_TASKS["breakage"]) for most, draws in rules if most is not None]
+    return None if None in sizes else max(filter(None, sizes))
 
 
 def _refuse_hopeless(design: Design) -> None:

@@ -38,6 +38,7 @@ def draft_plan(tasks: Sequence[TaskIdentity], arms: Iterable[str], settings: Map
     if problems := [
         *plan_problems(plan, "plan"),
         *pairing.problems(where),
+        *(pairing.repeats_in_a_sample(where) if plan.sample_seed is not None else ()),
         *pairing.shortfall(plan.min_paired_tasks, where),
         *subgroup_problems(plan, pairing, "plan"),
     ]:

@@ -38,6 +38,23 @@ def reduction_lower_bounds(
     return [rounded(float(bound)) if np.isfinite(bound) else None for bound in bounds]
 
 
+def unpaired_lower_bound(
+    reference: Sequence[float], candidate: Sequence[float], alpha: Fraction, samples: int, seed: int
+) -> float | None:
+    """The same for two groups that share no task, each of which is resampled by itself."""
+    before, after = (_resampled_means(costs, samples, seed + n) for n, costs in enumerate((reference, candidate)))
+    with np.errstate(all="ignore"):
+        bound = np.sort(np.where(before > 0, 1 - after / before, -np.inf))[ceil(alpha * samples) - 1]
+    return rounded(float(bound)) if np.isfinite(bound) else None
+
+
+def _resampled_means(costs: Sequence[float], samples: int, seed: int) -> NDArray[np.float64]:
+    whole, exponents = _as_whole_numbers(np.array([sorted(costs)], dtype=np.float64))
+    totals = np.concatenate([counts @ whole for counts in _resample_counts(len(costs), range(samples), seed)])
+    means: NDArray[np.float64] = np.ldexp(totals, -exponents)[:, 0] / len(costs)
+    return means
+
+
 def _tail_of(
     costs: NDArray[np.float64], exponents: NDArray[np.int32], rank: int, seed: int, resamples: range
 ) -> NDArray[np.float64]:

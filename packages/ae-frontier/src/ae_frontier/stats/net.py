@@ -63,12 +63,10 @@ def rejects(harmful: Any, beneficial: Any, tasks: int, change: float, alpha: flo
     b = -(beneficial + harmful) + (2 * tasks - beneficial + harmful) * change
     c = -harmful * change * (1 - change)
     q = (root(abs(b * b - 8 * tasks * c)) - b) / (4 * tasks)  # neither root is negative but by rounding
-    return beneficial - harmful - tasks * change >= _quantile(alpha) * root(
-        abs(tasks * (2 * q + change * (1 - change)))
-    )
+    return beneficial - harmful - tasks * change >= quantile(alpha) * root(abs(tasks * (2 * q + change * (1 - change))))
 
 
 @cache
-def _quantile(alpha: float) -> float:
-    """Rounded, since its last bits may differ between platforms."""
+def quantile(alpha: float) -> float:
+    """Of the normal distribution. It is rounded, since its last bits may differ between platforms."""
     return rounded(-NormalDist().inv_cdf(alpha))

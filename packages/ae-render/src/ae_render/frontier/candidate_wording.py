@@ -42,6 +42,8 @@ def margin(case: FrontierCase) -> str:
 
 def net_range(row: Comparison) -> str:
     """Both bounds on the net change."""
+    if row.acceptable_rate_delta is None:
+        return "N/A"
     return f"{points(row.net_change_lower)} to {points(row.net_change_upper)}"
 
 
@@ -56,6 +58,8 @@ def verdict(case: FrontierCase, row: Comparison) -> str:
         return finding(row) if is_promising(row) or row.net_finding is not NetFinding.WITHIN_MARGIN else "not cheaper"
     if row.eligible:
         return "selected" if row.candidate_arm == case.selected_arm else "eligible"
+    if not row.failed:
+        return "undecided"
     return "fails " + ", ".join(_FAILED[test] for test in row.failed)
 
 
@@ -66,13 +70,23 @@ def is_promising(row: Comparison) -> bool:
 
 def story(case: FrontierCase, row: Comparison) -> str:
     """For any reader: what the candidate costs, what it gets wrong, and what stands against it."""
-    name, reference = quoted(row.candidate_arm), quoted(case.reference_arm)
-    solved = f"{row.beneficial_changes:,}" if row.beneficial_changes else "none"
-    risk = (
-        f"It failed {row.harmful_regressions:,} of {counted(row.paired_tasks, 'task')} where {reference} succeeded, "
-        f"and succeeded on {solved} where that failed."
-    )
-    return " ".join([f"{name} {_cost(case, row)}", risk, *_objections(case, row)])
+    return " ".join([f"{quoted(row.candidate_arm)} {_cost(case, row)}", _risk(case, row), *_objections(case, row)])
+
+
+def _risk(case: FrontierCase, row: Comparison) -> str:
+    reference = quoted(case.reference_arm)
+    if case.unpaired:
+        own, other = (case.arm(arm) for arm in (row.candidate_arm, case.reference_arm))
+        judged = f"Of {counted(own.judged_tasks or 0, 'judged task')}, {rate(own.acceptable_rate)} are acceptable"
+        chance = f"Allowing for chance, the difference is {net_range(row)} tasks in 100."
+        return f"{judged}, against {rate(other.acceptable_rate)} of {other.judged_tasks:,} for {reference}. {chance}"
+    if not row.judged_pairs:
+        return "None of its tasks is judged yet."
+    tasks = counted(row.judged_pairs, "judged task" if row.sampling else "task")
+    failed = f"It failed {row.harmful_regressions:,} of {tasks} where {reference} succeeded"
+    if row.beneficial_changes is None:
+        return f"{failed}."
+    return f"{failed}, and succeeded on {f'{row.beneficial_changes:,}' if row.beneficial_changes else 'none'} where that failed."
 
 
 def _cost(case: FrontierCase, row: Comparison) -> str:
@@ -98,13 +112,18 @@ def _more_or_less(saving: float) -> str:
 
 def _objections(case: FrontierCase, row: Comparison) -> Iterator[str]:
     plan, tasks = case.plan, row.paired_tasks
-    if plan is None or "net" in row.failed:
+    if (plan is None and row.acceptable_rate_delta is not None) or "net" in row.failed:
         yield _ON_BALANCE[row.net_finding].format(margin(case))
     if plan is None:
         return
-    if "breakage" in row.failed:
-        allowed = floor(rounded((plan.max_breakage_rate or 0) * tasks))
-        yield f"Allowing for chance, the failures could be {ceil(row.breakage_rate_upper * tasks):,}, and the plan allows {allowed:,}."
+    if row.sampling and row.judged_pairs and "breakage" in (*row.failed, *row.sampling.undecided):
+        at_most, allowed = (
+            f"{round(100 * (share or 0), 1):g}" for share in (row.breakage_rate_upper, plan.max_breakage_rate)
+        )
+        yield f"Allowing for chance, it could newly fail {at_most} tasks in 100, and the plan allows {allowed}."
+    elif "breakage" in row.failed:
+        most = floor(rounded((plan.max_breakage_rate or 0) * tasks))
+        yield f"Allowing for chance, the failures could be {ceil((row.breakage_rate_upper or 0) * tasks):,}, and the plan allows {most:,}."
     if "cost" in row.failed:
         yield f"It is not shown to save the {percent(plan.min_cost_reduction_rate)} that the plan asks for."
     if "subgroup" in row.failed:
@@ -121,7 +140,9 @@ def sentence(case: FrontierCase, row: Comparison) -> str:
     if saving > 0:
         cost += f" (at least {percent(least)})" if least is not None and least > 0 else " (which may be chance)"
     loss = f"{-100 * row.net_change_upper:.1f}"
-    if row.net_finding is NetFinding.WITHIN_MARGIN:
+    if row.acceptable_rate_delta is None:
+        text = cost
+    elif row.net_finding is NetFinding.WITHIN_MARGIN:
         text = f"{cost} and stays within {margin(case)} points"
     elif row.net_finding is NetFinding.WORSE:
         text = f"{cost} {'but' if saving > 0 else 'and'} is worse, by at least {loss} points"
@@ -135,14 +156,15 @@ def sentence(case: FrontierCase, row: Comparison) -> str:
 
 def facts(case: FrontierCase, row: Comparison) -> list[str]:
     """All that is known of the candidate, apart from its harmful tasks."""
-    lines = [
-        *row.reasons,
-        f"It {sentence(case, row)}",
-        f"Breaks {row.harmful_regressions:,} and fixes {row.beneficial_changes:,} of {counted(row.paired_tasks, 'task')}. "
-        f"Breakage is {percent(row.breakage_rate)} of all tasks, and {rate(row.conditional_breakage_rate)} of those "
-        "that the reference gets acceptable.",
-        f"The net change is {points(row.acceptable_rate_delta)} points, bounded by {net_range(row)}.",
-    ]
+    lines = [*row.reasons, f"It {sentence(case, row)}"]
+    if row.breakage_rate is not None and row.beneficial_changes is not None:
+        lines.append(
+            f"Breaks {row.harmful_regressions:,} and fixes {row.beneficial_changes:,} of {counted(row.judged_pairs, 'task')}. "
+            f"Breakage is {percent(row.breakage_rate)} of all tasks, and {rate(row.conditional_breakage_rate)} of those "
+            "that the reference gets acceptable."
+        )
+    if row.acceptable_rate_delta is not None:
+        lines.append(f"The net change is {points(row.acceptable_rate_delta)} points, bounded by {net_range(row)}.")
     if case.trials > 1:
         always = f" ({listed(row.always_broken_task_ids, SHOWN)})" if row.always_broken_task_ids else ""
         broken = counted(len(row.always_broken_task_ids), "task")
@@ -161,7 +183,7 @@ def unseen_incident(row: Comparison) -> str:
     if row.unseen_incident_loss_usd is None:
         return ""
     loss = usd(row.unseen_incident_loss_usd)
-    return f"An incident too rare to show in {row.paired_tasks:,} tasks would erase the saving's margin at {loss} each."
+    return f"An incident too rare to show in {row.judged_pairs:,} tasks would erase the saving's margin at {loss} each."
 
 
 def open_question(case: FrontierCase, row: Comparison, name: str) -> str:
@@ -169,5 +191,5 @@ def open_question(case: FrontierCase, row: Comparison, name: str) -> str:
     question = f"Whether {name} stays within {margin(case)} points is undecided"
     if row.tasks_to_decide is None or case.method is None:
         return f"{question}: no practical number of tasks would tell"
-    does = "does" if row.acceptable_rate_delta > -case.method.net_margin else "does not"
+    does = "does" if (row.acceptable_rate_delta or 0) > -case.method.net_margin else "does not"
     return f"{question}: at these rates, about {counted(row.tasks_to_decide, 'task')} would show that it {does}"

@@ -19,6 +19,8 @@ class ArmRow(Manifest, kw_only=True):
     arm_id: str
     assurance_decision: Decision | None
     paired_tasks: int | None
+    tasks_run: int | None
+    judged_tasks: int | None
     acceptable_rate: float | None
     mean_effective_cost_usd: float | None
     dominated: bool | None
@@ -48,6 +50,9 @@ class FrontierReport(Struct, kw_only=True):
     paired_by: str | None
     unpaired_tasks: int
     unpaired_task_ids: tuple[str, ...]
+    unpaired: bool
+    arm_by: str | None
+    by: tuple[str, ...]
     trials: int
     noise_floor: float | None
     cost_components: tuple[str, ...]
@@ -82,6 +87,9 @@ def render_frontier_json(case: FrontierCase) -> str:
         paired_by=case.paired_by,
         unpaired_tasks=len(case.unpaired_task_ids),
         unpaired_task_ids=case.unpaired_task_ids,
+        unpaired=case.unpaired,
+        arm_by=case.arm_by,
+        by=case.by,
         trials=case.trials,
         noise_floor=case.noise_floor,
         cost_components=case.cost_components,
@@ -103,6 +111,8 @@ def _arm_row(arm: Arm) -> ArmRow:
         arm_id=arm.arm_id,
         assurance_decision=own.decision if arm.case or not arm.source else None,
         paired_tasks=arm.paired_tasks,
+        tasks_run=arm.tasks_run,
+        judged_tasks=arm.judged_tasks,
         acceptable_rate=arm.acceptable_rate,
         mean_effective_cost_usd=arm.mean_effective_cost_usd,
         dominated=arm.dominated,

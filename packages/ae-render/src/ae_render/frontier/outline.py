@@ -9,7 +9,7 @@ from ae_kernel.phrases import SHOWN, listed
 from ae_render.decision.saving_wording import dollars
 from ae_render.frontier import candidate_wording, wording
 from ae_render.frontier.candidate_wording import net_range, points, rate, verdict
-from ae_render.frontier.plot_marks import Panel, legend, panels
+from ae_render.frontier.plot_marks import Panel, can_plot, legend, panels
 from ae_render.frontier.scatter_plot import scatter
 from ae_render.outline import (
     Depth,
@@ -38,10 +38,13 @@ _TONES: dict[FrontierDecision, charts.Tone] = {
     FrontierDecision.EXPLORATORY: "plain",
     FrontierDecision.INCOMPLETE: "open",
 }
-_TESTS: tuple[tuple[str, str, charts.Side, Callable[[float], str]], ...] = (
-    ("Tasks it breaks", "at most", "below", percent),
-    ("Quality, in points", "at worst", "above", points),
-    ("Saving", "at least", "above", percent),
+_TESTS: dict[str, tuple[str, str, charts.Side, Callable[[float], str]]] = {
+    "breakage": ("Tasks it breaks", "at most", "below", percent),
+    "net": ("Quality, in points", "at worst", "above", points),
+    "cost": ("Saving", "at least", "above", percent),
+}
+_KEY = (
+    "The dot is what was observed, the bar reaches to the worst that chance allows, and the upright line is the limit."
 )
 _WORDS_OF_REASONS = 140
 
@@ -58,7 +61,7 @@ def opening(case: FrontierCase) -> str:
 
 def outline_of(case: FrontierCase) -> Report:
     """A study that is incomplete has only its problems and what may have caused them, since it claims nothing."""
-    is_decided = case.decision is not FrontierDecision.INCOMPLETE
+    has_bounds = bool(case.comparisons)
     rests_on = [
         facts("assumptions", "Assumptions", wording.assumptions(case)),
         facts("warnings", "Warnings", case.warnings),
@@ -69,8 +72,8 @@ def outline_of(case: FrontierCase) -> Report:
         status=Status(case.decision.value, _TONES[case.decision]),
         headline=wording.headline(case),
         summary=wording.grounds(case),
-        sections=list(_sections(case, rests_on)) if is_decided else [to_fix(case.problems), *rests_on],
-        tiles=_tiles(case, wording.by_promise(case)[0]) if is_decided else [],
+        sections=list(_sections(case, rests_on)) if has_bounds else [to_fix(case.problems), *rests_on],
+        tiles=_tiles(case, wording.by_promise(case)[0]) if has_bounds else [],
     )
 
 
@@ -80,7 +83,14 @@ def _sections(case: FrontierCase, rests_on: list[Section]) -> Iterator[Section]:
     others = the_rest(len(more), "reason" if case.cautions else "alternative", "in the detail below")
     yield Section("why", "Why", [Facts(reasons), others], Depth.ANSWER)
     yield facts("next", "What to do next", wording.plain_steps(case), Depth.ANSWER)
-    yield Section("plot", "Cost against quality", [_plot(case)], Depth.ANSWER)
+    tests = list(zip(*(_tests(panel, *_TESTS[panel.test]) for panel in panels(case)), strict=True))
+    if can_plot(case):
+        yield Section("plot", "Cost against quality", [_plot(case)], Depth.ANSWER)
+    else:
+        yield Section(
+            "tests", f"{rows[0].candidate_arm} against the limits", [Gauges(tests[0], legend=_KEY)], Depth.ANSWER
+        )
+    yield to_fix(case.problems)
     yield facts("commands", "The commands for that", wording.commands(case))
     yield Section(
         "bounds",
@@ -91,28 +101,27 @@ def _sections(case: FrontierCase, rests_on: list[Section]) -> Iterator[Section]:
     yield Section(
         "arms", "Cost and quality of each", [_arms(case), the_rest(len(case.arms) - SHOWN, "arm")], Depth.RECORD
     )
-    tests = [_tests(panel, *words) for panel, words in zip(panels(case), _TESTS, strict=True)]
     for number, row in enumerate(rows[:SHOWN]):
-        yield _candidate(case, number, row, [own[number] for own in tests])
+        yield _candidate(case, number, row, tests[number])
     if case.plan:
         yield Section("plan", "The plan", [_plan(case.plan, case.plan_pinned)], Depth.RECORD)
     yield _record(case)
-    yield facts("claim", "Limits of this claim", wording.limits(case), Depth.RECORD)
+    yield facts("claim", "Limits of this claim", [] if case.problems else wording.limits(case), Depth.RECORD)
 
 
 def _tiles(case: FrontierCase, lead: Comparison) -> list[Tile]:
     """Of the leading candidate."""
     saving_usd, name = wording.saving_usd(case, lead), lead.candidate_arm
-    own_rate, other_rate = (rate(case.arm(arm).acceptable_rate) for arm in (name, case.reference_arm))
-    return [
-        Tile("Would save" if saving_usd >= 0 else "Would cost more", dollars(abs(saving_usd)), f"with {name}"),
-        Tile(
-            "Newly failed",
-            f"{lead.harmful_regressions:,} of {lead.paired_tasks:,}",
-            f"and {lead.beneficial_changes:,} newly solved",
-        ),
-        Tile("Acceptable", own_rate, f"against {other_rate} now"),
-    ]
+    tiles = [Tile("Would save" if saving_usd >= 0 else "Would cost more", dollars(abs(saving_usd)), f"with {name}")]
+    if lead.judged_pairs:
+        solved = "judged tasks" if lead.beneficial_changes is None else f"and {lead.beneficial_changes:,} newly solved"
+        tiles.append(Tile("Newly failed", f"{lead.harmful_regressions:,} of {lead.judged_pairs:,}", solved))
+    own_rate, other_rate = (case.arm(arm).acceptable_rate for arm in (name, case.reference_arm))
+    if own_rate is not None:
+        tiles.append(
+            Tile("Acceptable", rate(own_rate), "" if other_rate is None else f"against {rate(other_rate)} now")
+        )
+    return tiles
 
 
 def _plot(case: FrontierCase) -> Plot:
@@ -136,7 +145,10 @@ def _bounds(case: FrontierCase, rows: Sequence[Comparison]) -> Table:
         breakage = "" if plan.max_breakage_rate is None else f" (limit {percent(plan.max_breakage_rate)})"
         net = "" if plan.max_net_loss_rate is None else f" (limit {points(-plan.max_net_loss_rate)})"
         target = f" (target {percent(plan.min_cost_reduction_rate)})"
-    columns[f"Breakage at most{breakage}"] = [rate(row.breakage_rate_upper) for row in rows]
+    if case.sample_seed is not None:
+        columns["Pairs"] = [f"{row.judged_pairs:,}" for row in rows]
+    if not case.unpaired:
+        columns[f"Breakage at most{breakage}"] = [rate(row.breakage_rate_upper) for row in rows]
     columns[f"Net change, points{net}"] = list(map(net_range, rows))
     columns[f"Saving at least{target}"] = [rate(row.cost_reduction_rate_lower) for row in rows]
     columns["Verdict"] = [verdict(case, row) for row in rows]
@@ -152,7 +164,7 @@ def _arms(case: FrontierCase) -> Table:
             rate(arm.acceptable_rate),
             show(arm.mean_effective_cost_usd),
             arm.case.decision if arm.case else "N/A",
-            "dominated" if arm.dominated else "on the frontier",
+            {True: "dominated", False: "on the frontier", None: "N/A"}[arm.dominated],
         )
         for arm in arms
         if arm.mean_effective_cost_usd is not None
@@ -160,12 +172,10 @@ def _arms(case: FrontierCase) -> Table:
     return Table(("Arm", "Acceptable", "Mean cost", "Own decision", "Pareto"), rows[:SHOWN], "lrrll")
 
 
-def _candidate(case: FrontierCase, number: int, row: Comparison, tests: list[Gauge]) -> Section:
+def _candidate(case: FrontierCase, number: int, row: Comparison, tests: Sequence[Gauge]) -> Section:
     harmful = [f"Harmful tasks: {listed(row.harmful_task_ids, SHOWN)}."] if row.harmful_task_ids else []
     lines = Facts([candidate_wording.story(case, row), *candidate_wording.facts(case, row), *harmful])
-    drawn = Gauges(
-        tests, legend="The dot is what was observed, the bar reaches to its bound, and the upright line is the limit."
-    )
+    drawn = Gauges(tests, legend=_KEY)
     return Section(f"candidate-{number}", f"About {row.candidate_arm}", [drawn, lines], Depth.RECORD)
 
 
@@ -176,7 +186,7 @@ def _tests(panel: Panel, label: str, claim: str, side: charts.Side, show: Callab
     scale = charts.scale_for([*values, panel.limit])
     tests = []
     for observed, bound, passes in ranges:
-        status = Status("Met", "plain") if passes else Status("Missed", "bad")
+        status = Status("Met", "plain") if passes else Status("Not met", "bad")
         if panel.limit is None:
             status = Status("No limit", "plain")
         figure = show(observed) + ("" if bound is None else f", {claim} {show(bound)}")
@@ -210,6 +220,7 @@ def _plan(plan: Plan, is_pinned: bool) -> Table:
         "Cost bound": f"guaranteed, under a cap of {usd(cap)} a task"
         if (cap := plan.candidate_cost_cap_usd)
         else f"paired bootstrap, {plan.bootstrap_samples:,} resamples, seed {plan.seed}",
+        **({} if plan.sample_seed is None else {"Seed of the sample": plan.sample_seed}),
         "Fewest tasks": f"{plan.min_paired_tasks:,}",
         **({"Confirms the plan": plan.confirms.plan_digest} if plan.confirms else {}),
     }

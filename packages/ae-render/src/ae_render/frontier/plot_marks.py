@@ -55,10 +55,17 @@ class Range(NamedTuple):
 class Panel(NamedTuple):
     """One test over all candidates, in the order of `by_promise`."""
 
+    test: str
+    """`breakage`, `net` or `cost`."""
     title: str
     limit: float | None
     limit_label: str
     ranges: list[Range]
+
+
+def can_plot(case: FrontierCase) -> bool:
+    """Whether every arm has a rate. Under the breakage rule, a sample has few of the reference's labels."""
+    return all(arm.acceptable_rate is not None for arm in case.arms)
 
 
 def points(case: FrontierCase) -> list[Point]:
@@ -66,7 +73,7 @@ def points(case: FrontierCase) -> list[Point]:
     reference = case.arm(case.reference_arm)
     cost, rate = reference.mean_effective_cost_usd or 0, reference.acceptable_rate or 0
     marks = [Point(reference.arm_id, cost, rate, cost, rate, bool(reference.dominated), "diamond", "reference")]
-    best = max(case.comparisons, key=lambda row: row.acceptable_rate_delta)
+    best = max(case.comparisons, key=lambda row: row.acceptable_rate_delta or 0)
     for place, row in enumerate(wording.by_promise(case)):
         arm, saving = case.arm(row.candidate_arm), row.cost_reduction_rate_lower
         own_cost, own_rate = arm.mean_effective_cost_usd or 0, arm.acceptable_rate or 0
@@ -84,7 +91,7 @@ def look(case: FrontierCase, row: Comparison) -> tuple[str, str]:
         return _NO_CHEAPER if is_no_cheaper else _FINDINGS[row.net_finding]
     if row.eligible:
         return "target" if row.candidate_arm == case.selected_arm else "dot", "good"
-    return "ring", "bad"
+    return ("ring", "bad") if row.failed else _FINDINGS[NetFinding.UNDECIDED]
 
 
 def legend(case: FrontierCase) -> list[tuple[str, str, str]]:
@@ -115,19 +122,45 @@ def quality_floor(case: FrontierCase) -> Threshold:
 
 
 def panels(case: FrontierCase) -> list[Panel]:
-    """Each test's figures and its limit."""
+    """Each test's figures and its limit, if all candidates have them."""
     rows, plan = wording.by_promise(case), case.plan
     assert case.method is not None
     most, target = (plan.max_breakage_rate, plan.min_cost_reduction_rate) if plan else (None, None)
     margin = -case.method.net_margin if plan is None or plan.max_net_loss_rate is not None else None
-    breakage = [Range(row.breakage_rate, row.breakage_rate_upper, "breakage" not in row.failed) for row in rows]
-    net = [Range(r.acceptable_rate_delta, r.net_change_lower, r.net_finding is NetFinding.WITHIN_MARGIN) for r in rows]
-    saving = [Range(r.mean_cost_reduction_rate, r.cost_reduction_rate_lower, "cost" not in r.failed) for r in rows]
-    return [
-        Panel(title, limit, "does not govern" if limit is None else f"{side} {percent(limit)}", ranges)
-        for title, side, limit, ranges in (
-            ("Breakage, upper bound", "at most", most, breakage),
-            ("Net change, lower bound", "at least", margin, net),
-            ("Saving, lower bound", "at least", target, saving),
-        )
-    ]
+    tests = (
+        (
+            "breakage",
+            "Breakage, upper bound",
+            "at most",
+            most,
+            [(r.breakage_rate, r.breakage_rate_upper) for r in rows],
+        ),
+        (
+            "net",
+            "Net change, lower bound",
+            "at least",
+            margin,
+            [(r.acceptable_rate_delta, r.net_change_lower) for r in rows],
+        ),
+        (
+            "cost",
+            "Saving, lower bound",
+            "at least",
+            target,
+            [(r.mean_cost_reduction_rate, r.cost_reduction_rate_lower) for r in rows],
+        ),
+    )
+    found = []
+    for test, title, side, limit, figures in tests:
+        with_rows = zip(figures, rows, strict=True)
+        ranges = [Range(seen, bound, _passes(test, row)) for (seen, bound), row in with_rows if seen is not None]
+        if len(ranges) == len(rows):
+            label = "does not govern" if limit is None else f"{side} {percent(limit)}"
+            found.append(Panel(test, title, limit, label, ranges))
+    return found
+
+
+def _passes(test: str, row: Comparison) -> bool:
+    if test == "net":
+        return row.net_finding is NetFinding.WITHIN_MARGIN
+    return test not in (*row.failed, *(row.sampling.undecided if row.sampling else ()))

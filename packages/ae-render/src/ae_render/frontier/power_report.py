@@ -25,4 +25,7 @@ def render_power_markdown(sizes: Sizes) -> str:
         f"{percent(design.confidence_level, 4)} confidence with {counted(design.candidates, 'candidate')}.",
         table(("Tasks", "Meaning"), rows, "rl"),
         "This sizes the quality test alone, not the bound on the saving. Fix the number first, and look once.",
+        f"A study from a sample may be looked at after every label, and takes about {sizes.sampled_pairs:,} pairs."
+        if sizes.sampled_pairs
+        else "",
     )

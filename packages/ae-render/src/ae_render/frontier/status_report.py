@@ -53,6 +53,13 @@ def _next_steps(status: StudyStatus) -> list[str]:
             status.reference.attempts_left
         )
         return [f"End the study, and keep {quoted(status.reference.arm_id)}.{rest}"]
+    if status.sampled:
+        arms = (arm for arm in (*still_open, status.reference) if arm.next_task_ids)
+        labels = [f"Label {quoted(arm.arm_id)} on {listed(arm.next_task_ids)}, in that order." for arm in arms]
+        return [
+            *labels,
+            "Decide with agent-economics frontier, as often as you like. It says if other labels are needed.",
+        ]
     steps = [
         f"Run {quoted(arm.arm_id)} and the reference on {listed(arm.next_task_ids)}, in that order."
         for arm in still_open

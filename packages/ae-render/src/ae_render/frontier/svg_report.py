@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from textwrap import wrap
 
-from ae_frontier.case import FrontierCase, FrontierDecision
+from ae_frontier.case import FrontierCase
 from ae_kernel.phrases import SHOWN, counted
 from ae_render.frontier import candidate_wording, wording
-from ae_render.frontier.plot_marks import Panel, legend, look, panels
+from ae_render.frontier.plot_marks import Panel, can_plot, legend, look, panels
 from ae_render.frontier.scatter_plot import scatter
 from ae_render.primitives import axes, svg
 from ae_render.primitives.svg import Box
@@ -21,11 +21,13 @@ def render_frontier_svg(case: FrontierCase) -> str:
         svg.text(_MARGIN, 38, svg.fitted(title, room, 23), size=20, bold=True),
         *(svg.text(_MARGIN, 58 + 15 * n, line, "soft", 13) for n, line in enumerate(_lines(wording.summary(case), 2))),
     ]
-    if case.decision is FrontierDecision.INCOMPLETE:
+    if not case.comparisons:
         top, notes = 70.0, [str(problem) for problem in case.problems[:SHOWN]]
     else:
-        table_top = 590.0
-        shapes += [*_legend(case, 98), *scatter(case, Box(80, 130, _WIDTH - _MARGIN, 520)), *_table(case, table_top)]
+        table_top = 590.0 if can_plot(case) else 120.0
+        if can_plot(case):
+            shapes += [*_legend(case, 98), *scatter(case, Box(80, 130, _WIDTH - _MARGIN, 520))]
+        shapes += _table(case, table_top)
         top, notes = (
             table_top + 58 + _ROW * len(case.comparisons),
             [*case.warnings[:4], *wording.notes(case)[1:], *wording.limits(case)[:3]],

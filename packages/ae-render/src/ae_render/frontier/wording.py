@@ -16,6 +16,7 @@ from ae_render.outline import why_there_is_no_answer
 
 _COMPONENTS = {"people": "human_minutes", "remediation": "remediation_cost_usd", "incidents": "incident_loss_usd"}
 _NAMED_TASKS = 3
+_IF_RANDOM = "This is no decision to switch, and it shows a cause only if the tasks were assigned at random."
 
 
 def title(case: FrontierCase) -> str:
@@ -32,7 +33,9 @@ def headline(case: FrontierCase) -> str:
     """The answer in one sentence."""
     reference = quoted(case.reference_arm)
     if case.decision is FrontierDecision.INCOMPLETE:
-        return "Nothing can be chosen yet. This is not a pass."
+        return (
+            f"{'More answers must be judged' if case.comparisons else 'Nothing can be chosen yet'}. This is not a pass."
+        )
     if case.decision is FrontierDecision.ADOPT:
         return f"Switch from {reference} to {quoted(case.selected_arm)}."
     if case.decision is FrontierDecision.HOLD:
@@ -45,12 +48,16 @@ def headline(case: FrontierCase) -> str:
 
 def grounds(case: FrontierCase) -> str:
     """What was tried, and what a switch is worth."""
-    if case.decision is FrontierDecision.INCOMPLETE:
+    if not case.comparisons:
         return why_there_is_no_answer(case.problems)
     lead, others = by_promise(case)[0], len(case.comparisons)
     tasks = f"the same {counted(lead.paired_tasks, 'task')}" + f", {case.trials} times each" * (case.trials > 1)
     tried = f"{quoted(case.reference_arm)} and {counted(others, 'alternative')} ran {tasks}."
     worth = f"On those tasks, {quoted(lead.candidate_arm)} would have saved {dollars(saving_usd(case, lead))}"
+    if case.unpaired:
+        tried, worth = _of_a_split(case, lead)
+    if case.decision is FrontierDecision.INCOMPLETE:
+        return f"{tried} {worth}, if it proves safe." if saving_usd(case, lead) > 0 else tried
     if case.decision is FrontierDecision.HOLD:
         return (
             f"{tried} {'None is' if others > 1 else 'The alternative is not'} shown to be both safe and cheap enough."
@@ -64,7 +71,15 @@ def grounds(case: FrontierCase) -> str:
         if candidate_wording.is_promising(lead)
         else " The costs leave out people's time." * case.has_unpriced_minutes
     )
-    return f"{tried}{money} This is a first look without a plan, so it is no decision to switch."
+    claim = _IF_RANDOM if case.unpaired else "This is a first look without a plan, so it is no decision to switch."
+    return f"{tried}{money} {claim}"
+
+
+def _of_a_split(case: FrontierCase, lead: Comparison) -> tuple[str, str]:
+    reference, own = (case.arm(arm) for arm in (case.reference_arm, lead.candidate_arm))
+    tasks = counted(reference.tasks_run or 0, "task")
+    tried = f"{quoted(reference.arm_id)} had {tasks}, and {quoted(own.arm_id)} had {own.tasks_run:,} others."
+    return tried, f"On the former, {quoted(own.arm_id)} would have saved about {dollars(saving_usd(case, lead))}"
 
 
 def saving_usd(case: FrontierCase, row: Comparison) -> float:
@@ -72,7 +87,7 @@ def saving_usd(case: FrontierCase, row: Comparison) -> float:
     before_usd, after_usd = (
         case.arm(arm).mean_effective_cost_usd or 0 for arm in (case.reference_arm, row.candidate_arm)
     )
-    return (before_usd - after_usd) * row.paired_tasks
+    return (before_usd - after_usd) * (case.arms[0].tasks_run or row.paired_tasks)
 
 
 def reasons(case: FrontierCase) -> list[str]:
@@ -81,18 +96,29 @@ def reasons(case: FrontierCase) -> list[str]:
         return []
     chosen, plan = selected(case), case.plan
     first, *others = (candidate_wording.story(case, row) for row in by_promise(case))
+    cautions = [*case.cautions, *_what_is_sampled(by_promise(case)[0])]
     if chosen is None or plan is None:
-        return [first, *case.cautions, *others]
+        return [first, *cautions, *others]
     least, target = rate(chosen.cost_reduction_rate_lower), percent(plan.min_cost_reduction_rate)
     shown = [f"Allowing for chance, it saves at least {least}, and the plan asks for {target}."]
-    if plan.max_breakage_rate is not None:
+    if plan.max_breakage_rate is not None and chosen.breakage_rate_upper is not None:
         at_most, allowed = apart(100 * chosen.breakage_rate_upper, 100 * plan.max_breakage_rate, _in_100)
         shown.append(f"It newly fails at most {at_most} tasks in 100, and the plan allows {allowed}.")
     if plan.max_net_loss_rate is not None:
         shown.append(
             f"On balance it loses no more than the {candidate_wording.margin(case)} tasks in 100 that the plan allows."
         )
-    return [first, *case.cautions, " ".join(shown)]
+    return [first, *cautions, " ".join(shown)]
+
+
+def _what_is_sampled(row: Comparison) -> list[str]:
+    if row.sampling is None:
+        return []
+    tasks, labels = counted(row.paired_tasks, "task"), counted(row.sampling.labels, "judged answer")
+    known = f"The cost of the calls is known for all {tasks}."
+    if row.sampling.costs_of_all_pairs:
+        return [f"{known} People's time is as assumed, and quality comes from {labels} on a random sample."]
+    return [f"{known} Quality, people's time, rework and incidents come from {labels} on a random sample."]
 
 
 def _in_100(count: float, extra_digits: int) -> str:
@@ -113,6 +139,12 @@ def plain_steps(case: FrontierCase) -> list[str]:
     read = [f"Read the tasks that {name} newly failed: {listed(lead.harmful_task_ids, _NAMED_TASKS)}."] * bool(
         lead.harmful_task_ids
     )
+    if case.decision is FrontierDecision.INCOMPLETE:
+        more = sum(row.sampling.more_labels for row in case.comparisons if row.sampling)
+        return [
+            f"Judge about {counted(more, 'more answer')}, in the order of the sample. You may stop and look at any time.",
+            *read,
+        ]
     if case.decision is FrontierDecision.HOLD:
         return [*read, *_after_a_hold(case, lead)]
     if case.decision is FrontierDecision.ADOPT:
@@ -122,15 +154,23 @@ def plain_steps(case: FrontierCase) -> list[str]:
             else f"Confirm {name} on new tasks, and then move work to it in steps."
         )
         return [move, *read, *filter(None, [candidate_wording.unseen_incident(lead)])]
+    if case.unpaired and candidate_wording.is_promising(lead):
+        return [f"To see which tasks {name} newly fails, run both on the same ones. If you switch now, do so in steps."]
     if candidate_wording.is_promising(lead):
         return [*read, f"To decide, agree on how many new failures are tolerable, and then run {name} on new tasks."]
     if lead.net_finding is NetFinding.UNDECIDED and lead.mean_cost_reduction_rate > 0:
-        return [*read, _more_tasks(lead)]
+        more = lead.sampling.more_labels if lead.sampling else 0
+        return [
+            *read,
+            f"Judge about {counted(more, 'more answer')}, to rule out chance." if more else _more_tasks(lead),
+        ]
     return [f"Keep {quoted(case.reference_arm)}, or try other alternatives."]
 
 
 def commands(case: FrontierCase) -> list[str]:
     """For whoever runs the study: the commands for those steps."""
+    if case.decision is FrontierDecision.INCOMPLETE or case.unpaired:
+        return []
     if case.decision is FrontierDecision.EXPLORATORY:
         return [
             "For a decision on these results, add a policy and a baseline: see agent-economics plan --help.",
@@ -185,13 +225,26 @@ def limits(case: FrontierCase) -> list[str]:
     exploratory = "A winner's cost and rank are exploratory until confirmed on new tasks: the best of several looks better than it is."
     return [
         *([] if case.confirmed else [exploratory]),
-        "Pairing shows association, not cause, unless the order of routes was randomised.",
+        "Two groups show a cause only if each task's group was chosen at random."
+        if case.unpaired
+        else "Pairing shows association, not cause, unless the order of routes was randomised.",
         "Nothing here validates the rubric, or predicts a provider's future behaviour.",
-        "The bounds assume independent tasks from the real workload, and one look at a study of fixed size.",
-        "The net bound is approximate, and lets a gain on one task offset a loss on another.",
+        *_of_the_bounds(case),
         "The saving's bound holds only while no task of a candidate can cost more than the cap."
         if capped
         else "The bootstrap cannot see an incident that the sample lacks.",
+    ]
+
+
+def _of_the_bounds(case: FrontierCase) -> list[str]:
+    if case.sample_seed is not None:
+        return [
+            "The bounds assume independent tasks from the real workload, and hold wherever the labelling stops.",
+            "Whoever labels can tell the arms apart by their order, so the labels are not blind.",
+        ]
+    return [
+        "The bounds assume independent tasks from the real workload, and one look at a study of fixed size.",
+        "The net bound is approximate, and lets a gain on one task offset a loss on another.",
     ]
 
 
@@ -213,7 +266,7 @@ def by_promise(case: FrontierCase) -> list[Comparison]:
         if row.eligible or (not case.plan and not standing):
             return row.candidate_arm != case.selected_arm, standing, -(row.cost_reduction_rate_lower or 0)
         by_breakage = case.plan and case.plan.quality_rule != "net"
-        return True, standing, row.breakage_rate if by_breakage else -row.acceptable_rate_delta
+        return True, standing, (row.breakage_rate or 0) if by_breakage else -(row.acceptable_rate_delta or 0)
 
     return sorted(case.comparisons, key=rank)
 
@@ -235,7 +288,7 @@ def _after_a_hold(case: FrontierCase, nearest: Comparison) -> Iterator[str]:
     if "decision" in nearest.failed:
         yield f"Fix what keeps {name} from being worth scaling by itself."
     is_too_expensive = nearest.mean_cost_reduction_rate < plan.min_cost_reduction_rate
-    breaks_too_much = plan.max_breakage_rate is not None and nearest.breakage_rate > plan.max_breakage_rate
+    breaks_too_much = plan.max_breakage_rate is not None and (nearest.breakage_rate or 0) > plan.max_breakage_rate
     if is_too_expensive:
         yield f"Lower the cost of {name}, or try a cheaper alternative. More tasks are unlikely to show the saving."
     elif breaks_too_much:
@@ -251,7 +304,9 @@ def _more_tasks(row: Comparison) -> str:
 
 def _costs_counted(case: FrontierCase) -> str:
     """A cost that no attempt records, and that was assumed to be 0, was not seen."""
-    attempts = sum((arm.paired_tasks or 0) * case.trials for arm in case.arms)
+    attempts = sum(arm.judged_tasks or (arm.paired_tasks or 0) * case.trials for arm in case.arms)
+    if any(row.sampling and row.sampling.costs_of_all_pairs for row in case.comparisons):
+        attempts = 1  # no outcome has a cost of its own
     zeros = Counter[str]()
     for row in case.assumptions:
         zeros[row.field] += 0 if row.value else row.filled

@@ -95,6 +95,8 @@ class FrontierPane(Vertical):
         return "rejected" if self._case.plan and row and row.failed else words, tone
 
     def _scatter(self, width: int, height: int) -> Content:
+        if not plot_marks.can_plot(self._case):
+            return line(("There is no plot, since the sample does not show every arm's rate.", "soft"))
         chosen = self._table.current
         title = line((fitted("Acceptable rate by cost a task", width), "bold"))
         return lines(

@@ -71,7 +71,7 @@ def panes_of(subject: Subject) -> Panes:
             "Checks": lambda: ChecksPane(subject.whole_case())
         }
     case = subject.case
-    if case.problems:
+    if not case.comparisons:
         return {"Frontier": partial(ProblemsPane, frontier_wording.summary(case), case.problems)}
     return {"Frontier": partial(FrontierPane, case), "Transitions": partial(TransitionsPane, subject)}
 

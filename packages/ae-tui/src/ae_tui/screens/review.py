@@ -34,6 +34,7 @@ from ae_tui.screens.panes import (
     warnings_of,
 )
 from ae_tui.screens.spend_pane import NoSpendPane, SpendPane
+from ae_tui.screens.study_label_pane import StudyLabelPane
 from ae_tui.screens.tasks_pane import ShowPart, ShowTask, ShowTasks, TaskScreen, TasksPane
 from ae_tui.subjects import (
     Breakdowns,
@@ -42,6 +43,8 @@ from ae_tui.subjects import (
     Names,
     SomeTasks,
     Spend,
+    Study,
+    StudyDesk,
     Subject,
     lacks_explanation,
     with_explanation,
@@ -107,6 +110,7 @@ class ReviewScreen(Screen[None]):
         self._desk: LabelDesk | None = None
         self._desk_is_current = False
         self._spend: Spend | None = None
+        self._study_desk: StudyDesk | None = None
         self._panes: Panes = {}
         self._built: dict[str, Widget] = {}
         self._tabs, self._body = Horizontal(id="tabs"), Container(id="body")
@@ -232,7 +236,7 @@ class ReviewScreen(Screen[None]):
     async def _read(self, load: Callable[[], Subject] | None = None) -> None:
         """Forget the old decision first: it must not stay within reach if the files can no longer be read."""
         self._subject, self._panes, self._stale = None, {}, False
-        self._desk_is_current, self._spend = False, None
+        self._desk_is_current, self._spend, self._study_desk = False, None, None
         self.busy = True
         self._built = {}
         self._hide_panes()
@@ -258,6 +262,8 @@ class ReviewScreen(Screen[None]):
         self._subject, self._panes, self._built = subject, panes_of(subject), {}
         if isinstance(subject, Evidence) and subject.labelling:
             self._panes[_LABEL] = self._label_pane
+        if isinstance(subject, Study) and subject.desk:
+            self._panes[_LABEL] = self._label_pane
         if isinstance(subject, Evidence) and subject.breakdowns:
             self._panes |= {_SPEND: self._spend_pane, **segments_of(subject)}
         self._panes |= warnings_of(subject)
@@ -280,6 +286,8 @@ class ReviewScreen(Screen[None]):
             and self._subject.labelling
         ):
             await self._in_worker(partial(self._subject.labelling, self._desk), self._start_labelling)
+        elif title == _LABEL and self._study_desk is None and isinstance(self._subject, Study) and self._subject.desk:
+            await self._in_worker(self._subject.desk, self._start_labelling_study)
         elif title == _SPEND and self._spend is None and self._breakdowns and self._breakdowns.spend:
             await self._in_worker(self._breakdowns.spend, self._show_spend)
         else:
@@ -289,6 +297,10 @@ class ReviewScreen(Screen[None]):
 
     async def _start_labelling(self, desk: LabelDesk) -> None:
         self._desk, self._desk_is_current = desk, True
+        await self._show(_LABEL)
+
+    async def _start_labelling_study(self, desk: StudyDesk) -> None:
+        self._study_desk = desk
         await self._show(_LABEL)
 
     async def _show_spend(self, spend: Spend) -> None:
@@ -301,6 +313,8 @@ class ReviewScreen(Screen[None]):
         return SpendPane(self._spend, opens="Tasks" in self._panes)
 
     def _label_pane(self) -> Widget:
+        if self._study_desk is not None:
+            return StudyLabelPane(self._study_desk)
         assert self._desk is not None
         return LabelPane(self._desk)
 
@@ -322,7 +336,7 @@ class ReviewScreen(Screen[None]):
 def _first_tab(subject: Subject) -> str:
     """What the user came for, if that is not the first screen."""
     if not isinstance(subject, Evidence):
-        return ""
+        return _LABEL if isinstance(subject, Study) and subject.desk and subject.case.problems else ""
     if subject.breakdowns and subject.breakdowns.by and subject.case.tasks:
         return SEGMENTS if subject.case.segments else _SPEND
     return _LABEL if subject.awaits_labels else ""

@@ -43,7 +43,7 @@ class TransitionsPane(Vertical):
             (
                 line(
                     (row.candidate_arm, "bold"),
-                    f"  breaks {row.harmful_regressions:,}, fixes {row.beneficial_changes:,}",
+                    f"  breaks {len(row.harmful_task_ids):,}, fixes {len(row.beneficial_task_ids):,}",
                 ),
                 n,
             )

@@ -1,6 +1,6 @@
 """What every results source yields: attempts at tasks, by several arms."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, Literal
 
@@ -24,6 +24,8 @@ class Attempt(Struct, frozen=True, gc=False):
     """Its place, such as `results.csv, row 12`. It holds no absolute path."""
     ran_at: datetime | None = None
     """When it ran, if the source says. It selects list prices, and is no part of the evidence."""
+    own_id: str = ""
+    """Its task's ID in a run's own evidence, before any pairing."""
 
 
 class ArmResults(Struct, kw_only=True):
@@ -41,6 +43,15 @@ class ArmResults(Struct, kw_only=True):
     """How the direct costs of its model calls rank against rates. Only the user's own figures are truly direct."""
     settings: dict[str, Any] = {}
     """Of a run's own evidence: whichever of `rates`, `baseline` and `policy` it has, as plain data."""
+    lacks_labels: bool = False
+    """Whether it is a sample in which some task has no label yet, or is pending."""
+    attributes: Mapping[str, Mapping[str, str]] = {}
+    """Each task's value of the attributes that were asked for."""
+
+    @property
+    def sample_seed(self) -> int | None:
+        """That of a run's own policy."""
+        return sample_seed_of(self.settings.get("policy"))
 
     def with_notes(self, notes: Iterable[Note]) -> "ArmResults":
         """The results with what these notes mean."""
@@ -51,6 +62,13 @@ class ArmResults(Struct, kw_only=True):
             doubts=self.doubts + noted.doubts,
             estimates=self.estimates + noted.estimates,
         )
+
+
+def sample_seed_of(policy: object) -> int | None:
+    """The seed in a policy as plain data, if it has one."""
+    sampling = policy.get("sampling") if isinstance(policy, dict) else None
+    seed = sampling.get("seed") if isinstance(sampling, dict) else None
+    return seed if type(seed) is int else None
 
 
 def as_stated(event: TraceEvent, rank: str) -> TraceEvent:

@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec.structs import fields, replace
 
-from ae_adapters.families.attempts.attempts import ArmResults, Attempt, renamed
+from ae_adapters.families.attempts.attempts import ArmResults, Attempt, renamed, sample_seed_of
 from ae_adapters.families.attempts.parts import UNVERSIONED, stem_of, trial_id
 from ae_adapters.io.formats.frames import settings_file
 from ae_adapters.io.formats.json_text import read_json
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.reading.task_ids import id_digest
+from ae_adapters.reading.task_ids import id_digest, matched_by_id
 from ae_adapters.store.bundles.loading import EvidenceFiles, load_evidence, locate
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem, TaskIdentity
 from ae_kernel.errors import Gather
@@ -24,9 +24,9 @@ from ae_kernel.phrases import counted, listed, quoted
 NO_KEY = "(no value) "
 """What stands before the ID of a task that lacks the attribute, so that it pairs with no other."""
 _PROMPT = "prompt"
-_ANY_SAMPLE = {"seed": 0, "confidence": 0.95, "max_outcome_cost_usd": 0, "max_business_value_usd": 0}
+ANY_SAMPLE = {"seed": 0, "confidence": 0.95, "max_outcome_cost_usd": 0, "max_business_value_usd": 0}
 # A comparison needs no limits, so a folder's own may be blank. With `sampling`, loading leaves blank labels to us.
-_ANY_POLICY = {field.name: 0 for field in fields(Policy) if field.required} | {"sampling": _ANY_SAMPLE}
+_ANY_POLICY = {field.name: 0 for field in fields(Policy) if field.required} | {"sampling": ANY_SAMPLE}
 _ANY_BASELINE = {field.name: 0 for field in fields(Baseline)} | {"name": "none"}
 
 
@@ -40,8 +40,10 @@ def arm_names(paths: Sequence[Path]) -> list[str]:
 def read_run(path: Path, arm: str, options: ReadOptions, pair_by: str | None) -> ArmResults:
     """The run's tasks, each under its value of the attribute `pair_by`, or under its own ID. Raises `EvidenceError`."""
     try:
-        bundle, settings = _load(locate(path), replace(options, attributes=(pair_by,) if pair_by else ()))
-        tasks = _labelled(bundle, options.under_way)
+        named = (*options.attributes, pair_by) if pair_by else options.attributes
+        bundle, settings = _load(locate(path), replace(options, attributes=named))
+        is_sampled = sample_seed_of(settings.get("policy")) is not None
+        tasks = bundle.tasks if is_sampled else _labelled(bundle, options.under_way)
         attempts = (
             _by_value(tasks, bundle.attributes[pair_by], pair_by, options.under_way)
             if pair_by
@@ -59,7 +61,35 @@ def read_run(path: Path, arm: str, options: ReadOptions, pair_by: str | None) ->
         estimates=list(bundle.provenance.estimates),
         label_sources=bundle.provenance.label_sources,
         settings=settings,
+        lacks_labels=any(task.outcome.acceptable is None for task in tasks),
+        attributes=bundle.attributes,
     )
+
+
+def under_ids_of(candidate: ArmResults, results: ArmResults) -> ArmResults:
+    """A run that was paired by an attribute, under the candidate's own task IDs, on which the order of its sample rests."""
+    own_ids = {attempt.identity.task_id: attempt.own_id for attempt in candidate.attempts}
+    attempts = []
+    for attempt in results.attempts:
+        task = attempt.identity
+        task_id = own_ids.get(task.task_id, task.task_id)
+        digest = id_digest(task_id) if matched_by_id(task) else task.input_digest
+        attempts.append(renamed(attempt, replace(task, task_id=task_id, input_digest=digest)))
+    return replace(results, attempts=attempts)
+
+
+def split_by(results: ArmResults, name: str) -> dict[str, ArmResults]:
+    """One arm for each value of an attribute. Raises `EvidenceError` for tasks that have none."""
+    values = results.attributes[name]
+    if lacking := [attempt.own_id for attempt in results.attempts if attempt.own_id not in values]:
+        fix = "Fill it in, since the tasks without one may be just those that failed."
+        raise EvidenceError(
+            [about_tasks(lacking, "--arm-by", "there is no value for {tasks}", fix, code="unknown-arm")]
+        )
+    members: dict[str, list[Attempt]] = defaultdict(list)
+    for attempt in results.attempts:
+        members[values[attempt.own_id]].append(attempt)
+    return {arm: replace(results, attempts=own) for arm, own in sorted(members.items())}
 
 
 def _load(files: EvidenceFiles, options: ReadOptions) -> tuple[EvidenceBundle, dict[str, Any]]:
@@ -82,7 +112,7 @@ def _labelled(bundle: EvidenceBundle, is_under_way: bool) -> list[TaskEvidence]:
     outcomes = [task.outcome for task in bundle.tasks if task.outcome.acceptable is None]
     gather(refuse_pending_tasks, outcomes, where)
     if blank := [outcome.task_id for outcome in outcomes if outcome.disposition is None]:
-        fix = "Label each one. Arms are compared task by task, so a sample of labels is not enough."
+        fix = "Label each one, or make the runs samples with init --sample and --like."
         gather.problems.append(about_tasks(blank, where, "there is no label for {tasks}", fix, code="unlabelled-task"))
     if gather.problems and not is_under_way:
         raise EvidenceError(gather.problems)
@@ -135,4 +165,4 @@ def _identity(task: str, digest: str, trial: int | None) -> TaskIdentity:
 
 def _attempt(task: TaskEvidence, identity: TaskIdentity) -> Attempt:
     started = next(filter(None, (event.timestamp for event in task.events)), None)
-    return Attempt(identity, task.outcome, task.events, f"task {quoted(task.task_id)}", started)
+    return Attempt(identity, task.outcome, task.events, f"task {quoted(task.task_id)}", started, task.task_id)

@@ -1,0 +1,142 @@
+"""The bounds on each candidate, where the calls of all tasks are known and the labels of a sample."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from ae_frontier.case import Arm, Comparison, FrontierCase, Method, NextLabel, PairSample
+from ae_frontier.deciding.arm_sample import ArmSample
+from ae_frontier.deciding.comparison import break_even_value_usd, saving_bounds, skew_warnings
+from ae_frontier.deciding.pairing import Pairing
+from ae_frontier.deciding.sample_rules import Pairs, Rule, Wanted, breakage_rule, net_rule
+from ae_frontier.deciding.selection import with_dominance
+from ae_frontier.stats.net import NetFinding
+from ae_kernel.numeric.rounding import rounded
+from ae_kernel.sampling.order import in_sample_order
+
+_FEWEST_RESAMPLED = 20
+_NAMED = 200
+
+
+class SampleBounds:
+    """It keeps what no label changes: the order, and the bounds that rest on all pairs."""
+
+    def __init__(self, pairing: Pairing, seed: int, method: Method, processes: int) -> None:
+        self._task_ids = [task.task_id for task in pairing.tasks]
+        self.order = in_sample_order(self._task_ids, seed)
+        self._seed, self._method, self._processes = seed, method, processes
+        self._of_all_pairs: dict[str, float | None] = {}
+
+    def added_to(self, case: FrontierCase, samples: Mapping[str, ArmSample], needs_both: bool) -> FrontierCase:
+        """The case with each arm's figures and each candidate's bounds."""
+        reference = samples[case.arms[0].arm_id]
+        candidates = {arm.arm_id: samples[arm.arm_id] for arm in case.arms[1:]}
+        is_entered = any(own.has_entered_costs for own in samples.values())
+        alpha = float(self._method.alpha)
+        pairs = {arm: Pairs(self.order, reference.labels, own.labels) for arm, own in candidates.items()}
+        rules = {arm: (breakage_rule(own, alpha, needs_both), net_rule(own, alpha)) for arm, own in pairs.items()}
+
+        longest, with_both = (max((own[number].settled for own in rules.values()), key=len) for number in (0, 1))
+        for_rate = with_both if _is_random(with_both, longest) else []
+        arms = [self._arm(case.arms[0], reference, for_rate, longest if is_entered else [])]
+        for arm in case.arms[1:]:
+            drawn = candidates[arm.arm_id].drawn(self.order)
+            arms.append(self._arm(arm, candidates[arm.arm_id], drawn, drawn if is_entered else []))
+
+        if is_entered:
+            bounds = {arm: self._of_the_sample(reference, own, *rules[arm]) for arm, own in candidates.items()}
+        else:
+            bounds = self._of_all(reference, candidates)
+        rows = (self._compared(arms[0], arm, *rules[arm.arm_id], bounds[arm.arm_id], is_entered) for arm in arms[1:])
+        costs_usd = {arm: own.assumed_costs_usd(self._task_ids) for arm, own in candidates.items()}
+        return replace(
+            case,
+            arms=with_dominance(arms),
+            comparisons=tuple(rows),
+            method=self._method,
+            sample_seed=self._seed,
+            warnings=(*case.warnings, *skew_warnings(costs_usd, self._method)),
+        )
+
+    def _arm(self, arm: Arm, own: ArmSample, for_rate: Sequence[str], for_cost: Sequence[str]) -> Arm:
+        rate = own.rate(for_rate)
+        return replace(
+            arm,
+            paired_tasks=len(self.order),
+            acceptable_rate=None if rate is None else rounded(rate),
+            mean_effective_cost_usd=rounded(own.mean_cost_usd(for_cost)),
+            mean_trace_cost_usd=own.mean_cost_usd([]) - own.assumed_usd,
+        )
+
+    def _of_all(self, reference: ArmSample, candidates: Mapping[str, ArmSample]) -> dict[str, float | None]:
+        if not self._of_all_pairs:
+            before, *after = (own.assumed_costs_usd(self._task_ids) for own in (reference, *candidates.values()))
+            bounds = saving_bounds(before, after, self._method, self._processes)
+            self._of_all_pairs = dict(zip(candidates, bounds, strict=True))
+        return self._of_all_pairs
+
+    def _of_the_sample(self, reference: ArmSample, candidate: ArmSample, breakage: Rule, net: Rule) -> float | None:
+        """Under a cap, an open task may yet cost all of it. Without one, only the pairs with both labels are resampled."""
+        cap_usd = self._method.candidate_cost_cap_usd
+        tasks = net.settled if cap_usd is None else breakage.settled
+        if len(tasks) < (_FEWEST_RESAMPLED if cap_usd is None else 1):
+            return None
+        known = zip(tasks, candidate.known_costs_usd(tasks), strict=True)
+        after = [cap_usd if cap_usd and candidate.labels[task] == "pending" else cost_usd for task, cost_usd in known]
+        return saving_bounds(reference.known_costs_usd(tasks), [after], self._method, 1)[0]
+
+    def _compared(
+        self, reference: Arm, arm: Arm, breakage: Rule, net: Rule, cost_bound: float | None, is_entered: bool
+    ) -> Comparison:
+        pairs, sample, margin = breakage.pairs, breakage.settled, self._method.net_margin
+        has_both = bool(net.settled) and _is_random(net.settled, sample)
+        is_whole = len(net.settled) == len(sample)
+        harmful, beneficial = pairs.changed(sample, True), pairs.changed(sample, False)
+        gained, lost = (len(pairs.changed(net.settled, before)) for before in (False, True))
+        delta = (gained - lost) / len(net.settled) if has_both else None
+        solved = sum(pairs.reference.get(task) is True for task in sample)
+        before_usd, after_usd = reference.mean_effective_cost_usd or 0.0, arm.mean_effective_cost_usd or 0.0
+        finding = NetFinding.WITHIN_MARGIN if net.state(margin) == "passed" else NetFinding.UNDECIDED
+        finding = NetFinding.WORSE if net.is_beyond(margin) else finding
+        standing = PairSample(
+            pairs=len(sample),
+            labels=len(sample) + sum(task in pairs.reference for task in sample),
+            costs_of_all_pairs=not is_entered,
+        )
+        is_open = finding is NetFinding.UNDECIDED
+        return Comparison(
+            candidate_arm=arm.arm_id,
+            paired_tasks=len(self.order),
+            adjusted_alpha=rounded(net.alpha),
+            harmful_regressions=len(harmful),
+            beneficial_changes=len(beneficial) if is_whole else None,
+            breakage_rate=rounded(len(harmful) / len(sample)) if sample else None,
+            breakage_rate_upper=breakage.most_loss,
+            conditional_breakage_rate=rounded(len(harmful) / solved) if solved and is_whole else None,
+            acceptable_rate_delta=None if delta is None else rounded(delta),
+            net_change_lower=0.0 - net.most_loss,
+            net_change_upper=0.0 - net.least_loss,
+            net_finding=finding,
+            tasks_to_decide=net.pairs_to_decide(margin) if is_open else None,
+            break_even_value_usd=break_even_value_usd(before_usd, after_usd, delta or 0),
+            mean_cost_reduction_rate=rounded(1 - after_usd / before_usd),
+            cost_reduction_rate_lower=cost_bound,
+            harmful_task_ids=tuple(sorted(harmful)),
+            beneficial_task_ids=tuple(sorted(beneficial)),
+            sampling=awaiting(standing, net.wanted(margin) * is_open, reference.arm_id, arm.arm_id),
+        )
+
+
+def awaiting(standing: PairSample, wanted: Sequence[Wanted], reference: str, candidate: str) -> PairSample:
+    """The standing with the labels that are wanted, in the order in which to give them."""
+    first = [
+        NextLabel(arm_id=reference if is_reference else candidate, task_id=task)
+        for task, is_reference in wanted[:_NAMED]
+    ]
+    task_ids = tuple(dict.fromkeys(label.task_id for label in first))
+    return replace(standing, more_labels=len(wanted), next_task_ids=task_ids, next_labels=tuple(first))
+
+
+def _is_random(with_both: Sequence[str], settled: Sequence[str]) -> bool:
+    """A few labels that the reference got because the candidate failed say nothing of its rate."""
+    return len(with_both) == len(settled) or len(with_both) >= _FEWEST_RESAMPLED

@@ -1,0 +1,183 @@
+"""Decide a study from a sample: which candidates pass, which are lost, and which labels the others need."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import sqrt
+from statistics import fmean, stdev
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ae_frontier.case import Comparison, FrontierCase, FrontierDecision, Method, Subgroup
+from ae_frontier.deciding.arm_sample import ArmSample
+from ae_frontier.deciding.pairing import Pairing
+from ae_frontier.deciding.sample_bounds import SampleBounds, awaiting
+from ae_frontier.deciding.sample_rules import Pairs, State, Wanted, breakage_rule, governing, net_rule
+from ae_frontier.deciding.selection import cost_objections, select, unseen_incident_loss_usd
+from ae_frontier.planning.plan import Plan
+from ae_kernel import AssuranceCase, Decision, Problem
+from ae_kernel.numeric.figures import usd
+from ae_kernel.phrases import counted, listed, quoted
+from ae_kernel.sampling.standing import MORE_LABELS
+
+_CLEAR_FROM_PAIRS, _CLEAR_ERRORS = 30, 3
+"""A saving that falls short by so many standard errors is given up. That can only lose an adoption."""
+_PAIRS_AHEAD = 20
+
+
+class _Objection(NamedTuple):
+    """A test that the candidate has not passed."""
+
+    test: str
+    state: State
+    reason: str
+    wanted: Sequence[Wanted] = ()
+
+
+class SampledStudy:
+    """A plan with a `sample_seed`. It can be decided again after each label, at the cost of only what that changes."""
+
+    def __init__(self, plan: Plan, pairing: Pairing, method: Method, processes: int) -> None:
+        self._plan = plan
+        self._bounds = SampleBounds(pairing, plan.sample_seed or 0, method, processes)
+        self._places = {task: place for place, task in enumerate(self._bounds.order)}
+        members = {name: [pairing.tasks[n].task_id for n in pairing.members(name)] for name in plan.subgroups}
+        self._subgroups = {name: sorted(tasks, key=self._places.__getitem__) for name, tasks in members.items()}
+
+    def decided(self, case: FrontierCase, samples: Mapping[str, ArmSample]) -> FrontierCase:
+        """INCOMPLETE, with its comparisons, while a candidate that could be selected is undecided."""
+        plan = self._plan
+        if plan.candidate_cost_cap_usd is None and any(own.has_entered_costs for own in samples.values()):
+            return replace(case, problems=(_lacking_cap(case, samples),))
+        case = self._bounds.added_to(case, samples, needs_both=plan.max_net_loss_rate is not None)
+        reference = samples[plan.reference_arm]
+        rows = [self._judged(case, row, reference, samples[row.candidate_arm]) for row in case.comparisons]
+        selected = select(case.arms, rows)
+        rivals = [row for row in rows if not (row.eligible or row.failed) and _could_win(row, case, selected)]
+        case = replace(case, comparisons=tuple(row if row in rivals else _at_rest(row) for row in rows))
+        if rivals:
+            return replace(case, problems=(_more_labels_needed(rivals),))
+        return replace(
+            case,
+            decision=FrontierDecision.HOLD if selected is None else FrontierDecision.ADOPT,
+            selected_arm=selected,
+            confirmed=selected is not None and plan.confirms is not None,
+        )
+
+    def _judged(self, case: FrontierCase, row: Comparison, reference: ArmSample, candidate: ArmSample) -> Comparison:
+        plan, alpha, own = self._plan, float(self._plan.alpha), case.arm(row.candidate_arm).case
+        assert own is not None and row.sampling is not None
+        pairs = Pairs(self._bounds.order, reference.labels, candidate.labels)
+        objections = list(_to_its_own_decision(own))
+        for rule, tolerance in governing(pairs, plan.tolerances, alpha):
+            objections.append(
+                _Objection(rule.name, rule.state(tolerance), rule.objection(tolerance), rule.wanted(tolerance))
+            )
+        subgroups = []
+        for name, tolerances in plan.subgroups.items():
+            members = pairs._replace(order=self._subgroups[name])
+            vetoes = [
+                _Objection(
+                    "subgroup",
+                    rule.state(limit),
+                    f"Subgroup {quoted(name)}: {rule.objection(limit)}",
+                    rule.wanted(limit),
+                )
+                for rule, limit in governing(members, tolerances, alpha)
+            ]
+            objections += vetoes
+            subgroups.append(_subgroup(name, members, alpha, any(veto.state == "lost" for veto in vetoes)))
+        objections += self._to_its_saving(row, pairs, reference, candidate)
+        objections = [objection for objection in objections if objection.state != "passed"]
+
+        wanted = {label for objection in objections for label in objection.wanted}
+        in_order = sorted(wanted, key=lambda label: (self._places[label[0]], label[1]))
+        standing = awaiting(row.sampling, in_order, plan.reference_arm, row.candidate_arm)
+        own_labels = own.sampling.more_labels if own.sampling and own.problems else 0
+        undecided, failed = (
+            tuple(dict.fromkeys(o.test for o in objections if o.state == state)) for state in ("open", "lost")
+        )
+        reference_usd = case.arms[0].mean_effective_cost_usd or 0.0
+        return replace(
+            row,
+            eligible=not objections,
+            failed=failed,
+            reasons=tuple(objection.reason for objection in objections),
+            unseen_incident_loss_usd=unseen_incident_loss_usd(row, plan, reference_usd),
+            subgroups=tuple(subgroups),
+            sampling=replace(standing, undecided=undecided, more_labels=max(standing.more_labels, own_labels)),
+        )
+
+    def _to_its_saving(
+        self, row: Comparison, pairs: Pairs, reference: ArmSample, candidate: ArmSample
+    ) -> Iterator[_Objection]:
+        """Where it rests on the sample, the reference's labels bring the costs that would otherwise count as 0."""
+        assert row.sampling is not None
+        for test, reason in cost_objections(row, self._plan):
+            ahead = pairs.order[: max(2 * row.sampling.pairs, _PAIRS_AHEAD)]
+            wanted = [] if row.sampling.costs_of_all_pairs else list(pairs.lacking(ahead, needs_both=True))
+            if not wanted or self._falls_clearly_short(pairs.settled(needs_both=True), reference, candidate):
+                yield _Objection(test, "lost", reason)
+            else:
+                yield _Objection(test, "open", reason, wanted)
+
+    def _falls_clearly_short(self, tasks: Sequence[str], reference: ArmSample, candidate: ArmSample) -> bool:
+        if len(tasks) < _CLEAR_FROM_PAIRS:
+            return False
+        costs_usd = zip(reference.known_costs_usd(tasks), candidate.known_costs_usd(tasks), strict=True)
+        excess_usd = [after - (1 - self._plan.min_cost_reduction_rate) * before for before, after in costs_usd]
+        return fmean(excess_usd) > _CLEAR_ERRORS * stdev(excess_usd) / sqrt(len(tasks))
+
+
+def _to_its_own_decision(own: AssuranceCase) -> Iterator[_Objection]:
+    if own.decision is Decision.INCOMPLETE and own.sampling is not None:
+        wanted = [(task, False) for task in own.sampling.next_task_ids[: own.sampling.more_labels]]
+        yield _Objection("decision", "open", "Its own decision needs more labels.", wanted)
+    elif own.decision is not Decision.SCALE:
+        yield _Objection("decision", "lost", f"Its own decision is {own.decision}. {' '.join(own.breaches[:1])}")
+
+
+def _subgroup(name: str, members: Pairs, alpha: float, vetoes: bool) -> Subgroup:
+    breakage = breakage_rule(members, alpha)
+    return Subgroup(
+        name=name,
+        paired_tasks=len(breakage.settled),
+        harmful_regressions=len(members.changed(breakage.settled, True)),
+        breakage_rate_upper=breakage.most_loss,
+        net_change_lower=0.0 - net_rule(members, alpha).most_loss,
+        vetoes=vetoes,
+    )
+
+
+def _could_win(row: Comparison, case: FrontierCase, selected: str | None) -> bool:
+    if selected is None:
+        return True
+    own_usd, other_usd = (case.arm(arm).mean_effective_cost_usd or 0.0 for arm in (row.candidate_arm, selected))
+    return own_usd <= other_usd
+
+
+def _at_rest(row: Comparison) -> Comparison:
+    """No label of this candidate can change the study's decision."""
+    return replace(row, sampling=row.sampling and awaiting(row.sampling, [], "", ""))
+
+
+def _more_labels_needed(rivals: Sequence[Comparison]) -> Problem:
+    standings = [row.sampling for row in rivals if row.sampling]
+    first = standings[0].next_labels[:3]
+    named = ", ".join(f"{quoted(label.task_id)} in {quoted(label.arm_id)}" for label in first)
+    return Problem(
+        code=MORE_LABELS,
+        where="the arms",
+        problem=f"the labels leave {listed([row.candidate_arm for row in rivals])} undecided",
+        fix=f"Give about {counted(sum(own.more_labels for own in standings), 'more label')}. The next are for {named}.",
+    )
+
+
+def _lacking_cap(case: FrontierCase, samples: Mapping[str, ArmSample]) -> Problem:
+    candidates = [samples[arm.arm_id] for arm in case.arms[1:]]
+    highest_usd = max(max(own.known_costs_usd(list(own.calls_usd))) for own in candidates)
+    return Problem(
+        code="bad-plan",
+        where="the plan",
+        problem="some outcomes have costs of their own, so a sample can bound the saving only under a cap, and it has none",
+        fix=f"Plan again with --candidate-cost-cap-usd, the most that a candidate's task can cost. So far that is {usd(highest_usd)}.",
+    )
