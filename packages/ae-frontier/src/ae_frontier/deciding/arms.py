@@ -53,7 +53,7 @@ class DecidedArm(Struct, frozen=True, kw_only=True):
 
     case: AssuranceCase
     attempts: dict[str, tuple[bool, float]]
-    """Each task's outcome and effective cost. It is empty while a cost is unknown."""
+    """Each task's outcome and effective cost. It is empty in a sample, and while a cost is unknown."""
     task_ids: frozenset[str]
     identities: tuple[TaskIdentity, ...]
     rates: RateCard
@@ -110,9 +110,12 @@ def decide_arm(plan: Plan, arm: str, file: Path, options: ReadOptions, judging: 
         raise EvidenceError(in_arm(arm, error.problems)) from None
     case, underpricings = weighed(bundle, judging.checks, _how_to_assume(plan))
     case = replace(case, evidence_digest=bundle.digest)
+    is_sampled = plan.sample_seed is not None
     return DecidedArm(
         case=case if judging.keep_tasks else replace(case, tasks=()),
-        attempts={task.task_id: (bool(task.acceptable), unrounded_cost_usd(task)) for task in case.tasks},
+        attempts={
+            task.task_id: (bool(task.acceptable), unrounded_cost_usd(task)) for task in case.tasks if not is_sampled
+        },
         task_ids=frozenset([task.task_id for task in bundle.tasks]),
         identities=bundle.task_manifest,
         rates=bundle.rates,
@@ -120,7 +123,7 @@ def decide_arm(plan: Plan, arm: str, file: Path, options: ReadOptions, judging: 
         policy=bundle.policy,
         baseline=bundle.baseline,
         doubts=arm_doubts(case.doubts, underpricings, bundle, case.accepted),
-        sample=arm_sample(case.tasks, bundle.policy) if plan.sample_seed is not None and case.tasks else None,
+        sample=arm_sample(case.tasks, bundle.policy) if is_sampled and case.tasks else None,
     )
 
 

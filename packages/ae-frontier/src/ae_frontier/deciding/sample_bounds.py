@@ -1,6 +1,7 @@
 """The bounds on each candidate, where the calls of all tasks are known and the labels of a sample."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
 from msgspec.structs import replace
 
@@ -26,6 +27,7 @@ class SampleBounds:
         self.order = in_sample_order(self._task_ids, seed)
         self._seed, self._method, self._processes = seed, method, processes
         self._of_all_pairs: dict[str, float | None] = {}
+        self._warnings: list[str] = []
 
     def added_to(self, case: FrontierCase, samples: Mapping[str, ArmSample], needs_both: bool) -> FrontierCase:
         """The case with each arm's figures and each candidate's bounds."""
@@ -48,14 +50,13 @@ class SampleBounds:
         else:
             bounds = self._of_all(reference, candidates)
         rows = (self._compared(arms[0], arm, *rules[arm.arm_id], bounds[arm.arm_id], is_entered) for arm in arms[1:])
-        costs_usd = {arm: own.assumed_costs_usd(self._task_ids) for arm, own in candidates.items()}
         return replace(
             case,
             arms=with_dominance(arms),
             comparisons=tuple(rows),
             method=self._method,
             sample_seed=self._seed,
-            warnings=(*case.warnings, *skew_warnings(costs_usd, self._method)),
+            warnings=(*case.warnings, *self._warnings),
         )
 
     def _arm(self, arm: Arm, own: ArmSample, for_rate: Sequence[str], for_cost: Sequence[str]) -> Arm:
@@ -65,7 +66,7 @@ class SampleBounds:
             paired_tasks=len(self.order),
             acceptable_rate=None if rate is None else rounded(rate),
             mean_effective_cost_usd=rounded(own.mean_cost_usd(for_cost)),
-            mean_trace_cost_usd=own.mean_cost_usd([]) - own.assumed_usd,
+            mean_trace_cost_usd=fmean(own.calls_usd.values()),
         )
 
     def _of_all(self, reference: ArmSample, candidates: Mapping[str, ArmSample]) -> dict[str, float | None]:
@@ -73,6 +74,7 @@ class SampleBounds:
             before, *after = (own.assumed_costs_usd(self._task_ids) for own in (reference, *candidates.values()))
             bounds = saving_bounds(before, after, self._method, self._processes)
             self._of_all_pairs = dict(zip(candidates, bounds, strict=True))
+            self._warnings = list(skew_warnings(dict(zip(candidates, after, strict=True)), self._method))
         return self._of_all_pairs
 
     def _of_the_sample(self, reference: ArmSample, candidate: ArmSample, breakage: Rule, net: Rule) -> float | None:

@@ -1,6 +1,7 @@
 """Decide a study from a sample: which candidates pass, which are lost, and which labels the others need."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from math import sqrt
 from statistics import fmean, stdev
 from typing import NamedTuple
@@ -39,9 +40,12 @@ class SampledStudy:
     def __init__(self, plan: Plan, pairing: Pairing, method: Method, processes: int) -> None:
         self._plan = plan
         self._bounds = SampleBounds(pairing, plan.sample_seed or 0, method, processes)
-        self._places = {task: place for place, task in enumerate(self._bounds.order)}
         members = {name: [pairing.tasks[n].task_id for n in pairing.members(name)] for name in plan.subgroups}
         self._subgroups = {name: sorted(tasks, key=self._places.__getitem__) for name, tasks in members.items()}
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {task: place for place, task in enumerate(self._bounds.order)}
 
     def decided(self, case: FrontierCase, samples: Mapping[str, ArmSample]) -> FrontierCase:
         """INCOMPLETE, with its comparisons, while a candidate that could be selected is undecided."""
