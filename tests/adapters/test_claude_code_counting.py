@@ -134,7 +134,7 @@ def test_a_fork_adds_only_its_own_calls_and_renames_no_task(tmp_path):
 
 
 def test_an_unknown_task_unit_is_refused_with_the_choices(tmp_path):
-    with pytest.raises(EvidenceError, match="prompt, request or session"):
+    with pytest.raises(EvidenceError, match="prompt, request, change or session"):
         read(session(tmp_path, prompt("p1")), task_unit="trace")
 
 
