@@ -10,7 +10,7 @@ import agent_economics as ae
 from ae_frontier.deciding.sample_rules import Pairs, breakage_rule, net_rule
 from ae_frontier.stats.sequential import lower_bound, shows_above, wealth
 from builders import write_csv
-from sampled_runs import TERMS, fill, label, label_only, rows, run
+from sampled_runs import ANSWERS, TERMS, fill, label, label_only, rows, run
 
 
 class Study:
@@ -220,3 +220,84 @@ def test_compare_takes_samples(study):
 
 def test_power_says_how_many_pairs_a_sample_takes():
     assert ae.power(max_breakage_rate=0.05, expected_breakage_rate=0).to_dict()["sampled_pairs"] == 104
+
+
+def test_a_reference_without_labels_keeps_its_assumed_review_in_the_dollars(tmp_path):
+    old = run(tmp_path / "old", 2, review_minutes=1)
+    new = run(tmp_path / "new", 0.1, old)
+    fill(new, lambda n, row: {"acceptable": "yes" * (n < 400), "human_minutes": "1.4" * (n == 0)})
+    ae.plan([old, new], reference="old", out=tmp_path, candidate_cost_cap_usd=2, **TERMS)
+    assert [arm.mean_effective_cost_usd for arm in ae.frontier(tmp_path).case.arms] == [2.5, 0.6005]
+
+
+def test_one_costly_label_does_not_rule_out_the_candidate_with_the_cheapest_calls(study):
+    other = run(study.folder / "other", 0.05, study.old)
+    fill(other, lambda n, row: {"acceptable": "yes", "human_minutes": "1"} if n == 0 else {})
+    label(study.new, 400)
+    assert codes(study.decided(other, candidate_cost_cap_usd=2)) == ["more-labels-needed"]
+
+
+@pytest.mark.parametrize("unpaired", [False, True])
+def test_an_entered_cost_does_not_hide_the_calls_of_unlabelled_tasks(study, unpaired):
+    unlabelled = {row["task_id"] for row in rows(study.new)[-6:]}
+    calls = [
+        {
+            "task_id": f"t{n}",
+            "event_id": f"e{n}",
+            "event_type": "model",
+            "model": "m",
+            "direct_cost_usd": 60 if f"t{n}" in unlabelled else 0.1,
+        }
+        for n in range(600)
+    ]
+    ae.init(calls, out=study.folder / "spiky", like=study.old)
+    label(study.old, 200)
+    fill(study.folder / "spiky", lambda n, row: {"acceptable": "yes" * (n < 200), "human_minutes": "0.1" * (n == 0)})
+    row = ae.compare([study.old, study.folder / "spiky"], reference="old", unpaired=unpaired).metrics["spiky"]
+    assert row.cost_reduction_rate_lower < row.mean_cost_reduction_rate < -0.39
+
+
+def frozen_study(study, out, prefix="t", **terms):
+    tasks = [{"task_id": f"{prefix}{n}", "rubric_version": "1", "input": f"{prefix}{n}"} for n in range(600)]
+    ae.plan(tasks=tasks, arm="new", reference="old", out=out, **terms)
+    return out
+
+
+def test_a_frozen_study_keeps_a_loss_and_lets_a_ceiling_rise(study, tmp_path):
+    settings = {part: study.old / f"{part}.json" for part in ("policy", "baseline")}
+    frozen = frozen_study(study, tmp_path / "frozen", candidate_cost_cap_usd=2, **TERMS, **settings)
+    fill(study.new, lambda n, row: {"acceptable": "yes" * (n < 400), "incident_loss_usd": "9" * (n == 0)})
+    ae.init(out=study.new, limit={"max_outcome_cost_usd": 9})
+    ae.plan([study.old, study.new], reference="old", out=frozen)
+    assert codes(ae.frontier(frozen)) == ["cost-above-cap"]
+    fill(study.new, lambda n, row: {"incident_loss_usd": ""})
+    with pytest.raises(ae.EvidenceError, match="not overwritten"):
+        ae.plan([study.old, study.new], reference="old", out=frozen)
+
+
+def test_a_sample_confirms_a_sample(study, tmp_path):
+    label(study.new, 104)
+    assert study.decided().decision == "ADOPT"
+    old, new = (run(tmp_path / arm, cost_usd, study.old, prefix="u") for arm, cost_usd in (("old", 0.5), ("new", 0.1)))
+    label(new, 104)
+    ae.plan([old, new], reference="old", out=tmp_path / "again", confirms=study.folder)
+    assert ae.frontier(tmp_path / "again").case.confirmed
+    assert ae.status(tmp_path / "again").to_dict()["arms"][0]["done"] == 104
+
+
+def test_like_fills_blank_prices_and_keeps_a_sample(study, tmp_path):
+    call = {
+        "task_id": "t",
+        "event_id": "e",
+        "event_type": "model",
+        "model": "own",
+        "input_tokens": 9,
+        "output_tokens": 9,
+    }
+    plain = run(tmp_path / "plain", 0.5, sample=False)
+    prices = {"input_per_million_usd": 1, "output_per_million_usd": 2}
+    (plain / "rates.json").write_text(json.dumps({"own": prices}))
+    ae.init([call], out=tmp_path / "late", sample=True, **ANSWERS)
+    ae.init(out=tmp_path / "late", like=plain)
+    assert json.loads((tmp_path / "late/rates.json").read_bytes())["own"] == prices
+    assert "seed" in json.loads((tmp_path / "late/policy.json").read_bytes())["sampling"]

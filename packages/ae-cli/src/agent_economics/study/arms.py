@@ -94,11 +94,13 @@ def in_candidates_order(arms: dict[str, ArmResults], reference: str, pairs: Pair
         problem = "follows the sample of one candidate, since each run has an order of its own"
         raise EvidenceError(code="flag-does-not-apply", where="--pair-by", problem=problem, fix=fix)
     sampling = {"sampling": candidates[0].settings["policy"]["sampling"]}
-    policies = {arm: {"policy": own.settings.get("policy", {}) | sampling} for arm, own in arms.items()}
-    return {
-        arm: replace(under_ids_of(candidates[0], own), settings=own.settings | policies[arm])
-        for arm, own in arms.items()
-    }
+    warning = (
+        f"Its tasks have the candidate's IDs here. Find the one to label by the {pairs.by} of the candidate's task."
+    )
+    own = arms[reference]
+    policy = {"policy": own.settings.get("policy", {}) | sampling}
+    arms = arms | {reference: replace(own, settings=own.settings | policy, warnings=[*own.warnings, warning])}
+    return {arm: under_ids_of(candidates[0], own) for arm, own in arms.items()}
 
 
 def read_groups(files: Sequence[Readable], options: ReadOptions, split: Split) -> dict[str, ArmResults]:

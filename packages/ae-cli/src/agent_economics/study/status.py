@@ -18,7 +18,7 @@ from agent_economics.inputs.files import ListedRates, Table, settings_of, tables
 from agent_economics.inputs.reading import Reading, kind_option, read_options
 from agent_economics.options import command, path_option
 from agent_economics.results import Refusal, Report, Result
-from agent_economics.study.arms import Pairs, card_of
+from agent_economics.study.arms import Pairs, card_of, in_candidates_order
 from agent_economics.study.options import (
     PairBy,
     PlanPath,
@@ -52,13 +52,15 @@ def status(
             files, card = tables_of(results, "results"), settings_of(rates, "rates")
             if terms.sample_seed is not None and not files:
                 files = [
-                    path for place in terms.arms.values() if (path := inside(file.parent, place, file.name)).is_dir()
+                    path for place in terms.arms.values() if (path := inside(file.parent, place, file.name)).exists()
                 ]
             arms = (
                 ResultsInput(files=files, settings={}, assume={}, options=options, pairs=Pairs(by=pair_by)).arms([])
                 if files
                 else {}
             )
+            if terms.sample_seed is not None and not terms.predeclared:
+                arms = in_candidates_order(arms, terms.reference_arm, Pairs(by=pair_by))
             so_far = priced(arms, card_of(card, arms, options))
             found = status_of(terms, digest, pairing, so_far.arms, so_far.card)
     except EvidenceError as error:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from ae_adapters.families.attempts.attempts import ArmResults
 from ae_adapters.io.memory import Readable
@@ -23,10 +23,11 @@ from ae_frontier.planning.frozen_settings import departures, digests_of
 from ae_frontier.planning.plan import Plan, read_plan
 from ae_frontier.planning.trials import repeated
 from ae_frontier.planning.write_plan import TASK_MANIFEST_NAME, draft_plan, save_plan
-from ae_kernel import CheckSpec, EvidenceBundle, EvidenceError, TaskIdentity
+from ae_kernel import CheckSpec, EvidenceBundle, EvidenceError, Outcome, TaskIdentity
 from ae_kernel.phrases import SHOWN, counted, listed
 from agent_economics.inputs.files import protect, protect_output
 from agent_economics.inputs.kinds import kind_of
+from agent_economics.options import stated
 from agent_economics.results import Written
 from agent_economics.study.arms import in_candidates_order, paired
 from agent_economics.study.result_arms import ResultsInput, unknowns
@@ -35,9 +36,14 @@ from agent_economics.study.terms import Terms
 _NOT_ALL_FROZEN = (
     "The limits can still be chosen after the results are known. To freeze them, give --policy and --baseline."
 )
-_COPIED = (
-    "The study holds copies of the samples, so run plan again after labelling. To label it in one sitting with review, "
-    "keep the arms' folders inside the study's."
+_COPIED = "The study holds copies of the samples, so run plan again after labelling."
+_IN_PLACE = "To label it in one sitting with review, keep the arms' folders inside the study's."
+_PLANS_ORDER = (
+    "The sample follows the plan's task IDs, and not the rows of outcomes.csv. status names the next to label."
+)
+_NO_CAP = (
+    "If any task is handed over or has a cost of its own, a sample cannot decide this study without "
+    "--candidate-cost-cap-usd, which cannot be added later."
 )
 
 
@@ -74,6 +80,8 @@ class StudyFolder:
         plan = self._draft(tasks, [self._reference, *candidates], task_list.name, given.stated_seed())
         plan = replace(plan, setting_digests=given.setting_digests() if given.settings else None)
         self._warnings += warnings
+        if plan.sample_seed is not None and plan.candidate_cost_cap_usd is None:
+            self._warnings.append(_NO_CAP)
         if plan != self._earlier and self._holds_arms(plan):
             plan = replace(plan, predeclared=False)
             self._warnings.append("The folder already holds results, so this plan is marked as not predeclared.")
@@ -96,7 +104,7 @@ class StudyFolder:
         arms = in_candidates_order(arms, self._reference, results.pairs)
         tasks = shared_identities(arms, self._reference)
         was_sampled = self._earlier is not None and self._earlier.sample_seed is not None
-        bundles = results.bundles(arms, tasks, was_sampled)
+        bundles = results.bundles(arms, tasks, was_sampled or self._terms.confirms_a_sample())
         plan = replace(self._draft(tasks, list(bundles), "the results", _seed_of(bundles)), predeclared=False)
         self._warn_of(bundles)
         problems = unknowns(bundles, self._reference, self._checks)
@@ -110,7 +118,7 @@ class StudyFolder:
             raise self._not_overwritten("holds other arms, which are not overwritten", "Choose another --out.")
         protect(self._inputs, [self._path / file for file in plan.arms.values()], own_study=self._path)
         steps = ["It is marked as not predeclared, since the results came first."]
-        return self._save(plan, tasks, bundles, steps + [_COPIED] * (plan.sample_seed is not None))
+        return self._save(plan, tasks, bundles, steps + [_COPIED, _IN_PLACE] * (plan.sample_seed is not None))
 
     def _add_arms(self, plan: Plan, results: ResultsInput, wanted: Sequence[str]) -> Written:
         changed = self._terms.changes_to(plan)
@@ -150,6 +158,8 @@ class StudyFolder:
         write_together((files[arm], bundle_json(bundle)) for arm, bundle in bundles.items())
         self._warn_of(bundles)
         lines = [f"Wrote {counted(len(bundles), 'arm')} of the predeclared study in {self._path}"]
+        if plan.sample_seed is not None:
+            lines += [_COPIED, *[_PLANS_ORDER] * bool(results.pairs.by)]
         absent = [arm for arm, file in plan.arms.items() if not os.path.lexists(self._path / file)]
         if absent:
             lines.append(
@@ -158,13 +168,14 @@ class StudyFolder:
         return self._written(plan, self._earlier_digest, len(pairing.tasks), bundles, lines)
 
     def _adds_labels(self, plan: Plan, arm: str, bundle: EvidenceBundle) -> bool:
-        """Whether it is the sample that the study holds, with the same calls and every label that it had."""
+        """Whether it is the sample that the study holds, with the same calls and all that its outcomes said."""
         if plan.sample_seed is None:
             return False
         held = read_arm(self._plan_file, plan.arms[arm], self._terms.options)
-        labels = {outcome.task_id: outcome.acceptable for outcome in bundle.outcomes}
-        keeps_labels = all(outcome.acceptable in (None, labels.get(outcome.task_id)) for outcome in held.outcomes)
-        return keeps_labels and list(held.events) == list(bundle.events)
+        outcomes = {outcome.task_id: outcome for outcome in bundle.outcomes}
+        return list(held.events) == list(bundle.events) and all(
+            _keeps(own, outcomes[own.task_id]) for own in held.outcomes
+        )
 
     def _planned(self, plan: Plan, arms: dict[str, ArmResults]) -> dict[str, ArmResults]:
         """The arms that the plan names. If it names none of them, all are kept, to be refused by name."""
@@ -175,7 +186,7 @@ class StudyFolder:
         return planned or arms
 
     def _draft(self, tasks: Sequence[TaskIdentity], arms: list[str], where: str, sample_seed: int | None) -> Plan:
-        plan = draft_plan(tasks, arms, self._terms.for_new_plan() | {"sample_seed": sample_seed}, where)
+        plan = draft_plan(tasks, arms, self._terms.for_new_plan() | stated(sample_seed=sample_seed), where)
         if self._terms.confirms is None:
             return plan
         file, options = plan_file(self._terms.confirms), self._terms.options
@@ -218,6 +229,13 @@ class StudyFolder:
 
     def _not_overwritten(self, problem: str, fix: str) -> EvidenceError:
         return EvidenceError(code="not-overwritten", where=self._path.name, problem=problem, fix=fix)
+
+
+def _keeps(before: Outcome, now: Outcome) -> bool:
+    """Blanks may have been filled. A task that was open may have closed in any way."""
+    return before.disposition == "pending" or all(
+        old in (None, new) for old, new in zip(astuple(before), astuple(now), strict=True)
+    )
 
 
 def _seed_of(bundles: Mapping[str, EvidenceBundle]) -> int | None:

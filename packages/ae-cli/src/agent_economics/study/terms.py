@@ -19,7 +19,7 @@ from agent_economics.study.options import SHARE
 Subgroups = str | Iterable[str] | Mapping[str, Mapping[str, float | str] | None]
 """Names, or each name with its own `max_breakage_rate` or `max_net_loss_rate`."""
 
-_INHERITED = (*confirmation.TERMS, "confidence_level", "candidate_cost_cap_usd")
+_INHERITED = (*confirmation.TERMS, "confidence_level", "candidate_cost_cap_usd", "sample_seed")
 
 
 class Terms(Struct, frozen=True, kw_only=True):
@@ -49,6 +49,10 @@ class Terms(Struct, frozen=True, kw_only=True):
         if self.confirms is not None:
             terms["confirms"] = self._inherited()["confirms"]
         return [key for key, value in terms.items() if value != getattr(frozen, key)]
+
+    def confirms_a_sample(self) -> bool:
+        """Whether the plan to confirm is from a sample, as this one then is."""
+        return self._inherited().get("sample_seed") is not None
 
     def _subgroups(self, overall: Tolerances) -> dict[str, Any]:
         groups = {}

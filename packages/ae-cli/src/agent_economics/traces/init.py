@@ -178,9 +178,7 @@ def init(
     if bill is not None and not traces_file:
         raise UsageError(_BILL_NEEDS_EXPORT)
     given_bill = bill_of(bill, options, [])
-    typed = TypedFiles(folder, options)
-    if model:
-        model.copy_prices(typed)
+    typed = _typed_files(folder, options, model)
     if traces_file:
         options = _with_task_unit(options, typed, traces_file, exports)
 
@@ -255,6 +253,13 @@ def init(
     return Written(facts, lines, warnings)
 
 
+def _typed_files(folder: Path, options: ReadOptions, model: Model | None) -> TypedFiles:
+    typed = TypedFiles(folder, options)
+    if model:
+        model.copy_prices(typed)
+    return typed
+
+
 def _check_score_flags(options: ReadOptions, **given: object) -> None:
     for keyword, value in given.items():
         if value and options.evaluation is None:
@@ -280,7 +285,7 @@ def _update(folder: Path, wishes: Wishes, options: ReadOptions, ask: Ask | None,
         raise UsageError("--attribute, --evaluation and --task-unit are read from an export. Name it: init EXPORT.")
     if not exists(folder / FILE_NAMES["policy"]):
         raise UsageError(f"{folder} holds no policy.json to update. To make the folder, name an export: init EXPORT.")
-    typed = TypedFiles(folder, options)
+    typed = _typed_files(folder, options, model)
     if model:
         model.copy_terms(typed)
     derived = update_settings(typed, _with_replies(wishes, ask, typed))

@@ -40,10 +40,14 @@ class ArmSample(Struct, frozen=True, kw_only=True):
         """With an outcome cost that is not known as 0."""
         return [self.calls_usd[task] + self.outcomes_usd.get(task, 0.0) for task in tasks]
 
+    def cost_parts_usd(self, sample: Sequence[str]) -> list[list[float]]:
+        """The calls of all tasks, and the outcomes of this sample. An outcome that is not known costs what is assumed."""
+        outcomes_usd = [self.outcomes_usd.get(task, self.assumed_usd) for task in sample]
+        return [list(self.calls_usd.values()), outcomes_usd or [self.assumed_usd]]
+
     def mean_cost_usd(self, sample: Sequence[str]) -> float:
-        """The calls of all tasks, with the outcomes of this sample, or else with the assumed ones."""
-        outcome_usd = fmean(self.outcomes_usd.get(task, 0.0) for task in sample) if sample else self.assumed_usd
-        return fmean(self.calls_usd.values()) + outcome_usd
+        """Of those two parts together."""
+        return fsum(map(fmean, self.cost_parts_usd(sample)))
 
 
 def arm_sample(tasks: Sequence[TaskCost], policy: Policy) -> ArmSample:

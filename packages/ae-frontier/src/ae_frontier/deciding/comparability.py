@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from ae_frontier.deciding.arms import DecidedArm
+from ae_frontier.planning.frozen_settings import shared_terms
 from ae_kernel import ModelRate, Problem, ToolRate
 from ae_kernel.costing.pricing import PriceList, Unknown
 from ae_kernel.costing.rates import flat_prices, is_list_price
@@ -19,12 +20,7 @@ def differences(arms: Mapping[str, DecidedArm]) -> Iterator[Problem]:
     tools = {name for found in arms.values() for name in found.rates if name.startswith("tool:")}
     first: dict[str, tuple[str, object]] = {}
     for arm, found in arms.items():
-        sampling = found.policy.sampling and replace(
-            found.policy.sampling, max_outcome_cost_usd=0, max_business_value_usd=0
-        )
-        limits = replace(
-            found.policy, accept=(), name=None, sampling=sampling
-        )  # these, and the ceilings, belong to one arm
+        limits = replace(shared_terms(found.policy), name=None)
         settings = _flat("policy", limits) | _flat("baseline", found.baseline) | _prices(found.rates, tools)
         for setting, value in settings.items():
             other, expected = first.setdefault(setting, (arm, value))

@@ -120,7 +120,8 @@ class Pairing:
                 extra,
                 where,
                 f"has {{tasks}} outside {self.name}",
-                "Correct their IDs, or run them in every arm of a new study. Remove only what was never part of the study.",
+                "Correct their IDs, or run them in every arm of a new study. Remove only what was never part of the study. "
+                "If the plan is not predeclared and the arms have grown, run plan again.",
                 code="unpaired-tasks",
             )
         differing = [(mine, frozen[mine.task_id]) for mine in own if frozen.get(mine.task_id, mine) != mine]

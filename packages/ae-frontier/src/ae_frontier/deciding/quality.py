@@ -89,7 +89,11 @@ def subgroup_problems(plan: Plan, pairing: Pairing, where: str) -> Iterator[Prob
         place = f"{where}, subgroup {quoted(name)}"
         if not (members := pairing.members(name)):
             known = sorted({group for task in pairing.tasks for group in task.groups})
-            fix = f"Name one of {listed(known, 20)}." if known else "Give the tasks groups, and plan again."
+            fix = (
+                f"Name one of {listed(known, 20)}."
+                if known
+                else "Give the tasks groups, in a results table or in the file for --tasks, and plan again."
+            )
             yield Problem(code="empty-subgroup", where=place, problem="no task is in it", fix=fix)
         elif tolerances.rule and (problem := shortfall(len(members), tolerances, alpha, is_sampled)):
             yield Problem(

@@ -78,14 +78,18 @@ class SampleBounds:
         return self._of_all_pairs
 
     def _of_the_sample(self, reference: ArmSample, candidate: ArmSample, breakage: Rule, net: Rule) -> float | None:
-        """Under a cap, an open task may yet cost all of it. Without one, only the pairs with both labels are resampled."""
-        cap_usd = self._method.candidate_cost_cap_usd
-        tasks = net.settled if cap_usd is None else breakage.settled
-        if len(tasks) < (_FEWEST_RESAMPLED if cap_usd is None else 1):
+        """Under a cap, an open task may yet cost all of it. Without one, the outcomes with both labels are resampled."""
+        method, tasks = self._method, breakage.settled
+        if (cap_usd := method.candidate_cost_cap_usd) is not None:
+            known = zip(tasks, candidate.known_costs_usd(tasks), strict=True)
+            after = [cap_usd if candidate.labels[task] == "pending" else cost_usd for task, cost_usd in known]
+            return saving_bounds(reference.known_costs_usd(tasks), [after], method, 1)[0] if tasks else None
+        if len(net.settled) < _FEWEST_RESAMPLED:
             return None
-        known = zip(tasks, candidate.known_costs_usd(tasks), strict=True)
-        after = [cap_usd if cap_usd and candidate.labels[task] == "pending" else cost_usd for task, cost_usd in known]
-        return saving_bounds(reference.known_costs_usd(tasks), [after], self._method, 1)[0]
+        from ae_frontier.stats.bootstrap import unpaired_lower_bound  # numpy loads only now
+
+        parts_usd = reference.cost_parts_usd(tasks), candidate.cost_parts_usd(tasks)
+        return unpaired_lower_bound(*parts_usd, method.alpha, method.bootstrap_samples, method.seed)
 
     def _compared(
         self, reference: Arm, arm: Arm, breakage: Rule, net: Rule, cost_bound: float | None, is_entered: bool

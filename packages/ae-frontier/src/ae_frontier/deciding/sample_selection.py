@@ -153,10 +153,13 @@ def _subgroup(name: str, members: Pairs, alpha: float, vetoes: bool) -> Subgroup
 
 
 def _could_win(row: Comparison, case: FrontierCase, selected: str | None) -> bool:
+    """Where outcomes have costs of their own, more labels may show any cost down to that of its calls."""
     if selected is None:
         return True
-    own_usd, other_usd = (case.arm(arm).mean_effective_cost_usd or 0.0 for arm in (row.candidate_arm, selected))
-    return own_usd <= other_usd
+    own = case.arm(row.candidate_arm)
+    is_known = row.sampling is not None and row.sampling.costs_of_all_pairs
+    least_usd = own.mean_effective_cost_usd if is_known else own.mean_trace_cost_usd
+    return (least_usd or 0.0) <= (case.arm(selected).mean_effective_cost_usd or 0.0)
 
 
 def _at_rest(row: Comparison) -> Comparison:
@@ -183,5 +186,6 @@ def _lacking_cap(case: FrontierCase, samples: Mapping[str, ArmSample]) -> Proble
         code="bad-plan",
         where="the plan",
         problem="some outcomes have costs of their own, so a sample can bound the saving only under a cap, and it has none",
-        fix=f"Plan again with --candidate-cost-cap-usd, the most that a candidate's task can cost. So far that is {usd(highest_usd)}.",
+        fix=f"Plan with --candidate-cost-cap-usd, the most that a candidate's task can cost. So far that is {usd(highest_usd)}. "
+        "If this plan is frozen, choose another --out.",
     )

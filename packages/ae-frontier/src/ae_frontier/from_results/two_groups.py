@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from math import hypot, sqrt
+from math import fsum, hypot, sqrt
 from statistics import NormalDist, fmean
 
 from msgspec import Struct
@@ -29,9 +29,15 @@ class Group(Struct, frozen=True, kw_only=True):
     tasks: int
     judged: int
     rate: float
-    costs_usd: Sequence[float]
+    cost_parts_usd: Sequence[Sequence[float]]
+    """Each task's cost, or for a sample the calls of all tasks and the outcomes of some."""
     labels: tuple[int, int, int] | None = None
     """Of a sample: how many are acceptable, not acceptable and pending."""
+
+    @property
+    def mean_cost_usd(self) -> float:
+        """Of one task."""
+        return fsum(map(fmean, self.cost_parts_usd))
 
     def bounds(self, alpha: float, by_betting: bool) -> tuple[float, float]:
         """On the rate of the workload: by the bet that stays valid wherever labelling stops, or else Wilson's."""
@@ -48,18 +54,18 @@ class Group(Struct, frozen=True, kw_only=True):
 def whole_group(results: Results) -> Group:
     """An arm with a label for every task."""
     tasks = len(results.costs_usd)
-    return Group(tasks=tasks, judged=tasks, rate=results.acceptable_rate, costs_usd=results.costs_usd)
+    return Group(tasks=tasks, judged=tasks, rate=results.acceptable_rate, cost_parts_usd=[results.costs_usd])
 
 
 def sampled_group(own: ArmSample, order: Sequence[str], is_entered: bool) -> Group:
-    """Once some outcome has a cost of its own, only the labelled tasks have a known cost."""
+    """Once some outcome has a cost of its own, the outcomes' costs come from the labelled tasks."""
     drawn = own.drawn(order)
     labels = Counter(own.labels[task] for task in drawn)
     return Group(
         tasks=len(order),
         judged=len(drawn),
         rate=own.rate(drawn) or 0.0,
-        costs_usd=own.known_costs_usd(drawn) if is_entered else own.assumed_costs_usd(order),
+        cost_parts_usd=own.cost_parts_usd(drawn if is_entered else []),
         labels=(labels[True], labels[False], labels["pending"]),
     )
 
@@ -67,14 +73,14 @@ def sampled_group(own: ArmSample, order: Sequence[str], is_entered: bool) -> Gro
 def with_group_bounds(case: FrontierCase, groups: Mapping[str, Group], method: Method) -> FrontierCase:
     """The case with each arm's figures and each candidate's bounds."""
     reference, *others = arms = with_dominance([_arm(arm, groups[arm.arm_id]) for arm in case.arms])
-    costs_usd = {arm.arm_id: groups[arm.arm_id].costs_usd for arm in others}
+    costs_usd = {arm.arm_id: groups[arm.arm_id].cost_parts_usd[0] for arm in others}
     rows = (_compared(arm.arm_id, groups[reference.arm_id], groups[arm.arm_id], method) for arm in others)
     warnings = (*case.warnings, *skew_warnings(costs_usd, method))
     return replace(case, arms=arms, comparisons=tuple(rows), method=method, warnings=warnings)
 
 
 def _arm(arm: Arm, group: Group) -> Arm:
-    cost_usd = rounded(fmean(group.costs_usd))
+    cost_usd = rounded(group.mean_cost_usd)
     rate = rounded(group.rate)
     return replace(
         arm, tasks_run=group.tasks, judged_tasks=group.judged, acceptable_rate=rate, mean_effective_cost_usd=cost_usd
@@ -86,7 +92,7 @@ def _compared(arm: str, reference: Group, candidate: Group, method: Method) -> C
 
     lower, upper = _net_bounds(reference, candidate, float(method.alpha))
     finding = NetFinding.WORSE if upper < -method.net_margin else NetFinding.UNDECIDED
-    before_usd, after_usd = fmean(reference.costs_usd), fmean(candidate.costs_usd)
+    before_usd, after_usd = reference.mean_cost_usd, candidate.mean_cost_usd
     delta = difference(candidate.rate, reference.rate)
     return Comparison(
         candidate_arm=arm,
@@ -99,7 +105,7 @@ def _compared(arm: str, reference: Group, candidate: Group, method: Method) -> C
         break_even_value_usd=break_even_value_usd(before_usd, after_usd, delta),
         mean_cost_reduction_rate=rounded(1 - after_usd / before_usd),
         cost_reduction_rate_lower=unpaired_lower_bound(
-            reference.costs_usd, candidate.costs_usd, method.alpha, method.bootstrap_samples, method.seed
+            reference.cost_parts_usd, candidate.cost_parts_usd, method.alpha, method.bootstrap_samples, method.seed
         ),
     )
 

@@ -13,10 +13,16 @@ from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import quoted
 
 
+def shared_terms(policy: Policy) -> Policy:
+    """Without the doubts that it accepts and a sample's ceilings, which come with one arm's evidence."""
+    sampling = policy.sampling and replace(policy.sampling, max_outcome_cost_usd=0, max_business_value_usd=0)
+    return replace(policy, accept=(), sampling=sampling)
+
+
 def digests_of(policy: Policy | None, baseline: Baseline | None, rates: RateCard | None) -> SettingDigests:
-    """The digest of each that is given. The doubts that a policy accepts come with the evidence, and are left out."""
+    """The digest of each that is given."""
     settings = {
-        "policy": policy and replace(policy, accept=()),
+        "policy": policy and shared_terms(policy),
         "baseline": baseline and replace(baseline, name=normal_id(baseline.name)),
         "rates": rates,
     }

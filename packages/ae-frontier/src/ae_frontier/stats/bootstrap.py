@@ -39,10 +39,11 @@ def reduction_lower_bounds(
 
 
 def unpaired_lower_bound(
-    reference: Sequence[float], candidate: Sequence[float], alpha: Fraction, samples: int, seed: int
+    reference: Sequence[Sequence[float]], candidate: Sequence[Sequence[float]], alpha: Fraction, samples: int, seed: int
 ) -> float | None:
-    """The same for two groups that share no task, each of which is resampled by itself."""
-    before, after = (_resampled_means(costs, samples, seed + n) for n, costs in enumerate((reference, candidate)))
+    """The same without pairs. An arm's cost is the sum of the means of its parts, each of which is resampled by itself."""
+    means = [_resampled_means(costs, samples, seed + n) for n, costs in enumerate((*reference, *candidate))]
+    before, after = np.sum(means[: len(reference)], axis=0), np.sum(means[len(reference) :], axis=0)
     with np.errstate(all="ignore"):
         bound = np.sort(np.where(before > 0, 1 - after / before, -np.inf))[ceil(alpha * samples) - 1]
     return rounded(float(bound)) if np.isfinite(bound) else None

@@ -189,6 +189,8 @@ def unseen_incident(row: Comparison) -> str:
 def open_question(case: FrontierCase, row: Comparison, name: str) -> str:
     """An undecided net finding, and the study that would settle it."""
     question = f"Whether {name} stays within {margin(case)} points is undecided"
+    if case.unpaired or (row.sampling and row.tasks_to_decide is None):
+        return question
     if row.tasks_to_decide is None or case.method is None:
         return f"{question}: no practical number of tasks would tell"
     does = "does" if (row.acceptable_rate_delta or 0) > -case.method.net_margin else "does not"

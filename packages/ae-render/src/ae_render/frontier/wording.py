@@ -78,7 +78,9 @@ def grounds(case: FrontierCase) -> str:
 def _of_a_split(case: FrontierCase, lead: Comparison) -> tuple[str, str]:
     reference, own = (case.arm(arm) for arm in (case.reference_arm, lead.candidate_arm))
     tasks = counted(reference.tasks_run or 0, "task")
-    tried = f"{quoted(reference.arm_id)} had {tasks}, and {quoted(own.arm_id)} had {own.tasks_run:,} others."
+    tried = (
+        f"{quoted(reference.arm_id)} had {tasks}, and {quoted(own.arm_id)} had {counted(own.tasks_run or 0, 'other')}."
+    )
     return tried, f"On the former, {quoted(own.arm_id)} would have saved about {dollars(saving_usd(case, lead))}"
 
 
@@ -159,6 +161,8 @@ def plain_steps(case: FrontierCase) -> list[str]:
     if candidate_wording.is_promising(lead):
         return [*read, f"To decide, agree on how many new failures are tolerable, and then run {name} on new tasks."]
     if lead.net_finding is NetFinding.UNDECIDED and lead.mean_cost_reduction_rate > 0:
+        if any(arm.judged_tasks != arm.tasks_run for arm in case.arms):
+            return ["Judge more tasks of each group, in the order of its sample, to rule out chance."]
         more = lead.sampling.more_labels if lead.sampling else 0
         return [
             *read,
@@ -291,6 +295,8 @@ def _after_a_hold(case: FrontierCase, nearest: Comparison) -> Iterator[str]:
     breaks_too_much = plan.max_breakage_rate is not None and (nearest.breakage_rate or 0) > plan.max_breakage_rate
     if is_too_expensive:
         yield f"Lower the cost of {name}, or try a cheaper alternative. More tasks are unlikely to show the saving."
+    elif nearest.failed == ("cost",) and plan.candidate_cost_cap_usd is not None:
+        yield "The cap on a task's cost is too wide to show the saving on so few tasks. Plan a tighter cap, or more tasks."
     elif breaks_too_much:
         yield f"Fix what makes {name} fail them, or try another alternative. More tasks are unlikely to bring it within the plan."
     elif nearest.net_finding is not NetFinding.WORSE and "decision" not in nearest.failed:
@@ -298,7 +304,8 @@ def _after_a_hold(case: FrontierCase, nearest: Comparison) -> Iterator[str]:
 
 
 def _more_tasks(row: Comparison) -> str:
-    size = f"about {counted(row.tasks_to_decide, 'new task')}" if row.tasks_to_decide else "more tasks"
+    is_of_net = row.tasks_to_decide and row.failed in ((), ("net",))
+    size = f"about {counted(row.tasks_to_decide or 0, 'new task')}" if is_of_net else "more tasks"
     return f"There are too few tasks to rule out chance for {quoted(row.candidate_arm)}. Run a new study of {size}."
 
 

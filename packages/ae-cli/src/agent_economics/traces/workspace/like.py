@@ -33,10 +33,14 @@ class Model:
 
     def copy_prices(self, typed: TypedFiles) -> None:
         """Those that the other folder lacks, so that a price of the user's own holds for both."""
-        typed.rates.content = deepcopy(self._rates.content) | typed.rates.content
+        for name, entry in self._rates.content.items():
+            if all(price is None for price in typed.rates.section(name).values()):
+                typed.rates.content[name] = deepcopy(entry)
 
     def copy_terms(self, typed: TypedFiles) -> None:
-        """The policy and the baseline, in place of the other folder's."""
+        """The policy and the baseline, in place of the other folder's. That keeps its sample if this one has none."""
         kept = {key: value for key, value in typed.policy.content.items() if key in _OF_ONE_RUN}
         shared = {key: value for key, value in self._policy.content.items() if key not in _OF_ONE_RUN}
+        if shared.get("sampling") is None and typed.is_sampled:
+            kept["sampling"] = typed.policy.content["sampling"]
         typed.policy.content, typed.baseline.content = deepcopy(shared) | kept, deepcopy(self._baseline.content)
