@@ -3,7 +3,6 @@
 from math import ceil
 from operator import attrgetter
 
-from ae_adapters.reading.spend.avoidable import avoidable_of
 from ae_kernel import AssuranceCase, Decision
 from ae_kernel.costing.metrics import Metrics
 from ae_kernel.costing.pricing import PriceList
@@ -12,7 +11,6 @@ from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import counted, quoted
 from ae_render.decision import answer_wording, sample_wording, saving_wording, segment_wording, wording
 from ae_render.decision.gauges import Gauge
-from ae_render.usage import savings
 
 CHECK_WARNINGS = "Check the assumptions and warnings that this rests on."
 ALLOW_BREACHES = (
@@ -74,6 +72,9 @@ def _avoidable(case: AssuranceCase) -> list[str]:
     """The largest cause of avoidable spend, if it is 3% of the full cost, or of the calls' cost when a cap on that is missed."""
     if not case.excess or case.basis is None or case.metrics is None:
         return []
+    from ae_adapters.reading.spend.avoidable import avoidable_of  # these would slow the start of every decision
+    from ae_render.usage import savings
+
     task_ids = {task.task_id for task in case.tasks}
     causes = avoidable_of((own for own in case.excess if own.call.task_id in task_ids), PriceList(case.basis.rates))
     is_over_cap = any(gauge.measure.code == "trace-cost" for gauge in wording.missed(case))

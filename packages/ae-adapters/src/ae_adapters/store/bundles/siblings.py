@@ -13,10 +13,8 @@ from ae_adapters.io.formats.json_text import as_utf8
 from ae_adapters.io.formats.sheet import Sheet
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.reading.driver import kind_of_file
 from ae_adapters.reading.finding import files_at
 from ae_adapters.reading.task_ids import respelt
-from ae_adapters.reading.traces import read_traces
 from ae_adapters.store.bundles import csv_source, json_source
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.errors import Gather
@@ -64,8 +62,15 @@ def exports_in(folder: Path, since: float = 0.0) -> Iterator[Path]:
     """The raw exports in an evidence folder and its subfolders that were last changed at this time or later."""
     for file in files_at(folder):
         is_due = file.path != folder / _OWN_TRACES and file.path.stat().st_mtime >= since
-        if is_due and Gather()(kind_of_file, file.path) is not None:
+        if is_due and Gather()(_kind_of_export, file.path) is not None:
             yield file.path
+
+
+def _kind_of_export(file: Path) -> str | None:
+    """Most folders hold no other file, and their decisions start sooner without the readers of exports."""
+    from ae_adapters.reading.driver import kind_of_file
+
+    return kind_of_file(file)
 
 
 def _later_exports(folder: Path) -> list[Path]:
@@ -77,7 +82,7 @@ def _later_exports(folder: Path) -> list[Path]:
 
 
 def _doubt(file: Path, noun: str, lacking: list[str]) -> Problem:
-    fix = _INIT_FIX if Gather()(kind_of_file, file) else "Add its rows to the traces or the outcomes"
+    fix = _INIT_FIX if Gather()(_kind_of_export, file) else "Add its rows to the traces or the outcomes"
     return Problem(
         code="unread-file",
         where=file.name,
@@ -108,7 +113,9 @@ def _others(folder: Path, known: Collection[str]) -> list[Path]:
 def _ids_in(file: Path, options: ReadOptions) -> dict[str, set[str]]:
     """The IDs of tasks and of events, by field, if the file is an export or has the form of traces or outcomes."""
     name = file.name.lower()
-    if kind_of_file(file):
+    if _kind_of_export(file):
+        from ae_adapters.reading.traces import read_traces
+
         events = read_traces([file], ReadOptions(max_input_bytes=options.max_input_bytes), detail=False).events
         return {"event_id": {event.event_id for event in events if event.event_type == "model" and event.calls == 1}}
     if name.endswith(_DOCUMENTS) and name.startswith("traces"):
