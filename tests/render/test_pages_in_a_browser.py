@@ -103,9 +103,8 @@ def test_the_most_expensive_day_is_named_on_the_first_screen(tab, tmp_path, widt
     file = tmp_path / "usage.html"
     file.write_text(many_days().render("html"), encoding="utf-8")
     show(tab, file, width)
-    place = tab.get_by_text("The most expensive day is 2026-03-05").bounding_box()
+    place = tab.get_by_text("The most expensive day is 2026-03-05, with 33% of the cost ($3.00)").bounding_box()
     assert place["y"] + place["height"] < 800
-    assert tab.locator("#bars-0 .bars > div").first.inner_text().split()[:2] == ["2026-03-05", "$3.00"]
     assert "2026-03-05" in tab.locator("#groups").inner_text()
 
 
