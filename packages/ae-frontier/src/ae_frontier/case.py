@@ -199,6 +199,11 @@ class FrontierCase(Struct, frozen=True, kw_only=True):
         """Whether the plan says that it was frozen before the runs."""
         return self.plan is not None and self.plan.predeclared
 
+    @property
+    def more_labels(self) -> int:
+        """About how many a sample still needs, for all candidates together."""
+        return sum(row.sampling.more_labels for row in self.comparisons if row.sampling)
+
     def withheld(self, problems: Sequence[Problem]) -> "FrontierCase":
         """The same study as INCOMPLETE, for these problems."""
         return replace(

@@ -97,7 +97,7 @@ class StudyDesk(Protocol):
     def label(self, acceptable: bool) -> None:
         """Save that answer's label. Raises `EvidenceError`."""
 
-    def undo(self) -> bool:
+    def undo(self) -> None:
         """Take back the last label, if there is one. Raises `EvidenceError`."""
 
 

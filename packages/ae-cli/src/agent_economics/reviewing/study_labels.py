@@ -61,13 +61,11 @@ class StudyLabels:
             self._labelled.append(wanted.arm_id)
             self._decide_again(wanted.arm_id)
 
-    def undo(self) -> bool:
+    def undo(self) -> None:
         """Take back the last label, if there is one."""
-        if not self._labelled:
-            return False
-        self._passes[self._labelled[-1]].undo()
-        self._decide_again(self._labelled.pop())
-        return True
+        if self._labelled:
+            self._passes[self._labelled[-1]].undo()
+            self._decide_again(self._labelled.pop())
 
     def _next(self) -> NextLabel | None:
         """The cheapest open candidate comes first, since its adoption spares the labels of all others."""

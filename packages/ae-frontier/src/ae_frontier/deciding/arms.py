@@ -101,16 +101,16 @@ def _arm_or_problems(
 
 def decide_arm(plan: Plan, arm: str, file: Path, options: ReadOptions, judging: Judging) -> DecidedArm:
     """Read and decide the arm of the plan in `file`. Raises `EvidenceError`, naming the arm."""
+    is_sampled = plan.sample_seed is not None
     try:
         bundle = read_arm(file, plan.arms[arm], options).accepting(*judging.accept)
         _require_the_plans_sample(bundle, plan)
-        if plan.sample_seed is None:
+        if not is_sampled:
             refuse_pending_tasks(bundle.outcomes, bundle.outcome_rows.origin.name)
     except EvidenceError as error:
         raise EvidenceError(in_arm(arm, error.problems)) from None
     case, underpricings = weighed(bundle, judging.checks, _how_to_assume(plan))
     case = replace(case, evidence_digest=bundle.digest)
-    is_sampled = plan.sample_seed is not None
     return DecidedArm(
         case=case if judging.keep_tasks else replace(case, tasks=()),
         attempts={

@@ -102,7 +102,7 @@ class SampleBounds:
         delta = (gained - lost) / len(net.settled) if has_both else None
         solved = sum(pairs.reference.get(task) is True for task in sample)
         before_usd, after_usd = reference.mean_effective_cost_usd or 0.0, arm.mean_effective_cost_usd or 0.0
-        finding = NetFinding.WITHIN_MARGIN if net.state(margin) == "passed" else NetFinding.UNDECIDED
+        finding = NetFinding.WITHIN_MARGIN if net.is_within(margin) else NetFinding.UNDECIDED
         finding = NetFinding.WORSE if net.is_beyond(margin) else finding
         standing = PairSample(
             pairs=len(sample),
@@ -129,7 +129,7 @@ class SampleBounds:
             cost_reduction_rate_lower=cost_bound,
             harmful_task_ids=tuple(sorted(harmful)),
             beneficial_task_ids=tuple(sorted(beneficial)),
-            sampling=awaiting(standing, net.wanted(margin) * is_open, reference.arm_id, arm.arm_id),
+            sampling=awaiting(standing, net.wanted(margin) if is_open else [], reference.arm_id, arm.arm_id),
         )
 
 

@@ -14,7 +14,7 @@ from ae_frontier.deciding.pairing import Pairing
 from ae_frontier.deciding.sample_bounds import SampleBounds, awaiting
 from ae_frontier.deciding.sample_rules import Pairs, State, Wanted, breakage_rule, governing, net_rule
 from ae_frontier.deciding.selection import cost_objections, select, unseen_incident_loss_usd
-from ae_frontier.planning.plan import Plan
+from ae_frontier.planning.plan import Plan, Tolerances
 from ae_kernel import AssuranceCase, Decision, Problem
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted, listed, quoted
@@ -71,27 +71,17 @@ class SampledStudy:
         plan, alpha, own = self._plan, float(self._plan.alpha), case.arm(row.candidate_arm).case
         assert own is not None and row.sampling is not None
         pairs = Pairs(self._bounds.order, reference.labels, candidate.labels)
-        objections = list(_to_its_own_decision(own))
-        for rule, tolerance in governing(pairs, plan.tolerances, alpha):
-            objections.append(
-                _Objection(rule.name, rule.state(tolerance), rule.objection(tolerance), rule.wanted(tolerance))
-            )
+        objections = [*_to_its_own_decision(own), *_to_its_quality(pairs, plan.tolerances, alpha)]
         subgroups = []
         for name, tolerances in plan.subgroups.items():
             members = pairs._replace(order=self._subgroups[name])
             vetoes = [
-                _Objection(
-                    "subgroup",
-                    rule.state(limit),
-                    f"Subgroup {quoted(name)}: {rule.objection(limit)}",
-                    rule.wanted(limit),
-                )
-                for rule, limit in governing(members, tolerances, alpha)
+                veto._replace(test="subgroup", reason=f"Subgroup {quoted(name)}: {veto.reason}")
+                for veto in _to_its_quality(members, tolerances, alpha)
             ]
             objections += vetoes
             subgroups.append(_subgroup(name, members, alpha, any(veto.state == "lost" for veto in vetoes)))
         objections += self._to_its_saving(row, pairs, reference, candidate)
-        objections = [objection for objection in objections if objection.state != "passed"]
 
         wanted = {label for objection in objections for label in objection.wanted}
         in_order = sorted(wanted, key=lambda label: (self._places[label[0]], label[1]))
@@ -138,6 +128,12 @@ def _to_its_own_decision(own: AssuranceCase) -> Iterator[_Objection]:
         yield _Objection("decision", "open", "Its own decision needs more labels.", wanted)
     elif own.decision is not Decision.SCALE:
         yield _Objection("decision", "lost", f"Its own decision is {own.decision}. {' '.join(own.breaches[:1])}")
+
+
+def _to_its_quality(pairs: Pairs, tolerances: Tolerances, alpha: float) -> Iterator[_Objection]:
+    for rule, tolerance in governing(pairs, tolerances, alpha):
+        if not rule.is_within(tolerance):
+            yield _Objection(rule.name, rule.state(tolerance), rule.objection(tolerance), rule.wanted(tolerance))
 
 
 def _subgroup(name: str, members: Pairs, alpha: float, vetoes: bool) -> Subgroup:

@@ -142,9 +142,8 @@ def plain_steps(case: FrontierCase) -> list[str]:
         lead.harmful_task_ids
     )
     if case.decision is FrontierDecision.INCOMPLETE:
-        more = sum(row.sampling.more_labels for row in case.comparisons if row.sampling)
         return [
-            f"Judge about {counted(more, 'more answer')}, in the order of the sample. You may stop and look at any time.",
+            f"Judge about {counted(case.more_labels, 'more answer')}, in the order of the sample. You may stop and look at any time.",
             *read,
         ]
     if case.decision is FrontierDecision.HOLD:

@@ -91,8 +91,7 @@ class StudyLabelPane(Vertical):
 
 def _advice(case: FrontierCase) -> Content:
     if [problem.code for problem in case.problems] == [MORE_LABELS]:
-        more = sum(row.sampling.more_labels for row in case.comparisons if row.sampling)
-        return line((" KEEP LABELLING ", "reference reverse"), f" About {counted(more, 'more label')}.")
+        return line((" KEEP LABELLING ", "reference reverse"), f" About {counted(case.more_labels, 'more label')}.")
     if case.problems:
         return line((" FIX FIRST ", "warn reverse"), f" {case.problems[0]}")
     return line((f" STOP: {case.decision} ", f"{TONES[case.decision]} reverse"), f" {wording.headline(case)}")
