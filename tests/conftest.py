@@ -20,6 +20,14 @@ def own_limit_on_cells():
     csv.field_size_limit(limit)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_cache(tmp_path_factory):
+    """`usage` on the command line keeps a cache, which must not be that of whoever runs the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 class Done(NamedTuple):
     code: int
     out: str

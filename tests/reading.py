@@ -3,7 +3,13 @@
 Options are the fields of `ReadOptions`. With `source`, an export goes straight to that reader.
 """
 
+from math import fsum
+
+import pytest
+from msgspec.structs import asdict, replace
+
 from ae_adapters import ReadOptions
+from ae_adapters.io.executor import Executor
 from ae_adapters.io.files import read_head
 from ae_adapters.io.progress import no_progress
 from ae_adapters.reading.content import Step, TaskContent
@@ -21,6 +27,7 @@ __all__ = [
     "head_of",
     "read",
     "recognises",
+    "stated_usd",
     "usage",
     "use_blocks_of",
     "use_smallest_batches",
@@ -30,8 +37,27 @@ __all__ = [
 
 
 def read(*paths, progress=no_progress, detail=True, **options):
-    """The exports as one, with their `events`, `edges`, `gaps`, `warnings`, `labels`, `starts` and `attributes`."""
-    return read_traces(paths, ReadOptions(**options), progress, detail)
+    """The exports as one, with their `events`, `edges`, `gaps`, `warnings`, `labels`, `starts` and `attributes`.
+
+    They are also read in the smallest parts that they fall into, which must give the same. So each rule that a test
+    shows is known to hold however an export is cut.
+    """
+    given = ReadOptions(**options)
+    with Executor(given.processes, progress) as executor:
+        traces = read_traces(paths, given, executor, detail)
+    if all(path.is_dir() or path.is_file() for path in paths):
+        with pytest.MonkeyPatch.context() as patch:
+            use_smallest_batches(patch)
+            in_parts = read_traces(paths, replace(given, processes=1), None, detail)
+        assert in_any_order(in_parts) == in_any_order(traces)
+    return traces
+
+
+def in_any_order(traces):
+    """All that the traces hold, apart from the order of their tasks."""
+    steps = sorted(zip(traces.events, traces.threads, strict=True), key=lambda step: step[0].task_id)
+    unordered = {name: sorted(map(repr, getattr(traces, name))) for name in ("stated_costs", "identities")}
+    return asdict(traces) | unordered | {"events": steps, "threads": None, "rest": None}
 
 
 def content(*paths, **options):
@@ -42,6 +68,11 @@ def content(*paths, **options):
 def usage(traces, price_list):
     """The summary of what `read` gave, at these prices."""
     return summarise(traces, Prices(name="card", card=price_list))
+
+
+def stated_usd(traces):
+    """The sum of the costs that the source states, if it states any."""
+    return fsum(stated.usd for stated in traces.stated_costs) if traces.stated_costs else None
 
 
 def head_of(path):
@@ -55,15 +86,16 @@ def recognises(source, head):
 
 
 def use_smallest_batches(monkeypatch):
-    """Makes processes share even a tiny export."""
-    monkeypatch.setattr("ae_adapters.reading.driver._SHARE_FROM_BYTES", 0)
-    monkeypatch.setattr("ae_adapters.reading.driver._PARTITION_BYTES", 1)
-    monkeypatch.setattr("ae_adapters.families.spans.format._BATCH_BYTES", 1)
+    """Makes even a tiny export fall into as many jobs and parts as it can, which processes share."""
+    monkeypatch.setattr("ae_adapters.reading.scanning.JOB_BYTES", 1)
+    monkeypatch.setattr("ae_adapters.reading.parts.grouping.PART_BYTES", 1)
+    monkeypatch.setattr("ae_adapters.reading.parts.grouping.SHARE_FROM_BYTES", 0)
+    monkeypatch.setattr("ae_adapters.families.spans.intake.MOST_TRACES", 1)
 
 
 def use_smallest_protobuf_parts(monkeypatch):
     """Makes even tiny protobuf be cut into parts."""
-    monkeypatch.setattr("ae_adapters.sources.otel.protobuf_parts.PART_BYTES", 1)
+    monkeypatch.setattr("ae_adapters.sources.otel.documents.PROTOBUF_BYTES", 1)
 
 
 def use_blocks_of(monkeypatch, size):

@@ -139,7 +139,7 @@ def test_processes_and_detail_change_no_count(tmp_path, monkeypatch):
     assert read(tmp_path, processes=2) == alone
     brief = read(tmp_path, progress=lambda *pair: told.append(pair), detail=False)
     assert calls(brief) == calls(alone)
-    assert told[-1] == (sum(path.stat().st_size for path in tmp_path.iterdir()),) * 2
+    assert told == sorted(told) and len(set(told)) > 2
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import reading
 from claude_code_builders import calls, counts, prompt, read, reply, save, session, subagent, usage
 
 FIRST, SECOND, THIRD = (700, 90), (310, 40), (55, 8)
@@ -58,7 +59,7 @@ def test_a_continued_run_costs_only_what_it_added(tmp_path, sessions, version):
     save(tmp_path / "copy.jsonl", last.read_bytes())
     traces = read(tmp_path)
     assert spends(traces) == {"z": FIRST, "a": SECOND, "m": THIRD}
-    assert traces.stated_cost_usd == pytest.approx(1.203)
+    assert reading.stated_usd(traces) == pytest.approx(1.203)
     assert not mentions(traces, "earlier")
 
 
@@ -103,7 +104,7 @@ def test_a_run_may_be_forked_from_a_transcript(tmp_path):
     run(tmp_path, "b", SECOND, FIRST, of="fork")
     traces = read(tmp_path)
     assert spends(traces) == {"p": FIRST, "b": SECOND}
-    assert traces.stated_cost_usd == pytest.approx(1.14)
+    assert reading.stated_usd(traces) == pytest.approx(1.14)
 
 
 def test_totals_that_give_the_lifetime_of_cache_writes_are_split_by_it(tmp_path):
@@ -142,7 +143,7 @@ def test_a_fork_and_a_copy_do_not_state_their_origins_cost_again(tmp_path, carri
     save(tmp_path / "backup/s1.jsonl", original.read_bytes())
     session(tmp_path, *shared, prompt("q"), reply("b", used=usage(*SECOND)), state(SECOND, *carried), name="fork")
     traces = read(tmp_path)
-    assert (traces.stated_cost_usd, traces.warnings) == (pytest.approx(1.14), [])
+    assert (reading.stated_usd(traces), traces.warnings) == (pytest.approx(1.14), [])
 
 
 @pytest.mark.parametrize("given", ["", "s1.jsonl"])

@@ -8,6 +8,7 @@ import pytest
 import coding_agent_builders as b
 import reading
 from ae_adapters import ReadOptions
+from ae_adapters.io.executor import Executor
 from ae_adapters.reading import driver
 from ae_adapters.reading.tasks import Request
 from coding_agent_builders import answered, asked, count, event, header, item, lines, rollout, turn
@@ -41,7 +42,9 @@ def test_a_repeated_count_and_its_record_are_one_call(save):
     path = save("a", rollout(1, *turn(2), record, count(1), count(1), ("new", {"model": 3}), count(2)))
     traces = read(path)
     assert (calls(traces), traces.doubts) == ([CODEX] * 2, [])
-    (task,) = driver.read([path], Request(options=ReadOptions())).tasks.values()
+    _, [[task]] = driver.read(
+        [path], Request(options=ReadOptions()), Executor(), driver.Finish(lambda part: part.tasks.values())
+    )
     assert [step.response_id for step in task.steps] == ["r", ""]
 
 

@@ -96,7 +96,7 @@ def test_subagents_and_continuations_belong_to_the_task_that_began_them(tmp_path
     traces = read(tmp_path / given, attributes=("agent",))
     assert [call[0] for call in calls(traces)] == [40, 1, 2, 3]
     assert list(traces.agents.values()) == ["main", "main", "outer", "inner", "main"]
-    assert (len(traces.starts), traces.gaps, traces.stated_cost_usd) == (1, {}, 3)
+    assert (len(traces.starts), traces.gaps, reading.stated_usd(traces)) == (1, {}, 3)
 
 
 def test_another_run_under_the_same_file_name_is_another_task(tmp_path):
@@ -164,7 +164,7 @@ def test_each_step_of_a_task_counts_once_though_the_agent_resumes(tmp_path):
     write(folder / "steps/one/agent/trajectory.json", trajectory(step(1)))
     write(folder / "steps/two/agent/trajectory.json", trajectory(step(1), step(2, 101)))
     traces = read(tmp_path)
-    assert ([call[0] for call in calls(traces)], traces.stated_cost_usd) == ([40, 41], 0.5)
+    assert ([call[0] for call in calls(traces)], reading.stated_usd(traces)) == ([40, 41], 0.5)
 
 
 def test_copies_and_the_agents_own_logs_add_nothing(tmp_path):

@@ -8,6 +8,7 @@ import coding_agent_builders as agents
 import reading
 from ae_adapters import ReadOptions
 from ae_adapters.reading.merging import merged
+from ae_adapters.reading.parts.rest import Rest
 from ae_adapters.reading.tasks import Assembled, Score, StatedCost, Step, Task
 from ae_kernel import EvidenceError, TraceEvent
 from agent_economics.reviewing.task_contents import TaskContents
@@ -27,7 +28,7 @@ def task(task_id, event_id, tokens=(10, 5), response_id="", **more):
 
 
 def joined(**tasks):
-    return merged({kind: Assembled(source_id=kind, tasks=[own]) for kind, own in tasks.items()}, [], [])
+    return merged({kind: Assembled(source_id=kind, tasks=[own]) for kind, own in tasks.items()}, Rest())
 
 
 def events_of(export):
@@ -68,10 +69,10 @@ def test_one_ticket_in_two_sources_is_one_task():
 
 
 def test_a_response_counts_once_with_the_usage_and_cost_that_either_source_has():
-    proxy = task("u", "f", response_id="r", stated_costs=[StatedCost(2.0, ("u",))])
+    proxy = task("u", "f", response_id="r", stated_costs=[StatedCost(2.0, ("f",))])
     export = joined(app=task("t", "e", (None, None), response_id="r"), proxy=proxy)
     assert events_of(export) == [task("t", "e").steps[0].event]
-    assert export.tasks["t"].stated_costs == [StatedCost(2.0, (), ("e",))]
+    assert export.tasks["t"].stated_costs == [StatedCost(2.0, ("e",))]
 
 
 def test_calls_that_only_look_alike_both_count_and_are_a_doubt():

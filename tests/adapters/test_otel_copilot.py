@@ -33,7 +33,7 @@ FILE = lines(METRIC, *map(record, SPANS))
 def test_it_reads_as_the_same_spans_in_otlp(tmp_path, content):
     assert reading.recognises("otel", content)
     traces = read(tmp_path, content)
-    assert (counts(traces), traces.stated_cost_usd) == ([(40, 10, 60, 0)], None)
+    assert (counts(traces), reading.stated_usd(traces)) == ([(40, 10, 60, 0)], None)
     assert traces.events == read(tmp_path, SPANS).events
 
 

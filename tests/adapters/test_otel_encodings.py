@@ -1,5 +1,6 @@
 import codecs
 import gzip
+import io
 import json
 import os
 import subprocess
@@ -30,7 +31,7 @@ from otel_spans import (
 
 import reading
 from ae_adapters.io.zstandard import zstd
-from ae_adapters.sources.otel import protobuf_parts
+from ae_adapters.sources.otel.protobuf_cuts import cuts_of
 from ae_kernel import EvidenceError
 from builders import write_json
 
@@ -91,7 +92,8 @@ def test_spans_become_events_with_edges_and_places(tmp_path):
     assert counts(traces) == [(50, 20, 150, 0), (100, 10, 0, 0), (None, None, 0, 0)]
     assert [event.task_id for event in traces.events] == [task(1)] * 3 + [task(2)]
     assert traces.events[0].timestamp.isoformat() == "2026-07-14T00:00:02+00:00"
-    assert traces.events[1].arguments == {"q": "x"}
+    assert list(traces.events[1].arguments) == ["q"] and traces.events[1].arguments != {"q": "x"}
+    assert read(tmp_path, SPANS, retain_arguments=True).events[1].arguments == {"q": "x"}
     assert traces.edges == [(traces.events[1].event_id, traces.events[2].event_id)]
     assert traces.starts[task(1)] == f"export, trace {SPANS[0]['trace']}"
     assert (traces.gaps, traces.warnings) == ({}, [])
@@ -132,7 +134,7 @@ def test_a_trace_may_be_spread_over_files_in_any_order(tmp_path):
     told = []
     whole = reading.read(tmp_path, progress=lambda *done: told.append(done))
     assert ([warning.partition(":")[0] for warning in whole.warnings], whole.doubts) == (["notes.txt"], [])
-    assert told[-1] == (sum(path.stat().st_size for path in paths) + len("hello"),) * 2
+    assert told == [(60, 100)]
     assert reading.read(*paths) == reading.read(*paths[::-1])
     assert whole.events == reading.read(*paths).events == read(tmp_path, SPANS).events
 
@@ -219,15 +221,16 @@ def test_a_read_that_processes_share_gives_the_same_result(tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("processes", [1, 2])
-@pytest.mark.parametrize("largest", [10, 1000, 10**6])
-def test_protobuf_that_is_cut_into_parts_gives_the_same_result(tmp_path, monkeypatch, processes, largest):
+@pytest.mark.parametrize("has_one_resource", [False, True])
+@pytest.mark.parametrize(("least", "cuts"), [(1, 6), (10**6, 1)])
+def test_protobuf_that_is_cut_gives_the_same_result(tmp_path, monkeypatch, processes, has_one_resource, least, cuts):
     spans = [*SPANS[:2], tool(6, {"note": "long " * 400}, parent=1), *SPANS[2:]]
-    content = b"".join(protobufs(spans))
+    content = message(spans).SerializeToString() if has_one_resource else b"".join(protobufs(spans))
+    whole = read(tmp_path, spans)
     reading.use_smallest_batches(monkeypatch)
-    reading.use_smallest_protobuf_parts(monkeypatch)
-    monkeypatch.setattr(protobuf_parts, "LARGEST_RESOURCE_BYTES", largest)
-    assert len(list(protobuf_parts.parts_of(content))) == {10: 1, 1000: 3, 10**6: 6}[largest]
-    assert read(tmp_path, content, processes=processes) == read(tmp_path, spans)
+    monkeypatch.setattr("ae_adapters.reading.scanning.JOB_BYTES", least)
+    assert len(list(cuts_of(io.BytesIO(content), len(content), least))) == cuts
+    assert read(tmp_path, content, processes=processes) == whole
 
 
 @pytest.mark.parametrize("place", range(len(SPANS)))

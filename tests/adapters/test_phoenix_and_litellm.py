@@ -104,7 +104,7 @@ def test_a_cache_hit_is_a_free_call_and_the_stated_cost_is_the_bill(path):
     traces = read(path)
     (hit,) = (event for event in traces.events if event.task_id == "question-again")
     assert (hit.name, hit.direct_cost_usd, buckets(hit)) == ("cache hit", 0, (0, 0, 0, 0, 0))
-    assert traces.stated_cost_usd == bill(LITELLM)
+    assert reading.stated_usd(traces) == bill(LITELLM)
     assert ["1 model call that LiteLLM answered from its cache" in warning for warning in traces.warnings] == [True]
 
 

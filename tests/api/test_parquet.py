@@ -27,7 +27,8 @@ from ae_adapters.io import extras
 from ae_adapters.store.parquet import scatter
 from ae_adapters.store.parquet.columns import values_of
 from ae_kernel.phrases import quoted
-from agent_economics.decide.ranges import cluster, splitting
+from agent_economics.decide.ranges import splitting
+from agent_economics.inputs import cluster
 from builders import POLICY, RATES, ROOT, evidence, model_call, outcome, tool_call, write_folder, write_json
 
 ODD_IDS = ["e\u0301", " padded ", "Z z", "\U0001f600", "\uff21", "007"]

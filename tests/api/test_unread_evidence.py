@@ -7,7 +7,6 @@ import pytest
 
 import agent_economics as ae
 from ae_adapters import ReadOptions
-from ae_adapters.io.progress import no_progress
 from ae_adapters.store.exports import read_export
 from builders import evidence, outcome, two_arms, write_csv, write_folder, write_json, write_study
 
@@ -71,7 +70,7 @@ def export(path, numbers, encoding="utf-8"):
 
 
 def places_in_doubt(folder):
-    return [doubt.where for doubt in read_export([folder], ReadOptions(), no_progress, False)[0].doubts]
+    return [doubt.where for doubt in read_export([folder], ReadOptions(), False).doubts]
 
 
 def test_a_second_init_in_place_reads_the_folder_as_the_first_did(tmp_path):

@@ -37,7 +37,7 @@ def table():
     cells = {}
     for place, kind in declared():
         if kind.fate is not Fate.HARMLESS:
-            fate = "Gap" if kind.fate is Fate.GAP else f"{kind.fate.capitalize()}, `{problem_of([kind.at()]).code}`"
+            fate = "Gap" if kind.fate is Fate.GAP else f"{kind.fate.capitalize()}, `{problem_of(kind.at()).code}`"
             what = kind.meaning if kind.fate is Fate.GAP else kind.plural or f"{kind.noun}s"
             cells.setdefault(place, {}).setdefault(fate, []).append(what[0].upper() + what[1:])
     rows = [f"| {place} | {fate} | {'. '.join(own[fate])} |" for place, own in cells.items() for fate in sorted(own)]

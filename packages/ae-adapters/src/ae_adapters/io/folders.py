@@ -4,10 +4,15 @@ import os
 import stat
 from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ae_adapters.io.files import missing_file, os_errors
 from ae_kernel.phrases import printable
+
+T = TypeVar("T")
+
+Stamp = tuple[int, ...]
+"""A file's size, the times of its last write and of its last change, and its inode. It is empty if there is no file."""
 
 
 class File(NamedTuple):
@@ -21,6 +26,21 @@ class File(NamedTuple):
     """Whether the user named this very file."""
     below: str = ""
     """The path from that folder, where `name` leaves folders out. It orders files, and is never shown."""
+    stamp: Stamp = ()
+
+
+def stamp_at(path: str | Path) -> Stamp:
+    """That of whatever is at this path now."""
+    try:
+        return _stamp_of(os.stat(path))  # noqa: PTH116
+    except (OSError, ValueError):
+        return ()
+
+
+def _stamp_of(status: os.stat_result) -> Stamp:
+    """A pipe has none, since it gives other content each time."""
+    is_regular = stat.S_ISREG(status.st_mode)
+    return (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino) if is_regular else ()
 
 
 def exists(path: Path) -> bool:
@@ -42,7 +62,8 @@ def require_present(paths: Iterable[Path]) -> None:
 def given_file(path: Path) -> File:
     """A file that the user named. Raises `EvidenceError` if it is absent."""
     with os_errors(path.name):
-        return File(path, printable(path.name), path.stat().st_size, True, printable(path.name))
+        status = path.stat()
+    return File(path, printable(path.name), status.st_size, True, printable(path.name), _stamp_of(status))
 
 
 def files_under(
@@ -93,18 +114,18 @@ class _Place(NamedTuple):
                 status = path.stat()
             except FileNotFoundError:  # a link that leads nowhere
                 continue
-            if stat.S_ISREG(status.st_mode):
+            if stamp := _stamp_of(status):
                 below = printable(self.shown + name)
-                yield File(path, below, status.st_size, False, below)
+                yield File(path, below, status.st_size, False, below, stamp)
 
 
-def in_batches(files: list[File], least_bytes: int) -> Iterator[list[File]]:
-    """The files in order, in lists that are each worth handing to a worker."""
+def in_batches(items: Iterable[T], size_of: Callable[[T], int], least: int) -> Iterator[list[T]]:
+    """The items in order, in lists that are each worth handing to a worker."""
     batch, size = [], 0
-    for file in files:
-        batch.append(file)
-        size += file.size
-        if size >= least_bytes:
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if size >= least:
             yield batch
             batch, size = [], 0
     if batch:

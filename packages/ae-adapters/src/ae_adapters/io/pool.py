@@ -19,8 +19,8 @@ R = TypeVar("R")
 Jobs = Sequence[Callable[[], Any]]
 
 _CHECK_EVERY_SECONDS = 0.2
-_JOBS_AHEAD = 3
-"""For each worker. Results wait in memory for their turn, so only a few jobs run ahead of it."""
+_JOBS_AHEAD = 16
+"""For each worker. Results wait in memory for their turn, so only some jobs run ahead of it."""
 _CANNOT_START = (OSError, RuntimeError)
 """The system allows no more processes or threads, or has no semaphores."""
 _CANNOT_PICKLE = (pickle.PicklingError, AttributeError, TypeError)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 Progress = Callable[[int, int], None]
-"""Is told how many bytes are read so far, and of how many."""
+"""Is told how much of the work is done, and how much there is."""
 
 
 def no_progress(done: int, total: int) -> None:

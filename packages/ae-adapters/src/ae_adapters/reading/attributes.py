@@ -6,6 +6,7 @@ from functools import lru_cache
 from hashlib import sha256
 
 from ae_adapters.reading.attribute_names import ANY_KEY, OFFERED, STAND_INS, Attributes
+from ae_adapters.reading.parts.rest import Rest
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import printable, quoted
@@ -89,6 +90,13 @@ class Collector:
         """Note what the export has besides, for the message about a name that it lacks."""
         self._offered.update(names)
         self._offered.update(ANY_KEY + key for key in keys)
+
+    def drop_stand_ins(self, rest: Rest) -> None:
+        """A stand-in serves only if no task of the whole export has a value under the name itself."""
+        for name, stand_ins in self._stand_ins.items():
+            topic = f"attributes of {self._source}"
+            if (self._values[name] or stand_ins) and rest.holds(topic, name, here=bool(self._values[name])):
+                stand_ins.clear()
 
     def values_of(self, task_id: str) -> dict[str, str]:
         """The task's value under each name that it has one for."""

@@ -1,59 +1,67 @@
 """The one way from the paths of an export to its tasks.
 
-    find -> recognise -> records -> source.scan -> source.assemble -> merge
+    find -> recognise -> records -> source.scan -> parts -> source.assemble -> merge -> finish
 
-Files are recognised and scanned in partitions, which share nothing, so that other processes can take them.
+Files are scanned in jobs, and their fragments are put in parts that share no task and no call. Each part is assembled
+and finished by itself, so that any worker can take it and only its result stays in memory.
 """
 
 import gc
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from importlib import import_module
-from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters.catalog import TRACE_SOURCES
-from ae_adapters.io.files import read_head
+from ae_adapters.io.cache import Cache
+from ae_adapters.io.executor import Executor
 from ae_adapters.io.folders import File, in_batches
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.io.parquet_files import head_or_columns
-from ae_adapters.io.progress import Progress, no_progress
-from ae_adapters.io.workers import shared_map, worth_sharing
-from ae_adapters.reading.attributes import Collector
+from ae_adapters.io.packing import packed, unpacked
+from ae_adapters.io.workers import worth_sharing
+from ae_adapters.reading import scanning
+from ae_adapters.reading.assembling import About, Pieces, assembled
 from ae_adapters.reading.content import Contents, OnDemand, refuse_pipes
-from ae_adapters.reading.defects import CUT_RECORD, DAMAGED_RECORD, OTHER_SOURCE, UNFIT_UNIT
-from ae_adapters.reading.export_file import open_export
-from ae_adapters.reading.finding import files_at, find, is_passed_over, with_shown_names
-from ae_adapters.reading.merging import Export, merged
-from ae_adapters.reading.notes import Note
-from ae_adapters.reading.recognition import kind_of_head
-from ae_adapters.reading.tasks import Assembled, Request, Source
-from ae_kernel import EvidenceError
-from ae_kernel.errors import Gather
-from ae_kernel.phrases import printable, quoted
+from ae_adapters.reading.defects import CUT_RECORD, DAMAGED_RECORD
+from ae_adapters.reading.finding import files_at, find
+from ae_adapters.reading.merging import KINDS, Export
+from ae_adapters.reading.notes import Note, by_kind
+from ae_adapters.reading.parts import grouping
+from ae_adapters.reading.parts.adding import total_of
+from ae_adapters.reading.parts.grouping import Fragments, Part, Run
+from ae_adapters.reading.parts.links import column_of
+from ae_adapters.reading.parts.rest import Facts, Rest, bridges_of, facts_of
+from ae_adapters.reading.parts.shares import Finished, Kept, Share, seen
+from ae_adapters.reading.tasks import Request
+from ae_kernel import EvidenceError, Problem
+from ae_kernel.phrases import printable
 
-_PARTITION_BYTES = 4 * 1024**2
-_SHARE_FROM_BYTES = 24 * 1024**2
-_GLANCE_BYTES = 1 << 14
+T = TypeVar("T")
+R = TypeVar("R")
+
+_FILES_IN_A_CACHED_PART = 2
+"""A change in one of them costs the reading of all."""
+_MOST_ROUNDS = 12
+"""Should the parts still disagree by then, the export is read as one."""
 
 
-class _Scanned(Struct, array_like=True):
-    """One file's result. A file that no source reads has no kind, and a note."""
+class Finish(Struct, Generic[T, R], frozen=True):
+    """What to make of each part."""
 
-    kind: str
-    piece: Any
-    notes: list[Note]
-
-
-class _Packed(_Scanned, array_like=True):
-    piece: msgspec.Raw
+    function: Callable[[T], R]
+    shape: Any = None
+    """The type of its result, if that is plain data. Only such results can be cached."""
+    facts: Facts = {}
+    """What it may ask of the rest of the export, although no part tells it."""
+    cache: Cache | None = None
+    """Its key must hold all that the results depend on, apart from the files and the `facts`."""
+    prepare: Callable[[], object] = bool
+    """Is called while workers scan, to load what those that are forked later will need."""
 
 
 def holds_export(paths: Sequence[Path], options: ReadOptions) -> bool:
@@ -62,184 +70,172 @@ def holds_export(paths: Sequence[Path], options: ReadOptions) -> bool:
     if options.kind is not None:
         next(files, None)  # an archive is refused, whatever it is said to hold
         return options.kind in TRACE_SOURCES
-    return any(kind_of_file(file.path) for file in files)
+    return any(scanning.kind_of_file(file.path) for file in files)
 
 
-def kind_of_file(path: Path) -> str | None:
-    """The source of a regular file. Most show it in their first bytes. Raises `EvidenceError` if it cannot be read."""
-    kind = kind_of_head(read_head(path, _GLANCE_BYTES))
-    if kind is not None:
-        return kind
-    from ae_adapters.io.formats.workbook import table_heads
-
-    return next(filter(None, map(kind_of_head, table_heads(path, head_or_columns(path)))), None)
-
-
-def read(paths: Sequence[Path], request: Request, progress: Progress = no_progress) -> Export:
-    """The tasks in these files and folders, with each call once. Raises `EvidenceError`."""
+def read(
+    paths: Sequence[Path],
+    request: Request,
+    executor: Executor,
+    finish: Finish[Export, R],
+) -> tuple[About, list[R]]:
+    """What holds for the whole export, and the result of each part that has tasks. Raises `EvidenceError`."""
     with _without_collection():
-        pieces, notes = scan(paths, request, progress)
-        parts, unfit, attribute_names = _assembled(pieces, request)
-        export = merged(parts, [*notes, *unfit], attribute_names)
-    if not export.tasks:
-        raise _without_calls(paths, export.notes, parts.values())
-    return export
+        files = find([path.absolute() for path in paths] if executor.cluster else paths)
+        is_large = sum(file.size for file in files) > scanning.JOB_BYTES
+        request = replace(request, rest=Rest(is_split=not request.content and (is_large or finish.cache is not None)))
+        kept = Kept(finish.cache, files, Share[finish.shape])  # type: ignore[name-defined]
+        fragments = Fragments(request, executor)
+        fragments.scan(kept.lacking(files), 60, finish.prepare)
+        new = _Parts(files, request, executor, finish, fragments).finished(kept)
+        shares = [own.share for own in (*kept.finished, *new)]
+        if not shares:
+            raise _nothing_in(paths, request.options)
+        for share in shares:
+            if share.problems:
+                raise EvidenceError(share.problems)
+        if not fragments.needs_all:
+            kept.save(new)
+        about = total_of(About(), [share.about for share in shares])
+        others = [*fragments.notes, *_of_empty(fragments, about), *about.common_notes]
+        about.notes = total_of(about.notes, [by_kind(others)])
+    if not about.task_ids:
+        raise _without_calls(paths, about)
+    return about, [share.result for share in shares if share.result is not None]
 
 
-def scan(
-    paths: Sequence[Path], request: Request, progress: Progress = no_progress
-) -> tuple[dict[str, list[tuple[File, Any]]], list[Note]]:
+def scan(paths: Sequence[Path], request: Request) -> dict[str, list[tuple[File, Any]]]:
     """Each file with its piece, by its kind. Raises `EvidenceError` if no source reads any."""
-    scanned = _scanned(find(paths), request, progress)
-    pieces: dict[str, list[tuple[File, Any]]] = {}
-    for kind in TRACE_SOURCES:
-        if own := [(file, result.piece) for file, result in scanned if result.kind == kind]:
-            pieces[kind] = own
-    if not pieces:
-        raise _nothing_in(paths, request.options)
-    notes = [note for _, result in scanned for note in result.notes]
-    if empty := [file for file, result in scanned if not file.size and not result.kind]:
-        from ae_adapters.reading.unread import notes_of_empty
-
-        notes += notes_of_empty(empty, any("prompt" in TRACE_SOURCES[kind].units for kind in pieces))
-    for kind, own in pieces.items():
-        notes += _add_companions(kind, own, request)
-    return pieces, notes
+    with Executor(request.options.processes) as executor:
+        fragments = Fragments(request, executor)
+        fragments.scan(find(paths), 100)
+        if pieces := Pieces(fragments.whole().runs, request).by_kind:
+            return pieces
+    raise _nothing_in(paths, request.options)
 
 
 def read_content(paths: Sequence[Path], options: ReadOptions) -> Contents:
     """The content of each task that `read` gives, to show and never to store. Raises `EvidenceError`."""
     refuse_pipes(paths)
-    export = read(paths, Request(options=options, detail=False, content=True))
-    return OnDemand(export.tasks, export.content_of)
+    with Executor(options.processes) as executor:
+        request = Request(options=options, detail=False, content=True)
+        _, (contents,) = read(
+            paths, request, executor, Finish(lambda export: OnDemand(export.tasks, export.content_of))
+        )
+    return contents
 
 
-def source_of(kind: str) -> Source[Any]:
-    """The reader of this kind, which is loaded now."""
-    source: Source[Any] = import_module(TRACE_SOURCES[kind].module).SOURCE
-    return source
+class _Parts:
+    """Finishes the parts, and again those that prove to have been read with a wrong answer, or to belong together."""
+
+    def __init__(
+        self, files: list[File], request: Request, executor: Executor, finish: Finish[Export, Any], fragments: Fragments
+    ) -> None:
+        self._files, self._request, self._executor = files, request, executor
+        self._finish, self._fragments = finish, fragments
+        self._places = {file: place for place, file in enumerate(files)}
+        self._bridges: set[frozenset[int]] = set()
+        self._done: dict[bytes, Finished] = {}
+
+    def finished(self, kept: Kept) -> list[Finished]:
+        """The shares that `kept` lacks. Those of its own that no longer hold are dropped."""
+        fragments = self._fragments
+        facts = self._facts(kept, [])
+        for _ in range(_MOST_ROUNDS):
+            parts = self._parts(kept, _FILES_IN_A_CACHED_PART if self._finish.cache else len(self._files))
+            if fragments.needs_all:
+                break
+            new = self._finish_all(parts, facts | {KINDS: self._kinds(kept)})
+            facts = self._facts(kept, new)
+            if self._agree(kept, new, facts):
+                return new
+        fragments.needs_all = True
+        kept.drop(range(len(kept.finished)))
+        fragments.scan(self._files, 0)
+        runs = self._in_order(fragments.whole())
+        return [Finished(_share_of(self._request, self._finish, self._finish.facts, False, runs))] if runs else []
+
+    def _parts(self, kept: Kept, most_files: int) -> list[Part]:
+        """A kept share that is linked to anything else is read anew."""
+        while True:
+            self._fragments.scan(kept.lacking(self._files), 0)
+            if self._fragments.needs_all:
+                return []
+            leaders, linked = self._fragments.met([own.share.links for own in kept.finished], self._bridges)
+            if not linked:
+                return self._fragments.parts(leaders, most_files)
+            kept.drop(linked)
+
+    def _finish_all(self, parts: list[Part], facts: Facts) -> list[Finished]:
+        left = [part for part in parts if part.numbers.tobytes() not in self._done]
+        jobs = list(in_batches(map(self._in_order, left), _size_of, grouping.PART_BYTES // 8))
+        is_large = worth_sharing(sum(_size_of(part.runs) for part in left), grouping.PART_BYTES)
+        work = partial(_finish_job, self._request, self._finish, facts)
+        results = [result for own in self._executor.map(work, jobs, 35, is_large) for result in own]
+        shape = Share[self._finish.shape]  # type: ignore[name-defined]
+        for part, result in zip(left, results, strict=True):
+            own = Finished(unpacked(result, shape), result) if isinstance(result, bytes) else Finished(result)
+            self._done[part.numbers.tobytes()] = own
+        self._done = {key: self._done[key] for key in (part.numbers.tobytes() for part in parts)}
+        return list(self._done.values())
+
+    def _agree(self, kept: Kept, new: list[Finished], facts: Facts) -> bool:
+        """Drops the shares that had a wrong answer, and notes which must be joined."""
+        exchanges = [own.share.exchange for own in (*kept.finished, *new)]
+        bridges = list(bridges_of(exchanges))
+        self._bridges.update(anchors for anchors, _ in bridges if len(anchors) > 1)
+        kept.drop([number for number, own in enumerate(kept.finished) if not own.share.exchange.agrees_with(facts)])
+        self._done = {key: own for key, own in self._done.items() if own.share.exchange.agrees_with(facts)}
+        return len(kept.finished) + len(self._done) == len(exchanges) and not any(crosses for _, crosses in bridges)
+
+    def _facts(self, kept: Kept, new: list[Finished]) -> Facts:
+        exchanges = [own.share.exchange for own in (*kept.finished, *new)]
+        return facts_of(exchanges, self._finish.facts | {KINDS: self._kinds(kept)})
+
+    def _kinds(self, kept: Kept) -> set[str]:
+        of_kept = {kind for own in kept.finished for kind in own.share.about.source_ids}
+        return of_kept.union(filter(None, self._fragments.kinds.values()))
+
+    def _in_order(self, part: Part) -> list[Run]:
+        """Files may have been scanned in several turns."""
+        return sorted(part.runs, key=lambda run: self._places[run.file])
 
 
-def _scanned(files: list[File], request: Request, progress: Progress) -> list[tuple[File, _Scanned]]:
-    """A lone partition stays in this process, where its source may share out the work."""
-    partitions = list(in_batches(files, _PARTITION_BYTES))
-    total, done = sum(file.size for file in files), 0
-    results: Iterator[list[_Scanned]] = ([_scan(request, file) for file in own] for own in partitions)
-    if request.options.processes > 1 and len(partitions) > 1 and worth_sharing(total, _SHARE_FROM_BYTES):
-        if kind := Gather()(kind_of_file, max(files, key=attrgetter("size")).path):
-            source_of(kind)  # loaded once here, and not by each forked worker too
-        alone = replace(request, options=replace(request.options, processes=1))
-        results = map(_unpacked, shared_map(partial(_packed, alone), partitions, request.options.processes))
-    scanned: list[tuple[File, _Scanned]] = []
-    for partition, own_results in zip(partitions, results, strict=True):
-        scanned += zip(partition, own_results, strict=True)
-        done += sum(file.size for file in partition)
-        progress(done, total)
-    return scanned
+def _size_of(runs: list[Run]) -> int:
+    return sum(sum(run.bounds[1::2]) - sum(run.bounds[::2]) for run in runs)
 
 
-def _scan(request: Request, file: File) -> _Scanned:
-    """What the user named must be read. With `--from`, that is as the named kind, and other kinds are left out."""
-    options = request.options
-    is_regular = not file.given or os.path.isfile(file.path)  # noqa: PTH113
-    if is_regular and not file.size:
-        return _Scanned("", None, [])
-    kind = options.kind if file.given else None
-    kind = kind or (kind_of_file(file.path) if is_regular else None)
-    if kind is None and (is_passed_over(file.path) if file.given else _is_written_by_init(file.path)):
-        return _Scanned("", None, [])
-    if kind is None or options.kind not in (None, kind):
-        return _Scanned("", None, [_unread(file, kind)])
-    with open_export(file, options, lambda head: kind_of_head(head) == kind) as export:
-        return _Scanned(kind, source_of(kind).scan(export, request), export.notes)
+def _finish_job(
+    request: Request, finish: Finish[Export, R], facts: Facts, parts: list[list[Run]]
+) -> list[bytes | Share[R]]:
+    with _without_collection():
+        shares = (_share_of(request, finish, facts, True, runs) for runs in parts)
+        return [packed(share) if finish.shape else share for share in shares]
 
 
-def _is_written_by_init(path: Path) -> bool:
-    return path.name == "traces.json" and path.with_name("policy.json").is_file()
+def _share_of(request: Request, finish: Finish[Export, R], facts: Facts, is_split: bool, runs: list[Run]) -> Share[R]:
+    rest = Rest(facts, is_split)
+    request = replace(request, rest=rest)
+    pieces = Pieces(runs, request)
+    about, result, problems = About(), None, list[Problem]()
+    try:
+        export, about = assembled(pieces, request)
+        pieces.by_kind.clear()
+        result = finish.function(export) if export.tasks else None
+    except EvidenceError as error:
+        problems += error.problems
+    files = {str(run.file.path): seen(run.file) for run in runs}
+    beside = {path: stamp for run in runs for path, stamp in run.beside.items()}
+    return Share(rest.exchange(), about, result, problems, files, beside, column_of(sorted(pieces.links)))
 
 
-def _unread(file: File, kind: str | None) -> Note:
-    if file.given:
-        problem, fix = "is no file of a known trace source", "Leave it out, or read it by itself with --from."
-        raise EvidenceError(code="wrong-kind", where=file.name, problem=problem, fix=fix)
-    if kind is not None:
-        return OTHER_SOURCE.at(file.name, detail=kind)
-    from ae_adapters.reading.unread import note_of_unread  # its patterns take time to compile
-
-    return note_of_unread(file)
-
-
-def _packed(request: Request, partition: list[File]) -> bytes | list[_Scanned]:
-    """MessagePack crosses between processes many times faster than a pickle. What it cannot hold stays as it is."""
-    results = [_scan(request, file) for file in partition]
-    if all(source_of(result.kind).piece is not None for result in results if result.kind):
-        with suppress(OverflowError, UnicodeError):
-            return msgspec.msgpack.encode(results)
-    return results
-
-
-def _unpacked(data: bytes | list[_Scanned]) -> list[_Scanned]:
-    if not isinstance(data, bytes):
-        return data
-    results = []
-    for sent in msgspec.msgpack.decode(data, type=list[_Packed]):
-        piece = msgspec.msgpack.decode(sent.piece, type=source_of(sent.kind).piece) if sent.kind else None
-        results.append(_Scanned(sent.kind, piece, sent.notes))
-    return results
-
-
-def _add_companions(kind: str, pieces: list[tuple[File, Any]], request: Request) -> list[Note]:
-    """A file that was named by itself brings the files of its subagents along, and they bring theirs."""
-    companions = source_of(kind).companions
-    asking = [(file, piece) for file, piece in pieces if file.given]
-    if companions is None or not asking:
+def _of_empty(fragments: Fragments, about: About) -> list[Note]:
+    empty = [file for file, kind in fragments.kinds.items() if not file.size and not kind]
+    if not empty:
         return []
-    seen = {os.path.realpath(file.path) for file, _ in pieces}
-    notes = []
-    while asking:
-        found = {os.path.realpath(file.path): file for file in companions(asking, request.options)}
-        new = with_shown_names([file for path, file in found.items() if path not in seen])
-        scanned = _scanned(new, request, no_progress)
-        seen |= found.keys()
-        asking = [(file, result.piece) for file, result in scanned if result.kind == kind]
-        notes += [note for _, result in scanned for note in result.notes]
-        pieces += asking
-    return notes
+    from ae_adapters.reading.unread import notes_of_empty
 
-
-def _assembled(
-    pieces: dict[str, list[tuple[File, Any]]], request: Request
-) -> tuple[dict[str, Assembled], list[Note], list[str]]:
-    """A task unit holds for the sources that it fits, and the others are noted. One that fits none is refused."""
-    parts: dict[str, Assembled] = {}
-    refusals: dict[str, EvidenceError] = {}
-    attribute_names: set[str] = set()
-    for kind, own in pieces.items():
-        collector = Collector(request.options.attributes, kind)
-        try:
-            _check_unit(kind, request.options.task_unit)
-            parts[kind] = source_of(kind).assemble(own, request, collector)
-        except EvidenceError as error:
-            if error.problems[0].where != "--task-unit":
-                raise
-            refusals[kind] = error
-            if len(refusals) == len(pieces):
-                raise max(refusals.values(), key=lambda each: each.problems[0].code == "missing-task-key") from None
-            by_default = replace(request, options=replace(request.options, task_unit=None))
-            parts[kind] = source_of(kind).assemble(own, by_default, collector)
-        for task in parts[kind].tasks if request.options.attributes else ():
-            task.attributes = collector.values_of(task.id)
-        attribute_names.update(collector.offered())
-    return parts, [UNFIT_UNIT.at(detail=kind) for kind in refusals], sorted(attribute_names)
-
-
-def _check_unit(kind: str, unit: str | None) -> None:
-    source = TRACE_SOURCES[kind]
-    if unit is None or ("attribute:KEY" if unit.startswith("attribute:") else unit) in source.units:
-        return
-    fix = f"Choose {', '.join(source.units[:-1])} or {source.units[-1]}."
-    problem = f"{quoted(unit)} is not a task unit of {source.title}"
-    raise EvidenceError(code="flag-does-not-apply", where="--task-unit", problem=problem, fix=fix)
+    return notes_of_empty(empty, any("prompt" in TRACE_SOURCES[kind].units for kind in about.source_ids))
 
 
 def _name_of(paths: Sequence[Path]) -> str:
@@ -252,15 +248,15 @@ def _nothing_in(paths: Sequence[Path], options: ReadOptions) -> EvidenceError:
     return EvidenceError(code="nothing-to-read", where=_name_of(paths), problem=f"holds no {wanted}", fix=fix)
 
 
-def _without_calls(paths: Sequence[Path], notes: Sequence[Note], parts: Iterable[Assembled]) -> EvidenceError:
-    for note in notes:
+def _without_calls(paths: Sequence[Path], about: About) -> EvidenceError:
+    for note in (own.first for own in about.notes.values()):
         if note.kind == CUT_RECORD:
             problem = "is cut off before its first call"
             return EvidenceError(code="cut-off", where=note.where, problem=problem, fix=note.kind.fix)
         if note.kind == DAMAGED_RECORD:
             problem = "cannot be read, and the rest holds no call"
             return EvidenceError(code="damaged-input", where=note.where, problem=problem, fix=note.kind.fix)
-    for problem, fix in filter(None, (part.lack for part in parts)):
+    for problem, fix in (about.lacks[kind] for kind in TRACE_SOURCES if kind in about.lacks):
         return EvidenceError(code="nothing-to-read", where=_name_of(paths), problem=problem, fix=fix)
     return EvidenceError(
         code="empty-input", where=_name_of(paths), problem="holds no call", fix="Export a finished run."

@@ -7,14 +7,15 @@ import io
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 
 import msgspec
 
 from ae_adapters.io.extras import require
-from ae_adapters.io.files import is_workbook, opening_text, read_bytes, wrong_encoding
-from ae_adapters.io.folders import File
+from ae_adapters.io.files import changed_while_read, is_workbook, opening_text, read_bytes, wrong_encoding
+from ae_adapters.io.folders import File, Stamp, stamp_at
 from ae_adapters.io.formats.header import Kind as CellKind
 from ae_adapters.io.formats.json_values import closed, values_in
 from ae_adapters.io.formats.logs import cleaned, opened
@@ -48,6 +49,16 @@ class Table(NamedTuple):
     required: Sequence[str]
 
 
+class Cut(NamedTuple):
+    """A run of whole records, which can be read as a file of its own."""
+
+    start: int
+    end: int
+    first_line: int = 1
+    prefix: bytes = b""
+    """What has to stand before its bytes."""
+
+
 class ExportFile:
     """An open file. A log that grows is read up to its size at opening."""
 
@@ -57,7 +68,9 @@ class ExportFile:
         self.latest = b""
         """The text of the record that was yielded last, for a source that must decode it another way."""
         self._is_printed = False
-        self._lines_before: Callable[[], int] = lambda: 0
+        self._first_line = 1
+        self.beside: dict[str, Stamp] = {}
+        """The other files that its source has looked for."""
         self.head = stream.read(_HEAD_BYTES)
         self.opening = opening_text(self.head[:4096])
         """Its first characters, to tell one of a source's forms from another."""
@@ -71,7 +84,7 @@ class ExportFile:
 
     def at(self, number: int) -> str:
         """The place of a record, for a message."""
-        return f"{self.name}, {self.position} {number + self._lines_before()}"
+        return f"{self.name}, {self.position} {number}"
 
     def whole(self) -> bytes:
         """All of its bytes, for a form that has no records."""
@@ -83,21 +96,34 @@ class ExportFile:
         """In bytes, unpacked."""
         return self.stream.seek(0, io.SEEK_END)
 
-    def parts(self, least_bytes: int) -> list[Callable[[], "ExportFile"]]:
-        """JSON lines in runs, which forked processes can open as files with notes of their own. It holds the file."""
-        data = self.whole()
-        parts: list[Callable[[], ExportFile]] = []
-        start = 0
-        while start < len(data):
-            end = data.find(b"\n", start + least_bytes) + 1 or len(data)
-            parts.append(partial(self._part, data, start, end))
-            start = end
-        return parts
+    def has_beside(self, path: str | Path) -> bool:
+        """Whether there is a file at this path. A source asks before it reads one, so that a cache can see it change."""
+        self.beside[str(path)] = stamp = stamp_at(path)
+        return bool(stamp)
 
-    def _part(self, data: bytes, start: int, end: int) -> "ExportFile":
-        part = ExportFile(self.file, io.BytesIO(data[start:end]))
-        part.position = "line"
-        part._lines_before = cache(partial(data.count, b"\n", 0, start))  # counted only for a message
+    def line_cuts(self, least_bytes: int) -> Iterator[Cut]:
+        """All of its lines, if it is JSON lines."""
+        self.stream.seek(0)
+        start, line = 0, 1
+        while self.position == "line" and self.stream.read(1):
+            self.stream.seek(start)
+            lines = self.stream.read(least_bytes).count(b"\n") + self.stream.readline().count(b"\n")
+            yield Cut(start, end := self.stream.tell(), line)
+            start, line = end, line + lines
+
+    def bytes_of(self, cut: Cut) -> bytes:
+        """Raises `EvidenceError` if the file has shrunk since it was cut."""
+        self.stream.seek(cut.start)
+        data = self.stream.read(cut.end - cut.start)
+        if len(data) < cut.end - cut.start:
+            raise changed_while_read(self.name)
+        return cut.prefix + data
+
+    def only(self, cut: Cut) -> "ExportFile":
+        """As a file with just those records, under their own numbers. Raises `EvidenceError`."""
+        part = ExportFile(self.file, io.BytesIO(self.bytes_of(cut)))
+        part.head, part.opening, part.is_json, part.position = self.head, self.opening, self.is_json, self.position
+        part._first_line = cut.first_line
         return part
 
     def expect_other_output(self) -> None:
@@ -120,7 +146,7 @@ class ExportFile:
         if self.position == "row" and table is None and not self.is_parquet:
             self.position = "line"
         if self.position == "line":
-            for number, line in enumerate(self.stream, 1):
+            for number, line in enumerate(self.stream, self._first_line):
                 self.latest = line
                 try:
                     yield number, decode(line)

@@ -13,12 +13,15 @@ from ae_adapters.reading.content import TaskContent
 from ae_adapters.reading.defects import ALIKE_CALL, SHARED_CALL
 from ae_adapters.reading.meter.terms import split_terms
 from ae_adapters.reading.notes import Note
-from ae_adapters.reading.tasks import CACHE_HIT, Assembled, Score, StatedCost, Step, Task
+from ae_adapters.reading.parts.rest import Rest
+from ae_adapters.reading.tasks import CACHE_HIT, Assembled, StatedCost, Step, Task
 from ae_kernel import TraceEvent
 from ae_kernel.evidence.records import TOKEN_FIELDS
 from ae_kernel.evidence.units import UNITS, units_in, units_text
 
 MIXED = "source.mixed"
+KINDS = "kinds"
+"""The topic under which the driver tells the kinds of all files."""
 _NEAR = timedelta(minutes=5)
 """One source may record the start of a call and another its end, on clocks that differ."""
 _tokens = attrgetter(*TOKEN_FIELDS)
@@ -27,15 +30,13 @@ _Looks = tuple[str, int, int]
 
 
 class Export(Struct, kw_only=True):
-    """All that the files of one read hold."""
+    """The tasks of one part of an export."""
 
-    source_ids: dict[str, str] = {}
-    """By the kind of each source that was read."""
+    rest: Rest
     tasks: dict[str, Task] = {}
     notes: list[Note] = []
-    stray_scores: list[Score] = []
-    attribute_names: list[str] = []
-    """All that the sources offer. It may be empty unless one that was asked for is absent."""
+    has_agents: bool = False
+    """Whether `agent` was asked for, and some source of the whole export tells agents apart."""
     lookups: dict[str, list[tuple[Callable[[str], TaskContent], str]]] = {}
     """For each task, how to get its content from each of its sources, and its ID there."""
 
@@ -45,35 +46,42 @@ class Export(Struct, kw_only=True):
         return next((content for content in contents if content.request), contents[0])
 
 
-def merged(parts: Mapping[str, Assembled], notes: list[Note], attribute_names: list[str]) -> Export:
+def merged(parts: Mapping[str, Assembled], rest: Rest) -> Export:
     """The tasks of all sources. What several hold stays with the first, and so do its IDs and labels."""
-    export = Export(notes=notes, attribute_names=attribute_names)
+    export = Export(rest=rest)
+    for kind, part in parts.items() if rest.is_split and len(rest.values(KINDS)) > 1 else ():
+        for task in part.tasks:
+            for text in _shared_by(task):
+                rest.tie(text, kind, task.anchor)
     for kind, part in parts.items():
         homes = _join(export, kind, part.tasks) if export.tasks else {}
         if not export.tasks:
             export.tasks = {task.id: task for task in part.tasks}
-        export.source_ids[kind] = part.source_id
         export.notes += [replace(note, task_id=homes.get(note.task_id, note.task_id)) for note in part.notes]
-        export.stray_scores += part.stray_scores
         for own_id in homes or export.tasks if part.content and part.tasks else ():
             assert part.content is not None
             export.lookups.setdefault(homes.get(own_id, own_id), []).append((part.content, own_id))
     return export
 
 
+def _shared_by(task: Task) -> set[str]:
+    """All by which `_join` could find it in another source."""
+    calls = [step for step in task.steps if step.event.event_type != "tool"]
+    texts = {task.id, task.key, *(step.event.event_id for step in task.steps), *(step.response_id for step in calls)}
+    return texts.union(str(_looks(step.event)) for step in calls if _is_comparable(step.event)) - {""}
+
+
 def _join(export: Export, kind: str, tasks: list[Task]) -> dict[str, str]:
     """Add another source's tasks. Returns the ID that each has in the export."""
     earlier = list(export.tasks.values())
     event_ids = {step.event.event_id for step in _steps(earlier)}
-    stated = {event_id for task in earlier for event_id in _stated_events(task, export.tasks)}
+    stated = {event_id for task in earlier for each in task.stated_costs for event_id in each.event_ids}
     by_key = {task.key: task for task in earlier if task.key}
     twins = _twins(earlier, tasks, export.tasks)
     if alike := _count_alike(earlier, tasks, twins):
         export.notes.append(ALIKE_CALL.at(count=alike, detail=kind))
     if twins:
         export.notes.append(SHARED_CALL.at(count=len(twins), detail=kind))
-    own_tasks = {task.id: task for task in tasks}
-    statements = {task.id: [(each.usd, _covered(each, own_tasks)) for each in task.stated_costs] for task in tasks}
     names = {step.event.event_id: _unused(step.event.event_id, kind, event_ids) for step in _steps(tasks)}
     names |= {event_id: twin.event.event_id for event_id, twin in twins.items()}
     homes = {}
@@ -86,10 +94,10 @@ def _join(export: Export, kind: str, tasks: list[Task]) -> dict[str, str]:
             home = export.tasks[new_id] = Task(new_id, task.where, [], task.key, identity=identity)
         homes[task.id] = home.id
         _move(task, home, names)
-        for usd, covered in statements[task.id]:
-            renamed = tuple(names[event_id] for event_id in covered)
+        for statement in task.stated_costs:
+            renamed = tuple(names[event_id] for event_id in statement.event_ids)
             if stated.isdisjoint(renamed):
-                home.stated_costs.append(StatedCost(usd, event_ids=renamed))
+                home.stated_costs.append(StatedCost(statement.usd, renamed))
     return homes
 
 
@@ -191,15 +199,6 @@ def _count_alike(earlier: list[Task], tasks: list[Task], twins: Mapping[str, Ste
 
 def _steps(tasks: list[Task]) -> Iterator[Step]:
     return (step for task in tasks for step in task.steps)
-
-
-def _stated_events(task: Task, tasks: Mapping[str, Task]) -> Iterator[str]:
-    return (event_id for statement in task.stated_costs for event_id in _covered(statement, tasks))
-
-
-def _covered(statement: StatedCost, tasks: Mapping[str, Task]) -> list[str]:
-    steps = _steps([tasks[task_id] for task_id in statement.task_ids if task_id in tasks])
-    return [*(step.event.event_id for step in steps if step.event.event_type != "tool"), *statement.event_ids]
 
 
 def _unused(name: str, kind: str, taken: Container[str]) -> str:

@@ -1,11 +1,12 @@
 """What a reader notices about an export, what that means for a decision, and the one function that words it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from math import fsum
 
 from msgspec import Struct
 
+from ae_adapters.reading.parts.adding import terms_of
 from ae_kernel import Problem
 from ae_kernel.evidence.records import DoubtCode, Estimate
 from ae_kernel.phrases import counted, listed
@@ -28,6 +29,7 @@ class Fate(StrEnum):
     """It can change no figure."""
 
 
+_FATES = list(Fate)
 _CODES = {
     Fate.GAP: "missing-spend",
     Fate.DOUBT: "missing-records",
@@ -78,37 +80,67 @@ class Told(Struct, kw_only=True):
     estimates: list[Estimate] = []
 
 
-def told(notes: Iterable[Note], task_ids: Sequence[str]) -> Told:
-    """One sentence for each kind. A note that names no task concerns all of these."""
-    by_kind: dict[Kind, list[Note]] = {}
+class Noted(Struct, array_like=True):
+    """The notes of one kind, added up. Those of several parts can be added again."""
+
+    first: Note
+    count: int
+    places: set[str]
+    """At least the first few in alphabetical order."""
+    details: set[str]
+    task_ids: set[str]
+    usd: list[float]
+
+    def problem(self, task_ids: Sequence[str] = ()) -> Problem:
+        """In words. A note that names no task concerns all of these."""
+        kind, places = self.first.kind, sorted(self.places)
+        what = counted(self.count, kind.noun, kind.plural)
+        which = f" ({listed(sorted(self.details), 10)})" if self.details else ""
+        return Problem(
+            code=kind.doubt or _CODES.get(kind.fate, ""),
+            where="; ".join([*places[:_MOST_PLACES], *["..."] * (len(places) > _MOST_PLACES)]) or "the export",
+            problem=f"{kind.meaning}{which}" if kind.fate is Fate.GAP else f"{what}{which}: {kind.meaning}",
+            fix=kind.fix,
+            task_ids=tuple(task_ids if "" in self.task_ids else sorted(self.task_ids)),
+        )
+
+
+def by_kind(notes: Iterable[Note]) -> dict[str, Noted]:
+    """Under names that sort as their sentences are told."""
+    of_kind: dict[Kind, list[Note]] = {}
     for note in notes:
-        by_kind.setdefault(note.kind, []).append(note)
+        of_kind.setdefault(note.kind, []).append(note)
+    return {
+        f"{_FATES.index(kind.fate)} {kind.code} {kind.fix}\n{kind.meaning}": _added_up(own)
+        for kind, own in of_kind.items()
+    }
+
+
+def told(notes: Mapping[str, Noted], task_ids: Sequence[str]) -> Told:
+    """One sentence for each kind. A note that names no task concerns all of these."""
     found = Told()
-    for kind in sorted(by_kind, key=lambda kind: (list(Fate).index(kind.fate), kind.code, kind.fix)):
-        problem = problem_of(by_kind[kind], task_ids)
+    for _, own in sorted(notes.items()):
+        problem, fate = own.problem(task_ids), own.first.kind.fate
         found.warnings.append(f"{problem.where}: {problem.problem}. {problem.fix}".strip())
-        if kind.fate is Fate.DOUBT:
+        if fate is Fate.DOUBT:
             found.doubts.append(problem)
-        elif kind.fate in (Fate.LIMIT, Fate.AT_MOST):
-            amount_usd = fsum(note.usd for note in by_kind[kind])
-            found.estimates.append(
-                Estimate(doubt=problem, extra_usd=amount_usd if kind.fate is Fate.LIMIT else -amount_usd)
-            )
+        elif fate in (Fate.LIMIT, Fate.AT_MOST):
+            amount_usd = fsum(own.usd)
+            found.estimates.append(Estimate(doubt=problem, extra_usd=amount_usd if fate is Fate.LIMIT else -amount_usd))
     return found
 
 
-def problem_of(notes: Sequence[Note], task_ids: Sequence[str] = ()) -> Problem:
-    """Notes of one kind, in words."""
-    kind = notes[0].kind
-    places = sorted({note.where for note in notes} - {""})
-    details = sorted({note.detail for note in notes} - {""})
-    what = counted(sum(note.count for note in notes), kind.noun, kind.plural)
-    which = f" ({listed(details, 10)})" if details else ""
-    named = sorted({note.task_id for note in notes})
-    return Problem(
-        code=kind.doubt or _CODES.get(kind.fate, ""),
-        where="; ".join([*places[:_MOST_PLACES], *["..."] * (len(places) > _MOST_PLACES)]) or "the export",
-        problem=f"{kind.meaning}{which}" if kind.fate is Fate.GAP else f"{what}{which}: {kind.meaning}",
-        fix=kind.fix,
-        task_ids=tuple(task_ids if "" in named else named),
+def problem_of(note: Note, task_ids: Sequence[str] = ()) -> Problem:
+    """One note, in words."""
+    return _added_up([note]).problem(task_ids)
+
+
+def _added_up(notes: Sequence[Note]) -> Noted:
+    return Noted(
+        first=notes[0],
+        count=sum(note.count for note in notes),
+        places=set(sorted({note.where for note in notes} - {""})[: _MOST_PLACES + 1]),
+        details={note.detail for note in notes} - {""},
+        task_ids={note.task_id for note in notes},
+        usd=terms_of([note.usd for note in notes]),
     )

@@ -1,7 +1,7 @@
 """Labels from the scores that an export holds."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct
@@ -13,7 +13,7 @@ from ae_adapters.reading.export_file import decoded
 from ae_adapters.reading.name_hints import names_a_failure, names_a_judge
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.scales import refuse_other_scale
-from ae_adapters.reading.tasks import NO_SCORES, Score, Task
+from ae_adapters.reading.tasks import NO_SCORES, Score
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import SHOWN, listed, quoted
 
@@ -41,15 +41,16 @@ class Scored(Struct, kw_only=True):
     notes: list[Note] = []
 
 
-def scored(tasks: Iterable[Task], strays: Sequence[Score], options: ReadOptions, if_none: str) -> Scored:
-    """`if_none` is the remedy for an export without any score. Raises `EvidenceError`."""
+def scored(chosen: Sequence[tuple[str, Score]], names: set[str], options: ReadOptions, if_none: str) -> Scored:
+    """From the scores of the named evaluation with their tasks, and the names of all. Raises `EvidenceError`.
+
+    `if_none` is the remedy for an export without any score.
+    """
     name = options.evaluation
     if name is None and options.threshold is None:
         return Scored()
-    held = [*((task.id, score) for task in tasks for score in task.scores), *(("", score) for score in strays)]
-    chosen = [(task_id, score) for task_id, score in held if score.name == name]
     if name is None or not chosen:
-        raise _unknown_evaluation(name, {score.name for _, score in held}, if_none)
+        raise _unknown_evaluation(name, names, if_none)
     if options.threshold is not None:
         refuse_other_scale((_number(score) for _, score in chosen), options.threshold, f"evaluation {quoted(name)}")
 

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from ae_adapters.io.folders import File
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.attributes import Collector
 from ae_adapters.reading.content import TaskContent
-from ae_adapters.reading.export_file import ExportFile
+from ae_adapters.reading.export_file import Cut, ExportFile
 from ae_adapters.reading.notes import Note
+from ae_adapters.reading.parts.rest import Rest
 from ae_kernel import TaskIdentity, TraceEvent
 
 Piece = TypeVar("Piece")
@@ -54,11 +55,10 @@ class Score(Struct, frozen=True, gc=False):
 
 
 class StatedCost(Struct, frozen=True, gc=False):
-    """What the source says that some model calls cost together: those of whole tasks, or those of single events."""
+    """What the source says that some model calls cost together."""
 
     usd: float
-    task_ids: tuple[str, ...] = ()
-    event_ids: tuple[str, ...] = ()
+    event_ids: tuple[str, ...]
 
 
 class Task(Struct, gc=False):
@@ -80,6 +80,8 @@ class Task(Struct, gc=False):
     """Those that the user named. The driver takes them from the `Collector`."""
     is_abandoned: bool = False
     """Whether it ended with the user interrupting the agent, or rejecting a tool call."""
+    anchor: str = ""
+    """A link of the fragment in which it begins."""
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -90,15 +92,20 @@ class Request(Struct, frozen=True, kw_only=True):
     """Whether arguments and edges are wanted."""
     content: bool = False
     """Whether `Assembled.content` is wanted."""
+    rest: Rest = field(default_factory=Rest)
+    """What holds outside the pieces that are assembled."""
 
 
 class Assembled(Struct, kw_only=True):
     """One source's part of an export."""
 
     source_id: str
+    """If the parts of an export differ in it, the last in alphabetical order names the whole."""
     tasks: list[Task]
     """In the order in which their content is quickest to look up."""
     notes: list[Note] = []
+    common_notes: list[Note] = []
+    """Those that count once, however many parts have them."""
     stray_scores: list[Score] = []
     """Those that fit no task."""
     lack: tuple[str, str] | None = None
@@ -111,10 +118,15 @@ class Source(Struct, Generic[Piece], frozen=True, kw_only=True):
     """How one kind of export is read. Its module holds one as `SOURCE`, and the catalog says what its files look like."""
 
     piece: Any
-    """The type of what `scan` returns. It crosses between processes as MessagePack. With `None` it is pickled, which
-    is slower, and keeps one object for each name that recurs."""
-    scan: Callable[[ExportFile, Request], Piece]
-    """Reads one file, with no shared state. It keeps no prompt or response, and adds any notes to the file's."""
+    """The type of what `scan` yields, as plain data. With `None` it is pickled, which is slower."""
+    scan: Callable[[ExportFile, Request], Iterable[Piece]]
+    """Reads one file as one piece or more, with no shared state. It keeps no prompt or response, and adds any notes
+    to the file's."""
+    cuts: Callable[[ExportFile, Request, int], Iterable[Cut]] | None = None
+    """All of a large file in runs of about so many bytes, or none if it must be scanned from its start."""
+    fragments: Callable[[Piece, Request], Iterable[tuple[Piece, Iterable[str] | None]]] | None = None
+    """The smallest pieces that a piece falls into, each with its links: the IDs by which `assemble` could join it with
+    another. Those that share a link are assembled together. One without links of its own (`None`) needs all others."""
     assemble: Callable[[Sequence[tuple[File, Piece]], Request, Collector], Assembled]
     """Joins the pieces into tasks, each call once, and tells the collector their attributes. It leaves the pieces
     fit to be assembled again if it refuses the task unit."""

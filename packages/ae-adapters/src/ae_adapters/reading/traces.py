@@ -1,23 +1,41 @@
 """Events in one list, as `usage`, `init` and a bundle take them: from the tasks of an export, or from stored evidence."""
 
-from collections.abc import Iterable, Sequence
-from math import fsum
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
 
+from ae_adapters.catalog import TRACE_SOURCES
+from ae_adapters.io.executor import Executor
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.reading import driver
-from ae_adapters.reading.attributes import AGENT
-from ae_adapters.reading.merging import MIXED
-from ae_adapters.reading.notes import problem_of, told
+from ae_adapters.reading.assembling import About
+from ae_adapters.reading.merging import MIXED, Export
+from ae_adapters.reading.notes import by_kind, problem_of, told
+from ae_adapters.reading.parts.adding import total_of
+from ae_adapters.reading.parts.rest import Rest
+from ae_adapters.reading.scanning import source_of
 from ae_adapters.reading.scores import scored
 from ae_adapters.reading.task_ids import id_digest
 from ae_adapters.reading.tasks import NO_SCORES, Request, StatedCost, Task
 from ae_kernel import Problem, TaskIdentity, TraceEvent
-from ae_kernel.evidence.records import Estimate, Excess
+from ae_kernel.evidence.records import Estimate, Excess, RateCard
 from ae_kernel.phrases import counted
+
+R = TypeVar("R")
+
+
+class Together(Struct):
+    """The costs that are stated for calls, and the tasks of those calls."""
+
+    is_any: bool
+    """Whether any stands for several calls, or on no event."""
+    task_ids: list[str]
+    usd: list[float]
 
 
 class Traces(Struct, kw_only=True):
@@ -30,7 +48,7 @@ class Traces(Struct, kw_only=True):
     events: list[TraceEvent]
     edges: list[tuple[str, str]] = []
     """Pairs of event IDs within one task: the second follows from the first."""
-    identities: tuple[TaskIdentity, ...] = ()
+    identities: list[TaskIdentity] = []
     """What each task was, where the source says so. They show which tasks are trials of one input."""
     starts: dict[str, str] = {}
     """Where each task begins, such as `a.jsonl, line 12`. It holds no absolute path."""
@@ -61,24 +79,52 @@ class Traces(Struct, kw_only=True):
     """The IDs of the tasks that the user broke off."""
     excess: Sequence[Excess] | None = None
     """If it has been sought already, as it has in stored evidence."""
-
-    @property
-    def stated_cost_usd(self) -> float | None:
-        """The sum of the costs that the source states, or `None` if it states none."""
-        return fsum(stated.usd for stated in self.stated_costs) if self.stated_costs else None
+    together: Together | None = None
+    """If it has been added up already."""
+    rates: RateCard | None = None
+    """The card that came with stored evidence."""
+    rest: Rest = field(default_factory=Rest)
+    """What holds in the other parts of the export, if this is one."""
 
 
 def read_traces(
-    paths: Sequence[Path], options: ReadOptions, progress: Progress = no_progress, detail: bool = True
+    paths: Sequence[Path], options: ReadOptions, executor: Executor | None = None, detail: bool = True
 ) -> Traces:
     """The trace exports as one. Without `detail`, arguments and edges may be left out. Raises `EvidenceError`."""
-    export = driver.read(paths, Request(options=options, detail=detail), progress)
-    tasks = export.tasks.values()
-    fixes = (driver.source_of(kind).scores_fix for kind in export.source_ids)
-    scores = scored(tasks, export.stray_scores, options, next((fix for fix in fixes if fix != NO_SCORES), NO_SCORES))
-    noted = told([*export.notes, *scores.notes], sorted(export.tasks))
-    first, *others = export.source_ids.values()
-    traces = Traces(
+    with nullcontext(executor) if executor else Executor(options.processes) as workers:
+        heading, parts = read_in_parts(paths, options, workers, detail, driver.Finish(_alone))
+    whole = total_of(heading, parts)
+    whole.edges.sort()
+    return whole
+
+
+def read_in_parts(
+    paths: Sequence[Path],
+    options: ReadOptions,
+    executor: Executor,
+    detail: bool,
+    finish: driver.Finish[Traces, R],
+) -> tuple[Traces, list[R]]:
+    """What holds for the whole export, and what `finish` makes of each part's events. Raises `EvidenceError`."""
+    on_tasks: Any = replace(finish, function=partial(_on_tasks, finish.function))
+    about, results = driver.read(paths, Request(options=options, detail=detail), executor, on_tasks)
+    return _heading_of(about, options), results
+
+
+def _on_tasks(function: Callable[[Traces], R], export: Export) -> R:
+    return function(_traces_of(export))
+
+
+def _heading_of(about: About, options: ReadOptions) -> Traces:
+    """It has no event, and no value under the names of its attributes."""
+    kinds = [kind for kind in TRACE_SOURCES if kind in about.source_ids]
+    fixes = (source_of(kind).scores_fix for kind in kinds if options.evaluation or options.threshold is not None)
+    scores = scored(
+        about.scores, about.score_names, options, next((fix for fix in fixes if fix != NO_SCORES), NO_SCORES)
+    )
+    noted = told(total_of(about.notes, [by_kind(scores.notes)]), sorted(about.task_ids))
+    first, *others = (max(about.source_ids[kind]) for kind in kinds)
+    return Traces(
         source_id=MIXED if others else first,
         sources=[f"{source_id}@1" for source_id in (first, *others)] if others else [],
         events=[],
@@ -87,17 +133,33 @@ def read_traces(
         warnings=noted.warnings,
         doubts=noted.doubts,
         estimates=noted.estimates,
-        identities=tuple(task.identity for task in tasks if task.identity),
-        attribute_names=export.attribute_names,
+        attributes={name: {} for name in options.attributes if name in about.attributes},
+        attribute_names=sorted(about.attribute_names),
+        agents={} if about.has_agents else None,
+    )
+
+
+def _traces_of(export: Export) -> Traces:
+    """The events of one part. What is said of them all stands in the heading."""
+    tasks = export.tasks.values()
+    traces = Traces(
+        source_id="",
+        events=[],
+        identities=[task.identity for task in tasks if task.identity],
         threads=[],
         abandoned={task.id for task in tasks if task.is_abandoned},
+        rest=export.rest,
     )
     for task in tasks:
         _add(traces, task)
     traces.edges.sort()
-    if AGENT in options.attributes:
-        traces.agents = {step.event.event_id: step.agent for task in tasks for step in task.steps if step.agent} or None
+    if export.has_agents:
+        traces.agents = {step.event.event_id: step.agent for task in tasks for step in task.steps if step.agent}
     return traces
+
+
+def _alone(part: Traces) -> Traces:
+    return replace(part, rest=Rest())
 
 
 def _add(traces: Traces, task: Task) -> None:
@@ -116,7 +178,7 @@ def _add(traces: Traces, task: Task) -> None:
         if step.argument_digest is not None:
             traces.argument_digests[step.event.event_id] = step.argument_digest
         if step.gap is not None:
-            traces.gaps[step.event.event_id] = problem_of([step.gap], [task.id])
+            traces.gaps[step.event.event_id] = problem_of(step.gap, [task.id])
 
 
 def identities_for(tasks: Iterable[str], known: Iterable[TaskIdentity]) -> tuple[TaskIdentity, ...]:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
+from ae_adapters.io.executor import Executor
 from ae_adapters.io.folders import exists, require_present
 from ae_adapters.io.formats.json_text import read_json
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.io.progress import Progress
 from ae_adapters.reading.attribute_names import Attributes, spelt_as, unknown_attribute
 from ae_adapters.reading.driver import holds_export
 from ae_adapters.reading.recognition import kind_of_head
@@ -33,9 +33,9 @@ _HEAD_BYTES = 1 << 16
 
 
 def read_export(
-    exports: Sequence[Readable], options: ReadOptions, progress: Progress, detail: bool
-) -> tuple[Traces, RateCard | None]:
-    """The events, and the rate card that came with them, if any. Raises `EvidenceError`."""
+    exports: Sequence[Readable], options: ReadOptions, detail: bool, executor: Executor | None = None
+) -> Traces:
+    """All events, with any rate card that came with them. Raises `EvidenceError`."""
     paths = [export for export in exports if isinstance(export, Path)]
     if not paths and len(exports) == 1:
         return _read_plain(exports[0], options)
@@ -45,15 +45,22 @@ def read_export(
         raise EvidenceError(code="nothing-to-read", where="the traces", problem=problem, fix=fix)
     require_present(paths)
     if is_trace_export(paths, options):
-        return read_traces(paths, options, progress, detail), None
+        return read_traces(paths, options, executor, detail)
     if traces := _read_logs(paths, options):
-        return traces, None
+        return traces
     if len(paths) > 1 or (paths[0].is_dir() and not holds_evidence(paths[0])):
         fix = "Give an export that capabilities lists, or one traces.csv or bundle. --from names the kind."
         raise EvidenceError(
             code="nothing-to-read", where=paths[0].resolve().name, problem="holds no trace export", fix=fix
         )
     return _read_plain(paths[0], options)
+
+
+def raw_paths(exports: Sequence[Readable], options: ReadOptions) -> list[Path]:
+    """The paths, if they are all trace exports, which can be read in parts. Raises `EvidenceError`."""
+    paths = [export for export in exports if isinstance(export, Path)]
+    require_present(paths)
+    return paths if paths and len(paths) == len(exports) and is_trace_export(paths, options) else []
 
 
 def is_trace_export(exports: Sequence[Readable], options: ReadOptions) -> bool:
@@ -64,20 +71,23 @@ def is_trace_export(exports: Sequence[Readable], options: ReadOptions) -> bool:
     return not _is_plain_evidence(paths, options) and holds_export(paths, options)
 
 
-def add_own_columns(traces: Traces, exports: Sequence[Readable], options: ReadOptions) -> None:
-    """Take the named attributes from the `outcomes.csv` of an evidence folder too. Raises `EvidenceError`."""
+def own_columns_in(exports: Sequence[Readable], options: ReadOptions) -> Path | None:
+    """The `outcomes.csv` of an evidence folder, if attributes are named."""
     folder = exports[0]
     if not options.attributes or len(exports) > 1 or not isinstance(folder, Path) or not holds_evidence(folder):
-        return
-    path = folder / FILE_NAMES["outcomes"]
-    if exists(path):
-        from ae_adapters.store.bundles.outcomes_file import read_outcomes_file, under_task_ids
+        return None
+    return path if exists(path := folder / FILE_NAMES["outcomes"]) else None
 
-        outcomes = under_task_ids(read_outcomes_file(path, options), {event.task_id for event in traces.events})
-        if outcomes.table and outcomes.table.problems:
-            raise EvidenceError(outcomes.table.problems)
-        traces.attributes |= outcomes.attributes
-        traces.attribute_names += outcomes.attribute_names
+
+def add_own_columns(traces: Traces, path: Path, options: ReadOptions) -> None:
+    """Take the named attributes from a file of outcomes too. Raises `EvidenceError`."""
+    from ae_adapters.store.bundles.outcomes_file import read_outcomes_file, under_task_ids
+
+    outcomes = under_task_ids(read_outcomes_file(path, options), {event.task_id for event in traces.events})
+    if outcomes.table and outcomes.table.problems:
+        raise EvidenceError(outcomes.table.problems)
+    traces.attributes |= outcomes.attributes
+    traces.attribute_names += outcomes.attribute_names
 
 
 def require_attributes(traces: Traces, names: Iterable[str], flag: str, also: Sequence[str] = ()) -> None:
@@ -106,7 +116,7 @@ def _read_logs(paths: Sequence[Path], options: ReadOptions) -> Traces | None:
     return read_logs(paths, options)
 
 
-def _read_plain(path: Readable, options: ReadOptions) -> tuple[Traces, RateCard | None]:
+def _read_plain(path: Readable, options: ReadOptions) -> Traces:
     files = locate(path)
     name = files.traces.name
     parts = read_parts(files, options, name)
@@ -122,7 +132,7 @@ def _read_plain(path: Readable, options: ReadOptions) -> tuple[Traces, RateCard 
         source_version=parts.provenance.source_version,
         events=events,
         edges=sorted(set().union(*edges.values())),
-        identities=normal_identities(parts.documents.get("task_manifest", ()), f"{name}, task_manifest"),
+        identities=list(normal_identities(parts.documents.get("task_manifest", ()), f"{name}, task_manifest")),
         starts={task: parts.events.origin.at(position) for task, position in first.items()},
         warnings=[*parts.provenance.warnings, *map(str, unread)],
         doubts=[*parts.provenance.doubts, *unread],
@@ -133,5 +143,7 @@ def _read_plain(path: Readable, options: ReadOptions) -> tuple[Traces, RateCard 
         attribute_names=list(held),
     )
     if files.rates is not None:
-        return traces, read_rates(files.rates, options)
-    return traces, conform_rates(parts.documents["rates"], f"{name}, rates") if "rates" in parts.documents else None
+        traces.rates = read_rates(files.rates, options)
+    elif "rates" in parts.documents:
+        traces.rates = conform_rates(parts.documents["rates"], f"{name}, rates")
+    return traces

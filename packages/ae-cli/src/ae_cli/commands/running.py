@@ -1,8 +1,10 @@
 """Each runner calls a command's function, prints the result and returns the exit code. The table says which to use."""
 
+import os
 import sys
 from argparse import Namespace
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ae_cli import exits
@@ -100,7 +102,7 @@ def schema(args: Namespace) -> int:
 
 def usage(args: Namespace) -> int:
     """Gaps and unpriced models are part of the report, and no failure. CSV has no place for problems and warnings."""
-    result = _call(args)
+    result = _call(args, cache_folder=_cache_folder())
     is_csv = _format(args, "usage") == "csv"
     if is_csv and result.problems and (args.output is None or is_standard_output(args.output)):
         print_errors(result.problems)
@@ -109,6 +111,12 @@ def usage(args: Namespace) -> int:
     if is_csv and not result.problems:
         warn(*result.to_dict()["warnings"])
     return _code(result)
+
+
+def _cache_folder() -> Path | None:
+    """By the XDG rules, which take only an absolute path."""
+    homes = (os.environ.get("XDG_CACHE_HOME", ""), os.path.expanduser("~/.cache"))  # noqa: PTH111 (the method may raise)
+    return next((Path(home, "agent-economics") for home in homes if Path(home).is_absolute()), None)
 
 
 def init(args: Namespace) -> int:

@@ -17,11 +17,11 @@ from ae_kernel.engine import judged, refused
 from ae_kernel.phrases import counted
 from agent_economics import pins
 from agent_economics.decide.question import PreviousReport, Question, ReportGiven, with_change, with_segments
-from agent_economics.decide.ranges.where import Scheduler, Scratch, Where
 from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.breakdown import By, Since, Timezone, Until, breakdown_of
 from agent_economics.inputs.evidence import Checks, EvidenceArguments, EvidenceInput, Input, checks_of
 from agent_economics.inputs.files import Output, optional_path, protect_output
+from agent_economics.inputs.where import Scheduler, Scratch, Where
 from agent_economics.options import command, switch
 from agent_economics.pins import ExpectContract, ExpectEvidence
 from agent_economics.results import Result, format_option, incomplete_summary, renderer, writer_for

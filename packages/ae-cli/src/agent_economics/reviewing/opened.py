@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters.io.progress import no_progress
 from ae_adapters.reading.attribute_names import spelt_as
 from ae_adapters.reading.spend.excess import among
 from ae_adapters.reading.spend.periods import PERIODS
@@ -165,9 +164,9 @@ class Opened:
     def _traces_alone(self) -> tuple[Traces, RateCard | None]:
         """Spend needs no label and no policy, so it can be shown of evidence that cannot be decided yet."""
         options = self._input.options
-        traces, card = read_export([self.path], options, no_progress, detail=False)
+        traces = read_export([self.path], options, detail=False)
         if self.outcomes and options.attributes:
             traces.attributes |= read_outcomes_file(self.outcomes, options).attributes
         require_attributes(traces, options.attributes, "--by", self.names)
         rates = self._files.rates if self._files else None
-        return traces, read_rates(rates, options) if rates else card
+        return traces, read_rates(rates, options) if rates else traces.rates

@@ -35,13 +35,13 @@ from ae_kernel.costing.costs import TaskCost
 from ae_kernel.sampling.order import in_sample_order
 from agent_economics.decide.question import PreviousReport
 from agent_economics.decide.question import Question as Asked
-from agent_economics.decide.ranges.where import Scratch
 from agent_economics.errors import within_means
 from agent_economics.inputs.breakdown import By, Since, Timezone, Until, breakdown_of
 from agent_economics.inputs.evidence import Checks, EvidenceArguments, EvidenceInput, checks_of
 from agent_economics.inputs.files import optional_path
 from agent_economics.inputs.kinds import kind_of
 from agent_economics.inputs.reading import kind_option
+from agent_economics.inputs.where import Scratch
 from agent_economics.options import Option, command, names, path_option, stated
 from agent_economics.reviewing.opened import Opened, Terms
 from agent_economics.reviewing.run_contents import RunContents, exports_by_arm, source_of

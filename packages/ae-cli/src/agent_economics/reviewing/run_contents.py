@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ae_adapters import ReadOptions
 from ae_adapters.families.attempts.parts import stem_of
-from ae_adapters.io.progress import no_progress
 from ae_adapters.reading.content import TaskContent
 from ae_adapters.store.exports import read_export
 from ae_kernel import EvidenceError
@@ -50,7 +49,7 @@ class RunContents:
     """
 
     def __init__(self, exports: Sequence[Path], options: ReadOptions) -> None:
-        traces, _ = read_export(exports, options, no_progress, detail=True)
+        traces = read_export(exports, options, detail=True)
         self._task_of = {event.event_id: event.task_id for event in traces.events}
         self._contents = TaskContents(exports, options, set(self._task_of.values()))
 

@@ -6,7 +6,7 @@ from shutil import rmtree
 from tempfile import mkdtemp
 
 from ae_adapters.io.progress import Progress, no_progress
-from agent_economics.decide.ranges.where import Where
+from agent_economics.inputs.where import Where
 
 
 class Workplace:

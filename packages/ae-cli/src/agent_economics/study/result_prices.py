@@ -134,13 +134,13 @@ def _notes(times: Mapping[str, set[datetime | None]], repriced: tuple[str, ...])
     if not times:
         return
     from agent_economics.traces.list_card import early_tiers
-    from agent_economics.traces.list_prices import NAME, listing_of, matched_model
+    from agent_economics.traces.list_prices import list_name, listing_of, matched_model
 
     matches = ", ".join(f"{model} as {matched_model(model)}" for model in times)
-    yield f"List prices from {NAME} price these models: {matches}. Give yours with --rates."
+    yield f"List prices from {list_name()} price these models: {matches}. Give yours with --rates."
     firsts = {model: min(filter(None, own), default=None) for model, own in times.items()}
     yield from early_tiers(
-        [m for m, first in firsts.items() if first and (own := listing_of(m)) and own.tier_start(first)]
+        [m for m, first in firsts.items() if first and (own := listing_of(m)) and own.is_early(first)]
     )
     if undated := [model for model in times if None in times[model]]:
         yield f"Some calls of {listed(undated)} have no date, so they are priced as listed today."

@@ -1,36 +1,34 @@
 """`init`: from a trace export to the five files of an evidence folder."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Unpack
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
 from ae_adapters.io.folders import exists
 from ae_adapters.io.memory import Readable
+from ae_adapters.io.parquet_files import require_pyarrow, table_in
 from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.writing import own_descriptor, same_file
 from ae_adapters.reading.attribute_names import spelt_as
 from ae_adapters.reading.driver import holds_export
-from ae_adapters.reading.spend.bill import Bill, Reconciliation
-from ae_adapters.reading.spend.stated_costs import disagreement
-from ae_adapters.reading.spend.usage import Prices, Usage, summarise
+from ae_adapters.reading.spend.bill import Bill, billed, estimate_of
+from ae_adapters.reading.spend.usage import Prices, summarise, usage_of
 from ae_adapters.reading.traces import Traces
 from ae_adapters.store.bundles.import_record import RECORD_NAME
+from ae_adapters.store.bundles.json_source import document_json
 from ae_adapters.store.bundles.loading import FILE_NAMES, TRACE_NAMES
-from ae_adapters.store.bundles.parts import Parts, parts_of
 from ae_adapters.store.bundles.siblings import exports_in
-from ae_adapters.store.exports import is_trace_export, read_export, require_attributes
+from ae_adapters.store.exports import is_trace_export, require_attributes
 from ae_adapters.store.labels.scores import import_scores
-from ae_adapters.store.workspace.merge_traces import grown, traces_json
-from ae_adapters.store.workspace.repetition import repetition_threshold, with_changes_marked
+from ae_adapters.store.studies.task_manifest import manifest_json
+from ae_adapters.store.workspace.repetition import repetition_threshold
 from ae_adapters.store.workspace.settings_templates import draft_baseline, draft_policy, draft_rates
 from ae_kernel import EvidenceError
-from ae_kernel.costing.pricing import PriceList
 from ae_kernel.evidence.records import HIGHER_BILL, Answers
-from ae_kernel.evidence.validation import conform_rates
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted
 from agent_economics.errors import UsageError, within_means
@@ -48,11 +46,13 @@ from agent_economics.inputs.values import (
     required_share,
     within,
 )
+from agent_economics.inputs.where import Scheduler, Scratch, Where
 from agent_economics.options import Option, command, flag_of, names, path_option, switch
 from agent_economics.results import Written
-from agent_economics.traces import list_prices
-from agent_economics.traces.list_card import Hosts, list_card, split_by_host
+from agent_economics.traces.list_card import early_tiers, list_card
+from agent_economics.traces.list_prices import list_name
 from agent_economics.traces.workspace.answers import Wishes, wishes_of
+from agent_economics.traces.workspace.drafting import Read, Terms, price_list, read_for_folder
 from agent_economics.traces.workspace.folder import TypedFiles, needed_assumptions
 from agent_economics.traces.workspace.like import Model
 from agent_economics.traces.workspace.next_commands import evaluate_command, review_command
@@ -61,6 +61,8 @@ from agent_economics.traces.workspace.settings import update_settings
 from agent_economics.traces.workspace.task_unit import DEFAULT, suggestion, with_remembered_unit
 
 _MANY_TASKS = 100
+_PARTS = "traces"
+"""The folder that holds the events as Parquet."""
 _BILL_NEEDS_EXPORT = "--bill is set beside an export, and kept with its traces. Name it: init EXPORT --bill FILE."
 _HOURLY = within(dollars, "a number above 0 and at most 1000000", gt=0, le=1e6)
 _BY_HAND = within(minutes, "a number above 0 and at most 1000000", gt=0, le=1e6)
@@ -142,6 +144,9 @@ def init(
     as_written: Annotated[bool, switch("take --evaluation for labels although a model seems to have given it")] = False,
     attribute: Annotated[str | Iterable[str] | None, Option("NAME", _OF_ATTRIBUTE, repeats=True)] = None,
     bill: BillFile = None,
+    parquet: Annotated[bool, switch("write the events as Parquet, for an export beyond memory", "large input")] = False,
+    scheduler: Scheduler = None,
+    scratch: Scratch = None,
     progress: Progress = no_progress,
     ask: Ask | None = None,
     **reading: Unpack[Reading],
@@ -173,7 +178,7 @@ def init(
     options = model.with_task_unit(options) if model else options
     exports = exports_of(paths, options)
     options = replace(options, exports_only=_holds_own_exports(exports, folder))
-    traces_file = _traces_file(folder, () if options.exports_only else exports)
+    traces_file = _traces_file(folder, () if options.exports_only else exports, parquet)
     protect(exports, [traces_file, *(folder / file for file in (*FILE_NAMES.values(), RECORD_NAME))])
     if bill is not None and not traces_file:
         raise UsageError(_BILL_NEEDS_EXPORT)
@@ -184,46 +189,54 @@ def init(
 
     # 1. Read the export, and join it with the traces that the folder holds.
     refreshed = [header for header in typed.keyed_columns() if spelt_as(header, named) is None]
-    export, hosts, parts = _read(
-        exports, typed.rates.content, replace(options, attributes=(*named, *refreshed)), progress
-    )
-    require_attributes(export, [key for key in named if not spelt_as(key, typed.sheet.own_headers)], "--attribute")
-    traces, merge_notes = export, list[str]()
-    if traces_file:
-        traces, merge_notes = grown(traces_file, parts, typed.sheet, options)
-    new_tasks = {event.task_id for event in traces.events}.difference(typed.sheet.values)
+    wanted = replace(options, attributes=(*named, *refreshed))
+    with Where(scheduler=scheduler, scratch=scratch, progress=progress).executor(options.processes) as executor:
+        is_parquet = traces_file is not None and traces_file.name == _PARTS
+        terms = Terms(
+            rates=typed.rates,
+            retain_arguments=options.retain_arguments,
+            bill=given_bill,
+            scratch=executor.scratch if is_parquet else None,
+        )
+        with expecting(exports, EXPORTS), as_files(exports, wanted) as (files, file_options):
+            read = read_for_folder(files, file_options, executor, terms, traces_file, typed.sheet)
+        drafted, export, merge_notes = read.drafted, read.drafted.export, read.notes
+        require_attributes(export, [key for key in named if not spelt_as(key, typed.sheet.own_headers)], "--attribute")
 
-    # 2. Add what the four typed files lack.
-    listed = list_card(traces.events, hosts)
-    priced = draft_rates(typed.rates, traces.events, listed.rates)
-    traces.warnings += [warning for warning in listed.warnings if warning not in traces.warnings]
-    usage = _usage(traces, typed)
-    needed = needed_assumptions(usage, traces)
-    typed.add_rows(usage, export)
-    if options.evaluation is not None:
-        import_scores(typed.importer, export, exports, options, as_judge, overwrite)
-    merge_notes += typed.add_attributes(export, named, bool(new_tasks))
-    draft_baseline(typed.baseline)
-    draft_policy(typed.policy, list(needed), repetition_threshold(export))
-    if model:
-        model.copy_terms(typed)
+        # 2. Add what the four typed files lack.
+        listed = list_card(drafted.examples, drafted.hosts)
+        priced = draft_rates(typed.rates, drafted.examples, listed.rates)
+        read.provenance = replace(
+            read.provenance, warnings=tuple(dict.fromkeys([*read.provenance.warnings, *early_tiers(listed.early)]))
+        )
+        usage = usage_of(export, drafted.spend, "", None)
+        new_tasks = {task.task_id for task in usage.tasks}.difference(typed.sheet.values)
+        needed = needed_assumptions(usage, drafted.examples)
+        typed.add_rows(usage)
+        if options.evaluation is not None:
+            import_scores(typed.importer, export, exports, options, as_judge, overwrite)
+        merge_notes += typed.add_attributes(export, named, bool(new_tasks))
+        draft_baseline(typed.baseline)
+        draft_policy(typed.policy, list(needed), repetition_threshold(drafted.shows_values))
+        if model:
+            model.copy_terms(typed)
 
-    # 3. Take the answers and the limits, and follow the order of a sample.
-    wishes = _with_replies(wishes, ask, typed)
-    derived = update_settings(typed, wishes)
-    if wishes.answers and usage.unpriced_tools:
-        usage = _usage(traces, typed)  # tools have a price now
-    seed = seed_of(typed.policy)
-    if seed is not None:
-        order = put_in_order(typed.sheet, {task.task_id for task in usage.tasks}, seed)
-        merge_notes += overtaken(order, new_tasks, typed.sheet)
-        if as_judge or export.verdicts:
-            refuse_lopsided_verdicts(order, typed.sheet, "--evaluation")
+        # 3. Take the answers and the limits, and follow the order of a sample.
+        wishes = _with_replies(wishes, ask, typed)
+        derived = update_settings(typed, wishes)
+        if wishes.answers and usage.unpriced_tools:  # tools have a price now
+            examples = Traces(source_id="", events=drafted.examples, excess=())
+            usage.unpriced_tools = summarise(examples, Prices(name="", card=price_list(typed.rates))).unpriced_tools
+        seed = seed_of(typed.policy)
+        if seed is not None:
+            order = put_in_order(typed.sheet, {task.task_id for task in usage.tasks}, seed)
+            merge_notes += overtaken(order, new_tasks, typed.sheet)
+            if as_judge or export.verdicts:
+                refuse_lopsided_verdicts(order, typed.sheet, "--evaluation")
+        bill_lines = _hold_against(given_bill, read) if given_bill else []
 
-    bill_lines = _hold_against(given_bill, traces, typed) if given_bill else []
-
-    # 4. Write.
-    typed.save({traces_file: traces_json(traces, parts)} if traces_file else {})
+        # 4. Write.
+        _save(typed, traces_file, read)
 
     facts = _Facts(
         source=usage.source,
@@ -233,17 +246,18 @@ def init(
         derived=derived,
         left_to_fill=list(typed.left_to_fill(usage, needed)),
     )
-    stated_notes = disagreement(export, _price_list(typed))
     warnings = [
-        *traces.warnings,
-        *stated_notes,
+        *read.provenance.warnings,
+        *drafted.spend.stated.disagreement(),
         *merge_notes,
         *typed.warnings(),
         *typed.kept_values(),
         *typed.cap_warnings(usage),
     ]
     is_unlabelled = typed.unlabelled() == len(typed.sheet.values)
-    of_unit = suggestion(export, options) if traces_file and is_unlabelled else ()
+    of_unit = (
+        suggestion(export, drafted.slight_prompts, drafted.prompts, options) if traces_file and is_unlabelled else ()
+    )
     lines = [*_lines(folder, facts), *bill_lines, *of_unit, *_advice(typed), ""]
     if typed.unlabelled() and (typed.is_sampled or not typed.is_policy_blank):
         lines.append(f"Next: {review_command(folder, _sources(exports, options), reading, options)}")
@@ -301,22 +315,33 @@ def _update(folder: Path, wishes: Wishes, options: ReadOptions, ask: Ask | None,
     return Written(facts, lines, list(typed.kept_values()))
 
 
-def _price_list(typed: TypedFiles) -> PriceList:
-    return PriceList(conform_rates(typed.rates.content, typed.rates.path.name))
+def _save(typed: TypedFiles, traces_file: Path | None, read: Read) -> None:
+    drafted = read.drafted
+    if traces_file is None:
+        typed.save()
+    elif traces_file.name == _PARTS:
+        from ae_adapters.store.parquet.reading import IDENTITIES_NAME
+        from ae_adapters.store.parquet.writing import replacing_parts
+
+        with replacing_parts(traces_file, drafted.files, read.provenance):
+            typed.save(
+                {traces_file.with_name(IDENTITIES_NAME): manifest_json(read.identities)} if read.identities else {}
+            )
+    else:
+        events = [Raw(drafted.lines[task_id]) for task_id in sorted(drafted.lines)]
+        lists = {"task_manifest": read.identities, "events": events, "dependency_edges": sorted(drafted.edges)}
+        typed.save({traces_file: document_json({"provenance": read.provenance}, lists)})
 
 
-def _hold_against(bill: Bill, traces: Traces, typed: TypedFiles) -> list[str]:
+def _hold_against(bill: Bill, read: Read) -> list[str]:
     """Keep the bill with the traces, in place of any earlier one. Returns what to say of it."""
-    both = Reconciliation(bill, traces.events, _price_list(typed))
-    traces.estimates = [*(own for own in traces.estimates if own.doubt.code != HIGHER_BILL), both.estimate()]
-    billed = both.billed()
-    days = f"From {billed.first_day} to {billed.last_day}"
-    figures = f"{days}, the bill comes to {usd(billed.billed_usd)} and the traces to {usd(billed.counted_usd)}."
-    return ["", figures + " A SCALE that depends on the difference is withheld." * billed.is_higher]
-
-
-def _usage(traces: Traces, typed: TypedFiles) -> Usage:
-    return summarise(traces, Prices(name=typed.rates.path.name, card=_price_list(typed)))
+    assert read.drafted.on_the_bill is not None
+    both = billed(bill, read.drafted.counted)
+    others = (own for own in read.provenance.estimates if own.doubt.code != HIGHER_BILL)
+    read.provenance = replace(read.provenance, estimates=(*others, estimate_of(both, read.drafted.on_the_bill)))
+    days = f"From {both.first_day} to {both.last_day}"
+    figures = f"{days}, the bill comes to {usd(both.billed_usd)} and the traces to {usd(both.counted_usd)}."
+    return ["", figures + " A SCALE that depends on the difference is withheld." * both.is_higher]
 
 
 def _holds_own_exports(exports: Sequence[Readable], folder: Path) -> bool:
@@ -326,34 +351,22 @@ def _holds_own_exports(exports: Sequence[Readable], folder: Path) -> bool:
     return is_in_place and exists(folder / "traces.json") and any(exports_in(folder))
 
 
-def _traces_file(folder: Path, exports: Sequence[Readable]) -> Path | None:
-    """Where the events go; nowhere if the export is the folder's own traces file."""
+def _traces_file(folder: Path, exports: Sequence[Readable], parquet: bool) -> Path | None:
+    """Where the events go; nowhere if the export is the folder's own traces. A folder of Parquet parts stays one."""
     present = [folder / name for name in TRACE_NAMES if exists(folder / name)]
+    present += filter(None, [None if present else table_in(folder, "traces")])
     given = paths_among(exports)
     if present and len(given) == 1 and any(same_file(given[0], own) for own in (folder, present[0])):
         return None
-    target = folder / "traces.json"
-    for file in present:
-        if file != target:
-            problem = "is in the folder already, and would clash with traces.json"
+    target = folder / (_PARTS if parquet or folder / _PARTS in present else "traces.json")
+    for file in [*present, *[target] * (not present and exists(target))]:
+        if file != target or not present:
+            problem = f"is in the folder already, and would clash with {target.name}"
             fix = "Move it away, or choose another --out."
             raise EvidenceError(code="not-overwritten", where=file.name, problem=problem, fix=fix)
+    if target.name == _PARTS:
+        require_pyarrow(target)
     return target
-
-
-def _read(
-    exports: Sequence[Readable], card: Container[str], options: ReadOptions, progress: Progress
-) -> tuple[Traces, Hosts, Parts]:
-    with expecting(exports, EXPORTS), as_files(exports, options) as (files, file_options):
-        export, _ = read_export(files, file_options, progress, detail=True)
-    export, hosts = split_by_host(export, card)
-    parts = parts_of(with_changes_marked(export), "the export", options.retain_arguments)
-    if parts.events.problems:
-        raise EvidenceError(parts.events.problems)
-    if not parts.events.rows:
-        fix = "Export a finished run."
-        raise EvidenceError(code="empty-input", where=exports[0].name, problem="holds no call", fix=fix)
-    return export, hosts, parts
 
 
 def _with_replies(wishes: Wishes, ask: Ask | None, typed: TypedFiles) -> Wishes:
@@ -385,7 +398,7 @@ def _lines(folder: Path, facts: _Facts) -> list[str]:
     if facts.source is None:
         lines = [f"Updated the settings of {folder}."]
     if facts.list_prices:
-        lines += ["", f"List prices from {list_prices.NAME}, at the date of each call. Check them against your bill:"]
+        lines += ["", f"List prices from {list_name()}, at the date of each call. Check them against your bill:"]
     lines += [f"  {model} as {matched}" for model, matched in facts.list_prices.items()]
     if facts.derived:
         lines += ["", "From your answers:", *(f"  {line}" for line in facts.derived)]

@@ -1,6 +1,9 @@
 """`usage`: what the traces cost, before any label."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
 from typing import Annotated, Unpack
 
 from msgspec.structs import replace
@@ -10,16 +13,20 @@ from ae_adapters.io.memory import Readable
 from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.writing import write_atomic
 from ae_adapters.reading.attributes import AGENT
-from ae_adapters.reading.spend.bill import Bill, Reconciliation
+from ae_adapters.reading.driver import Finish
+from ae_adapters.reading.parts.adding import total_of
 from ae_adapters.reading.spend.groups import OF_CALLS, Grouping
-from ae_adapters.reading.spend.repricing import Repriced, repriced, swaps_for
-from ae_adapters.reading.spend.selection import Selection, selected
-from ae_adapters.reading.spend.usage import Prices, Usage, summarise
-from ae_adapters.reading.traces import Traces
-from ae_adapters.store.exports import add_own_columns, read_export, read_rates, require_attributes
-from ae_kernel import EvidenceError, TraceEvent
-from ae_kernel.costing.pricing import PriceList
-from ae_kernel.evidence.records import RateCard
+from ae_adapters.reading.spend.selection import Selection
+from ae_adapters.reading.traces import Traces, read_in_parts
+from ae_adapters.store.exports import (
+    add_own_columns,
+    own_columns_in,
+    raw_paths,
+    read_export,
+    read_rates,
+    require_attributes,
+)
+from ae_kernel import EvidenceError
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted
 from agent_economics.errors import UsageError, within_means
@@ -37,8 +44,13 @@ from agent_economics.inputs.files import (
     settings_of,
 )
 from agent_economics.inputs.reading import Reading, read_options
-from agent_economics.options import Option, command, names
+from agent_economics.inputs.where import Scheduler, Scratch, Where
+from agent_economics.options import Option, command, names, switch
 from agent_economics.results import Refusal, Report, Result, format_option, writer_for
+from agent_economics.traces.list_card import NOW
+from agent_economics.traces.list_prices import list_name
+from agent_economics.traces.spending import OWN_CARD, Answer, Question, answer_for, report_of
+from agent_economics.traces.usage_cache import UsageCache
 
 _OF_BY = "group by day, week, month, model, agent, or an attribute such as project or attribute:KEY. It may repeat"
 _OF_PRICE_AS = "also price the tokens of one model at the prices of another. It may repeat"
@@ -59,6 +71,10 @@ def usage(
     bill: BillFile = None,
     output: Output = None,
     format: Annotated[str | None, format_option("usage")] = None,
+    scheduler: Scheduler = None,
+    scratch: Scratch = None,
+    no_cache: Annotated[bool, switch("read every file anew, and keep nothing for the next run", "large input")] = False,
+    cache_folder: Path | None = None,
     progress: Progress = no_progress,
     **reading: Unpack[Reading],
 ) -> Result:
@@ -71,6 +87,8 @@ def usage(
     of those days, which begin in `timezone`. Raises `UsageError` for a bad date or zone.
 
     `price_as` adds the cost of the same tokens on other models, and `bill` sets the provider's bill beside the export.
+
+    Only the command line passes a `cache_folder`. With it, files that have not changed are not read again.
 
     `output` is written even for INCOMPLETE, in the `format` that its name suggests unless one is given. Raises
     `EvidenceError` if it cannot be written.
@@ -91,7 +109,16 @@ def usage(
         protect_output([*exports, card], [target])
         protect_within(exports, target)
         with expecting(exports, EXPORTS, {"rates": card}), within_means():
-            found = _summarised(exports, card, options, progress, grouping, selection, swaps, given_bill)
+            own_rates = read_rates(card, options) if card else None
+            question = Question(
+                card=own_rates, grouping=grouping, selection=selection, swaps=swaps, has_bill=bool(given_bill)
+            )
+            cache = None if no_cache or cache_folder is None else UsageCache(cache_folder)
+            where = Where(scheduler=scheduler, scratch=scratch, progress=progress)
+            heading, answer = _answers(exports, options, question, where, cache)
+            found = report_of(heading, answer, question, card.name if card else OWN_CARD, given_bill)
+            if cache:
+                cache.keep_listings(answer.listed)
     except EvidenceError as error:
         result = Refusal(error.problems)
     else:
@@ -116,55 +143,26 @@ def _swaps_in(given: Mapping[str, str] | str | Iterable[str] | None) -> dict[str
     return swaps
 
 
-def _summarised(
-    exports: Sequence[Readable],
-    rates: Readable | None,
-    options: ReadOptions,
-    progress: Progress,
-    grouping: Grouping,
-    selection: Selection | None,
-    swaps: Mapping[str, str],
-    bill: Bill | None,
-) -> Usage:
-    given_card = read_rates(rates, options) if rates else None
-    with as_files(exports, options) as (files, file_options):
-        traces, own_card = read_export(files, file_options, progress, detail=False)
-    add_own_columns(traces, exports, options)
-    of_tasks = [name for name in options.attributes if name != AGENT or traces.agents is None]
-    require_attributes(traces, of_tasks, "--by", OF_CALLS if AGENT in of_tasks else (*OF_CALLS, AGENT))
-    card = own_card if given_card is None else given_card
-    traces, prices = priced_by(traces, card, rates)
-    days = (selection.since, selection.until) if selection else ()
-    billed = Reconciliation(bill, traces.events, prices.card, *days).billed() if bill else None
-    if selection:
-        traces, selection = selected(traces, selection, grouping.zone)
-    found = replace(summarise(traces, prices, grouping), selection=selection, bill=billed)
-    if swaps:
-        found.repriced = _repriced(traces.events, swaps_for(swaps, found.models), found, prices.card, card or {})
-    return found
-
-
-def _repriced(
-    events: Sequence[TraceEvent], swaps: Mapping[str, str], found: Usage, prices: PriceList, card: RateCard
-) -> Repriced:
-    """The other models take their prices from the card, or else from the list."""
-    from agent_economics.traces.list_card import list_card
-
-    moved = (replace(event, model=swaps[event.model], direct_cost_usd=None) for event in events if event.model in swaps)
-    listed = list_card((event for event in moved if event.model not in card), {})
-    result = repriced(events, swaps, prices, PriceList({**card, **listed.rates}), found.totals.known_cost_usd)
-    for row in result.rows:
-        row.matched_model = listed.matched(row.priced_as) if row.priced_as in listed.rates else None
-    return result
-
-
-def priced_by(traces: Traces, card: RateCard | None, file: Readable | None) -> tuple[Traces, Prices]:
-    """The traces and their prices: those of the card, which may come from a `file` of its own, or else list prices."""
-    if card is not None:
-        return traces, Prices(name=file.name if file else "the evidence's rate card", card=PriceList(card))
-    from agent_economics.traces.list_card import list_card, split_by_host
-    from agent_economics.traces.list_prices import NAME
-
-    traces, hosts = split_by_host(traces)
-    listed = list_card(traces.events, hosts)
-    return traces, Prices(name=NAME, card=PriceList(listed.rates), matched=listed.matched, warnings=listed.warnings)
+def _answers(
+    exports: Sequence[Readable], options: ReadOptions, question: Question, where: Where, cache: UsageCache | None
+) -> tuple[Traces, Answer]:
+    """What holds for all the traces, and the total of their parts' answers."""
+    with as_files(exports, options) as (files, file_options), where.executor(options.processes) as executor:
+        own_columns = own_columns_in(exports, options)
+        if not own_columns and (paths := raw_paths(files, file_options)):
+            finish = Finish(
+                partial(answer_for, question),
+                Answer,
+                facts={NOW: {datetime.now(UTC).isoformat()}},
+                cache=cache.of_parts(paths, file_options, question) if cache else None,
+                prepare=list_name if question.card is None else bool,
+            )
+            heading, answers = read_in_parts(paths, file_options, executor, False, finish)
+        else:
+            heading = read_export(files, file_options, False, executor)
+            if own_columns:
+                add_own_columns(heading, own_columns, options)
+            answers = [answer_for(question, heading)]
+    of_tasks = [name for name in options.attributes if name != AGENT or heading.agents is None]
+    require_attributes(heading, of_tasks, "--by", OF_CALLS if AGENT in of_tasks else (*OF_CALLS, AGENT))
+    return heading, total_of(Answer(), answers)

@@ -17,13 +17,13 @@ from ae_render.renderers import Subject
 from agent_economics import pins
 from agent_economics.decide import evaluate
 from agent_economics.decide.question import PreviousReport, Question, ReportGiven, report_file
-from agent_economics.decide.ranges.where import Scheduler, Scratch, Where
 from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.breakdown import By, Since, Timezone, Until, breakdown_of
 from agent_economics.inputs.evidence import Checks, EvidenceArguments, EvidenceInput, Whole, checks_of
 from agent_economics.inputs.files import PathName, Table, optional_path
 from agent_economics.inputs.reading import kind_option
 from agent_economics.inputs.stored_report import DIGESTS, Json, StoredReport, manifests_of
+from agent_economics.inputs.where import Scheduler, Scratch, Where
 from agent_economics.options import Option, command, path_option, stated
 from agent_economics.pins import ExpectContract, ExpectEvidence, ExpectPlan
 from agent_economics.results import renderer

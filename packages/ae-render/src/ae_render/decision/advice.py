@@ -72,11 +72,16 @@ def _avoidable(case: AssuranceCase) -> list[str]:
     """The largest cause of avoidable spend, if it is 3% of the full cost, or of the calls' cost when a cap on that is missed."""
     if not case.excess or case.basis is None or case.metrics is None:
         return []
-    from ae_adapters.reading.spend.avoidable import avoidable_of  # these would slow the start of every decision
+    from ae_adapters.reading.spend.avoidable import (  # these would slow the start of every decision
+        avoidable_of,
+        by_cause,
+        costs_of,
+    )
     from ae_render.usage import savings
 
     task_ids = {task.task_id for task in case.tasks}
-    causes = avoidable_of((own for own in case.excess if own.call.task_id in task_ids), PriceList(case.basis.rates))
+    excess = (own for own in case.excess if own.call.task_id in task_ids)
+    causes = avoidable_of(by_cause(costs_of(excess, PriceList(case.basis.rates))))
     is_over_cap = any(gauge.measure.code == "trace-cost" for gauge in wording.missed(case))
     whole_usd = case.metrics.model_cost_usd if is_over_cap else case.metrics.total_effective_cost_usd
     return [

@@ -6,7 +6,7 @@ from math import fsum
 from typing import NamedTuple
 
 from ae_adapters.reading.attribute_names import ANY_KEY, OFFERED
-from ae_adapters.reading.spend.groups import Breakdown, CacheCost, Group
+from ae_adapters.reading.spend.groups import Breakdown, Group
 from ae_adapters.reading.spend.periods import PERIODS
 from ae_kernel.numeric.figures import percent
 from ae_kernel.phrases import SHOWN, counted
@@ -16,6 +16,14 @@ FIGURES = ("Tasks", "Calls", "Cost", "Share", "Cache reads", "Cache writes")
 NO_TIME = "(no time)"
 _MOST_PERIODS = 62
 _DIGEST_SHOWN = 12
+
+
+class CacheCost(NamedTuple):
+    """What rates charge for the cache in some calls."""
+
+    read_usd: float
+    write_usd: float
+
 
 _Row = tuple[Group, CacheCost]
 """A group, and what the cache costs in it."""

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ae_adapters.reading.notes import Note, told
+from ae_adapters.reading.notes import Note, by_kind, told
 from ae_kernel import Outcome, Problem, TaskIdentity, TraceEvent
 from ae_kernel.costing.pricing import has_tokens
 from ae_kernel.evidence.records import Estimate, LabelSource
@@ -55,7 +55,7 @@ class ArmResults(Struct, kw_only=True):
 
     def with_notes(self, notes: Iterable[Note]) -> "ArmResults":
         """The results with what these notes mean."""
-        noted = told(notes, ())
+        noted = told(by_kind(notes), ())
         return replace(
             self,
             warnings=list(dict.fromkeys(self.warnings + noted.warnings)),

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from ae_adapters.families.sessions.changes import CHANGE, joining_prompts
@@ -12,6 +13,7 @@ from ae_adapters.reading.notes import Note
 from ae_adapters.reading.tasks import Task
 
 _NO_TIME = datetime.max.replace(tzinfo=UTC)
+_key = attrgetter("key")
 
 
 class Placed(NamedTuple):
@@ -30,16 +32,31 @@ class TaskNames:
         self.tasks: dict[str, Task] = {}
 
     def begin(self, key: str, short_key: str, time: datetime | None, where: str, session: str = "") -> str:
-        """Name a new task. The prefix also keeps a spreadsheet from reading `12e45678` as a number."""
-        day = time.date() if time else "run"
-        name = normal_name(f"{day}-{short_key}")
+        """Name a new task. Its key is a link of its fragment."""
+        name = task_name(short_key, time)
         if name in self.tasks:
-            name = normal_name(f"{day}-{key}")
+            name = task_name(key, time)
         while name in self.tasks:
             name += "+"
         self.by_key[key] = name
-        self.tasks[name] = Task(name, where, [], session)
+        self.tasks[name] = Task(name, where, [], session, anchor=key)
         return name
+
+
+def task_name(key: str, time: datetime | None) -> str:
+    """The prefix also keeps a spreadsheet from reading `12e45678` as a number."""
+    return normal_name(f"{time.date() if time else 'run'}-{key}")
+
+
+def links_of(thread: Thread) -> set[str] | None:
+    """All by which it can be joined with another thread, or take a name from one. Nameless totals may be any thread's."""
+    if thread.is_nameless:
+        return None
+    links = {thread.id, thread.id[-8:], thread.parent}
+    for turn in thread.turns:
+        links.update((turn.key, task_name(turn.key[-8:], turn.time)), map(_key, turn.calls), map(_key, turn.tools))
+        links.update(text for each in turn.delegations for text in (each.key, each.target))
+    return links - {""}
 
 
 class Placement:

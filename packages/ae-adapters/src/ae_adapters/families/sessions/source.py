@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ae_adapters.families.sessions.placing import Placed, Placement
+from ae_adapters.families.sessions.placing import Placed, Placement, links_of
 from ae_adapters.families.sessions.scanning import Wanted
 from ae_adapters.families.sessions.steps import Steps, filled, of_known_tasks
 from ae_adapters.families.sessions.threads import Remark, Thread
@@ -42,10 +42,13 @@ class Agent(Struct, frozen=True, kw_only=True):
 
     def source(self) -> Source[list[Thread]]:
         """Its place on the reading path."""
-        return Source(piece=list[Thread], scan=self._scan, assemble=self._assemble, companions=self._subagents)
-
-    def _scan(self, export: ExportFile, request: Request) -> list[Thread]:
-        return self.scan(export, Wanted.of(request))
+        return Source(
+            piece=list[Thread],
+            scan=lambda export, request: [self.scan(export, Wanted.of(request))],
+            fragments=lambda threads, _: [([thread], links_of(thread)) for thread in threads],
+            assemble=self._assemble,
+            companions=self._subagents,
+        )
 
     def _assemble(self, pieces: Pieces, request: Request, collector: Collector) -> Assembled:
         in_order = sorted(pieces, key=lambda pair: pair[0].below)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 from operator import itemgetter
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ae_adapters.families.spans import events, nodes, notes
 from ae_adapters.families.spans.dialects import CACHE_APART_LIBRARIES, TOOL
-from ae_adapters.families.spans.duplicates import leader, merge_across_traces, merge_in_trace
+from ae_adapters.families.spans.duplicates import leader, merge_across_traces, merge_in_trace, tie_across_traces
 from ae_adapters.families.spans.intake import Piece
 from ae_adapters.families.spans.named_attributes import agents_in, collect, thread_of
 from ae_adapters.families.spans.notes import CallNotes, place_of
@@ -19,13 +19,15 @@ from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.split_records import rejoin
 from ae_adapters.families.spans.sums import shortfalls, statements
 from ae_adapters.families.spans.task_content import Turn, turns_of
-from ae_adapters.families.spans.tasks import TaskNames
+from ae_adapters.families.spans.tasks import TaskNames, short_name
 from ae_adapters.families.spans.tree import CALLS, ROLL_UP, Node, in_time, run_in, size, top_down, work_in
 from ae_adapters.reading.attributes import Collector
-from ae_adapters.reading.meter.metered import Metered, family_of, settle
+from ae_adapters.reading.meter.metered import Metered, family_of, leaves_cache_out, settle
 from ae_adapters.reading.meter.steps import further_steps
 from ae_adapters.reading.notes import Note
+from ae_adapters.reading.parts.rest import Rest
 from ae_adapters.reading.tasks import Score, StatedCost, Step, Task
+from ae_kernel.evidence.tables import Memo
 
 _Row = tuple[int, str, Step, Span]
 """A step, after its start and ID, with the span that places it."""
@@ -35,6 +37,8 @@ _START_AND_ID, _STEP = itemgetter(0, 1), itemgetter(2)
 class Rules(Struct, frozen=True, kw_only=True):
     """How the trees of one source differ from others."""
 
+    kind: str
+    """Its name in the catalog."""
     keeps_spans: bool = False
     """Whether its records are OpenTelemetry's spans, which the dialects describe, and no nodes."""
     parents_sum: bool = False
@@ -52,15 +56,15 @@ class Rules(Struct, frozen=True, kw_only=True):
 class Assembler:
     """The calls among the spans of some pieces, each once and under its task."""
 
-    def __init__(self, pieces: Sequence[Piece], unit: str | None, rules: Rules) -> None:
+    def __init__(self, pieces: Sequence[Piece], unit: str | None, rules: Rules, rest: Rest) -> None:
         """It changes the pieces' spans, unless the unit is one that it may refuse."""
-        self._unit, self._rules = unit, rules
+        self._unit, self._rules, self._rest = unit, rules, rest
         self._piece = piece = Piece()
         for own in pieces:
             piece.absorb(own if unit in (None, "trace", "request") else _copy_of(own))
         self.notes: list[Note] = piece.notes
         self._noticed: Noticed = [] if rules.keeps_spans else count_once(piece, rules.parents_sum)
-        self.notes += [notes.CACHE_APART.at(detail=library) for library in self._settle_tokens()]
+        self.common_notes = [notes.CACHE_APART.at(detail=library) for library in self._settle_tokens()]
         self._noticed += [(notes.BORROWED, span, 0.0) for span in rejoin(piece.traces)]
 
         self._orders = {trace: top_down(spans) for trace, spans in piece.traces.items()}
@@ -68,7 +72,8 @@ class Assembler:
         self._runs: list[Span] = []
         """Of each trace without a call, the span that shows that an agent ran. It may have crashed."""
         inferred = sum(map(self._find_work, self._orders.values()))
-        self.names = TaskNames(self._orders, unit, rules.chosen_ids, piece.key_lists)
+        self.names = TaskNames(self._orders, unit, rules.chosen_ids)
+        tie_across_traces(self._nodes, rules.kind, self._link_of, rest)
         if inferred := inferred + merge_across_traces(self._nodes):
             self.notes.append(notes.INFERRED.at(count=inferred))
         self._calls = [node for node in self._nodes if node.same_as is None and not node.dropped]
@@ -94,7 +99,8 @@ class Assembler:
             calls_by_task[self.names.of(home)].append(call)
         runs = {self.names.of(run): run for run in sorted(self._runs, key=in_time, reverse=True)}
         idle_runs = {task: run for task, run in runs.items() if task not in calls_by_task}
-        self.notes += self.names.notes([*homes, *idle_runs.values()])
+        keys = chain.from_iterable(self._piece.key_lists)
+        self.notes += self.names.notes([*homes, *idle_runs.values()], self._rules.kind, keys, self._rest)
 
         merged = {id(node): replace(node, span=events.merged(node.records)) for node in self._calls if node.records}
         priced = [merged[id(node)] if node.records else node for node in self._calls if node.span.kind != TOOL]
@@ -114,7 +120,7 @@ class Assembler:
                 step = self._step_of(span, task)
                 home = node.home
                 rows.append((span.start, step.event.event_id, step, home))
-                if span.kind in CALLS and (span.scope, span.subject) in self._with_cache_counts:
+                if span.kind in CALLS and self._has_cache_counts[span.scope, span.subject]:
                     step.thread = thread_of(home, self._orders[home.trace], self._piece.traces[home.trace])
                 if span.tokens is not None and span.tokens.extras is not None:
                     further = further_steps(
@@ -129,7 +135,7 @@ class Assembler:
             tasks[task] = self._task_of(task, rows, stated_costs)
         if detail:
             self._add_edges(tasks, steps)
-        self.notes += [*call_notes.notes(), *self._span_notes(tasks)]
+        self.notes += [*call_notes.notes(self._rules.kind, self._rest), *self._span_notes(tasks)]
         return tasks
 
     def give_scores(self, tasks: Mapping[str, Task]) -> list[Score]:
@@ -170,15 +176,21 @@ class Assembler:
                 if span.tokens is not None:
                     by_model.setdefault((span.scope, span.subject, span.kind), []).append(span.tokens)
         # Some providers leave out a count of 0, so one call with a count shows that the library records it.
-        self._with_cache_counts = {
-            key[:2] for key, own in by_model.items() if any(each.read is not None for each in own)
-        }
+        holds, topic = self._rest.holds, f"cache counts of {self._rules.kind}"
+        self._rest.tell(
+            topic, (repr(key[:2]) for key, own in by_model.items() if any(each.read is not None for each in own))
+        )
+        self._has_cache_counts = Memo(lambda key: holds(topic, repr(key)))
         libraries: dict[tuple[str, str, str], list[Metered]] = {}
         for (scope, model, kind), tokens in by_model.items():
             libraries.setdefault((scope, family_of(model), kind), []).extend(tokens)
-        known = {key for key in libraries if key[0].partition(" ")[0] in CACHE_APART_LIBRARIES}
-        apart = [key for key, tokens in libraries.items() if settle(tokens, key in known)]
-        return sorted({scope or "a library without a name" for scope, _, _ in apart})
+        apart = set()
+        for key, tokens in libraries.items():
+            is_proven = leaves_cache_out(tokens, key[0].partition(" ")[0] in CACHE_APART_LIBRARIES)
+            if holds(f"cache apart in {self._rules.kind}", repr(key), here=is_proven):
+                settle(tokens)
+                apart.add(key[0] or "a library without a name")
+        return sorted(apart)
 
     def _set_totals_aside(self) -> None:
         """A total without its calls mixes models and the cache, so no rate fits it. Only a stated cost can price it."""
@@ -192,6 +204,9 @@ class Assembler:
         for node in self._calls:
             if node.span.kind in CALLS and not any(span.subject for span in node.spans) and any(map(size, node.spans)):
                 node.span.subject = "unknown"
+
+    def _link_of(self, span: Span) -> str:
+        return short_name(span.trace, self._rules.chosen_ids)
 
     def _event_id(self, span: Span) -> str:
         return f"{self.names.short[span.trace]}.{span.id}"
@@ -210,7 +225,7 @@ class Assembler:
         for task, run in idle_runs.items():
             event_id = f"{self._event_id(run)}.run"
             rows[task].append((run.start, event_id, Step(events.run_event(run, task, event_id)), run))
-        for shortfall in shortfalls(self._orders, calls):
+        for shortfall in shortfalls(self._orders, calls, self._rules.kind, self._rest):
             agent = shortfall.span
             task, event_id = self.names.of(agent), f"{self._event_id(agent)}.rest"
             rows[task].append((agent.start, event_id, events.shortfall_step(shortfall, task, event_id), agent))
@@ -229,6 +244,7 @@ class Assembler:
     def _task_of(self, task_id: str, rows: list[_Row], stated_costs: Mapping[str, list[StatedCost]]) -> Task:
         rows.sort(key=_START_AND_ID)
         task = Task(task_id, place_of(rows[0][3]), list(map(_STEP, rows)), self.names.keys.get(task_id, ""))
+        task.anchor = self._link_of(rows[0][3])
         if stated_costs:
             task.stated_costs = [stated for row in rows for stated in stated_costs.get(row[1], ())]
         if all(step.event.event_type == "tool" for step in task.steps):

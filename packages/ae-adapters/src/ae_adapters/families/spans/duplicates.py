@@ -7,10 +7,13 @@ from itertools import islice
 from ae_adapters.families.spans.dialects import TOOL
 from ae_adapters.families.spans.spans import ANSWERED, Span
 from ae_adapters.families.spans.tree import CALLS, Node, size
+from ae_adapters.reading.parts.rest import Rest
 
 _Open = tuple[int, int, Node]
 """A record that may yet contain another: its end, a tie-break, and itself."""
 _POOLS_TRIED = 16
+_MINUTE = 60 * 10**6
+_LONGEST_CALL_MINUTES = 24 * 60
 
 
 def leader(node: Node) -> Node:
@@ -39,6 +42,22 @@ def merge_across_traces(nodes: list[Node]) -> int:
         return 0
     by_response = _merge_contained(calls, lambda node: node.call_id or None, _same_response)
     return by_response + _merge_contained(calls, _likeness, _alike_elsewhere)
+
+
+def tie_across_traces(nodes: list[Node], kind: str, link_of: Callable[[Span], str], rest: Rest) -> None:
+    """Have the traces read together whose calls `merge_across_traces` could join: one runs while the other starts."""
+    calls = [node for node in nodes if node.span.kind in CALLS and node.same_as is None and not node.dropped]
+    if not rest.is_split or not calls:
+        return
+    topic, libraries = f"libraries of {kind}", {_library(node.span) for node in calls}
+    rest.tell(topic, libraries)
+    for node in calls if len(libraries) > 1 or len(rest.values(topic)) > 1 else ():
+        side, anchor = repr(sorted(set(map(_library, node.spans)))), link_of(node.span)
+        minutes = range(node.span.start // _MINUTE, max(node.span.start, node.span.end) // _MINUTE + 1)
+        for minute in minutes[:_LONGEST_CALL_MINUTES] if node.span.start else ():
+            rest.tie(f"{minute} {_likeness(node)}", side, anchor)
+            if node.call_id:
+                rest.tie(f"{minute} {node.call_id}", side, anchor)
 
 
 def _of_several_libraries(nodes: list[Node]) -> bool:

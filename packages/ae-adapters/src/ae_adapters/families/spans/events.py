@@ -1,7 +1,6 @@
 """Calls as events, with the gaps that they leave."""
 
 from datetime import datetime
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -15,7 +14,7 @@ from ae_adapters.reading.meter.metered import Metered, combined
 from ae_adapters.reading.meter.steps import metered_event
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.tasks import Step
-from ae_adapters.reading.values import MICROSECOND, parsed
+from ae_adapters.reading.values import MICROSECOND
 from ae_kernel import TraceEvent
 from ae_kernel.evidence.arguments import NO_ARGUMENTS
 from ae_kernel.phrases import listed
@@ -41,7 +40,7 @@ def event_of(call: Span, task: str, event_id: str) -> TraceEvent:
     time = EPOCH + MICROSECOND * call.start if call.start else None
     status = "error" if call.failed else "ok"
     if call.kind == TOOL:
-        arguments = NO_ARGUMENTS if call.arguments is None else _arguments(call.arguments)
+        arguments = NO_ARGUMENTS if call.arguments is None else call.arguments
         tool = TraceEvent(task, event_id, "tool", time, call.subject, "", None, None, None, status, arguments)
         return replace(tool, stated_cost_usd=call.cost_usd) if call.cost_usd else tool
     if call.kind == SILENT:
@@ -123,9 +122,3 @@ def gap_of(call: Span, fix: str | None) -> Note:
 
 def _time(span: Span) -> datetime | None:
     return EPOCH + MICROSECOND * span.start if span.start else None
-
-
-def _arguments(value: Any) -> Any:
-    """Only an object has the keys that make a shape."""
-    value = parsed(value)
-    return value if isinstance(value, dict) else NO_ARGUMENTS

@@ -5,23 +5,20 @@ from functools import partial
 
 from ae_adapters.catalog import TRACE_SOURCES
 from ae_adapters.families.spans.assembler import Assembler, Rules
+from ae_adapters.families.spans.dialects import STREAM_END
 from ae_adapters.families.spans.intake import Intake, Job, Piece
 from ae_adapters.families.spans.named_attributes import wanted_keys
-from ae_adapters.families.spans.nodes import SCORES, Record
+from ae_adapters.families.spans.nodes import SCORES, WHOLE_TRACE, Record
 from ae_adapters.families.spans.pages import missing_pages
 from ae_adapters.families.spans.recordings import Index
 from ae_adapters.families.spans.task_content import ContentReader, first_prompts, join_follow_ups
-from ae_adapters.families.spans.tasks import group_key
+from ae_adapters.families.spans.tasks import group_key, name_of_value, short_name
 from ae_adapters.io.folders import File
-from ae_adapters.io.workers import can_fork, shared_map
 from ae_adapters.reading.attributes import AGENT, Collector
 from ae_adapters.reading.content import refuse_pipes
-from ae_adapters.reading.export_file import ExportFile, open_export
+from ae_adapters.reading.export_file import Cut, ExportFile, open_export
 from ae_adapters.reading.recognition import kind_of_head
 from ae_adapters.reading.tasks import Assembled, Request, Source
-
-_BATCH_BYTES = 1 << 20
-_LEAST_BATCHES = 5
 
 Pieces = Sequence[tuple[File, Piece]]
 
@@ -29,12 +26,12 @@ Pieces = Sequence[tuple[File, Piece]]
 class Format(Rules, frozen=True, kw_only=True):
     """A source whose records form trees. Its module holds `SOURCE = Format(...).source()`."""
 
-    kind: str
-    """Its name in the catalog."""
     records: Callable[[ExportFile, Request], Iterable[Record | Job]]
     """The same records whenever a file is read. It adds any notes to the file's, and may raise `EvidenceError`."""
-    has_jobs: bool = False
-    """Whether its records are jobs, which processes can share."""
+    cuts: Callable[[ExportFile, int], Iterable[Cut]] | None = None
+    """As for a `Source`. Its records must then depend on nothing else in the file."""
+    links: Callable[[Piece], Iterable[str] | None] = lambda _: ()
+    """Those that a trace has by the source's own rules, as for `Source.fragments`."""
     scores_fix: str
     """How to get an export that holds scores."""
     content_fix: str
@@ -42,9 +39,20 @@ class Format(Rules, frozen=True, kw_only=True):
 
     def source(self) -> Source[Piece]:
         """What the driver reads it with."""
-        return Source(piece=None, scan=self.scan, assemble=self.assemble, scores_fix=self.scores_fix)
+        return Source(
+            piece=Piece,
+            scan=self.scan,
+            cuts=self.cuts_of,
+            fragments=self.fragments,
+            assemble=self.assemble,
+            scores_fix=self.scores_fix,
+        )
 
-    def scan(self, file: ExportFile, request: Request) -> Piece:
+    def cuts_of(self, file: ExportFile, request: Request, least_bytes: int) -> Iterable[Cut]:
+        """Content is found again by the numbers of a whole file's records."""
+        return () if self.cuts is None or needs_content(request) else self.cuts(file, least_bytes)
+
+    def scan(self, file: ExportFile, request: Request) -> Iterator[Piece]:
         """Raises `EvidenceError`."""
         options = request.options
         indexed = needs_content(request)
@@ -52,29 +60,51 @@ class Format(Rules, frozen=True, kw_only=True):
             refuse_pipes([file.file.path])
         wanted = wanted_keys(Collector(options.attributes, self.kind), options.attributes)
         key = group_key(options.task_unit)
-        intake = partial(Intake, file.name, key, wanted, request.detail, options.retain_arguments, indexed)
-        records = self.records(file, request)
-        if self.has_jobs and can_fork(options.processes):
-            piece = _shared(list(records), file.size(), intake, options.processes)
-        else:
-            piece = intake().take(records)
-        piece.size = file.size() if indexed else 0
-        return piece
+        intake = Intake(file.name, key, wanted, request.detail, options.retain_arguments, indexed)
+        for piece in intake.pieces(self.records(file, request)):
+            piece.size = file.size() if indexed else 0
+            yield piece
+
+    def fragments(self, piece: Piece, request: Request) -> Iterator[tuple[Piece, Iterable[str] | None]]:
+        """Each trace, each score, and what is left. Content is read from whole files."""
+        if needs_content(request):
+            yield piece, None
+            return
+        with_scores = wants_scores(request)
+        for trace, own in piece.by_trace().items():
+            yield own, self._links_of(trace, own, with_scores)
+        for score in piece.scores if with_scores else ():
+            trace = score.trace and short_name(score.trace, self.chosen_ids)
+            node = "" if score.node == WHOLE_TRACE else score.node
+            yield Piece(scores=[score]), {trace, node, name_of_value(score.session), score.response_id} - {""}
+        yield Piece(pages=piece.pages, notes=piece.notes, key_lists=piece.key_lists), ["pages"] * bool(piece.pages)
+
+    def _links_of(self, trace: str, piece: Piece, with_scores: bool) -> Iterable[str] | None:
+        """The end of a stream that has no parent may close one in any other trace."""
+        spans, own = piece.traces[trace].values(), self.links(piece)
+        if own is None or any(span.kind == STREAM_END and not span.parent for span in spans):
+            return None
+        values = {span.session for span in spans} | {span.group for span in spans}
+        links = {short_name(trace, self.chosen_ids), *map(name_of_value, values), *own}
+        if with_scores:
+            links.update(text for span in spans for text in (span.id, span.call_id))
+        return links - {"", WHOLE_TRACE}
 
     def assemble(self, pieces: Pieces, request: Request, collector: Collector) -> Assembled:
         """Raises `EvidenceError` if the task unit fits no call."""
         options, entry = request.options, TRACE_SOURCES[self.kind]
         pieces = in_order(pieces)
-        assembler = Assembler([piece for _, piece in pieces], options.task_unit, self)
-        result = Assembled(source_id=next(iter(entry.described)).removesuffix("@1"), tasks=[], notes=assembler.notes)
+        assembler = Assembler([piece for _, piece in pieces], options.task_unit, self, request.rest)
+        source_id = next(iter(entry.described)).removesuffix("@1")
+        result = Assembled(source_id=source_id, tasks=[], notes=assembler.notes, common_notes=assembler.common_notes)
         pages = [(file, page) for file, piece in pieces for page in piece.pages]
         result.notes += missing_pages(held for held in pages if held[1].listing != SCORES or wants_scores(request))
-        if not assembler.has_work:
+        if not request.rest.holds("work", self.kind, here=assembler.has_work):
             result.lack = f"holds no model call or tool call in a form that {entry.title} exports", self.calls_fix
             result.stray_scores = assembler.give_scores({})
             return result
 
-        index = Index(pieces, partial(self.records_again, request))
+        index = Index(pieces if needs_content(request) else (), partial(self.records_again, request))
         if options.task_unit == "request":
             result.notes += join_follow_ups(assembler.turns(), index, assembler.names.of)
         tasks = assembler.tasks(request.detail, with_agents=collector.wants(AGENT))
@@ -109,21 +139,3 @@ def wants_scores(request: Request) -> bool:
 def needs_content(request: Request) -> bool:
     """Whether prompts or responses will be looked at."""
     return request.content or request.options.task_unit == "request" or "prompt" in request.options.attributes
-
-
-def _shared(jobs: list[Record | Job], size: int, intake: Callable[[], Intake], processes: int) -> Piece:
-    """Jobs point into the parsed file, so only forked workers can share them."""
-    step = max(len(jobs) * _BATCH_BYTES // max(size, 1), 1)
-    starts = range(0, len(jobs), step)
-    if len(starts) < _LEAST_BATCHES:
-        return intake().take(jobs)
-
-    def batch(start: int) -> Piece:
-        return intake().take(jobs[start : start + step], start)
-
-    whole = Piece()
-    for part in shared_map(batch, starts, processes):
-        whole.absorb(part)
-        for trace, numbers in part.places.items():
-            whole.places.setdefault(trace, []).extend(numbers)
-    return whole

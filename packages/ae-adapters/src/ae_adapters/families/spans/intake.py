@@ -1,7 +1,7 @@
 """Take in the records of one file, and keep only what is counted."""
 
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from zlib import crc32
 
@@ -14,8 +14,9 @@ from ae_adapters.families.spans.nodes import Node, Page, Record, Recording, Scor
 from ae_adapters.families.spans.spans import Span, describe, fields_in
 from ae_adapters.reading.defects import DAMAGED_RECORD
 from ae_adapters.reading.notes import Kind, Note
-from ae_adapters.reading.values import count, object_in, text_of
+from ae_adapters.reading.values import count, object_in, parsed, text_of
 
+MOST_TRACES = 2000
 _NO_MARK = (sys.maxsize, UNMARKED, "")
 _LAST_MICROSECOND = 253402300799 * 10**6
 
@@ -84,14 +85,30 @@ class Piece(Struct, array_like=True):
             self.kept[key] = self.kept[key] | values if key in self.kept else values
         self.key_lists |= other.key_lists
         self.ancestors |= other.ancestors
-        self.members |= other.members
+        for trace, members in other.members.items():
+            self.members[trace] = members or self.members.get(trace, ())
         self.estimated |= other.estimated
         self.marked |= other.marked
         self.kinds |= other.kinds
 
+    def by_trace(self) -> dict[str, "Piece"]:
+        """The spans of each trace, with what is known of them."""
+        pieces = {trace: Piece({trace: spans}) for trace, spans in self.traces.items()}
+        for key, values in self.kept.items():
+            pieces[key[0]].kept[key] = values
+        for key, ancestors in self.ancestors.items():
+            pieces[key[0]].ancestors[key] = ancestors
+        for trace, members in self.members.items():
+            pieces[trace].members[trace] = members
+        for key in self.estimated:
+            pieces[key[0]].estimated.add(key)
+        for key, code in self.marked.items():
+            pieces[key[0]].marked[key], pieces[key[0]].kinds[code] = code, self.kinds[code]
+        return pieces
+
 
 class Intake:
-    """Fills a piece with the records of one file."""
+    """Fills pieces with the records of one file."""
 
     def __init__(
         self,
@@ -102,19 +119,25 @@ class Intake:
         retain: bool = False,
         indexed: bool = False,
     ) -> None:
-        """Without `retain`, a platform's arguments shrink. With `indexed`, the piece gets its `places`."""
+        """Without `retain`, arguments shrink. With `indexed` there is only one piece, and it gets its `places`."""
         self.file, self.piece = file, Piece()
         self._group_key, self._wanted = group_key, wanted
         self._arguments, self._retain, self._indexed = arguments, retain, indexed
         self._skipped = frozenset(() if arguments else ("arguments",))
         self._resource_kept: dict[str, Any] = {}
-        self._resource_session = self._resource_group = ""
+        self._resource_session = self._resource_group = self._latest_trace = ""
+        self._object_in: Callable[[object], object] = parsed
         self._number = 0
 
-    def take(self, records: Iterable[Record | Job], first_number: int = 0) -> Piece:
-        """The records in the order of the file. Raises `EvidenceError`."""
-        for self._number, record in enumerate(records, first_number):
+    def pieces(self, records: Iterable[Record | Job]) -> Iterator[Piece]:
+        """Take the records in the order of the file, and hand on each piece that is full. Raises `EvidenceError`."""
+        for self._number, record in enumerate(records):
+            is_within_a_row = isinstance(record, Node) and record.trace == self._latest_trace
+            if len(self.piece.traces) >= MOST_TRACES and not (self._indexed or is_within_a_row):
+                yield self.piece
+                self.piece = Piece()
             if isinstance(record, Node):
+                self._latest_trace = record.trace
                 self.add_node(record)
             elif isinstance(record, Score):
                 self.piece.scores.append(record)
@@ -122,7 +145,7 @@ class Intake:
                 self.piece.pages.append(record)
             else:
                 record(self)
-        return self.piece
+        yield self.piece
 
     def note_damage(self) -> None:
         """A job met a span that cannot be read."""
@@ -150,6 +173,8 @@ class Intake:
             span.unknown = tuple(key for at, key in layout.unknown if count(value(items[at])))
         if mark[1] != IGNORED:
             describe(span, mark[1], mark[2], fields, layout.has_usage)
+        if span.arguments is not None:
+            span.arguments = self._shrunk(self._object_in(span.arguments))
         span.session = text_of(fields["session"]) if "session" in fields else self._resource_session
         if self._group_key:
             span.group = text_of(fields.get(GROUP)) or self._resource_group
@@ -197,8 +222,8 @@ class Intake:
 
     def add_kept(self, span: Span, attributes: Mapping[str, Any], recording: Callable[[], Recording]) -> None:
         """Take a span that a platform kept as it came. Its content is decoded only when it is shown."""
+        self._object_in = _platform_object
         self.add_mapping(span, attributes)
-        span.arguments = self._arguments_of(span.arguments)
 
     def add_node(self, node: Node) -> None:
         """Take a step that its source has described."""
@@ -209,7 +234,7 @@ class Intake:
         span.take(node.usage)
         if node.kind == TOOL:
             span.subject = node.name or "tool"
-            span.arguments = self._arguments_of(node.input) if self._arguments else None
+            span.arguments = self._shrunk(_platform_object(node.input)) if self._arguments else None
         elif node.kind == CONTAINER and node.cost_usd and not (span.tokens or node.model):
             span.subject = node.name  # it may turn out to be a paid tool
         else:
@@ -242,11 +267,11 @@ class Intake:
         if not numbers or numbers[-1] != self._number:
             numbers.append(self._number)
 
-    def _arguments_of(self, given: object) -> dict[str, object] | None:
-        arguments = object_in(given)
-        if not arguments or self._retain:
-            return arguments or None
-        return {name: _stand_in(value) for name, value in arguments.items()}
+    def _shrunk(self, arguments: object) -> dict[str, object] | None:
+        """Only an object has the keys that make a shape. Its values enter no scratch file unless they are retained."""
+        if not isinstance(arguments, dict):
+            return None
+        return arguments if self._retain else {name: _stand_in(value) for name, value in arguments.items()}
 
     def _keep_attributes(self, node: Node, wanted: frozenset[str]) -> None:
         """What the node has fields for goes under the keys of OpenTelemetry's conventions."""
@@ -260,6 +285,11 @@ class Intake:
         self.piece.key_lists.add(tuple(attributes))
         if kept := {key: attributes[key] for key in wanted if attributes.get(key) not in (None, "", [])}:
             self.piece.kept.setdefault((node.trace, node.id), {}).update(kept)
+
+
+def _platform_object(given: object) -> object:
+    """A platform may encode arguments twice, and writes an empty object where it has none."""
+    return object_in(given) or None
 
 
 def _fullness(span: Span) -> tuple[int, bool, str, str]:

@@ -7,6 +7,7 @@ from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.tree import ROLL_UP
 from ae_adapters.reading.meter.metered import Metered
 from ae_adapters.reading.notes import Fate, Kind, Note
+from ae_adapters.reading.parts.rest import Rest
 
 _LEAST_CACHED = 1024
 """Providers cache no shorter prompt."""
@@ -237,9 +238,11 @@ class CallNotes:
         if call.kind == ROLL_UP:
             self._notes.append(SUMMED.at(call.file))
 
-    def notes(self) -> list[Note]:
+    def notes(self, kind: str, rest: Rest) -> list[Note]:
         """A kind of span that has a cache count elsewhere only leaves out its zeros."""
-        uncached = (by_task for key, by_task in self._without_cache.items() if key not in self._with_cache)
+        topic = f"spans of {kind} with a cache count"
+        rest.tell(topic, map(repr, self._with_cache))
+        uncached = (by_task for key, by_task in self._without_cache.items() if not rest.holds(topic, repr(key)))
         return self._notes + [
             NO_CACHE_COUNT.at(calls[0].file, count=len(calls), task_id=task, usd=sum(map(_input_usd, calls)))
             for by_task in uncached

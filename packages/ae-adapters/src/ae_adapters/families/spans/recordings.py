@@ -113,7 +113,7 @@ class _Window:
 
 def _recorded(record: Record | Job | None) -> dict[str, dict[str, Recording]]:
     recorder = _Recorder()
-    recorder.take([] if record is None else [record])
+    list(recorder.pieces([] if record is None else [record]))
     return recorder.recordings
 
 

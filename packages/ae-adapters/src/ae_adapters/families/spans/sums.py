@@ -12,6 +12,7 @@ from msgspec import Struct
 from ae_adapters.families.spans.dialects import TOOL
 from ae_adapters.families.spans.spans import Span
 from ae_adapters.families.spans.tree import SUMS, Node, size
+from ae_adapters.reading.parts.rest import Rest
 
 
 class Shortfall(Struct, frozen=True):
@@ -41,13 +42,13 @@ class _Sum(Struct):
     inner: list[Statement] = []
 
 
-def shortfalls(orders: dict[str, list[Span]], calls: Sequence[Node]) -> list[Shortfall]:
+def shortfalls(orders: dict[str, list[Span]], calls: Sequence[Node], kind: str, rest: Rest) -> list[Shortfall]:
     """The totals that exceed the calls below them. `orders` has the spans of each trace, parents first.
 
     A call that is absent had both input and output. An excess of only one is a difference in how they are counted.
     """
     found = []
-    totals: set[tuple[str, str, int, int]] = set()
+    topic = f"totals of {kind}"
     summing = [span for order in orders.values() for span in order if span.tokens and span.kind in SUMS]
     sums, _ = _sums(orders, calls, summing)
     for total in reversed(sums):
@@ -61,7 +62,7 @@ def shortfalls(orders: dict[str, list[Span]], calls: Sequence[Node]) -> list[Sho
             if not call_input or not call_output:
                 total.lacks_usage |= _lacks_usage(call.span)
         own_input, own_output = _counts(total.span)
-        totals.add((total.span.scope, total.span.name, own_input, own_output))
+        rest.tell(topic, [_total_of(total.span, own_input, own_output)])
         if has_calls and not total.lacks_usage and own_input > total.input and own_output > total.output:
             found.append(Shortfall(total.span, own_input - total.input, own_output - total.output))
             total.input, total.output = own_input, own_output
@@ -70,7 +71,7 @@ def shortfalls(orders: dict[str, list[Span]], calls: Sequence[Node]) -> list[Sho
             total.above.output += total.output
             total.above.lacks_usage |= total.lacks_usage
     # An agent that is used again may report running totals, and its excess is then the total of its run before.
-    found = [one for one in found if (one.span.scope, one.span.name, one.input, one.output) not in totals]
+    found = [one for one in found if not rest.holds(topic, _total_of(one.span, one.input, one.output))]
     return list(_without_strays(found, calls))
 
 
@@ -144,6 +145,10 @@ def _share_out(parent: Span, calls: list[Node]) -> None:
     for span, tokens in zip(spans, sizes, strict=True):
         span.cost_usd = parent.cost_usd * tokens / whole
         span.cost_is_listed, span.cost_is_billed = parent.cost_is_listed, parent.cost_is_billed
+
+
+def _total_of(agent: Span, input_tokens: int, output_tokens: int) -> str:
+    return f"{input_tokens} {output_tokens} {agent.name}\n{agent.scope}"
 
 
 def _counts(span: Span) -> tuple[int, int]:

@@ -124,16 +124,19 @@ def _combined_extras(preferred: Extras | None, other: Extras | None) -> Extras |
     )
 
 
-def settle(library: Sequence[Metered], known_apart: bool = False) -> bool:
-    """Correct the counts that one library wrote for one family of models. Returns whether it left out the cache.
+def leaves_cache_out(library: Sequence[Metered], known_apart: bool = False) -> bool:
+    """Whether the input counts that one library wrote for one family of models lack the cache.
 
     A call with more input than cache fits either meaning, so one call that proves it decides for all.
     """
-    apart = any(call.was_apart or (known_apart and call.cached and not call.settled) for call in library)
-    for call in library if apart else ():
+    return any(call.was_apart or (known_apart and call.cached and not call.settled) for call in library)
+
+
+def settle(library: Sequence[Metered]) -> None:
+    """Correct the counts of a library that leaves the cache out."""
+    for call in library:
         if not call.settled and call.input is not None:
             call.input, call.settled = call.input + call.cached, True
-    return apart
 
 
 def family_of(model: str) -> str:

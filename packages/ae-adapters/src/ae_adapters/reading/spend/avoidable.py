@@ -1,11 +1,13 @@
 """What each cause of avoidable spend cost, and what to change. Causes may overlap, so they are never added up."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from math import fsum
 
 from msgspec import Struct
 
+from ae_adapters.reading.parts.adding import Sums, sums_of
 from ae_adapters.reading.spend.model_names import maker_of
 from ae_kernel import TraceEvent
 from ae_kernel.costing.pricing import PriceList, Unknown
@@ -52,35 +54,60 @@ class Avoidable(Struct, kw_only=True):
     """For each of those tasks in turn, its part of the cost."""
 
 
-def avoidable_of(excess: Iterable[Excess], card: PriceList) -> list[Avoidable]:
-    """The causes that cost anything, the most expensive first."""
-    costed: dict[Cause, list[tuple[TraceEvent, float | None]]] = defaultdict(list)
-    for each in excess:
-        cost_usd = _cost_usd(each, card)
-        if cost_usd is None or cost_usd > 0:
-            costed[each.cause].append((each.call, cost_usd))
-    causes = [_summed(cause, calls) for cause, calls in costed.items()]
-    return sorted(causes, key=lambda cause: (-(cause.cost_usd or 0), cause.code))
+class Costed(Struct, array_like=True):
+    """The calls of one cause in some parts."""
+
+    sums: Sums
+    """Its amounts are by model."""
+    task_costs_usd: dict[str, float]
 
 
-def _summed(cause: Cause, calls: list[tuple[TraceEvent, float | None]]) -> Avoidable:
+def costs_of(excess: Iterable[Excess], card: PriceList) -> Iterator[tuple[Excess, float | None]]:
+    """Each that cost anything, or has no price."""
+    costs = ((each, _cost_usd(each, card)) for each in excess)
+    return ((each, cost_usd) for each, cost_usd in costs if cost_usd is None or cost_usd > 0)
+
+
+def by_cause(costs: Iterable[tuple[Excess, float | None]]) -> dict[Cause, Costed]:
+    """Added up."""
+    calls: dict[Cause, list[tuple[TraceEvent, float | None]]] = defaultdict(list)
+    for each, cost_usd in costs:
+        calls[each.cause].append((each.call, cost_usd))
+    return {cause: _costed(own) for cause, own in calls.items()}
+
+
+def avoidable_of(causes: Mapping[Cause, Costed]) -> list[Avoidable]:
+    """The most expensive first."""
+    found = [_avoidable(cause, costed) for cause, costed in causes.items()]
+    return sorted(found, key=lambda cause: (-(cause.cost_usd or 0), cause.code))
+
+
+def _costed(calls: list[tuple[TraceEvent, float | None]]) -> Costed:
     by_task: dict[str, list[float]] = defaultdict(list)
     by_model: dict[str, list[float]] = defaultdict(list)
     for call, cost_usd in calls:
         by_task[call.task_id].append(cost_usd or 0.0)
         by_model[call.model].append(cost_usd or 0.0)
-    task_costs = {task_id: rounded(fsum(by_task[task_id])) for task_id in sorted(by_task)}
-    task_ids = sorted(task_costs, key=task_costs.__getitem__, reverse=True)
-    priced = [cost_usd for _, cost_usd in calls if cost_usd is not None]
-    model = max(sorted(by_model), key=lambda name: fsum(by_model[name]))
-    has_longer_cache = cause == "cache-expired" and 2 * sum(call.cache_write_1h_tokens > 0 for call, _ in calls) > len(
-        calls
-    )
+    counts = {
+        "rows": len(calls),
+        "calls": sum(call.calls for call, _ in calls),
+        "unpriced": sum(cost_usd is None for _, cost_usd in calls),
+        "written for an hour": sum(call.cache_write_1h_tokens > 0 for call, _ in calls),
+    }
+    return Costed(sums_of(counts, by_model), {task_id: rounded(fsum(own)) for task_id, own in by_task.items()})
+
+
+def _avoidable(cause: Cause, costed: Costed) -> Avoidable:
+    sums, task_costs = costed.sums, costed.task_costs_usd
+    task_ids = sorted(sorted(task_costs), key=task_costs.__getitem__, reverse=True)
+    model = max(sorted(sums.terms), key=sums.amount)
+    has_longer_cache = cause == "cache-expired" and 2 * sums.count("written for an hour") > sums.count("rows")
+    is_priced = sums.count("unpriced") < sums.count("rows")
     return Avoidable(
         code=cause,
-        calls=sum(call.calls for call, _ in calls),
-        cost_usd=rounded(fsum(priced)) if priced else None,
-        unpriced_calls=len(calls) - len(priced),
+        calls=sums.count("calls"),
+        cost_usd=rounded(fsum(chain.from_iterable(sums.terms.values()))) if is_priced else None,
+        unpriced_calls=sums.count("unpriced"),
         advice=_ADVICE[cause].get("" if has_longer_cache else maker_of(model), _ADVICE[cause][""]),
         task_ids=task_ids,
         task_costs_usd=[task_costs[task_id] for task_id in task_ids],

@@ -1,14 +1,17 @@
 """Set an export beside the provider's bill, over the days that both cover. Providers bill by days in UTC."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from itertools import compress
 from math import fsum
+from operator import not_
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from ae_adapters.reading.meter.terms import split_terms
+from ae_adapters.reading.parts.adding import terms_of
 from ae_adapters.reading.spend.model_names import maker_of, plain_name
 from ae_kernel import EvidenceError, Problem, TraceEvent
 from ae_kernel.costing.pricing import PriceList, Unknown
@@ -74,74 +77,92 @@ class Billed(Struct, kw_only=True):
         return -self.difference_usd > TOLERATED_SHARE * self.counted_usd
 
 
-class Reconciliation:
-    """The constructor raises `EvidenceError` if the bill covers none of the export's days."""
+Counted = dict[tuple[date | None, str], list[float]]
+"""The known cost of some parts' calls, by day and model."""
 
-    def __init__(
-        self,
-        bill: Bill,
-        events: Sequence[TraceEvent],
-        card: PriceList,
-        since: date | None = None,
-        until: date | None = None,
-    ) -> None:
-        self._bill, self._card = bill, card
-        self._calls = [event for event in events if event.event_type == "model" or event.other_units]
-        self._other_models = _not_covered({call.model for call in self._calls}, bill)
-        days = {call.timestamp.date() for call in self._calls if call.timestamp}
-        days = {day for day in days if (since or day) <= day <= (until or day)}
-        self._first, self._last = _shared_days(bill, days)
 
-    def billed(self) -> Billed:
-        """Both sides, in all and by day and model."""
-        charges = [charge for charge in self._bill.charges if self._first <= charge.day <= self._last]
-        billed = [charge for charge in charges if charge.usd > 0]
-        counted, others = [], []
-        for call, cost_usd in self._costs():
-            if day := self._day_of(call):
-                counted.append(Charge(day, call.model, cost_usd))
-            else:
-                others.append(cost_usd)
-        billed_usd, counted_usd = _total_usd(billed), _total_usd(counted)
-        return Billed(
-            name=self._bill.name,
-            first_day=self._first,
-            last_day=self._last,
-            billed_usd=billed_usd,
-            counted_usd=counted_usd,
-            difference_usd=rounded(billed_usd - counted_usd),
-            credits_usd=rounded(fsum(-charge.usd for charge in charges if charge.usd < 0)),
-            not_compared_usd=rounded(fsum(others)),
-            other_models=sorted(self._other_models),
-            rows=_rows(billed, counted),
-        )
+class OnTheBill(Struct):
+    """The tasks of some parts, as a bill sees them."""
 
-    def estimate(self) -> Estimate:
-        """What the tasks of those days cost by the bill. A decision holds it against their cost at its own rates."""
-        task_ids = {call.task_id for call in self._calls if self._day_of(call)}
-        task_ids = task_ids or {call.task_id for call in self._calls}
-        unbilled = [usd for call, usd in self._costs() if call.task_id in task_ids and not self._day_of(call)]
-        billed_usd = self.billed().billed_usd
-        doubt = Problem(
-            code=HIGHER_BILL,
-            where=self._bill.name,
-            problem=f"the bill comes to {usd(billed_usd)} from {self._first} to {self._last}",
-            fix="The export may lack calls, the prices may be too low, or the bill may cover other work. usage --bill "
-            "shows the days and models that differ. Run init --bill again with a whole export and this agent's own bill.",
-            task_ids=tuple(sorted(task_ids)),
-        )
-        return Estimate(doubt=doubt, extra_usd=rounded(billed_usd + fsum(unbilled)), is_whole=True)
+    task_ids: list[str]
+    """Those with a call that it covers."""
+    unbilled: list[float]
+    """The costs of their other calls."""
+    other_task_ids: list[str]
 
-    def _costs(self) -> Iterator[tuple[TraceEvent, float]]:
-        for call in self._calls:
-            cost = self._card.cost_usd(call, 0)
-            if not isinstance(cost, Unknown):
-                yield call, cost
 
-    def _day_of(self, call: TraceEvent) -> date | None:
-        """Only if the bill covers the call."""
-        day = call.timestamp.date() if call.timestamp else None
-        return day if day and self._first <= day <= self._last and call.model not in self._other_models else None
+def counted_in(events: Iterable[TraceEvent], card: PriceList) -> Counted:
+    """What one part adds to the export's side."""
+    costs: Counted = defaultdict(list)
+    for call, day, cost_usd in _calls(events, card):
+        costs[day, call.model] += cost_usd
+    return {key: terms_of(own) for key, own in costs.items()}
+
+
+def billed(bill: Bill, counted: Counted, since: date | None = None, until: date | None = None) -> Billed:
+    """Both sides, in all and by day and model. Raises `EvidenceError` if the bill covers none of the export's days."""
+    other_models = _not_covered({model for _, model in counted}, bill)
+    first, last = _shared_days(bill, {day for day, _ in counted if day and (since or day) <= day <= (until or day)})
+    charges = [charge for charge in bill.charges if first <= charge.day <= last]
+    theirs = [charge for charge in charges if charge.usd > 0]
+    ours: list[Charge] = []
+    others: list[float] = []
+    for (day, model), terms in counted.items():
+        if day and first <= day <= last and model not in other_models:
+            ours += [Charge(day, model, term) for term in terms]
+        else:
+            others += terms
+    billed_usd, counted_usd = _total_usd(theirs), _total_usd(ours)
+    return Billed(
+        name=bill.name,
+        first_day=first,
+        last_day=last,
+        billed_usd=billed_usd,
+        counted_usd=counted_usd,
+        difference_usd=rounded(billed_usd - counted_usd),
+        credits_usd=rounded(fsum(-charge.usd for charge in charges if charge.usd < 0)),
+        not_compared_usd=rounded(fsum(others)),
+        other_models=sorted(other_models),
+        rows=_rows(theirs, ours),
+    )
+
+
+def on_the_bill(bill: Bill, events: Iterable[TraceEvent], card: PriceList) -> OnTheBill:
+    """For one part."""
+    calls = list(_calls(events, card))
+    days = [charge.day for charge in bill.charges]
+    first, last, other_models = min(days), max(days), _not_covered({call.model for call, _, _ in calls}, bill)
+    are_covered = [bool(day and first <= day <= last) and call.model not in other_models for call, day, _ in calls]
+    task_ids = {call.task_id for call, _, _ in compress(calls, are_covered)}
+    uncovered = compress(calls, map(not_, are_covered))
+    unbilled = [usd for call, _, cost_usd in uncovered if call.task_id in task_ids for usd in cost_usd]
+    return OnTheBill(list(task_ids), terms_of(unbilled), list({call.task_id for call, _, _ in calls} - task_ids))
+
+
+def estimate_of(both: Billed, tasks: OnTheBill) -> Estimate:
+    """What the tasks of those days cost by the bill. A decision holds it against their cost at its own rates."""
+    doubt = Problem(
+        code=HIGHER_BILL,
+        where=both.name,
+        problem=f"the bill comes to {usd(both.billed_usd)} from {both.first_day} to {both.last_day}",
+        fix="The export may lack calls, the prices may be too low, or the bill may cover other work. usage --bill "
+        "shows the days and models that differ. Run init --bill again with a whole export and this agent's own bill.",
+        task_ids=tuple(sorted(tasks.task_ids or tasks.other_task_ids)),
+    )
+    unbilled_usd = fsum(tasks.unbilled) if tasks.task_ids else both.not_compared_usd
+    return Estimate(doubt=doubt, extra_usd=rounded(both.billed_usd + unbilled_usd), is_whole=True)
+
+
+def _calls(events: Iterable[TraceEvent], card: PriceList) -> Iterator[tuple[TraceEvent, date | None, list[float]]]:
+    """Each that a provider bills, with its day, and with its cost if that is known."""
+    for event in events:
+        if event.event_type == "model" or event.other_units:
+            cost = card.cost_usd(event, 0)
+            yield (
+                event,
+                event.timestamp.date() if event.timestamp else None,
+                [] if isinstance(cost, Unknown) else [cost],
+            )
 
 
 def _not_covered(models: set[str], bill: Bill) -> set[str]:

@@ -7,6 +7,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from ae_adapters.reading.parts.rest import Rest
 from ae_adapters.reading.traces import Traces
 from ae_kernel import TraceEvent
 from ae_kernel.evidence.arguments import NO_ARGUMENTS
@@ -17,6 +18,7 @@ _LEAST_REBUILT_TOKENS = 20_000
 _LEAST_CACHED_TOKENS = 1024
 _MOST_CONTEXT_TOKENS = 2_100_000  # a row with more sums up several calls, whatever it says
 _CACHE_LIFETIME = timedelta(minutes=5)
+_READING = "models that read the cache"
 _time = attrgetter("timestamp")
 
 by_call = attrgetter("call.task_id", "call.event_id", "cause")
@@ -28,12 +30,16 @@ def excess_in(traces: Traces) -> Sequence[Excess]:
     if traces.excess is not None:
         return traces.excess
     threads, reading = _threads(traces)
+    traces.rest.tell(_READING, reading)
     abandoned = (event for event in traces.events if event.task_id in traces.abandoned) if traces.abandoned else ()
     found = [Excess("abandoned", event) for event in abandoned if event.event_type == "model"]
     for (_, model), calls in threads.items():
         if all(map(_time, calls)):
             calls.sort(key=_time)
-        found += _in_caching(calls) if model in reading else _in_uncached(calls)
+        if model in reading:
+            found += _in_caching(calls)
+        elif any(either := (list(_in_caching(calls)), list(_in_uncached(calls)))):
+            found += either[0] if traces.rest.holds(_READING, model) else either[1]
     return sorted(map(_without_arguments, found), key=by_call)
 
 
@@ -55,7 +61,11 @@ def _threads(traces: Traces) -> tuple[dict[tuple[str, str], list[TraceEvent]], s
     """The single calls of each conversation on each model, and the models that read the cache in any call."""
     threads: dict[tuple[str, str], list[TraceEvent]] = defaultdict(list)
     reading = set()
-    pairs = _by_task(traces.events) if traces.threads is None else zip(traces.events, traces.threads, strict=True)
+    pairs = (
+        _by_task(traces.events, traces.rest)
+        if traces.threads is None
+        else zip(traces.events, traces.threads, strict=True)
+    )
     for event, thread in pairs:
         if event.cache_read_tokens:
             reading.add(event.model)
@@ -64,10 +74,11 @@ def _threads(traces: Traces) -> tuple[dict[tuple[str, str], list[TraceEvent]], s
     return threads, reading
 
 
-def _by_task(events: list[TraceEvent]) -> Iterator[tuple[TraceEvent, str]]:
+def _by_task(events: list[TraceEvent], rest: Rest) -> Iterator[tuple[TraceEvent, str]]:
     """In a table of events a task stands for a conversation, and the order of rows means nothing."""
     calls = [event for event in events if event.event_type == "model"]
-    if any(call.cache_read_tokens or call.cache_write_tokens or call.cache_write_1h_tokens for call in calls):
+    has_counts = any(call.cache_read_tokens or call.cache_write_tokens or call.cache_write_1h_tokens for call in calls)
+    if rest.holds("cache counts", here=has_counts):
         for call in sorted(calls, key=attrgetter("event_id")):
             yield call, call.task_id if call.timestamp else f" {call.event_id}"
 

@@ -1,17 +1,16 @@
 """Usage by group: by the attributes of each call's task, and by the call's own day, model or agent."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from datetime import UTC, date, tzinfo
 from itertools import compress
 from math import fsum
 from operator import attrgetter
-from typing import NamedTuple
 
 from msgspec import Struct
 
 from ae_adapters.reading.attributes import AGENT
-from ae_adapters.reading.spend.avoidable import avoidable_of
+from ae_adapters.reading.parts.adding import Sums, sums_of
 from ae_adapters.reading.spend.periods import PERIODS, period_of
 from ae_adapters.reading.spend.stated_costs import with_events
 from ae_adapters.reading.traces import Traces
@@ -55,11 +54,7 @@ class Grouping(Struct, frozen=True, kw_only=True):
     zone: tzinfo = UTC
 
 
-class CacheCost(NamedTuple):
-    """What rates charge for the cache in some calls."""
-
-    read_usd: float
-    write_usd: float
+NO_GROUPS = Grouping(names=())
 
 
 class Breakdown(Struct, kw_only=True):
@@ -84,29 +79,35 @@ class Priced(Struct, kw_only=True):
     unknown: Container[str]
     """The IDs of the gaps and of the unpriced model calls."""
     as_stated: Container[str]
-    excess: Sequence[Excess]
+    excess: Sequence[tuple[Excess, float | None]]
     card: PriceList
 
 
-def grouped(traces: Traces, priced: Priced, grouping: Grouping) -> tuple[list[Group], Breakdown]:
-    """The groups, in order of time if the first name is a period, and else the dearest first."""
+def sums_by_key(traces: Traces, priced: Priced, grouping: Grouping) -> dict[Key, Sums]:
+    """What one part adds to each group."""
     keys = _keys(priced.events, traces, grouping)
     members: dict[Key, list[int]] = defaultdict(list)
     for position, key in enumerate(keys):
         members[key].append(position)
-    stated = _stated(traces, priced, keys, (None,) * len(grouping.names))
-    rows = [
-        _group(dict(zip(grouping.names, key, strict=True)), members[key], priced, stated.get(key))
-        for key in members.keys() | stated.keys()
-    ]
+    further = _stated(traces, priced, keys, (None,) * len(grouping.names))
+    key_of = dict(zip(map(attrgetter("event_id"), priced.events), keys, strict=True)) if priced.excess else {}
+    for each, cost_usd in priced.excess:
+        further[key_of[each.call.event_id]][each.cause].append(cost_usd or 0.0)
+    return {key: _sums(members[key], priced, further[key]) for key in members.keys() | further.keys()}
+
+
+def grouped(sums: Mapping[Key, Sums], causes: Iterable[str], grouping: Grouping) -> tuple[list[Group], Breakdown]:
+    """The groups, in order of time if the first name is a period, and else the dearest first."""
+    rows = [(_group(dict(zip(grouping.names, key, strict=True)), own), own) for key, own in sums.items()]
     rows.sort(key=lambda row: _rank(row[0], grouping.names[0]))
+    reads, writes = ([rounded(own.amount(name) / 1e6) for _, own in rows] for name in ("reads", "writes"))
     breakdown = Breakdown(
         by=grouping.names,
         timezone=grouping.timezone,
-        cache_costs_usd=[rounded(fsum(cache)) for _, cache in rows],
-        cache_read_costs_usd=[cache.read_usd for _, cache in rows],
-        cache_write_costs_usd=[cache.write_usd for _, cache in rows],
-        avoidable_costs_usd=_avoidable([tuple(group.key.values()) for group, _ in rows], keys, priced),
+        cache_costs_usd=[rounded(read + write) for read, write in zip(reads, writes, strict=True)],
+        cache_read_costs_usd=reads,
+        cache_write_costs_usd=writes,
+        avoidable_costs_usd={cause: [rounded(own.amount(cause)) for _, own in rows] for cause in sorted(causes)},
     )
     return [group for group, _ in rows], breakdown
 
@@ -142,30 +143,32 @@ def _values(name: str, events: list[TraceEvent], traces: Traces, zone: tzinfo) -
     return map(traces.attributes.get(name, {}).get, map(attrgetter("task_id"), events))
 
 
-def _group(
-    key: dict[str, str | None], positions: list[int], priced: Priced, stated: list[float] | None
-) -> tuple[Group, CacheCost]:
+def _sums(positions: list[int], priced: Priced, further: Mapping[str, list[float]]) -> Sums:
     events = list(map(priced.events.__getitem__, positions))
     costs = list(map(priced.costs.__getitem__, positions))
     is_model = [event.event_type == "model" for event in events]
     models = list(compress(events, is_model))
     failed = sum([event.calls for event in models if event.status in FAILED])
-    group = Group(
-        key=key,
-        tasks=len({event.task_id for event in events}),
-        model_calls=sum([event.calls for event in models]) - failed,
-        failed_model_calls=failed,
-        tool_calls=sum([event.calls for event in events if event.event_type == "tool"]),
-        known_cost_usd=rounded(fsum(costs)),
-        unknown_cost_events=sum([event.event_id in priced.unknown for event in events]) if priced.unknown else 0,
-        partial_calls=sum([event.event_id not in priced.as_stated for event in models if event.partial_usage]),
-        stated_cost_usd=None if stated is None else rounded(fsum(stated)),
+    counts = {
+        "tasks": len({event.task_id for event in events}),
+        "model_calls": sum([event.calls for event in models]) - failed,
+        "failed_model_calls": failed,
+        "tool_calls": sum([event.calls for event in events if event.event_type == "tool"]),
+        "unknown_cost_events": sum([event.event_id in priced.unknown for event in events]) if priced.unknown else 0,
+        "partial_calls": sum([event.event_id not in priced.as_stated for event in models if event.partial_usage]),
         **{field: sum(filter(None, map(attrgetter(field), models))) for field in TOKEN_FIELDS},
-    )
-    return group, _cache_cost(compress(models, compress(costs, is_model)), priced)
+    }
+    cache = _cache_charges(compress(models, compress(costs, is_model)), priced)
+    return sums_of(counts, {"known": costs, **cache, **further})
 
 
-def _cache_cost(calls: Iterable[TraceEvent], priced: Priced) -> CacheCost:
+def _group(key: dict[str, str | None], sums: Sums) -> Group:
+    stated_usd = rounded(sums.amount("stated")) if "stated" in sums.terms else None
+    return Group(key=key, known_cost_usd=rounded(sums.amount("known")), stated_cost_usd=stated_usd, **sums.counts)
+
+
+def _cache_charges(calls: Iterable[TraceEvent], priced: Priced) -> dict[str, list[float]]:
+    """In millionths of a dollar."""
     reads, writes = [], []
     for call in calls:
         read, write, hour = call.cache_read_tokens, call.cache_write_tokens, call.cache_write_1h_tokens
@@ -178,26 +181,12 @@ def _cache_cost(calls: Iterable[TraceEvent], priced: Priced) -> CacheCost:
         writes.append(
             write * (prices.cache_write_per_million_usd or 0) + hour * (prices.cache_write_1h_per_million_usd or 0)
         )
-    return CacheCost(rounded(fsum(reads) / 1e6), rounded(fsum(writes) / 1e6))
+    return {"reads": reads, "writes": writes}
 
 
-def _avoidable(in_order: list[Key], keys: list[Key], priced: Priced) -> dict[str, list[float]]:
-    if not priced.excess:
-        return {}
-    key_of = dict(zip(map(attrgetter("event_id"), priced.events), keys, strict=True))
-    excess: dict[Key, list[Excess]] = defaultdict(list)
-    for each in priced.excess:
-        excess[key_of[each.call.event_id]].append(each)
-    costs: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(in_order))
-    for number, key in enumerate(in_order):
-        for cause in avoidable_of(excess[key], priced.card):
-            costs[cause.code][number] = cause.cost_usd or 0.0
-    return dict(sorted(costs.items()))
-
-
-def _stated(traces: Traces, priced: Priced, keys: list[Key], no_key: Key) -> dict[Key, list[float]]:
+def _stated(traces: Traces, priced: Priced, keys: list[Key], no_key: Key) -> dict[Key, dict[str, list[float]]]:
     """The parts of the stated costs that fall to each group."""
-    parts: dict[Key, list[float]] = defaultdict(list)
+    parts: dict[Key, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     if not traces.stated_costs:
         return parts
     position_of = {event.event_id: position for position, event in enumerate(priced.events)}
@@ -206,9 +195,9 @@ def _stated(traces: Traces, priced: Priced, keys: list[Key], no_key: Key) -> dic
         whole_usd = fsum(priced.costs[position] for position in positions)
         for position in positions:
             share = priced.costs[position] / whole_usd if whole_usd else 1 / len(positions)
-            parts[keys[position]].append(statement.usd * share)
+            parts[keys[position]]["stated"].append(statement.usd * share)
         if not positions:
-            parts[no_key].append(statement.usd)
+            parts[no_key]["stated"].append(statement.usd)
     return parts
 
 

@@ -7,6 +7,7 @@ from math import fsum
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ae_adapters.reading.parts.adding import Sums, sums_of
 from ae_adapters.reading.spend.model_names import plain_name
 from ae_kernel import EvidenceError, TraceEvent
 from ae_kernel.costing.pricing import PriceList, Unknown
@@ -37,8 +38,52 @@ class Repriced(Struct, kw_only=True):
     rows: list[RepricedModel]
 
 
-def swaps_for(wanted: Mapping[str, str], models: Collection[str]) -> dict[str, str]:
-    """The other model for each of the export's. A name may leave out its date. Raises `EvidenceError`."""
+class Swapped(Struct, array_like=True):
+    """The calls of one model in some parts, at both prices."""
+
+    sums: Sums
+    causes: set[str]
+    """Why some lack a price."""
+    matched_model: str | None = None
+
+
+def candidates(wanted: Mapping[str, str], events: Iterable[TraceEvent]) -> dict[tuple[str, str], list[TraceEvent]]:
+    """The calls of each model that a name may stand for, by that model and the other one."""
+    calls: dict[str, list[TraceEvent]] = defaultdict(list)
+    for event in events:
+        if event.event_type == "model" and event.direct_cost_usd != 0:
+            calls[event.model].append(event)
+    pairs = ((model, name) for model in calls for name in wanted if plain_name(model) == plain_name(name))
+    return {(model, wanted[name]): calls[model] for model, name in pairs}
+
+
+def swapped(calls: Sequence[TraceEvent], other: str, card: PriceList, others: PriceList) -> Swapped:
+    """`others` prices the other model."""
+    now, then, unknown, count = [], [], [], 0
+    for call in calls:
+        own, moved = card.cost_usd(call, 0), others.model_cost_usd(_as_call_of(other, call, others), 0)
+        if isinstance(own, Unknown):
+            unknown.append(own.cause)
+        elif isinstance(moved, Unknown):
+            unknown.append(moved.cause)
+        else:
+            now.append(own)
+            then.append(moved)
+            count += call.calls
+    return Swapped(sums_of({"calls": count, "unpriced": len(unknown)}, {"now": now, "then": then}), set(unknown))
+
+
+def repriced(
+    wanted: Mapping[str, str], models: Collection[str], found: Mapping[tuple[str, str], Swapped], known_usd: float
+) -> Repriced:
+    """Raises `EvidenceError` if a name fits no model, or if no call of some model has both prices."""
+    rows = [_row(*pair, found[pair]) for pair in sorted(_swaps_for(wanted, models).items()) if pair in found]
+    saving_usd = rounded(fsum(row.known_cost_usd - row.cost_usd for row in rows))
+    return Repriced(cost_usd=rounded(known_usd - saving_usd), saving_usd=saving_usd, rows=rows)
+
+
+def _swaps_for(wanted: Mapping[str, str], models: Collection[str]) -> dict[str, str]:
+    """The other model for each of the export's. A name may leave out its date."""
     swaps: dict[str, str] = {}
     for name, other in wanted.items():
         meant = [name] if name in models else [model for model in models if plain_name(model) == plain_name(name)]
@@ -50,42 +95,19 @@ def swaps_for(wanted: Mapping[str, str], models: Collection[str]) -> dict[str, s
     return swaps
 
 
-def repriced(
-    events: Iterable[TraceEvent], swaps: Mapping[str, str], card: PriceList, others: PriceList, known_usd: float
-) -> Repriced:
-    """`others` prices the other models. Raises `EvidenceError` if no call of some model has both prices."""
-    calls: dict[str, list[TraceEvent]] = defaultdict(list)
-    for event in events:
-        if event.model in swaps and event.event_type == "model" and event.direct_cost_usd != 0:
-            calls[event.model].append(event)
-    rows = [_row(model, swaps[model], calls[model], card, others) for model in sorted(calls)]
-    saving_usd = rounded(fsum(row.known_cost_usd - row.cost_usd for row in rows))
-    return Repriced(cost_usd=rounded(known_usd - saving_usd), saving_usd=saving_usd, rows=rows)
-
-
-def _row(model: str, other: str, calls: Sequence[TraceEvent], card: PriceList, others: PriceList) -> RepricedModel:
-    now, then, unknown, count = [], [], [], 0
-    for call in calls:
-        own, swapped = card.cost_usd(call, 0), others.model_cost_usd(_as_call_of(other, call, others), 0)
-        if isinstance(own, Unknown):
-            unknown.append(own)
-        elif isinstance(swapped, Unknown):
-            unknown.append(swapped)
-        else:
-            now.append(own)
-            then.append(swapped)
-            count += call.calls
-    if not now:
-        problem = f"the calls of {quoted(model)} cannot be priced both ways: {unknown[0].cause}"
+def _row(model: str, other: str, found: Swapped) -> RepricedModel:
+    if not found.sums.terms["now"]:
+        problem = f"the calls of {quoted(model)} cannot be priced both ways: {min(found.causes)}"
         fix = "Check the name, or give a rate card with --rates that prices both models."
         raise EvidenceError(code="unknown-cost", where="--price-as", problem=problem, fix=fix)
     return RepricedModel(
         model=model,
         priced_as=other,
-        calls=count,
-        known_cost_usd=rounded(fsum(now)),
-        cost_usd=rounded(fsum(then)),
-        unpriced_calls=len(unknown),
+        matched_model=found.matched_model,
+        calls=found.sums.count("calls"),
+        known_cost_usd=rounded(found.sums.amount("now")),
+        cost_usd=rounded(found.sums.amount("then")),
+        unpriced_calls=found.sums.count("unpriced"),
     )
 
 

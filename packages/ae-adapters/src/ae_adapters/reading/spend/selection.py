@@ -1,5 +1,6 @@
 """Keep the calls of some days."""
 
+from collections.abc import Iterator
 from datetime import date, tzinfo
 from math import fsum
 
@@ -24,18 +25,31 @@ class Selection(Struct, kw_only=True):
     """They are left out, and so are gaps without a time, which count here as one call each."""
 
 
-def selected(traces: Traces, wanted: Selection, zone: tzinfo) -> tuple[Traces, Selection]:
+class LeftOut(Struct, array_like=True):
+    """What a selection leaves out of some parts."""
+
+    untimed_calls: int = 0
+    is_any_kept: bool = False
+    days: set[date] = set()
+    """The first and the last of each part."""
+    stated_usd: list[float] = []
+
+    def warnings(self) -> Iterator[str]:
+        """A sentence on each kind."""
+        if self.untimed_calls:
+            yield f"--since and --until leave out {counted(self.untimed_calls, 'call')} without a time."
+        if self.days and not self.is_any_kept:
+            yield f"No call is on the chosen days. The calls run from {min(self.days)} to {max(self.days)}."
+        if self.stated_usd:
+            amount = usd(fsum(self.stated_usd))
+            yield f"The stated cost leaves out {amount} that the source states for calls both on and off the chosen days."
+
+
+def selected(traces: Traces, wanted: Selection, zone: tzinfo) -> tuple[Traces, LeftOut]:
     """The traces of those days. A stated cost stays only if all of its calls do, so that it can still be compared."""
     first, last = wanted.since or date.min, wanted.until or date.max
     days = days_of(traces.events, zone)
     events = [event for event, day in zip(traces.events, days, strict=True) if day and first <= day <= last]
-    untimed = sum(event.calls for event in traces.events if event.timestamp is None)
-    warnings = []
-    if untimed:
-        warnings.append(f"--since and --until leave out {counted(untimed, 'call')} without a time.")
-    if not events and (known := set(filter(None, days))):
-        warnings.append(f"No call is on the chosen days. The calls run from {min(known)} to {max(known)}.")
-
     kept = {event.event_id for event in events} if traces.stated_costs else set()
     whole, cut = [], []
     for statement, covered in with_events(traces):
@@ -44,12 +58,8 @@ def selected(traces: Traces, wanted: Selection, zone: tzinfo) -> tuple[Traces, S
             whole.append(statement)
         elif inside:
             cut.append(statement.usd)
-    if cut:
-        warnings.append(
-            f"The stated cost leaves out {usd(fsum(cut))} that the source states for calls both on and off the chosen days."
-        )
+    known = sorted(set(filter(None, days)))
+    untimed = sum(event.calls for event in traces.events if event.timestamp is None)
     excess = among(excess_in(traces), events)  # sought first, since a call may follow one of an earlier day
-    chosen = replace(
-        traces, events=events, threads=None, excess=excess, stated_costs=whole, warnings=[*warnings, *traces.warnings]
-    )
-    return chosen, replace(wanted, calls_without_time=untimed)
+    chosen = replace(traces, events=events, threads=None, excess=excess, stated_costs=whole)
+    return chosen, LeftOut(untimed, bool(events), {*known[:1], *known[-1:]}, cut)

@@ -3,14 +3,14 @@
 from ae_adapters.reading.export_file import ExportFile
 from ae_adapters.reading.tasks import Request, Source
 from ae_adapters.sources.claude_code import layout
-from ae_adapters.sources.claude_code.assembly import assemble
+from ae_adapters.sources.claude_code.assembly import assemble, links_of
 from ae_adapters.sources.claude_code.attributes import PLACED, noting_places, noting_prompts
 from ae_adapters.sources.claude_code.fields import PlacedRecord, Record, records_of
 from ae_adapters.sources.claude_code.scan import Scan
 from ae_adapters.sources.claude_code.transcript import Transcript
 
 
-def _scan(export: ExportFile, request: Request) -> Transcript:
+def _scan(export: ExportFile, request: Request) -> list[Transcript]:
     transcript = layout.transcript_at(export.file)
     named = request.options.attributes
     is_placed = not PLACED.isdisjoint(named)
@@ -21,8 +21,14 @@ def _scan(export: ExportFile, request: Request) -> Transcript:
         records = noting_prompts(records, transcript)
     Scan(transcript, request).feed(records)
     transcript.position = export.position
-    layout.add_surroundings(transcript, export.file, request.options)
-    return transcript
+    layout.add_surroundings(transcript, export, request.options)
+    return [transcript]
 
 
-SOURCE = Source(piece=Transcript, scan=_scan, assemble=assemble, companions=layout.subagent_files)
+SOURCE = Source(
+    piece=Transcript,
+    scan=_scan,
+    fragments=lambda transcript, _: [(transcript, links_of(transcript))],
+    assemble=assemble,
+    companions=layout.subagent_files,
+)

@@ -19,17 +19,20 @@ from ae_adapters.io.folders import File
 from ae_adapters.reading.attributes import AGENT, SUBAGENT, Collector
 from ae_adapters.reading.meter.steps import unknown_counts, with_extras
 from ae_adapters.reading.notes import Note
+from ae_adapters.reading.parts.rest import Rest
 from ae_adapters.reading.tasks import Assembled, Request, Step
 from ae_adapters.sources.claude_code import content
 from ae_adapters.sources.claude_code.attributes import Agents, collect
 from ae_adapters.sources.claude_code.cost_states import stated_by_sessions
 from ae_adapters.sources.claude_code.ledger import Ledger
 from ae_adapters.sources.claude_code.notes import NO_COUNTS_GIVEN
-from ae_adapters.sources.claude_code.relays import tell_apart
+from ae_adapters.sources.claude_code.relays import message_id_of, tell_apart
 from ae_adapters.sources.claude_code.settlement import settle
 from ae_adapters.sources.claude_code.transcript import Call, Transcript
 from ae_kernel import TraceEvent
 from ae_kernel.evidence.arguments import NO_ARGUMENTS
+
+_key = attrgetter("key")
 
 
 def assemble(pieces: Sequence[tuple[File, Transcript]], request: Request, collector: Collector) -> Assembled:
@@ -40,6 +43,7 @@ def assemble(pieces: Sequence[tuple[File, Transcript]], request: Request, collec
     if request.options.task_unit == CHANGE:
         _mark_changes(Ledger(transcripts, by_session=False, with_edges=False))
     ledger = Ledger(transcripts, by_session=request.options.task_unit == "session", with_edges=request.detail)
+    _tie_strays(transcripts, ledger, request.rest)
     by_id = ledger.names.tasks
     filled(by_id, _steps(ledger, Agents(ledger, transcripts) if collector.wants(AGENT) else None))
     tasks = filled(by_id, _empty_runs(ledger))
@@ -61,6 +65,28 @@ def assemble(pieces: Sequence[tuple[File, Transcript]], request: Request, collec
 
         assembled.content = ContentReader(pieces, ledger, request.options).content_of
     return assembled
+
+
+def links_of(file: Transcript) -> set[str] | None:
+    """All by which it can be joined with another file, or take a name from one. A run may continue any other."""
+    if file.is_run:
+        return None
+    starts = [file.session, *file.recorded_sessions, *(prompt.id for prompt in file.prompts)]
+    links = {*starts, *(start[:8] for start in starts), file.delegated_by}
+    links.update(map(_key, file.delegations), map(_key, file.sightings))
+    links.update([message_id_of(call) for call in file.calls], [tool.key for call in file.calls for tool in call.tools])
+    links.update([call.parent for call in file.calls])
+    return links - {""}
+
+
+def _tie_strays(transcripts: list[Transcript], ledger: Ledger, rest: Rest) -> None:
+    """A subagent whose session is absent goes with any call that names it. Short IDs repeat, so they are no links."""
+    at_hand = {session for file, _ in ledger.sessions for session in (file.session, *file.recorded_sessions[-1:])}
+    for file in transcripts:
+        for target in filter(None, [each.target for each in file.delegations]):
+            rest.tie(target, "names", file.session)
+        for own in filter(None, (file.agent, file.workflow)) if file.session not in at_hand else ():
+            rest.tie(own, "is named", file.session)
 
 
 def _without_repeated_runs(files: list[Transcript]) -> tuple[list[Transcript], list[Transcript]]:

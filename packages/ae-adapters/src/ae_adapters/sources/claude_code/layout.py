@@ -11,6 +11,7 @@ from ae_adapters.io.files import read_bytes
 from ae_adapters.io.folders import File, files_under
 from ae_adapters.io.formats.logs import opened
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.export_file import ExportFile
 from ae_adapters.sources.claude_code.fields import Handover, decoded
 from ae_adapters.sources.claude_code.notes import CALL_RECORD, CALL_RECORD_SHARE
 from ae_adapters.sources.claude_code.transcript import Transcript
@@ -28,13 +29,14 @@ def transcript_at(file: File) -> Transcript:
     return Transcript(file.name, file.below, printable(_stem(file.path.name)), is_subagent=is_subagent)
 
 
-def add_surroundings(transcript: Transcript, file: File, options: ReadOptions) -> None:
+def add_surroundings(transcript: Transcript, export: ExportFile, options: ReadOptions) -> None:
     """Add what the file's name, its folder and the files beside it tell."""
+    file = export.file
     if transcript.is_subagent:
-        _identify(transcript, file.path, options)
+        _identify(transcript, export, options)
     elif transcript.calls and not transcript.is_run:
         folders = {_stem(file.path.name), *filter(_FOLDER_NAME.fullmatch, transcript.recorded_sessions[-1:])}
-        if any(os.path.isfile(f"{file.path.parent}/{folder}/{_CALL_RECORD}") for folder in folders):  # noqa: PTH113
+        if any(export.has_beside(f"{file.path.parent}/{folder}/{_CALL_RECORD}") for folder in sorted(folders)):
             session_usd = sum(generous_usd(call.tokens) for call in transcript.calls)
             transcript.note(CALL_RECORD, transcript.session, 1, CALL_RECORD_SHARE * session_usd)
 
@@ -62,14 +64,15 @@ def _subagents_in(options: ReadOptions, home: Path, folder: str) -> dict[str, li
     return index
 
 
-def _identify(subagent: Transcript, path: Path, options: ReadOptions) -> None:
+def _identify(subagent: Transcript, export: ExportFile, options: ReadOptions) -> None:
+    path = export.file.path
     folder = _session_folder(path)
     subagent.session = next(reversed(subagent.recorded_sessions), folder or subagent.session)
     subagent.recorded_sessions = [subagent.session, *filter(None, [folder])]
     if path.name.startswith("agent-"):
         subagent.agent, subagent.workflow = _ids_in_path(path)
     meta = path.with_name(f"{_stem(path.name)}.meta.json")
-    if meta.is_file():
+    if export.has_beside(meta):
         handover = decoded(read_bytes(meta, options.max_input_bytes), Handover, Handover())
         subagent.delegated_by, subagent.agent_type = handover.tool_use_id or "", handover.agent_type or ""
 

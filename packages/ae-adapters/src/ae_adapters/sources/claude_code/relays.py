@@ -55,7 +55,7 @@ def tell_apart(files: Sequence[Transcript]) -> None:
     if len(set(ids)) == len(ids):
         return
     ordered = sorted(files, key=by_age)
-    rows = [(_message_id(call), call, file) for file in ordered for call in file.calls if call.row]
+    rows = [(message_id_of(call), call, file) for file in ordered for call in file.calls if call.row]
     uses = Counter(message_id for message_id, _, _ in rows)
     repeated = {message_id for message_id, call, _ in rows if call.id != message_id}
     first: dict[str, Call] = {}
@@ -106,7 +106,8 @@ def _rename(file: Transcript, names: dict[str, str]) -> None:
         sighting.key = renamed(sighting.key)
 
 
-def _message_id(call: Call) -> str:
+def message_id_of(call: Call) -> str:
+    """The ID that the provider or the relay gave it."""
     return call.id.removesuffix(row_key("", call.row)) if "@" in call.id else call.id
 
 

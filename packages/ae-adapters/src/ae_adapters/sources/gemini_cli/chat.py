@@ -1,6 +1,5 @@
 """Scan a chat. A message may be written many times and is never dropped: a rewound call was paid for too."""
 
-import os
 import re
 from datetime import datetime
 from itertools import pairwise
@@ -227,7 +226,7 @@ class _Chat:
     def finished(self) -> Thread:
         thread = self._thread
         thread.id = thread.id or _key(self._file.below)
-        thread.folder = _project_root(self._file.path) if self._wanted.repository else ""
+        thread.folder = _project_root(self._export) if self._wanted.repository else ""
         before: list[_Message] = []
         for key, message in self._messages.items():
             if message.opens:
@@ -278,10 +277,10 @@ class _Chat:
             turn.calls[-1].partial = True
 
 
-def _project_root(chat: Path) -> str:
+def _project_root(chat: ExportFile) -> str:
     """A chat records only a hash of its working folder. Newer versions name that in a file beside `chats`."""
-    chats = next((folder for folder in chat.absolute().parents[:2] if folder.name == "chats"), None)
-    if chats is None or not os.path.isfile(marker := chats.with_name(".project_root")):  # noqa: PTH113
+    chats = next((folder for folder in chat.file.path.absolute().parents[:2] if folder.name == "chats"), None)
+    if chats is None or not chat.has_beside(marker := chats.with_name(".project_root")):
         return ""
     return (Gather()(read_head, marker) or b"").decode(errors="replace").strip().partition("\n")[0]
 

@@ -70,7 +70,7 @@ def holds_results(path: Path) -> bool:
 def parts_at(paths: Sequence[Path], options: ReadOptions) -> list[Part]:
     """The arms of all these jobs and trials together. Raises `EvidenceError`."""
     request = Request(options=replace(options, source="harbor", task_unit=None), detail=False)
-    pieces, _ = scan([_folder_of(path) for path in paths], request)  # other files in a job's folder are no trials
+    pieces = scan([_folder_of(path) for path in paths], request)  # other files in a job's folder are no trials
     found = runs_of(pieces["harbor"], request)
     trials = _finished([run for run in found.runs if run.folder], paths, options.under_way)
     reward = _reward_name(trials, options.evaluation)

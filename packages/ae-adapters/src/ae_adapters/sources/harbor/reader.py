@@ -149,8 +149,8 @@ def _tell(builder: ContentBuilder, visit: Visit) -> None:
 
 
 SOURCE = Source(
-    piece=Piece,
-    scan=scan,
+    piece=None,
+    scan=lambda export, request: [scan(export, request)],
     assemble=_assemble,
     companions=companions,
     scores_fix="No trial has a reward. Give the job's folder, or label the tasks in outcomes.csv.",

@@ -9,10 +9,12 @@ from ae_adapters.families.spans.format import Format, Pieces, in_order
 from ae_adapters.families.spans.intake import Piece
 from ae_adapters.families.spans.nodes import WHOLE_TRACE
 from ae_adapters.reading.attributes import Collector
+from ae_adapters.reading.export_file import ExportFile
 from ae_adapters.reading.notes import Fate, Kind
+from ae_adapters.reading.parts.rest import Rest
 from ae_adapters.reading.tasks import CACHE_HIT, Assembled, Request, Step
 from ae_adapters.sources.litellm.reader import CACHE_HIT_MARK, records_in
-from ae_adapters.sources.litellm.retries import with_retries_judged
+from ae_adapters.sources.litellm.retries import MAYBE_RETRIED, with_retries_judged
 
 _UNGROUPED = Kind(
     code="litellm-ungrouped",
@@ -28,6 +30,8 @@ _UNGROUPED = Kind(
 _FORMAT = Format(
     kind="litellm",
     records=records_in,
+    cuts=ExportFile.line_cuts,
+    links=lambda piece: None if MAYBE_RETRIED.code in piece.kinds else _request_ids(piece),
     chosen_ids=True,
     calls_fix="Export the table LiteLLM_SpendLogs, /spend/logs/v2 or the logging payloads, and no daily sums.",
     usage_fix="Let the provider return its usage, or give LiteLLM a price for the model.",
@@ -49,9 +53,21 @@ def _assemble(pieces: Pieces, request: Request, collector: Collector) -> Assembl
     for step in calls:
         _mark_cache_hit(step)
     answered = Counter(step.event.task_id for step in calls if step.event.status == "ok")
-    if request.options.task_unit is None and 1 < len(answered) == answered.total():
+    if request.options.task_unit is None and _are_all_single(answered, request.rest):
         assembled.notes.append(_UNGROUPED.at(count=len(answered)))
     return assembled
+
+
+def _are_all_single(answered: Counter[str], rest: Rest) -> bool:
+    """Whether the export has several tasks with an answer, and none with two."""
+    if not answered or rest.holds("a LiteLLM task with two answers", here=len(answered) < answered.total()):
+        return False
+    rest.tell("answered LiteLLM tasks", sorted(answered)[:2])
+    return len(answered) > 1 or len(rest.values("answered LiteLLM tasks")) > 1
+
+
+def _request_ids(piece: Piece) -> list[str]:
+    return [span.id for spans in piece.traces.values() for span in spans.values() if not span.parent]
 
 
 def _bring_home(piece: Piece, homes: dict[tuple[str, int], str]) -> None:

@@ -1,12 +1,12 @@
 """OpenTelemetry GenAI traces: OTLP as protobuf or JSON, and the forms of Jaeger, Tempo, Copilot and the console."""
 
 from ae_adapters.families.spans.format import Format
-from ae_adapters.sources.otel.documents import jobs_in
+from ae_adapters.sources.otel.documents import cuts_in, jobs_in
 
 SOURCE = Format(
     kind="otel",
     records=jobs_in,
-    has_jobs=True,
+    cuts=cuts_in,
     keeps_spans=True,
     may_drop_models=False,
     calls_fix=(

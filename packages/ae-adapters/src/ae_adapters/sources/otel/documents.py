@@ -3,23 +3,23 @@
 import io
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import msgspec
 
-from ae_adapters.families.spans.intake import Intake, Job
+from ae_adapters.families.spans.intake import Job
 from ae_adapters.families.spans.notes import DEFAULT_LIMIT
 from ae_adapters.io.files import ZSTD, decompressed, too_large
-from ae_adapters.io.folders import File
 from ae_adapters.io.formats.logs import cleaned
 from ae_adapters.reading.defects import CUT_RECORD, DAMAGED_RECORD
-from ae_adapters.reading.export_file import ExportFile, decoded
+from ae_adapters.reading.export_file import Cut, ExportFile, decoded
 from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.tasks import Request
 from ae_adapters.sources.otel import otlp
 from ae_adapters.sources.otel.other_forms import ConsoleRecord, JaegerTrace, read_console, read_copilot, read_jaeger
+from ae_adapters.sources.otel.protobuf_cuts import cuts_of
 
 _PARTIAL_ANSWER = Kind(
     code="partial-answer",
@@ -33,7 +33,7 @@ _JAEGER_LIMITS = (20, 100)
 """The traces that a search gives by default, on the web page and in the API."""
 
 _HEAD_BYTES = 1 << 20
-_PART_BYTES = 1 << 18
+PROTOBUF_BYTES = 1 << 18
 _CONTROL = re.compile(rb"[\x00-\x08\x10-\x1a]")
 _CONSOLE_SPAN = re.compile(rb'(?:\A(?:\xef\xbb\xbf)?[\s\[]*|\n)\{\s*"name": ".*",\s*"context": \{\s*"trace_id": "0x')
 _COPILOT_LINE = re.compile(rb'(?:\A(?:\xef\xbb\xbf)?|\n)\{[^\n{]*"type":\s*"(?:span|metric|log)"')
@@ -58,9 +58,36 @@ _console_records = msgspec.json.Decoder(ConsoleRecord | list[ConsoleRecord], str
 
 def jobs_in(file: ExportFile, request: Request) -> Iterator[Job]:
     """The work of reading the file, in parts. Raises `EvidenceError`."""
-    # The Collector's file exporter writes a length first. No text starts with such a byte.
-    is_framed = file.head[:1] < b"\t" and file.head.startswith((b"\n", b'{"', ZSTD), 4)
-    return _frame_jobs(file, request.options.max_input_bytes) if is_framed else _message_jobs(file)
+    return _frame_jobs(file, request.options.max_input_bytes) if _is_framed(file) else _message_jobs(file)
+
+
+def cuts_in(file: ExportFile, least_bytes: int) -> Iterator[Cut]:
+    """Frames, protobuf and OTLP as JSON lines can be cut."""
+    if _is_framed(file):
+        return _frame_cuts(file, least_bytes)
+    if _is_protobuf(file):
+        return cuts_of(file.stream, file.size(), least_bytes)
+    return file.line_cuts(least_bytes) if _other_form(file) is None else iter(())
+
+
+def _is_framed(file: ExportFile) -> bool:
+    """The Collector's file exporter writes a length first. No text starts with such a byte."""
+    return file.head[:1] < b"\t" and file.head.startswith((b"\n", b'{"', ZSTD), 4)
+
+
+def _is_protobuf(file: ExportFile) -> bool:
+    """JSON holds no control character."""
+    return file.head.startswith(b"\n") and _CONTROL.search(file.head, 0, 4096) is not None
+
+
+def _frame_cuts(file: ExportFile, least_bytes: int) -> Iterator[Cut]:
+    size, start, end = file.size(), 0, 0
+    while end < size:
+        file.stream.seek(end)
+        end = min(end + 4 + int.from_bytes(file.stream.read(4), "big"), size)
+        if end - start >= least_bytes or end == size:
+            yield Cut(start, end)
+            start = end
 
 
 def _frame_jobs(file: ExportFile, limit: int) -> Iterator[Job]:
@@ -76,34 +103,26 @@ def _frame_jobs(file: ExportFile, limit: int) -> Iterator[Job]:
         if (size := size + len(message)) > limit:
             raise too_large(file.name, limit)
         if message:
-            yield partial(_read_part, partial(_frame_of, file.file, message), _message_jobs)
-
-
-def _frame_of(file: File, message: bytes) -> ExportFile:
-    return ExportFile(file, io.BytesIO(message))
-
-
-def _read_part(
-    opened: Callable[[], ExportFile], jobs_of: Callable[[ExportFile], Iterator[Job]], intake: Intake
-) -> None:
-    part = opened()
-    for job in jobs_of(part):
-        job(intake)
-    intake.piece.notes += part.notes
+            part = ExportFile(file.file, io.BytesIO(message))
+            yield from _message_jobs(part)
+            file.notes += part.notes
 
 
 def _message_jobs(file: ExportFile) -> Iterator[Job]:
-    if file.head.startswith(b"\n") and _CONTROL.search(file.head, 0, 4096):  # JSON holds no control character
-        return otlp.protobuf_jobs(file.whole())
+    if _is_protobuf(file):
+        cuts = list(cuts_of(file.stream, file.size(), PROTOBUF_BYTES))  # a compressed file is slow to step back in
+        return (partial(otlp.read_protobuf, file.bytes_of(cut)) for cut in cuts)
+    return _other_form(file) or _document_jobs(file)
+
+
+def _other_form(file: ExportFile) -> Iterator[Job] | None:
     file.stream.seek(0)
     head = file.stream.read(_HEAD_BYTES)
     if b'"trace_id": "0x' in head and _CONSOLE_SPAN.search(head):
         return (partial(read_console, record) for record in _printed(file))
-    if _COPILOT_LINE.search(head) and b'"resourceSpans"' not in head:
+    if b'"resourceSpans"' not in head and _COPILOT_LINE.search(head):
         return (partial(read_copilot, line) for line in file.whole_records(msgspec.Raw))
-    if file.position == "line" and len(head) == _HEAD_BYTES and b"\n" in head:
-        return (partial(_read_part, part, _document_jobs) for part in file.parts(_PART_BYTES))
-    return _document_jobs(file)
+    return None
 
 
 def _document_jobs(file: ExportFile) -> Iterator[Job]:

@@ -28,7 +28,6 @@ from ae_adapters.families.spans.spans import Span
 from ae_adapters.io.formats.logs import cleaned
 from ae_adapters.reading.export_file import UNREADABLE
 from ae_adapters.reading.values import decoded
-from ae_adapters.sources.otel.protobuf_parts import parts_of
 
 ERROR_CODES = (trace_pb2.Status.STATUS_CODE_ERROR, "STATUS_CODE_ERROR", "ERROR", "2")
 _PARENT_IS_REMOTE = trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
@@ -59,11 +58,16 @@ class _Form(NamedTuple):
     body: Value
 
 
-def protobuf_jobs(data: bytes) -> Iterator[Job]:
-    """One message of spans or of logs. Nothing but its content says which."""
-    *earlier, last = parts_of(data)
-    yield from (partial(_read_part, part) for part in earlier)
-    yield from _part_jobs(last)  # it may be large, and is then shared among workers too
+def read_protobuf(message: bytes, intake: Intake) -> None:
+    """Take one message of spans or of logs. Nothing but its content says which."""
+    jobs = _protobuf_span_jobs(message)
+    if jobs is not None:
+        for job in jobs:
+            job(intake)
+    elif (logs := _message(LogsData, message)) is not None:
+        _add_logs(logs.resource_logs, _PROTOBUF, intake)
+    else:
+        intake.note_damage()
 
 
 def json_jobs(resource_spans: Any, resource_logs: Any, camel: bool) -> Iterator[Job]:
@@ -100,7 +104,7 @@ def hex_id(text: str | None, digits: int) -> str:
     return lower.zfill(digits) if lower.strip("0") else ""
 
 
-def _protobuf_span_jobs(part: memoryview) -> list[Job] | None:
+def _protobuf_span_jobs(part: bytes) -> list[Job] | None:
     """`None` unless it is a message of spans."""
     traces = _message(_traces_of_unparsed_spans(), part)
     if traces is None:
@@ -119,22 +123,9 @@ def _is_span(record: bytes) -> bool:
     return span is not None and len(span.span_id) == 8
 
 
-def _part_jobs(part: memoryview) -> list[Job]:
-    jobs = _protobuf_span_jobs(part)
-    if jobs is not None:
-        return jobs
-    logs = _message(LogsData, part)
-    return [Intake.note_damage if logs is None else partial(_add_logs, logs.resource_logs, _PROTOBUF)]
-
-
-def _read_part(part: memoryview, intake: Intake) -> None:
-    for job in _part_jobs(part):
-        job(intake)
-
-
 @cache
 def _traces_of_unparsed_spans() -> Any:
-    """`TracesData` with each span left as bytes. Parsed all at once, spans take several times the file's size."""
+    """`TracesData` with each span left as bytes. A span that is damaged then costs no other."""
     pool = DescriptorPool()
     for file in (common_pb2.DESCRIPTOR, resource_pb2.DESCRIPTOR, trace_pb2.DESCRIPTOR):
         definition = FileDescriptorProto.FromString(file.serialized_pb)
@@ -145,7 +136,7 @@ def _traces_of_unparsed_spans() -> Any:
     return GetMessageClass(pool.FindMessageTypeByName(trace_pb2.TracesData.DESCRIPTOR.full_name))
 
 
-def _message(kind: Any, data: bytes | memoryview) -> Any:
+def _message(kind: Any, data: bytes) -> Any:
     try:
         return kind.FromString(data)
     except DecodeError:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -118,6 +120,12 @@ def document_json(objects: dict[str, object], lists: dict[str, Sequence[object]]
                 b'  "%b": [\n    %b\n  ]' % (key.encode(), encoder.encode_lines(items)[:-1].replace(b"\n", b",\n    "))
             )
     return b",\n".join(members) + b"\n}\n"
+
+
+def lines_by_task(events: Sequence[TraceEvent]) -> dict[str, bytes]:
+    """Each task's events, which `document_json` takes as one `Raw` item. They must stand together."""
+    encode = msgspec.json.Encoder(enc_hook=dict).encode_lines
+    return {task_id: encode(own)[:-1] for task_id, own in groupby(events, attrgetter("task_id"))}
 
 
 def check_version(version: object, name: str) -> None:

@@ -38,9 +38,7 @@ class OutcomesFile(Struct, kw_only=True):
 
 def parts_of(traces: "Traces", name: str, retain_arguments: bool) -> Parts:
     """The traces under the privacy rule, as they enter a bundle."""
-    from ae_adapters.reading.spend.excess import excess_in
-    from ae_adapters.reading.spend.stated_costs import stated_for_several
-    from ae_adapters.reading.traces import gap_sentences, identities_for
+    from ae_adapters.reading.traces import identities_for
 
     events = EventTable(Origin(name, "event"), retain_arguments)
     events.add_rows(traces.events)
@@ -52,7 +50,24 @@ def parts_of(traces: "Traces", name: str, retain_arguments: bool) -> Parts:
             {"task_id": task, "acceptable": traces.labels.get(task), "judge_acceptable": traces.verdicts.get(task)}
             for task in tasks
         )
-    provenance = Provenance(
+    identities = identities_for((event.task_id for event in traces.events), traces.identities)
+    documents = {"dependency_edges": traces.edges, "task_manifest": identities, "attributes": traces.attributes}
+    return Parts(
+        events=events,
+        provenance=provenance_from(traces, retain_arguments),
+        outcomes=outcomes,
+        documents=documents,
+        attribute_names=traces.attribute_names,
+    )
+
+
+def provenance_from(traces: "Traces", retain_arguments: bool) -> Provenance:
+    """What evidence keeps of the traces beside their events."""
+    from ae_adapters.reading.spend.excess import excess_in
+    from ae_adapters.reading.spend.stated_costs import stated_for_several
+    from ae_adapters.reading.traces import gap_sentences
+
+    return Provenance(
         source_id=traces.source_id,
         source_version=traces.source_version,
         warnings=(*traces.warnings, *gap_sentences(traces.gaps.values())),
@@ -60,13 +75,4 @@ def parts_of(traces: "Traces", name: str, retain_arguments: bool) -> Parts:
         estimates=(*traces.estimates, *stated_for_several(traces)),
         excess=tuple(excess_in(traces)),
         arguments_retained=retain_arguments,
-    )
-    identities = identities_for((event.task_id for event in traces.events), traces.identities)
-    documents = {"dependency_edges": traces.edges, "task_manifest": identities, "attributes": traces.attributes}
-    return Parts(
-        events=events,
-        provenance=provenance,
-        outcomes=outcomes,
-        documents=documents,
-        attribute_names=traces.attribute_names,
     )

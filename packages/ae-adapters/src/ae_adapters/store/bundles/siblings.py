@@ -68,7 +68,7 @@ def exports_in(folder: Path, since: float = 0.0) -> Iterator[Path]:
 
 def _kind_of_export(file: Path) -> str | None:
     """Most folders hold no other file, and their decisions start sooner without the readers of exports."""
-    from ae_adapters.reading.driver import kind_of_file
+    from ae_adapters.reading.scanning import kind_of_file
 
     return kind_of_file(file)
 

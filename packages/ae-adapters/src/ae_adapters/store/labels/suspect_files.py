@@ -5,7 +5,6 @@ from pathlib import Path
 
 from ae_adapters.io.formats.cells import YES_OR_NO, bare
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.io.progress import no_progress
 from ae_adapters.reading.name_hints import is_model_name, may_mean_model, names_a_judge, words_of
 from ae_adapters.store.bundles.loading import holds_evidence
 from ae_adapters.store.exports import read_export
@@ -71,7 +70,7 @@ def of_another_run(imported: Imported, folder: Path, options: ReadOptions) -> It
     titles = [title for title in table.titles if bare(title.rpartition(".")[2]) in _RUN_COLUMNS]
     if not titles:
         return
-    traces, _ = Gather()(read_export, [folder], options, no_progress, False) or (None, None)
+    traces = Gather()(read_export, [folder], options, False)
     models = sorted({event.model for event in traces.events if event.model}) if traces else []
     for title in titles:
         named = _cells(imported, title)

@@ -1,6 +1,8 @@
 """Write evidence as a folder of Parquet and JSON files, a batch of events at a time."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from operator import attrgetter
 from pathlib import Path
@@ -9,6 +11,9 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ae_adapters.io.drafts import in_use, remove_abandoned, temporary_folder
+from ae_adapters.io.folders import exists
+from ae_adapters.io.writing import write_errors
 from ae_adapters.store.bundles.csv_source import DISPOSITION, OUTCOMES, TRACES
 from ae_adapters.store.parquet.reading import events_of
 from ae_adapters.store.parquet.table import FOLLOWS, PROVENANCE_KEY, ParquetTable
@@ -31,7 +36,7 @@ _encode = msgspec.json.Encoder(enc_hook=dict).encode
 
 
 def write_events(
-    file: Path, events: Iterable[TraceEvent], edges: Iterable[tuple[str, str]], provenance: Provenance
+    file: Path, events: Iterable[TraceEvent], edges: Iterable[tuple[str, str]], provenance: Provenance | None
 ) -> None:
     """Raises `OSError`."""
     follows: dict[str, list[str]] = {}
@@ -41,6 +46,29 @@ def write_events(
     with _writer(file, bool(follows), provenance) as writer:
         while batch := list(islice(remaining, _GROUP_ROWS)):
             _write_batch(writer, batch, [follows.get(event.event_id) for event in batch])
+
+
+@contextmanager
+def replacing_parts(folder: Path, files: Sequence[str], provenance: Provenance) -> Iterator[None]:
+    """Move these files of events beside the folder, and put them in its place if the block ends well.
+
+    A last part without rows holds the provenance. Each name states the total, so that an absent part shows. Raises
+    `EvidenceError`.
+    """
+    with write_errors(folder):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        remove_abandoned(folder.parent, r"\.parts-\w{8}")
+        with temporary_folder(".parts-", folder.parent) as drafts, in_use(drafts):
+            draft, total = drafts / "new", len(files) + 1
+            draft.mkdir()
+            *targets, last = (draft / f"part-{number:05}-of-{total:05}.parquet" for number in range(total))
+            for file, target in zip(files, targets, strict=True):
+                shutil.move(file, target)
+            write_events(last, (), (), provenance)
+            yield
+            if exists(folder):
+                folder.replace(drafts / "old")
+            draft.replace(folder)
 
 
 def copy_events(table: ParquetTable, file: Path, provenance: Provenance) -> None:
@@ -62,9 +90,9 @@ def write_outcomes(file: Path, outcomes: Sequence[Outcome], attributes: Mapping[
     pq.write_table(table, file, row_group_size=_GROUP_ROWS)
 
 
-def _writer(file: Path, has_edges: bool, provenance: Provenance) -> pq.ParquetWriter:
+def _writer(file: Path, has_edges: bool, provenance: Provenance | None) -> pq.ParquetWriter:
     schema = _EVENTS.append(pa.field(FOLLOWS, pa.list_(pa.string()))) if has_edges else _EVENTS
-    return pq.ParquetWriter(file, schema.with_metadata({PROVENANCE_KEY: _encode(provenance)}))
+    return pq.ParquetWriter(file, schema.with_metadata({PROVENANCE_KEY: _encode(provenance)}) if provenance else schema)
 
 
 def _write_batch(writer: pq.ParquetWriter, events: Sequence[TraceEvent], follows: list[list[str] | None]) -> None:

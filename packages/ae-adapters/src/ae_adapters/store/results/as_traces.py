@@ -67,6 +67,6 @@ def _add(traces: Traces, results: ArmResults, prefix: str) -> None:
                 own = replace(gap, where=attempt.where, problem=event.name, task_ids=(task_id,))
                 traces.gaps[prefix + event.event_id] = own
     if any(attempt.identity.trial is not None for attempt in results.attempts) or prefix:
-        traces.identities += tuple(
+        traces.identities.extend(
             replace(attempt.identity, task_id=prefix + attempt.identity.task_id) for attempt in results.attempts
         )

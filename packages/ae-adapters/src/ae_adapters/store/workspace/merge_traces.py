@@ -1,18 +1,14 @@
-"""Bring an evidence folder's `traces.json` up to date with its source, without losing a call that it holds."""
+"""Bring an evidence folder's traces up to date with their source, without losing a call that they hold."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from ae_adapters.io.folders import exists
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.io.progress import no_progress
 from ae_adapters.reading.spend.excess import among, by_call
 from ae_adapters.reading.task_ids import respelt
 from ae_adapters.reading.traces import Traces, identities_for
-from ae_adapters.store.bundles import json_source
 from ae_adapters.store.bundles.csv_source import STALE_LABEL
 from ae_adapters.store.bundles.parts import Parts, parts_of
 from ae_adapters.store.exports import read_export
@@ -74,28 +70,13 @@ def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> 
         source_version=new.provenance.source_version,
         events=[event for task in sorted(tasks) for event in in_order(tasks[task])],
         edges=sorted(edges),
-        identities=identities_for(tasks, identities.values()),
+        identities=list(identities_for(tasks, identities.values())),
         warnings=list(dict.fromkeys(warnings)),
         doubts=list(dict.fromkeys(doubts)),
         estimates=list(dict.fromkeys(estimates)),
         excess=sorted(excess, key=by_call),
     )
     return traces, notes
-
-
-def traces_json(traces: Traces, new: Parts) -> bytes:
-    """The content of `traces.json`."""
-    provenance = replace(
-        new.provenance,
-        warnings=tuple(traces.warnings),
-        doubts=tuple(traces.doubts),
-        estimates=tuple(traces.estimates),
-        excess=tuple(traces.excess or ()),
-    )
-    return json_source.document_json(
-        {"provenance": provenance},
-        {"task_manifest": traces.identities, "events": traces.events, "dependency_edges": traces.edges},
-    )
 
 
 def _still_holds(doubt: Problem, unread: set[str]) -> bool:
@@ -130,14 +111,13 @@ def _why_it_stays(doubt: Problem) -> str:
 def _older(path: Path, options: ReadOptions) -> Traces:
     problem, fix = "is not a traces file from init, and is not overwritten", "Move it away, or choose another --out."
     try:
-        older, rates = read_export(
-            [path], ReadOptions(source="json", max_input_bytes=options.max_input_bytes), no_progress, True
-        )
+        source = None if path.is_dir() else "json"
+        older = read_export([path], ReadOptions(source=source, max_input_bytes=options.max_input_bytes), detail=True)
     except EvidenceError as error:
         raise EvidenceError(
             code="not-overwritten", where=path.name, problem=f"{problem} ({error.problems[0].problem})", fix=fix
         ) from None
-    if rates is not None:
+    if older.rates is not None:
         raise EvidenceError(code="not-overwritten", where=path.name, problem=problem, fix=fix)
     return older
 

@@ -22,15 +22,26 @@ _THRESHOLD_BY_VALUE = 5  # waiting for a background job repeats one call a few t
 _THRESHOLD_BY_SHAPE = 25  # coding agents run a dozen different commands in a row
 
 
-def repetition_threshold(export: Traces) -> int:
-    """The number of like calls in a row that points at a loop, given how well this export tells calls apart."""
-    return _THRESHOLD_BY_VALUE if _shows_values(export) else _THRESHOLD_BY_SHAPE
+def repetition_threshold(shows_values: bool) -> int:
+    """The number of like calls in a row that points at a loop, given how well an export tells calls apart."""
+    return _THRESHOLD_BY_VALUE if shows_values else _THRESHOLD_BY_SHAPE
+
+
+def shows_values(export: Traces) -> bool:
+    """Whether most tool calls of the whole export show their values. The margin of each part counts only if parts differ."""
+    calls = _tool_calls(export)
+    if not calls:
+        return False
+    margin = 2 * sum(_has_values(event, export) for event in calls) - len(calls)
+    export.rest.tell("most tool calls show values", [str(margin > 0)])
+    export.rest.tell("margins of values", [f"{margin} {calls[0].event_id}"])
+    if export.rest.holds("most tool calls show values", str(margin <= 0)):
+        margin = sum(int(told.partition(" ")[0]) for told in export.rest.values("margins of values"))
+    return margin > 0
 
 
 def with_changes_marked(export: Traces) -> Traces:
     """The export, in which calls of one tool in a row look alike only if their values were equal too."""
-    if not _shows_values(export):
-        return export
     marked = {
         event.event_id
         for calls in by_task(_tool_calls(export)).values()
@@ -62,11 +73,6 @@ def _has_values(event: TraceEvent, export: Traces) -> bool:
     if event.event_id in export.argument_digests:
         return True
     return isinstance(event.arguments, Mapping) and not isinstance(event.arguments, Arguments)  # those are emptied
-
-
-def _shows_values(export: Traces) -> bool:
-    calls = _tool_calls(export)
-    return 2 * sum(_has_values(event, export) for event in calls) > len(calls)
 
 
 def _tool_calls(export: Traces) -> list[TraceEvent]:

@@ -1,7 +1,7 @@
 """The rate card, baseline and policy that `init` drafts, with `null` wherever the user must decide."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from ae_kernel.evidence.validation import conform_rates, normal_id
 from ae_kernel.phrases import quoted
 
 _NO_DIGITS = str.maketrans("", "", "0123456789")
+_named = attrgetter("event_type", "name", "model", "stated_as_billed", "unknown_calls", "partial_usage")
 _cache = attrgetter(*TOKEN_FIELDS[2:])
 
 
@@ -129,6 +130,25 @@ def draft_rates(draft: Draft, events: Sequence[TraceEvent], list_rates: Mapping[
             blanks["listed"] = entry.pop("listed")  # it stays last
         entry |= blanks
     return [model for model in sorted(calls) if model in list_rates and model not in card]
+
+
+def one_of_each_kind(events: Iterable[TraceEvent]) -> list[TraceEvent]:
+    """A few events that need the same entries, prices and assumptions as all of these."""
+    kinds = {
+        (
+            _named(event),
+            event.other_units and event.other_units.translate(_NO_DIGITS),
+            event.direct_cost_usd is None,
+            not event.stated_cost_usd,
+            not (event.input_tokens or event.output_tokens),
+            not event.cache_read_tokens,
+            not event.cache_write_tokens,
+            not event.cache_write_1h_tokens,
+            event.timestamp is None,
+        ): event
+        for event in events
+    }
+    return list(kinds.values())
 
 
 def _needed_prices(calls: Sequence[TraceEvent]) -> list[str]:

@@ -27,8 +27,8 @@ from ae_kernel.evidence.join import identity_problems, merged_by_code
 from ae_kernel.evidence.validation import conform, conform_rates, normal_id
 from agent_economics.decide.ranges.one_range import MOST_PROBLEMS, RangeResult, Terms, cost_range, repeated_events
 from agent_economics.decide.ranges.splitting import Steps, split
-from agent_economics.decide.ranges.where import Where
 from agent_economics.decide.ranges.workers import workers
+from agent_economics.inputs.where import Where
 
 
 class Outlined(Struct, frozen=True):

@@ -27,8 +27,8 @@ from ae_kernel.evidence.digest import without_defaults
 from ae_kernel.evidence.records import Provenance
 from ae_kernel.evidence.tables import EventTable, Origin
 from agent_economics.decide.ranges.costing import Outlined, outlined
-from agent_economics.decide.ranges.where import Where
 from agent_economics.inputs.evidence import EvidenceInput
+from agent_economics.inputs.where import Where
 
 _IN_THE_WAY = (*TRACE_NAMES, "bundle.json", "outcomes.csv", "traces", "outcomes")
 _DRAFT_NAME = r"\.draft-\w{8}"

@@ -8,7 +8,7 @@ from ae_adapters.io.drafts import temporary_folder
 from ae_adapters.io.extras import require
 from ae_adapters.io.workers import shared_map
 from ae_adapters.store.parquet.scatter import scratch_error
-from agent_economics.decide.ranges.where import Where
+from agent_economics.inputs.where import Where
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 """Gives a function's result for each item, in order."""
@@ -31,6 +31,6 @@ def workers(where: Where, processes: int) -> Iterator[tuple[Map, str]]:
             yield each, scratch
             return
         require("distributed", "cluster", "--scheduler")
-        from agent_economics.decide.ranges.cluster import cluster_map
+        from agent_economics.inputs.cluster import cluster_map
 
         yield cleanup.enter_context(cluster_map(where.scheduler)), scratch

@@ -16,7 +16,7 @@ from ae_adapters.store.bundles.loading import FILE_NAMES, SETTINGS
 from ae_adapters.store.labels.merging import Importer
 from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet, rewritten_by_spreadsheets
 from ae_adapters.store.workspace.settings_templates import Draft
-from ae_kernel import Baseline, EvidenceError, Policy, Sampling
+from ae_kernel import Baseline, EvidenceError, Policy, Sampling, TraceEvent
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.records import OUTCOME_NUMBERS
 from ae_kernel.numeric.figures import usd
@@ -50,7 +50,7 @@ class TypedFiles:
         """How many rows lack a label."""
         return sum(map(self.sheet.lacks_label, self.sheet.values))
 
-    def add_rows(self, usage: Usage, export: Traces) -> None:
+    def add_rows(self, usage: Usage) -> None:
         """Give each task a row, with what helps to label it."""
         for task in sorted(usage.tasks, key=lambda task: (str(task.started_at), task.task_id)):
             cost_usd = round(task.known_cost_usd, 6)
@@ -59,9 +59,7 @@ class TypedFiles:
                 "calls": task.model_calls + task.failed_model_calls + task.tool_calls,
                 "known_cost_usd": cost_usd or (None if task.unknown_cost_events else 0),
             }
-            self.sheet.set(task.task_id, helpers)
-            if task.task_id in export.starts:
-                self.sheet.set(task.task_id, {"begins_at": export.starts[task.task_id]})
+            self.sheet.set(task.task_id, helpers | {"begins_at": task.begins_at} if task.begins_at else helpers)
 
     def keyed_columns(self) -> list[str]:
         """The columns `attribute:KEY`. Each names its key, so a rerun fills it without the flag."""
@@ -173,7 +171,7 @@ class TypedFiles:
             yield f"outcomes.csv: correct the ID or export the run of {counted(len(strays), 'row')} without events ({listed(strays)})"
 
 
-def needed_assumptions(usage: Usage, traces: Traces) -> dict[str, str]:
+def needed_assumptions(usage: Usage, events: Sequence[TraceEvent]) -> dict[str, str]:
     """The assumptions without which no decision can be made, and why."""
     needed = {}
     if usage.gaps or "" in usage.unpriced:
@@ -181,6 +179,6 @@ def needed_assumptions(usage: Usage, traces: Traces) -> dict[str, str]:
     if usage.totals.partial_calls:
         calls = counted(usage.totals.partial_calls, "call")
         needed["missing_output_tokens"] = f"tokens to add to each of {calls} with a placeholder count"
-    if any(event.unknown_calls for event in traces.events):
+    if any(event.unknown_calls for event in events):
         needed["calls"] = "how many calls a total stands for, where the source lists none"
     return needed

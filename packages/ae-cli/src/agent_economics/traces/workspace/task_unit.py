@@ -37,23 +37,24 @@ def with_remembered_unit(options: ReadOptions, remembered: str | None, exports: 
     )
 
 
-def suggestion(export: Traces, options: ReadOptions) -> Iterator[str]:
-    """Advice to count changes, if many of a coding agent's prompts are assents, chores or chat.
-
-    A prompt that is alone in its file, or a run without a time, could join no other.
-    """
-    able = {source for entry in TRACE_SOURCES.values() if CHANGE in entry.units for source in entry.described}
-    if options.task_unit is not None or not able.issuperset(export.sources or [f"{export.source_id}@1"]):
-        return
+def slight_prompts(export: Traces) -> int:
+    """How many tasks used no editing tool. One that is alone in its file, or is a run without a time, could join no other."""
     editors = set(filter(is_editor, {event.name for event in export.events}))
     editing = {event.task_id for event in export.events if event.name in editors}
     file_of = {task: start.rpartition(", ")[0] for task, start in export.starts.items() if not task.startswith("run-")}
     prompts_in = Counter(file_of.values())
-    slight = sum(task not in editing and prompts_in[file] > 1 for task, file in file_of.items())
-    if slight >= max(_FEWEST_SLIGHT, _SLIGHT_SHARE * len(export.starts)):
+    return sum(task not in editing and prompts_in[file] > 1 for task, file in file_of.items())
+
+
+def suggestion(export: Traces, slight: int, prompts: int, options: ReadOptions) -> Iterator[str]:
+    """Advice to count changes, if many of a coding agent's prompts are assents, chores or chat."""
+    able = {source for entry in TRACE_SOURCES.values() if CHANGE in entry.units for source in entry.described}
+    if options.task_unit is not None or not able.issuperset(export.sources or [f"{export.source_id}@1"]):
+        return
+    if slight >= max(_FEWEST_SLIGHT, _SLIGHT_SHARE * prompts):
         yield ""
         yield (
-            f"{slight:,} of {len(export.starts):,} prompts used no editing tool, as with assents, chores and chat, yet "
+            f"{slight:,} of {prompts:,} prompts used no editing tool, as with assents, chores and chat, yet "
             "each earns the value of a whole task. To join the prompts up to each commit, run init with "
             f"--task-unit {CHANGE} and a new --out."
         )

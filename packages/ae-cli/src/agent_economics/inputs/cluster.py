@@ -16,8 +16,8 @@ from distributed import Client, Future, KilledWorker, Security
 import ae_adapters
 import ae_kernel
 import agent_economics
+from ae_adapters.io.executor import Map
 from ae_kernel import EvidenceError
-from agent_economics.decide.ranges.workers import Map
 
 _WAIT_SECONDS = 10
 _SAME_CODE = "Install this same commit of agent-economics, with pyarrow, on the scheduler and on every worker."

@@ -1,0 +1,1 @@
+"""Cut an export into parts that share no task and no call, so that each can be read by itself."""
