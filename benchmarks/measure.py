@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from statistics import median
+from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import NamedTuple
 
@@ -33,14 +34,19 @@ def python(code: str, *words: object) -> list[str]:
 
 
 def run(argv: Sequence[str]) -> tuple[float, float]:
-    """Seconds, and the peak MiB of the largest process. Raises `CalledProcessError` unless it exits 0."""
-    start = perf_counter()
-    child = subprocess.Popen(argv, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
+    """Seconds, and the peak MiB of the largest process, with an empty cache.
+
+    Raises `CalledProcessError` unless it exits 0.
+    """
+    with TemporaryDirectory() as cache:
+        start = perf_counter()
+        child = subprocess.Popen(argv, env=ENVIRONMENT | {"XDG_CACHE_HOME": cache}, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = perf_counter() - start
     child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode:
         raise subprocess.CalledProcessError(child.returncode, argv)
-    return perf_counter() - start, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+    return seconds, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
 
 
 def cpu_ratio(name: str, ours: Sequence[str], baseline: Sequence[str], target: float) -> Figure:

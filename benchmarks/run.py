@@ -14,12 +14,13 @@ from decision_cases import bundle, csv, frontier, growth, startup
 from measure import Figure
 from otel_case import otel
 from parquet_case import parquet, parquet_growth
+from platforms_case import harbor, platforms
 from review_case import labelling, review
 from trace_growth_case import trace_growth
 from transcripts_case import transcripts
 
 # A child reports at least its parent's memory, so the cases that load protobuf here come last.
-_USUAL = (startup, transcripts, codex, bundle, csv, parquet, frontier, review, labelling, otel)
+_USUAL = (startup, transcripts, codex, platforms, harbor, bundle, csv, parquet, frontier, review, labelling, otel)
 _GROWTH = (growth, parquet_growth, trace_growth)
 CASES: dict[str, Callable[[Path], Iterator[Figure]]] = {case.__name__: case for case in (*_USUAL, *_GROWTH)}
 
