@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ae_adapters import ReadOptions
-from ae_adapters.families.attempts.inputs import groups_of
+from ae_adapters.families.attempts.parts import groups_of
 from ae_adapters.io.formats.cells import CellError
 from ae_adapters.io.formats.frames import table_file
 from ae_adapters.io.formats.groups import split_groups

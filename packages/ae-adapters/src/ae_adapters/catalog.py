@@ -15,8 +15,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     """Its name for `--from`."""
     holds: Holds
     module: str
-    """It is imported on first use. For traces it holds a `reading.tasks.Source` as `SOURCE`, and for results it is a
-    `store.results.recognition.ResultsModule`."""
+    """It is imported on first use. For traces it holds a `reading.tasks.Source` as `SOURCE`, and for results see
+    `store.results.recognition.module_of`."""
     described: Mapping[str, str]
     """What it reads, by each source ID that it may put in a report."""
     title: str = ""
@@ -33,7 +33,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     owns_folder_of: Mapping[str, str] = {}
     """For traces: no other source reads the folder of a file of this one whose path ends so, and that has this key."""
     also_results: bool = False
-    """For traces: whether its folders are results too. The module is then a `results.recognition.FolderModule`."""
+    """For traces: whether its folders are results too."""
 
 
 class Home(Struct, frozen=True, kw_only=True):
@@ -346,7 +346,7 @@ SOURCES = (
     Entry(
         kind="promptfoo",
         holds="results",
-        module="ae_adapters.sources.promptfoo.reader",
+        module="ae_adapters.sources.promptfoo",
         described={"source.promptfoo@1": "promptfoo output, as .json or .jsonl"},
     ),
 )

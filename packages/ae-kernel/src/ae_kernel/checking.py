@@ -1,6 +1,7 @@
 """Run the checks on one immutable view of costed tasks, and reduce their results."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -48,6 +49,11 @@ def view_of(
         metrics=metrics,
         sample=sample,
     )
+
+
+def view_again(case: AssuranceCase, tasks: tuple[TaskCost, ...]) -> EvaluationView:
+    """The view of some tasks of a finished case, with their own events."""
+    return view_of(case, tuple(chain.from_iterable([task.events for task in tasks])), tasks)
 
 
 class Reading:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from ae_kernel.builtin.defaults import chosen_checks
+from ae_kernel.builtin.defaults import chosen_gates
 from ae_kernel.case import AssuranceCase
 from ae_kernel.checking import view_of
-from ae_kernel.contracts.checks import CheckMode, CheckSpec, Decision
+from ae_kernel.contracts.checks import CheckSpec, Decision
 from ae_kernel.costing.costs import Ledger
 from ae_kernel.engine import judged
 from ae_kernel.errors import varied_first
@@ -25,7 +25,7 @@ class RunningCase:
 
     def __init__(self, bundle: EvidenceBundle, case: AssuranceCase, checks: Sequence[CheckSpec] | None) -> None:
         self._bundle, self._case, self._checks = bundle, case, checks
-        self._gates = [check for check in chosen_checks(checks, bundle.policy) if check.mode is CheckMode.GATE]
+        self._gates = chosen_gates(checks, bundle.policy)
         self._events = bundle.events
         self._sample: Sample | None = None
 

@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from ae_adapters.reading.values import parsed
+
 Role = Literal["user", "assistant", "system", "tool"]
 
 _ROLES: dict[str, Role] = {
@@ -83,12 +85,7 @@ def result_text(value: Any) -> str:
 
 def unpacked(value: Any) -> Any:
     """The object, list or string that a text holds as JSON. Any other value stays as it is."""
-    if isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
-        try:
-            return msgspec.json.decode(value)
-        except (msgspec.MsgspecError, RecursionError, UnicodeError):
-            return value
-    return value
+    return parsed(value) if isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')) else value
 
 
 def as_text(value: Any) -> str:

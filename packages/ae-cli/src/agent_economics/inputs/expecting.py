@@ -20,7 +20,7 @@ def expecting(
     try:
         yield
     except EvidenceError as error:
-        from agent_economics.inputs.wrong_kind import misplaced  # it loads every reader
+        from agent_economics.inputs.kinds import misplaced  # it loads every reader
 
         found = [misplaced(path, takes) for path in paths_among(inputs)]
         found += [misplaced(file, [part]) for part, file in (settings or {}).items() if isinstance(file, Path)]

@@ -42,7 +42,7 @@ def kept_content(target: Path, kind: str) -> str | None:
         return None
     from ae_adapters.io.parquet_files import is_parquet
     from ae_adapters.store.results.recognition import header_of
-    from agent_economics.inputs.wrong_kind import misplaced
+    from agent_economics.inputs.kinds import misplaced
 
     if is_parquet(target):
         return "is a Parquet table"

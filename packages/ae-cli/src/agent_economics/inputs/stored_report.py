@@ -12,9 +12,7 @@ from ae_adapters.io.memory import Readable
 from ae_adapters.store.bundles.json_source import check_version
 from ae_adapters.store.bundles.loading import looks_like_json
 from ae_kernel import EvidenceError
-from ae_kernel.evidence.records import DOUBT_CODES
 from ae_render.revision import WORDING_REVISION
-from agent_economics import pins
 
 Json = dict[str, Any]
 
@@ -43,12 +41,8 @@ class StoredReport:
     @property
     def is_comparison(self) -> bool:
         """Whether it comes from `compare`, which has a reference and no plan."""
-        return (
-            self.is_study
-            and not self.is_plan
-            and not self.content.get("plan")
-            and bool(self.content.get("reference_arm"))
-        )
+        has_plan = self.is_plan or self.content.get("plan")
+        return self.is_study and not has_plan and bool(self.content.get("reference_arm"))
 
     @property
     def has_todays_wording(self) -> bool:
@@ -63,52 +57,15 @@ class StoredReport:
     @property
     def predates_settled_gates(self) -> bool:
         """Whether it has a sample, and is of the release in which no label beyond one could settle a gate."""
-        sample = self._part("sampling")
+        sample = self.part("sampling")
         return bool(sample) and "settled_gates" not in sample and "wording_revision" not in self.content
-
-    @property
-    def is_explained(self) -> bool:
-        """Whether it was made with `--explain`."""
-        return "sensitivity" in self.content or "shortfalls" in self.content
-
-    @property
-    def missed_a_pin(self) -> bool:
-        """Whether it is INCOMPLETE because a digest was not the expected one."""
-        return any(problem.get("where") in pins.FLAGS for problem in self.rows("problems"))
-
-    @property
-    def segment_names(self) -> list[str]:
-        """The names by which it has segments."""
-        names = self._part("segmented_by").get("names")
-        return list(map(str, names)) if isinstance(names, list) else []
-
-    @property
-    def gates_segments(self) -> bool:
-        """Whether it was made with `--gate-segments`."""
-        return "worst_decision" in self._part("segmented_by")
-
-    def of_period(self, key: str) -> str | None:
-        """Its `since`, `until` or `timezone`."""
-        value = (self._part("segmented_by") | self._part("period")).get(key)
-        return None if value is None else str(value)
-
-    @property
-    def dropped_arms(self) -> list[str]:
-        """The candidates that its study left out."""
-        arms = self.content.get("dropped_arms")
-        return list(map(str, arms)) if isinstance(arms, list) else []
-
-    @property
-    def accepted(self) -> list[str]:
-        """The codes of the doubts that it accepts."""
-        codes = self.content.get("accepted")
-        return [code for code in DOUBT_CODES if isinstance(codes, list) and code in codes]
 
     def rows(self, key: str) -> list[Json]:
         """The objects in the list under this key."""
         return objects_in(self.content.get(key))
 
-    def _part(self, key: str) -> Json:
+    def part(self, key: str) -> Json:
+        """The object under this key, or an empty one."""
         part = self.content.get(key)
         return part if isinstance(part, dict) else {}
 
@@ -147,6 +104,16 @@ def manifests_of(report: Json) -> list[Json]:
 def objects_in(value: object) -> list[Json]:
     """The objects in a list, and none for any other value."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def texts_in(value: object) -> tuple[str, ...]:
+    """The members of a list as text, and none for any other value."""
+    return tuple(map(str, value)) if isinstance(value, list) else ()
+
+
+def text_in(value: object) -> str | None:
+    """The value as text, unless it is null."""
+    return None if value is None else str(value)
 
 
 def is_plan(content: object) -> bool:

@@ -1,7 +1,8 @@
 """`label`: outcomes from a helpdesk, a CI run or a judge, into an evidence folder."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+import csv
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import combinations, islice
 from math import inf
 from pathlib import Path
 from typing import Annotated
@@ -10,30 +11,29 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
+from ae_adapters.io.formats.cells import bare
 from ae_adapters.io.memory import Readable
 from ae_adapters.io.writing import write_together
 from ae_adapters.store.bundles.csv_source import DISPOSITION
 from ae_adapters.store.bundles.import_record import RECORD_NAME
 from ae_adapters.store.bundles.loading import FILE_NAMES
-from ae_adapters.store.labels.left_behind import losses_left_behind
+from ae_adapters.store.labels.amounts import losses_left_behind
 from ae_adapters.store.labels.merging import Import, Importer
 from ae_adapters.store.labels.outcomes import Imported, some_tasks
 from ae_adapters.store.labels.reading import read_table
-from ae_adapters.store.labels.rules import Rules, values_seen
-from ae_adapters.store.labels.suspect_files import from_a_judge, of_another_run
-from ae_adapters.store.labels.suspect_rules import open_failures, suspect_rules
+from ae_adapters.store.labels.rules import COPIED_FIELDS, Condition, Operator, Rules, comparable, values_seen
+from ae_adapters.store.labels.suspects import open_failures, slips
 from ae_adapters.store.labels.table import LabelTable
 from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from ae_adapters.store.workspace.settings_templates import Draft
-from ae_kernel import EvidenceError, Problem
+from ae_kernel import EvidenceError
 from ae_kernel.phrases import SHOWN, counted, listed, quoted
 from ae_kernel.sampling.order import in_sample_order
-from agent_economics.errors import within_means
+from agent_economics.errors import UsageError, within_means
 from agent_economics.inputs.files import PathName, Table, protect, table_of
 from agent_economics.inputs.reading import Encoding, IgnoreColumn, MaxInputBytes, Reading, read_options
 from agent_economics.options import Option, command, names, path_option, switch
 from agent_economics.results import Written
-from agent_economics.traces.label_rules import Conditions, Copies, rules_of
 from agent_economics.traces.workspace.lock import locked
 from agent_economics.traces.workspace.next_commands import evaluate_command
 from agent_economics.traces.workspace.sample_order import counting, refuse_lopsided_verdicts, seed_of
@@ -51,6 +51,11 @@ _JOIN_NUMBERS = (
     "If the file holds only numbers, such as refunds or time entries, add each task's total as a column of the export "
     "that says how the tasks ended, and import that."
 )
+
+Conditions = str | Iterable[str] | Mapping[str, object] | None
+"""Each as `COLUMN=A,B`, `COLUMN!=A,B` or `COLUMN~A,B`, or a dictionary from a column to its value or to a list of them."""
+Copies = str | Iterable[str] | Mapping[str, str] | None
+"""Each as `FIELD=COLUMN`, or a dictionary from a field to its column."""
 
 
 class _Examples(Struct, kw_only=True):
@@ -111,15 +116,15 @@ def label(
     The folder records the import, and any doubt that it leaves. Raises `UsageError` and `EvidenceError`, and has then changed nothing.
     """
     options = read_options(Reading(encoding=encoding, ignore_column=ignore_column, max_input_bytes=max_input_bytes))
-    rules = rules_of(
-        id,
-        acceptable_if=acceptable_if,
-        skip_if=skip_if,
-        handed_over_if=handed_over_if,
-        column=column,
-        attributes=names(attribute),
+    rules = Rules(
+        id_column=id,
+        acceptable_if=_compatible(tuple(_conditions(acceptable_if, "--acceptable-if"))),
+        skip_if=tuple(_conditions(skip_if, "--skip-if")),
+        handed_over_if=tuple(_conditions(handed_over_if, "--handed-over-if")),
+        copied=_copied(column),
+        attributes=tuple(dict.fromkeys(map(str.strip, names(attribute)))),
         ignored=options.ignore_columns,
-        as_judge=as_judge,
+        target="judge_acceptable" if as_judge else "acceptable",
     )
     folder = Path(evidence)
     source = table_of(file, "labels")
@@ -134,8 +139,8 @@ def label(
         seed = seed_of(policy)
         table, digest = _read(source, rules, sheet, options)
         imported = Imported(table, rules, sheet.values)
-        if not as_written and (slips := list(_slips(imported, importer, options))):
-            raise EvidenceError(slips)
+        if not as_written and (problems := list(slips(imported, importer, options))):
+            raise EvidenceError(problems)
 
         # 2. Join them.
         given = Import(
@@ -185,14 +190,6 @@ def _read(source: Readable, rules: Rules, sheet: OutcomeSheet, options: ReadOpti
             replace(problem, fix=f"{problem.fix} {_JOIN_NUMBERS}") if problem.code == "missing-column" else problem
             for problem in error.problems
         ) from None
-
-
-def _slips(imported: Imported, importer: Importer, options: ReadOptions) -> Iterator[Problem]:
-    met_before = {condition for entry in importer.record.imports for condition in entry.conditions_met}
-    yield from suspect_rules(imported, met_before)
-    if imported.rules.target == "acceptable":
-        yield from from_a_judge(imported)
-        yield from of_another_run(imported, importer.sheet.path.parent, options)
 
 
 def _handover_minutes(policy: Draft) -> float:
@@ -277,3 +274,49 @@ def _outlook(facts: _Facts, sheet: OutcomeSheet) -> Iterator[str]:
         yield f"It ends at the first task that has no label and is not pending. That is {quoted(sample.next_task_id)}."
     if sample.unused_labels:
         yield f"The gaps keep {counted(sample.unused_labels, 'later label')} from counting. Fill them in review, which goes in order."
+
+
+def _compatible(required: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    for first, second in combinations([condition for condition in required if condition.operator == "="], 2):
+        shared = set(map(comparable, first.values)).intersection(map(comparable, second.values))
+        if bare(first.column) == bare(second.column) and not shared:
+            both = ",".join((*first.values, *second.values))
+            raise UsageError(f"every --acceptable-if must hold, and no row can meet both. Write {first.column}={both}.")
+    return required
+
+
+def _conditions(given: Conditions, flag: str) -> Iterator[Condition]:
+    if isinstance(given, Mapping):
+        for column, value in given.items():
+            values = value if isinstance(value, list | tuple | set | frozenset) else [value]
+            yield Condition(column, tuple("" if item is None else str(item) for item in values))
+        return
+    for text in names(given):
+        before, equals, _ = text.partition("=")
+        operator: Operator = "~" if not equals else "!=" if before.endswith("!") else "="
+        advice = f"{flag}: write {text!r} as COLUMN=A,B, COLUMN!=A,B or COLUMN~A,B, such as Status=Solved,Closed."
+        column, listing = _pair(text, advice, operator)
+        quoted_values = next(csv.reader([" ".join(listing.splitlines())], skipinitialspace=True))
+        yield Condition(column, tuple(quoted_values or [""]), operator)
+
+
+def _copied(given: Copies) -> dict[str, str]:
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        pairs = [_pair(text, f"--column: write {text!r} as FIELD=COLUMN.") for text in names(given)]
+    for name, _ in pairs:
+        if name not in COPIED_FIELDS:
+            raise UsageError(f"--column takes FIELD=COLUMN, and {name!r} is not one of {', '.join(COPIED_FIELDS)}.")
+    for (first, _), (second, _) in combinations(pairs, 2):
+        field, _ = COPIED_FIELDS[first]
+        if field == COPIED_FIELDS[second][0]:
+            raise UsageError(f"--column fills {field} twice. Add the two columns up in one.")
+    return dict(pairs)
+
+
+def _pair(text: str, advice: str, operator: str = "=") -> tuple[str, str]:
+    left, found, right = text.partition(operator)
+    if not found or not left.strip() or left.endswith(("!", "<", ">", "~")) or right.startswith(("=", "~")):
+        raise UsageError(advice)
+    return left.strip(), right.strip()

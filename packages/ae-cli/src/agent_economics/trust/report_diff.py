@@ -32,8 +32,9 @@ class Diff:
 
     def __init__(self, stored: StoredReport, fresh: Json, notices: Iterable[str] = ()) -> None:
         self._stored = stored
-        self._differences: list[Difference] = []
-        self._notices: dict[str, None] = dict.fromkeys(notices)
+        self.notices = list(notices)
+        self.differences: list[Difference] = []
+        """Causes come before their effects."""
         self._excused_checks: set[str] = set()
         self._other_code = self._other_source = False
         self.checks_differ = False
@@ -41,22 +42,11 @@ class Diff:
             self._other_source |= old.get("source", new["source"]) != new["source"]
             self._contracts(old, new)
         self._objects(stored.content, fresh, "")
-
-    @property
-    def differences(self) -> list[Difference]:
-        """Causes come before their effects."""
-        return sorted(dict.fromkeys(self._differences), key=lambda difference: _ORDER.index(difference.kind))
-
-    @property
-    def notices(self) -> list[str]:
-        """Each once."""
-        return list(self._notices)
-
-    def _notice(self, words: str) -> None:
-        self._notices[words] = None
+        self.differences = sorted(dict.fromkeys(self.differences), key=lambda difference: _ORDER.index(difference.kind))
+        self.notices = list(dict.fromkeys(self.notices))
 
     def _differ(self, kind: str, where: str, what: str) -> None:
-        self._differences.append(Difference(kind, where, what))
+        self.differences.append(Difference(kind, where, what))
 
     def _contracts(self, old: Json, new: Json) -> None:
         if old.get("decision_contract_digest") == new["decision_contract_digest"] or new["contract"] is None:
@@ -69,7 +59,7 @@ class Diff:
             return
         now = {check["id"]: check for check in new["contract"]["checks"]}
         before, after = old["decision_contract_digest"], new["decision_contract_digest"]
-        self._notice(f"The report's contract digest is {before}; this build's is {after}.")
+        self.notices.append(f"The report's contract digest is {before}; this build's is {after}.")
         for name in {**checks, **now}:
             self._check_terms(name, checks.get(name), now.get(name))
 
@@ -78,14 +68,14 @@ class Diff:
             changed = [_FINGERPRINTS.get(key, key) for key in new if old.get(key) != new[key]]
             if changed:
                 self.checks_differ = True
-                self._notice(f"Check {name} differs in {' and '.join(changed)}.")
+                self.notices.append(f"Check {name} differs in {' and '.join(changed)}.")
             return
         self.checks_differ = True
         self._excused_checks.add(name)
         if old is None:
-            self._notice(f"Check {name} was not run for the report.")
+            self.notices.append(f"Check {name} was not run for the report.")
         elif old.get("mode") == CheckMode.DIAGNOSTIC:
-            self._notice(f"Check {name} is not in this build, so its results are not checked.")
+            self.notices.append(f"Check {name} is not in this build, so its results are not checked.")
         else:  # the decision rests on this gate, and a gate that did not run did not pass
             self._differ("check code", name, "the report has this gate, and this build cannot run it")
 
@@ -109,14 +99,14 @@ class Diff:
         if self._stored.has_todays_wording or not is_newer:
             self._differ(keys.KINDS.get(key, "figure"), place, "the report lacks it, and the evidence gives it")
         elif new and key not in keys.WORDING:
-            self._notice(f"The report has no {_general(place)}, which a later release added.")
+            self.notices.append(f"The report has no {_general(place)}, which a later release added.")
 
     def _of_other_source(self, key: str, old: Any, new: Any) -> None:
         if key == "warnings":
             for warning in (warning for warning in new if not isinstance(old, list) or warning not in old):
-                self._notice(f"The report lacks this source's warning: {warning}")
+                self.notices.append(f"The report lacks this source's warning: {warning}")
         elif old != new:
-            self._notice(f"The report's {key} are those of another source, and are not checked.")
+            self.notices.append(f"The report's {key} are those of another source, and are not checked.")
 
     def _member(self, key: str, old: Any, new: Any, place: str, parent: str) -> None:
         if key == "problems" and not same_problems(self._stored, new):
@@ -125,7 +115,9 @@ class Diff:
         elif key in keys.WORDING and not self._stored.has_todays_wording:
             return
         elif key == "source" and self._other_source:
-            self._notice("The evidence comes from another source than the report's, whose warnings are not checked.")
+            self.notices.append(
+                "The evidence comes from another source than the report's, whose warnings are not checked."
+            )
         elif key in keys.PROSE:
             self._prose(old, new, place)
         elif key in keys.ROW_IDS and isinstance(new, list) and (rows := _rows(old, keys.ROW_IDS[key])) is not None:
@@ -160,7 +152,7 @@ class Diff:
         if old == new:
             return
         if _same_but_for_file_names(old, new):
-            self._notice(f"The report's {_general(place)} name other files than those that were read now.")
+            self.notices.append(f"The report's {_general(place)} name other files than those that were read now.")
         elif not _same_form(old, new):
             self._differ("figure", place, f"the report has {_shown(old)}, which is not what any release writes")
         else:

@@ -21,9 +21,8 @@ from agent_economics.inputs.files import PathName, protect_output
 from agent_economics.inputs.stored_report import StoredReport
 from agent_economics.options import command, path_option
 from agent_economics.results import Written
-from agent_economics.trust.signing.envelope import sealed
-from agent_economics.trust.signing.keys import PASSPHRASE_VARIABLE, read_private_key
-from agent_economics.trust.signing.statement import statement_of
+from agent_economics.trust.keys import PASSPHRASE_VARIABLE, read_private_key
+from agent_economics.trust.signature import sealed, statement_of
 
 
 class _Facts(Struct, kw_only=True):

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters.store.studies.study_files import plan_file
@@ -17,24 +16,17 @@ from ae_kernel import CheckSpec, EvidenceError
 from agent_economics.errors import UsageError
 from agent_economics.inputs.evidence import EvidenceInput
 from agent_economics.inputs.files import Table, settings_of, tables_of
-from agent_economics.inputs.stored_report import Json, StoredReport
+from agent_economics.inputs.stored_report import Json, StoredReport, text_in, texts_in
 from agent_economics.options import declared_by, stated
 from agent_economics.study import compare, frontier
 from agent_economics.study.arms import Pairs, Split
 
 
-class ComparisonFlags(Struct, frozen=True, kw_only=True):
-    """Those of `compare` that `verify` takes. What is left out is taken from the report, where it shows there."""
-
-    reference: str | None
-    pairs: Pairs
-    terms: Mapping[str, Any]
-
-
 def study_again(stored: StoredReport, given: EvidenceInput, checks: Sequence[CheckSpec] | None) -> FrontierCase:
     """The case of `frontier`. Raises `UsageError` unless just a plan is given."""
     keep_tasks = stored.is_of_first_release  # for the cost of their gaps
-    case = frontier.decide(_plan_path(given), checks, given.options, given.accept, stored.dropped_arms, keep_tasks)
+    dropped = texts_in(stored.content.get("dropped_arms"))
+    case = frontier.decide(_plan_path(given), checks, given.options, given.accept, dropped, keep_tasks)
     return replace(case, plan_pinned=stored.content.get("plan_pinned") is True)
 
 
@@ -51,26 +43,22 @@ def plan_again(stored: StoredReport, given: EvidenceInput) -> tuple[Json, Json]:
 
 
 def comparison_again(
-    stored: StoredReport, results: Table, given: EvidenceInput, flags: ComparisonFlags
+    stored: StoredReport, results: Table, given: EvidenceInput, reference: str | None, pairs: Pairs, terms: Json
 ) -> FrontierCase:
-    """The case of `compare`. Raises `UsageError` if more than results and a rate card is given."""
+    """The case of `compare`, with the report's flags for those that are left out. Raises `UsageError`."""
     if given.parts.keys() - {"rates"}:
         raise UsageError(
             "a comparison is verified against its results: verify REPORT RESULTS, with the flags of compare."
         )
-    reference = flags.reference or str(stored.content["reference_arm"])
-    paired_by = stored.content.get("paired_by")
+    content = stored.content
+    reference = reference or str(content["reference_arm"])
     pairs = Pairs(
-        by=flags.pairs.by or (paired_by if isinstance(paired_by, str) else None),
-        only=flags.pairs.only or bool(stored.content.get("unpaired_tasks")),
+        by=pairs.by or text_in(content.get("paired_by")), only=pairs.only or bool(content.get("unpaired_tasks"))
     )
     split = None
-    if stored.content.get("unpaired") is True:
-        arm_by, by = stored.content.get("arm_by"), stored.content.get("by")
-        split = Split(
-            arm_by=arm_by if isinstance(arm_by, str) else None, by=tuple(map(str, by)) if isinstance(by, list) else ()
-        )
-    question = Question(reference=reference, assume=given.assume, **{**_stored_terms(stored), **flags.terms})
+    if content.get("unpaired") is True:
+        split = Split(arm_by=text_in(content.get("arm_by")), by=texts_in(content.get("by")))
+    question = Question(reference=reference, assume=given.assume, **{**_stored_terms(stored), **terms})
     try:
         card = settings_of(given.parts.get("rates"), "rates")
         return compare.answer(question, tables_of(results, "results"), card, given.options, split or pairs)
@@ -79,9 +67,7 @@ def comparison_again(
 
 
 def _stored_terms(stored: StoredReport) -> Mapping[str, Any]:
-    method = stored.content.get("method")
-    if not isinstance(method, dict):
-        return {}
+    method = stored.part("method")
     terms = stated(confidence_level=method.get("confidence_level"), max_net_loss_rate=method.get("net_margin"))
     options = declared_by(compare.compare)
     try:

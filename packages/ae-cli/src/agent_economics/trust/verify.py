@@ -13,6 +13,7 @@ from ae_adapters.io.formats.json_text import decode_any
 from ae_adapters.io.progress import Progress, no_progress
 from ae_frontier import FrontierCase
 from ae_kernel import AssuranceCase, EvidenceBundle, EvidenceError, Problem
+from ae_kernel.evidence.records import DOUBT_CODES
 from ae_render.renderers import Subject
 from agent_economics import pins
 from agent_economics.decide import evaluate
@@ -23,7 +24,7 @@ from agent_economics.inputs.breakdown import By, Since, Timezone, Until, breakdo
 from agent_economics.inputs.evidence import Checks, EvidenceArguments, EvidenceInput, Whole, checks_of
 from agent_economics.inputs.files import PathName, Table, optional_path
 from agent_economics.inputs.reading import kind_option
-from agent_economics.inputs.stored_report import DIGESTS, Json, StoredReport, manifests_of
+from agent_economics.inputs.stored_report import DIGESTS, Json, StoredReport, manifests_of, text_in, texts_in
 from agent_economics.options import Option, command, path_option, stated
 from agent_economics.pins import ExpectContract, ExpectEvidence, ExpectPlan
 from agent_economics.results import renderer
@@ -36,8 +37,7 @@ from agent_economics.study.options import (
     PairedOnly,
 )
 from agent_economics.trust import studies_again
-from agent_economics.trust.gap_split import move_gaps_back
-from agent_economics.trust.later_labels import as_then_decided
+from agent_economics.trust.earlier_releases import as_then_decided, move_gaps_back
 from agent_economics.trust.report_diff import Diff, Difference, same_problems
 from agent_economics.trust.signature import SignatureCheck
 from agent_economics.trust.verdict import Unverifiable, Verification
@@ -110,10 +110,8 @@ def verify(
             case: AssuranceCase | FrontierCase
             of_release: list[str] = []
             if stored.is_comparison:
-                flags = studies_again.ComparisonFlags(
-                    reference=reference, pairs=Pairs(by=pair_by, only=paired_only), terms=terms
-                )
-                case = studies_again.comparison_again(stored, path, given, flags)
+                pairs = Pairs(by=pair_by, only=paired_only)
+                case = studies_again.comparison_again(stored, path, given, reference, pairs, terms)
                 fresh = _report_again(stored, "study", case, is_read=bool(case.arms))
             elif stored.is_study:
                 case = studies_again.study_again(stored, given, checks_of(checks))
@@ -129,8 +127,7 @@ def verify(
             diff = _compared(stored, fresh, case, of_release)
     except EvidenceError as error:
         return Unverifiable(error.problems)
-    expected = {"contract": expect_contract, "evidence": expect_evidence}
-    unmet = [*_unmet_plan_pin(stored.content, fresh, expect_plan), *_unmet_pins(stored.content, fresh, expected)]
+    unmet = _unmet_pins(stored.content, fresh, plan=expect_plan, contract=expect_contract, evidence=expect_evidence)
     differences = [*unmet, *diff.differences]
     notices = [*diff.notices, _UNCHECKED_PIN] if fresh.get("plan_pinned") and expect_plan is None else diff.notices
     next_steps = _next_steps(stored, fresh, differences, diff.checks_differ) if differences else []
@@ -152,7 +149,7 @@ def _check_inputs(stored: StoredReport, are_several: bool, expect_evidence: str 
 
 
 def _plan_verdict(stored: Json, fresh: Json, expect_plan: str | None, signature: SignatureCheck) -> Verification:
-    differences = list(_unmet_plan_pin(stored, fresh, expect_plan))
+    differences = list(_unmet_pins(stored, fresh, plan=expect_plan))
     for key, digest in stored.items():
         if digest != fresh[key]:
             differences.append(Difference("evidence", key, f"it is {digest}, and the study's is {fresh[key]}"))
@@ -163,13 +160,16 @@ def _plan_verdict(stored: Json, fresh: Json, expect_plan: str | None, signature:
 def _as_the_report_asked(stored: StoredReport, asked: Question) -> Question:
     """A report says which days it covers and how it was explained and segmented, so those flags need not be repeated."""
     breakdown, period = asked.breakdown, asked.breakdown.period
-    names = breakdown.names or stored.segment_names
+    segmented = stored.part("segmented_by")
+    names = breakdown.names or texts_in(segmented.get("names"))
+    of_period = {key: text_in(value) for key, value in (segmented | stored.part("period")).items()}
     with suppress(UsageError):  # an edited day or zone is then named as a difference
-        since, until = period.since or stored.of_period("since"), period.until or stored.of_period("until")
-        zone = stored.of_period("timezone") if breakdown.timezone == "UTC" else breakdown.timezone
+        since, until = period.since or of_period.get("since"), period.until or of_period.get("until")
+        zone = of_period.get("timezone") if breakdown.timezone == "UTC" else breakdown.timezone
         period = breakdown_of(names, zone, since, until).period
     breakdown = replace(breakdown_of(names, None), period=period)
-    return replace(asked, breakdown=breakdown, explain=stored.is_explained, gate_segments=stored.gates_segments)
+    is_explained = "sensitivity" in stored.content or "shortfalls" in stored.content
+    return replace(asked, breakdown=breakdown, explain=is_explained, gate_segments="worst_decision" in segmented)
 
 
 def _report_again(stored: StoredReport, subject: Subject, case: AssuranceCase | FrontierCase, is_read: bool) -> Json:
@@ -200,24 +200,17 @@ def _compared(stored: StoredReport, fresh: Json, case: AssuranceCase | FrontierC
         raise EvidenceError(code="too-deep", where=stored.name, problem=problem, fix=_DISTRUST) from None
 
 
-def _unmet_pins(stored: Json, fresh: Json, expected: Mapping[str, str | None]) -> Iterator[Difference]:
-    for kind, key in DIGESTS.items():
+def _unmet_pins(stored: Json, fresh: Json, **expected: str | None) -> Iterator[Difference]:
+    for kind, pin in expected.items():
         for whose, report in (("the report's", stored), ("the recomputed", fresh)):
-            digests = [str(manifest[key]) for manifest in manifests_of(report)] or ["unknown"]
-            for digest in dict.fromkeys(digests):
-                for problem in pins.unmet(kind, expected[kind], digest, whose):
-                    yield Difference("evidence" if kind == "evidence" else "check code", problem.where, problem.problem)
-
-
-def _unmet_plan_pin(stored: Json, fresh: Json, expected: str | None) -> Iterator[Difference]:
-    for whose, report in (("the report's", stored), ("the recomputed", fresh)):
-        digest = report.get("plan_digest")
-        for problem in pins.unmet("plan", expected, None if digest is None else str(digest), whose):
-            yield Difference("evidence", problem.where, problem.problem)
+            holders = [report] if kind == "plan" else manifests_of(report) or [{}]
+            for digest in dict.fromkeys(str(holder.get(DIGESTS.get(kind, "plan_digest")) or "") for holder in holders):
+                for problem in pins.unmet(kind, pin, digest or None, whose):
+                    yield Difference("check code" if kind == "contract" else "evidence", problem.where, problem.problem)
 
 
 def _next_steps(stored: StoredReport, fresh: Json, differences: list[Difference], checks_differ: bool) -> list[str]:
-    if stored.missed_a_pin:
+    if any(problem.get("where") in pins.FLAGS for problem in stored.rows("problems")):
         return [_PINNED]
     if stored.is_comparison:
         return [_AS_COMPARE, "If you did, do not rely on this report."]
@@ -229,7 +222,8 @@ def _next_steps(stored: StoredReport, fresh: Json, differences: list[Difference]
     if "evidence" in kinds and not stored.is_study and assumed and assumed != fresh["assumptions"]:
         flags = " ".join(f"--assume {row.get('field')}={row.get('value')}" for row in assumed)
         steps.append(f"The report rests on {flags}. Pass that if you accept it.")
-    if unaccepted := [code for code in stored.accepted if code not in fresh["accepted"]]:
+    accepted = texts_in(stored.content.get("accepted"))
+    if unaccepted := [code for code in DOUBT_CODES if code in accepted and code not in fresh["accepted"]]:
         flags = " ".join(f"--accept {code}" for code in unaccepted)
         steps.append(f"The report rests on {flags}. Pass that if you accept it too.")
     if "change" in stored.content and "change" not in fresh:

@@ -4,16 +4,15 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from decimal import ROUND_CEILING, Context
 from functools import partial
-from itertools import chain
 from math import sqrt
 
 from msgspec.structs import replace
 
 from ae_kernel.analysis.drivers import distance_of, limit_of, tasks_behind
-from ae_kernel.builtin.defaults import chosen_checks
+from ae_kernel.builtin.defaults import chosen_gates
 from ae_kernel.case import AssuranceCase
-from ae_kernel.checking import view_of
-from ae_kernel.contracts.checks import CheckMode, CheckResult, CheckSpec, CheckStatus, Decision
+from ae_kernel.checking import view_again, view_of
+from ae_kernel.contracts.checks import CheckResult, CheckSpec, CheckStatus, Decision
 from ae_kernel.costing.costs import TaskCost, retotalled
 from ae_kernel.costing.metrics import lowest_trials
 from ae_kernel.errors import ContractError
@@ -31,7 +30,7 @@ def explained(case: AssuranceCase, checks: Iterable[CheckSpec] | None) -> Assura
     """The case, decided by these checks, with its explanation."""
     if case.decision is not Decision.SCALE:
         return replace(case, explanation=Explanation(shortfalls=_shortfalls(case)))
-    trial = _Trial(case, [check for check in chosen_checks(checks, case.policy) if check.mode is CheckMode.GATE])
+    trial = _Trial(case, chosen_gates(checks, case.policy))
     loss_usd, task_id = trial.extra_loss()
     sensitivity = Sensitivity(
         labels_to_flip=trial.labels_to_flip(),
@@ -48,7 +47,7 @@ def with_margins(case: AssuranceCase, checks: Iterable[CheckSpec] | None) -> Ass
     codes = {problem.code for problem in case.problems}
     if case.metrics is None or not codes <= doubted or codes.isdisjoint(_OF_MISSING_SPEND):
         return case
-    gates = [check for check in chosen_checks(checks, case.policy) if check.mode is CheckMode.GATE]
+    gates = chosen_gates(checks, case.policy)
     multiple = _Trial(replace(case, problems=()), gates).price_multiple()
     if multiple is None:
         return case
@@ -64,7 +63,7 @@ def with_margins(case: AssuranceCase, checks: Iterable[CheckSpec] | None) -> Ass
 class _Trial:
     def __init__(self, case: AssuranceCase, gates: Sequence[CheckSpec]) -> None:
         self._case, self._gates, self._tasks = case, gates, case.tasks
-        self._view = view_of(case, tuple(chain.from_iterable([task.events for task in case.tasks])), case.tasks)
+        self._view = view_again(case, case.tasks)
         self._counted = self._view.sample.drawn if self._view.sample else case.tasks
         if case.sampling and case.sampling.settled_gates:
             self._counted = tuple(task for task in case.tasks if task.acceptable is not None)

@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 
 from msgspec.structs import replace
 
-from ae_kernel.builtin.defaults import chosen_checks
+from ae_kernel.builtin.defaults import chosen_gates
 from ae_kernel.case import AssuranceCase
-from ae_kernel.checking import view_of
+from ae_kernel.checking import view_again
 from ae_kernel.comparisons import Segment
-from ae_kernel.contracts.checks import CheckMode, CheckSpec, CheckStatus, Decision
+from ae_kernel.contracts.checks import CheckSpec, CheckStatus, Decision
 from ae_kernel.costing.costs import TaskCost
 from ae_kernel.evidence.records import TaskIdentity
 from ae_kernel.verdict import Verdict, reopened
@@ -26,7 +25,7 @@ def segments_of(
     case: AssuranceCase, values: Mapping[str, Mapping[str, str | None]], checks: Iterable[CheckSpec] | None
 ) -> tuple[Segment, ...]:
     """One segment for each combination of the `values`, which stand by name and then by task ID. The worst is first."""
-    gates = [check for check in chosen_checks(checks, case.policy) if check.mode is CheckMode.GATE]
+    gates = chosen_gates(checks, case.policy)
     identities = {identity.task_id: identity for identity in case.identities}
     groups: dict[Values, list[TaskCost]] = defaultdict(list)
     for task in case.tasks:
@@ -56,7 +55,7 @@ def _decided(
     doubted = {doubt.code for doubt in whole.doubts}
     own_identities = tuple(identities[task.task_id] for task in tasks) if identities else ()
     case = replace(reopened(whole), identities=own_identities)
-    view = view_of(case, tuple(chain.from_iterable([task.events for task in tasks])), tasks)
+    view = view_again(case, tasks)
     case = Verdict(case, view, gates).case("")
 
     is_withheld = case.decision is Decision.SCALE and not doubted.issubset(whole.accepted)

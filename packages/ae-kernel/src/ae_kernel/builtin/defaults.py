@@ -53,6 +53,11 @@ def chosen_checks(checks: Iterable[CheckSpec] | None, policy: Policy | None) -> 
     return default_checks(policy) if checks is None else tuple(checks)
 
 
+def chosen_gates(checks: Iterable[CheckSpec] | None, policy: Policy | None) -> list[CheckSpec]:
+    """The gates among the `chosen_checks`."""
+    return [check for check in chosen_checks(checks, policy) if check.mode is CheckMode.GATE]
+
+
 def reads_labels(check: CheckSpec) -> bool:
     """Whether this is a built-in check that judges a sample by its labels. No better outcome makes one fail."""
     return check.run is _FOR_SAMPLES.get(check.id)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -53,7 +53,7 @@ class ArmResults(Struct, kw_only=True):
         """That of a run's own policy."""
         return sample_seed_of(self.settings.get("policy"))
 
-    def with_notes(self, notes: Iterable[Note]) -> "ArmResults":
+    def with_notes(self, notes: Iterable[Note]) -> Self:
         """The results with what these notes mean."""
         noted = told(notes, ())
         return replace(

@@ -1,9 +1,7 @@
 """JSON as eval tools write it."""
 
 import json
-from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import TypeVar
 
 import msgspec
@@ -12,6 +10,7 @@ from ae_adapters.io.files import opening_text
 from ae_adapters.io.formats.json_keys import key_paths
 from ae_adapters.io.formats.json_text import json_errors, whole_characters
 from ae_kernel import EvidenceError
+from ae_kernel.evidence.tables import Origin
 
 T = TypeVar("T")
 
@@ -33,29 +32,32 @@ def decode(data: bytes, kind: type[T], name: str) -> T:
             raise
 
 
-def decode_lines(data: bytes, kind: type[T], name: str) -> Iterator[tuple[int, T]]:
-    """Each line that is not blank, with its number. Raises `EvidenceError`."""
+def decode_rows(data: bytes, kind: type[T], name: str, item: str = "item") -> tuple[list[T], Origin]:
+    """The members of a list or the lines that are not blank, and their places. Raises `EvidenceError`."""
+    if is_list(data):
+        return decode(data, list[kind], name), Origin(name, item)  # type: ignore[valid-type]
     quick = msgspec.json.Decoder(kind).decode
+    rows, numbers = [], []
     for number, line in enumerate(data.splitlines(), 1):
         try:
-            yield number, quick(line)
+            rows.append(quick(line))
         except (msgspec.DecodeError, UnicodeError, RecursionError):
-            if line.strip():
-                yield number, _decode_line(line, kind, name, number)
+            if not line.strip():
+                continue
+            rows.append(_decode_line(line, kind, name, number))
+        numbers.append(number)
+    return rows, Origin(name, "line", numbers)
+
+
+def is_list(data: bytes) -> bool:
+    """Whether this JSON is one list."""
+    return data[:1000].lstrip().startswith(b"[")
 
 
 def first_keys(head: bytes, encoding: str | None = None) -> set[str]:
     """The keys of the first JSON object, and those inside its `results` as `results.inner`."""
     paths = key_paths(opening_text(head, encoding).encode(errors="replace"), 2)
     return {".".join(path) for path in paths if len(path) == 1 or path[0] == "results"}
-
-
-def time_of(value: object) -> datetime | None:
-    """A timestamp in UTC, or `None` for anything else. Old logs have local times, which are taken as UTC."""
-    with suppress(msgspec.ValidationError, OverflowError):
-        time = msgspec.convert(value, datetime)
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    return None
 
 
 def _decode_line(line: bytes, kind: type[T], name: str, number: int) -> T:

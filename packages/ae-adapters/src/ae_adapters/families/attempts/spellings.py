@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -13,6 +13,8 @@ from ae_adapters.reading.notes import Fate, Kind
 from ae_adapters.reading.task_ids import base_id, common_spellings, id_digest, matched_by_id
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted, listed
+
+Results = TypeVar("Results", bound=ArmResults)
 
 _NUMBERED = re.compile(r"(?i)(.+?)(#|[-_ /:.]+(?:trial|run|epoch|seed|rep|repeat|attempt)[-_ =]?)([0-9]{1,6})")
 _REPOSITORY = re.compile(r"[\w.-]+/[\w.-]*[A-Za-z][\w.-]*")
@@ -35,13 +37,13 @@ class _Numbered(NamedTuple):
     number: int
 
 
-def spelt_alike(files: Sequence[ArmResults]) -> list[ArmResults]:
+def spelt_alike(files: Sequence[Results]) -> list[Results]:
     """The results, with one spelling for each task. An ID that all of them spell alike stays as it is."""
     meant = common_spellings([{base_id(attempt.identity) for attempt in own.attempts} for own in files])
     return [with_task_ids(own, meant) for own in files]
 
 
-def with_task_ids(results: ArmResults, meant: Mapping[str, str]) -> ArmResults:
+def with_task_ids(results: Results, meant: Mapping[str, str]) -> Results:
     """The results as if their file had held the `meant` IDs."""
     if not meant:
         return results

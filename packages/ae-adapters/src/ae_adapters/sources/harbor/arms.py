@@ -8,10 +8,17 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ae_adapters.families.attempts.attempts import ArmResults, Attempt
-from ae_adapters.families.attempts.decoding import time_of
-from ae_adapters.families.attempts.inputs import value_digest
-from ae_adapters.families.attempts.parts import ASSUME_COST, Cause, Part, gap_problems, trial_id, undecided_notes
+from ae_adapters.families.attempts.attempts import Attempt
+from ae_adapters.families.attempts.parts import (
+    ASSUME_COST,
+    Cause,
+    Part,
+    attempt_of,
+    trial_id,
+    undecided_notes,
+    value_digest,
+)
+from ae_adapters.families.sessions.threads import time_of
 from ae_adapters.io.files import read_head
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.driver import scan
@@ -19,11 +26,10 @@ from ae_adapters.reading.finding import files_at
 from ae_adapters.reading.notes import Fate, Kind, Note
 from ae_adapters.reading.scales import refuse_other_scale, sure_verdict
 from ae_adapters.reading.tasks import Request
-from ae_adapters.sources.harbor.files import role_of, stored
-from ae_adapters.sources.harbor.records import TrialResult
+from ae_adapters.sources.harbor.records import TrialResult, role_of, stored
 from ae_adapters.sources.harbor.runs import Run, input_digest, runs_of
 from ae_adapters.sources.harbor.spend import ABSENT, NO_USAGE, ONLY_TOTALS, SHORT, UNREADABLE, Spend, name_of
-from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
+from ae_kernel import EvidenceError, TaskIdentity, TraceEvent
 from ae_kernel.phrases import SHOWN, counted, listed, quoted
 
 _MAIN_REWARD = "reward"
@@ -88,11 +94,16 @@ def parts_at(paths: Sequence[Path], options: ReadOptions) -> list[Part]:
             *(note for trial in own for spend in trial.run.spends for note in _notes_of(spend)),
             *found.notes,
         ]
-        gaps = gap_problems(arm, attempts, _CAUSES)
-        results = ArmResults(source_id="source.harbor", cost_rank="billed", attempts=attempts, gaps=gaps).with_notes(
-            notes
+        part = Part(
+            arm=arm,
+            file=own[0].run.job,
+            source_id="source.harbor",
+            cost_rank="billed",
+            attempts=attempts,
+            causes=_CAUSES,
+            rename="rename the arm in the other file.",
         )
-        parts.append(Part(arm=arm, file=own[0].run.job, results=results, rename="rename the arm in the other file."))
+        parts.append(part.with_notes(notes))
     return parts
 
 
@@ -170,9 +181,7 @@ def _attempts(
             task_id=task_id, input_digest=input_digest(trial.result), rubric_version=name_of(reward), trial=number
         )
         spent = (event for spend in trial.run.spends for event in _costed(spend))
-        events = tuple(replace(event, task_id=task_id, event_id=f"{task_id}/{n}") for n, event in enumerate(spent, 1))
-        outcome = Outcome(task_id, bool(verdict))
-        yield Attempt(identity, outcome, events, trial.run.where, time_of(trial.result.started_at))
+        yield attempt_of(identity, verdict, spent, trial.run.where, time_of(trial.result.started_at))
 
 
 def _costed(spend: Spend) -> list[TraceEvent]:

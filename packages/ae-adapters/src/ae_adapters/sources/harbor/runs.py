@@ -10,7 +10,7 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from ae_adapters.families.attempts.inputs import value_digest
+from ae_adapters.families.attempts.parts import value_digest
 from ae_adapters.families.sessions.scanning import Wanted
 from ae_adapters.families.sessions.threads import time_of
 from ae_adapters.io.files import read_head
@@ -22,8 +22,7 @@ from ae_adapters.reading.finding import files_at
 from ae_adapters.reading.notes import Fate, Kind, Note
 from ae_adapters.reading.task_ids import id_digest
 from ae_adapters.reading.tasks import Request
-from ae_adapters.sources.harbor.files import Folder, Role, load, role_of, stored
-from ae_adapters.sources.harbor.records import Job, Phase, TrialResult
+from ae_adapters.sources.harbor.records import Folder, Job, Phase, Role, TrialResult, load, role_of, stored
 from ae_adapters.sources.harbor.spend import Item, Spend, Tally, name_of
 from ae_adapters.sources.harbor.walking import Lost, Root, Visit, Walk
 from ae_kernel import Problem, TraceEvent

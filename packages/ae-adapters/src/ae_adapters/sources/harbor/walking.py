@@ -10,8 +10,7 @@ from msgspec import Struct
 
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.attributes import MAIN, SUBAGENT
-from ae_adapters.sources.harbor.files import load, stored
-from ae_adapters.sources.harbor.records import Step, Trajectory
+from ae_adapters.sources.harbor.records import Step, Trajectory, load, stored
 from ae_kernel import EvidenceError
 from ae_kernel.phrases import printable
 

@@ -8,20 +8,21 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from ae_adapters.families.attempts.attempts import ArmResults, Attempt
-from ae_adapters.families.attempts.decoding import time_of
-from ae_adapters.families.attempts.inputs import distinct_digests, groups_of, value_digest
+from ae_adapters.families.attempts.attempts import Attempt
 from ae_adapters.families.attempts.parts import (
     GRADER_CALL,
     UNVERSIONED,
     Part,
-    gap_problems,
+    attempt_of,
+    distinct_digests,
+    groups_of,
     stem_of,
     trial_id,
     undecided_notes,
+    value_digest,
 )
+from ae_adapters.families.sessions.threads import time_of
 from ae_adapters.io.formats.cells import CellError
 from ae_adapters.io.formats.json_text import json_errors
 from ae_adapters.io.options import ReadOptions
@@ -30,7 +31,7 @@ from ae_adapters.reading.notes import Fate, Kind, Note
 from ae_adapters.reading.scales import refuse_other_scale, score_of, sure_verdict
 from ae_adapters.sources.inspect_ai.log import Log, Sample, Spec, open_log
 from ae_adapters.sources.inspect_ai.spend import CAUSES, spend_of
-from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
+from ae_kernel import EvidenceError, TaskIdentity, TraceEvent
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import SHOWN, counted, listed, quoted
 
@@ -78,25 +79,17 @@ class _Run(Struct, kw_only=True):
     ran_at: datetime | None
 
 
-def read_file(data: bytes, path: Path, options: ReadOptions) -> Part:
-    """The arm of one log. Raises `EvidenceError`."""
+def read_file(data: bytes, path: Path, options: ReadOptions) -> list[Part]:
+    """The one arm of a log. Raises `EvidenceError`."""
     with json_errors(data, path.name):  # an input can be too deep to walk, though it decodes
-        return _part(data, path, options)
-
-
-def parts_of(logs: Sequence[Part], options: ReadOptions) -> list[Part]:
-    """The arms of all logs."""
-    return list(logs)
+        return [_part(data, path, options)]
 
 
 def _part(data: bytes, path: Path, options: ReadOptions) -> Part:
     name, tally = path.name, Counter[str]()
     log, samples = open_log(data, name, options.encoding_of(path, False), options.max_input_bytes)
     if log.status not in ("success", "error") and not options.under_way:
-        state = "was cancelled" if log.status == "cancelled" else "has not finished"
-        raise EvidenceError(
-            code="unfinished-run", where=name, problem=f"the run {state}, so attempts may be missing", fix=_FINISH
-        )
+        raise _unfinished(name, "was cancelled" if log.status == "cancelled" else "has not finished")
     runs = sorted((_run(sample, log.eval, tally) for sample in samples), key=lambda run: (run.task, run.epoch))
     if options.under_way:
         runs = [run for run in runs if not run.cancelled]
@@ -109,12 +102,15 @@ def _part(data: bytes, path: Path, options: ReadOptions) -> Part:
     notes = [*_remarks(log, tally, name), *_totals(runs, name)]
     if not options.spend_only:
         notes += undecided_notes(name, attempts, verdicts, [run.errored for run in runs])
-    arm = stem_of(path)
-    gaps = gap_problems(arm, attempts, CAUSES)
-    results = ArmResults(source_id="source.inspect-ai", cost_rank="stated", attempts=attempts, gaps=gaps).with_notes(
-        notes
-    )
-    return Part(arm=arm, file=name, results=results, rename="rename a file: its stem names the arm.")
+    return Part(
+        arm=stem_of(path),
+        file=name,
+        source_id="source.inspect-ai",
+        cost_rank="stated",
+        attempts=attempts,
+        causes=CAUSES,
+        rename="rename a file: its stem names the arm.",
+    ).with_notes(notes)
 
 
 def _run(sample: Sample, spec: Spec, tally: Counter[str]) -> _Run:
@@ -160,12 +156,7 @@ def _refuse_missing(log: Log, runs: Sequence[_Run], name: str) -> None:
         fix = "Give the whole log, not its header, and run the eval without --no-log-samples."
         raise EvidenceError(code="empty-input", where=name, problem="holds no samples", fix=fix)
     if planned is None and log.status == "error":
-        raise EvidenceError(
-            code="unfinished-run",
-            where=name,
-            problem="the run stopped on an error, so attempts may be missing",
-            fix=_FINISH,
-        )
+        raise _unfinished(name, "stopped on an error")
     if finished < (planned or len(runs)):
         problem = f"holds {finished:,} of the run's {counted(planned or len(runs), 'attempt')}"
         raise EvidenceError(
@@ -175,6 +166,11 @@ def _refuse_missing(log: Log, runs: Sequence[_Run], name: str) -> None:
         raise EvidenceError(
             code="bad-value", where=name, problem="a sample's id is blank", fix="Give each sample an id."
         )
+
+
+def _unfinished(name: str, state: str) -> EvidenceError:
+    problem = f"the run {state}, so attempts may be missing"
+    return EvidenceError(code="unfinished-run", where=name, problem=problem, fix=_FINISH)
 
 
 def _scorer(log: Log, runs: Sequence[_Run], chosen: str | None, name: str) -> str:
@@ -214,17 +210,15 @@ def _attempts(runs: Sequence[_Run], verdicts: Sequence[bool | None], scorer: str
     attempts = []
     for run, verdict in zip(runs, verdicts, strict=True):
         trial = run.epoch if repeated else None
-        task_id = trial_id(run.task, trial)
         identity = TaskIdentity(
-            task_id=task_id,
+            task_id=trial_id(run.task, trial),
             input_digest=digests[run.task],
             rubric_version=scorer or UNVERSIONED,
             trial=trial,
             groups=first[run.task].groups,
         )
-        events = tuple(replace(e, task_id=task_id, event_id=f"{task_id}/{n}") for n, e in enumerate(run.events, 1))
         where = f"{name}, sample {quoted(run.task)}" + f", epoch {run.epoch}" * repeated
-        attempts.append(Attempt(identity, Outcome(task_id, bool(verdict)), events, where, run.ran_at))
+        attempts.append(attempt_of(identity, verdict, run.events, where, run.ran_at))
     return attempts
 
 

@@ -1,13 +1,25 @@
-"""`source.promptfoo@1`: an arm is a provider with one prompt."""
+"""`source.promptfoo@1`: an arm is a provider with one prompt. Tasks go by content, since its indexes pair with no other file."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from math import gcd
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from ae_adapters.families.attempts.attempts import ArmResults, Attempt
-from ae_adapters.families.attempts.parts import ASSUME_COST, GRADER_CALL, Cause, Part, gap_problems, undecided_notes
+from ae_adapters.families.attempts.attempts import Attempt
+from ae_adapters.families.attempts.parts import (
+    ASSUME_COST,
+    GRADER_CALL,
+    UNVERSIONED,
+    Cause,
+    Part,
+    distinct_digests,
+    groups_of,
+    trial_id,
+    undecided_notes,
+    value_digest,
+)
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.meter.accounting import INSIDE
 from ae_adapters.reading.meter.metered import Metered
@@ -16,8 +28,7 @@ from ae_adapters.reading.meter.usage import best_of, metered, of_response, respo
 from ae_adapters.reading.notes import Fate, Kind, Note
 from ae_adapters.reading.scales import refuse_other_scale, sure_verdict
 from ae_adapters.reading.tasks import Step
-from ae_adapters.sources.promptfoo.rows import Output, Response, Row, Tokens, read_output
-from ae_adapters.sources.promptfoo.tasks import identities_of
+from ae_adapters.sources.promptfoo.rows import Case, Output, Response, Row, Tokens
 from ae_kernel import EvidenceError, Outcome, TaskIdentity, TraceEvent
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.validation import normal_id
@@ -32,7 +43,6 @@ LOST = Cause(
     "promptfoo drops a response, paid or not, when a transform, an assertion or the provider throws an error",
     f"Fix the error and run the eval again, {ASSUME_COST}",
 )
-_RENAME = "give the providers different labels."
 _NAMED = Kind(code="named-column", fate=Fate.HARMLESS, noun="arm", meaning="its provider has several columns")
 _ROWS_ALONE = Kind(
     code="rows-alone",
@@ -58,6 +68,11 @@ _NO_ASSERTION = Kind(
     meaning="any answer passes there, so the arms look more alike than they may be",
     fix="Give each test an assertion.",
 )
+_ID_KEYS = ("task_id", "case_id", "test_id", "id")
+_SET_AT_RUN_TIME = ("__", "_conversation", "_promptfoo", "sessionId")
+
+Test = tuple[str, ...]
+"""The digests of a test's variables and of its further details."""
 
 
 class _Column(NamedTuple):
@@ -66,9 +81,6 @@ class _Column(NamedTuple):
     position: int
     label: str
     template: str
-
-
-read_file = read_output
 
 
 def parts_of(outputs: Sequence[Output], options: ReadOptions) -> list[Part]:
@@ -86,12 +98,9 @@ def parts_of(outputs: Sequence[Output], options: ReadOptions) -> list[Part]:
             known = prompts[column.label]
             arm = column.label + f"-prompt-{known[column.template]}" * (len(known) > 1)
             arm += f"-column-{column.position + 1}" * (alike[column[1:]] > 1)
-            if results := gather(_results, arm, output, rows, found, options):
-                if arm != column.label:
-                    results = results.with_notes(
-                        [_NAMED.at(f"{output.name}, column {column.position + 1}", detail=arm)]
-                    )
-                parts.append(Part(arm=arm, file=output.name, results=results, rename=_RENAME))
+            named = [_NAMED.at(f"{output.name}, column {column.position + 1}", detail=arm)] * (arm != column.label)
+            if part := gather(_part, arm, output, rows, found, options):
+                parts.append(part.with_notes(named))
     if gather.problems:
         raise EvidenceError(gather.problems)
     return parts
@@ -99,15 +108,15 @@ def parts_of(outputs: Sequence[Output], options: ReadOptions) -> list[Part]:
 
 def _columns(output: Output) -> dict[_Column, list[tuple[str, Row]]]:
     columns: dict[_Column, list[tuple[str, Row]]] = {}
-    for where, row in sorted(output.rows, key=lambda placed: (placed[1].prompt_idx, placed[1].test_idx or 0)):
+    for at, row in sorted(enumerate(output.rows), key=lambda placed: (placed[1].prompt_idx, placed[1].test_idx or 0)):
         column = _Column(row.prompt_idx, normal_id(row.label) or "provider", row.template)
-        columns.setdefault(column, []).append((where, row))
+        columns.setdefault(column, []).append((output.origin.at(at), row))
     return columns
 
 
-def _results(
+def _part(
     arm: str, output: Output, placed: Sequence[tuple[str, Row]], identities: list[TaskIdentity], options: ReadOptions
-) -> ArmResults:
+) -> Part:
     rows = [row for _, row in placed]
     indexes = Counter((row.test_idx, row.repeat_index) for row in rows if row.test_idx is not None)
     if len(indexes) < indexes.total() and len({identity.input_digest for identity in identities}) <= len(indexes):
@@ -126,8 +135,15 @@ def _results(
     notes = list(_remarks(output, place, rows, sum(not identity.trial for identity in identities)))
     if not options.spend_only:
         notes += [*undecided_notes(place, attempts, verdicts, [row.errored for row in rows]), *_unchecked(place, rows)]
-    gaps = gap_problems(arm, attempts, (REPLAYED, NO_COST, LOST))
-    return ArmResults(source_id="source.promptfoo", cost_rank="stated", attempts=attempts, gaps=gaps).with_notes(notes)
+    return Part(
+        arm=arm,
+        file=output.name,
+        source_id="source.promptfoo",
+        cost_rank="stated",
+        attempts=attempts,
+        causes=(REPLAYED, NO_COST, LOST),
+        rename="give the providers different labels.",
+    ).with_notes(notes)
 
 
 def _verdicts(rows: Sequence[Row], options: ReadOptions, name: str) -> list[bool | None]:
@@ -201,3 +217,68 @@ def _remarks(output: Output, place: str, rows: Sequence[Row], tasks: int) -> Ite
 
 def _unchecked(place: str, rows: Sequence[Row]) -> list[Note]:
     return [_NO_ASSERTION.at(place) for row in rows if row.success and row.test_case and not row.test_case.assertions]
+
+
+def identities_of(columns: Sequence[Sequence[Row]]) -> list[list[TaskIdentity]]:
+    """The identity of every row of one file, where a column is one arm's rows in the order of the tests."""
+    # Hooks and providers may write to a test while it runs, so one row speaks for all repeats of a group.
+    first = {row.repeat_group_id: row for rows in reversed(columns) for row in reversed(rows)}
+    tests = [[_test(first[row.repeat_group_id] if row.repeat_group_id else row) for row in rows] for rows in columns]
+    metadata = {
+        test: (row.test_case and row.test_case.metadata) or {}
+        for rows, found in zip(columns, tests, strict=True)
+        for row, test in zip(rows, found, strict=True)
+    }
+    digests = distinct_digests({test: test for test in metadata})
+    names = _own_names(metadata) or {test: f"test-{digest[:12]}" for test, digest in digests.items()}
+    return [
+        [
+            TaskIdentity(
+                task_id=trial_id(names[test] + f"-copy-{copy}" * bool(copy), trial),
+                input_digest=digests[test],
+                rubric_version=UNVERSIONED,
+                trial=trial,
+                groups=groups_of(metadata[test], names[test]),
+            )
+            for test, (copy, trial) in zip(found, _numbered(rows, found), strict=True)
+        ]
+        for rows, found in zip(columns, tests, strict=True)
+    ]
+
+
+def _test(row: Row) -> Test:
+    case = row.test_case or Case()
+    variables = _given(row.vars if case.vars is None else case.vars)
+    text = next(iter(variables.values())) if len(variables) == 1 else variables
+    return tuple(map(value_digest, (text, [variables, case.assertions], [_given(case.metadata), case.description])))
+
+
+def _given(values: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {key: value for key, value in (values or {}).items() if not key.startswith(_SET_AT_RUN_TIME)}
+
+
+def _own_names(metadata: Mapping[Test, Mapping[str, Any]]) -> dict[Test, str] | None:
+    """The IDs in the tests' metadata, if one key gives each test its own."""
+    for key in _ID_KEYS:
+        values = {test: found.get(key) for test, found in metadata.items()}
+        names = {test: normal_id(str(value)) for test, value in values.items() if isinstance(value, str | int)}
+        if len(set(names.values()) - {""}) == len(metadata):
+            return names
+    return None
+
+
+def _numbered(rows: Sequence[Row], tests: Sequence[Test]) -> list[tuple[int, int | None]]:
+    """For each row, which copy of its test it is, and which trial.
+
+    Without `repeatIndex`, `--repeat N` shows only in that every test appears N times in a row.
+    """
+    indexed = any(row.repeat_index for row in rows)
+    repeats = 1 if indexed else gcd(*Counter(tests).values())
+    seen: Counter[tuple[Test, int]] = Counter()
+    numbered: list[tuple[int, int | None]] = []
+    for row, test in zip(rows, tests, strict=True):
+        index = row.repeat_index or 0
+        copy, trial = divmod(seen[test, index], repeats)
+        seen[test, index] += 1
+        numbered.append((copy, index if indexed else trial if repeats > 1 else None))
+    return numbered

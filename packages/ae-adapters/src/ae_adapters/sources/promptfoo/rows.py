@@ -6,11 +6,13 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from ae_adapters.families.attempts.decoding import HEAD_BYTES, decode, decode_lines, first_keys, time_of
+from ae_adapters.families.attempts.decoding import HEAD_BYTES, decode, decode_rows, first_keys, is_list
+from ae_adapters.families.sessions.threads import time_of
 from ae_adapters.io.formats.json_text import as_utf8
 from ae_adapters.io.options import ReadOptions
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import Amount, Count
+from ae_kernel.evidence.tables import Origin
 from ae_kernel.phrases import counted
 
 
@@ -128,31 +130,25 @@ class Output(Struct):
     """One file."""
 
     name: str
-    rows: list[tuple[str, Row]]
-    """Each row with its place."""
-    listed_tests: int | None
+    rows: list[Row]
+    origin: Origin
+    listed_tests: int | None = None
     """How many tests its configuration lists at least, or `None` for a file of rows alone."""
     ran_at: datetime | None = None
 
 
-def read_output(data: bytes, path: Path, options: ReadOptions) -> Output:
-    """The rows of one file. Raises `EvidenceError`."""
+def read_file(data: bytes, path: Path, options: ReadOptions) -> list[Output]:
+    """The one output that a file holds. Raises `EvidenceError`."""
     name = path.name
     data = bytes(as_utf8(data, options.encoding_of(path, False), name))
-    if data[:1000].lstrip().startswith(b"["):
-        output = Output(name, _placed(decode(data, list[Row], name), name), None)
-    elif first_keys(data[:HEAD_BYTES]).isdisjoint(("results", "evalId", "config")):
-        output = Output(name, [(f"{name}, line {number}", row) for number, row in decode_lines(data, Row, name)], None)
+    if is_list(data) or first_keys(data[:HEAD_BYTES]).isdisjoint(("results", "evalId", "config")):
+        output = Output(name, *decode_rows(data, Row, name, "result"))
     else:
         output = _from_document(decode(data, _Document, name), name)
     if not output.rows:
-        raise EvidenceError(
-            code="empty-input",
-            where=name,
-            problem="holds no results",
-            fix="Write it with `promptfoo eval -o FILE.json`.",
-        )
-    return output
+        fix = "Write it with `promptfoo eval -o FILE.json`."
+        raise EvidenceError(code="empty-input", where=name, problem="holds no results", fix=fix)
+    return [output]
 
 
 def _from_document(document: _Document, name: str) -> Output:
@@ -160,16 +156,9 @@ def _from_document(document: _Document, name: str) -> Output:
     stats = summary.stats or _Stats()
     if len(summary.results) < (ran := stats.successes + stats.failures + stats.errors):
         problem = f"holds {len(summary.results):,} of the run's {counted(ran, 'attempt')}"
-        raise EvidenceError(
-            code="unfinished-run",
-            where=name,
-            problem=problem,
-            fix="Export the whole run with `promptfoo export eval ID`.",
-        )
+        fix = "Export the whole run with `promptfoo export eval ID`."
+        raise EvidenceError(code="unfinished-run", where=name, problem=problem, fix=fix)
     tests = document.config and document.config.tests
     listed_tests = len(tests) if isinstance(tests, list) else 0
-    return Output(name, _placed(summary.results, name), listed_tests, time_of(summary.timestamp or document.timestamp))
-
-
-def _placed(rows: list[Row], name: str) -> list[tuple[str, Row]]:
-    return [(f"{name}, result {number}", row) for number, row in enumerate(rows, 1)]
+    ran_at = time_of(summary.timestamp or document.timestamp)
+    return Output(name, summary.results, Origin(name, "result"), listed_tests, ran_at)

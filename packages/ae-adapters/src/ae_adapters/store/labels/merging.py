@@ -12,8 +12,7 @@ from ae_adapters.reading.attribute_names import ANY_KEY, OFFERED, spelt_as
 from ae_adapters.reading.task_ids import tasks_named
 from ae_adapters.store.bundles.csv_source import DISPOSITION
 from ae_adapters.store.bundles.import_record import RECORD_NAME, Entry, ImportRecord, Unsettled, read_record
-from ae_adapters.store.labels.outcomes import PENDING, Cells, some_tasks
-from ae_adapters.store.labels.suspect_rules import suspect
+from ae_adapters.store.labels.outcomes import PENDING, Cells, some_tasks, suspect
 from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.phrases import printable, quoted

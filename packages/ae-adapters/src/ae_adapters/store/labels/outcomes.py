@@ -199,6 +199,13 @@ def amount_as(name: str, numbers: Numbers, cell: str) -> float | None:
     return None if amount is None else round(amount * factor, 6)
 
 
+def suspect(where: str, problem: str, fix: str) -> Problem:
+    """A refusal that the user can overrule."""
+    return Problem(
+        code="suspect-rule", where=where, problem=problem, fix=f"{fix} If it is right as it is, pass --as-written."
+    )
+
+
 def some_tasks(tasks: Collection[str]) -> str:
     """Such as `2 tasks ('a', 'b')`."""
     return f"{counted(len(tasks), 'task')} ({listed(tasks)})"

@@ -13,9 +13,8 @@ from ae_adapters.io.formats.sheet import Sheet
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.io.writing import is_stream
-from ae_adapters.store.labels.json_lines import read_json_lines
 from ae_adapters.store.labels.junit import read_junit
-from ae_adapters.store.labels.table import LabelTable, Wanted
+from ae_adapters.store.labels.table import LabelTable, Wanted, read_json_lines
 
 _XML = re.compile(r"\s*<[?!\w]")
 # JSON after a line of backticks or a comment is still JSON, so that its refusal can name the cause.

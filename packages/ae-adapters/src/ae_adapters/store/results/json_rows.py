@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from ae_adapters.families.attempts.decoding import decode, decode_lines
+from ae_adapters.families.attempts.decoding import decode_rows, is_list
 from ae_adapters.io.formats.cells import CellError
 from ae_adapters.io.formats.groups import groups_cell
 from ae_adapters.io.formats.header import Layout, match_columns
@@ -12,7 +12,7 @@ from ae_adapters.io.formats.ignored_losses import loss_doubts
 from ae_adapters.io.formats.json_text import json_errors, refuse_repeated_keys, whole_characters
 from ae_adapters.io.formats.numbers import Numbers
 from ae_kernel import EvidenceError, Problem
-from ae_kernel.evidence.tables import Columns, Origin
+from ae_kernel.evidence.tables import Columns
 from ae_kernel.phrases import counted, listed
 
 Row = dict[str, Any]
@@ -24,25 +24,16 @@ class JsonRows:
 
     def __init__(self, data: bytes, name: str, layout: Layout, ignored: Sequence[str]) -> None:
         self._layout, self._problems = layout, list[Problem]()
-        if listed_rows := data[:1000].lstrip().startswith(b"["):
-            self._rows, self.origin = decode(data, list[Row], name), Origin(name)
-        else:
-            numbers, self._rows = list[int](), []
-            for number, row in decode_lines(data, Row, name):
-                numbers.append(number)
-                self._rows.append(row)
-            self.origin = Origin(name, "line", numbers)
+        self._rows, self.origin = decode_rows(data, Row, name)
         if sum(map(data.count, _KEY_ENDS)) != sum(map(len, self._rows)):  # else no key can be there twice
-            rows = data if listed_rows else b"[%b]" % b",".join(line for line in data.splitlines() if line.strip())
+            rows = data if is_list(data) else b"[%b]" % b",".join(line for line in data.splitlines() if line.strip())
             with json_errors(rows, name):
                 refuse_repeated_keys(whole_characters(rows), name)
-        keys = list(dict.fromkeys(chain.from_iterable(self._rows)))
-        self.header = keys
-        columns, extra = match_columns(keys, layout, ignored, name) if self._rows else ({}, [])
+        self.header = list(dict.fromkeys(chain.from_iterable(self._rows)))
+        self.columns, extra = match_columns(self.header, layout, ignored, name) if self._rows else ({}, [])
         self._unread = sorted(extra)
-        self.columns = columns
-        self._keys = {field: keys[index] for field, index in columns.items()}
-        self.warnings = [f"{name}: ignored {counted(len(extra), 'key')}: {listed(sorted(extra), 20)}."] if extra else []
+        self._keys = {field: self.header[index] for field, index in self.columns.items()}
+        self.warnings = [f"{name}: ignored {counted(len(extra), 'key')}: {listed(self._unread, 20)}."] if extra else []
 
     def doubts(self) -> list[Problem]:
         """Those that the unread keys raise."""

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ae_adapters.catalog import RESULT_KINDS
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt
 from ae_adapters.families.attempts.decoding import HEAD_BYTES, first_keys
-from ae_adapters.families.attempts.parts import AT_LEAST, Part, gap_problems
+from ae_adapters.families.attempts.parts import AT_LEAST, Cause, Part
 from ae_adapters.families.attempts.spellings import spelt_alike, with_trials
 from ae_adapters.io.files import ZIP, os_errors, read_bytes
 from ae_adapters.io.folders import given_file
@@ -22,7 +22,6 @@ from ae_adapters.reading.unread import notes_of_failed
 from ae_adapters.store.bundles.loading import looks_like_json
 from ae_adapters.store.results import table
 from ae_adapters.store.results.recognition import (
-    ResultsModule,
     entries_of,
     folder_kind,
     kind_of_file,
@@ -67,13 +66,12 @@ class _Found(Struct):
     notes: list[Note] = []
 
     def add(self, kind: str, data: bytes, path: Readable, options: ReadOptions) -> None:
-        module: ResultsModule = module_of(kind)
-        held = module.read_file(data, path, options)
-        self.files.setdefault(kind, []).append(held)
+        self.files.setdefault(kind, []).extend(module_of(kind).read_file(data, path, options))
 
     def parts(self, options: ReadOptions, gather: Gather) -> Iterator[Part]:
-        for kind, files in self.files.items():
-            yield from gather(module_of(kind).parts_of, files, options) or ()
+        for kind, held in self.files.items():
+            parts_of = getattr(module_of(kind), "parts_of", None)
+            yield from (gather(parts_of, held, options) or ()) if parts_of else held
         for kind, paths in self.folders.items():
             yield from gather(module_of(kind).parts_at, paths, options) or ()
 
@@ -100,9 +98,8 @@ def read_results(paths: Sequence[Readable], options: ReadOptions) -> dict[str, A
     for file in sorted(files.values(), key=lambda path: (path.name, path)):
         gather(_read, file, options, found)
     by_arm: dict[str, list[Part]] = {}
-    parts = list(found.parts(options, gather))
-    for part, results in zip(parts, spelt_alike([part.results for part in parts]), strict=True):
-        by_arm.setdefault(part.arm, []).append(replace(part, results=results))
+    for part in spelt_alike(list(found.parts(options, gather))):
+        by_arm.setdefault(part.arm, []).append(part)
     arms = {arm: joined for arm in sorted(by_arm) if (joined := gather(_joined, arm, by_arm[arm]))}
     if gather.problems:
         raise EvidenceError(gather.problems)
@@ -174,20 +171,39 @@ def _joined(arm: str, parts: Sequence[Part]) -> ArmResults:
             problem=problem,
             fix=f"If they hold one run, give just one. If not, {rename}",
         )
-    results = parts[0].results
-    for part in parts[1:]:
-        results.attempts += part.results.attempts
-        results.warnings = results.warnings + part.results.warnings
-        results.doubts = results.doubts + part.results.doubts
-        results.estimates = results.estimates + part.results.estimates
+    results = ArmResults(source_id=parts[0].source_id, cost_rank=parts[0].cost_rank, attempts=[])
+    for part in parts:
+        results.attempts += part.attempts
+        results.warnings += part.warnings
+        results.doubts += part.doubts
+        results.estimates += part.estimates
     in_table = results.source_id == table.SOURCE_ID
     if in_table:
         results = with_trials(results)
     if len({attempt.outcome.task_id for attempt in results.attempts}) < len(results.attempts):
         raise EvidenceError(_repeats(arm, results.attempts, in_table))
-    if in_table and any(part.results.gaps for part in parts):
-        results.gaps = gap_problems(arm, results.attempts, [table.BLANK_COST])
+    results.gaps = _gaps(arm, results.attempts, parts[0].causes)
     return results
+
+
+def _gaps(arm: str, attempts: Sequence[Attempt], causes: Sequence[Cause]) -> list[Problem]:
+    """One problem for each cause that any of the attempts has."""
+    found: dict[str, dict[str, str]] = {}
+    for attempt in attempts:
+        for event in attempt.events:
+            if event.event_type == "gap":
+                found.setdefault(event.name, {})[event.task_id] = attempt.where
+    return [
+        Problem(
+            code="missing-spend",
+            where=next(iter(places.values())),
+            problem=f"the cost of {counted(len(places), 'attempt')} of {listed([arm])} is unknown ({cause.name})",
+            fix=cause.fix,
+            task_ids=tuple(sorted(places)),
+        )
+        for cause in causes
+        if (places := found.get(cause.name))
+    ]
 
 
 def _repeats(arm: str, attempts: Sequence[Attempt], in_table: bool) -> list[Problem]:

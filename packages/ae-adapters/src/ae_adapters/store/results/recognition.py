@@ -2,19 +2,15 @@
 
 import csv
 import re
-from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import Any
 
 from ae_adapters.catalog import SOURCES
 from ae_adapters.families.attempts.decoding import HEAD_BYTES, first_keys
-from ae_adapters.families.attempts.parts import Part
 from ae_adapters.io.files import ZIP, is_workbook, opening_text, os_errors, read_head
 from ae_adapters.io.formats.header import find_header
 from ae_adapters.io.formats.workbook import table_heads
-from ae_adapters.io.memory import Readable
-from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.recognition import kind_of_head as trace_kind_of_head
 from ae_adapters.store.bundles.loading import FILE_NAMES, holds_evidence, looks_like_json
 from ae_adapters.store.results.table import LAYOUT, fields_among
@@ -27,28 +23,13 @@ _PROMPTFOO_SUMMARY = {"evalId", "shareableUrl", "results.timestamp", "results.re
 _PROMPTFOO_ROW = {"promptIdx", "testIdx", "gradingResult", "namedScores", "promptId"}
 
 
-class ResultsModule(Protocol):
-    """What the module of a source of results offers."""
-
-    def read_file(self, data: bytes, path: Readable, options: ReadOptions) -> Any:
-        """What one file holds, without its texts."""
-
-    def parts_of(self, files: Sequence[Any], options: ReadOptions) -> list[Part]:
-        """The arms of all the files that were read."""
-
-
-class FolderModule(Protocol):
-    """What the module of a trace source offers if its folders are results too."""
-
-    def holds_results(self, path: Path) -> bool:
-        """Whether this file or folder has results of the source."""
-
-    def parts_at(self, paths: Sequence[Path], options: ReadOptions) -> list[Part]:
-        """The arms of all these files and folders."""
-
-
 def module_of(kind: str) -> Any:
-    """The `ResultsModule` or the `FolderModule` of this kind, which is loaded now."""
+    """The module that reads this kind of results, which is loaded now.
+
+    One for files has `read_file(data, path, options)`, which gives a file's parts. If it has `parts_of(held, options)`
+    too, that makes the parts from all that `read_file` gave. One for folders has `holds_results(path)` and
+    `parts_at(paths, options)`.
+    """
     return import_module(next(source.module for source in SOURCES if source.kind == kind))
 
 
@@ -76,7 +57,7 @@ def folder_kind(path: Path, named: str | None) -> str | None:
         elif not path.is_dir() or holds_evidence(path) or (_has_results_file(path) and not _is_owned(path)):
             return None
         kinds = (source.kind for source in sources)
-        return next((kind for kind in kinds if cast(FolderModule, module_of(kind)).holds_results(path)), None)
+        return next((kind for kind in kinds if module_of(kind).holds_results(path)), None)
 
 
 def _has_results_file(path: Path) -> bool:

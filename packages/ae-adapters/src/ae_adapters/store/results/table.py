@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ae_adapters.families.attempts.attempts import ArmResults, Attempt
-from ae_adapters.families.attempts.parts import ASSUME_COST, UNVERSIONED, Cause, Part, gap_problems, stem_of, trial_id
+from ae_adapters.families.attempts.attempts import Attempt
+from ae_adapters.families.attempts.parts import ASSUME_COST, UNVERSIONED, Cause, Part, stem_of, trial_id
 from ae_adapters.io.formats.cells import BLANKS, CellError, bare
 from ae_adapters.io.formats.groups import split_groups
 from ae_adapters.io.formats.header import Layout
@@ -32,7 +32,7 @@ from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import quoted
 
 SOURCE_ID = "source.results-table"
-BLANK_COST = Cause("the cost is blank", f"Fill in cost_usd (0 if it was free), {ASSUME_COST}")
+_BLANK_COST = Cause("the cost is blank", f"Fill in cost_usd (0 if it was free), {ASSUME_COST}")
 LAYOUT = Layout(
     fields={
         **dict.fromkeys(
@@ -65,11 +65,6 @@ def fields_among(names: Iterable[str]) -> set[str]:
     return {spellings[name] for name in map(bare, names) if name in spellings}
 
 
-def parts_of(tables: Sequence[list[Part]], options: ReadOptions) -> list[Part]:
-    """The arms of all tables."""
-    return [part for parts in tables for part in parts]
-
-
 def read_file(data: bytes, path: Readable, options: ReadOptions) -> list[Part]:
     """The arms of one table. Raises `EvidenceError`."""
     source = _open(data, path, options, LAYOUT)
@@ -91,7 +86,7 @@ def read_file(data: bytes, path: Readable, options: ReadOptions) -> list[Part]:
 
 
 def _repeats_a_task(parts: Sequence[Part]) -> bool:
-    task_ids = [attempt.outcome.task_id for part in parts for attempt in part.results.attempts]
+    task_ids = [attempt.outcome.task_id for part in parts for attempt in part.attempts]
     return len(set(task_ids)) < len(task_ids)
 
 
@@ -123,14 +118,18 @@ def _parts(source: Sheet | JsonRows, path: Readable, options: ReadOptions) -> li
         raise EvidenceError(
             code="empty-input", where=path.name, problem="has no rows", fix="Add one row for each attempt."
         )
-    rename = None if rows.named else "rename a file, or name each row's arm in an arm column."
-    doubts = source.doubts()
-    parts = []
-    for arm, attempts in _closed(rows.arms, path.name, options.under_way).items():
-        gaps = gap_problems(arm, attempts, [BLANK_COST]) if rows.blank_costs else []
-        results = ArmResults(source_id=SOURCE_ID, attempts=attempts, gaps=gaps, warnings=source.warnings, doubts=doubts)
-        parts.append(Part(arm=arm, file=path.name, results=results, rename=rename))
-    return parts
+    shared = Part(
+        arm="",
+        file=path.name,
+        source_id=SOURCE_ID,
+        attempts=[],
+        causes=[_BLANK_COST],
+        warnings=source.warnings,
+        doubts=source.doubts(),
+        rename=None if rows.named else "rename a file, or name each row's arm in an arm column.",
+    )
+    arms = _closed(rows.arms, path.name, options.under_way)
+    return [replace(shared, arm=arm, attempts=attempts) for arm, attempts in arms.items()]
 
 
 def _closed(arms: dict[str, list[Attempt]], file: str, is_under_way: bool) -> dict[str, list[Attempt]]:
@@ -154,7 +153,7 @@ class _Rows:
         self.problems: list[Problem] = []
         self.scores: list[bool | float] = []
         """Kept only if there is a threshold."""
-        self.named = self.blank_costs = False
+        self.named = False
         self._origin, self._stem, self._threshold, self._start = origin, stem, threshold, 0
         self._undecided = False
         self._identities = Memo(_identity)
@@ -180,7 +179,7 @@ class _Rows:
         verdicts = list(map(LABEL_OF_DISPOSITION.get, columns[DISPOSITION], self._verdicts(columns["acceptable"])))
         if self._threshold is not None:
             self.scores += columns["acceptable"]
-        self.named, self.blank_costs = "arm" in batch, self.blank_costs or None in columns["cost_usd"]
+        self.named = "arm" in batch
         if not self.problems:
             keys = zip(*(columns[field] for field in _IDENTITY), strict=True)
             identities = list(map(self._identities.__getitem__, keys))  # `over` would forget them between arms
@@ -263,7 +262,7 @@ def _identity(cells: tuple[str, int | None, str | None, str | None, tuple[str, .
 
 def _spend(task_id: str, cost_usd: float | None, calls: int | None) -> tuple[TraceEvent]:
     if cost_usd is None:
-        return (BLANK_COST.event(task_id, task_id, calls),)
+        return (_BLANK_COST.event(task_id, task_id, calls),)
     if calls is None:
         return (TraceEvent(task_id, task_id, "model", direct_cost_usd=cost_usd, unknown_calls=True),)
     return (TraceEvent(task_id, task_id, "model", direct_cost_usd=cost_usd, calls=calls),)

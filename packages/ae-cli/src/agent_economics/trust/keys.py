@@ -63,9 +63,7 @@ def read_private_key(file: Path, passphrase: Callable[[], str | None]) -> Privat
         key = _decrypted(data, file, passphrase())
     except (ValueError, UnsupportedAlgorithm):
         raise _bad_key(file, "is not a private key in PEM", _NEW_KEY) from None
-    if isinstance(key, ed25519.Ed25519PrivateKey) or (
-        isinstance(key, ec.EllipticCurvePrivateKey) and _is_p256(key.curve)
-    ):
+    if isinstance(key, ed25519.Ed25519PrivateKey | ec.EllipticCurvePrivateKey) and _has_known_curve(key):
         return PrivateKey(key)
     raise _bad_key(file, "is neither an Ed25519 nor an ECDSA P-256 key", _NEW_KEY)
 
@@ -77,9 +75,7 @@ def read_public_key(file: Path) -> PublicKey:
         key = serialization.load_pem_public_key(data)
     except (ValueError, UnsupportedAlgorithm):
         raise _bad_key(file, "is not a public key in PEM", _PUBLIC_HALF) from None
-    if isinstance(key, ed25519.Ed25519PublicKey) or (
-        isinstance(key, ec.EllipticCurvePublicKey) and _is_p256(key.curve)
-    ):
+    if isinstance(key, ed25519.Ed25519PublicKey | ec.EllipticCurvePublicKey) and _has_known_curve(key):
         return PublicKey(key)
     raise _bad_key(file, "is neither an Ed25519 nor an ECDSA P-256 key", "Ask the signer for their public key.")
 
@@ -94,8 +90,9 @@ def _decrypted(data: bytes, file: Path, passphrase: str | None) -> PrivateKeyTyp
         raise _bad_key(file, "cannot be decrypted with that passphrase", fix) from None
 
 
-def _is_p256(curve: ec.EllipticCurve) -> bool:
-    return isinstance(curve, ec.SECP256R1)
+def _has_known_curve(key: object) -> bool:
+    """An Ed25519 key names none."""
+    return isinstance(getattr(key, "curve", None), ec.SECP256R1 | None)
 
 
 def _bad_key(file: Path, problem: str, fix: str) -> EvidenceError:
