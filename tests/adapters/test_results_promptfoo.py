@@ -118,3 +118,12 @@ def test_missing_and_mixed_runs_are_refused(read):
 def test_the_metric_and_its_threshold_are_the_rubric(read):
     (attempt,) = read([row(namedScores={"tone": 0.7})], evaluation="tone", threshold=0.5)["a"].attempts
     assert attempt.identity.rubric_version == "tone>=0.5"
+
+
+@pytest.mark.parametrize(("indexes", "absent"), [((0, 1, 2), 0), ((2, 0, 1), 0), ((0, 1, 4), 2), ((1, 2), 1)])
+def test_rows_alone_that_skip_a_test_are_a_doubt(read, indexes, absent):
+    rows = [row(index, index, label) for index in indexes for label in "ab"]
+    for arm in read(rows, lines=True).values():
+        assert [(doubt.code, doubt.problem.split()[0]) for doubt in arm.doubts] == [
+            ("missing-records", str(absent))
+        ] * bool(absent)

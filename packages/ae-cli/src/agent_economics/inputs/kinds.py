@@ -70,7 +70,7 @@ def misplaced(path: Path, takes: Sequence[str]) -> Problem | None:
     kind = Gather()(_identified, path)
     if kind is None or kind in takes:
         return None
-    if kind in _BOTH and not _BOTH.isdisjoint(takes) and Gather()(folder_kind, path, None):
+    if kind in _BOTH and not _BOTH.isdisjoint(takes) and Gather()(folder_kind, path, None) is not None:
         return None  # a Harbor job is a trace export, and results too
     (held, fix), (wanted, _) = _ADVICE[kind], _ADVICE[takes[0]]
     verb = "is" if kind in ("evidence folder", "archive") else "holds"

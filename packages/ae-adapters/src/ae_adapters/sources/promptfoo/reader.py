@@ -205,6 +205,9 @@ def _usage_of(tokens: Tokens, response: Response, model: str) -> Metered:
 def _remarks(output: Output, place: str, rows: Sequence[Row], tasks: int) -> Iterator[Note]:
     if output.listed_tests is None:
         yield _ROWS_ALONE.at(output.name)
+        indexes = {row.test_idx for row in output.rows if row.test_idx is not None}
+        if skipped := max(indexes, default=-1) + 1 - len(indexes):  # promptfoo numbers all tests from 0
+            yield _NOT_RUN.at(output.name, count=skipped)
     elif tasks < output.listed_tests:
         yield _NOT_RUN.at(place, count=output.listed_tests - tasks)
     for row in rows:
