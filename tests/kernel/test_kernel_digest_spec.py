@@ -102,7 +102,8 @@ def settings(part):
         inner["listed"] = list(map(settings, inner["listed"]))
     if inner.get("since"):
         inner["since"] = datetime.fromisoformat(inner["since"])
-    return {key: value for key, value in inner.items() if key not in defaults or value != defaults[key]}
+    required = re.findall(r"`(\w+)`", TEXT.split("must have:")[1].split(".")[0])
+    return {key: value for key, value in inner.items() if key in required or value != defaults.get(key)}
 
 
 def recomputed(document):

@@ -28,6 +28,6 @@ def test_the_manual_lists_every_code_once():
     codes = [keywords.get("code") for _, _, keywords in calls_in_the_source() if "fate" not in keywords]
     raised = {code.value for code in codes if isinstance(code, ast.Constant) and isinstance(code.value, str)}
     page = (ROOT / "docs/reference/problems.md").read_text(encoding="utf-8")
-    assert sorted(re.findall(r"^\| `([a-z-]+)` \|", page, re.M)) == sorted(
-        {*raised, *DOUBT_CODES, "missing-spend", "other"}
-    )
+    explained = re.findall(r"^\| `([a-z-]+)` \|", page, re.M)
+    named = re.findall(r"`([a-z-]+)`", " ".join(re.findall(r"^The others\b.*?`\.$", page, re.M | re.S)))
+    assert sorted(explained + named) == sorted({*raised, *DOUBT_CODES, "missing-spend", "other"})
