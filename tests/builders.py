@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import json
+from contextlib import contextmanager
 from pathlib import Path
 
 import agent_economics as ae
@@ -132,3 +133,16 @@ def write_study(folder, documents=None, identity=lambda task: {}, **settings):
         "task_manifest_digest": save_task_manifest(tasks, folder / "tasks.json"),
     }
     return write_json(folder / "manifest.json", {k: v for k, v in (plan | settings).items() if v is not None})
+
+
+@contextmanager
+def local_cluster():
+    """The client of a real Dask cluster with two workers."""
+    from distributed import Client, LocalCluster
+
+    settings = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as own,
+        Client(own, set_as_default=False) as client,
+    ):
+        yield client

@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from dask import config as dask_config
-from distributed import Client, LocalCluster, WorkerPlugin
+from distributed import WorkerPlugin
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,7 +29,18 @@ from ae_adapters.store.parquet.columns import values_of
 from ae_kernel.phrases import quoted
 from agent_economics.decide.ranges import splitting
 from agent_economics.inputs import cluster
-from builders import POLICY, RATES, ROOT, evidence, model_call, outcome, tool_call, write_folder, write_json
+from builders import (
+    POLICY,
+    RATES,
+    ROOT,
+    evidence,
+    local_cluster,
+    model_call,
+    outcome,
+    tool_call,
+    write_folder,
+    write_json,
+)
 
 ODD_IDS = ["e\u0301", " padded ", "Z z", "\U0001f600", "\uff21", "007"]
 ONE = "1cd81e0a-f7c4-4cf2-bd40-000000000863"
@@ -278,11 +289,7 @@ def test_usage_verify_and_own_checks_read_parquet(tmp_path):
 
 @pytest.fixture
 def dask():
-    settings = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as own,
-        Client(own, set_as_default=False) as client,
-    ):
+    with local_cluster() as client:
         yield client
 
 

@@ -17,6 +17,7 @@ from ae_adapters.reading.spend.stated_costs import stated_by
 from ae_adapters.reading.traces import Traces, read_traces
 from ae_adapters.store.bundles.loading import (
     FILE_NAMES,
+    EvidenceFiles,
     holds_evidence,
     ids_of_events,
     locate,
@@ -38,7 +39,7 @@ def read_export(
     """All events, with any rate card that came with them. Raises `EvidenceError`."""
     paths = [export for export in exports if isinstance(export, Path)]
     if not paths and len(exports) == 1:
-        return _read_plain(exports[0], options)
+        return read_stored(locate(exports[0]), options)
     if not paths or len(paths) < len(exports):
         problem = "are several, and a table is among them" if exports else "are none"
         fix = "Give one table of events, or the paths of trace exports."
@@ -53,7 +54,7 @@ def read_export(
         raise EvidenceError(
             code="nothing-to-read", where=paths[0].resolve().name, problem="holds no trace export", fix=fix
         )
-    return _read_plain(paths[0], options)
+    return read_stored(locate(paths[0]), options)
 
 
 def raw_paths(exports: Sequence[Readable], options: ReadOptions) -> list[Path]:
@@ -116,8 +117,8 @@ def _read_logs(paths: Sequence[Path], options: ReadOptions) -> Traces | None:
     return read_logs(paths, options)
 
 
-def _read_plain(path: Readable, options: ReadOptions) -> Traces:
-    files = locate(path)
+def read_stored(files: EvidenceFiles, options: ReadOptions) -> Traces:
+    """The events of evidence. Raises `EvidenceError`."""
     name = files.traces.name
     parts = read_parts(files, options, name)
     events = parts.events.rows

@@ -10,8 +10,9 @@ from ae_adapters.reading.spend.excess import among, by_call
 from ae_adapters.reading.task_ids import respelt
 from ae_adapters.reading.traces import Traces, identities_for
 from ae_adapters.store.bundles.csv_source import STALE_LABEL
+from ae_adapters.store.bundles.loading import EvidenceFiles
 from ae_adapters.store.bundles.parts import Parts, parts_of
-from ae_adapters.store.exports import read_export
+from ae_adapters.store.exports import read_stored
 from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from ae_adapters.store.workspace.task_parts import call_ids, calls_differ, joined
 from ae_kernel import EvidenceError, Problem, TraceEvent
@@ -21,6 +22,7 @@ from ae_kernel.phrases import counted, listed
 
 Tasks = dict[str, list[TraceEvent]]
 
+_OWN_PART = re.compile(r"part-\d+-of-\d+\.parquet|\.DS_Store")
 _ALSO_EARLIER = " An earlier export had this too."
 _COUNTS_AND_PLACES = re.compile(
     r"^.*?: \d[\d,]* [^:]*: |\(.*?\)|(?<![\w.'-])\d[\d,]*(?= )|\b(?:is|are|has|have|was|were)\b|s\b"
@@ -112,12 +114,17 @@ def _older(path: Path, options: ReadOptions) -> Traces:
     problem, fix = "is not a traces file from init, and is not overwritten", "Move it away, or choose another --out."
     try:
         source = None if path.is_dir() else "json"
-        older = read_export([path], ReadOptions(source=source, max_input_bytes=options.max_input_bytes), detail=True)
+        older = read_stored(
+            EvidenceFiles(traces=path), ReadOptions(source=source, max_input_bytes=options.max_input_bytes)
+        )
     except EvidenceError as error:
         raise EvidenceError(
             code="not-overwritten", where=path.name, problem=f"{problem} ({error.problems[0].problem})", fix=fix
         ) from None
-    if older.rates is not None:
+    has_other_files = path.is_dir() and (
+        older.source_id == "source.parquet" or not all(_OWN_PART.fullmatch(file.name) for file in path.iterdir())
+    )
+    if older.rates is not None or has_other_files:
         raise EvidenceError(code="not-overwritten", where=path.name, problem=problem, fix=fix)
     return older
 
