@@ -27,6 +27,8 @@ class File(NamedTuple):
     below: str = ""
     """The path from that folder, where `name` leaves folders out. It orders files, and is never shown."""
     stamp: Stamp = ()
+    real_path: str = ""
+    """Without links."""
 
 
 def stamp_at(path: str | Path) -> Stamp:
@@ -63,7 +65,8 @@ def given_file(path: Path) -> File:
     """A file that the user named. Raises `EvidenceError` if it is absent."""
     with os_errors(path.name):
         status = path.stat()
-    return File(path, printable(path.name), status.st_size, True, printable(path.name), _stamp_of(status))
+    name = printable(path.name)
+    return File(path, name, status.st_size, True, name, _stamp_of(status), os.path.realpath(path))
 
 
 def files_under(
@@ -80,43 +83,41 @@ def files_under(
     `EvidenceError` for a folder that cannot be read.
     """
     seen: set[str] = set()
-    places = {os.fspath(folder): _Place(folder, os.path.realpath(folder), prefix)}
+    waiting = [(folder, os.path.realpath(folder), prefix)]
     with os_errors():
-        for current, subfolders, names in os.walk(folder, onerror=_raise, followlinks=True):
-            here = places.pop(current)
-            if here.real_path in seen:  # not the inode number, which is 0 throughout some file systems
-                subfolders.clear()
+        while waiting:
+            path, real_path, shown = waiting.pop()
+            if real_path in seen:  # not the inode number, which is 0 throughout some file systems
                 continue
-            seen.add(here.real_path)
-            skipped = left_out(here.real_path, [*subfolders, *names])
-            subfolders[:] = sorted(name for name in subfolders if enters(name) and name not in skipped)
-            places |= {os.path.join(current, name): here.below(name) for name in subfolders}  # noqa: PTH118
-            yield from here.files(sorted(name for name in names if takes(name) and name not in skipped))
+            seen.add(real_path)
+            with os.scandir(path) as listing:
+                entries = {entry.name: entry for entry in listing}
+            skipped, subfolders = left_out(real_path, list(entries)), []
+            for name, entry in sorted(entries.items()):
+                is_folder = _is_folder(entry)
+                if name in skipped or not (enters if is_folder else takes)(name):
+                    continue
+                target = os.path.realpath(entry) if entry.is_symlink() else f"{real_path.rstrip(os.sep)}{os.sep}{name}"
+                if is_folder:
+                    subfolders.append((path / name, target, f"{shown}{name}/"))
+                elif stamp := _stamp_of_entry(entry):
+                    below = printable(shown + name)
+                    yield File(path / name, below, stamp[0], False, below, stamp, target)
+            waiting += reversed(subfolders)
 
 
-class _Place(NamedTuple):
-    """A folder of the walk. Its paths follow from its parent's, which is much quicker than resolving each anew."""
+def _is_folder(entry: "os.DirEntry[str]") -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # it is refused as a file, if it is wanted
+        return False
 
-    path: Path
-    real_path: str
-    shown: str
 
-    def below(self, name: str) -> "_Place":
-        real_path = os.path.join(self.real_path, name)  # noqa: PTH118
-        if os.path.islink(real_path):  # noqa: PTH114
-            real_path = os.path.realpath(real_path)
-        return _Place(self.path / name, real_path, f"{self.shown}{name}/")
-
-    def files(self, names: list[str]) -> Iterator[File]:
-        for name in names:
-            path = self.path / name
-            try:
-                status = path.stat()
-            except FileNotFoundError:  # a link that leads nowhere
-                continue
-            if stamp := _stamp_of(status):
-                below = printable(self.shown + name)
-                yield File(path, below, status.st_size, False, below, stamp)
+def _stamp_of_entry(entry: "os.DirEntry[str]") -> Stamp:
+    try:
+        return _stamp_of(os.stat(entry))  # noqa: PTH116 (on Windows, the entry's own status has no inode)
+    except FileNotFoundError:  # a link that leads nowhere
+        return ()
 
 
 def in_batches(items: Iterable[T], size_of: Callable[[T], int], least: int) -> Iterator[list[T]]:
@@ -130,8 +131,3 @@ def in_batches(items: Iterable[T], size_of: Callable[[T], int], least: int) -> I
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _raise(error: OSError) -> None:
-    """Without this, the walk would pass over a folder that it cannot read."""
-    raise error

@@ -1,6 +1,5 @@
 """From the fragments of one part to its tasks, and to what it adds to the account of the whole export."""
 
-import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -68,9 +67,9 @@ class Pieces:
         """A file that was named by itself brings the files of its subagents along, and they bring theirs."""
         companions, pieces = source_of(kind).companions, self.by_kind[kind]
         asking = [(file, piece) for file, piece in pieces if file.given] if companions else []
-        seen = {os.path.realpath(file.path) for file, _ in pieces} if asking else set()
+        seen = {file.real_path for file, _ in pieces}
         while companions and asking:
-            found = {os.path.realpath(file.path): file for file in companions(asking, request.options)}
+            found = {file.real_path: file for file in companions(asking, request.options)}
             with Executor(request.options.processes) as executor:
                 more = Fragments(request, executor)
                 more.scan(with_shown_names([file for path, file in found.items() if path not in seen]), 0)

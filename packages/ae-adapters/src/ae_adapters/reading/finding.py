@@ -24,14 +24,11 @@ _IMPERSONAL = re.compile(r"(?:\w+=)?\d[\dT_.:=-]*|[0-9a-f-]{32,36}|subagents")
 
 def find(paths: Sequence[Path]) -> list[File]:
     """Each file once, under a name that tells of no private folder. Raises `EvidenceError`."""
-    found: dict[tuple[str, str], File] = {}
-    real_folder = cache(os.path.realpath)
+    found: dict[str, File] = {}
     for path in sorted(paths):
         for file in files_at(path):
-            folder, name = os.path.split(os.path.realpath(file.path) if file.path.is_symlink() else file.path)
-            real_path = (real_folder(folder), name)
-            if real_path not in found or file.given:
-                found[real_path] = file
+            if file.real_path not in found or file.given:
+                found[file.real_path] = file
     return with_shown_names(list(found.values()))
 
 
@@ -61,9 +58,9 @@ def with_shown_names(files: Sequence[File]) -> list[File]:
 
 def _unowned(files: Iterator[File]) -> Iterator[File]:
     """One file stands for a folder that a source owns. An agent's own logs in there would repeat its calls."""
-    owned: Path | None = None
-    for folder, group in groupby(files, key=lambda file: file.path.parent):
-        if owned is not None and folder.is_relative_to(owned):
+    owned: str | None = None
+    for folder, group in groupby(files, key=lambda file: file.name[: file.name.rfind("/") + 1]):
+        if owned is not None and folder.startswith(owned):
             continue
         own_files = list(group)
         owner = next(filter(_owns_folder, own_files), None)
@@ -95,11 +92,22 @@ def _may_hold_exports(folder_name: str) -> bool:
 
 def _kept_at_home(folder: str, names: list[str]) -> set[str]:
     """A program's history, settings and caches, if this is its folder."""
-    present, path, own = set(names), Path(folder), set[str]()
+    present, path, own = set(names), f"/{folder.replace(os.sep, '/')}", set[str]()
     for home in HOMES:
-        if any(map(path.match, home.paths)) or any(present.issuperset(mark.split()) for mark in home.marks):
+        if _ending_in(home.paths).search(path) or any(map(present.issuperset, _words_of(home.marks))):
             own.update(filter(_any_of(tuple(home.own.split())).match, names))
     return own
+
+
+@cache
+def _ending_in(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """A star stands for any part of one folder's name."""
+    return re.compile("|".join(f"/{pattern}$".replace(".", r"\.").replace("*", "[^/]*") for pattern in patterns))
+
+
+@cache
+def _words_of(marks: tuple[str, ...]) -> list[list[str]]:
+    return [mark.split() for mark in marks]
 
 
 @cache

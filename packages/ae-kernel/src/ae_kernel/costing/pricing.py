@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ae_kernel.costing.rates import History, charges, is_long
+from ae_kernel.costing.rates import charges, history_of, is_long
 from ae_kernel.evidence.records import (
     PRICE_FIELDS,
     TOKEN_FIELDS,
@@ -55,7 +55,7 @@ class PriceList:
         others = self._tools.get("*")
         self._by_folded_name = {name.casefold(): name for name, usd in self._tools.items() if usd != others}
         models = {name: rate for name, rate in rates.items() if isinstance(rate, ModelRate)}
-        self._histories = {name: History(rate) for name, rate in models.items() if rate.listed}
+        self._histories = {name: history_of(rate) for name, rate in models.items() if rate.listed}
         self._own = {name: rate for name, rate in models.items() if not rate.listed or self._histories[name].is_edited}
 
     @property

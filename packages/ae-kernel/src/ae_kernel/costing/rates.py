@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -29,6 +30,10 @@ class History:
     def at(self, time: datetime | None) -> ModelPrices:
         """A call without a time takes the latest prices."""
         return self._prices[bisect_right(self._starts, time) if time else -1]
+
+
+history_of = lru_cache(maxsize=256)(History)
+"""Each part of an export has a card of its own, and most have the same entries."""
 
 
 def is_list_price(rate: ModelRate) -> bool:
