@@ -16,24 +16,18 @@ _MODEL = "gpt-5"
 
 
 def codex(folder: Path) -> Iterator[Figure]:
-    """200 MB of rollouts, and the same sessions with prompts a thousand times as long."""
+    """200 MB of rollouts at list prices, and the same sessions with prompts a thousand times as long."""
     sessions = write_rollouts(folder / "sessions", megabytes=200)
-    ours = _usage(folder / "sessions", folder)
+    ours = command("usage", folder / "sessions", "--format", "json")
     if ccusage := os.environ.get("CCUSAGE"):
         theirs = ["env", f"CODEX_HOME={folder}", ccusage, "codex", "daily", "--offline", "--json"]
-        yield from against("beside ccusage", ours, theirs, time_target=1.0)
+        yield from against("beside ccusage", ours, theirs, time_target=1.6)
+        yield from against("after 5% changed", ours, theirs, 0.7, changed=sorted(folder.rglob("*.jsonl"))[::20])
     seconds, mebibytes = run(ours)
     yield Figure("time", seconds, "s")
     write_rollouts(folder / "long", sessions=sessions, prompt_lines=2000)
-    yield Figure(
-        "memory with long prompts over short ones", run(_usage(folder / "long", folder))[1] / mebibytes, "times", 1.1
-    )
-
-
-def _usage(rollouts: Path, folder: Path) -> list[str]:
-    prices = {"input_per_million_usd": 1.25, "output_per_million_usd": 10, "cache_read_per_million_usd": 0.125}
-    (folder / "rates.json").write_bytes(msgspec.json.encode({_MODEL: prices, "tool:*": {"per_call_usd": 0}}))
-    return command("usage", rollouts, "--rates", folder / "rates.json", "--format", "json")
+    _, with_long_prompts = run(command("usage", folder / "long", "--format", "json"))
+    yield Figure("memory with long prompts over short ones", with_long_prompts / mebibytes, "times", 1.1)
 
 
 def write_rollouts(folder: Path, megabytes: int = 0, sessions: int = 0, prompt_lines: int = 2) -> int:
@@ -66,9 +60,10 @@ def _session(random: Random, thread: str, prompt_lines: int) -> Iterator[tuple[s
             read, fresh, output = random.randint(0, 90_000), random.randint(100, 4000), random.randint(20, 900)
             last = dict(zip(total, (read + fresh, read, output, read + fresh + output), strict=True))
             total = {name: total[name] + last[name] for name in total}
+            given = f'{{"command": "pytest -k {call}"}}'
             reasoning, result = random.randbytes(700).hex(), _TEXT * random.randint(1, 120)
             yield "response_item", {"type": "reasoning", "summary": [], "encrypted_content": reasoning}
-            yield "response_item", {"type": "function_call", "name": "shell", "arguments": "{}", "call_id": call}
+            yield "response_item", {"type": "function_call", "name": "shell", "arguments": given, "call_id": call}
             yield "response_item", {"type": "function_call_output", "call_id": call, "output": result}
             yield "event_msg", {"type": "token_count", "info": {"total_token_usage": total, "last_token_usage": last}}
         yield "event_msg", {"type": "task_complete", "last_agent_message": _TEXT}

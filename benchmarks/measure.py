@@ -5,12 +5,13 @@ import resource
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import NamedTuple
 
-ROUNDS = 3
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
 
@@ -33,12 +34,16 @@ def python(code: str, *words: object) -> list[str]:
     return [sys.executable, "-c", code, *map(str, words)]
 
 
-def run(argv: Sequence[str]) -> tuple[float, float]:
-    """Seconds, and the peak MiB of the largest process, with an empty cache.
+def run(argv: Sequence[str], changed: Sequence[Path] = ()) -> tuple[float, float]:
+    """Seconds, and the peak MiB of the largest process. Raises `CalledProcessError` unless it exits 0.
 
-    Raises `CalledProcessError` unless it exits 0.
+    The cache is empty, unless files are `changed`. The command then runs once before they are touched.
     """
     with TemporaryDirectory() as cache:
+        if changed:
+            subprocess.run(argv, env=ENVIRONMENT | {"XDG_CACHE_HOME": cache}, stdout=subprocess.DEVNULL, check=True)
+        for path in changed:
+            path.touch()
         start = perf_counter()
         child = subprocess.Popen(argv, env=ENVIRONMENT | {"XDG_CACHE_HOME": cache}, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
@@ -74,9 +79,10 @@ def against(
     baseline: Sequence[str],
     time_target: float | None = None,
     memory_target: float | None = None,
+    changed: Sequence[Path] = (),
 ) -> Iterator[Figure]:
     """Both commands in turns, so that a slow spell of the machine strikes both."""
-    pairs = [(run(ours), run(baseline)) for _ in range(ROUNDS)]
+    pairs = [(run(ours, changed), run(baseline)) for _ in range(ROUNDS)]
     for index, (what, unit, target) in enumerate((("time", "s", time_target), ("memory", "MiB", memory_target))):
         yield Figure(f"{name}: {what}", median(own[index] for own, _ in pairs), unit)
         yield Figure(

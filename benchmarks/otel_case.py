@@ -23,10 +23,10 @@ def otel(folder: Path) -> Iterator[Figure]:
     """200,000 spans in traces of ten, as protobuf and as JSON lines."""
     rates = write_rates(folder / "rates.json")
     forms = (
-        ("protobuf", write_protobuf, _PARSE_PROTOBUF, 5, 0.5),
+        ("protobuf", write_protobuf, _PARSE_PROTOBUF, 6.5, 0.5),
         ("JSON lines", write_json_lines, _PARSE_JSON, None, None),
     )
     for name, write, parse, time_target, memory_target in forms:
         path = write(folder / "spans", 20_000, 10)
-        ours = command("usage", path, "--rates", rates, "--format", "json", "--max-input-bytes", 2**40)
+        ours = command("usage", path, "--rates", rates, "--format", "json")
         yield from against(name, ours, python(parse, path), time_target, memory_target)

@@ -16,12 +16,12 @@ from otel_case import otel
 from parquet_case import parquet, parquet_growth
 from platforms_case import harbor, platforms
 from review_case import labelling, review
-from trace_growth_case import trace_growth
+from trace_growth_case import spans_to_decision, trace_growth
 from transcripts_case import transcripts
 
 # A child reports at least its parent's memory, so the cases that load protobuf here come last.
 _USUAL = (startup, transcripts, codex, platforms, harbor, bundle, csv, parquet, frontier, review, labelling, otel)
-_GROWTH = (growth, parquet_growth, trace_growth)
+_GROWTH = (growth, parquet_growth, trace_growth, spans_to_decision)
 CASES: dict[str, Callable[[Path], Iterator[Figure]]] = {case.__name__: case for case in (*_USUAL, *_GROWTH)}
 
 

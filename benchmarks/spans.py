@@ -13,6 +13,8 @@ _BATCH = 512  # as the SDKs' batch processor sends them
 _SECOND = 10**9
 _FIRST_START = 1_772_000_000 * _SECOND
 _MESSAGES = '[{"role": "user", "parts": [{"type": "text", "content": "' + "Where is my order? " * 10 + '"}]}]'
+_COPY = "@@@@"
+"""It begins each ID that must differ between copies."""
 _SCOPE = {"name": "benchmark", "version": "1"}
 
 
@@ -38,6 +40,15 @@ def write_protobuf(path: Path, traces: int, length: int) -> Path:
     return path
 
 
+def write_copies(folder: Path, original: Path, copies: int) -> Path:
+    """A folder of such files, each with traces, sessions, tickets and calls of its own. It is quicker than making them anew."""
+    folder.mkdir()
+    data = original.read_bytes()
+    for number in range(copies):
+        (folder / f"spans-{number:03}.pb").write_bytes(data.replace(_COPY.encode(), b"%04d" % number))
+    return folder
+
+
 def write_json_lines(path: Path, traces: int, length: int) -> Path:
     """The same spans, a batch on each line."""
     with path.open("wb") as file:
@@ -55,14 +66,21 @@ def _batches(traces: int, length: int) -> Iterator[list[_Span]]:
 
 
 def _trace(start: int, length: int, random: Random) -> Iterator[_Span]:
-    """An agent that calls its model and a tool in turns. Its own span ends last."""
-    trace, root = random.randbytes(16), random.randbytes(8)
+    """An agent that calls its model and a tool in turns. A tool lies below the call that asked for it."""
+    trace, root = _COPY.encode() + random.randbytes(12), random.randbytes(8)
+    own = root
     for step in range(1, length):
         name, attributes = _tool(random) if step % 2 == 0 else _chat(random)
         begin = start + step * _SECOND
-        yield _Span(trace, random.randbytes(8), root, name, begin, begin + _SECOND // 2, attributes)
-    attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.conversation.id": random.randbytes(8).hex()}
+        parent, own = own if step % 2 == 0 else root, random.randbytes(8)
+        yield _Span(trace, own, parent, name, begin, begin + _SECOND // 2, attributes)
+    ticket = f"{_COPY}-{start // _SECOND % 10**7 // 2}"  # two runs work on each
+    attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.conversation.id": _id(random), "ticket": ticket}
     yield _Span(trace, root, b"", "invoke_agent support", start, start + length * _SECOND, attributes)
+
+
+def _id(random: Random) -> str:
+    return _COPY + random.randbytes(10).hex()
 
 
 def _chat(random: Random) -> tuple[str, dict[str, str | int]]:
@@ -71,7 +89,7 @@ def _chat(random: Random) -> tuple[str, dict[str, str | int]]:
         "gen_ai.provider.name": "synthetic",
         "gen_ai.request.model": "large",
         "gen_ai.response.model": "large",
-        "gen_ai.response.id": random.randbytes(12).hex(),
+        "gen_ai.response.id": _id(random),
         "gen_ai.input.messages": _MESSAGES,
         "gen_ai.usage.input_tokens": 4000 + random.getrandbits(14),
         "gen_ai.usage.cache_read.input_tokens": random.getrandbits(11),
@@ -84,8 +102,8 @@ def _tool(random: Random) -> tuple[str, dict[str, str | int]]:
     return f"execute_tool {name}", {
         "gen_ai.operation.name": "execute_tool",
         "gen_ai.tool.name": name,
-        "gen_ai.tool.call.id": random.randbytes(12).hex(),
-        "gen_ai.tool.call.arguments": '{"order": "A-1042", "fields": ["status"]}',
+        "gen_ai.tool.call.id": _id(random),
+        "gen_ai.tool.call.arguments": f'{{"order": "A-{random.getrandbits(24)}", "fields": ["status"]}}',
     }
 
 

@@ -10,13 +10,14 @@ import msgspec
 from workload import Row
 
 _TEXT = 'def total(rows):\n    return sum(row["cost"] for row in rows)  # every row of the sheet counts once\n'
+_MODEL = "claude-sonnet-4-6"
 _BUCKETS = {"input": 4, "output": 20, "cache_read": 0.4, "cache_write": 5, "cache_write_1h": 8}
 
 
 def write_rates(path: Path) -> Path:
-    """A rate card that prices every token of the model `large`, and every tool."""
+    """A rate card that prices every token of the benchmarks' models, and every tool."""
     prices = {f"{bucket}_per_million_usd": price for bucket, price in _BUCKETS.items()}
-    path.write_bytes(msgspec.json.encode({"large": prices, "tool:*": {"per_call_usd": 0}}))
+    path.write_bytes(msgspec.json.encode({"large": prices, _MODEL: prices, "tool:*": {"per_call_usd": 0}}))
     return path
 
 
@@ -46,12 +47,12 @@ class _Session:
 
     def _step(self) -> Iterator[Row]:
         response, request, tool = (prefix + self._random.randbytes(12).hex() for prefix in ("msg_", "req_", "toolu_"))
-        message = {"model": "large", "id": response, "type": "message", "role": "assistant"}
+        message = {"model": _MODEL, "id": response, "type": "message", "role": "assistant"}
         ending = {"stop_reason": "tool_use", "stop_sequence": None, "usage": self._usage()}
         for block in (
             {"type": "thinking", "thinking": self._text(20), "signature": self._random.randbytes(200).hex()},
             {"type": "text", "text": self._text(6)},
-            {"type": "tool_use", "id": tool, "name": "Bash", "input": {"command": self._text(4)}},
+            {"type": "tool_use", "id": tool, "name": "Bash", "input": {"command": f"{self._text(4)} # {tool}"}},
         ):
             yield self._record("assistant", {**message, "content": [block], **ending}, requestId=request)
         printed = self._text(40)
