@@ -60,6 +60,8 @@ class Finish(Struct, Generic[T, R], frozen=True):
     """What it may ask of the rest of the export, although no part tells it."""
     cache: Cache | None = None
     """Its key must hold all that the results depend on, apart from the files and the `facts`."""
+    part_size: int = 1
+    """As a multiple of the usual one."""
     prepare: Callable[[], object] = bool
     """Is called while workers scan, to load what those that are forked later will need."""
 
@@ -163,13 +165,13 @@ class _Parts:
                 return []
             leaders, linked = self._fragments.met([own.share.links for own in kept.finished], self._bridges)
             if not linked:
-                return self._fragments.parts(leaders, most_files)
+                return self._fragments.parts(leaders, grouping.PART_BYTES * self._finish.part_size, most_files)
             kept.drop(linked)
 
     def _finish_all(self, parts: list[Part], facts: Facts) -> list[Finished]:
         left = [part for part in parts if part.numbers.tobytes() not in self._done]
-        jobs = list(in_batches(map(self._in_order, left), _size_of, grouping.PART_BYTES // 8))
-        is_large = worth_sharing(sum(_size_of(part.runs) for part in left), grouping.PART_BYTES)
+        jobs = list(in_batches(map(self._in_order, left), _size_of, grouping.PART_BYTES))
+        is_large = worth_sharing(sum(_size_of(part.runs) for part in left), 6 * grouping.PART_BYTES)
         work = partial(_finish_job, self._request, self._finish, facts)
         results = [result for own in self._executor.map(work, jobs, 35, is_large) for result in own]
         shape = Share[self._finish.shape]  # type: ignore[name-defined]

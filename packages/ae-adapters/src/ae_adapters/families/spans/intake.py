@@ -16,7 +16,8 @@ from ae_adapters.reading.defects import DAMAGED_RECORD
 from ae_adapters.reading.notes import Kind, Note
 from ae_adapters.reading.values import count, object_in, parsed, text_of
 
-MOST_TRACES = 2000
+MOST_TRACES = 100
+"""In one piece. So few still lie in the processor's cache when they are packed."""
 _NO_MARK = (sys.maxsize, UNMARKED, "")
 _LAST_MICROSECOND = 253402300799 * 10**6
 

@@ -16,8 +16,8 @@ from ae_adapters.reading.scanning import Batch, Job, Store, jobs_for, kind_of_fi
 from ae_adapters.reading.tasks import Request
 from ae_kernel.errors import Gather
 
-PART_BYTES = 1 << 20
-"""Of fragments. That is some 6,000 spans."""
+PART_BYTES = 1 << 17
+"""Of fragments. That is some 600 spans, which fit in the processor's cache. Larger parts take up to a third longer."""
 SHARE_FROM_BYTES = 12 * 1024**2
 SPILL_FROM_BYTES = 256 * 1024**2
 _PACKING_RATIO = 8
@@ -98,7 +98,7 @@ class Fragments:
         linked = {*following, *(leader[member] for member in following)}
         return leader[:count], {member - count for member in linked if member >= count}
 
-    def parts(self, leader: Sequence[int], most_files: int) -> list[Part]:
+    def parts(self, leader: Sequence[int], least_bytes: int, most_files: int) -> list[Part]:
         """Groups that follow each other share a part, until that is large enough or has begun so many files."""
         sizes = array("Q", [0]) * len(leader)
         for first, (_, start, end) in zip(leader, self._each(), strict=True):
@@ -109,7 +109,7 @@ class Fragments:
         for number, (first, (run, _, _)) in enumerate(zip(leader, self._each(), strict=True)):
             if first == number:
                 is_new_file = run.file is not latest
-                if size >= PART_BYTES or (is_new_file and files >= most_files):
+                if size >= least_bytes or (is_new_file and files >= most_files):
                     part, size, files = part + 1, 0, 0
                 size, files, latest = size + sizes[number], files + is_new_file, run.file
             homes.append(part if first == number else homes[first])

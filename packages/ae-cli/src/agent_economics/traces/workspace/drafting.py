@@ -36,6 +36,9 @@ from agent_economics.traces.list_card import Hosts, first_calls, list_card, spli
 from agent_economics.traces.list_prices import list_name
 from agent_economics.traces.workspace.task_unit import slight_prompts
 
+_PARQUET_PART_SIZE = 24
+"""Each part becomes a file, of some 15,000 events."""
+
 
 class Terms(Struct, frozen=True, kw_only=True):
     """What a worker needs beside its events."""
@@ -88,9 +91,8 @@ def read_for_folder(
 ) -> Read:
     """Without a `traces_file`, the export is the folder's own. Raises `EvidenceError`."""
     if traces_file and not exists(traces_file) and (paths := raw_paths(exports, options)):
-        heading, parts = read_in_parts(
-            paths, options, executor, True, Finish(partial(_alone, terms), prepare=list_name)
-        )
+        finish = Finish(partial(_alone, terms), part_size=_PARQUET_PART_SIZE if terms.scratch else 1, prepare=list_name)
+        heading, parts = read_in_parts(paths, options, executor, True, finish)
         whole = total_of(parts[0], parts[1:])
         export = whole.export = total_of(heading, [whole.export])
         export.excess = sorted(export.excess or (), key=by_call)
