@@ -33,7 +33,7 @@ def bundle(folder: Path) -> Iterator[Figure]:
 def csv(folder: Path) -> Iterator[Figure]:
     """The same, beside listing the rows of `csv.DictReader`."""
     traces = Evidence(100_000).write_folder(folder) / "traces.csv"
-    yield from against("1,000,000 events", command("evaluate", folder, "--format=json"), python(_CSV, traces), 1.1, 0.9)
+    yield from against("1,000,000 events", command("evaluate", folder, "--format=json"), python(_CSV, traces), 0.8, 0.5)
 
 
 def frontier(folder: Path) -> Iterator[Figure]:

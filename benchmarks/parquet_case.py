@@ -15,7 +15,9 @@ _SHUFFLE = """
 import duckdb, os, sys
 os.chdir(sys.argv[1])
 os.mkdir("traces")
-duckdb.execute("CREATE TABLE events AS FROM 'traces.csv' ORDER BY hash(event_id)")
+step = "split_part(event_id, '/', 2)::INTEGER"
+follows = f"if({step} > 0, [task_id || '/' || ({step} - 1)], NULL) AS follows_event_ids"
+duckdb.execute(f"CREATE TABLE events AS SELECT *, {follows} FROM 'traces.csv' ORDER BY hash(event_id)")
 for part in range(parts := int(sys.argv[2])):
     duckdb.sql(f"FROM events WHERE rowid % {parts} = {part}").write_parquet(f"traces/part-{part}.parquet")
 duckdb.sql("FROM 'outcomes.csv' ORDER BY hash(task_id)").write_parquet("outcomes.parquet")
@@ -31,13 +33,13 @@ duckdb.sql(f"SELECT task_id, {cost_usd} FROM 'traces/*.parquet' GROUP BY task_id
 
 
 def parquet(folder: Path) -> Iterator[Figure]:
-    """A million events in eight parts, each task spread over them."""
-    yield from _beside_duckdb(folder, tasks=100_000, time_target=25, most_mebibytes=600)
+    """A million events in eight parts, each task spread over them. Each event follows the one before it."""
+    yield from _beside_duckdb(folder, tasks=100_000, time_target=12, most_mebibytes=450)
 
 
 def parquet_growth(folder: Path) -> Iterator[Figure]:
     """Ten million events in the same form."""
-    yield from _beside_duckdb(folder, tasks=1_000_000, time_target=45, most_mebibytes=900)
+    yield from _beside_duckdb(folder, tasks=1_000_000, time_target=22, most_mebibytes=900)
 
 
 def _beside_duckdb(folder: Path, tasks: int, time_target: float, most_mebibytes: float) -> Iterator[Figure]:

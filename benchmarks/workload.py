@@ -3,7 +3,7 @@
 import csv
 import json
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
@@ -36,18 +36,19 @@ class Evidence(NamedTuple):
     """Whether the policy has `sampling`, and no task has a label yet."""
 
     def write_bundle(self, path: Path) -> Path:
-        """As one file."""
+        """As one file, in which each event follows the one before it."""
         with path.open("w", encoding="utf-8") as file:
             file.write(json.dumps(self._settings())[:-1])
-            for name, rows in (("events", self._events()), ("outcomes", self._outcomes())):
-                file.write(f', "{name}": [{json.dumps(next(rows))}')
+            lists = {"events": self._events(), "outcomes": self._outcomes(), "dependency_edges": self._edges()}
+            for name, rows in lists.items():
+                file.write(f', "{name}": [' + "".join(map(json.dumps, islice(rows, 1))))
                 file.writelines(f", {json.dumps(row)}" for row in rows)
                 file.write("]")
             file.write("}")
         return path
 
     def write_folder(self, folder: Path) -> Path:
-        """As the five files."""
+        """As the five files, which have no place for edges."""
         folder.mkdir(exist_ok=True)
         for name, rows in (("traces", self._events()), ("outcomes", self._outcomes())):
             with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
@@ -88,8 +89,11 @@ class Evidence(NamedTuple):
                     "output_tokens": (50 + int(1500 * draw())) * model,
                     "direct_cost_usd": None,
                     "status": "ok",
-                    "arguments": {} if model else {"query": "text"},
+                    "arguments": {} if model else {"query": f"order {number} of page {step}", "limit": number % 50},
                 }
+
+    def _edges(self) -> Iterator[tuple[str, str]]:
+        return ((f"{task}/{step - 1}", f"{task}/{step}") for task in self.ids() for step in range(1, self.steps))
 
     def _outcomes(self) -> Iterator[Row]:
         """The same for every seed, so that arms differ in cost alone."""
