@@ -40,10 +40,16 @@ def outlines_of(tasks: Sequence[TaskCost], policy: Policy) -> Outlines:
     """The edges of a task are kept only if they form a cycle."""
     names = [name for name in TaskCost.__struct_fields__ if name not in ("events", "edges")]
     columns = {name: list(map(attrgetter(name), tasks)) for name in names}
-    columns["edges"] = [task.edges if task.edges and diagnostics._cycle(task.edges) else () for task in tasks]
+    columns["edges"] = [task.edges if task.edges and _has_cycle(task) else () for task in tasks]
     shared: dict[Trace, Trace] = {}
     traces = [_trace_of(task, policy.repetition_warning_threshold) for task in tasks]
     return Outlines(columns, list(map(shared.setdefault, traces, traces)))
+
+
+def _has_cycle(task: TaskCost) -> bool:
+    """Edges that all lead to later events form none, and that is much quicker to see."""
+    order = {event.event_id: position for position, event in enumerate(task.events)}
+    return any(order[start] >= order[end] for start, end in task.edges) and bool(diagnostics._cycle(task.edges))
 
 
 def _trace_of(task: TaskCost, threshold: int) -> Trace:

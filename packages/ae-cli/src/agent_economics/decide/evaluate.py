@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Unpack
 
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.workers import meanwhile
 from ae_adapters.io.writing import write_atomic
+from ae_adapters.store.bundles.loading import EvidenceFiles
 from ae_kernel import AssuranceCase, CheckSpec, ContractError, Decision, EvidenceBundle, EvidenceError
 from ae_kernel.analysis.segments import worst_decision
 from ae_kernel.costing.metrics import Metrics
@@ -124,23 +126,29 @@ def decide(
 def _judged(
     evidence: EvidenceInput, checks: Sequence[CheckSpec] | None, where: Where
 ) -> tuple[AssuranceCase, EvidenceBundle]:
-    """Parquet is costed in ranges, unless a team's own checks need every event at hand."""
-    files = evidence.parquet_files() if checks is None else None
-    if files is not None:
-        from agent_economics.decide.ranges.costing import outlined
-
-        found = outlined(files, evidence.options, evidence.assume, evidence.accept, where)
-        return replace(
-            judged(found.bundle, None, costed=found.costed), evidence_digest=found.bundle.digest
-        ), found.bundle
+    """Parquet and large CSV are costed in ranges, unless a team's own checks need every event at hand."""
+    if checks is None and (files := evidence.parquet_files()):
+        return _in_ranges(evidence, files, where, is_trial=False)
     if where.scheduler is not None:
         problem = "is only for Parquet evidence under the built-in checks"
         fix = "Leave it out, or write the evidence with convert --format parquet."
         raise EvidenceError(code="flag-does-not-apply", where="--scheduler", problem=problem, fix=fix)
+    with suppress(EvidenceError):  # a CSV file can be held, so the whole read says what is wrong with it
+        if checks is None and (files := evidence.large_csv_files()):
+            return _in_ranges(evidence, files, where, is_trial=True)
     bundle = evidence.load()
     is_large = len(bundle.event_rows.rows) >= _SHARE_FROM_EVENTS
     with meanwhile(lambda: bundle.digest, evidence.options.processes if is_large else 1) as digest:
         return replace(judged(bundle, checks), evidence_digest=digest()), bundle
+
+
+def _in_ranges(
+    evidence: EvidenceInput, files: EvidenceFiles, where: Where, is_trial: bool
+) -> tuple[AssuranceCase, EvidenceBundle]:
+    from agent_economics.decide.ranges.costing import outlined
+
+    found = outlined(files, evidence.options, evidence.assume, evidence.accept, where, is_trial)
+    return replace(judged(found.bundle, None, costed=found.costed), evidence_digest=found.bundle.digest), found.bundle
 
 
 def _held_to_pins(case: AssuranceCase, contract: str | None, evidence: str | None) -> AssuranceCase:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, cast
 
@@ -15,6 +16,7 @@ from ae_adapters.store.bundles.loading import (
     SETTINGS,
     TRACE_NAMES,
     EvidenceFiles,
+    has_export_flags,
     is_export,
     is_parquet_of_events,
     load_evidence,
@@ -36,6 +38,7 @@ from agent_economics.options import Option, names, path_option
 Whole = PathName | EvidenceBundle
 """An evidence folder, a bundle's file, or a bundle."""
 Input = Annotated[Whole | None, path_option("INPUT", "an evidence folder or a bundle", group="evidence")]
+_LARGE_CSV_BYTES = 12 * 1024**2
 _OF_ACCEPT = "accept the doubt that a report names with this code, once you have checked that the evidence is right"
 
 
@@ -138,6 +141,17 @@ class EvidenceInput:
         if traces is not None and traces.name.endswith((".csv", ".csv.gz")) and not is_export(traces, self.options):
             return locate(self.whole, self._given())
         return self.parquet_files()
+
+    def large_csv_files(self) -> EvidenceFiles | None:
+        """The files, if the traces are CSV that processes decide sooner in ranges. Raises `EvidenceError`."""
+        traces, options = self._traces_path(), self.options
+        is_large = traces is not None and os.path.isfile(traces) and traces.stat().st_size >= _LARGE_CSV_BYTES  # noqa: PTH113
+        is_plain = options.kind in (None, "csv") and not has_export_flags(options)
+        return (
+            self.streamable_files()
+            if is_large and is_plain and options.processes > 1 and find_spec("pyarrow")
+            else None
+        )
 
     def _traces_path(self) -> Path | None:
         if isinstance(self.whole, EvidenceBundle):

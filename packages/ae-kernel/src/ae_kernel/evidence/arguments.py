@@ -9,6 +9,7 @@ from ae_kernel.evidence.frozen import FrozenMap, freeze
 
 _EMPTY: dict[type, object] = {str: "", int: 0, float: 0, bool: False, type(None): None, list: (), dict: FrozenMap()}
 _pack = msgspec.msgpack.Encoder(enc_hook=dict).encode
+_decode = msgspec.json.Decoder(dict[str, Any] | None).decode
 
 
 class Arguments(FrozenMap[Any]):
@@ -39,13 +40,17 @@ class ArgumentFilter:
 
     def __init__(self, retain: bool) -> None:
         self._retain = retain
-        self._shared: dict[bytes, Arguments] = {_pack({}): NO_ARGUMENTS}
+        self._shared: dict[bytes, Arguments] = {}
+        self._by_shape: dict[tuple[object, ...], tuple[Arguments, Arguments]] = {(): (NO_ARGUMENTS, NO_ARGUMENTS)}
 
     def __call__(self, text: str | bytes) -> tuple[Arguments, Arguments]:
         """The arguments as a tool event keeps them, and as any other event does."""
-        values = msgspec.json.decode(text, type=dict[str, Any] | None) if text.strip() else None
-        if not values:
-            return NO_ARGUMENTS, NO_ARGUMENTS
+        values = (text.strip() and _decode(text)) or {}
+        shape = (*values, *map(type, values.values()))
+        return self._by_shape.get(shape) or self._filtered(values, shape)
+
+    def _filtered(self, values: dict[str, Any], shape: tuple[object, ...]) -> tuple[Arguments, Arguments]:
+        """A result that keeps no value holds for all arguments of this shape."""
         emptied = {key: _EMPTY[type(value)] for key, value in values.items()}
         if self._retain:
             return (Arguments(values, emptied),) * 2
@@ -55,7 +60,9 @@ class ArgumentFilter:
             if (key == "version" or key.endswith("_version")) and not isinstance(value, list | dict)
         }
         on_tool = self._share(emptied, emptied)
-        return on_tool, self._share(emptied | versions, emptied) if versions else on_tool
+        if versions:
+            return on_tool, self._share(emptied | versions, emptied)
+        return self._by_shape.setdefault(shape, (on_tool, on_tool))
 
     def _share(self, kept: dict[str, Any], emptied: dict[str, Any]) -> Arguments:
         key = _pack(kept)

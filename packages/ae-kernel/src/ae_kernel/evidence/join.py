@@ -1,15 +1,17 @@
 """Join events, outcomes, edges and identities into tasks. Nothing is dropped: what does not fit is refused."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from itertools import chain
 from operator import attrgetter
+from typing import Any
 
 from msgspec.structs import replace
 
 from ae_kernel.errors import EvidenceError, Problem
 from ae_kernel.evidence.records import Outcome, TaskEvidence, TaskIdentity, TraceEvent
-from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable, add_to_tasks
-from ae_kernel.evidence.validation import conform, normal_id
+from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable, add_to_tasks, converted
+from ae_kernel.evidence.validation import conform, is_normal, normal_id
 from ae_kernel.near_names import is_number, nearest_id
 from ae_kernel.phrases import counted, listed, quoted
 
@@ -106,25 +108,36 @@ def edges_by_task(edges: Iterable[Sequence[str]], events: Sequence[TraceEvent], 
     """Each task's distinct edges. Raises `EvidenceError` for an edge to an unknown event or across tasks."""
     edges = list(edges)
     owner = {event.event_id: event.task_id for event in events} if edges else {}
-    found: dict[str, set[Edge]] = {}
+    found: dict[str, set[Edge]] = defaultdict(set)
     problems = []
-    for number, edge in enumerate(edges, 1):
-        pair = isinstance(edge, list | tuple) and len(edge) == 2 and all(type(end) in (str, int) for end in edge)
-        start, end = (normal_id(str(edge[0])), normal_id(str(edge[1]))) if pair else ("", "")
-        if not pair:
+    for number, pair in enumerate(_pairs(edges), 1):
+        start, end = pair or ("", "")
+        if pair is None:
             problem = "is not a pair of event IDs"
-        elif start not in owner or end not in owner:
+        elif (task_id := owner.get(start)) is None or (other := owner.get(end)) is None:
             problem = f"no event has the ID {quoted(end if start in owner else start)}"
-        elif owner[start] != owner[end]:
-            problem = f"joins task {quoted(owner[start])} to task {quoted(owner[end])}"
+        elif task_id != other:
+            problem = f"joins task {quoted(task_id)} to task {quoted(other)}"
         else:
-            found.setdefault(owner[start], set()).add((start, end))
+            found[task_id].add(pair)
             continue
         fix = "Name two events of one task, or remove the edge."
         problems.append(Problem(code="bad-edge", where=f"{where}, item {number}", problem=problem, fix=fix))
     if problems:
         raise EvidenceError(problems)
     return found
+
+
+def _pairs(edges: Sequence[Any]) -> Sequence[Edge | None]:
+    """The normalised IDs of each edge, or `None` if it is no pair of them."""
+    pairs = converted(edges, Edge)
+    if pairs and is_normal("".join(chain.from_iterable(pairs))):
+        return pairs
+    return [(normal_id(str(edge[0])), normal_id(str(edge[1]))) if _is_pair(edge) else None for edge in edges]
+
+
+def _is_pair(edge: object) -> bool:
+    return isinstance(edge, list | tuple) and len(edge) == 2 and all(type(end) in (str, int) for end in edge)
 
 
 def normal_identities(identities: object, where: str) -> tuple[TaskIdentity, ...]:
@@ -137,11 +150,8 @@ def normal_identities(identities: object, where: str) -> tuple[TaskIdentity, ...
 
 def normal_identity(identity: TaskIdentity) -> TaskIdentity:
     """An identity as it is compared and hashed."""
-    words = identity.task_id + identity.rubric_version
     if (
-        words.isascii()
-        and words.isprintable()
-        and " " not in words
+        is_normal(identity.task_id + identity.rubric_version)
         and identity.input_digest.islower()
         and not identity.groups
     ):

@@ -165,7 +165,7 @@ class Table(Generic[R]):
         if self._is_blank(field):
             return (blank,) * self._size
         values = self._batch[field]
-        typed = _converted(values, kind | None)
+        typed = converted(values, kind | None)
         if typed is None:
             typed = [self._cell(index, field, value, kind) for index, value in enumerate(values)]
         return typed if blank is None else [blank if value is None else value for value in typed]
@@ -205,7 +205,7 @@ class Table(Generic[R]):
         return list(map({}.setdefault, ids, ids))  # equal IDs share one string
 
     def _ids(self, field: str) -> Column:
-        ids = _converted(self._batch.get(field), str) or self._typed(field, str, "")
+        ids = converted(self._batch.get(field), str) or self._typed(field, str, "")
         return self._required(field, list(map(str.strip if "".join(ids).isascii() else _name, ids)))
 
 
@@ -281,7 +281,7 @@ class EventTable(Table[TraceEvent]):
 
     def _counts(self, field: str, types: Column, costs: Column) -> Column:
         """A blank count is 0, unless the call is priced from it."""
-        if counts := _converted(self._batch.get(field), Count):
+        if counts := converted(self._batch.get(field), Count):
             return counts
         rows = zip(self._typed(field, Count), types, costs, strict=True)
         return [count if kind == "model" and cost is None else count or 0 for count, kind, cost in rows]
@@ -353,7 +353,7 @@ def add_to_tasks(events: Iterable[TraceEvent], tasks: dict[str, list[TraceEvent]
             tasks[task_id] = list(run)
 
 
-def _converted(values: Column | None, kind: Any) -> list[Any] | None:
+def converted(values: Column | None, kind: Any) -> list[Any] | None:
     """The column if every value is a `kind`."""
     try:
         return msgspec.convert(values, list[kind])

@@ -24,6 +24,11 @@ def normal_id(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
+def is_normal(joined_ids: str) -> bool:
+    """Whether it is plain at a glance that `normal_id` changes none of these IDs."""
+    return joined_ids.isascii() and joined_ids.isprintable() and " " not in joined_ids
+
+
 def conform(value: object, kind: type[T], where: str) -> T:
     """`value`, a struct or plain data, as a valid `kind`. Raises `EvidenceError` with all that is wrong."""
     with suppress(msgspec.ValidationError, TypeError, ValueError, RecursionError):

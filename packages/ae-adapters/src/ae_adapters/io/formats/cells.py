@@ -61,6 +61,11 @@ def read_flag(cell: str) -> bool | None:
     raise CellError(cell, "is not a yes/no value", "Write true or false.")
 
 
+def json_or_blank(cell: str) -> str:
+    """The cell, or nothing if it is a word for a blank."""
+    return "" if len(cell) < 8 and cell.strip().lower() in BLANKS else cell
+
+
 def cell_text(text: str) -> str:
     """Text that steers no terminal, and is no formula even to a spreadsheet that splits at semicolons or tabs.
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from ae_adapters.io.files import is_workbook, undecodable, wrong_encoding
 from ae_adapters.io.formats import totals
-from ae_adapters.io.formats.cells import BLANKS, FAULTS, CellError, bare, fault_error, read_flag, read_text
+from ae_adapters.io.formats.cells import FAULTS, CellError, bare, fault_error, json_or_blank, read_flag, read_text
 from ae_adapters.io.formats.header import Kind, Layout, find_header, likely_header, match_columns
 from ae_adapters.io.formats.ignored_losses import loss_doubts
 from ae_adapters.io.formats.json_text import whole_characters
@@ -32,12 +32,15 @@ _LABELS = ("name", "model", "status", "disposition")
 _PLAIN_NUMBERS = re.compile(r"(?:;[0-9]{1,12}+(?:\.[0-9]++)?+(?:e-[0-9]{1,2})?+)++")
 _MAYBE_THOUSANDS = re.compile(r";[1-9][0-9]{0,2}\.[0-9]{3}(?![0-9e])")  # only the whole file can settle 1.250
 _SAMPLE = 64
+_QUOTED_WHOLE = (
+    rb'(?!\xef\xbb\xbf)[^"]*+(?:(?<![^,\n])(?:"[^"]*+")++(?![^,\r\n])[^"]*+)*+'  # quotes enclose whole cells
+)
 
 Row = list[str]
 
 
 def _read_json(cell: str) -> bytes:
-    return b"" if len(cell) < 8 and cell.strip().lower() in BLANKS else whole_characters(cell.encode())
+    return whole_characters(json_or_blank(cell).encode())
 
 
 def _plain_amounts(cells: Sequence[str], memo: Memo, only_points: bool) -> list[float] | None:
@@ -104,21 +107,46 @@ class Sheet:
         self._refuse_rows_above(lines[: self.title_lines])
         # Between commas, only a quoted cell can hold a decimal comma.
         self._only_points = self.delimiter == "," and b'"' not in data
-        self._named = max(index for index, cell in enumerate(self.header) if cell.strip()) + 1
+        self.width = max(index for index, cell in enumerate(self.header) if cell.strip()) + 1
+        """Up to the last column that has a name."""
 
     def typed_batches(self) -> Iterator[Columns]:
         """The rows as columns of values. Raises `EvidenceError` after the last if any row or cell was refused."""
-        memos = self._whole._memos
         for first, rows in self._batches(BATCH_ROWS, self.title_lines + 1):
             start, cells = len(self.row_numbers), self._columns_of(first, rows)
             self.rows_read += len(rows)
             if cells:
-                yield {field: self._typed(field, cells[index], memos, start) for field, index in self.columns.items()}
+                yield {field: self._typed(field, cells[index], start) for field, index in self.columns.items()}
             if len(self._problems) > _MOST_PROBLEMS:
                 self._refuse(first + len(rows), "the rest is not read, after so many problems", "Fix those first.")
                 break
         if self._problems:
             raise EvidenceError(self._problems)
+
+    def values(self, field: str, cells: Sequence[str]) -> Sequence[Any]:
+        """What these cells of the field's column mean. Raises `CellError`."""
+        kind = self.layout.fields[field]
+        memo = self._whole._memos[kind]
+        if field in _LABELS and not _NO_LABEL.isdisjoint(cells):
+            cells = ["" if cell in _NO_LABEL else cell for cell in cells]
+        if kind == "text" and "'" not in "".join(cells):
+            return cells
+        at_once: Sequence[Any] | None = None
+        if kind == "time":
+            at_once = all_standard(cells)
+        elif kind == "count":
+            at_once = plain_counts(cells)
+        elif kind in NUMBER_KINDS:
+            at_once = _plain_amounts(cells, memo, self._only_points)
+        return at_once or memo.over(cells)
+
+    def are_data(self, cells_at: Callable[[int], Sequence[str]]) -> bool:
+        """Whether it is plain that no row with these cells is blank, a total or a repeated header."""
+        key, last = self.columns[self.layout.required[0]], self.columns[self.layout.required[-1]]
+        # A repeated header or a total is sought in the last required column, which has few distinct values.
+        keys, distinct = cells_at(key), set(map(bare, set(cells_at(last))))
+        may_hold_total = self.layout.has_totals and "" in distinct and totals.has_label(keys)
+        return all(map(str.strip, keys)) and bare(self.header[last]) not in distinct and not may_hold_total
 
     def typed_rows(self) -> list[tuple[str, dict[str, Any]]]:
         """Each row's place and its values by field. Raises `EvidenceError`."""
@@ -137,7 +165,7 @@ class Sheet:
     def cells_at(self, indexes: Sequence[int]) -> Iterator[str]:
         """The text in these columns, row after row."""
         rows = chain.from_iterable(rows for _, rows in self._batches(BATCH_ROWS, self.title_lines + 1))
-        return (row[index] for row in rows if len(row) >= self._named for index in indexes)
+        return (row[index] for row in rows if len(row) >= self.width for index in indexes)
 
     def all_rows(self) -> list[Row]:
         """Every row as text, titles and blank ones too, so that row number N is at index N - 1."""
@@ -178,6 +206,14 @@ class Sheet:
         part._data = self._data[: self._body] + self._data[cut]
         return part
 
+    def plain_rows(self) -> tuple[int, memoryview] | None:
+        """The first row's number and the bytes from there on, if any parser of CSV finds the same cells in them."""
+        is_plain = self._body and not self._is_workbook and not self._problems and len(self._data) < MAX_CELL_CHARACTERS
+        quoted_whole = _QUOTED_WHOLE.replace(b",", re.escape(self.delimiter.encode()))
+        if is_plain and re.compile(quoted_whole).fullmatch(self._data, self._body):
+            return self.title_lines + 1 + self._first_line, memoryview(self._data)[self._body :]
+        return None
+
     def again(self) -> "Sheet":
         """The sheet, to be read from its first row."""
         fresh = copy(self)
@@ -209,33 +245,17 @@ class Sheet:
         }
         return {kind: Memo(reader) for kind, reader in readers.items()}
 
-    def _typed(self, field: str, cells: Sequence[str], memos: dict[Kind, Memo], start: int) -> Sequence[Any]:
-        kind = self.layout.fields[field]
-        if self._is_workbook and not FAULTS.isdisjoint(cells):
-            return [self._cell(field, cell, memos[kind], start + index) for index, cell in enumerate(cells)]
-        if field in _LABELS and not _NO_LABEL.isdisjoint(cells):
-            cells = ["" if cell in _NO_LABEL else cell for cell in cells]
-        if kind == "text" and "'" not in "".join(cells):
-            return cells
-        if kind == "time":
-            times = all_standard(cells) or all_standard([cell or None for cell in cells])
-            if times:
-                return times
-        if kind == "count":
-            counts = plain_counts(cells)
-            if counts:
-                return counts
-        try:
-            plain = kind in ("amount", "minutes") and _plain_amounts(cells, memos[kind], self._only_points)
-            return plain or memos[kind].over(cells)
-        except CellError:
-            return [self._cell(field, cell, memos[kind], start + index) for index, cell in enumerate(cells)]
+    def _typed(self, field: str, cells: Sequence[str], start: int) -> Sequence[Any]:
+        if not self._is_workbook or FAULTS.isdisjoint(cells):
+            with suppress(CellError):
+                return self.values(field, cells)
+        return [self._cell(field, cell, start + index) for index, cell in enumerate(cells)]
 
-    def _cell(self, field: str, cell: str, memo: Memo, position: int) -> Any:
+    def _cell(self, field: str, cell: str, position: int) -> Any:
         try:
             if self._is_workbook and cell in FAULTS:
                 raise fault_error(cell)
-            return memo[cell]
+            return self._whole._memos[self.layout.fields[field]][cell]
         except CellError as error:
             where = f"{self.origin.at(position)}, column {field}"
             self.refused_cells.append((position, field))
@@ -244,30 +264,23 @@ class Sheet:
 
     def _columns_of(self, first: int, rows: list[Row]) -> list[tuple[str, ...]]:
         """The sound rows of a batch, transposed. Their numbers join `row_numbers`."""
-        key, last = self.columns[self.layout.required[0]], self.columns[self.layout.required[-1]]
-        if set(map(len, rows)) == {self._named}:
+        if set(map(len, rows)) == {self.width}:
             cells = list(zip(*rows, strict=True))
-            # A repeated header or a total is sought in the last required column, which has few distinct values.
-            distinct = set(map(bare, set(cells[last])))
-            may_hold_total = self.layout.has_totals and "" in distinct and totals.has_label(cells[key])
-            is_plain = (
-                all(map(str.strip, cells[key])) and bare(self.header[last]) not in distinct and not may_hold_total
-            )
-            if is_plain and not self._may_sum_attempts(cells):
+            if self.are_data(cells.__getitem__) and not self._may_sum_attempts(cells):
                 self.row_numbers.extend(range(first, first + len(rows)))
                 return cells
         kept = [(number, row) for number, row in enumerate(rows, first) if self._is_data(number, row)]
         self.row_numbers.extend(number for number, _ in kept)
-        return list(zip(*(row[: self._named] for _, row in kept), strict=True))
+        return list(zip(*(row[: self.width] for _, row in kept), strict=True))
 
     def _is_data(self, number: int, row: Row) -> bool:
         if not "".join(row).strip(" \t\u00a0\x1a") or (self.layout.has_totals and self._is_total(row)):
             return False
         if self.layout.holds_attempts and self._sums_attempts(number, row):
             return False
-        if not self._named <= len(row) <= len(self.header) or "".join(row[self._named :]).strip():
+        if not self.width <= len(row) <= len(self.header) or "".join(row[self.width :]).strip():
             fix = f"Give each row one cell for each named column, and quote any cell that holds {self.delimiter!r}."
-            self._refuse(number, f"has {counted(len(row), 'cell')}, and the header names {self._named}", fix)
+            self._refuse(number, f"has {counted(len(row), 'cell')}, and the header names {self.width}", fix)
         elif all(bare(row[index]) == bare(self.header[index]) for index in self.columns.values()):
             self._refuse(number, "repeats the header, as in files joined end to end", "Delete this row.")
         else:

@@ -87,10 +87,16 @@ def read_events(sheet: Sheet, retain_arguments: bool, processes: int = 1) -> Par
     table = EventTable(sheet.origin, retain_arguments)
     if not can_share(processes) or not _filled_in_pieces(table, sheet, processes):
         _fill(table, sheet)
-    doubts = () if table.problems else tuple(sheet.doubts())
+    provenance = sheet_provenance(sheet, retain_arguments, is_sound=not table.problems)
     sheet.close()
-    return Parts(
-        events=table, provenance=Provenance(source_id="source.csv", warnings=tuple(sheet.warnings), doubts=doubts)
+    return Parts(events=table, provenance=provenance)
+
+
+def sheet_provenance(sheet: Sheet, retain_arguments: bool, is_sound: bool = True) -> Provenance:
+    """That of a sheet of events. Doubts are looked for only if its rows are sound."""
+    doubts = tuple(sheet.doubts()) if is_sound else ()
+    return Provenance(
+        source_id="source.csv", warnings=tuple(sheet.warnings), doubts=doubts, arguments_retained=retain_arguments
     )
 
 
@@ -110,8 +116,11 @@ def stale_labels(sheet: Sheet) -> list[str]:
     """The tasks whose label is still the one that was given before their calls changed."""
     if STALE_LABEL not in sheet.columns:
         return []
-    rows = [row for _, row in sheet.again().typed_rows()]
-    return [normal_id(row["task_id"]) for row in rows if row[STALE_LABEL] is row["acceptable"] is not None]
+    batches = sheet.again().typed_batches()
+    rows = (
+        row for batch in batches for row in zip(batch["task_id"], batch[STALE_LABEL], batch["acceptable"], strict=True)
+    )
+    return [normal_id(task_id) for task_id, stale, label in rows if stale is label is not None]
 
 
 def guessed_minutes(sheet: Sheet) -> dict[str, float | None]:

@@ -182,7 +182,7 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
         from ae_adapters.reading.traces import read_traces
 
         return parts_of(read_traces([path], options), name, options.retain_arguments)
-    if options.task_unit or options.evaluation or options.threshold is not None:
+    if has_export_flags(options):
         fix = "Leave out --task-unit, --evaluation and --threshold, or give the raw export."
         raise EvidenceError(
             code="flag-does-not-apply", where=name, problem="is no trace export: its tasks are set already", fix=fix
@@ -201,6 +201,11 @@ def read_parts(files: EvidenceFiles, options: ReadOptions, name: str) -> Parts:
         return csv_source.read_events(sheet, options.retain_arguments, options.processes)
     text = as_utf8(data, options.encoding_of(path, files.outcomes is None), name)
     return json_source.read_bundle(text, name, options.retain_arguments, options.processes)
+
+
+def has_export_flags(options: ReadOptions) -> bool:
+    """Whether a flag is given that only a raw export can follow."""
+    return bool(options.task_unit or options.evaluation or options.threshold is not None)
 
 
 def is_export(path: Path, options: ReadOptions) -> bool:

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterable
 from functools import partial
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -19,6 +21,9 @@ from ae_adapters.store.bundles import csv_source
 from ae_adapters.store.bundles.parts import OutcomesFile
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.validation import normal_id
+
+if TYPE_CHECKING:
+    from ae_adapters.store.parquet.table import ParquetTable
 
 
 def outcomes_sheet(data: bytes, path: Readable, options: ReadOptions) -> Sheet:
@@ -46,17 +51,31 @@ def _sheet(data: bytes, path: Readable, options: ReadOptions) -> Sheet:
     return sheet if layout is sheet.layout else laid_out_as(layout)
 
 
-def read_outcomes_file(path: Readable, options: ReadOptions) -> OutcomesFile:
-    """Raises `EvidenceError` if the file or its header cannot be read."""
+def open_outcomes(path: Readable, options: ReadOptions) -> "Sheet | ParquetTable":
+    """The table, without reading its rows. Raises `EvidenceError` if the file or its header cannot be read."""
     if isinstance(path, Path) and is_parquet(path):
         require_pyarrow(path)
+        from ae_adapters.store.parquet.table import ParquetTable
+
+        return ParquetTable(path, csv_source.OUTCOMES, options, options.attributes)
+    return _sheet(read_bytes(path, options.max_input_bytes), path, options)
+
+
+def read_outcomes_file(path: Readable, options: ReadOptions) -> OutcomesFile:
+    """Raises `EvidenceError` if the file or its header cannot be read."""
+    opened = open_outcomes(path, options)
+    if not isinstance(opened, Sheet):
         from ae_adapters.store.parquet.reading import read_outcomes
 
-        return read_outcomes(path, options)
-    sheet = _sheet(read_bytes(path, options.max_input_bytes), path, options)
-    table = csv_source.read_outcomes(sheet)
-    found = OutcomesFile(table=table, warnings=sheet.warnings, attribute_names=list(own_columns(sheet)))
-    if not table.problems:
+        return read_outcomes(opened)
+    table = csv_source.read_outcomes(opened)
+    return replace(about_sheet(opened, options, is_sound=not table.problems), table=table)
+
+
+def about_sheet(sheet: Sheet, options: ReadOptions, is_sound: bool = True) -> OutcomesFile:
+    """What a sheet tells beside its outcomes. Its rows are looked at only if they are sound."""
+    found = OutcomesFile(warnings=sheet.warnings, attribute_names=list(own_columns(sheet)))
+    if is_sound:
         found.doubts = csv_source.outcome_doubts(sheet)
         found.attributes = _column_attributes(sheet, options.attributes)
     return found
@@ -67,11 +86,11 @@ def under_task_ids(found: OutcomesFile, task_ids: Collection[str]) -> OutcomesFi
 
     The table is changed in place.
     """
-    table = found.table
-    meant = respelt(map(attrgetter("task_id"), table.rows), task_ids) if table else {}
-    if table is None or not meant:
+    rows = found.table.rows if found.table else []
+    meant = respelt(chain(map(attrgetter("task_id"), rows), *found.attributes.values()), task_ids)
+    if not meant:
         return found
-    table.rows = [replace(row, task_id=meant.get(row.task_id, row.task_id)) for row in table.rows]
+    rows[:] = [replace(row, task_id=meant.get(row.task_id, row.task_id)) for row in rows]
     attributes = {
         name: {meant.get(task, task): value for task, value in values.items()}
         for name, values in found.attributes.items()
@@ -81,12 +100,8 @@ def under_task_ids(found: OutcomesFile, task_ids: Collection[str]) -> OutcomesFi
 
 def own_column_names(path: Readable, options: ReadOptions) -> list[str]:
     """The headers of the user's own columns, without reading a row. Raises `EvidenceError`."""
-    if isinstance(path, Path) and is_parquet(path):
-        require_pyarrow(path)
-        from ae_adapters.store.parquet.table import ParquetTable
-
-        return list(ParquetTable(path, csv_source.OUTCOMES, options).own_columns)
-    return list(own_columns(_sheet(read_bytes(path, options.max_input_bytes), path, options)))
+    opened = open_outcomes(path, options)
+    return list(own_columns(opened) if isinstance(opened, Sheet) else opened.own_columns)
 
 
 def own_columns(sheet: Sheet) -> dict[str, int]:

@@ -1,25 +1,27 @@
 """Arrow's columns as the values that the kernel checks. Text in place of a number or a time is read as in a CSV file."""
 
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
-from itertools import repeat
+from functools import cache
 from typing import Any
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.json as arrow_json
 
-from ae_adapters.io.formats.cells import BLANKS, CellError, read_flag
+from ae_adapters.io.formats.cells import CellError, json_or_blank, read_flag
 from ae_adapters.io.formats.header import Kind
 from ae_adapters.io.formats.numbers import NUMBER_KINDS, Numbers
 from ae_adapters.io.formats.times import EPOCH, Times, all_standard
-from ae_kernel.evidence.tables import Memo
 
 Refuse = Callable[[int, str, str], None]
 """Is told the index of a cell, what is wrong with it, and the fix."""
 
 _EXACT_UNTIL = 2**32 * 10**6  # until the year 2106, a float of seconds rounds to the right microsecond
 _DECIMALS_OF_UNIT = {"s": 0, "ms": 3, "us": 6, "ns": 9}
+_TYPES = {"flag": pa.bool_(), "count": pa.int64(), "amount": pa.float64(), "minutes": pa.float64()}
 _TEXT_READERS: dict[Kind, Callable[[str], Any]] = {
     "flag": read_flag,
     **Numbers(",", tuple).readers(),
@@ -32,14 +34,29 @@ def values_of(column: pa.Array, kind: Kind, refuse: Refuse) -> Sequence[Any]:
     column = plain(column)
     if column.null_count == len(column):
         return [""] * len(column) if kind == "text" else [None] * len(column)
-    if kind == "json":
-        return _json(column)
+    if kind == "json" and pa.types.is_nested(column.type):
+        return _nested(column)
     if _is_typed_as(column.type, kind):
         return _times(column) if kind == "time" else column.to_pylist()
-    texts: list[str] = as_text(column).to_pylist()
-    if kind == "text":
-        return texts
-    return (kind == "time" and all_standard(texts)) or _read(texts, kind, refuse, is_number=_is_number(column.type))
+    texts = as_text(column)
+    if kind == "time" and (times := all_standard(texts.to_pylist())):
+        return times
+    coded = texts.dictionary_encode()
+    values, errors = _read(coded.dictionary.to_pylist(), kind, is_number=_is_number(column.type))
+    codes = coded.indices.to_pylist()
+    for index, code in enumerate(codes if errors else ()):
+        if code in errors:
+            refuse(index, errors[code].problem, errors[code].fix)
+    return list(map(values.__getitem__, codes))
+
+
+def array_of(values: Sequence[Any], kind: Kind) -> pa.Array:
+    """By way of JSON, since `pa.array` first loads pandas, if it is installed, and that delays every worker."""
+    line = msgspec.json.encode({"values": values})
+    schema = pa.schema({"values": pa.list_(_TYPES.get(kind, pa.string()))})
+    reading = arrow_json.ReadOptions(use_threads=False, block_size=len(line) + 1)
+    table = arrow_json.read_json(pa.BufferReader(line), reading, arrow_json.ParseOptions(schema))
+    return table.column(0).chunk(0).values
 
 
 def as_text(column: pa.Array) -> pa.Array:
@@ -50,7 +67,7 @@ def as_text(column: pa.Array) -> pa.Array:
     if pa.types.is_duration(column.type):
         return _durations(column)
     texts = column.cast(pa.string())
-    return pc.fill_null(texts, "") if texts.null_count else texts
+    return pc.fill_null(texts, _constant("", "text")) if texts.null_count else texts
 
 
 def plain(column: pa.Array) -> pa.Array:
@@ -58,7 +75,7 @@ def plain(column: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if pa.types.is_float64(column.type) or pa.types.is_float32(column.type):
-        return pc.if_else(pc.is_nan(column), None, column)
+        return pc.if_else(pc.is_nan(column), pa.nulls(len(column), column.type), column)
     return column
 
 
@@ -115,9 +132,9 @@ def _times(column: pa.Array) -> list[Any]:
     if column.type.unit == "ns":
         column = pc.round_temporal(column, unit="microsecond")
     microseconds = column.cast(pa.timestamp("us")).cast(pa.int64())
-    if not microseconds.null_count and 0 <= pc.min(microseconds).as_py() <= pc.max(microseconds).as_py() < _EXACT_UNTIL:
-        seconds = pc.divide(microseconds.cast(pa.float64()), 1e6).to_pylist()
-        return list(map(datetime.fromtimestamp, seconds, repeat(UTC)))
+    if 0 <= pc.min(microseconds).as_py() <= pc.max(microseconds).as_py() < _EXACT_UNTIL:
+        seconds = pc.divide(microseconds.cast(pa.float64()), _constant(1e6, "amount"))
+        return msgspec.convert(seconds.to_pylist(), list[datetime | None], strict=False)
     return list(map(_time, microseconds.to_pylist()))
 
 
@@ -128,11 +145,7 @@ def _time(microseconds: int | None) -> object:
         return microseconds
 
 
-def _json(column: pa.Array) -> list[Any]:
-    if not pa.types.is_nested(column.type):
-        texts = as_text(column).to_pylist()
-        blanks = {text for text in set(texts) if len(text) < 8 and text.strip().lower() in BLANKS}
-        return ["" if text in blanks else text for text in texts] if blanks - {""} else texts
+def _nested(column: pa.Array) -> list[Any]:
     rows = column.to_pylist(maps_as_pydicts="lossy")
     if not pa.types.is_struct(column.type):
         return list(rows)
@@ -141,14 +154,24 @@ def _json(column: pa.Array) -> list[Any]:
     ]  # one row lacks another's keys
 
 
-def _read(texts: list[str], kind: Kind, refuse: Refuse, is_number: bool) -> list[Any]:
+def _read(texts: list[str], kind: Kind, is_number: bool) -> tuple[list[Any], dict[int, CellError]]:
+    """The value of each text, and the errors by position."""
+    if kind == "text":
+        return texts, {}
+    if kind == "json":
+        return list(map(json_or_blank, texts)), {}
     if is_number and kind in NUMBER_KINDS:
-        return [float(text) if text else None for text in texts]
-    memo, values = Memo(_TEXT_READERS[kind]), list[Any]()
-    for index, text in enumerate(texts):
+        return [float(text) if text else None for text in texts], {}
+    values, errors = list[Any](), {}
+    for position, text in enumerate(texts):
         try:
-            values.append(memo[text])
+            values.append(_TEXT_READERS[kind](text))
         except CellError as error:
-            refuse(index, error.problem, error.fix)
+            errors[position] = error
             values.append(None)
-    return values
+    return values, errors
+
+
+@cache
+def _constant(value: object, kind: Kind) -> pa.Scalar:
+    return array_of([value], kind)[0]

@@ -21,14 +21,13 @@ from ae_kernel import TaskIdentity
 from ae_kernel.evidence.records import Provenance
 from ae_kernel.evidence.tables import BATCH_ROWS, Columns, EventTable, Origin, OutcomeTable
 from ae_kernel.evidence.validation import normal_id
-from ae_kernel.phrases import quoted
 
 SOURCE_ID = "source.parquet"
 IDENTITIES_NAME = "task-manifest.json"
 
 
 class PartRows(Origin, frozen=True):
-    """Rows of any parts. Their place names their ID too, since no editor opens a Parquet file at a row."""
+    """Rows of any parts."""
 
     places: RowPlaces | None = None
     rows: list[int] = field(default_factory=list)
@@ -36,7 +35,7 @@ class PartRows(Origin, frozen=True):
 
     def at(self, position: int) -> str:
         assert self.places is not None
-        return f"{self.places.at(self.rows[position])} ({quoted(self.ids[position])})"
+        return self.places.at(self.rows[position], self.ids[position])
 
 
 class Events(Struct):
@@ -110,9 +109,8 @@ def read_events(path: Path, options: ReadOptions) -> Parts:
     return Parts(events=events.table, provenance=provenance, documents=documents)
 
 
-def read_outcomes(path: Path, options: ReadOptions) -> OutcomesFile:
+def read_outcomes(table: ParquetTable) -> OutcomesFile:
     """A whole table of outcomes, in memory. Raises `EvidenceError`."""
-    table = ParquetTable(path, OUTCOMES, options, options.attributes)
     outcomes = outcomes_of(table.batches(BATCH_ROWS), table.places)
     return replace(about_outcomes(table, outcomes.attributes, outcomes.stale_task_ids), table=outcomes.table)
 

@@ -1,11 +1,13 @@
-"""Sort the rows of Parquet files into ranges of IDs, in scratch files. Each step is a plain function of files."""
+"""Sort the rows of tables by their IDs in scratch files, and fetch a range of IDs. Each step is a plain function of files."""
 
 import os
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby, pairwise
+from itertools import groupby
+from operator import methodcaller
 from pathlib import Path
+from typing import ClassVar
 from uuid import uuid4
 
 import pyarrow as pa
@@ -13,101 +15,123 @@ import pyarrow.compute as pc
 from msgspec import Struct
 
 from ae_adapters.io.formats.parquet_rows import damage
-from ae_adapters.store.parquet.columns import as_text, plain
+from ae_adapters.store.parquet.columns import array_of, as_text, plain
+from ae_adapters.store.parquet.csv_cuts import Cut
 from ae_adapters.store.parquet.table import ROW, Part, batches_of
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.validation import normal_id
 
 CHUNK_ROWS = 250_000
-"""How many rows are sorted at once."""
+"""About how many rows are sorted at once."""
 _BATCH_ROWS = 2048
-_SAMPLE_EVERY = 251  # a prime, so that it does not fall in step with tasks of equal length
-_NOT_PLAIN = r"^[^!-~]|[^!-~]$|[^ -~]"
+_SAMPLE_EVERY = 128
+_IDS = ("task_id", "event_id")
 
 
 class Chunk(Struct, frozen=True):
-    """Row groups of one part that one worker reads."""
+    """Row groups that one worker reads, each with its part."""
 
-    part: Part
-    groups: range
+    groups: list[tuple[Part, int]]
+    shift: ClassVar[int] = 0
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """Raises `EvidenceError`."""
+        for part, own in groupby(self.groups, key=lambda group: group[0]):
+            numbers = [number for _, number in own]
+            for batch in batches_of(part, range(numbers[0], numbers[-1] + 1), CHUNK_ROWS):
+                with damage(part.name):
+                    columns = dict(zip(batch.schema.names, map(plain, batch.columns), strict=True))
+                    columns |= {field: as_text(columns[field]) for field in _IDS if field in columns}
+                yield pa.record_batch(columns)
 
 
-class Slice(Struct, frozen=True, gc=False):
-    """One batch of a scratch file. It holds rows of one range."""
+class Run(Struct):
+    """A scratch file of rows in the order of one field."""
 
     file: str
-    batch: int
+    field: str
+    samples: list[str]
+    """The ID of every so many rows, and of the last."""
+    every: int
+    shift: int = 0
+    """What its row numbers lack."""
 
 
-Scattered = dict[int, list[Slice]]
-"""The slices of each range, by its number."""
+class Window(Struct, frozen=True, gc=False):
+    """The rows of a run with IDs from `low` to below `high`, which lie between `start` and `stop`."""
+
+    file: str
+    field: str
+    low: str
+    high: str | None
+    start: int
+    stop: int
+    shift: int
 
 
-def chunks_of(parts: Iterable[Part]) -> Iterator[Chunk]:
-    """Runs of row groups, of about `CHUNK_ROWS` rows."""
+def chunks_of(parts: Iterable[Part]) -> list[Chunk]:
+    """Each has about `CHUNK_ROWS` rows, from as many parts as it takes."""
+    chunks, rows = [Chunk([])], 0
     for part in parts:
-        start = rows = 0
-        for group, size in enumerate(part.group_rows):
+        for number, size in enumerate(part.group_rows):
             if rows and rows + size > CHUNK_ROWS:
-                yield Chunk(part, range(start, group))
-                start, rows = group, 0
+                chunks.append(Chunk([]))
+                rows = 0
+            chunks[-1].groups.append((part, number))
             rows += size
-        if rows:
-            yield Chunk(part, range(start, len(part.group_rows)))
+    return chunks
 
 
-def sample_ids(fields: Sequence[str], chunk: Chunk) -> dict[str, list[str]]:
-    """Every so many of the chunk's IDs, by field. Raises `EvidenceError`."""
-    samples: dict[str, list[str]] = {field: [] for field in fields}
-    for batch in batches_of(chunk.part, chunk.groups, CHUNK_ROWS, fields):
-        with damage(chunk.part.name):
-            for field, ids in samples.items():
-                ids += normal_ids(batch.column(field)[::_SAMPLE_EVERY]).to_pylist()
-    return samples
+def sorted_runs(scratch: str, chunk: Chunk | Cut) -> tuple[list[Run], int]:
+    """The chunk's rows by task, and just its event IDs in their own order; and its `shift`. Raises `EvidenceError`."""
+    runs = []
+    for batches in _alike(chunk.batches()):
+        rows = pa.concat_batches(batches)
+        batches.clear()
+        for field in _IDS:
+            if (index := rows.schema.get_field_index(field)) >= 0:
+                rows = rows.set_column(index, field, normal_ids(rows.column(field)))
+                rows = (rows if field == "task_id" else rows.select([field, ROW])).sort_by(field)
+                runs.append(_written(rows, field, scratch))
+    return runs, chunk.shift
 
 
-def boundaries(sampled_ids: list[str], rows_each: int) -> list[str]:
-    """The first ID of each range but the first, so that a range has about so many rows."""
+def boundaries(runs: Sequence[Run], rows_each: int) -> list[tuple[str, str | None]]:
+    """The first ID of each range and of the next, so that a range has about so many rows."""
     step = max(rows_each // _SAMPLE_EVERY, 1)
-    return sorted({start.removesuffix(".0") for start in sorted(sampled_ids)[step::step]})  # 7 stays beside 7.0
+    samples = sorted(sample for run in runs for sample in run.samples)
+    starts = sorted({"", *(start.removesuffix(".0") for start in samples[step::step])})  # 7 stays beside 7.0
+    return list(zip(starts, [*starts[1:], None], strict=True))
 
 
-def scatter(starts: dict[str, list[str]], scratch: str, chunk: Chunk) -> dict[str, Scattered]:
-    """Sort the chunk's rows into the ranges of task IDs, and just its event IDs into theirs. Raises `EvidenceError`."""
-    found: dict[str, Scattered] = {field: {} for field in starts}
-    for batch in batches_of(chunk.part, chunk.groups, CHUNK_ROWS):
-        for field, own_starts in starts.items():
-            with damage(chunk.part.name):
-                titles = batch.schema.names if field == "task_id" else [field, ROW]
-                columns = {title: plain(batch.column(title)) for title in titles}
-                rows = pa.record_batch(columns | {field: normal_ids(batch.column(field))}).sort_by(field)
-            for number, piece in _written(rows, field, own_starts, Path(scratch)):
-                found[field].setdefault(number, []).append(piece)
+def windows(runs: Iterable[Run], low: str, high: str | None) -> list[Window]:
+    """Where the rows of one range lie."""
+    found = []
+    for run in runs:
+        first = bisect_left(run.samples, low)
+        last = len(run.samples) if high is None else bisect_left(run.samples, high)
+        if last and first < len(run.samples):
+            start, stop = max(first - 1, 0) * run.every, last * run.every
+            found.append(Window(run.file, run.field, low, high, start, stop, run.shift))
     return found
 
 
-def gathered(slices: Iterable[Slice]) -> Iterator[pa.RecordBatch]:
-    """The batches of one range. Raises `EvidenceError`."""
-    for file, pieces in groupby(slices, key=lambda piece: piece.file):
-        with _scratch_errors(), pa.OSFile(file) as source:
-            reader = pa.ipc.open_file(source, options=pa.ipc.IpcReadOptions(use_threads=False))
-            batches = [reader.get_batch(piece.batch) for piece in pieces]
-        yield from batches
+def in_order_of(keys: Sequence[str], places: Iterable[Window]) -> Iterator[pa.RecordBatch]:
+    """The rows of one range, by those keys that have a type with an order. Raises `EvidenceError`."""
+    for schema, alike in groupby(map(_fetched, places), key=lambda batch: batch.schema):
+        times = [key for key in keys[1:] if key in schema.names and pa.types.is_timestamp(schema.field(key).type)]
+        rows = pa.concat_batches(list(alike)).sort_by([(key, "ascending") for key in (keys[0], *times)])
+        yield from (rows.slice(start, _BATCH_ROWS) for start in range(0, len(rows), _BATCH_ROWS))
 
 
-def in_task_order(slices: Iterable[Slice]) -> Iterator[pa.RecordBatch]:
-    """The events of one range by task and time. Python is much quicker with a task's events side by side in memory."""
-    for schema, alike in groupby(gathered(slices), key=lambda batch: batch.schema):
-        has_times = "timestamp" in schema.names and pa.types.is_timestamp(schema.field("timestamp").type)
-        keys = ("task_id", "timestamp") if has_times else ("task_id",)
-        rows = pa.Table.from_batches(alike).combine_chunks().sort_by([(key, "ascending") for key in keys])
-        yield from rows.to_batches(_BATCH_ROWS)
-
-
-def repeated_rows(slices: Sequence[Slice], most: int) -> list[tuple[str, int]]:
+def repeated_rows(places: Sequence[Window], most: int) -> list[tuple[str, int]]:
     """In one range of event IDs: the ID and the row number of every row with one of the first IDs that repeat."""
-    rows = pa.Table.from_batches(gathered(slices))
+    if not places:
+        return []
+    rows = pa.Table.from_batches(map(_fetched, places))
     counts = pc.value_counts(rows.column("event_id"))
+    if len(counts) == len(rows):
+        return []
     repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1)).sort()[:most]
     rows = rows.filter(pc.is_in(rows.column("event_id"), repeated)).sort_by(ROW)
     return list(zip(rows.column("event_id").to_pylist(), rows.column(ROW).to_pylist(), strict=True))
@@ -116,22 +140,42 @@ def repeated_rows(slices: Sequence[Slice], most: int) -> list[tuple[str, int]]:
 def normal_ids(column: pa.Array) -> pa.Array:
     """IDs as the kernel compares them. Arrow sorts UTF-8 by its bytes, which is Python's order of text too."""
     ids = as_text(column)
-    if not pc.any(pc.match_substring_regex(ids, _NOT_PLAIN)).as_py():
-        return ids
-    return pa.array(list(map(normal_id, ids.to_pylist())), pa.string())
+    if not pc.ascii_is_printable(ids).false_count:
+        return pc.ascii_trim(ids, " ")
+    return array_of(list(map(normal_id, ids.to_pylist())), "text")
 
 
-def _written(rows: pa.RecordBatch, field: str, starts: list[str], scratch: Path) -> list[tuple[int, Slice]]:
+def _alike(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
+    """Lists of batches of one schema, which end once they hold `CHUNK_ROWS` rows."""
+    held, rows = list[pa.RecordBatch](), 0
+    for batch in filter(len, batches):
+        if held and (rows >= CHUNK_ROWS or batch.schema != held[0].schema):
+            yield held
+            held, rows = [], 0
+        held.append(batch)
+        rows += len(batch)
+    if held:
+        yield held
+
+
+def _written(rows: pa.RecordBatch, field: str, scratch: str) -> Run:
     """A job that runs twice, as after a worker's death, writes under another name."""
-    ids, file = rows.column(field), os.fspath(scratch / f"{uuid4().hex}.arrow")
-    cuts = [0, *(bisect_left(ids, start, key=lambda scalar: scalar.as_py()) for start in starts), len(rows)]
-    written: list[tuple[int, Slice]] = []
+    ids, file = rows.column(field), os.fspath(Path(scratch, f"{uuid4().hex}.arrow"))
     with _scratch_errors(), pa.OSFile(file, "wb") as sink, pa.ipc.new_file(sink, rows.schema) as writer:
-        for number, (start, end) in enumerate(pairwise(cuts)):
-            if start < end:
-                writer.write_batch(rows.slice(start, end - start))
-                written.append((number, Slice(file, len(written))))
-    return written
+        writer.write_batch(rows)
+    samples = ids.take(pa.arange(0, len(ids), _SAMPLE_EVERY)).to_pylist()
+    return Run(file, field, [*samples, ids[-1].as_py()], _SAMPLE_EVERY)
+
+
+def _fetched(window: Window) -> pa.RecordBatch:
+    with _scratch_errors(), pa.memory_map(window.file) as source:
+        rows = pa.ipc.open_file(source, options=pa.ipc.IpcReadOptions(use_threads=False)).get_batch(0)
+    rows = rows[window.start : window.stop]
+    ids, as_py = rows.column(window.field), methodcaller("as_py")
+    stop = len(ids) if window.high is None else bisect_left(ids, window.high, key=as_py)
+    rows = rows[bisect_left(ids, window.low, key=as_py) : stop]
+    numbers = pc.add(rows.column(ROW), pa.arange(window.shift, window.shift + 1)[0])
+    return rows.set_column(rows.schema.get_field_index(ROW), ROW, numbers)
 
 
 @contextmanager

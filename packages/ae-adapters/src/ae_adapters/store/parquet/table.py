@@ -23,7 +23,7 @@ from ae_adapters.store.parquet.numbering import absent_part_doubts
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.records import Provenance
-from ae_kernel.phrases import counted, listed
+from ae_kernel.phrases import counted, listed, quoted
 
 ROW = "#row"
 """The column that numbers the rows of all parts from 0."""
@@ -54,13 +54,16 @@ class RowPlaces(Struct, frozen=True):
     """Tells from a row's number in which part it stands."""
 
     name: str
-    part_names: list[str]
-    first_rows: list[int]
+    part_names: list[str] = []
+    """A CSV file has none, and its rows carry their own numbers."""
+    first_rows: list[int] = []
 
-    def at(self, row: int) -> str:
-        """Such as `traces/part-1.parquet, row 5`."""
+    def at(self, row: int, row_id: str) -> str:
+        """Such as `traces/part-1.parquet, row 5 ('a')`. It names the ID, since no editor opens Parquet at a row."""
+        if not self.part_names:
+            return f"{self.name}, row {row}"
         index = bisect_right(self.first_rows, row) - 1
-        return f"{self.part_names[index]}, row {row - self.first_rows[index] + 1}"
+        return f"{self.part_names[index]}, row {row - self.first_rows[index] + 1} ({quoted(row_id)})"
 
 
 class ParquetTable:

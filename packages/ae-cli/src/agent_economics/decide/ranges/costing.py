@@ -1,7 +1,7 @@
-"""Cost Parquet evidence range by range, and put the results together. Only a few figures of each task stay in memory."""
+"""Cost large evidence range by range, and put the results together. Only a few figures of each task stay in memory."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
 from ae_adapters.io.formats.json_text import read_json
+from ae_adapters.io.formats.sheet import Sheet
 from ae_adapters.io.parquet_files import is_parquet
 from ae_adapters.reading.attribute_names import Attributes
-from ae_adapters.store.bundles.csv_source import OUTCOMES, TRACES
+from ae_adapters.store.bundles.csv_source import TRACES, open_sheet, read_outcomes, sheet_provenance
 from ae_adapters.store.bundles.loading import SETTINGS, EvidenceFiles, absent_part, attributes_of, with_folder_notes
-from ae_adapters.store.bundles.outcomes_file import read_outcomes_file, under_task_ids
-from ae_adapters.store.bundles.parts import OutcomesFile
+from ae_adapters.store.bundles.outcomes_file import about_sheet, open_outcomes, under_task_ids
 from ae_adapters.store.parquet.reading import about_outcomes, identities_beside, provenance_of
 from ae_adapters.store.parquet.table import ParquetTable, RowPlaces
 from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Outcome, Problem
@@ -25,8 +25,9 @@ from ae_kernel.evidence.bundle import Places, normal_policy, outline_bundle, wit
 from ae_kernel.evidence.digest import root_digest
 from ae_kernel.evidence.join import identity_problems, merged_by_code
 from ae_kernel.evidence.validation import conform, conform_rates, normal_id
+from ae_kernel.phrases import printable
 from agent_economics.decide.ranges.one_range import MOST_PROBLEMS, RangeResult, Terms, cost_range, repeated_events
-from agent_economics.decide.ranges.splitting import Steps, split
+from agent_economics.decide.ranges.splitting import Steps, event_id_ranges, task_ranges
 from agent_economics.decide.ranges.where import Where
 from agent_economics.decide.ranges.workers import workers
 
@@ -67,45 +68,51 @@ class _Whole:
 
 
 def outlined(
-    files: EvidenceFiles, options: ReadOptions, assume: Mapping[str, float | None], accept: Sequence[str], where: Where
+    files: EvidenceFiles,
+    options: ReadOptions,
+    assume: Mapping[str, float | None],
+    accept: Sequence[str],
+    where: Where,
+    is_trial: bool = False,
 ) -> Outlined:
-    """Check, hash and cost the evidence. Raises `EvidenceError` with the problems of all ranges."""
+    """Check, hash and cost the evidence. Raises `EvidenceError` with the problems of all ranges, or a trial's first."""
     assert isinstance(files.traces, Path)
 
-    # 1. Read the footers and the settings.
+    # 1. Read the headers and the settings.
     gather = Gather(
         absent_part(part, files.traces.name) for part in ("outcomes", *SETTINGS) if getattr(files, part) is None
     )
-    traces = gather(ParquetTable, files.traces, TRACES, options)
-    labels = gather(_labels, files, options)
+    traces = gather(open_events, files.traces, options)
+    outcomes = gather(open_outcomes, files.outcomes, options) if files.outcomes else None
     settings = dict(_settings(files, options, gather))
-    identities = gather(identities_beside, files.traces, options) or ()
-    if gather.problems or traces is None or labels is None:
-        raise EvidenceError(gather.problems)
+    identities = (is_parquet(files.traces) and gather(identities_beside, files.traces, options)) or ()
+    if gather.problems or traces is None or outcomes is None:
+        of_rows = read_outcomes(outcomes).problems if isinstance(outcomes, Sheet) and not is_trial else []
+        raise EvidenceError(gather.problems + of_rows)
     policy = with_accepted(settings["policy"], accept, "--accept") if accept else settings["policy"]
-    outcomes = labels if isinstance(labels, ParquetTable) else labels.table
-    assert outcomes is not None
     terms = Terms(
         rates=dict(settings["rates"]),
         baseline=replace(settings["baseline"], name=normal_id(settings["baseline"].name)),
         policy=with_assumptions(policy, assume, "--assume") if assume else policy,
         places=Places(**{part: getattr(files, part).name for part in SETTINGS}),
-        provenance=provenance_of(traces, options),
+        provenance=sheet_provenance(traces, options.retain_arguments)
+        if isinstance(traces, Sheet)
+        else provenance_of(traces, options),
         period=options.period,
-        event_places=traces.places,
-        outcome_places=outcomes.places
-        if isinstance(outcomes, ParquetTable)
-        else RowPlaces(outcomes.origin.name, [], []),
+        event_places=_places(traces),
+        outcome_places=_places(outcomes),
     )
 
-    # 2. Split the rows, cost each range, and look for event IDs that repeat across ranges.
+    # 2. Sort the rows, cost each range, and look for event IDs that repeat across ranges.
     whole = _Whole()
     with workers(where, options.processes) as (run, scratch):
-        steps = Steps(run, where.progress)
-        rows = split(traces, outcomes, steps, scratch)
-        repeated = list(steps.map(partial(repeated_events, traces.places), rows.event_ids, 3))
-        for result in steps.map(partial(cost_range, terms), rows.ranges, 75):
+        steps = Steps(run, where.progress, scratch, is_cluster=where.scheduler is not None)
+        label_runs, event_runs = steps.sorted(outcomes, 1, is_trial), steps.sorted(traces, 16, is_trial)
+        repeated = list(steps.map(partial(repeated_events, terms.event_places), event_id_ranges(event_runs), 3))
+        for result in steps.map(partial(cost_range, terms), task_ranges(event_runs, label_runs), 80):
             whole.add(result)
+            if is_trial and (whole.problems or any(repeated)):
+                break
     problems = _problems(whole.problems, repeated)
     if identities and terms.period.is_bounded:
         in_period = whole.ids("task_id") or set()
@@ -116,12 +123,14 @@ def outlined(
         raise EvidenceError(problems)
 
     # 3. Put together what the decision needs of the whole.
-    if isinstance(labels, ParquetTable):
-        labels = about_outcomes(labels, whole.attributes, whole.stale_task_ids)
-    elif labels.attributes:
-        labels = under_task_ids(labels, whole.ids("task_id") or ())
-    provenance = replace(terms.provenance, warnings=(*terms.provenance.warnings, *labels.warnings))
-    provenance = with_folder_notes(provenance, labels.doubts, files, whole.ids, options)
+    if isinstance(outcomes, ParquetTable):
+        labels = about_outcomes(outcomes, whole.attributes, whole.stale_task_ids)
+    else:
+        labels = about_sheet(outcomes, options)
+        labels = under_task_ids(labels, whole.ids("task_id") or ()) if labels.attributes else labels
+    ids_of = cache(partial(_ids_in, traces)) if isinstance(traces, Sheet) else whole.ids
+    warnings = tuple(map(printable, (*terms.provenance.warnings, *labels.warnings)))
+    provenance = with_folder_notes(replace(terms.provenance, warnings=warnings), labels.doubts, files, ids_of, options)
     bundle = outline_bundle(
         traces.name,
         terms.outcome_places.name,
@@ -139,16 +148,17 @@ def outlined(
     return Outlined(bundle, whole.costed, whole.events)
 
 
-def _labels(files: EvidenceFiles, options: ReadOptions) -> ParquetTable | OutcomesFile | None:
-    """A CSV file of outcomes is read whole, since it has only one row for each task."""
-    if files.outcomes is None:
-        return None
-    if isinstance(files.outcomes, Path) and is_parquet(files.outcomes):
-        return ParquetTable(files.outcomes, OUTCOMES, options, options.attributes)
-    labels = read_outcomes_file(files.outcomes, options)
-    if labels.table is not None and labels.table.problems:
-        raise EvidenceError(labels.table.problems)
-    return labels
+def open_events(path: Path, options: ReadOptions) -> ParquetTable | Sheet:
+    """The table, without reading its rows. Raises `EvidenceError`."""
+    return ParquetTable(path, TRACES, options) if is_parquet(path) else open_sheet(path, TRACES, options)
+
+
+def _places(table: ParquetTable | Sheet) -> RowPlaces:
+    return RowPlaces(table.origin.name) if isinstance(table, Sheet) else table.places
+
+
+def _ids_in(sheet: Sheet, field: str) -> set[str]:
+    return {normal_id(cell) for batch in sheet.again().typed_batches() for cell in batch[field]}
 
 
 def _settings(files: EvidenceFiles, options: ReadOptions, gather: Gather) -> Iterator[tuple[str, Any]]:

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from ae_adapters.reading.attribute_names import Attributes
 from ae_adapters.store.bundles.outcomes_file import under_task_ids
 from ae_adapters.store.bundles.parts import OutcomesFile
-from ae_adapters.store.parquet.reading import Outcomes, PartRows, events_of, outcomes_of
-from ae_adapters.store.parquet.scatter import Slice, gathered, in_task_order, repeated_rows
-from ae_adapters.store.parquet.table import RowPlaces
+from ae_adapters.store.parquet.reading import PartRows, events_of, outcomes_of
+from ae_adapters.store.parquet.scatter import Window, in_order_of, repeated_rows
+from ae_adapters.store.parquet.table import ROW, RowPlaces
 from ae_kernel import Baseline, EvidenceError, ModelRate, Outcome, Policy, Problem, ToolRate
 from ae_kernel.costed import Costed, cost
 from ae_kernel.evidence.bundle import Places, bundle_from_tables
@@ -18,7 +18,6 @@ from ae_kernel.evidence.digest import task_hash
 from ae_kernel.evidence.join import repeats
 from ae_kernel.evidence.period import Period
 from ae_kernel.evidence.records import Provenance
-from ae_kernel.evidence.tables import Origin, OutcomeTable
 from ae_kernel.outline import Outlines, outlines_of
 
 MOST_PROBLEMS = 200
@@ -38,13 +37,13 @@ class Terms(Struct, frozen=True, kw_only=True):
     period: Period
 
 
-class Range(Struct, frozen=True, kw_only=True):
-    """The rows of one range. Its outcomes are slices if they are Parquet, and else were read already."""
+class Range(Struct, frozen=True):
+    """The rows of one range."""
 
-    events: Sequence[Slice]
-    outcomes: Sequence[Slice] = ()
-    outcome_rows: Sequence[Outcome] = ()
-    outcome_origin: Origin | None = None
+    events: Sequence[Window]
+    outcomes: Sequence[Window]
+    is_one_of_many: bool
+    """It may then be empty."""
 
 
 class RangeResult(Struct, kw_only=True):
@@ -64,8 +63,13 @@ class RangeResult(Struct, kw_only=True):
 
 def cost_range(terms: Terms, rows: Range) -> RangeResult:
     """Raises `EvidenceError` only if the scratch files cannot be read."""
-    events = events_of(in_task_order(rows.events), terms.event_places, terms.provenance.arguments_retained)
-    outcomes = _outcomes(rows, terms.outcome_places)
+    # Python is much quicker with a task's events side by side in memory.
+    in_order = in_order_of(("task_id", "timestamp"), rows.events)
+    events = events_of(in_order, terms.event_places, terms.provenance.arguments_retained)
+    order = "task_id" if terms.outcome_places.part_names else ROW
+    outcomes = outcomes_of(in_order_of([order], rows.outcomes), terms.outcome_places)
+    if rows.is_one_of_many and not events.table.rows and not outcomes.table.rows:
+        return RangeResult()
     labels = under_task_ids(OutcomesFile(table=outcomes.table, attributes=outcomes.attributes), events.table.by_task)
     try:
         bundle = bundle_from_tables(
@@ -95,16 +99,8 @@ def cost_range(terms: Terms, rows: Range) -> RangeResult:
     )
 
 
-def repeated_events(places: RowPlaces, slices: Sequence[Slice]) -> list[Problem]:
+def repeated_events(places: RowPlaces, windows: Sequence[Window]) -> list[Problem]:
     """The event IDs in one range of them that stand on several rows, whatever their tasks. Raises `EvidenceError`."""
-    found = repeated_rows(slices, MOST_PROBLEMS)
+    found = repeated_rows(windows, MOST_PROBLEMS)
     ids, rows = [event_id for event_id, _ in found], [row for _, row in found]
     return repeats(ids, PartRows(places.name, places=places, rows=rows, ids=ids), "event")
-
-
-def _outcomes(rows: Range, places: RowPlaces) -> Outcomes:
-    if rows.outcome_origin is None:
-        return outcomes_of(gathered(rows.outcomes), places)
-    table = OutcomeTable(rows.outcome_origin)
-    table.add_rows(rows.outcome_rows)
-    return Outcomes(table)

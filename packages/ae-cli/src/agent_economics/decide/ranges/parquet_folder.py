@@ -9,24 +9,20 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from msgspec.structs import replace
 
-from ae_adapters import ReadOptions
 from ae_adapters.io.drafts import in_use, remove_abandoned, temporary_folder
 from ae_adapters.io.folders import exists
 from ae_adapters.io.formats.sheet import Sheet
-from ae_adapters.io.parquet_files import is_parquet
 from ae_adapters.io.writing import write_errors
-from ae_adapters.store.bundles.csv_source import TRACES, open_sheet
 from ae_adapters.store.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES, EvidenceFiles
 from ae_adapters.store.bundles.outcomes_file import read_outcomes_file
 from ae_adapters.store.parquet.reading import IDENTITIES_NAME
-from ae_adapters.store.parquet.table import PROVENANCE_KEY, ParquetTable
+from ae_adapters.store.parquet.table import PROVENANCE_KEY
 from ae_adapters.store.parquet.writing import copy_events, write_events, write_outcomes
 from ae_adapters.store.studies.task_manifest import manifest_json
 from ae_kernel import EvidenceBundle, EvidenceError, Outcome, TraceEvent
 from ae_kernel.evidence.digest import without_defaults
-from ae_kernel.evidence.records import Provenance
-from ae_kernel.evidence.tables import EventTable, Origin
-from agent_economics.decide.ranges.costing import Outlined, outlined
+from ae_kernel.evidence.tables import EventTable
+from agent_economics.decide.ranges.costing import Outlined, open_events, outlined
 from agent_economics.decide.ranges.where import Where
 from agent_economics.inputs.evidence import EvidenceInput
 
@@ -73,7 +69,7 @@ def _keep_others_files(folder: Path, draft: Path) -> None:
 
 
 def _drafted(evidence: EvidenceInput, draft: Path) -> Outlined:
-    """The draft's own check gives the digest, and is the first to see all events of a streamed source together."""
+    """A table is checked before it is copied. Other evidence is checked again as it was written."""
     options, files = evidence.options, evidence.streamable_files()
     traces = draft / "traces.parquet"
     if files is None:
@@ -85,34 +81,21 @@ def _drafted(evidence: EvidenceInput, draft: Path) -> Outlined:
         return outlined(written, replace(options, attributes=tuple(bundle.attributes)), {}, (), Where(scratch=draft))
 
     assert isinstance(files.traces, Path)
-    source = files.traces if is_parquet(files.traces) else _from_csv(files.traces, options, draft / "csv" / traces.name)
-    found = outlined(replace(files, traces=source), options, evidence.assume, evidence.accept, Where(scratch=draft))
-    copy_events(ParquetTable(source, TRACES, options), traces, found.bundle.provenance)
+    found = outlined(files, options, evidence.assume, evidence.accept, Where(scratch=draft))
+    source = open_events(files.traces, options)
+    if isinstance(source, Sheet):
+        write_events(traces, _streamed_events(source, options.retain_arguments), (), found.bundle.provenance)
+    else:
+        copy_events(source, traces, found.bundle.provenance)
     labels = read_outcomes_file(files.outcomes, options).table if files.outcomes else None
     _write_the_rest(found.bundle, labels.rows if labels else (), draft)
     return found
 
 
-def _from_csv(file: Path, options: ReadOptions, target: Path) -> Path:
-    sheet = open_sheet(file, TRACES, options)
-    provenance = Provenance(
-        source_id="source.csv",
-        warnings=tuple(sheet.warnings),
-        doubts=tuple(sheet.doubts()),
-        arguments_retained=options.retain_arguments,
-    )
-    target.parent.mkdir()
-    write_events(target, _streamed_events(sheet, options.retain_arguments), (), provenance)
-    return target
-
-
 def _streamed_events(sheet: Sheet, retain_arguments: bool) -> Iterator[TraceEvent]:
     for columns in sheet.typed_batches():
-        row_numbers = sheet.row_numbers[-len(columns["task_id"]) :]
-        table = EventTable(Origin(sheet.name, "row", row_numbers), retain_arguments)
+        table = EventTable(sheet.origin, retain_arguments)
         table.add_columns(columns)
-        if table.problems:
-            raise EvidenceError(table.problems)
         yield from table.rows
 
 
