@@ -40,7 +40,7 @@ SAMPLING = {"seed": 1, "confidence": 0.95, "max_outcome_cost_usd": 1, "max_busin
 @pytest.fixture(autouse=True, scope="module")
 def small_ranges():
     monkeypatch = pytest.MonkeyPatch()
-    monkeypatch.setattr(scatter, "_SAMPLE_EVERY", 1)
+    monkeypatch.setattr(scatter, "SAMPLE_EVERY", 1)
     monkeypatch.setattr(splitting, "RANGE_EVENTS", 40)
     monkeypatch.setattr(splitting, "_RANGE_EVENT_IDS", 100)
     yield

@@ -47,7 +47,7 @@ def values_of(column: pa.Array, kind: Kind, refuse: Refuse) -> Sequence[Any]:
     for index, code in enumerate(codes if errors else ()):
         if code in errors:
             refuse(index, errors[code].problem, errors[code].fix)
-    return list(map(values.__getitem__, codes))
+    return [values[code] for code in codes]
 
 
 def array_of(values: Sequence[Any], kind: Kind) -> pa.Array:

@@ -15,8 +15,7 @@ from ae_adapters.store.parquet.columns import array_of
 from ae_adapters.store.parquet.table import ROW
 
 CUT_BYTES = 8 * 1024**2
-_NEEDS_READING = {"task_id": "'", "event_id": "'", "timestamp": r"^\d{0,3}\D", "arguments": r"\\u"}
-"""These columns have many distinct cells. Without such a cell, their text means the same as it would in Parquet."""
+_ESCAPES = {"task_id": b"'", "event_id": b"'", "arguments": rb"\u"}
 
 
 class Cut(Struct):
@@ -54,7 +53,7 @@ def _at_once(part: Sheet) -> pa.RecordBatch | None:
             arrow_csv.ParseOptions(delimiter=part.delimiter, newlines_in_values=True, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
-        cells = [pa.concat_arrays(column.chunks) for column in table.columns]
+        cells = table.combine_chunks().to_batches()[0].columns
         is_padded = any(pc.starts_with(column, " ").true_count for column in cells)
         if not is_padded and part.are_data(lambda index: cells[index].unique().to_pylist()):
             columns = {field: _typed(part, field, cells[index]) for field, index in part.columns.items()}
@@ -63,10 +62,19 @@ def _at_once(part: Sheet) -> pa.RecordBatch | None:
 
 
 def _typed(sheet: Sheet, field: str, cells: pa.Array) -> pa.Array:
-    if field in _NEEDS_READING and not pc.match_substring_regex(cells, _NEEDS_READING[field]).true_count:
+    if _is_as_in_parquet(field, cells):
         return cells
     coded = cells.dictionary_encode()
     return _array(sheet, field, sheet.values(field, coded.dictionary.to_pylist())).take(coded.indices)
+
+
+def _is_as_in_parquet(field: str, cells: pa.Array) -> bool:
+    """Whether a column of many distinct cells can stay text: it has no escape, and no date whose order is open."""
+    if field == "timestamp":
+        starts = pc.utf8_slice_codeunits(cells, 0, 3).unique().to_pylist()
+        return all(start.isdecimal() for start in starts if start)
+    escape = _ESCAPES.get(field)
+    return escape is not None and escape not in cells.buffers()[-1].to_pybytes()
 
 
 def _array(sheet: Sheet, field: str, values: Sequence[Any]) -> pa.Array:

@@ -24,7 +24,7 @@ from ae_kernel.evidence.validation import normal_id
 CHUNK_ROWS = 250_000
 """About how many rows are sorted at once."""
 _BATCH_ROWS = 2048
-_SAMPLE_EVERY = 128
+SAMPLE_EVERY = 128
 _IDS = ("task_id", "event_id")
 
 
@@ -52,7 +52,6 @@ class Run(Struct):
     field: str
     samples: list[str]
     """The ID of every so many rows, and of the last."""
-    every: int
     shift: int = 0
     """What its row numbers lack."""
 
@@ -82,23 +81,23 @@ def chunks_of(parts: Iterable[Part]) -> list[Chunk]:
     return chunks
 
 
-def sorted_runs(scratch: str, chunk: Chunk | Cut) -> tuple[list[Run], int]:
+def sorted_runs(scratch: str, every: int, chunk: Chunk | Cut) -> tuple[list[Run], int]:
     """The chunk's rows by task, and just its event IDs in their own order; and its `shift`. Raises `EvidenceError`."""
     runs = []
     for batches in _alike(chunk.batches()):
-        rows = pa.concat_batches(batches)
+        rows = pa.concat_batches(batches) if len(batches) > 1 else batches[0]
         batches.clear()
         for field in _IDS:
             if (index := rows.schema.get_field_index(field)) >= 0:
                 rows = rows.set_column(index, field, normal_ids(rows.column(field)))
                 rows = (rows if field == "task_id" else rows.select([field, ROW])).sort_by(field)
-                runs.append(_written(rows, field, scratch))
+                runs.append(_written(rows, field, scratch, every))
     return runs, chunk.shift
 
 
 def boundaries(runs: Sequence[Run], rows_each: int) -> list[tuple[str, str | None]]:
     """The first ID of each range and of the next, so that a range has about so many rows."""
-    step = max(rows_each // _SAMPLE_EVERY, 1)
+    step = max(rows_each // SAMPLE_EVERY, 1)
     samples = sorted(sample for run in runs for sample in run.samples)
     starts = sorted({"", *(start.removesuffix(".0") for start in samples[step::step])})  # 7 stays beside 7.0
     return list(zip(starts, [*starts[1:], None], strict=True))
@@ -111,7 +110,7 @@ def windows(runs: Iterable[Run], low: str, high: str | None) -> list[Window]:
         first = bisect_left(run.samples, low)
         last = len(run.samples) if high is None else bisect_left(run.samples, high)
         if last and first < len(run.samples):
-            start, stop = max(first - 1, 0) * run.every, last * run.every
+            start, stop = max(first - 1, 0) * SAMPLE_EVERY, last * SAMPLE_EVERY
             found.append(Window(run.file, run.field, low, high, start, stop, run.shift))
     return found
 
@@ -158,13 +157,13 @@ def _alike(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
         yield held
 
 
-def _written(rows: pa.RecordBatch, field: str, scratch: str) -> Run:
+def _written(rows: pa.RecordBatch, field: str, scratch: str, every: int) -> Run:
     """A job that runs twice, as after a worker's death, writes under another name."""
     ids, file = rows.column(field), os.fspath(Path(scratch, f"{uuid4().hex}.arrow"))
     with _scratch_errors(), pa.OSFile(file, "wb") as sink, pa.ipc.new_file(sink, rows.schema) as writer:
         writer.write_batch(rows)
-    samples = ids.take(pa.arange(0, len(ids), _SAMPLE_EVERY)).to_pylist()
-    return Run(file, field, [*samples, ids[-1].as_py()], _SAMPLE_EVERY)
+    samples = ids.take(pa.arange(0, len(ids), every)).to_pylist()
+    return Run(file, field, [*samples, ids[-1].as_py()])
 
 
 def _fetched(window: Window) -> pa.RecordBatch:

@@ -17,6 +17,7 @@ from agent_economics.decide.ranges.one_range import Range
 from agent_economics.decide.ranges.workers import Map
 
 RANGE_EVENTS = 62_500
+_EVENTS_FROM_A_RUN = 1500
 _RANGE_EVENT_IDS = 250_000  # IDs alone take little room
 
 
@@ -25,7 +26,7 @@ class Steps:
 
     def __init__(self, run: Map, progress: Progress, scratch: str, is_cluster: bool) -> None:
         self._run, self._progress, self._percent = run, progress, 0
-        self._sort, self._is_cluster = partial(scatter.sorted_runs, scratch), is_cluster
+        self._sort, self._is_cluster = partial(scatter.sorted_runs, scratch, scatter.SAMPLE_EVERY), is_cluster
 
     def map(self, function: Callable[[Any], Any], items: Sequence[Any], percent: int) -> Iterator[Any]:
         """Each item's result. The step takes about so many `percent` of the whole time."""
@@ -58,7 +59,8 @@ class Steps:
 def task_ranges(events: Sequence[Run], outcomes: Sequence[Run]) -> list[Range]:
     """The ranges of tasks, in order."""
     runs = [run for run in events if run.field == "task_id"]
-    spans = scatter.boundaries(runs, RANGE_EVENTS)
+    # A small range stays in the processor's cache, but each may have to fetch its rows from every run.
+    spans = scatter.boundaries(runs, min(RANGE_EVENTS, _EVENTS_FROM_A_RUN * max(len(runs), 12)))
     return [Range(scatter.windows(runs, *span), scatter.windows(outcomes, *span), len(spans) > 1) for span in spans]
 
 
