@@ -225,7 +225,7 @@ def test_ctrl_c_leaves_no_scratch_file(tmp_path):
     scratch.mkdir()
     program = (
         "import os, signal, sys, ae_cli; from agent_economics.decide.ranges import costing\n"
-        "costing._Whole.add = lambda *_: os.kill(os.getpid(), signal.SIGINT)\n"
+        "costing.RangeResult.extend = lambda *_: os.kill(os.getpid(), signal.SIGINT)\n"
         "sys.exit(ae_cli.main(sys.argv[1:]))"
     )
     done = subprocess.run(

@@ -107,7 +107,7 @@ def decide(
     """The case for the evidence, which is INCOMPLETE if the evidence or the checks cannot be used."""
     try:
         with within_means():
-            case, bundle = _judged(evidence, checks, where)
+            case, bundle = _judged(evidence, checks, where, question.keeps_events)
             if case.problems and case.doubts:
                 from ae_kernel.analysis.explain import with_margins
 
@@ -124,7 +124,7 @@ def decide(
 
 
 def _judged(
-    evidence: EvidenceInput, checks: Sequence[CheckSpec] | None, where: Where
+    evidence: EvidenceInput, checks: Sequence[CheckSpec] | None, where: Where, keeps_events: bool
 ) -> tuple[AssuranceCase, EvidenceBundle]:
     """Parquet and large CSV are costed in ranges, unless a team's own checks need every event at hand."""
     if checks is None and (files := evidence.parquet_files()):
@@ -134,7 +134,7 @@ def _judged(
         fix = "Leave it out, or write the evidence with convert --format parquet."
         raise EvidenceError(code="flag-does-not-apply", where="--scheduler", problem=problem, fix=fix)
     with suppress(EvidenceError):  # a CSV file can be held, so the whole read says what is wrong with it
-        if checks is None and (files := evidence.large_csv_files()):
+        if checks is None and not keeps_events and (files := evidence.large_csv_files()):
             return _in_ranges(evidence, files, where, is_trial=True)
     bundle = evidence.load()
     is_large = len(bundle.event_rows.rows) >= _SHARE_FROM_EVENTS

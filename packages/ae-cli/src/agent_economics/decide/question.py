@@ -37,6 +37,8 @@ class Question(Struct, frozen=True, kw_only=True):
     explain: bool = False
     gate_segments: bool = False
     previous: ReportGiven | None = None
+    keeps_events: bool = False
+    """Whether the caller reads the events of the case's tasks, which ranges of CSV would leave out."""
 
 
 def report_file(report: ReportGiven, name: str) -> Readable:

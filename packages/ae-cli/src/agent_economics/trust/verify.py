@@ -169,6 +169,7 @@ def _as_the_report_asked(stored: StoredReport, asked: Question) -> Question:
         zone = stored.of_period("timezone") if breakdown.timezone == "UTC" else breakdown.timezone
         period = breakdown_of(names, zone, since, until).period
     breakdown = replace(breakdown_of(names, None), period=period)
+    asked = replace(asked, keeps_events=stored.is_of_first_release)  # its gaps are counted again
     return replace(asked, breakdown=breakdown, explain=stored.is_explained, gate_segments=stored.gates_segments)
 
 

@@ -94,14 +94,11 @@ class EvidenceBundle(ReadOnly):
 
     def assuming(self, **values: float | None) -> "EvidenceBundle":
         """The same evidence with these fields of the policy's `assume` set. Raises `EvidenceError`."""
-        return self._with_policy(with_assumptions(self.policy, values, self.places.policy))
+        return _changed(self, policy=with_assumptions(self.policy, values, self.places.policy))
 
     def accepting(self, *codes: str) -> "EvidenceBundle":
         """The same evidence with these doubts added to the policy's `accept`. Raises `EvidenceError`."""
-        return self._with_policy(with_accepted(self.policy, codes, self.places.policy)) if codes else self
-
-    def _with_policy(self, policy: Policy) -> "EvidenceBundle":
-        return _changed(self, policy=policy)
+        return _changed(self, policy=with_accepted(self.policy, codes, self.places.policy)) if codes else self
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, EvidenceBundle) and (self.digest, self.provenance) == (other.digest, other.provenance)
@@ -157,8 +154,8 @@ def bundle_from_tables(
     rates: object,
     baseline: object,
     policy: object,
-    dependency_edges: Iterable[Sequence[str]],
-    task_manifest: object,
+    dependency_edges: Iterable[Sequence[str]] = (),
+    task_manifest: object = (),
     provenance: Provenance,
     places: Places,
     attributes: Mapping[str, Mapping[str, str]] | None = None,
@@ -169,13 +166,11 @@ def bundle_from_tables(
     gather = Gather()
     left_out = gather(period.left_out, traced, events.origin.name) or set()
     gather.problems += join.join_problems(events, outcomes, join.asks_for_sampling(policy), left_out)
-    rate_card = gather(conform_rates, rates, places.rates)
-    reference = gather(conform, baseline, Baseline, places.baseline)
-    limits = gather(normal_policy, policy, places.policy)
+    settings = normal_settings({"rates": rates, "baseline": baseline, "policy": policy}, places, gather)
     edges = gather(join.edges_by_task, dependency_edges, events.rows, places.dependency_edges)
     identities = gather(join.normal_identities, task_manifest, places.task_manifest) or ()
     gather.problems += join.identity_problems(identities, traced, places.task_manifest)
-    if gather.problems or reference is None or edges is None:
+    if gather.problems or edges is None:
         raise EvidenceError(gather.problems)
     warnings = tuple(map(printable, provenance.warnings))
     tasks = join.assemble(traced, outcomes, edges)
@@ -185,9 +180,7 @@ def bundle_from_tables(
     return _sealed(
         tasks=tasks,
         period=period,
-        rates=rate_card,
-        baseline=replace(reference, name=normal_id(reference.name)),
-        policy=limits,
+        **settings,
         task_manifest=identities,
         attributes=_of_these_tasks(attributes or {}, traced),
         provenance=replace(provenance, warnings=warnings, arguments_retained=events.retain_arguments),
@@ -226,6 +219,17 @@ def outline_bundle(traces_name: str, outcomes_name: str, **parts: object) -> Evi
     return _sealed(
         tasks=(), event_rows=Rows(Origin(traces_name), ()), outcome_rows=Rows(Origin(outcomes_name), ()), **parts
     )
+
+
+def normal_settings(documents: Data, places: Places, gather: Gather) -> dict[str, Any]:
+    """Those of the rates, the baseline and the policy that are among the documents, as they are compared and hashed."""
+    checks = {"rates": conform_rates, "baseline": _normal_baseline, "policy": normal_policy}
+    return {part: gather(checks[part], documents[part], getattr(places, part)) for part in checks if part in documents}
+
+
+def _normal_baseline(baseline: object, where: str) -> Baseline:
+    valid = conform(baseline, Baseline, where)
+    return replace(valid, name=normal_id(valid.name))
 
 
 def normal_policy(policy: object, where: str) -> Policy:

@@ -91,7 +91,7 @@ class Sheet:
         self.refused_cells: list[tuple[int, str]] = []
         """The position and field of each cell that could not be read."""
         self._problems: list[Problem] = []
-        self._whole = self
+        self._whole: Sheet | None = None
         with self._decoding():
             lines = list(islice(self._lines(), _TITLE_LINES))
         if lines and "\0" in lines[0]:
@@ -126,7 +126,7 @@ class Sheet:
     def values(self, field: str, cells: Sequence[str]) -> Sequence[Any]:
         """What these cells of the field's column mean. Raises `CellError`."""
         kind = self.layout.fields[field]
-        memo = self._whole._memos[kind]
+        memo = self._memos[kind]
         if field in _LABELS and not _NO_LABEL.isdisjoint(cells):
             cells = ["" if cell in _NO_LABEL else cell for cell in cells]
         if kind == "text" and "'" not in "".join(cells):
@@ -217,13 +217,14 @@ class Sheet:
     def again(self) -> "Sheet":
         """The sheet, to be read from its first row."""
         fresh = copy(self)
+        fresh._whole = self._whole or self
         fresh._problems = list(self._problems)
         fresh.row_numbers = array("q")
         fresh.origin = Origin(self.name, "row", fresh.row_numbers)
         return fresh
 
     def close(self) -> None:
-        """Free the file's bytes once its rows are read. A sheet refers to itself, so it outlives its last use."""
+        """Free the file's bytes once its rows are read. Its readers refer to it, so it outlives its last use."""
         self._data = b""
 
     @cached_property
@@ -235,6 +236,8 @@ class Sheet:
 
     @cached_property
     def _memos(self) -> dict[Kind, Memo]:
+        if self._whole:
+            return self._whole._memos
         numbers = Numbers(self.delimiter, lambda: self._cells(*NUMBER_KINDS))
         readers: dict[Kind, Callable[[str], Any]] = {
             "flag": read_flag,
@@ -255,7 +258,7 @@ class Sheet:
         try:
             if self._is_workbook and cell in FAULTS:
                 raise fault_error(cell)
-            return self._whole._memos[self.layout.fields[field]][cell]
+            return self._memos[self.layout.fields[field]][cell]
         except CellError as error:
             where = f"{self.origin.at(position)}, column {field}"
             self.refused_cells.append((position, field))

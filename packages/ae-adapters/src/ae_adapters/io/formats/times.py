@@ -34,7 +34,9 @@ def _from_nanoseconds(nanoseconds: int) -> datetime:
 def all_standard(cells: Sequence[object]) -> list[datetime | None] | None:
     """The whole column at once if every cell is RFC 3339, empty or `None`."""
     try:
-        return msgspec.convert([None if cell == "" else cell for cell in cells] if "" in cells else cells, list[datetime | None])
+        return msgspec.convert(
+            [None if cell == "" else cell for cell in cells] if "" in cells else cells, list[datetime | None]
+        )
     except (msgspec.ValidationError, UnicodeError):
         return None
 

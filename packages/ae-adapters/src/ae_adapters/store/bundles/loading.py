@@ -27,14 +27,14 @@ from ae_adapters.reading.recognition import is_own_format, kind_of_head
 from ae_adapters.store.bundles import json_source
 from ae_adapters.store.bundles.import_record import read_record
 from ae_adapters.store.bundles.parts import OutcomesFile, Parts, parts_of
-from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Policy, Problem
+from ae_kernel import EvidenceBundle, EvidenceError, Problem
 from ae_kernel.costing.foresight import unknown_values
 from ae_kernel.errors import Gather
-from ae_kernel.evidence.bundle import Places, bundle_from_tables
+from ae_kernel.evidence.bundle import Places, bundle_from_tables, normal_settings
 from ae_kernel.evidence.join import asks_for_sampling, join_problems, repeats, unlabelled_problems
 from ae_kernel.evidence.records import Provenance
 from ae_kernel.evidence.tables import OutcomeTable
-from ae_kernel.evidence.validation import conform, conform_rates
+from ae_kernel.evidence.validation import conform
 
 PathName = str | PathLike[str]
 
@@ -85,8 +85,9 @@ def load_evidence(
     gather = Gather()
     parts = gather(read_parts, files, options, name)
     outcomes = parts.outcomes if parts else None
-    documents = dict(parts.documents) if parts else {}
-    places = {key: f"{name}, {key}" for key in Places.__struct_fields__}
+    given = {part: file.name for part in FILE_NAMES if (file := getattr(files, part)) is not None}
+    documents = {key: value for key, value in parts.documents.items() if key not in given} if parts else {}
+    places = Places(**{key: given.get(key, f"{name}, {key}") for key in Places.__struct_fields__})
     labels = OutcomesFile()
 
     # A part that has a file of its own replaces that of the bundle.
@@ -96,22 +97,12 @@ def load_evidence(
         labels = gather(read_outcomes_file, files.outcomes, options) or labels
         labels = under_task_ids(labels, parts.events.by_task) if parts else labels
         outcomes = labels.table
-    for part in SETTINGS:
-        file = getattr(files, part)
-        if file is None:
-            continue
-        places[part] = file.name
-        try:
-            documents[part] = read_json(file, options)
-        except EvidenceError as error:
-            documents.pop(part, None)
-            gather.problems += error.problems
+    documents |= read_settings(files, options, gather)
 
     warnings = list(labels.warnings)
     if parts is not None:
         held = {*parts.documents, "outcomes"} if parts.outcomes else set(parts.documents)
-        given = {part: file for part in FILE_NAMES if (file := getattr(files, part)) is not None}
-        warnings += [f"{file.name} replaces the {part} in {name}." for part, file in given.items() if part in held]
+        warnings += [f"{file} replaces the {part} in {name}." for part, file in given.items() if part in held]
         gather.problems += [absent_part(part, name) for part in FILE_NAMES if part not in held and part not in given]
     if parts is not None and outcomes is not None:
         documents["attributes"] = gather(
@@ -125,9 +116,9 @@ def load_evidence(
         return bundle_from_tables(
             parts.events,
             outcomes,
-            **{"dependency_edges": (), "task_manifest": (), **documents},
+            **documents,
             provenance=provenance,
-            places=Places(**places),
+            places=places,
             period=options.period,
         )
     except EvidenceError as error:
@@ -139,9 +130,20 @@ def load_evidence(
             rates=documents.get("rates"),
             policy=documents.get("policy"),
             assume=assume,
-            card_name=places["rates"],
+            card_name=places.rates,
         )
         raise EvidenceError([*error.problems, *unknown]) from None
+
+
+def read_settings(files: EvidenceFiles, options: ReadOptions, gather: Gather) -> dict[str, Any]:
+    """The content of each file of settings that can be read."""
+    documents = {}
+    for part in filter(partial(getattr, files), SETTINGS):
+        try:
+            documents[part] = read_json(getattr(files, part), options)
+        except EvidenceError as error:
+            gather.problems += error.problems
+    return documents
 
 
 def load_csv_bundle(
@@ -287,7 +289,7 @@ def with_folder_notes(
     provenance: Provenance,
     label_doubts: Iterable[Problem],
     files: EvidenceFiles,
-    ids_of: Callable[[str], set[str] | None],
+    ids_of: Callable[[str], set[str]],
     options: ReadOptions,
 ) -> Provenance:
     """With the doubts about the labels and the folder's other files, and the labels' sources. Raises `EvidenceError`."""
@@ -300,7 +302,7 @@ def with_folder_notes(
     return replace(provenance, doubts=tuple(dict.fromkeys(doubts)), label_sources=sources)
 
 
-def unread_files(files: EvidenceFiles, ids_of: Callable[[str], set[str] | None], options: ReadOptions) -> list[Problem]:
+def unread_files(files: EvidenceFiles, ids_of: Callable[[str], set[str]], options: ReadOptions) -> list[Problem]:
     """The doubts about other files in the evidence folder, given the evidence's IDs by field."""
     if files.folder is None:
         return []
@@ -317,7 +319,7 @@ def absent_part(part: str, name: str) -> Problem:
 
 
 def _remaining_problems(
-    parts: Parts | None, outcomes: OutcomeTable | None, documents: dict[str, Any], places: dict[str, str]
+    parts: Parts | None, outcomes: OutcomeTable | None, documents: dict[str, Any], places: Places
 ) -> list[Problem]:
     """What is wrong with the files that could be read, so that one run lists it all."""
     gather = Gather()
@@ -330,9 +332,5 @@ def _remaining_problems(
     elif outcomes is not None:
         gather.problems += outcomes.problems + unlabelled_problems(outcomes, is_sample)
         gather.problems += repeats([row.task_id for row in outcomes.rows], outcomes.origin, "task")
-    if "rates" in documents:
-        gather(conform_rates, documents["rates"], places["rates"])
-    for part, kind in (("baseline", Baseline), ("policy", Policy)):
-        if part in documents:
-            gather(conform, documents[part], kind, places[part])
+    normal_settings(documents, places, gather)
     return gather.problems

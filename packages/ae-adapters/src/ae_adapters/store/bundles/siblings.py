@@ -34,11 +34,11 @@ _INIT_FIX, _MOVE_FIX = "Run init on it", "or move it out of the folder"
 
 
 def sibling_doubts(
-    folder: Path, known: Collection[str], ids_of: Callable[[str], set[str] | None], options: ReadOptions
+    folder: Path, known: Collection[str], ids_of: Callable[[str], set[str]], options: ReadOptions
 ) -> Iterator[Problem]:
     """A doubt for each file, apart from the `known` names, that holds tasks, calls or newer labels which the evidence lacks.
 
-    `ids_of` gives the evidence's IDs by field, or `None` if they are too many to hold.
+    `ids_of` gives the evidence's IDs by field, or none if they are too many to hold.
     """
     later = {file for file in _later_exports(folder) if file.parent != folder or file.name not in known}
     for file in sorted({*_others(folder, known), *later}):

@@ -1,30 +1,34 @@
 """Cost large evidence range by range, and put the results together. Only a few figures of each task stay in memory."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ae_adapters import ReadOptions
-from ae_adapters.io.formats.json_text import read_json
 from ae_adapters.io.formats.sheet import Sheet
 from ae_adapters.io.parquet_files import is_parquet
-from ae_adapters.reading.attribute_names import Attributes
 from ae_adapters.store.bundles.csv_source import TRACES, open_sheet, read_outcomes, sheet_provenance
-from ae_adapters.store.bundles.loading import SETTINGS, EvidenceFiles, absent_part, attributes_of, with_folder_notes
+from ae_adapters.store.bundles.loading import (
+    SETTINGS,
+    EvidenceFiles,
+    absent_part,
+    attributes_of,
+    read_settings,
+    with_folder_notes,
+)
 from ae_adapters.store.bundles.outcomes_file import about_sheet, open_outcomes, under_task_ids
 from ae_adapters.store.parquet.reading import about_outcomes, identities_beside, provenance_of
 from ae_adapters.store.parquet.table import ParquetTable, RowPlaces
-from ae_kernel import Baseline, EvidenceBundle, EvidenceError, Outcome, Problem
+from ae_kernel import EvidenceBundle, EvidenceError, Problem
 from ae_kernel.costed import Costed
 from ae_kernel.errors import Gather
-from ae_kernel.evidence.bundle import Places, normal_policy, outline_bundle, with_accepted, with_assumptions
+from ae_kernel.evidence.bundle import Places, normal_settings, outline_bundle, with_accepted, with_assumptions
 from ae_kernel.evidence.digest import root_digest
 from ae_kernel.evidence.join import identity_problems, merged_by_code
-from ae_kernel.evidence.validation import conform, conform_rates, normal_id
+from ae_kernel.evidence.validation import normal_id
 from ae_kernel.phrases import printable
 from agent_economics.decide.ranges.one_range import MOST_PROBLEMS, RangeResult, Terms, cost_range, repeated_events
 from agent_economics.decide.ranges.splitting import Steps, event_id_ranges, task_ranges
@@ -38,33 +42,6 @@ class Outlined(Struct, frozen=True):
     bundle: EvidenceBundle
     costed: Costed
     events: int
-
-
-class _Whole:
-    """The results of the ranges so far."""
-
-    def __init__(self) -> None:
-        self.costed, self.events = Costed(), 0
-        self.problems: list[Problem] = []
-        self.hashes: list[bytes] = []
-        self.valued: list[Outcome] = []
-        self.attributes: Attributes = {}
-        self.stale_task_ids: list[str] = []
-
-    def add(self, result: RangeResult) -> None:
-        self.problems += result.problems
-        if self.problems or result.outlines is None:
-            return
-        self.costed.extend(replace(result.costed, tasks=list(result.outlines.tasks())))
-        self.events += result.events
-        self.hashes += result.hashes
-        self.valued += result.valued
-        self.stale_task_ids += result.stale_task_ids
-        for name, values in result.attributes.items():
-            self.attributes.setdefault(name, {}).update(values)
-
-    def ids(self, field: str) -> set[str] | None:
-        return {task.task_id for task in self.costed.tasks} if field == "task_id" else None
 
 
 def outlined(
@@ -84,41 +61,37 @@ def outlined(
     )
     traces = gather(open_events, files.traces, options)
     outcomes = gather(open_outcomes, files.outcomes, options) if files.outcomes else None
-    settings = dict(_settings(files, options, gather))
-    identities = (is_parquet(files.traces) and gather(identities_beside, files.traces, options)) or ()
+    places = Places(**{part: file.name for part in SETTINGS if (file := getattr(files, part))})
+    settings = normal_settings(read_settings(files, options, gather), places, gather)
+    identities = (gather(identities_beside, files.traces, options) if is_parquet(files.traces) else None) or ()
     if gather.problems or traces is None or outcomes is None:
         of_rows = read_outcomes(outcomes).problems if isinstance(outcomes, Sheet) and not is_trial else []
         raise EvidenceError(gather.problems + of_rows)
-    policy = with_accepted(settings["policy"], accept, "--accept") if accept else settings["policy"]
-    terms = Terms(
-        rates=dict(settings["rates"]),
-        baseline=replace(settings["baseline"], name=normal_id(settings["baseline"].name)),
-        policy=with_assumptions(policy, assume, "--assume") if assume else policy,
-        places=Places(**{part: getattr(files, part).name for part in SETTINGS}),
-        provenance=sheet_provenance(traces, options.retain_arguments)
-        if isinstance(traces, Sheet)
-        else provenance_of(traces, options),
-        period=options.period,
-        event_places=_places(traces),
-        outcome_places=_places(outcomes),
-    )
+    settings["policy"] = with_assumptions(with_accepted(settings["policy"], accept, "--accept"), assume, "--assume")
+    if isinstance(traces, Sheet):
+        provenance, ids_of = sheet_provenance(traces, options.retain_arguments), cache(partial(_ids_in, traces))
+    else:
+        provenance, ids_of = provenance_of(traces, options), None
+    terms = Terms(**settings, places=places, provenance=provenance, period=options.period)
+    event_places, outcome_places = _places(traces), _places(outcomes)
 
     # 2. Sort the rows, cost each range, and look for event IDs that repeat across ranges.
-    whole = _Whole()
+    whole = RangeResult()
     with workers(where, options.processes) as (run, scratch):
         steps = Steps(run, where.progress, scratch, is_cluster=where.scheduler is not None)
         label_runs, event_runs = steps.sorted(outcomes, 1, is_trial), steps.sorted(traces, 16, is_trial)
-        repeated = list(steps.map(partial(repeated_events, terms.event_places), event_id_ranges(event_runs), 3))
-        for result in steps.map(partial(cost_range, terms), task_ranges(event_runs, label_runs), 80):
-            whole.add(result)
+        repeated = list(steps.map(partial(repeated_events, event_places), event_id_ranges(event_runs), 3))
+        ranges = task_ranges(event_runs, label_runs)
+        for result in steps.map(partial(cost_range, terms, event_places, outcome_places), ranges, 80):
+            whole.extend(result)
             if is_trial and (whole.problems or any(repeated)):
                 break
     problems = _problems(whole.problems, repeated)
     if identities and terms.period.is_bounded:
-        in_period = whole.ids("task_id") or set()
+        in_period = whole.ids()
         identities = tuple(identity for identity in identities if identity.task_id in in_period)
     if identities and not problems:
-        problems += identity_problems(identities, whole.ids("task_id") or (), "task-manifest.json")
+        problems += identity_problems(identities, whole.ids(), "task-manifest.json")
     if problems:
         raise EvidenceError(problems)
 
@@ -127,23 +100,17 @@ def outlined(
         labels = about_outcomes(outcomes, whole.attributes, whole.stale_task_ids)
     else:
         labels = about_sheet(outcomes, options)
-        labels = under_task_ids(labels, whole.ids("task_id") or ()) if labels.attributes else labels
-    ids_of = cache(partial(_ids_in, traces)) if isinstance(traces, Sheet) else whole.ids
-    warnings = tuple(map(printable, (*terms.provenance.warnings, *labels.warnings)))
-    provenance = with_folder_notes(replace(terms.provenance, warnings=warnings), labels.doubts, files, ids_of, options)
+        labels = under_task_ids(labels, whole.ids()) if labels.attributes else labels
+    provenance = replace(provenance, warnings=tuple(map(printable, (*provenance.warnings, *labels.warnings))))
+    provenance = with_folder_notes(provenance, labels.doubts, files, ids_of or whole.ids, options)
     bundle = outline_bundle(
         traces.name,
-        terms.outcome_places.name,
-        rates=settings["rates"],
-        baseline=terms.baseline,
-        policy=terms.policy,
-        places=terms.places,
-        period=terms.period,
+        outcomes.name,
+        **asdict(replace(terms, provenance=provenance)),
         task_manifest=identities,
         attributes=attributes_of({}, [], labels, options, traces.name),
-        provenance=provenance,
         outcomes=tuple(whole.valued),
-        digest=root_digest(settings["rates"], terms.baseline, terms.policy, identities, whole.hashes),
+        digest=root_digest(terms.rates, terms.baseline, terms.policy, identities, whole.hashes),
     )
     return Outlined(bundle, whole.costed, whole.events)
 
@@ -159,17 +126,6 @@ def _places(table: ParquetTable | Sheet) -> RowPlaces:
 
 def _ids_in(sheet: Sheet, field: str) -> set[str]:
     return {normal_id(cell) for batch in sheet.again().typed_batches() for cell in batch[field]}
-
-
-def _settings(files: EvidenceFiles, options: ReadOptions, gather: Gather) -> Iterator[tuple[str, Any]]:
-    checks = {
-        "rates": conform_rates,
-        "baseline": lambda document, name: conform(document, Baseline, name),
-        "policy": normal_policy,
-    }
-    for part, check in checks.items():
-        if (file := getattr(files, part)) is not None:
-            yield part, gather(lambda check, file: check(read_json(file, options), file.name), check, file)
 
 
 def _problems(of_ranges: list[Problem], repeated: Iterable[list[Problem]]) -> list[Problem]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from msgspec import Struct, field
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ae_adapters.reading.attribute_names import Attributes
 from ae_adapters.store.bundles.outcomes_file import under_task_ids
@@ -11,13 +11,13 @@ from ae_adapters.store.bundles.parts import OutcomesFile
 from ae_adapters.store.parquet.reading import PartRows, events_of, outcomes_of
 from ae_adapters.store.parquet.scatter import Window, in_order_of, repeated_rows
 from ae_adapters.store.parquet.table import ROW, RowPlaces
-from ae_kernel import Baseline, EvidenceError, ModelRate, Outcome, Policy, Problem, ToolRate
+from ae_kernel import Baseline, EvidenceError, Outcome, Policy, Problem
 from ae_kernel.costed import Costed, cost
 from ae_kernel.evidence.bundle import Places, bundle_from_tables
 from ae_kernel.evidence.digest import task_hash
 from ae_kernel.evidence.join import repeats
 from ae_kernel.evidence.period import Period
-from ae_kernel.evidence.records import Provenance
+from ae_kernel.evidence.records import Provenance, RateCard
 from ae_kernel.outline import Outlines, outlines_of
 
 MOST_PROBLEMS = 200
@@ -25,15 +25,13 @@ MOST_PROBLEMS = 200
 
 
 class Terms(Struct, frozen=True, kw_only=True):
-    """What all ranges share."""
+    """What the bundles of all ranges share."""
 
-    rates: dict[str, ModelRate | ToolRate]
+    rates: RateCard
     baseline: Baseline
     policy: Policy
     places: Places
     provenance: Provenance
-    event_places: RowPlaces
-    outcome_places: RowPlaces
     period: Period
 
 
@@ -47,45 +45,51 @@ class Range(Struct, frozen=True):
 
 
 class RangeResult(Struct, kw_only=True):
-    """With `problems`, it holds nothing else."""
+    """Of one range, or of all so far. With `problems`, the rest means nothing."""
 
-    problems: Sequence[Problem] = ()
+    problems: list[Problem] = []
     events: int = 0
     outlines: Outlines | None = None
     costed: Costed = field(default_factory=Costed)
-    """Without its tasks, which `outlines` holds."""
+    """On its way from a worker it is without its tasks, which `outlines` holds."""
     hashes: list[bytes] = []
     valued: list[Outcome] = []
     """Under sampling, the outcomes whose value is above its ceiling."""
     attributes: Attributes = field(default_factory=dict)
     stale_task_ids: list[str] = []
 
+    def extend(self, later: "RangeResult") -> None:
+        """Take in the next range, as a worker sent it."""
+        self.problems += later.problems
+        if self.problems or later.outlines is None:
+            return
+        self.costed.extend(replace(later.costed, tasks=list(later.outlines.tasks())))
+        self.events += later.events
+        self.hashes += later.hashes
+        self.valued += later.valued
+        self.stale_task_ids += later.stale_task_ids
+        for name, values in later.attributes.items():
+            self.attributes.setdefault(name, {}).update(values)
 
-def cost_range(terms: Terms, rows: Range) -> RangeResult:
+    def ids(self, field: str = "task_id") -> set[str]:
+        """Those of the tasks. The IDs of events are too many to hold."""
+        return {task.task_id for task in self.costed.tasks} if field == "task_id" else set()
+
+
+def cost_range(terms: Terms, event_places: RowPlaces, outcome_places: RowPlaces, rows: Range) -> RangeResult:
     """Raises `EvidenceError` only if the scratch files cannot be read."""
     # Python is much quicker with a task's events side by side in memory.
     in_order = in_order_of(("task_id", "timestamp"), rows.events)
-    events = events_of(in_order, terms.event_places, terms.provenance.arguments_retained)
-    order = "task_id" if terms.outcome_places.part_names else ROW
-    outcomes = outcomes_of(in_order_of([order], rows.outcomes), terms.outcome_places)
+    events = events_of(in_order, event_places, terms.provenance.arguments_retained)
+    order = "task_id" if outcome_places.part_names else ROW
+    outcomes = outcomes_of(in_order_of([order], rows.outcomes), outcome_places)
     if rows.is_one_of_many and not events.table.rows and not outcomes.table.rows:
         return RangeResult()
     labels = under_task_ids(OutcomesFile(table=outcomes.table, attributes=outcomes.attributes), events.table.by_task)
     try:
-        bundle = bundle_from_tables(
-            events.table,
-            outcomes.table,
-            rates=terms.rates,
-            baseline=terms.baseline,
-            policy=terms.policy,
-            dependency_edges=events.edges,
-            task_manifest=(),
-            provenance=terms.provenance,
-            places=terms.places,
-            period=terms.period,
-        )
+        bundle = bundle_from_tables(events.table, outcomes.table, dependency_edges=events.edges, **asdict(terms))
     except EvidenceError as error:
-        return RangeResult(problems=error.problems[:MOST_PROBLEMS])
+        return RangeResult(problems=list(error.problems[:MOST_PROBLEMS]))
     costed, sampling = cost(bundle), terms.policy.sampling
     ceiling_usd = sampling.max_business_value_usd if sampling else float("inf")
     return RangeResult(
