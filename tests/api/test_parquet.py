@@ -25,7 +25,7 @@ from hypothesis import strategies as st
 import agent_economics as ae
 from ae_adapters.io import extras
 from ae_adapters.store.parquet import scatter
-from ae_adapters.store.parquet.columns import values_of
+from ae_adapters.store.parquet.columns import array_of, values_of
 from ae_kernel.phrases import quoted
 from agent_economics.decide.ranges import cluster, splitting
 from builders import POLICY, RATES, ROOT, evidence, model_call, outcome, tool_call, write_folder, write_json
@@ -161,10 +161,30 @@ def test_a_column_of_any_usual_type_gives_the_same_digest(tmp_path, retyped):
 
 
 @given(
-    st.lists(st.datetimes(datetime(1960, 1, 1), datetime(2200, 1, 1), timezones=st.just(UTC)), min_size=1, max_size=3)
+    st.lists(
+        st.none() | st.datetimes(datetime(1960, 1, 1), datetime(2200, 1, 1), timezones=st.just(UTC)),
+        min_size=1,
+        max_size=3,
+    )
 )
 def test_times_are_exact_to_the_microsecond(times):
     assert values_of(pa.array(times), "time", print) == times
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("flag", [True, None, False] * 5),
+        ("count", [10**15, 0, None]),
+        ("amount", [0.1, None, 1e-300]),
+        ("text", ["", "é" * 2_000_000, "a"]),
+        ("time", [datetime(2026, 3, 1, 9, 0, 0, 1, tzinfo=UTC), None, datetime(1, 1, 1)]),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_values_come_back_from_an_array_as_they_were(kind, values):
+    read = values_of(array_of(values, kind), kind, print)
+    assert (read, list(map(type, read))) == (values, list(map(type, values)))
 
 
 def test_partition_folders_stand_for_columns(tmp_path):
@@ -261,6 +281,27 @@ def test_convert_keeps_edges_and_identities(tmp_path):
     made = ae.make_evidence_bundle(**evidence(dependency_edges=edges, task_manifest=identities))
     ae.convert(made, out=tmp_path, format="parquet")
     assert ae.evaluate(tmp_path).to_dict() == ae.evaluate(made).to_dict()
+
+
+def test_only_edges_that_form_a_cycle_are_found_as_one_in_ranges(tmp_path):
+    edges = [("t01/2", "t01/1"), ("t02/1", "t02/1"), ("t03/1", "t03/2"), (" t04/1", "t04/2"), ("t04/2", "t04/1")]
+    ae.convert(ae.make_evidence_bundle(**evidence(dependency_edges=edges)), out=tmp_path, format="parquet")
+    findings = ae.evaluate(tmp_path).case.findings
+    assert [finding.task_id for finding in findings if "cycle" in finding.message] == ["t02", "t04"]
+
+
+def test_many_small_parts_of_two_schemas_give_the_same_digest(tmp_path, monkeypatch):
+    monkeypatch.setattr(scatter, "CHUNK_ROWS", 100)
+    monkeypatch.setattr(scatter, "SAMPLE_EVERY", 7)
+    folder = warehouse(tmp_path, varied())
+    digest, table = ae.load(folder).digest, pq.read_table(folder / "traces")
+    shutil.rmtree(folder / "traces")
+    (folder / "traces").mkdir()
+    for number, start in enumerate(range(0, len(table) + 9, 9)):
+        part = table.slice(start, 9)
+        part = retype(input_tokens=pa.string())(part) if number % 5 == 0 else part
+        pq.write_table(part, folder / f"traces/part-{number}.parquet")
+    assert ae.evaluate(folder).case.evidence_digest == digest
 
 
 def test_convert_leaves_a_folder_of_other_evidence_alone(tmp_path):

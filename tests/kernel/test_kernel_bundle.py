@@ -82,6 +82,13 @@ def test_only_scalar_versions_on_other_events_than_tools_stay():
     assert not any(tool.arguments.values())
 
 
+def test_arguments_of_one_shape_keep_their_own_types_and_versions():
+    given = [{"a": 1}, {"a": True}, {"a": 2}, {"version": 1}, {"version": 2}, {"a": 1, "b": "x"}, {"b": 1, "a": "x"}]
+    made = bundle(one_task(*(model_call("t00", step, arguments=own) for step, own in enumerate(given))))
+    kept = [{"a": 0}, {"a": False}, {"a": 0}, {"version": 1}, {"version": 2}, {"a": 0, "b": ""}, {"a": "", "b": 0}]
+    assert [repr(event.arguments) for event in made.events] == list(map(repr, kept))
+
+
 def test_retained_arguments_are_kept_and_recorded():
     made = bundle(one_task(tool_call("t00", arguments=ARGUMENTS), retain_arguments=True))
     assert made.events[0].arguments == ARGUMENTS | {"ids": ("secret",)}

@@ -1,15 +1,16 @@
 """Arrow's columns as the values that the kernel checks. Text in place of a number or a time is read as in a CSV file."""
 
+from array import array
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cache
+from itertools import accumulate
 from typing import Any
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.json as arrow_json
 
 from ae_adapters.io.formats.cells import CellError, json_or_blank, read_flag
 from ae_adapters.io.formats.header import Kind
@@ -21,7 +22,8 @@ Refuse = Callable[[int, str, str], None]
 
 _EXACT_UNTIL = 2**32 * 10**6  # until the year 2106, a float of seconds rounds to the right microsecond
 _DECIMALS_OF_UNIT = {"s": 0, "ms": 3, "us": 6, "ns": 9}
-_TYPES = {"flag": pa.bool_(), "count": pa.int64(), "amount": pa.float64(), "minutes": pa.float64()}
+_STORED_AS = {"flag": ("b", pa.int8()), "count": ("q", pa.int64())}
+_STORED_AS |= dict.fromkeys(("amount", "minutes"), ("d", pa.float64()))
 _TEXT_READERS: dict[Kind, Callable[[str], Any]] = {
     "flag": read_flag,
     **Numbers(",", tuple).readers(),
@@ -51,12 +53,16 @@ def values_of(column: pa.Array, kind: Kind, refuse: Refuse) -> Sequence[Any]:
 
 
 def array_of(values: Sequence[Any], kind: Kind) -> pa.Array:
-    """By way of JSON, since `pa.array` first loads pandas, if it is installed, and that delays every worker."""
-    line = msgspec.json.encode({"values": values})
-    schema = pa.schema({"values": pa.list_(_TYPES.get(kind, pa.string()))})
-    reading = arrow_json.ReadOptions(use_threads=False, block_size=len(line) + 1)
-    table = arrow_json.read_json(pa.BufferReader(line), reading, arrow_json.ParseOptions(schema))
-    return table.column(0).chunk(0).values
+    """A time becomes text. `pa.array` would first load pandas, if it is installed, and that delays every worker."""
+    if kind not in _STORED_AS:
+        texts = [value if type(value) is bytes else str(value or "").encode(errors="replace") for value in values]
+        offsets = array("i", accumulate(map(len, texts), initial=0))
+        return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(texts)))
+    code, stored = _STORED_AS[kind]
+    known = array_of([value is not None for value in values], "flag").buffers()[1] if None in values else None
+    numbers = pa.py_buffer(array(code, [value or 0 for value in values]))
+    column = pa.Array.from_buffers(stored, len(values), [known, numbers])
+    return column.cast(pa.bool_()) if kind == "flag" else column
 
 
 def as_text(column: pa.Array) -> pa.Array:

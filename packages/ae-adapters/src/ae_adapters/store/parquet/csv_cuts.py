@@ -1,8 +1,7 @@
 """The rows of a CSV file as Arrow batches. Arrow only finds the cells, and the sheet says what they mean."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -35,8 +34,8 @@ class Cut(Struct):
             yield batch
             return
         for columns in part.typed_batches():
-            rows = array_of(part.row_numbers[-len(columns["task_id"]) :].tolist(), "count")
-            yield pa.record_batch({field: _array(part, field, columns[field]) for field in columns} | {ROW: rows})
+            arrays = {field: array_of(values, part.layout.fields[field]) for field, values in columns.items()}
+            yield pa.record_batch(arrays | {ROW: array_of(part.row_numbers[-len(columns["task_id"]) :], "count")})
         self.shift = part.rows_read
 
 
@@ -65,7 +64,7 @@ def _typed(sheet: Sheet, field: str, cells: pa.Array) -> pa.Array:
     if _is_as_in_parquet(field, cells):
         return cells
     coded = cells.dictionary_encode()
-    return _array(sheet, field, sheet.values(field, coded.dictionary.to_pylist())).take(coded.indices)
+    return array_of(sheet.values(field, coded.dictionary.to_pylist()), sheet.layout.fields[field]).take(coded.indices)
 
 
 def _is_as_in_parquet(field: str, cells: pa.Array) -> bool:
@@ -75,10 +74,3 @@ def _is_as_in_parquet(field: str, cells: pa.Array) -> bool:
         return all(start.isdecimal() for start in starts if start)
     escape = _ESCAPES.get(field)
     return escape is not None and escape not in cells.buffers()[-1].to_pybytes()
-
-
-def _array(sheet: Sheet, field: str, values: Sequence[Any]) -> pa.Array:
-    kind = sheet.layout.fields[field]
-    if kind == "text":  # a cell may spell out half of a character
-        values = [text and text.encode(errors="replace").decode() for text in values]
-    return array_of([text.decode() for text in values] if kind == "json" else values, kind)

@@ -22,7 +22,8 @@ from ae_kernel import EvidenceError
 from ae_kernel.evidence.validation import normal_id
 
 CHUNK_ROWS = 250_000
-"""About how many rows are sorted at once."""
+"""About how many rows one job sorts."""
+_RUN_BYTES = 40 * 1024**2
 _BATCH_ROWS = 2048
 SAMPLE_EVERY = 128
 _IDS = ("task_id", "event_id")
@@ -115,11 +116,12 @@ def windows(runs: Iterable[Run], low: str, high: str | None) -> list[Window]:
     return found
 
 
-def in_order_of(keys: Sequence[str], places: Iterable[Window]) -> Iterator[pa.RecordBatch]:
-    """The rows of one range, by those keys that have a type with an order. Raises `EvidenceError`."""
+def in_order_of(field: str, places: Iterable[Window]) -> Iterator[pa.RecordBatch]:
+    """The rows of one range by this field, and then by their time if it is typed. Raises `EvidenceError`."""
     for schema, alike in groupby(map(_fetched, places), key=lambda batch: batch.schema):
-        times = [key for key in keys[1:] if key in schema.names and pa.types.is_timestamp(schema.field(key).type)]
-        rows = pa.concat_batches(list(alike)).sort_by([(key, "ascending") for key in (keys[0], *times)])
+        has_times = "timestamp" in schema.names and pa.types.is_timestamp(schema.field("timestamp").type)
+        keys = (field, "timestamp") if has_times else (field,)
+        rows = pa.concat_batches(list(alike)).sort_by([(key, "ascending") for key in keys])
         yield from (rows.slice(start, _BATCH_ROWS) for start in range(0, len(rows), _BATCH_ROWS))
 
 
@@ -145,14 +147,14 @@ def normal_ids(column: pa.Array) -> pa.Array:
 
 
 def _alike(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
-    """Lists of batches of one schema, which end once they hold `CHUNK_ROWS` rows."""
-    held, rows = list[pa.RecordBatch](), 0
+    """Lists of batches of one schema, each small enough to be sorted at once."""
+    held, size = list[pa.RecordBatch](), 0
     for batch in filter(len, batches):
-        if held and (rows >= CHUNK_ROWS or batch.schema != held[0].schema):
+        if held and (size + batch.nbytes > _RUN_BYTES or batch.schema != held[0].schema):
             yield held
-            held, rows = [], 0
+            held, size = [], 0
         held.append(batch)
-        rows += len(batch)
+        size += batch.nbytes
     if held:
         yield held
 

@@ -67,7 +67,8 @@ def outlined(
     if gather.problems or traces is None or outcomes is None:
         of_rows = read_outcomes(outcomes).problems if isinstance(outcomes, Sheet) and not is_trial else []
         raise EvidenceError(gather.problems + of_rows)
-    settings["policy"] = with_assumptions(with_accepted(settings["policy"], accept, "--accept"), assume, "--assume")
+    policy = with_accepted(settings["policy"], accept, "--accept") if accept else settings["policy"]
+    settings["policy"] = with_assumptions(policy, assume, "--assume") if assume else policy
     if isinstance(traces, Sheet):
         provenance, ids_of = sheet_provenance(traces, options.retain_arguments), cache(partial(_ids_in, traces))
     else:

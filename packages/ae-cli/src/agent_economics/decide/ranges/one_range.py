@@ -78,11 +78,10 @@ class RangeResult(Struct, kw_only=True):
 
 def cost_range(terms: Terms, event_places: RowPlaces, outcome_places: RowPlaces, rows: Range) -> RangeResult:
     """Raises `EvidenceError` only if the scratch files cannot be read."""
-    # Python is much quicker with a task's events side by side in memory.
-    in_order = in_order_of(("task_id", "timestamp"), rows.events)
+    in_order = in_order_of("task_id", rows.events)  # Python is much quicker with a task's events side by side in memory
     events = events_of(in_order, event_places, terms.provenance.arguments_retained)
-    order = "task_id" if outcome_places.part_names else ROW
-    outcomes = outcomes_of(in_order_of([order], rows.outcomes), outcome_places)
+    order = "task_id" if outcome_places.part_names else ROW  # messages name the rows of a CSV file in its own order
+    outcomes = outcomes_of(in_order_of(order, rows.outcomes), outcome_places)
     if rows.is_one_of_many and not events.table.rows and not outcomes.table.rows:
         return RangeResult()
     labels = under_task_ids(OutcomesFile(table=outcomes.table, attributes=outcomes.attributes), events.table.by_task)
