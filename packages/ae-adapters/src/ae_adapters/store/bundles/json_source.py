@@ -162,6 +162,8 @@ def _members(data: memoryview, name: str) -> tuple[dict[str, Raw], Gather]:
 def _document(key: str, raw: Raw, where: str) -> Any:
     if key != "dependency_edges":
         return parse_strict(bytes(raw), where)
+    with suppress(msgspec.ValidationError):
+        return msgspec.json.decode(raw, type=list[tuple[str, str]])  # tuples take less room than lists
     edges = decode_any(raw)
     if not isinstance(edges, list):
         raise EvidenceError(

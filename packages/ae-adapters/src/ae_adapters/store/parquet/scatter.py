@@ -24,7 +24,7 @@ from ae_kernel.evidence.validation import normal_id
 CHUNK_ROWS = 250_000
 """About how many rows one job sorts."""
 _RUN_BYTES = 40 * 1024**2
-_BATCH_ROWS = 2048
+_BATCH_ROWS = 8192
 SAMPLE_EVERY = 128
 _IDS = ("task_id", "event_id")
 
