@@ -1,6 +1,7 @@
 """The evidence of one decision and the checks that it must pass, as a caller names them."""
 
 import os
+import sys
 from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
@@ -147,11 +148,7 @@ class EvidenceInput:
         traces, options = self._traces_path(), self.options
         is_large = traces is not None and os.path.isfile(traces) and traces.stat().st_size >= _LARGE_CSV_BYTES  # noqa: PTH113
         is_plain = options.kind in (None, "csv") and not has_export_flags(options)
-        return (
-            self.streamable_files()
-            if is_large and is_plain and options.processes > 1 and find_spec("pyarrow")
-            else None
-        )
+        return self.streamable_files() if is_large and is_plain and options.processes > 1 and _can_use_arrow() else None
 
     def _traces_path(self) -> Path | None:
         if isinstance(self.whole, EvidenceBundle):
@@ -179,6 +176,16 @@ class EvidenceInput:
             return export_of(given, part, self.options)
         settings = settings_of(given, part) if part in SETTINGS else None
         return settings or table_of(given, part)
+
+
+def _can_use_arrow() -> bool:
+    """It reserves far more address space than it fills, so under a limit on that a file may fit only without it."""
+    if sys.platform != "win32":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+            return False
+    return find_spec("pyarrow") is not None
 
 
 def _as_path(given: Table) -> Table:
