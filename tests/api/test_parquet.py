@@ -207,6 +207,16 @@ def test_a_bad_value_is_placed_by_part_row_and_id(tmp_path):
     assert problems_of(folder) == [("bad-value", "traces/z, row 2 ('t01/91'), direct_cost_usd")]
 
 
+def test_bad_arguments_and_a_repeat_within_one_task_are_each_told_once(tmp_path):
+    folder = warehouse(tmp_path, varied())
+    rows = [tool_call("t01", 90, arguments=[1]), tool_call("t01", 91), tool_call("t01", 91)]
+    pq.write_table(table_of(rows), folder / "traces/z")
+    assert problems_of(folder) == [
+        ("repeated-id", "traces/z, row 3 ('t01/91')"),
+        ("bad-value", "traces/z, row 1 ('t01/90'), arguments"),
+    ]
+
+
 def test_an_event_id_that_two_ranges_share_is_refused(tmp_path):
     folder = warehouse(tmp_path, varied())
     pq.write_table(table_of([model_call("t59", event_id="t00/1")]), folder / "traces/z.parquet")

@@ -32,7 +32,7 @@ def join_problems(
     """All that is wrong with the two tables, alone and together. The tasks that are `left_out` need no label."""
     problems = events.problems + outcomes.problems + unlabelled_problems(outcomes, is_sample, left_out)
     labelled = [row.task_id for row in outcomes.rows]
-    if len(events.event_ids) < len(events.rows):
+    if events.event_ids is not None and len(events.event_ids) < len(events.rows):
         problems += repeats([row.event_id for row in events.rows], events.origin, "event")
     problems += repeats(labelled, outcomes.origin, "task")
     if events.lacks_rows or outcomes.lacks_rows:

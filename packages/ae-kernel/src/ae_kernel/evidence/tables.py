@@ -60,6 +60,19 @@ class Origin(msgspec.Struct, frozen=True):
         return f"{self.name}, {self.unit} {position + 1 if self.numbers is None else self.numbers[position]}"
 
 
+class Coded(Sequence[Any]):
+    """A column of text as its distinct values and each row's index among them, so that each is normalised once."""
+
+    def __init__(self, values: Column, codes: Sequence[int]) -> None:
+        self.values, self.codes = values, codes
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.values[self.codes[index]]
+
+
 class Memo(dict[Any, Any]):
     """Applies a function to a column once for each distinct value, and lets equal results share memory."""
 
@@ -72,6 +85,9 @@ class Memo(dict[Any, Any]):
 
     def over(self, column: Iterable[Any]) -> list[Any]:
         """The function's result for every value."""
+        if isinstance(column, Coded):
+            results = self.over(column.values)
+            return [results[code] for code in column.codes]
         if len(self) > 100_000:
             self.clear()
         return list(map(self.__getitem__, column))
@@ -215,9 +231,10 @@ class EventTable(Table[TraceEvent]):
     def __init__(self, origin: Origin, retain_arguments: bool = False) -> None:
         super().__init__(TraceEvent, origin)
         self.retain_arguments = retain_arguments
-        self.event_ids: set[str] = set()
+        self.event_ids: set[str] | None = set()
+        """`None` if the reader looks for repeated ones itself."""
         self.by_task: dict[str, list[TraceEvent]] = {}
-        """Both are gathered batch by batch, which is quicker than going through all rows afterwards."""
+        """Like the IDs, it is gathered batch by batch, which is quicker than going through all rows afterwards."""
         self._types = Memo(lambda text: _name(str.lower(text)))
         self._statuses = Memo(lambda text: _name(str.lower(text)) or "ok")
         self._arguments = Memo(ArgumentFilter(retain_arguments))
@@ -225,14 +242,13 @@ class EventTable(Table[TraceEvent]):
     def add_normal(self, columns: Columns) -> None:
         first_new = len(self.rows)
         super().add_normal(columns)
-        self.event_ids.update(columns["event_id"])
+        if self.event_ids is not None:
+            self.event_ids.update(columns["event_id"])
         add_to_tasks(self.rows[first_new:], self.by_task)
 
     def clear(self) -> None:
         """Forget the rows that were added."""
-        self.rows.clear()
-        self.event_ids.clear()
-        self.by_task.clear()
+        self.rows, self.event_ids, self.by_task = [], set(), {}
 
     def _normalise(self) -> Columns:
         types = self._required("event_type", self._words("event_type", self._types))
@@ -291,7 +307,8 @@ class EventTable(Table[TraceEvent]):
         if values is None:
             return (NO_ARGUMENTS,) * self._size
         try:
-            pairs = self._arguments.over(values if set(map(type, values)) <= {bytes, str} else map(_as_json, values))
+            is_text = isinstance(values, Coded) or set(map(type, values)) <= {bytes, str}
+            pairs = self._arguments.over(values if is_text else map(_as_json, values))
         except _BAD_ARGUMENTS:
             pairs = [self._checked_arguments(index, value) for index, value in enumerate(values)]
         return [pair[kind != "tool"] for pair, kind in zip(pairs, types, strict=True)]

@@ -203,7 +203,7 @@ class Sheet:
     def part(self, cut: slice) -> "Sheet":
         """The header with the rows of one cut. The whole file still settles what a number or a date means."""
         part = self.again()
-        part._data = self._data[: self._body] + self._data[cut]
+        part._data = self._data[: self._body] + memoryview(self._data)[cut]
         return part
 
     def plain_rows(self) -> tuple[int, memoryview] | None:

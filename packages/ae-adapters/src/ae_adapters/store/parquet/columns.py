@@ -16,6 +16,7 @@ from ae_adapters.io.formats.cells import CellError, json_or_blank, read_flag
 from ae_adapters.io.formats.header import Kind
 from ae_adapters.io.formats.numbers import NUMBER_KINDS, Numbers
 from ae_adapters.io.formats.times import EPOCH, Times, all_standard
+from ae_kernel.evidence.tables import Coded
 
 Refuse = Callable[[int, str, str], None]
 """Is told the index of a cell, what is wrong with it, and the fix."""
@@ -31,7 +32,7 @@ _TEXT_READERS: dict[Kind, Callable[[str], Any]] = {
 }
 
 
-def values_of(column: pa.Array, kind: Kind, refuse: Refuse) -> Sequence[Any]:
+def values_of(column: pa.Array, kind: Kind, refuse: Refuse, stays_coded: bool = False) -> Sequence[Any]:
     """The column's values. A null or a NaN is a blank."""
     column = plain(column)
     if column.null_count == len(column):
@@ -49,7 +50,7 @@ def values_of(column: pa.Array, kind: Kind, refuse: Refuse) -> Sequence[Any]:
     for index, code in enumerate(codes if errors else ()):
         if code in errors:
             refuse(index, errors[code].problem, errors[code].fix)
-    return [values[code] for code in codes]
+    return Coded(values, codes) if stays_coded else [values[code] for code in codes]
 
 
 def array_of(values: Sequence[Any], kind: Kind) -> pa.Array:

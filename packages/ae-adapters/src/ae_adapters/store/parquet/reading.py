@@ -24,6 +24,7 @@ from ae_kernel.evidence.validation import normal_id
 
 SOURCE_ID = "source.parquet"
 IDENTITIES_NAME = "task-manifest.json"
+_WORDS = ("event_type", "name", "model", "status", "arguments")
 
 
 class PartRows(Origin, frozen=True):
@@ -53,10 +54,14 @@ class Outcomes(Struct):
     stale_task_ids: list[str] = []
 
 
-def events_of(batches: Iterable[pa.RecordBatch], places: RowPlaces, retain_arguments: bool) -> Events:
+def events_of(
+    batches: Iterable[pa.RecordBatch], places: RowPlaces, retain_arguments: bool, is_range: bool = False
+) -> Events:
     """The events in these batches. Raises `EvidenceError` for a column that cannot be read at all."""
     origin = PartRows(places.name, places=places)
     found = Events(EventTable(origin, retain_arguments))
+    if is_range:  # an ID may repeat in another range, so all are compared elsewhere
+        found.table.event_ids = None
     for batch in batches:
         columns = _add(batch, TRACES, "event_id", found.table, origin)
         if FOLLOWS in batch.schema.names:
@@ -137,7 +142,8 @@ def _add(
         origin.ids.extend(ids)
         fields = [field for field in batch.schema.names if field in layout.fields and field != key]
         columns = {
-            field: values_of(batch.column(field), layout.fields[field], partial(refuse, field)) for field in fields
+            field: values_of(batch.column(field), layout.fields[field], partial(refuse, field), field in _WORDS)
+            for field in fields
         }
     columns[key] = ids
     table.add_columns(columns)

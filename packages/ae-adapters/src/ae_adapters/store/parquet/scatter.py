@@ -91,7 +91,7 @@ def sorted_runs(scratch: str, every: int, chunk: Chunk | Cut) -> tuple[list[Run]
         for field in _IDS:
             if (index := rows.schema.get_field_index(field)) >= 0:
                 rows = rows.set_column(index, field, normal_ids(rows.column(field)))
-                rows = (rows if field == "task_id" else rows.select([field, ROW])).sort_by(field)
+                rows = _sorted(rows if field == "task_id" else rows.select([field, ROW]), [field])
                 runs.append(_written(rows, field, scratch, every))
     return runs, chunk.shift
 
@@ -121,7 +121,7 @@ def in_order_of(field: str, places: Iterable[Window]) -> Iterator[pa.RecordBatch
     for schema, alike in groupby(map(_fetched, places), key=lambda batch: batch.schema):
         has_times = "timestamp" in schema.names and pa.types.is_timestamp(schema.field("timestamp").type)
         keys = (field, "timestamp") if has_times else (field,)
-        rows = pa.concat_batches(list(alike)).sort_by([(key, "ascending") for key in keys])
+        rows = _sorted(pa.concat_batches(list(alike)), keys)
         yield from (rows.slice(start, _BATCH_ROWS) for start in range(0, len(rows), _BATCH_ROWS))
 
 
@@ -157,6 +157,12 @@ def _alike(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
         size += batch.nbytes
     if held:
         yield held
+
+
+def _sorted(rows: pa.RecordBatch, keys: Sequence[str]) -> pa.RecordBatch:
+    """Many tables are in order already, and need no copy."""
+    order = pc.sort_indices(rows, [(key, "ascending") for key in keys])
+    return rows if order.equals(pa.arange(0, len(rows)).view(order.type)) else rows.take(order)
 
 
 def _written(rows: pa.RecordBatch, field: str, scratch: str, every: int) -> Run:

@@ -1,7 +1,8 @@
 """Cost large evidence range by range, and put the results together. Only a few figures of each task stay in memory."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -22,7 +23,7 @@ from ae_adapters.store.bundles.loading import (
 from ae_adapters.store.bundles.outcomes_file import about_sheet, open_outcomes, under_task_ids
 from ae_adapters.store.parquet.reading import about_outcomes, identities_beside, provenance_of
 from ae_adapters.store.parquet.table import ParquetTable, RowPlaces
-from ae_kernel import EvidenceBundle, EvidenceError, Problem
+from ae_kernel import EvidenceBundle, EvidenceError
 from ae_kernel.costed import Costed
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.bundle import Places, normal_settings, outline_bundle, with_accepted, with_assumptions
@@ -81,13 +82,14 @@ def outlined(
     with workers(where, options.processes) as (run, scratch):
         steps = Steps(run, where.progress, scratch, is_cluster=where.scheduler is not None)
         label_runs, event_runs = steps.sorted(outcomes, 1, is_trial), steps.sorted(traces, 16, is_trial)
-        repeated = list(steps.map(partial(repeated_events, event_places), event_id_ranges(event_runs), 3))
+        repeats = steps.map(partial(repeated_events, event_places), event_id_ranges(event_runs), 3)
+        repeated = list(chain.from_iterable(repeats))
         ranges = task_ranges(event_runs, label_runs)
         for result in steps.map(partial(cost_range, terms, event_places, outcome_places), ranges, 80):
             whole.extend(result)
-            if is_trial and (whole.problems or any(repeated)):
+            if is_trial and (whole.problems or repeated):
                 break
-    problems = _problems(whole.problems, repeated)
+    problems = merged_by_code(repeated[:MOST_PROBLEMS] + whole.problems)
     if identities and terms.period.is_bounded:
         in_period = whole.ids()
         identities = tuple(identity for identity in identities if identity.task_id in in_period)
@@ -104,6 +106,7 @@ def outlined(
         labels = under_task_ids(labels, whole.ids()) if labels.attributes else labels
     provenance = replace(provenance, warnings=tuple(map(printable, (*provenance.warnings, *labels.warnings))))
     provenance = with_folder_notes(provenance, labels.doubts, files, ids_of or whole.ids, options)
+    hashes = (bytes(whole.hashes[start : start + 32]) for start in range(0, len(whole.hashes), 32))
     bundle = outline_bundle(
         traces.name,
         outcomes.name,
@@ -111,7 +114,7 @@ def outlined(
         task_manifest=identities,
         attributes=attributes_of({}, [], labels, options, traces.name),
         outcomes=tuple(whole.valued),
-        digest=root_digest(terms.rates, terms.baseline, terms.policy, identities, whole.hashes),
+        digest=root_digest(terms.rates, terms.baseline, terms.policy, identities, hashes),
     )
     return Outlined(bundle, whole.costed, whole.events)
 
@@ -127,11 +130,3 @@ def _places(table: ParquetTable | Sheet) -> RowPlaces:
 
 def _ids_in(sheet: Sheet, field: str) -> set[str]:
     return {normal_id(cell) for batch in sheet.again().typed_batches() for cell in batch[field]}
-
-
-def _problems(of_ranges: list[Problem], repeated: Iterable[list[Problem]]) -> list[Problem]:
-    """An event that repeats within a range is found twice, and is told once."""
-    across = [problem for found in repeated for problem in found]
-    told = {problem.fix for problem in across}
-    own = [problem for problem in of_ranges if problem.fix not in told]
-    return merged_by_code(across[:MOST_PROBLEMS] + own)

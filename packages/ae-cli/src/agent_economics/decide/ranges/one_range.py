@@ -52,7 +52,8 @@ class RangeResult(Struct, kw_only=True):
     outlines: Outlines | None = None
     costed: Costed = field(default_factory=Costed)
     """On its way from a worker it is without its tasks, which `outlines` holds."""
-    hashes: list[bytes] = []
+    hashes: bytearray = bytearray()
+    """Those of the tasks, 32 bytes each. As a list they would take more than twice the room."""
     valued: list[Outcome] = []
     """Under sampling, the outcomes whose value is above its ceiling."""
     attributes: Attributes = field(default_factory=dict)
@@ -79,7 +80,7 @@ class RangeResult(Struct, kw_only=True):
 def cost_range(terms: Terms, event_places: RowPlaces, outcome_places: RowPlaces, rows: Range) -> RangeResult:
     """Raises `EvidenceError` only if the scratch files cannot be read."""
     in_order = in_order_of("task_id", rows.events)  # Python is much quicker with a task's events side by side in memory
-    events = events_of(in_order, event_places, terms.provenance.arguments_retained)
+    events = events_of(in_order, event_places, terms.provenance.arguments_retained, is_range=True)
     order = "task_id" if outcome_places.part_names else ROW  # messages name the rows of a CSV file in its own order
     outcomes = outcomes_of(in_order_of(order, rows.outcomes), outcome_places)
     if rows.is_one_of_many and not events.table.rows and not outcomes.table.rows:
@@ -95,7 +96,7 @@ def cost_range(terms: Terms, event_places: RowPlaces, outcome_places: RowPlaces,
         events=len(events.table.rows),
         outlines=outlines_of(costed.tasks, terms.policy),
         costed=replace(costed, tasks=[]),
-        hashes=list(map(task_hash, bundle.tasks)),
+        hashes=bytearray().join(map(task_hash, bundle.tasks)),
         valued=[row for row in bundle.outcomes if (row.business_value_usd or 0) > ceiling_usd],
         attributes=labels.attributes,
         stale_task_ids=outcomes.stale_task_ids,
