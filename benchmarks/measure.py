@@ -5,11 +5,14 @@ import resource
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import NamedTuple
+
+import psutil
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
@@ -91,3 +94,17 @@ def against(
             "times",
             target,
         )
+
+
+def tree_mebibytes(argv: Sequence[str]) -> float:
+    """In MiB, sampled ten times a second. A page that processes share counts once."""
+    child = psutil.Popen(argv, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+    peak_bytes = 0
+    while child.poll() is None:
+        with suppress(psutil.Error):  # a worker may end while it is looked at
+            processes = (child, *child.children(recursive=True))
+            peak_bytes = max(peak_bytes, sum(process.memory_full_info().pss for process in processes))
+        sleep(0.1)
+    if child.returncode:
+        raise subprocess.CalledProcessError(child.returncode, argv)
+    return peak_bytes / 1024**2

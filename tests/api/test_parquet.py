@@ -24,10 +24,9 @@ from hypothesis import strategies as st
 
 import agent_economics as ae
 from ae_adapters.io import extras
-from ae_adapters.store.parquet import scatter
-from ae_adapters.store.parquet.columns import values_of
+from ae_adapters.store.parquet import ranges, scatter
+from ae_adapters.store.parquet.columns import array_of, values_of
 from ae_kernel.phrases import quoted
-from agent_economics.decide.ranges import splitting
 from agent_economics.inputs import cluster
 from builders import (
     POLICY,
@@ -52,9 +51,9 @@ SAMPLING = {"seed": 1, "confidence": 0.95, "max_outcome_cost_usd": 1, "max_busin
 @pytest.fixture(autouse=True, scope="module")
 def small_ranges():
     monkeypatch = pytest.MonkeyPatch()
-    monkeypatch.setattr(scatter, "_SAMPLE_EVERY", 1)
-    monkeypatch.setattr(splitting, "RANGE_EVENTS", 40)
-    monkeypatch.setattr(splitting, "_RANGE_EVENT_IDS", 100)
+    monkeypatch.setattr(scatter, "SAMPLE_EVERY", 1)
+    monkeypatch.setattr(ranges, "RANGE_EVENTS", 40)
+    monkeypatch.setattr(ranges, "_RANGE_EVENT_IDS", 100)
     yield
     monkeypatch.undo()
 
@@ -173,10 +172,30 @@ def test_a_column_of_any_usual_type_gives_the_same_digest(tmp_path, retyped):
 
 
 @given(
-    st.lists(st.datetimes(datetime(1960, 1, 1), datetime(2200, 1, 1), timezones=st.just(UTC)), min_size=1, max_size=3)
+    st.lists(
+        st.none() | st.datetimes(datetime(1960, 1, 1), datetime(2200, 1, 1), timezones=st.just(UTC)),
+        min_size=1,
+        max_size=3,
+    )
 )
 def test_times_are_exact_to_the_microsecond(times):
     assert values_of(pa.array(times), "time", print) == times
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("flag", [True, None, False] * 5),
+        ("count", [10**15, 0, None]),
+        ("amount", [0.1, None, 1e-300]),
+        ("text", ["", "é" * 2_000_000, "a"]),
+        ("time", [datetime(2026, 3, 1, 9, 0, 0, 1, tzinfo=UTC), None, datetime(1, 1, 1)]),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_values_come_back_from_an_array_as_they_were(kind, values):
+    read = values_of(array_of(values, kind), kind, print)
+    assert (read, list(map(type, read))) == (values, list(map(type, values)))
 
 
 def test_partition_folders_stand_for_columns(tmp_path):
@@ -197,6 +216,16 @@ def test_a_bad_value_is_placed_by_part_row_and_id(tmp_path):
         table_of([model_call("t01", 90), model_call("t01", 91, direct_cost_usd=float("inf"))]), folder / "traces/z"
     )
     assert problems_of(folder) == [("bad-value", "traces/z, row 2 ('t01/91'), direct_cost_usd")]
+
+
+def test_bad_arguments_and_a_repeat_within_one_task_are_each_told_once(tmp_path):
+    folder = warehouse(tmp_path, varied())
+    rows = [tool_call("t01", 90, arguments=[1]), tool_call("t01", 91), tool_call("t01", 91)]
+    pq.write_table(table_of(rows), folder / "traces/z")
+    assert problems_of(folder) == [
+        ("repeated-id", "traces/z, row 3 ('t01/91')"),
+        ("bad-value", "traces/z, row 1 ('t01/90'), arguments"),
+    ]
 
 
 def test_an_event_id_that_two_ranges_share_is_refused(tmp_path):
@@ -237,7 +266,7 @@ def test_ctrl_c_leaves_no_scratch_file(tmp_path):
     scratch.mkdir()
     program = (
         "import os, signal, sys, ae_cli; from agent_economics.decide.ranges import costing\n"
-        "costing._Whole.add = lambda *_: os.kill(os.getpid(), signal.SIGINT)\n"
+        "costing.RangeResult.extend = lambda *_: os.kill(os.getpid(), signal.SIGINT)\n"
         "sys.exit(ae_cli.main(sys.argv[1:]))"
     )
     done = subprocess.run(
@@ -273,6 +302,27 @@ def test_convert_keeps_edges_and_identities(tmp_path):
     made = ae.make_evidence_bundle(**evidence(dependency_edges=edges, task_manifest=identities))
     ae.convert(made, out=tmp_path, format="parquet")
     assert ae.evaluate(tmp_path).to_dict() == ae.evaluate(made).to_dict()
+
+
+def test_only_edges_that_form_a_cycle_are_found_as_one_in_ranges(tmp_path):
+    edges = [("t01/2", "t01/1"), ("t02/1", "t02/1"), ("t03/1", "t03/2"), (" t04/1", "t04/2"), ("t04/2", "t04/1")]
+    ae.convert(ae.make_evidence_bundle(**evidence(dependency_edges=edges)), out=tmp_path, format="parquet")
+    findings = ae.evaluate(tmp_path).case.findings
+    assert [finding.task_id for finding in findings if "cycle" in finding.message] == ["t02", "t04"]
+
+
+def test_many_small_parts_of_two_schemas_give_the_same_digest(tmp_path, monkeypatch):
+    monkeypatch.setattr(scatter, "CHUNK_ROWS", 100)
+    monkeypatch.setattr(scatter, "SAMPLE_EVERY", 7)
+    folder = warehouse(tmp_path, varied())
+    digest, table = ae.load(folder).digest, pq.read_table(folder / "traces")
+    shutil.rmtree(folder / "traces")
+    (folder / "traces").mkdir()
+    for number, start in enumerate(range(0, len(table) + 9, 9)):
+        part = table.slice(start, 9)
+        part = retype(input_tokens=pa.string())(part) if number % 5 == 0 else part
+        pq.write_table(part, folder / f"traces/part-{number}.parquet")
+    assert ae.evaluate(folder).case.evidence_digest == digest
 
 
 def test_convert_leaves_a_folder_of_other_evidence_alone(tmp_path):

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import signal
 from pathlib import Path
 
@@ -16,7 +18,7 @@ import reading
 from ae_adapters import ReadOptions
 from ae_adapters.store.exports import read_export
 from builders import local_cluster
-from compatibility.readings import CASES, DEFAULT, EXPORTS, digest_of, gathered
+from compatibility.readings import CASES, DEFAULT, EXPORTS, ROOT, digest_of, gathered
 
 ANSWERS = {"hourly_cost_usd": 60, "minutes_by_hand": 9, "review_minutes": 1, "min_acceptable_rate": 0.8}
 CACHED = USAGE + "cache_read.input_tokens"
@@ -24,6 +26,11 @@ CACHED = USAGE + "cache_read.input_tokens"
 
 def files_in(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def label_all(folder):
+    sheet = folder / "outcomes.csv"
+    sheet.write_bytes(re.sub(rb"(?m)^(20[^,]+),,", rb"\1,yes,", sheet.read_bytes()))
 
 
 def in_smallest_parts(function, *positional, **keywords):
@@ -206,3 +213,33 @@ def test_a_cluster_gives_the_same_bytes_although_a_worker_is_killed(tmp_path, mo
             on_the_cluster = ae.usage(path, by="day", scheduler=dask.scheduler.address)
             assert on_the_cluster.render("json") == ae.usage(path, by="day").render("json")
     assert files_in(tmp_path / "there") == files_in(tmp_path / "here")
+
+
+@pytest.mark.parametrize("is_from_init", [True, False])
+def test_usage_of_parquet_in_ranges_is_that_of_the_same_rows_in_memory(tmp_path, monkeypatch, is_from_init):
+    text, parts = tmp_path / "text", tmp_path / "parts"
+    ae.init(ROOT / "examples/team", out=text, attribute="folder", **ANSWERS)
+    ae.init(ROOT / "examples/team", out=parts, attribute="folder", parquet=True, **ANSWERS)
+    if not is_from_init:  # as from a warehouse, where nobody has sought avoidable spend
+        document = json.loads((text / "traces.json").read_bytes())
+        del document["provenance"]["excess"]
+        (text / "traces.json").write_text(json.dumps(document))
+        shutil.rmtree(parts)
+        label_all(text)
+        ae.convert(text, out=parts, format="parquet", attribute="folder", assume={"missing_output_tokens": 0})
+    monkeypatch.setattr("ae_adapters.store.parquet.ranges.RANGE_EVENTS", 100)
+    of_text, of_parts = (ae.usage(folder, by=["folder", "day"]).to_dict() for folder in (text, parts))
+    assert len(of_text["avoidable"]) > 2
+    for report in (of_text, of_parts):
+        assert all(task.pop("begins_at") for task in report["tasks"])
+    assert of_parts == of_text
+
+
+def test_a_decision_in_ranges_names_the_same_avoidable_spend(tmp_path, monkeypatch):
+    monkeypatch.setattr("ae_adapters.store.parquet.ranges.RANGE_EVENTS", 100)
+    steps = []
+    for folder, parquet in ((tmp_path / "text", False), (tmp_path / "parts", True)):
+        ae.init(ROOT / "examples/team", out=folder, parquet=parquet, **ANSWERS | {"review_minutes": 0})
+        label_all(folder)
+        steps.append([line for line in ae.evaluate(folder).render().splitlines() if "cost up to" in line])
+    assert steps[0] == steps[1] != []

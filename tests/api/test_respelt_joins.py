@@ -5,9 +5,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import agent_economics as ae
+from ae_adapters.store.parquet import ranges
 from ae_frontier.deciding.pairing import Pairing
 from ae_kernel import TaskIdentity
-from agent_economics.decide.ranges import splitting
 from builders import evidence, model_call, outcome, write_csv, write_folder
 
 WHOLE = [str(number) for number in range(1001, 1601)]
@@ -21,7 +21,7 @@ def folder(path, traced, labelled, **columns):
 
 @pytest.mark.parametrize(("traced", "labelled"), [(WHOLE, FLOATS), (FLOATS, WHOLE)])
 def test_ranges_of_parquet(tmp_path, monkeypatch, traced, labelled):
-    monkeypatch.setattr(splitting, "RANGE_EVENTS", 100)
+    monkeypatch.setattr(ranges, "RANGE_EVENTS", 100)
     folder(tmp_path, traced, labelled, queue=["billing"] * 600).joinpath("traces.csv").unlink()
     pq.write_table(pa.Table.from_pylist(list(map(model_call, traced))), tmp_path / "traces.parquet")
     (segment,) = ae.evaluate(tmp_path, by="queue").case.segments

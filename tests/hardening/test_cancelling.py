@@ -23,15 +23,16 @@ sys.addaudithook(watch)
 """
 WHILE_WORKERS_WRITE = """
 import itertools, multiprocessing
-from agent_economics.decide.ranges import workers as ranges
+from ae_adapters.io.executor import Executor
 os.sched_getaffinity = lambda _: range(2)
 def fill(scratch):
     for number in itertools.count() if scratch else ():
         assert multiprocessing.parent_process()
         open(f"{{scratch}}/{{number}}", "w").close()
 def run(args):
-    with ranges.workers(ranges.Where(scratch="scratch"), 2) as (each, scratch):
-        results = each(fill, [None, scratch])
+    with Executor(2, scratch_in="scratch") as executor:
+        scratch = executor.scratch
+        results = executor.map(fill, [None, scratch], 100)
         next(results)
         while len(os.listdir(scratch)) < 500:
             pass

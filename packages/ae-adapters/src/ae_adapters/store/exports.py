@@ -4,11 +4,14 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ae_adapters.io.executor import Executor
-from ae_adapters.io.folders import exists, require_present
+from ae_adapters.io.folders import require_present
 from ae_adapters.io.formats.json_text import read_json
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.parquet_files import require_pyarrow
 from ae_adapters.reading.attribute_names import Attributes, spelt_as, unknown_attribute
 from ae_adapters.reading.driver import holds_export
 from ae_adapters.reading.recognition import kind_of_head
@@ -16,18 +19,20 @@ from ae_adapters.reading.spend.excess import among
 from ae_adapters.reading.spend.stated_costs import stated_by
 from ae_adapters.reading.traces import Traces, read_traces
 from ae_adapters.store.bundles.loading import (
-    FILE_NAMES,
     EvidenceFiles,
+    has_export_flags,
     holds_evidence,
     ids_of_events,
+    is_parquet_of_events,
     locate,
     read_parts,
     traces_in,
     unread_files,
 )
-from ae_kernel import EvidenceError
+from ae_adapters.store.bundles.parts import OutcomesFile
+from ae_kernel import EvidenceError, Problem
 from ae_kernel.evidence.join import edges_by_task, normal_identities, repeats
-from ae_kernel.evidence.records import RateCard
+from ae_kernel.evidence.records import Provenance, RateCard
 from ae_kernel.evidence.validation import conform, conform_rates
 
 _HEAD_BYTES = 1 << 16
@@ -72,23 +77,40 @@ def is_trace_export(exports: Sequence[Readable], options: ReadOptions) -> bool:
     return not _is_plain_evidence(paths, options) and holds_export(paths, options)
 
 
-def own_columns_in(exports: Sequence[Readable], options: ReadOptions) -> Path | None:
-    """The `outcomes.csv` of an evidence folder, if attributes are named."""
-    folder = exports[0]
-    if not options.attributes or len(exports) > 1 or not isinstance(folder, Path) or not holds_evidence(folder):
+def parquet_files(exports: Sequence[Readable], options: ReadOptions) -> EvidenceFiles | None:
+    """The files, if this is evidence whose events are Parquet, and so can be read in ranges. Raises `EvidenceError`."""
+    (path, *others), is_plain = exports, not has_export_flags(options) and options.kind is None
+    if others or not is_plain or not isinstance(path, Path) or (path.is_dir() and not holds_evidence(path)):
         return None
-    return path if exists(path := folder / FILE_NAMES["outcomes"]) else None
+    files = locate(path)
+    if not isinstance(files.traces, Path) or not is_parquet_of_events(files.traces, options):
+        return None
+    require_pyarrow(files.traces)
+    return files
 
 
-def add_own_columns(traces: Traces, path: Path, options: ReadOptions) -> None:
-    """Take the named attributes from a file of outcomes too. Raises `EvidenceError`."""
-    from ae_adapters.store.bundles.outcomes_file import read_outcomes_file, under_task_ids
+def own_columns(exports: Sequence[Readable], options: ReadOptions) -> OutcomesFile:
+    """The named attributes in the outcomes of an evidence folder, if this is one. Raises `EvidenceError`."""
+    folder = exports[0]
+    is_folder = options.attributes and len(exports) == 1 and isinstance(folder, Path) and holds_evidence(folder)
+    file = locate(folder).outcomes if is_folder else None
+    if file is None:
+        return OutcomesFile()
+    from ae_adapters.store.bundles.outcomes_file import read_outcomes_file
 
-    outcomes = under_task_ids(read_outcomes_file(path, options), {event.task_id for event in traces.events})
+    outcomes = read_outcomes_file(file, options)
     if outcomes.table and outcomes.table.problems:
         raise EvidenceError(outcomes.table.problems)
-    traces.attributes |= outcomes.attributes
-    traces.attribute_names += outcomes.attribute_names
+    return replace(outcomes, table=None)
+
+
+def add_own_columns(traces: Traces, own: OutcomesFile) -> None:
+    """Take the attributes of an evidence folder's outcomes too."""
+    if own.attributes:
+        from ae_adapters.store.bundles.outcomes_file import under_task_ids
+
+        traces.attributes |= under_task_ids(own, {event.task_id for event in traces.events}).attributes
+    traces.attribute_names += own.attribute_names
 
 
 def require_attributes(traces: Traces, names: Iterable[str], flag: str, also: Sequence[str] = ()) -> None:
@@ -117,6 +139,18 @@ def _read_logs(paths: Sequence[Path], options: ReadOptions) -> Traces | None:
     return read_logs(paths, options)
 
 
+def heading_of(provenance: Provenance, unread: Sequence[Problem]) -> Traces:
+    """What holds for all of some evidence, given the doubts about the other files in its folder."""
+    return Traces(
+        source_id=provenance.source_id,
+        source_version=provenance.source_version,
+        events=[],
+        warnings=[*provenance.warnings, *map(str, unread)],
+        doubts=[*provenance.doubts, *unread],
+        estimates=list(provenance.estimates),
+    )
+
+
 def read_stored(files: EvidenceFiles, options: ReadOptions) -> Traces:
     """The events of evidence. Raises `EvidenceError`."""
     name = files.traces.name
@@ -127,17 +161,12 @@ def read_stored(files: EvidenceFiles, options: ReadOptions) -> Traces:
     edges = edges_by_task(parts.documents.get("dependency_edges", ()), events, f"{name}, dependency_edges")
     first = {event.task_id: position for position, event in reversed(list(enumerate(events)))}
     held = conform(parts.documents.get("attributes", {}), Attributes, f"{name}, attributes")
-    unread = unread_files(files, partial(ids_of_events, parts), options)
-    traces = Traces(
-        source_id=parts.provenance.source_id,
-        source_version=parts.provenance.source_version,
+    traces = replace(
+        heading_of(parts.provenance, unread_files(files, partial(ids_of_events, parts), options)),
         events=events,
         edges=sorted(set().union(*edges.values())),
         identities=list(normal_identities(parts.documents.get("task_manifest", ()), f"{name}, task_manifest")),
         starts={task: parts.events.origin.at(position) for task, position in first.items()},
-        warnings=[*parts.provenance.warnings, *map(str, unread)],
-        doubts=[*parts.provenance.doubts, *unread],
-        estimates=list(parts.provenance.estimates),
         excess=among(parts.provenance.excess, events),
         stated_costs=stated_by(events),
         attributes={wanted: held[own] for wanted in options.attributes if (own := spelt_as(wanted, held))},

@@ -5,6 +5,7 @@ from pathlib import Path
 from shutil import rmtree
 from tempfile import mkdtemp
 
+from ae_adapters.io.executor import scratch_errors
 from ae_adapters.io.progress import Progress, no_progress
 from agent_economics.inputs.where import Where
 
@@ -19,12 +20,8 @@ class Workplace:
 
     def where(self) -> Where:
         """The scratch folder is made when it is first needed. Raises `EvidenceError` if it cannot be."""
-        from ae_adapters.store.parquet.scatter import scratch_error
-
-        try:
+        with scratch_errors():
             self._folder = self._folder or Path(mkdtemp(prefix="agent-economics-", dir=self._parent))
-        except OSError as error:
-            raise scratch_error(error) from None
         return Where(scratch=self._folder, progress=self.progress)
 
     def close(self) -> None:

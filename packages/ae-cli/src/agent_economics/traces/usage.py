@@ -20,7 +20,8 @@ from ae_adapters.reading.spend.selection import Selection
 from ae_adapters.reading.traces import Traces, read_in_parts
 from ae_adapters.store.exports import (
     add_own_columns,
-    own_columns_in,
+    own_columns,
+    parquet_files,
     raw_paths,
     read_export,
     read_rates,
@@ -148,8 +149,8 @@ def _answers(
 ) -> tuple[Traces, Answer]:
     """What holds for all the traces, and the total of their parts' answers."""
     with as_files(exports, options) as (files, file_options), where.executor(options.processes) as executor:
-        own_columns = own_columns_in(exports, options)
-        if not own_columns and (paths := raw_paths(files, file_options)):
+        paths, own = raw_paths(files, file_options), own_columns(exports, options)
+        if paths and not own.attribute_names and not own.attributes:
             finish = Finish(
                 partial(answer_for, question),
                 Answer,
@@ -158,10 +159,13 @@ def _answers(
                 prepare=list_name if question.card is None else bool,
             )
             heading, answers = read_in_parts(paths, file_options, executor, False, finish)
+        elif not paths and (parquet := parquet_files(files, file_options)):
+            from ae_adapters.store.parquet.as_traces import read_in_ranges
+
+            heading, answers = read_in_ranges(parquet, own, file_options, executor, partial(answer_for, question))
         else:
             heading = read_export(files, file_options, False, executor)
-            if own_columns:
-                add_own_columns(heading, own_columns, options)
+            add_own_columns(heading, own)
             answers = [answer_for(question, heading)]
     of_tasks = [name for name in options.attributes if name != AGENT or heading.agents is None]
     require_attributes(heading, of_tasks, "--by", OF_CALLS if AGENT in of_tasks else (*OF_CALLS, AGENT))

@@ -168,6 +168,7 @@ def _as_the_report_asked(stored: StoredReport, asked: Question) -> Question:
         zone = of_period.get("timezone") if breakdown.timezone == "UTC" else breakdown.timezone
         period = breakdown_of(names, zone, since, until).period
     breakdown = replace(breakdown_of(names, None), period=period)
+    asked = replace(asked, keeps_events=stored.is_of_first_release)  # its gaps are counted again
     is_explained = "sensitivity" in stored.content or "shortfalls" in stored.content
     return replace(asked, breakdown=breakdown, explain=is_explained, gate_segments="worst_decision" in segmented)
 

@@ -6,6 +6,7 @@ evidence digest, so a new field goes last and has a default.
 
 from collections.abc import Mapping
 from datetime import datetime
+from operator import attrgetter
 from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
@@ -273,6 +274,10 @@ class Excess(Record, frozen=True, gc=False):
     call: TraceEvent
     tokens: Count = 0
     """Those of the context that the cause is about. An abandoned call counts whole."""
+
+
+by_call = attrgetter("call.task_id", "call.event_id", "cause")
+"""The order in which excess is kept."""
 
 
 class Provenance(Record, frozen=True, kw_only=True):

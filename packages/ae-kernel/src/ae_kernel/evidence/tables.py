@@ -60,6 +60,19 @@ class Origin(msgspec.Struct, frozen=True):
         return f"{self.name}, {self.unit} {position + 1 if self.numbers is None else self.numbers[position]}"
 
 
+class Coded(Sequence[Any]):
+    """A column of text as its distinct values and each row's index among them, so that each is normalised once."""
+
+    def __init__(self, values: Column, codes: Sequence[int]) -> None:
+        self.values, self.codes = values, codes
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.values[self.codes[index]]
+
+
 class Memo(dict[Any, Any]):
     """Applies a function to a column once for each distinct value, and lets equal results share memory."""
 
@@ -72,6 +85,9 @@ class Memo(dict[Any, Any]):
 
     def over(self, column: Iterable[Any]) -> list[Any]:
         """The function's result for every value."""
+        if isinstance(column, Coded):
+            results = self.over(column.values)
+            return [results[code] for code in column.codes]
         if len(self) > 100_000:
             self.clear()
         return list(map(self.__getitem__, column))
@@ -165,7 +181,7 @@ class Table(Generic[R]):
         if self._is_blank(field):
             return (blank,) * self._size
         values = self._batch[field]
-        typed = _converted(values, kind | None)
+        typed = converted(values, kind | None)
         if typed is None:
             typed = [self._cell(index, field, value, kind) for index, value in enumerate(values)]
         return typed if blank is None else [blank if value is None else value for value in typed]
@@ -205,7 +221,7 @@ class Table(Generic[R]):
         return list(map({}.setdefault, ids, ids))  # equal IDs share one string
 
     def _ids(self, field: str) -> Column:
-        ids = _converted(self._batch.get(field), str) or self._typed(field, str, "")
+        ids = converted(self._batch.get(field), str) or self._typed(field, str, "")
         return self._required(field, list(map(str.strip if "".join(ids).isascii() else _name, ids)))
 
 
@@ -215,9 +231,10 @@ class EventTable(Table[TraceEvent]):
     def __init__(self, origin: Origin, retain_arguments: bool = False) -> None:
         super().__init__(TraceEvent, origin)
         self.retain_arguments = retain_arguments
-        self.event_ids: set[str] = set()
+        self.event_ids: set[str] | None = set()
+        """`None` if the reader looks for repeated ones itself."""
         self.by_task: dict[str, list[TraceEvent]] = {}
-        """Both are gathered batch by batch, which is quicker than going through all rows afterwards."""
+        """Like the IDs, it is gathered batch by batch, which is quicker than going through all rows afterwards."""
         self._types = Memo(lambda text: _name(str.lower(text)))
         self._statuses = Memo(lambda text: _name(str.lower(text)) or "ok")
         self._arguments = Memo(ArgumentFilter(retain_arguments))
@@ -225,14 +242,13 @@ class EventTable(Table[TraceEvent]):
     def add_normal(self, columns: Columns) -> None:
         first_new = len(self.rows)
         super().add_normal(columns)
-        self.event_ids.update(columns["event_id"])
+        if self.event_ids is not None:
+            self.event_ids.update(columns["event_id"])
         add_to_tasks(self.rows[first_new:], self.by_task)
 
     def clear(self) -> None:
         """Forget the rows that were added."""
-        self.rows.clear()
-        self.event_ids.clear()
-        self.by_task.clear()
+        self.rows, self.event_ids, self.by_task = [], set(), {}
 
     def _normalise(self) -> Columns:
         types = self._required("event_type", self._words("event_type", self._types))
@@ -281,7 +297,7 @@ class EventTable(Table[TraceEvent]):
 
     def _counts(self, field: str, types: Column, costs: Column) -> Column:
         """A blank count is 0, unless the call is priced from it."""
-        if counts := _converted(self._batch.get(field), Count):
+        if counts := converted(self._batch.get(field), Count):
             return counts
         rows = zip(self._typed(field, Count), types, costs, strict=True)
         return [count if kind == "model" and cost is None else count or 0 for count, kind, cost in rows]
@@ -291,7 +307,8 @@ class EventTable(Table[TraceEvent]):
         if values is None:
             return (NO_ARGUMENTS,) * self._size
         try:
-            pairs = self._arguments.over(values if set(map(type, values)) <= {bytes, str} else map(_as_json, values))
+            is_text = isinstance(values, Coded) or set(map(type, values)) <= {bytes, str}
+            pairs = self._arguments.over(values if is_text else map(_as_json, values))
         except _BAD_ARGUMENTS:
             pairs = [self._checked_arguments(index, value) for index, value in enumerate(values)]
         return [pair[kind != "tool"] for pair, kind in zip(pairs, types, strict=True)]
@@ -353,7 +370,7 @@ def add_to_tasks(events: Iterable[TraceEvent], tasks: dict[str, list[TraceEvent]
             tasks[task_id] = list(run)
 
 
-def _converted(values: Column | None, kind: Any) -> list[Any] | None:
+def converted(values: Column | None, kind: Any) -> list[Any] | None:
     """The column if every value is a `kind`."""
     try:
         return msgspec.convert(values, list[kind])

@@ -1,17 +1,18 @@
 """What each cause of avoidable spend cost, and what to change. Causes may overlap, so they are never added up."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from itertools import chain
 from math import fsum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ae_adapters.reading.parts.adding import Sums, sums_of
 from ae_adapters.reading.spend.model_names import maker_of
 from ae_kernel import TraceEvent
 from ae_kernel.costing.pricing import PriceList, Unknown
-from ae_kernel.evidence.records import Cause, Excess, TokenPrices
+from ae_kernel.evidence.records import Cause, Excess, RateCard, TokenPrices
 from ae_kernel.numeric.rounding import rounded
 
 _AFTER_A_BREAK = "After a break, start a new conversation rather than continue a long one"
@@ -62,6 +63,28 @@ class Costed(Struct, array_like=True):
     task_costs_usd: dict[str, float]
 
 
+class _Condensed(Excess, frozen=True, gc=False):
+    """Calls of one cause and model together, with their cost at one rate card. It is never stored."""
+
+    cost_usd: float | None = None
+
+
+def condensed(excess: Iterable[Excess], task_ids: Container[str], rates: RateCard) -> list[Excess]:
+    """That of these tasks in a few records, which give the same cost and advice for each cause at these rates."""
+    alike: dict[object, list[tuple[Excess, float | None]]] = defaultdict(list)
+    for each, cost_usd in costs_of((own for own in excess if own.call.task_id in task_ids), PriceList(rates)):
+        alike[each.cause, each.call.model, each.call.cache_write_1h_tokens > 0, cost_usd is None].append(
+            (each, cost_usd)
+        )
+    found: list[Excess] = []
+    for (first, first_usd), *others in alike.values():
+        call = replace(first.call, calls=first.call.calls + sum(each.call.calls for each, _ in others))
+        found.append(
+            _Condensed(first.cause, call, 0, first_usd and fsum([first_usd, *(usd or 0 for _, usd in others)]))
+        )
+    return found
+
+
 def costs_of(excess: Iterable[Excess], card: PriceList) -> Iterator[tuple[Excess, float | None]]:
     """Each that cost anything, or has no price."""
     costs = ((each, _cost_usd(each, card)) for each in excess)
@@ -92,7 +115,7 @@ def _costed(calls: list[tuple[TraceEvent, float | None]]) -> Costed:
         "rows": len(calls),
         "calls": sum(call.calls for call, _ in calls),
         "unpriced": sum(cost_usd is None for _, cost_usd in calls),
-        "written for an hour": sum(call.cache_write_1h_tokens > 0 for call, _ in calls),
+        "written for an hour": sum(call.calls for call, _ in calls if call.cache_write_1h_tokens),
     }
     return Costed(sums_of(counts, by_model), {task_id: rounded(fsum(own)) for task_id, own in by_task.items()})
 
@@ -101,7 +124,7 @@ def _avoidable(cause: Cause, costed: Costed) -> Avoidable:
     sums, task_costs = costed.sums, costed.task_costs_usd
     task_ids = sorted(sorted(task_costs), key=task_costs.__getitem__, reverse=True)
     model = max(sorted(sums.terms), key=sums.amount)
-    has_longer_cache = cause == "cache-expired" and 2 * sums.count("written for an hour") > sums.count("rows")
+    has_longer_cache = cause == "cache-expired" and 2 * sums.count("written for an hour") > sums.count("calls")
     is_priced = sums.count("unpriced") < sums.count("rows")
     return Avoidable(
         code=cause,
@@ -115,6 +138,8 @@ def _avoidable(cause: Cause, costed: Costed) -> Avoidable:
 
 
 def _cost_usd(excess: Excess, card: PriceList) -> float | None:
+    if isinstance(excess, _Condensed):
+        return excess.cost_usd
     if excess.cause == "abandoned":
         whole = card.cost_usd(excess.call, 0)
         return None if isinstance(whole, Unknown) else whole

@@ -11,7 +11,7 @@ from ae_adapters.reading.parts.rest import Rest
 from ae_adapters.reading.traces import Traces
 from ae_kernel import TraceEvent
 from ae_kernel.evidence.arguments import NO_ARGUMENTS
-from ae_kernel.evidence.records import Cause, Excess
+from ae_kernel.evidence.records import Cause, Excess, by_call
 
 LONG_CONTEXT_TOKENS = 200_000
 _LEAST_REBUILT_TOKENS = 20_000
@@ -20,9 +20,6 @@ _MOST_CONTEXT_TOKENS = 2_100_000  # a row with more sums up several calls, whate
 _CACHE_LIFETIME = timedelta(minutes=5)
 _READING = "models that read the cache"
 _time = attrgetter("timestamp")
-
-by_call = attrgetter("call.task_id", "call.event_id", "cause")
-"""The order in which excess is kept."""
 
 
 def excess_in(traces: Traces) -> Sequence[Excess]:

@@ -1,25 +1,30 @@
 """Arrow's columns as the values that the kernel checks. Text in place of a number or a time is read as in a CSV file."""
 
+from array import array
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
-from itertools import repeat
+from functools import cache
+from itertools import accumulate
 from typing import Any
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ae_adapters.io.formats.cells import BLANKS, CellError, read_flag
+from ae_adapters.io.formats.cells import CellError, json_or_blank, read_flag
 from ae_adapters.io.formats.header import Kind
 from ae_adapters.io.formats.numbers import NUMBER_KINDS, Numbers
 from ae_adapters.io.formats.times import EPOCH, Times, all_standard
-from ae_kernel.evidence.tables import Memo
+from ae_kernel.evidence.tables import Coded
 
 Refuse = Callable[[int, str, str], None]
 """Is told the index of a cell, what is wrong with it, and the fix."""
 
 _EXACT_UNTIL = 2**32 * 10**6  # until the year 2106, a float of seconds rounds to the right microsecond
 _DECIMALS_OF_UNIT = {"s": 0, "ms": 3, "us": 6, "ns": 9}
+_STORED_AS = {"flag": ("b", pa.int8()), "count": ("q", pa.int64())}
+_STORED_AS |= dict.fromkeys(("amount", "minutes"), ("d", pa.float64()))
 _TEXT_READERS: dict[Kind, Callable[[str], Any]] = {
     "flag": read_flag,
     **Numbers(",", tuple).readers(),
@@ -27,19 +32,38 @@ _TEXT_READERS: dict[Kind, Callable[[str], Any]] = {
 }
 
 
-def values_of(column: pa.Array, kind: Kind, refuse: Refuse) -> Sequence[Any]:
+def values_of(column: pa.Array, kind: Kind, refuse: Refuse, stays_coded: bool = False) -> Sequence[Any]:
     """The column's values. A null or a NaN is a blank."""
     column = plain(column)
     if column.null_count == len(column):
         return [""] * len(column) if kind == "text" else [None] * len(column)
-    if kind == "json":
-        return _json(column)
+    if kind == "json" and pa.types.is_nested(column.type):
+        return _nested(column)
     if _is_typed_as(column.type, kind):
         return _times(column) if kind == "time" else column.to_pylist()
-    texts: list[str] = as_text(column).to_pylist()
-    if kind == "text":
-        return texts
-    return (kind == "time" and all_standard(texts)) or _read(texts, kind, refuse, is_number=_is_number(column.type))
+    texts = as_text(column)
+    if kind == "time" and (times := all_standard(texts.to_pylist())):
+        return times
+    coded = texts.dictionary_encode()
+    values, errors = _read(coded.dictionary.to_pylist(), kind, is_number=_is_number(column.type))
+    codes = coded.indices.to_pylist()
+    for index, code in enumerate(codes if errors else ()):
+        if code in errors:
+            refuse(index, errors[code].problem, errors[code].fix)
+    return Coded(values, codes) if stays_coded else [values[code] for code in codes]
+
+
+def array_of(values: Sequence[Any], kind: Kind) -> pa.Array:
+    """A time becomes text. `pa.array` would first load pandas, if it is installed, and that delays every worker."""
+    if kind not in _STORED_AS:
+        texts = [value if type(value) is bytes else str(value or "").encode(errors="replace") for value in values]
+        offsets = array("i", accumulate(map(len, texts), initial=0))
+        return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(texts)))
+    code, stored = _STORED_AS[kind]
+    known = array_of([value is not None for value in values], "flag").buffers()[1] if None in values else None
+    numbers = pa.py_buffer(array(code, [value or 0 for value in values]))
+    column = pa.Array.from_buffers(stored, len(values), [known, numbers])
+    return column.cast(pa.bool_()) if kind == "flag" else column
 
 
 def as_text(column: pa.Array) -> pa.Array:
@@ -50,7 +74,7 @@ def as_text(column: pa.Array) -> pa.Array:
     if pa.types.is_duration(column.type):
         return _durations(column)
     texts = column.cast(pa.string())
-    return pc.fill_null(texts, "") if texts.null_count else texts
+    return pc.fill_null(texts, _constant("", "text")) if texts.null_count else texts
 
 
 def plain(column: pa.Array) -> pa.Array:
@@ -58,7 +82,7 @@ def plain(column: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if pa.types.is_float64(column.type) or pa.types.is_float32(column.type):
-        return pc.if_else(pc.is_nan(column), None, column)
+        return pc.if_else(pc.is_nan(column), pa.nulls(len(column), column.type), column)
     return column
 
 
@@ -115,9 +139,9 @@ def _times(column: pa.Array) -> list[Any]:
     if column.type.unit == "ns":
         column = pc.round_temporal(column, unit="microsecond")
     microseconds = column.cast(pa.timestamp("us")).cast(pa.int64())
-    if not microseconds.null_count and 0 <= pc.min(microseconds).as_py() <= pc.max(microseconds).as_py() < _EXACT_UNTIL:
-        seconds = pc.divide(microseconds.cast(pa.float64()), 1e6).to_pylist()
-        return list(map(datetime.fromtimestamp, seconds, repeat(UTC)))
+    if 0 <= pc.min(microseconds).as_py() <= pc.max(microseconds).as_py() < _EXACT_UNTIL:
+        seconds = pc.divide(microseconds.cast(pa.float64()), _constant(1e6, "amount"))
+        return msgspec.convert(seconds.to_pylist(), list[datetime | None], strict=False)
     return list(map(_time, microseconds.to_pylist()))
 
 
@@ -128,11 +152,7 @@ def _time(microseconds: int | None) -> object:
         return microseconds
 
 
-def _json(column: pa.Array) -> list[Any]:
-    if not pa.types.is_nested(column.type):
-        texts = as_text(column).to_pylist()
-        blanks = {text for text in set(texts) if len(text) < 8 and text.strip().lower() in BLANKS}
-        return ["" if text in blanks else text for text in texts] if blanks - {""} else texts
+def _nested(column: pa.Array) -> list[Any]:
     rows = column.to_pylist(maps_as_pydicts="lossy")
     if not pa.types.is_struct(column.type):
         return list(rows)
@@ -141,14 +161,24 @@ def _json(column: pa.Array) -> list[Any]:
     ]  # one row lacks another's keys
 
 
-def _read(texts: list[str], kind: Kind, refuse: Refuse, is_number: bool) -> list[Any]:
+def _read(texts: list[str], kind: Kind, is_number: bool) -> tuple[list[Any], dict[int, CellError]]:
+    """The value of each text, and the errors by position."""
+    if kind == "text":
+        return texts, {}
+    if kind == "json":
+        return list(map(json_or_blank, texts)), {}
     if is_number and kind in NUMBER_KINDS:
-        return [float(text) if text else None for text in texts]
-    memo, values = Memo(_TEXT_READERS[kind]), list[Any]()
-    for index, text in enumerate(texts):
+        return [float(text) if text else None for text in texts], {}
+    values, errors = list[Any](), {}
+    for position, text in enumerate(texts):
         try:
-            values.append(memo[text])
+            values.append(_TEXT_READERS[kind](text))
         except CellError as error:
-            refuse(index, error.problem, error.fix)
+            errors[position] = error
             values.append(None)
-    return values
+    return values, errors
+
+
+@cache
+def _constant(value: object, kind: Kind) -> pa.Scalar:
+    return array_of([value], kind)[0]

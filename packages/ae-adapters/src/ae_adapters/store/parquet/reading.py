@@ -1,8 +1,10 @@
 """From Arrow's batches to the kernel's tables: of a whole Parquet table, or of one range of its tasks."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 import pyarrow as pa
 from msgspec import Struct, field
@@ -15,20 +17,22 @@ from ae_adapters.reading.attribute_names import Attributes
 from ae_adapters.store.bundles.csv_source import OUTCOMES, STALE_LABEL, TRACES, stale_label_doubts
 from ae_adapters.store.bundles.parts import OutcomesFile, Parts
 from ae_adapters.store.parquet.columns import as_text, values_of
-from ae_adapters.store.parquet.table import ATTRIBUTE, FOLLOWS, ROW, ParquetTable, RowPlaces
+from ae_adapters.store.parquet.table import ATTRIBUTE, EXCESS, FOLLOWS, ROW, ParquetTable, RowPlaces
 from ae_adapters.store.studies.task_manifest import read_task_manifest
-from ae_kernel import TaskIdentity
-from ae_kernel.evidence.records import Provenance
+from ae_kernel import TaskIdentity, TraceEvent
+from ae_kernel.evidence.arguments import NO_ARGUMENTS
+from ae_kernel.evidence.records import Cause, Excess, Provenance, by_call
 from ae_kernel.evidence.tables import BATCH_ROWS, Columns, EventTable, Origin, OutcomeTable
 from ae_kernel.evidence.validation import normal_id
-from ae_kernel.phrases import quoted
 
 SOURCE_ID = "source.parquet"
 IDENTITIES_NAME = "task-manifest.json"
+_CAUSE_AND_TOKENS = re.compile(rf"({'|'.join(get_args(Cause))})=([0-9]{{1,15}})")
+_WORDS = ("event_type", "name", "model", "status", "arguments")
 
 
 class PartRows(Origin, frozen=True):
-    """Rows of any parts. Their place names their ID too, since no editor opens a Parquet file at a row."""
+    """Rows of any parts."""
 
     places: RowPlaces | None = None
     rows: list[int] = field(default_factory=list)
@@ -36,7 +40,7 @@ class PartRows(Origin, frozen=True):
 
     def at(self, position: int) -> str:
         assert self.places is not None
-        return f"{self.places.at(self.rows[position])} ({quoted(self.ids[position])})"
+        return self.places.at(self.rows[position], self.ids[position])
 
 
 class Events(Struct):
@@ -44,6 +48,7 @@ class Events(Struct):
 
     table: EventTable
     edges: list[tuple[str, str]] = []
+    excess: list[Excess] = []
 
 
 class Outcomes(Struct):
@@ -54,15 +59,22 @@ class Outcomes(Struct):
     stale_task_ids: list[str] = []
 
 
-def events_of(batches: Iterable[pa.RecordBatch], places: RowPlaces, retain_arguments: bool) -> Events:
+def events_of(
+    batches: Iterable[pa.RecordBatch], places: RowPlaces, retain_arguments: bool, is_range: bool = False
+) -> Events:
     """The events in these batches. Raises `EvidenceError` for a column that cannot be read at all."""
     origin = PartRows(places.name, places=places)
     found = Events(EventTable(origin, retain_arguments))
+    if is_range:  # an ID may repeat in another range, so all are compared elsewhere
+        found.table.event_ids = None
     for batch in batches:
         columns = _add(batch, TRACES, "event_id", found.table, origin)
         if FOLLOWS in batch.schema.names:
             earlier = zip(batch.column(FOLLOWS).to_pylist(), columns["event_id"], strict=True)
             found.edges += [(start, end) for starts, end in earlier for start in starts or ()]
+        if EXCESS in batch.schema.names and not found.table.problems:
+            calls = zip(found.table.rows[-len(batch) :], as_text(batch.column(EXCESS)).to_pylist(), strict=False)
+            found.excess += [each for call, cell in calls if cell for each in _excess_of(call, cell)]
     return found
 
 
@@ -95,6 +107,11 @@ def provenance_of(traces: ParquetTable, options: ReadOptions) -> Provenance:
     )
 
 
+def with_excess(provenance: Provenance, excess: Sequence[Excess]) -> Provenance:
+    """With that of the table's rows, if whoever wrote them has sought any."""
+    return provenance if provenance.excess is None else replace(provenance, excess=(*provenance.excess, *excess))
+
+
 def identities_beside(traces: Path, options: ReadOptions) -> tuple[TaskIdentity, ...]:
     """Those in the evidence folder, if it has any. Raises `EvidenceError`."""
     file = traces.with_name(IDENTITIES_NAME)
@@ -107,12 +124,13 @@ def read_events(path: Path, options: ReadOptions) -> Parts:
     provenance = provenance_of(traces, options)
     events = events_of(traces.batches(BATCH_ROWS), traces.places, provenance.arguments_retained)
     documents = {"dependency_edges": events.edges, "task_manifest": identities_beside(path, options)}
-    return Parts(events=events.table, provenance=provenance, documents=documents)
+    return Parts(
+        events=events.table, provenance=with_excess(provenance, sorted(events.excess, key=by_call)), documents=documents
+    )
 
 
-def read_outcomes(path: Path, options: ReadOptions) -> OutcomesFile:
+def read_outcomes(table: ParquetTable) -> OutcomesFile:
     """A whole table of outcomes, in memory. Raises `EvidenceError`."""
-    table = ParquetTable(path, OUTCOMES, options, options.attributes)
     outcomes = outcomes_of(table.batches(BATCH_ROWS), table.places)
     return replace(about_outcomes(table, outcomes.attributes, outcomes.stale_task_ids), table=outcomes.table)
 
@@ -127,6 +145,11 @@ def about_outcomes(table: ParquetTable, attributes: Attributes, stale_task_ids: 
     )
 
 
+def _excess_of(call: TraceEvent, cell: str) -> list[Excess]:
+    plain = replace(call, arguments=NO_ARGUMENTS)
+    return [Excess(cause, plain, int(tokens)) for cause, tokens in _CAUSE_AND_TOKENS.findall(cell)]
+
+
 def _add(
     batch: pa.RecordBatch, layout: Layout, key: str, table: EventTable | OutcomeTable, origin: PartRows
 ) -> Columns:
@@ -139,7 +162,8 @@ def _add(
         origin.ids.extend(ids)
         fields = [field for field in batch.schema.names if field in layout.fields and field != key]
         columns = {
-            field: values_of(batch.column(field), layout.fields[field], partial(refuse, field)) for field in fields
+            field: values_of(batch.column(field), layout.fields[field], partial(refuse, field), field in _WORDS)
+            for field in fields
         }
     columns[key] = ids
     table.add_columns(columns)

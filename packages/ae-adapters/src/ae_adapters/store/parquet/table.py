@@ -23,7 +23,7 @@ from ae_adapters.store.parquet.numbering import absent_part_doubts
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.errors import Gather
 from ae_kernel.evidence.records import Provenance
-from ae_kernel.phrases import counted, listed
+from ae_kernel.phrases import counted, listed, quoted
 
 ROW = "#row"
 """The column that numbers the rows of all parts from 0."""
@@ -31,6 +31,8 @@ ATTRIBUTE = "#attribute "
 """What stands before the name of a column that is read as an attribute."""
 FOLLOWS = "follows_event_ids"
 """The column in which `convert` keeps the edges."""
+EXCESS = "avoidable_tokens"
+"""The column that keeps each cause of a call's avoidable spend with its tokens, such as `long-context=5000`."""
 PROVENANCE_KEY = b"agent_economics.provenance"
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
@@ -54,13 +56,16 @@ class RowPlaces(Struct, frozen=True):
     """Tells from a row's number in which part it stands."""
 
     name: str
-    part_names: list[str]
-    first_rows: list[int]
+    part_names: list[str] = []
+    """A CSV file has none, and its rows carry their own numbers."""
+    first_rows: list[int] = []
 
-    def at(self, row: int) -> str:
-        """Such as `traces/part-1.parquet, row 5`."""
+    def at(self, row: int, row_id: str) -> str:
+        """Such as `traces/part-1.parquet, row 5 ('a')`. It names the ID, since no editor opens Parquet at a row."""
+        if not self.part_names:
+            return f"{self.name}, row {row}"
         index = bisect_right(self.first_rows, row) - 1
-        return f"{self.part_names[index]}, row {row - self.first_rows[index] + 1}"
+        return f"{self.part_names[index]}, row {row - self.first_rows[index] + 1} ({quoted(row_id)})"
 
 
 class ParquetTable:
@@ -112,7 +117,7 @@ class ParquetTable:
             ]
             is_attribute = partial(is_attribute_column, named=self._attributes)
             indexes, extra = match_columns(
-                header, self._layout_of(opened), (*self._ignored, FOLLOWS), name, is_attribute
+                header, self._layout_of(opened), (*self._ignored, FOLLOWS, EXCESS), name, is_attribute
             )
             stored = [title for title in extra if title in schema.names]
             if not self.doubts:
@@ -121,7 +126,7 @@ class ParquetTable:
                 self.provenance = msgspec.json.decode(stated, type=Provenance)
         titles = {field: header[index] for field, index in indexes.items()}
         titles |= {ATTRIBUTE + wanted: title for wanted in self._attributes if (title := spelt_as(wanted, extra))}
-        titles |= {FOLLOWS: FOLLOWS} if FOLLOWS in schema.names else {}
+        titles |= {title: title for title in (FOLLOWS, EXCESS) if title in schema.names}
         self.own_columns |= dict.fromkeys(extra)
         self.parts.append(
             Part(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ae_adapters.io.folders import exists
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.reading.spend.excess import among, by_call
+from ae_adapters.reading.spend.excess import among
 from ae_adapters.reading.task_ids import respelt
 from ae_adapters.reading.traces import Traces, identities_for
 from ae_adapters.store.bundles.csv_source import STALE_LABEL
@@ -17,7 +17,7 @@ from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from ae_adapters.store.workspace.task_parts import call_ids, calls_differ, joined
 from ae_kernel import EvidenceError, Problem, TraceEvent
 from ae_kernel.evidence.join import Edge, about_tasks, by_task, in_order
-from ae_kernel.evidence.records import HIGHER_BILL
+from ae_kernel.evidence.records import HIGHER_BILL, by_call
 from ae_kernel.phrases import counted, listed
 
 Tasks = dict[str, list[TraceEvent]]

@@ -16,7 +16,6 @@ from ae_adapters.io.memory import Readable
 from ae_adapters.reading.driver import Finish
 from ae_adapters.reading.parts.adding import total_of
 from ae_adapters.reading.spend.bill import Bill, Counted, OnTheBill, counted_in, on_the_bill
-from ae_adapters.reading.spend.excess import by_call
 from ae_adapters.reading.spend.stated_costs import stated_together
 from ae_adapters.reading.spend.usage import Prices, Spend, spend_in
 from ae_adapters.reading.traces import Traces, identities_for, read_in_parts
@@ -30,7 +29,7 @@ from ae_adapters.store.workspace.settings_templates import Draft, draft_rates, o
 from ae_kernel import EvidenceError, TaskIdentity, TraceEvent
 from ae_kernel.costing.pricing import PriceList
 from ae_kernel.evidence.join import by_task, in_order
-from ae_kernel.evidence.records import Provenance
+from ae_kernel.evidence.records import Provenance, by_call
 from ae_kernel.evidence.validation import conform_rates
 from agent_economics.traces.list_card import Hosts, first_calls, list_card, split_by_host
 from agent_economics.traces.list_prices import list_name
@@ -166,7 +165,8 @@ def _drafted(terms: Terms, export: Traces, hosts: Hosts, traces: Traces, is_stor
 
         drafted.files = [f"{terms.scratch}/{os.urandom(8).hex()}"]
         with scratch_errors():
-            write_events(Path(drafted.files[0]), traces.events, traces.edges, None)
+            write_events(Path(drafted.files[0]), traces.events, traces.edges, traces.excess or (), None)
+        drafted.export.excess = []
     elif is_stored:
         drafted.lines, drafted.edges = lines_by_task(traces.events), traces.edges
     return drafted

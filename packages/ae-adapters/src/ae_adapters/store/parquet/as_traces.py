@@ -1,0 +1,99 @@
+"""Parquet evidence as traces, a range of tasks at a time, for `usage`."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from ae_adapters.io.executor import Executor
+from ae_adapters.io.options import ReadOptions
+from ae_adapters.reading.attribute_names import Attributes
+from ae_adapters.reading.parts.rest import Exchange, Facts, Rest, facts_of
+from ae_adapters.reading.spend.stated_costs import stated_by
+from ae_adapters.reading.traces import Traces
+from ae_adapters.store.bundles.csv_source import TRACES
+from ae_adapters.store.bundles.loading import EvidenceFiles, unread_files
+from ae_adapters.store.bundles.outcomes_file import under_task_ids
+from ae_adapters.store.bundles.parts import OutcomesFile
+from ae_adapters.store.exports import heading_of, read_rates
+from ae_adapters.store.parquet.ranges import MOST_PROBLEMS, Range, repeated_events, sorted_rows, task_ranges
+from ae_adapters.store.parquet.reading import PartRows, events_of, provenance_of
+from ae_adapters.store.parquet.scatter import in_order_of
+from ae_adapters.store.parquet.table import ParquetTable, RowPlaces
+from ae_kernel import EvidenceError
+from ae_kernel.evidence.records import Provenance, RateCard
+
+R = TypeVar("R")
+
+
+class _Done(NamedTuple):
+    exchange: Exchange
+    task_ids: list[str]
+    result: Any
+
+
+def read_in_ranges(
+    files: EvidenceFiles, own: OutcomesFile, options: ReadOptions, executor: Executor, finish: Callable[[Traces], R]
+) -> tuple[Traces, list[R]]:
+    """As `read_in_parts` gives for an export. `own` has the attributes of the tasks. Raises `EvidenceError`."""
+    assert isinstance(files.traces, Path)
+    table = ParquetTable(files.traces, TRACES, options)
+    provenance, rates = provenance_of(table, options), read_rates(files.rates, options) if files.rates else None
+    runs = sorted_rows(table, executor, 20)
+    if repeated := repeated_events(runs, table.places, executor):
+        raise EvidenceError(repeated)
+    ordered = {name: sorted(values.items()) for name, values in own.attributes.items()}
+    ranges = [(rows, {name: _within(rows, pairs) for name, pairs in ordered.items()}) for rows in task_ranges(runs, ())]
+    done: dict[int, _Done] = {}
+    facts = Facts()
+    while left := [n for n in range(len(ranges)) if n not in done or not done[n].exchange.agrees_with(facts)]:
+        work = partial(_finished, finish, table.places, provenance, rates, facts)
+        done.update(zip(left, executor.map(work, [ranges[number] for number in left], 75), strict=True))
+        facts = facts_of([each.exchange for each in done.values()], {})
+
+    def ids_of(field: str) -> set[str]:
+        return {task_id for each in done.values() for task_id in each.task_ids} if field == "task_id" else set()
+
+    heading = heading_of(provenance, unread_files(files, ids_of, options))
+    names = {name: dict[str, str]() for name in own.attributes}
+    heading = replace(heading, rates=rates, attributes=names, attribute_names=own.attribute_names)
+    return heading, [each.result for each in done.values()]
+
+
+def _within(rows: Range, pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
+    return dict(
+        pairs[bisect_left(pairs, (rows.low,)) : None if rows.high is None else bisect_left(pairs, (rows.high,))]
+    )
+
+
+def _finished(
+    finish: Callable[[Traces], R],
+    places: RowPlaces,
+    provenance: Provenance,
+    rates: RateCard | None,
+    facts: Facts,
+    job: tuple[Range, Attributes],
+) -> _Done:
+    rows, attributes = job
+    found = events_of(in_order_of("task_id", rows.events), places, provenance.arguments_retained, is_range=True)
+    events, origin = found.table.rows, found.table.origin
+    if found.table.problems:
+        raise EvidenceError(found.table.problems[:MOST_PROBLEMS])
+    assert isinstance(origin, PartRows)
+    last_row_first = sorted(range(len(events)), key=origin.rows.__getitem__, reverse=True)
+    first = {events[position].task_id: position for position in last_row_first}
+    traces = Traces(
+        source_id=provenance.source_id,
+        events=events,
+        starts={task_id: origin.at(position) for task_id, position in first.items()},
+        excess=None if provenance.excess is None else found.excess,
+        stated_costs=stated_by(events),
+        attributes=under_task_ids(OutcomesFile(attributes=attributes), first).attributes,
+        rates=rates,
+        rest=Rest(facts, is_split=True),
+    )
+    result = finish(traces)
+    return _Done(traces.rest.exchange(), list(first), result)
