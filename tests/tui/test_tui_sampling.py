@@ -12,6 +12,8 @@ from ae_cli.review_subjects import subject_at
 from ae_kernel.numeric.figures import percent
 from ae_kernel.sampling.order import in_sample_order
 from ae_render.decision.sample_gauges import spans
+from ae_tui.widgets.document import Document
+from ae_tui.widgets.standing import Standing
 from agent_economics.reviewing.review import Review
 from builders import POLICY, evidence, model_call, write_csv, write_folder
 
@@ -105,8 +107,7 @@ def test_the_verdict_of_the_judge_shows_only_once_the_task_is_labelled(tmp_path,
             tours.append(screens)
             told = f"judge: {'yes' if verdict else 'no'}"
             assert told in user.press("y") and told in user.press("left") and told not in user.press("u")
-    for one, other in zip(*tours, strict=True):
-        assert one.splitlines()[:-1] == other.splitlines()[:-1]  # the footer may be drawn later
+    assert tours[0] == tours[1]
 
 
 @pytest.mark.parametrize(
@@ -120,6 +121,24 @@ def test_the_verdict_of_the_judge_shows_only_once_the_task_is_labelled(tmp_path,
 def test_what_would_block_the_decision_is_shown_at_once(keys, policy, words, tmp_path):
     with reviewing(sampled(tmp_path, **policy)) as user:
         assert "FIX FIRST" in user.press(keys) and words in prose(user.text)
+
+
+def test_an_obstacle_is_shown_though_the_screen_is_measured_before_its_layout(tmp_path, monkeypatch):
+    """Textual does so for a frame that was due already, and then tells no widget of its new size."""
+    draw = Standing._draw
+
+    def draw_and_measure(standing):
+        draw(standing)
+        compositor = standing.screen._compositor
+        compositor._full_map_invalidated = True
+        assert compositor.full_map is not None
+
+    with reviewing(sampled(tmp_path, assume=ASSUME | {"human_minutes": None})) as user:
+        rows = user.app.screen.query_one(Document).size.height
+        monkeypatch.setattr(Standing, "_draw", draw_and_measure)
+        assert "human_minutes is blank for 1 task" in prose(user.press("y"))
+        document = user.app.screen.query_one(Document)
+        assert document._laid_out_for.height == document.size.height < rows
 
 
 def test_a_doubt_is_shown_before_the_first_label_and_withholds_the_scale_unless_accepted(tmp_path):

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from unittest.mock import patch
 
 from textual import events
+from textual.widgets import Input
 
 from ae_cli.arguments.parser import build_parser
 from ae_cli.commands.review import app_for, review_for
@@ -15,6 +16,7 @@ WIDE = (140, 45)
 HOSTILE = "[/x]\x1b[2J\u202e\u6f22[b]"
 SPELT_OUT = "[/x]\\x1b[2J\\u202e\u6f22[b]"
 _NAMED = {"/": "slash", "?": "question_mark", "[": "left_square_bracket", "]": "right_square_bracket"}
+_ASK_FOR_A_FRAME = ("_layout_required", "_scroll_required", "_dirty_widgets", "_callbacks")
 
 
 def prose(text):
@@ -71,14 +73,9 @@ class User:
 
     def rest(self):
         async def wait():
-            calm, seen = 0, None
-            while calm < 2:
-                while not self.app.settled:
-                    await asyncio.sleep(0.005)
-                await self._pilot.pause(0.005)
-                now = self.text if self.app.settled and not self.app.animator._animations else None
-                calm, seen = calm + 1 if now and now == seen and not self._redrawing() else 0, now
-            return seen
+            while self._has_work():
+                await asyncio.sleep(0.002)
+            return self.text
 
         return self.run(wait())
 
@@ -102,16 +99,23 @@ class User:
         return self._loop.run(asyncio.wait_for(work, 60))
 
     async def _screenshot(self):
-        """A style or the footer can settle after the text has."""
-        shots = []
-        while len(shots) < 3 or len(set(shots[-3:])) > 1:
-            await self._pilot.pause(0.03)
-            shots.append(self.app.export_screenshot(simplify=True))
-        return shots[-1]
+        return self.app.export_screenshot(simplify=True)
 
-    def _redrawing(self):
-        screen = self.app.screen
-        return screen._layout_required or screen._callbacks or any(w.message_queue_size for w in screen.walk_children())
+    def _has_work(self):
+        """Whether a key, a worker, a message, a timer, an animation or a frame is still to come."""
+        app = self.app
+        screens = app.screen_stack[-2 if app.screen.is_modal else -1 :]
+        nodes = [app, *(node for screen in screens for node in screen.walk_children(with_self=True))]
+        return (
+            not app.settled
+            or asyncio.get_running_loop()._ready  # a message wakes the task that handles it
+            or any(
+                timer._repeat == 0 and not timer._task.done() for node in nodes for timer in node._timers if timer._task
+            )
+            or app.animator._animations
+            or app.screen._repaint_required  # a screen behind a dialog never clears this
+            or any(getattr(screen, flag) for screen in screens for flag in _ASK_FOR_A_FRAME)
+        )
 
 
 @contextmanager
@@ -119,7 +123,8 @@ def reviewing(*words, size=(80, 24), checks=None, wait=True, colour=True):
     """A user in front of `review` with these words."""
     args = build_parser().parse_args(["review", *map(str, words)])
     args.checks = checks
-    with closing(review_for(args)) as review, asyncio.Runner() as loop:
+    steady_cursor = patch.object(Input, "_toggle_cursor", lambda _: None)
+    with closing(review_for(args)) as review, steady_cursor, asyncio.Runner() as loop:
         with patch.dict(os.environ, NO_COLOR="1"):
             if colour:
                 del os.environ["NO_COLOR"]

@@ -11,11 +11,10 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.binding import Binding, BindingType
 from textual.geometry import Size
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from ae_render.primitives.escaping import visible
-from ae_tui.widgets.styled_text import STYLES
+from ae_tui.widgets.styled_text import STYLES, Rows
 
 _ROWS_ABOVE_MATCH = 2
 
@@ -44,7 +43,7 @@ Passages = Callable[[int, int], Sequence[Passage]]
 """What to show at a width and a height."""
 
 
-class Document(ScrollView, can_focus=True):
+class Document(Rows):
     """It opens folded. A search unfolds it, so that nothing is missed."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"ink--{name}" for name in ("match", "found", *filter(None, STYLES))}
@@ -111,7 +110,7 @@ class Document(ScrollView, can_focus=True):
         """As `action_scroll_home`."""
         self._go_to(self.max_scroll_y)
 
-    def on_resize(self) -> None:
+    def fit(self) -> None:
         if self.size.width != self._laid_out_for.width or (self.is_folded and self.size != self._laid_out_for):
             self._lay_out()
 

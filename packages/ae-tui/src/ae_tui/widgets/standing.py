@@ -107,7 +107,7 @@ class Standing(VerticalGroup):
             count = (f"{labelled:,} of {total:,} labelled{still_open}.", "good bold" if is_done else "bold")
             return line(count, stale, (" Press 1 for the decision." * is_done, "soft"))
         is_decided = advice.decision is not Decision.INCOMPLETE
-        tone = TONES[advice.decision] if is_decided else "bad" if advice.title == "MEND FIRST" else "reference"
+        tone = TONES[advice.decision] if is_decided else "bad" if advice.title == "FIX FIRST" else "reference"
         after = " Updating\u2026" if self.is_behind else " Press 1 for the reasons." * is_decided
         return line((f" {advice.title} ", f"{tone} reverse"), " ", advice.sentence, stale, (after, "soft"))
 

@@ -5,6 +5,9 @@ from typing import Any
 
 from textual.containers import VerticalScroll
 from textual.content import Content
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.widget import Widget
 from textual.widgets import Static
 
 from ae_render.primitives.escaping import visible
@@ -49,7 +52,7 @@ def fitted(words: str, width: int, right: bool = False) -> str:
     return gap + text.plain if right else text.plain + gap
 
 
-def bullet(words: str, mark: Part = "\u2022") -> Static:
+def bullet(words: str, mark: Part = "\u2022") -> Widget:
     """A list item whose further lines are indented."""
 
     def draw(width: int, _: int) -> Content:
@@ -71,17 +74,34 @@ class Detail(VerticalScroll):
         self.border_title = "Tab, then arrows, for more" if overflows else None
 
 
-class Drawing(Static):
-    """Content that is drawn anew for its width and height."""
+class Drawing(Widget):
+    """Content that is drawn for its width and height whenever Textual asks, so that it waits for no `Resize`."""
+
+    DEFAULT_CSS = "Drawing { height: auto; }"
 
     def __init__(self, draw: Callable[[int, int], Content], **settings: Any) -> None:
         super().__init__(**settings)
         self._draw = draw
 
-    def on_resize(self) -> None:
-        self.redraw()
+    def render(self) -> Content:
+        return self._draw(*self.content_size) if self.content_size.width else Content()
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return self._draw(width, container.height).get_height(self.styles.get_rules(), width) if width else 0
 
     def redraw(self) -> None:
         """Draw again, as after a change in what is shown."""
-        if self.content_size.width:
-            self.update(self._draw(*self.content_size))
+        self.refresh(layout=True)
+
+
+class Rows(ScrollView, can_focus=True):
+    """Draws only the rows that are in sight."""
+
+    def on_mount(self) -> None:
+        # Textual sends no `Resize` if it has measured the screen between a change and the layout for it.
+        self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self.fit(), immediate=True)
+        self.fit()
+
+    def fit(self) -> None:
+        """Follow the widget's size, which may or may not have changed."""
+        raise NotImplementedError

@@ -10,10 +10,9 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from ae_tui.widgets.styled_text import STYLES, Part, fitted
+from ae_tui.widgets.styled_text import STYLES, Part, Rows, fitted
 
 T = TypeVar("T")
 
@@ -38,7 +37,7 @@ def width_for(title: str, cells: Iterable[str]) -> int:
     return max(len(title) + 1, max(map(len, cells), default=0))
 
 
-class Table(ScrollView, Generic[T], can_focus=True):
+class Table(Rows, Generic[T]):
     """Rows under a fixed header, with a cursor. A click on a title sorts, and one on the cursor's row opens it."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"table--{name}" for name in ("header", "cursor", *filter(None, STYLES))}
@@ -66,6 +65,7 @@ class Table(ScrollView, Generic[T], can_focus=True):
         self.sorted_by: Column[T] | None = None
         self._descending, self._ordered = False, rows
         self._keep: Callable[[T], bool] | None = None
+        self._revealed_in = Size(0, 0)
 
     @property
     def current(self) -> T | None:
@@ -75,8 +75,9 @@ class Table(ScrollView, Generic[T], can_focus=True):
     def on_mount(self) -> None:
         self.filter(self._keep, self.cursor)
 
-    def on_resize(self) -> None:
-        self._reveal()
+    def fit(self) -> None:
+        if self.outer_size != self._revealed_in or not self.size:
+            self._reveal()
 
     def show(self, rows: Sequence[T], cursor: int = 0) -> None:
         """Replace the rows. The order and the filter that the user chose stay."""
@@ -159,6 +160,7 @@ class Table(ScrollView, Generic[T], can_focus=True):
 
     def _reveal(self) -> None:
         top = min(max(self.scroll_offset.y, self.cursor - self.size.height + 2), self.cursor)
+        self._revealed_in = self.outer_size if self.size else Size(0, 0)
         if self.size.height:
             self.scroll_to(y=top, animate=False, force=True)
 
