@@ -5,9 +5,10 @@ from msgspec.structs import replace
 
 import agent_economics as ae
 from ae_frontier.case import Arm
+from ae_frontier.deciding.comparison import with_dominance, with_figures
 from ae_frontier.deciding.pairing import Pairing, Results
 from ae_frontier.deciding.quality import Harm, harm_of, least_tasks, shortfall, subgroup_problems
-from ae_frontier.deciding.selection import judge, select, with_figures
+from ae_frontier.deciding.selection import judge, select
 from ae_frontier.planning.plan import Tolerances
 from ae_frontier.stats.net import Changes
 from ae_kernel.numeric.binomial import upper_bound
@@ -90,7 +91,7 @@ def test_selection_goes_by_eligibility_then_cost_then_quality_then_id(study):
 )
 def test_an_arm_is_dominated_by_one_as_good_and_as_cheap_and_better_at_either(other, dominated):
     arms = {"mine": results(1, 0.1 + 0.2, tasks=3), "other": results(*other, tasks=3)}
-    mine, _ = with_figures([Arm(arm_id=arm) for arm in arms], arms)
+    mine, _ = with_dominance([with_figures(Arm(arm_id=arm), own) for arm, own in arms.items()])
     assert (mine.dominated, mine.acceptable_rate, mine.mean_effective_cost_usd) == (dominated, 0.666666666667, 0.3)
 
 

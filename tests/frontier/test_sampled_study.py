@@ -209,6 +209,26 @@ def test_runs_that_pair_by_an_attribute_follow_the_candidates_order(tmp_path):
     assert ae.frontier(tmp_path / "study").decision == "ADOPT"
 
 
+def test_a_reference_that_pairs_by_an_attribute_is_asked_for_labels_under_its_own_ids(tmp_path):
+    old = run(tmp_path / "old", 0.5, prefix="a")
+    new = run(tmp_path / "new", 0.1, old, prefix="b")
+    for folder in (old, new):
+        fill(folder, lambda n, row: {"ticket": row["task_id"][1:]})
+    label(new, 20)
+    failed = rows(new)[20]["task_id"]
+    fill(new, lambda n, row: {"acceptable": "no"} if n == 20 else {})
+    partner = f"a{failed[1:]}"
+    ae.plan([old, new], reference="old", out=tmp_path / "study", pair_by="ticket", **TERMS)
+
+    decided = ae.frontier(tmp_path / "study")
+    assert f"The next are for '{partner}' in 'old'" in decided.problems[0].fix
+    status = ae.status(tmp_path / "study", [old, new], pair_by="ticket").to_dict()
+    assert status["reference"]["next_task_ids"] == [partner]
+    for result in (decided, ae.compare([old, new], reference="old", pair_by="ticket")):
+        wanted = {(one.arm_id, one.task_id[0]) for one in result.case.comparisons[0].sampling.next_labels}
+        assert wanted == {("old", "a"), ("new", "b")}
+
+
 def test_compare_takes_samples(study):
     assert codes(ae.compare([study.old, study.new], reference="old")) == ["more-labels-needed"]
     label(study.old, 110)

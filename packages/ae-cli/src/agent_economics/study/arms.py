@@ -15,6 +15,7 @@ from ae_adapters.io.memory import Readable
 from ae_adapters.store import results
 from ae_adapters.store.exports import read_rates
 from ae_adapters.store.results.runs import arm_names, read_run, split_by, under_ids_of
+from ae_frontier.deciding.arm_sample import OWN_ID
 from ae_frontier.from_results.arm_bundles import shared_seed
 from ae_frontier.from_results.partners import paired_only, unpaired_problem, without_partner
 from ae_kernel import EvidenceError, ModelRate, Sampling
@@ -94,13 +95,11 @@ def in_candidates_order(arms: dict[str, ArmResults], reference: str, pairs: Pair
         problem = "follows the sample of one candidate, since each run has an order of its own"
         raise EvidenceError(code="flag-does-not-apply", where="--pair-by", problem=problem, fix=fix)
     sampling = {"sampling": candidates[0].settings["policy"]["sampling"]}
-    warning = (
-        f"Its tasks have the candidate's IDs here. Find the one to label by the {pairs.by} of the candidate's task."
-    )
+    arms = {arm: under_ids_of(candidates[0], own) for arm, own in arms.items()}
     own = arms[reference]
     policy = {"policy": own.settings.get("policy", {}) | sampling}
-    arms = arms | {reference: replace(own, settings=own.settings | policy, warnings=[*own.warnings, warning])}
-    return {arm: under_ids_of(candidates[0], own) for arm, own in arms.items()}
+    own_ids = {attempt.identity.task_id: attempt.own_id for attempt in own.attempts if attempt.own_id}
+    return arms | {reference: replace(own, settings=own.settings | policy, attributes={OWN_ID: own_ids})}
 
 
 def read_groups(files: Sequence[Readable], options: ReadOptions, split: Split) -> dict[str, ArmResults]:

@@ -1,6 +1,6 @@
 """What is known of an arm whose tasks are not all labelled."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from math import fsum
 from statistics import fmean
@@ -10,6 +10,9 @@ from msgspec import Struct
 from ae_frontier.deciding.sample_rules import Label
 from ae_kernel import Policy
 from ae_kernel.costing.costs import TaskCost
+
+OWN_ID = "own task ID"
+"""The attribute that holds a task's ID in its run, if the study knows the task by another."""
 
 
 class ArmSample(Struct, frozen=True, kw_only=True):
@@ -23,6 +26,7 @@ class ArmSample(Struct, frozen=True, kw_only=True):
     """What is assumed of those for every task."""
     has_entered_costs: bool
     """Whether some outcome costs something else, so that the unlabelled ones may too."""
+    own_ids: Mapping[str, str]
 
     def drawn(self, order: Sequence[str]) -> list[str]:
         """The tasks before the first that lacks a label."""
@@ -50,7 +54,7 @@ class ArmSample(Struct, frozen=True, kw_only=True):
         return fsum(map(fmean, self.cost_parts_usd(sample)))
 
 
-def arm_sample(tasks: Sequence[TaskCost], policy: Policy) -> ArmSample:
+def arm_sample(tasks: Sequence[TaskCost], policy: Policy, own_ids: Mapping[str, str]) -> ArmSample:
     """Without an assumption for a cost, every label comes with one."""
     assume = policy.assume
     people_usd = None if assume.human_minutes is None else assume.human_minutes * policy.human_hourly_cost_usd / 60
@@ -66,6 +70,7 @@ def arm_sample(tasks: Sequence[TaskCost], policy: Policy) -> ArmSample:
         outcomes_usd={task.task_id: fsum(_outcome_usd(task)) for task in judged},
         assumed_usd=fsum(filter(None, assumed_usd)),
         has_entered_costs=None in assumed_usd or any(_departs(task, assumed_usd) for task in judged),
+        own_ids=own_ids,
     )
 
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ae_adapters import ReadOptions
 from ae_adapters.io.workers import started_map, worth_sharing
 from ae_adapters.store.studies.study_files import arm_size_bytes, read_arm
-from ae_frontier.deciding.arm_sample import ArmSample, arm_sample
+from ae_frontier.deciding.arm_sample import OWN_ID, ArmSample, arm_sample
 from ae_frontier.deciding.study_doubts import ArmDoubts, arm_doubts
 from ae_frontier.planning.plan import Plan
 from ae_kernel import (
@@ -123,7 +123,9 @@ def decide_arm(plan: Plan, arm: str, file: Path, options: ReadOptions, judging: 
         policy=bundle.policy,
         baseline=bundle.baseline,
         doubts=arm_doubts(case.doubts, underpricings, bundle, case.accepted),
-        sample=arm_sample(case.tasks, bundle.policy) if is_sampled and case.tasks else None,
+        sample=arm_sample(case.tasks, bundle.policy, bundle.attributes.get(OWN_ID, {}))
+        if is_sampled and case.tasks
+        else None,
     )
 
 

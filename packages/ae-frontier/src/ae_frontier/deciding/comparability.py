@@ -26,14 +26,13 @@ def differences(arms: Mapping[str, DecidedArm]) -> Iterator[Problem]:
             other, expected = first.setdefault(setting, (arm, value))
             if value != expected:
                 problem = f"its {setting} is {quoted(value)}, and that of arm {quoted(other)} is {quoted(expected)}"
-                yield Problem(
-                    code="arms-not-comparable",
-                    where=f"arm {quoted(arm)}",
-                    problem=problem,
-                    fix="Give every arm the same value.",
-                )
+                yield _unlike(arm, problem, "Give every arm the same value.")
     yield from _assumed_prices(arms)
     yield from _changing_prices(arms)
+
+
+def _unlike(arm: str, problem: str, fix: str) -> Problem:
+    return Problem(code="arms-not-comparable", where=f"arm {quoted(arm)}", problem=problem, fix=fix)
 
 
 def _changing_prices(arms: Mapping[str, DecidedArm]) -> Iterator[Problem]:
@@ -41,11 +40,10 @@ def _changing_prices(arms: Mapping[str, DecidedArm]) -> Iterator[Problem]:
     for arm, found in arms.items():
         for name, rate in found.rates.items():
             if isinstance(rate, ModelRate) and len(rate.listed) > 1 and is_list_price(rate):
-                yield Problem(
-                    code="arms-not-comparable",
-                    where=f"arm {quoted(arm)}",
-                    problem=f"the list price of {quoted(name)} changed between its calls",
-                    fix="Set listed to [] in that entry of the rate card, which holds all its calls to the latest price.",
+                yield _unlike(
+                    arm,
+                    f"the list price of {quoted(name)} changed between its calls",
+                    "Set listed to [] in that entry of the rate card, which holds all its calls to the latest price.",
                 )
 
 
@@ -57,12 +55,7 @@ def _assumed_prices(arms: Mapping[str, DecidedArm]) -> Iterator[Problem]:
             if pricing := [other for other, card in cards.items() if not isinstance(card.cost_usd(event, 0), Unknown)]:
                 name = f"{event.event_type} {quoted(event.model if event.event_type == 'model' else event.name)}"
                 problem = f"it assumes the cost of {name}, and arm {quoted(pricing[0])} has a price for it"
-                yield Problem(
-                    code="arms-not-comparable",
-                    where=f"arm {quoted(arm)}",
-                    problem=problem,
-                    fix="Give every arm the same rate card.",
-                )
+                yield _unlike(arm, problem, "Give every arm the same rate card.")
 
 
 def _flat(prefix: str, record: Struct) -> dict[str, Any]:

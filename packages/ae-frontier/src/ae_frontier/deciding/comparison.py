@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from heapq import nlargest
 from math import fsum
 
-from ae_frontier.case import Comparison, Method
+from msgspec.structs import replace
+
+from ae_frontier.case import Arm, Comparison, FrontierCase, Method
 from ae_frontier.deciding.pairing import Pairing, Results
 from ae_frontier.deciding.quality import harm_of
 from ae_frontier.stats.net import NetFinding
@@ -16,18 +18,55 @@ from ae_kernel.phrases import quoted
 _SKEWED_FROM = 10  # times the mean cost, for the most expensive 1% of tasks
 
 
-def compare_arms(
-    pairing: Pairing, reference: Results, candidates: Mapping[str, Results], method: Method, processes: int = 1
-) -> list[Comparison]:
-    """Every candidate's figures and bounds, with no verdict yet."""
-    bounds = saving_bounds(reference.costs_usd, [own.costs_usd for own in candidates.values()], method, processes)
-    return [
-        _compare(pairing, reference, arm, results, method, bound)
-        for (arm, results), bound in zip(candidates.items(), bounds, strict=True)
+def with_bounds(
+    case: FrontierCase, pairing: Pairing, results: Mapping[str, Results], method: Method, processes: int
+) -> FrontierCase:
+    """The case with each arm's figures and each candidate's bounds, from a label on every task. No verdict is given."""
+    reference = results[case.arms[0].arm_id]
+    costs_usd = {arm.arm_id: results[arm.arm_id].costs_usd for arm in case.arms[1:]}
+    bounds = saving_bounds(reference.costs_usd, list(costs_usd.values()), method, processes)
+    rows = [
+        _compare(pairing, reference, arm, results[arm], method, bound)
+        for arm, bound in zip(costs_usd, bounds, strict=True)
     ]
+    arms = [with_figures(arm, results[arm.arm_id]) for arm in case.arms]
+    case = with_comparisons(case, arms, rows, method, costs_usd)
+    return replace(case, trials=pairing.trials, noise_floor=reference.noise_floor)
 
 
-def skew_warnings(candidates: Mapping[str, Sequence[float]], method: Method) -> Iterator[str]:
+def with_figures(arm: Arm, own: Results) -> Arm:
+    """The arm with its rate and cost."""
+    rate, cost_usd = rounded(own.acceptable_rate), rounded(own.mean_cost_usd)
+    return replace(arm, paired_tasks=len(own.first), acceptable_rate=rate, mean_effective_cost_usd=cost_usd)
+
+
+def with_comparisons(
+    case: FrontierCase,
+    arms: Sequence[Arm],
+    rows: Sequence[Comparison],
+    method: Method,
+    costs_usd: Mapping[str, Sequence[float]],
+) -> FrontierCase:
+    """The case with these figures and bounds, however they were found. `costs_usd` are those that were resampled."""
+    warnings = (*case.warnings, *_skew_warnings(costs_usd, method))
+    return replace(case, arms=with_dominance(arms), comparisons=tuple(rows), method=method, warnings=warnings)
+
+
+def with_dominance(arms: Sequence[Arm]) -> tuple[Arm, ...]:
+    """The arms, and for each whose rate is known whether another is as good and as cheap, and better at one."""
+    rated = {
+        arm.arm_id: (rate, arm.mean_effective_cost_usd or 0)
+        for arm in arms
+        if (rate := arm.acceptable_rate) is not None
+    }
+    dominated = {
+        arm: any(other[0] >= own[0] and other[1] <= own[1] and other != own for other in rated.values())
+        for arm, own in rated.items()
+    }
+    return tuple(replace(arm, dominated=dominated.get(arm.arm_id)) for arm in arms)
+
+
+def _skew_warnings(candidates: Mapping[str, Sequence[float]], method: Method) -> Iterator[str]:
     """The bootstrap is too hopeful about a candidate whose most expensive tasks hold much of its cost."""
     if method.candidate_cost_cap_usd is not None:
         return

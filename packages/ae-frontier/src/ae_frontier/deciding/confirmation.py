@@ -20,6 +20,10 @@ _WHERE = "confirms"
 _SAME = "A confirmation keeps the terms of the selecting study: give it the same."
 
 
+def _unfit(problem: str, fix: str = _SAME) -> Problem:
+    return Problem(code="bad-confirmation", where=_WHERE, problem=problem, fix=fix)
+
+
 def selecting_file(plan: Plan, folder: Path, options: ReadOptions) -> Path:
     """The plan that `plan` confirms. Raises `EvidenceError` if it is not the one that was named."""
     assert plan.confirms is not None
@@ -38,9 +42,7 @@ def selecting_file(plan: Plan, folder: Path, options: ReadOptions) -> Path:
         )
     if selecting.confirms is not None:
         problem = "the plan that it names is itself a confirmation"
-        raise EvidenceError(
-            code="bad-confirmation", where=_WHERE, problem=problem, fix="Name the study that selected the arm."
-        )
+        raise EvidenceError([_unfit(problem, "Name the study that selected the arm.")])
     return file
 
 
@@ -56,23 +58,17 @@ def term_problems(plan: Plan, pairing: Pairing, file: Path, options: ReadOptions
     selecting, _ = read_plan(file, options)
     for key in ("reference_arm", *TERMS):
         if getattr(plan, key) != getattr(selecting, key):
-            yield Problem(
-                code="bad-confirmation", where=_WHERE, problem=f"{key} differs from the selecting plan's", fix=_SAME
-            )
+            yield _unfit(f"{key} differs from the selecting plan's")
     if plan.confidence_level < selecting.confidence_level:
-        yield Problem(
-            code="bad-confirmation", where=_WHERE, problem="confidence_level is below the selecting plan's", fix=_SAME
-        )
+        yield _unfit("confidence_level is below the selecting plan's")
     if len(plan.arms) != 2:
         problem = f"a confirmation has one candidate, and this plan has {len(plan.arms) - 1}"
-        yield Problem(
-            code="bad-confirmation", where=_WHERE, problem=problem, fix="Keep the reference and the selected arm."
-        )
+        yield _unfit(problem, "Keep the reference and the selected arm.")
     earlier, _ = read_pairing(selecting, file, options)
     mine, theirs = (sorted({task.rubric_version for task in side.attempts}) for side in (pairing, earlier))
     if mine != theirs:
         problem = f"the rubric is {listed(mine)}, and the selecting study's was {listed(theirs)}"
-        yield Problem(code="bad-confirmation", where=_WHERE, problem=problem, fix=_SAME)
+        yield _unfit(problem)
     yield from _reuse(pairing, earlier)
 
 
@@ -101,24 +97,17 @@ def selection_problems(plan: Plan, selecting: FrontierCase) -> Iterator[Problem]
     if selecting.decision is not FrontierDecision.ADOPT:
         cause = f" ({selecting.problems[0].where}: {selecting.problems[0].problem})" if selecting.problems else ""
         problem = f"the selecting study is {selecting.decision}{cause}, so it selects no arm"
-        yield Problem(
-            code="bad-confirmation",
-            where=_WHERE,
-            problem=problem,
-            fix="Restore its evidence, or plan this study without confirms.",
-        )
+        yield _unfit(problem, "Restore its evidence, or plan this study without confirms.")
     elif selecting.selected_arm not in plan.order[1:]:
         problem = f"the selecting study selected {quoted(selecting.selected_arm)}, which is not the candidate"
-        yield Problem(code="bad-confirmation", where=_WHERE, problem=problem, fix="Confirm that arm, under its name.")
+        yield _unfit(problem, "Confirm that arm, under its name.")
 
 
 def policy_problems(case: FrontierCase, selecting: FrontierCase) -> Iterator[Problem]:
     """The problem of another policy than the selecting study's, if so."""
     mine, theirs = (next((arm.case for arm in study.arms), None) for study in (case, selecting))
     if mine and theirs and _limits(mine.policy) != _limits(theirs.policy):
-        yield Problem(
-            code="bad-confirmation", where=_WHERE, problem="the policy differs from the selecting study's", fix=_SAME
-        )
+        yield _unfit("the policy differs from the selecting study's")
 
 
 def _limits(policy: Policy | None) -> Policy | None:

@@ -16,6 +16,7 @@ from ae_kernel.evidence.join import about_tasks
 from ae_kernel.evidence.validation import normal_id
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import counted, quoted
+from ae_kernel.sampling.order import in_sample_order
 
 IF_SPLIT = "If each task went to only one arm, use compare --unpaired."
 
@@ -80,11 +81,10 @@ class Pairing:
         matching = {groups for groups in {task.groups for task in self.tasks} if name in _spellings(groups)}
         return [position for position, task in enumerate(self.tasks) if task.groups in matching]
 
-    def shortfall(self, least: int, where: str) -> Iterator[Problem]:
-        """The problem of too few tasks, if so."""
-        if len(self.tasks) < least:
-            problem = f"the study has {counted(len(self.tasks), 'task')}, and min_paired_tasks is {least}"
-            yield Problem(code="too-few-tasks", where=where, problem=problem, fix="Plan a study with enough tasks.")
+    def in_sample_order(self, seed: int, group: str | None = None) -> list[str]:
+        """The IDs of all tasks, or of those in a group."""
+        tasks = self.tasks if group is None else [self.tasks[n] for n in self.members(group)]
+        return in_sample_order([task.task_id for task in tasks], seed)
 
     def repeats_in_a_sample(self, where: str) -> Iterator[Problem]:
         """The problem of trials, if there are any. The order of a sample knows only tasks."""
@@ -99,31 +99,18 @@ class Pairing:
             first = f"its first is {quoted(min(task_ids))}, against {quoted(min(frozen))}"
             fix = f"Give a task one ID in every arm. For a run's own evidence, name what holds that ID with --pair-by. {IF_SPLIT}"
             problem = f"shares no task ID with {self.name}: {first}"
-            yield Problem(
-                code="unpaired-tasks",
-                where=where,
-                problem=problem,
-                fix=fix,
-                task_ids=tuple(sorted({*task_ids, *frozen})),
-            )
+            all_ids = tuple(sorted({*task_ids, *frozen}))
+            yield Problem(code="unpaired-tasks", where=where, problem=problem, fix=fix, task_ids=all_ids)
             return
         if lacking := sorted(frozen.keys() - task_ids):
-            yield about_tasks(
-                lacking,
-                where,
-                "lacks {tasks}",
-                "Run them, and keep failed runs as unacceptable outcomes.",
-                code="unpaired-tasks",
-            )
+            fix = "Run them, and keep failed runs as unacceptable outcomes."
+            yield about_tasks(lacking, where, "lacks {tasks}", fix, code="unpaired-tasks")
         if extra := sorted(set(task_ids) - frozen.keys()):
-            yield about_tasks(
-                extra,
-                where,
-                f"has {{tasks}} outside {self.name}",
+            fix = (
                 "Correct their IDs, or run them in every arm of a new study. Remove only what was never part of the study. "
-                "If the plan is not predeclared and the arms have grown, run plan again.",
-                code="unpaired-tasks",
+                "If the plan is not predeclared and the arms have grown, run plan again."
             )
+            yield about_tasks(extra, where, f"has {{tasks}} outside {self.name}", fix, code="unpaired-tasks")
         differing = [(mine, frozen[mine.task_id]) for mine in own if frozen.get(mine.task_id, mine) != mine]
         for field in ("input_digest", "rubric_version", "trial", "groups"):
             stated = [(mine, theirs) for mine, theirs in differing if getattr(mine, field) not in (None, ())]

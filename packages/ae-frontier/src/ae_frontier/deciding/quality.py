@@ -82,6 +82,18 @@ def shortfall(tasks: int, tolerances: Tolerances, alpha: float, is_sampled: bool
     return f"{counted(tasks, 'task')} cannot pass even without harm, which takes {least:,}" if tasks < least else None
 
 
+def task_problems(plan: Plan, pairing: Pairing, manifest: str, where: str) -> Iterator[Problem]:
+    """Why the plan cannot be decided on these tasks. `manifest` names their file, and `where` the plan."""
+    yield from pairing.problems(manifest)
+    yield from pairing.repeats_in_a_sample(manifest) if plan.sample_seed is not None else ()
+    if len(pairing.tasks) < plan.min_paired_tasks:
+        problem = (
+            f"the study has {counted(len(pairing.tasks), 'task')}, and min_paired_tasks is {plan.min_paired_tasks}"
+        )
+        yield Problem(code="too-few-tasks", where=where, problem=problem, fix="Plan a study with enough tasks.")
+    yield from subgroup_problems(plan, pairing, where)
+
+
 def subgroup_problems(plan: Plan, pairing: Pairing, where: str) -> Iterator[Problem]:
     """Subgroups that would veto every candidate."""
     alpha, is_sampled = float(plan.alpha), plan.sample_seed is not None

@@ -7,13 +7,11 @@ from msgspec.structs import replace
 
 from ae_frontier.case import Arm, Comparison, FrontierCase, Method, NextLabel, PairSample
 from ae_frontier.deciding.arm_sample import ArmSample
-from ae_frontier.deciding.comparison import break_even_value_usd, saving_bounds, skew_warnings
+from ae_frontier.deciding.comparison import break_even_value_usd, saving_bounds, with_comparisons
 from ae_frontier.deciding.pairing import Pairing
 from ae_frontier.deciding.sample_rules import Pairs, Rule, Wanted, breakage_rule, net_rule
-from ae_frontier.deciding.selection import with_dominance
 from ae_frontier.stats.net import NetFinding
 from ae_kernel.numeric.rounding import rounded
-from ae_kernel.sampling.order import in_sample_order
 
 _FEWEST_RESAMPLED = 20
 _NAMED = 200
@@ -24,14 +22,16 @@ class SampleBounds:
 
     def __init__(self, pairing: Pairing, seed: int, method: Method, processes: int) -> None:
         self._task_ids = [task.task_id for task in pairing.tasks]
-        self.order = in_sample_order(self._task_ids, seed)
+        self._own_ids: Mapping[str, str] = {}
+        self.order = pairing.in_sample_order(seed)
         self._seed, self._method, self._processes = seed, method, processes
         self._of_all_pairs: dict[str, float | None] = {}
-        self._warnings: list[str] = []
+        self._costs_usd: dict[str, list[float]] = {}
 
     def added_to(self, case: FrontierCase, samples: Mapping[str, ArmSample], needs_both: bool) -> FrontierCase:
         """The case with each arm's figures and each candidate's bounds."""
         reference = samples[case.arms[0].arm_id]
+        self._own_ids = reference.own_ids
         candidates = {arm.arm_id: samples[arm.arm_id] for arm in case.arms[1:]}
         is_entered = any(own.has_entered_costs for own in samples.values())
         alpha = float(self._method.alpha)
@@ -49,15 +49,8 @@ class SampleBounds:
             bounds = {arm: self._of_the_sample(reference, own, *rules[arm]) for arm, own in candidates.items()}
         else:
             bounds = self._of_all(reference, candidates)
-        rows = (self._compared(arms[0], arm, *rules[arm.arm_id], bounds[arm.arm_id], is_entered) for arm in arms[1:])
-        return replace(
-            case,
-            arms=with_dominance(arms),
-            comparisons=tuple(rows),
-            method=self._method,
-            sample_seed=self._seed,
-            warnings=(*case.warnings, *self._warnings),
-        )
+        rows = [self._compared(arms[0], arm, *rules[arm.arm_id], bounds[arm.arm_id], is_entered) for arm in arms[1:]]
+        return replace(with_comparisons(case, arms, rows, self._method, self._costs_usd), sample_seed=self._seed)
 
     def _arm(self, arm: Arm, own: ArmSample, for_rate: Sequence[str], for_cost: Sequence[str]) -> Arm:
         rate = own.rate(for_rate)
@@ -74,7 +67,7 @@ class SampleBounds:
             before, *after = (own.assumed_costs_usd(self._task_ids) for own in (reference, *candidates.values()))
             bounds = saving_bounds(before, after, self._method, self._processes)
             self._of_all_pairs = dict(zip(candidates, bounds, strict=True))
-            self._warnings = list(skew_warnings(dict(zip(candidates, after, strict=True)), self._method))
+            self._costs_usd = dict(zip(candidates, after, strict=True))
         return self._of_all_pairs
 
     def _of_the_sample(self, reference: ArmSample, candidate: ArmSample, breakage: Rule, net: Rule) -> float | None:
@@ -129,18 +122,20 @@ class SampleBounds:
             cost_reduction_rate_lower=cost_bound,
             harmful_task_ids=tuple(sorted(harmful)),
             beneficial_task_ids=tuple(sorted(beneficial)),
-            sampling=awaiting(standing, net.wanted(margin) if is_open else [], reference.arm_id, arm.arm_id),
+            sampling=self.awaiting(standing, net.wanted(margin) if is_open else [], reference.arm_id, arm.arm_id),
         )
 
-
-def awaiting(standing: PairSample, wanted: Sequence[Wanted], reference: str, candidate: str) -> PairSample:
-    """The standing with the labels that are wanted, in the order in which to give them."""
-    first = [
-        NextLabel(arm_id=reference if is_reference else candidate, task_id=task)
-        for task, is_reference in wanted[:_NAMED]
-    ]
-    task_ids = tuple(dict.fromkeys(label.task_id for label in first))
-    return replace(standing, more_labels=len(wanted), next_task_ids=task_ids, next_labels=tuple(first))
+    def awaiting(self, standing: PairSample, wanted: Sequence[Wanted], reference: str, candidate: str) -> PairSample:
+        """The standing with the labels that are wanted, in order. Each has the ID of its task in its own arm."""
+        first = wanted[:_NAMED]
+        labels = tuple(
+            NextLabel(arm_id=reference, task_id=self._own_ids.get(task, task))
+            if is_reference
+            else NextLabel(arm_id=candidate, task_id=task)
+            for task, is_reference in first
+        )
+        task_ids = tuple(dict.fromkeys(task for task, _ in first))
+        return replace(standing, more_labels=len(wanted), next_task_ids=task_ids, next_labels=labels)
 
 
 def _is_random(with_both: Sequence[str], settled: Sequence[str]) -> bool:

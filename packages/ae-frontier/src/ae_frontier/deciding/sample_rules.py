@@ -22,6 +22,15 @@ _FEW_PAIRS = 20
 """Before so many, the rates seen say too little to plan by."""
 
 
+class Objection(NamedTuple):
+    """A test that a candidate has not passed. While it is open, the wanted labels may yet pass it."""
+
+    test: str
+    reason: str
+    is_open: bool = False
+    wanted: Sequence[Wanted] = ()
+
+
 class Pairs(NamedTuple):
     """The labels of both arms, and the tasks of the study or of a subgroup in the order of the sample."""
 
@@ -135,6 +144,15 @@ def governing(pairs: Pairs, tolerances: Tolerances, alpha: float) -> list[tuple[
     breakage, net = tolerances.max_breakage_rate, tolerances.max_net_loss_rate
     rules = [] if net is None else [(net_rule(pairs, alpha), net)]
     return rules if breakage is None else [(breakage_rule(pairs, alpha, net is not None), breakage), *rules]
+
+
+def to_its_quality(pairs: Pairs, tolerances: Tolerances, alpha: float) -> list[Objection]:
+    """Each governing rule that has not passed."""
+    return [
+        Objection(rule.name, rule.objection(limit), rule.state(limit) == "open", rule.wanted(limit))
+        for rule, limit in governing(pairs, tolerances, alpha)
+        if not rule.is_within(limit)
+    ]
 
 
 def _gains(tasks: Sequence[str], own: Labels, other: Labels) -> Draws:

@@ -1,21 +1,19 @@
 """Decide a study from a sample: which candidates pass, which are lost, and which labels the others need."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from math import sqrt
 from statistics import fmean, stdev
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ae_frontier.case import Comparison, FrontierCase, FrontierDecision, Method, Subgroup
+from ae_frontier.case import Comparison, FrontierCase, Method, Subgroup
 from ae_frontier.deciding.arm_sample import ArmSample
 from ae_frontier.deciding.pairing import Pairing
-from ae_frontier.deciding.sample_bounds import SampleBounds, awaiting
-from ae_frontier.deciding.sample_rules import Pairs, State, Wanted, breakage_rule, governing, net_rule
-from ae_frontier.deciding.selection import cost_objections, select, unseen_incident_loss_usd
-from ae_frontier.planning.plan import Plan, Tolerances
-from ae_kernel import AssuranceCase, Decision, Problem
+from ae_frontier.deciding.sample_bounds import SampleBounds
+from ae_frontier.deciding.sample_rules import Objection, Pairs, breakage_rule, net_rule, to_its_quality
+from ae_frontier.deciding.selection import concluded, cost_objections, select, to_its_own_decision, with_verdict
+from ae_frontier.planning.plan import Plan
+from ae_kernel import Problem
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted, listed, quoted
 from ae_kernel.sampling.standing import MORE_LABELS
@@ -25,27 +23,14 @@ _CLEAR_FROM_PAIRS, _CLEAR_ERRORS = 30, 3
 _PAIRS_AHEAD = 20
 
 
-class _Objection(NamedTuple):
-    """A test that the candidate has not passed."""
-
-    test: str
-    state: State
-    reason: str
-    wanted: Sequence[Wanted] = ()
-
-
 class SampledStudy:
     """A plan with a `sample_seed`. It can be decided again after each label, at the cost of only what that changes."""
 
     def __init__(self, plan: Plan, pairing: Pairing, method: Method, processes: int) -> None:
         self._plan = plan
         self._bounds = SampleBounds(pairing, plan.sample_seed or 0, method, processes)
-        members = {name: [pairing.tasks[n].task_id for n in pairing.members(name)] for name in plan.subgroups}
-        self._subgroups = {name: sorted(tasks, key=self._places.__getitem__) for name, tasks in members.items()}
-
-    @cached_property
-    def _places(self) -> dict[str, int]:
-        return {task: place for place, task in enumerate(self._bounds.order)}
+        self._subgroups = {name: pairing.in_sample_order(plan.sample_seed or 0, name) for name in plan.subgroups}
+        self._places = {task: place for place, task in enumerate(self._bounds.order)}
 
     def decided(self, case: FrontierCase, samples: Mapping[str, ArmSample]) -> FrontierCase:
         """INCOMPLETE, with its comparisons, while a candidate that could be selected is undecided."""
@@ -57,62 +42,48 @@ class SampledStudy:
         rows = [self._judged(case, row, reference, samples[row.candidate_arm]) for row in case.comparisons]
         selected = select(case.arms, rows)
         rivals = [row for row in rows if not (row.eligible or row.failed) and _could_win(row, case, selected)]
-        case = replace(case, comparisons=tuple(row if row in rivals else _at_rest(row) for row in rows))
+        rows = [row if row in rivals else _at_rest(row) for row in rows]
         if rivals:
-            return replace(case, problems=(_more_labels_needed(rivals),))
-        return replace(
-            case,
-            decision=FrontierDecision.HOLD if selected is None else FrontierDecision.ADOPT,
-            selected_arm=selected,
-            confirmed=selected is not None and plan.confirms is not None,
-        )
+            return replace(case, comparisons=tuple(rows), problems=(_more_labels_needed(rivals),))
+        return concluded(case, plan, rows)
 
     def _judged(self, case: FrontierCase, row: Comparison, reference: ArmSample, candidate: ArmSample) -> Comparison:
         plan, alpha, own = self._plan, float(self._plan.alpha), case.arm(row.candidate_arm).case
         assert own is not None and row.sampling is not None
         pairs = Pairs(self._bounds.order, reference.labels, candidate.labels)
-        objections = [*_to_its_own_decision(own), *_to_its_quality(pairs, plan.tolerances, alpha)]
+        objections = [*to_its_own_decision(own), *to_its_quality(pairs, plan.tolerances, alpha)]
         subgroups = []
         for name, tolerances in plan.subgroups.items():
             members = pairs._replace(order=self._subgroups[name])
             vetoes = [
                 veto._replace(test="subgroup", reason=f"Subgroup {quoted(name)}: {veto.reason}")
-                for veto in _to_its_quality(members, tolerances, alpha)
+                for veto in to_its_quality(members, tolerances, alpha)
             ]
             objections += vetoes
-            subgroups.append(_subgroup(name, members, alpha, any(veto.state == "lost" for veto in vetoes)))
+            subgroups.append(_subgroup(name, members, alpha, any(not veto.is_open for veto in vetoes)))
         objections += self._to_its_saving(row, pairs, reference, candidate)
 
         wanted = {label for objection in objections for label in objection.wanted}
         in_order = sorted(wanted, key=lambda label: (self._places[label[0]], label[1]))
-        standing = awaiting(row.sampling, in_order, plan.reference_arm, row.candidate_arm)
+        standing = self._bounds.awaiting(row.sampling, in_order, plan.reference_arm, row.candidate_arm)
         own_labels = own.sampling.more_labels if own.sampling and own.problems else 0
-        undecided, failed = (
-            tuple(dict.fromkeys(o.test for o in objections if o.state == state)) for state in ("open", "lost")
-        )
+        undecided = tuple(dict.fromkeys(objection.test for objection in objections if objection.is_open))
+        standing = replace(standing, undecided=undecided, more_labels=max(standing.more_labels, own_labels))
         reference_usd = case.arms[0].mean_effective_cost_usd or 0.0
-        return replace(
-            row,
-            eligible=not objections,
-            failed=failed,
-            reasons=tuple(objection.reason for objection in objections),
-            unseen_incident_loss_usd=unseen_incident_loss_usd(row, plan, reference_usd),
-            subgroups=tuple(subgroups),
-            sampling=replace(standing, undecided=undecided, more_labels=max(standing.more_labels, own_labels)),
-        )
+        return with_verdict(replace(row, sampling=standing), objections, subgroups, plan, reference_usd)
 
     def _to_its_saving(
         self, row: Comparison, pairs: Pairs, reference: ArmSample, candidate: ArmSample
-    ) -> Iterator[_Objection]:
+    ) -> Iterator[Objection]:
         """Where it rests on the sample, the reference's labels bring the costs that would otherwise count as 0."""
         assert row.sampling is not None
-        for test, reason in cost_objections(row, self._plan):
+        for objection in cost_objections(row, self._plan):
             ahead = pairs.order[: max(2 * row.sampling.pairs, _PAIRS_AHEAD)]
             wanted = [] if row.sampling.costs_of_all_pairs else list(pairs.lacking(ahead, needs_both=True))
             if not wanted or self._falls_clearly_short(pairs.settled(needs_both=True), reference, candidate):
-                yield _Objection(test, "lost", reason)
+                yield objection
             else:
-                yield _Objection(test, "open", reason, wanted)
+                yield objection._replace(is_open=True, wanted=wanted)
 
     def _falls_clearly_short(self, tasks: Sequence[str], reference: ArmSample, candidate: ArmSample) -> bool:
         if len(tasks) < _CLEAR_FROM_PAIRS:
@@ -120,20 +91,6 @@ class SampledStudy:
         costs_usd = zip(reference.known_costs_usd(tasks), candidate.known_costs_usd(tasks), strict=True)
         excess_usd = [after - (1 - self._plan.min_cost_reduction_rate) * before for before, after in costs_usd]
         return fmean(excess_usd) > _CLEAR_ERRORS * stdev(excess_usd) / sqrt(len(tasks))
-
-
-def _to_its_own_decision(own: AssuranceCase) -> Iterator[_Objection]:
-    if own.decision is Decision.INCOMPLETE and own.sampling is not None:
-        wanted = [(task, False) for task in own.sampling.next_task_ids[: own.sampling.more_labels]]
-        yield _Objection("decision", "open", "Its own decision needs more labels.", wanted)
-    elif own.decision is not Decision.SCALE:
-        yield _Objection("decision", "lost", f"Its own decision is {own.decision}. {' '.join(own.breaches[:1])}")
-
-
-def _to_its_quality(pairs: Pairs, tolerances: Tolerances, alpha: float) -> Iterator[_Objection]:
-    for rule, tolerance in governing(pairs, tolerances, alpha):
-        if not rule.is_within(tolerance):
-            yield _Objection(rule.name, rule.state(tolerance), rule.objection(tolerance), rule.wanted(tolerance))
 
 
 def _subgroup(name: str, members: Pairs, alpha: float, vetoes: bool) -> Subgroup:
@@ -160,7 +117,9 @@ def _could_win(row: Comparison, case: FrontierCase, selected: str | None) -> boo
 
 def _at_rest(row: Comparison) -> Comparison:
     """No label of this candidate can change the study's decision."""
-    return replace(row, sampling=row.sampling and awaiting(row.sampling, [], "", ""))
+    return replace(
+        row, sampling=row.sampling and replace(row.sampling, more_labels=0, next_task_ids=(), next_labels=())
+    )
 
 
 def _more_labels_needed(rivals: Sequence[Comparison]) -> Problem:

@@ -9,15 +9,15 @@ from msgspec.structs import asdict, replace
 from ae_adapters import ReadOptions
 from ae_adapters.reading.task_ids import matched_by_id
 from ae_adapters.store.studies.study_files import plan_file
-from ae_frontier.case import Arm, ArmAssumption, FrontierCase, FrontierDecision, Method
+from ae_frontier.case import Arm, ArmAssumption, FrontierCase, Method
 from ae_frontier.deciding import comparability, confirmation
 from ae_frontier.deciding.arm_sample import ArmSample, arm_sample
 from ae_frontier.deciding.arms import DecidedArm, Judging, blocking, deciding_arms, in_arm
-from ae_frontier.deciding.comparison import compare_arms, skew_warnings
-from ae_frontier.deciding.pairing import Pairing, Results, read_pairing
-from ae_frontier.deciding.quality import subgroup_problems
+from ae_frontier.deciding.comparison import with_bounds
+from ae_frontier.deciding.pairing import Pairing, read_pairing
+from ae_frontier.deciding.quality import task_problems
 from ae_frontier.deciding.sample_selection import SampledStudy
-from ae_frontier.deciding.selection import judge, select, with_figures
+from ae_frontier.deciding.selection import concluded, judge
 from ae_frontier.deciding.study_doubts import with_doubts
 from ae_frontier.planning.frozen_settings import departures, digests_of
 from ae_frontier.planning.plan import Plan, plan_problems, read_plan
@@ -75,7 +75,9 @@ class OpenStudy:
         """The case once this arm has other labels. Doubts stay as they were read."""
         assert self._sampled is not None and self._undecided.plan is not None
         found, plan = self._arms[arm], self._undecided.plan
-        self._arms[arm] = replace(found, case=own, sample=arm_sample(own.tasks, found.policy) if own.tasks else None)
+        self._arms[arm] = replace(
+            found, case=own, sample=arm_sample(own.tasks, found.policy, {}) if own.tasks else None
+        )
         arms = tuple(_arm(each.arm_id, self._arms[each.arm_id].case) for each in self._undecided.arms)
         case = replace(self._undecided, arms=arms)
         if problems := [*_arm_problems(plan, self._arms), *_cap_problems(plan, self._arms)]:
@@ -146,23 +148,6 @@ def free_reference(arm: str, total_cost_usd: float) -> Iterator[Problem]:
         )
 
 
-def with_bounds(
-    case: FrontierCase, pairing: Pairing, results: Mapping[str, Results], method: Method, processes: int
-) -> FrontierCase:
-    """The case with each arm's figures and each candidate's bounds."""
-    reference, *others = case.arms
-    candidates = {arm.arm_id: results[arm.arm_id] for arm in others}
-    return replace(
-        case,
-        arms=with_figures(case.arms, results),
-        comparisons=tuple(compare_arms(pairing, results[reference.arm_id], candidates, method, processes)),
-        trials=pairing.trials,
-        noise_floor=results[reference.arm_id].noise_floor,
-        method=method,
-        warnings=(*case.warnings, *skew_warnings({arm: own.costs_usd for arm, own in candidates.items()}, method)),
-    )
-
-
 def _with_arms(
     case: FrontierCase, plan: Plan, pairing: Pairing | None, cases: Mapping[str, AssuranceCase]
 ) -> FrontierCase:
@@ -202,18 +187,11 @@ def _decide(
     results = {arm: pairing.line_up(found.attempts) for arm, found in decided.items()}
     case = with_bounds(case, pairing, results, _method(plan), processes)
     reference = results[plan.reference_arm]
-    comparisons = tuple(
+    rows = [
         judge(row, decided[row.candidate_arm].case, plan, pairing, reference, results[row.candidate_arm])
         for row in case.comparisons
-    )
-    selected = select(case.arms, comparisons)
-    return replace(
-        case,
-        decision=FrontierDecision.HOLD if selected is None else FrontierDecision.ADOPT,
-        selected_arm=selected,
-        confirmed=selected is not None and plan.confirms is not None,
-        comparisons=comparisons,
-    )
+    ]
+    return concluded(case, plan, rows)
 
 
 def _as_confirmation(
@@ -270,16 +248,9 @@ def _task_problems(
 ) -> Iterator[Problem]:
     if digest != plan.task_manifest_digest.lower():
         problem = f"its digest is {digest}, and the plan froze {plan.task_manifest_digest}"
-        yield Problem(
-            code="frozen-file-changed",
-            where=plan.task_manifest,
-            problem=problem,
-            fix="Restore the frozen file, or plan a new study.",
-        )
-    yield from pairing.problems(plan.task_manifest)
-    yield from pairing.repeats_in_a_sample(plan.task_manifest) if plan.sample_seed is not None else ()
-    yield from pairing.shortfall(plan.min_paired_tasks, where)
-    yield from subgroup_problems(plan, pairing, where)
+        fix = "Restore the frozen file, or plan a new study."
+        yield Problem(code="frozen-file-changed", where=plan.task_manifest, problem=problem, fix=fix)
+    yield from task_problems(plan, pairing, plan.task_manifest, where)
     for arm, found in arms.items():
         yield from pairing.mismatches(found.task_ids, found.identities, f"arm {quoted(arm)}")
 

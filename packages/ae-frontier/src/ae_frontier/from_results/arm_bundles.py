@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from ae_adapters.families.attempts.attempts import ArmResults
 from ae_adapters.families.attempts.parts import AT_LEAST, UNVERSIONED
 from ae_adapters.reading.task_ids import base_id, id_digest, matched_by_id
+from ae_frontier.deciding.arm_sample import OWN_ID
 from ae_frontier.deciding.pairing import Pairing
 from ae_frontier.deciding.study import BY_ID_ONLY
 from ae_frontier.planning.plan import arm_problems
@@ -129,6 +130,7 @@ def arm_bundle(
             label_sources=results.label_sources,
         ),
         places=places,
+        attributes={name: values for name, values in results.attributes.items() if name == OWN_ID},
     )
 
 

@@ -12,11 +12,12 @@ from ae_adapters.reading.task_ids import matched_by_id
 from ae_adapters.store.results.runs import ANY_SAMPLE
 from ae_adapters.store.studies.task_manifest import manifest_digest
 from ae_frontier.case import Arm, ArmAssumption, FrontierCase, FrontierDecision, Method
-from ae_frontier.deciding.arm_sample import arm_sample
+from ae_frontier.deciding.arm_sample import OWN_ID, ArmSample, arm_sample
 from ae_frontier.deciding.arms import in_arm
+from ae_frontier.deciding.comparison import with_bounds
 from ae_frontier.deciding.pairing import Pairing, Results
 from ae_frontier.deciding.sample_bounds import SampleBounds
-from ae_frontier.deciding.study import BY_ID_ONLY, free_reference, merged_warnings, with_bounds
+from ae_frontier.deciding.study import BY_ID_ONLY, free_reference, merged_warnings
 from ae_frontier.deciding.study_doubts import arm_doubts, with_doubts
 from ae_frontier.from_results.arm_bundles import arm_bundle, own_identities, shared_identities, shared_seed
 from ae_frontier.from_results.two_groups import sampled_group, whole_group, with_group_bounds
@@ -124,6 +125,10 @@ class Costs(NamedTuple):
     policy: Policy
     results: ArmResults
 
+    def sample(self) -> ArmSample:
+        """For an arm that may lack labels."""
+        return arm_sample(self.tasks, self.policy, self.results.attributes.get(OWN_ID, {}))
+
     def lined_up(self, pairing: Pairing) -> Results:
         """For an arm with every label."""
         return pairing.line_up({task.task_id: (bool(task.acceptable), unrounded_cost_usd(task)) for task in self.tasks})
@@ -138,14 +143,14 @@ def _as_pairs(
         return with_bounds(case, pairing, {arm: own.lined_up(pairing) for arm, own in costs.items()}, method, processes)
     if problems := tuple(pairing.repeats_in_a_sample("the arms")):
         return replace(case, problems=problems)
-    samples = {arm: arm_sample(own.tasks, own.policy) for arm, own in costs.items()}
+    samples = {arm: own.sample() for arm, own in costs.items()}
     bounded = SampleBounds(pairing, seed, method, processes).added_to(case, samples, needs_both=False)
     unjudged = [row.candidate_arm for row in bounded.comparisons if not row.judged_pairs]
     return replace(case, problems=(_unlabelled(unjudged),)) if unjudged else bounded
 
 
 def _as_groups(case: FrontierCase, costs: Mapping[str, Costs], method: Method) -> FrontierCase:
-    samples = {arm: arm_sample(own.tasks, own.policy) for arm, own in costs.items()}
+    samples = {arm: own.sample() for arm, own in costs.items()}
     is_entered = any(own.has_entered_costs for own in samples.values())
     groups = {}
     for arm, own in costs.items():

@@ -7,18 +7,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters.families.attempts.attempts import ArmResults, Attempt
+from ae_frontier.deciding.arm_sample import OWN_ID
 from ae_frontier.deciding.futility import Outcomes, Schedule
 from ae_frontier.deciding.pairing import Pairing
-from ae_frontier.deciding.sample_rules import Label, Labels, Pairs, governing
+from ae_frontier.deciding.sample_rules import Label, Labels, Pairs, to_its_quality
 from ae_frontier.from_results.arm_bundles import misfits
-from ae_frontier.planning.plan import Plan
+from ae_frontier.planning.plan import Plan, Tolerances
 from ae_frontier.planning.trials import as_planned
 from ae_kernel import EvidenceError, Problem
 from ae_kernel.costing.pricing import PriceList, Unknown
 from ae_kernel.evidence.records import RateCard
 from ae_kernel.numeric.rounding import rounded
 from ae_kernel.phrases import SHOWN, listed, quoted
-from ae_kernel.sampling.order import in_sample_order
 
 
 class ArmStatus(Struct, kw_only=True):
@@ -83,6 +83,8 @@ def status_of(
         )
     if plan.sample_seed is not None:
         rows = _by_the_sample(plan, pairing, rows, {arm: _labels(own) for arm, own in attempts.items()})
+        own_ids = results[plan.reference_arm].attributes.get(OWN_ID, {}) if plan.reference_arm in results else {}
+        rows[0].next_task_ids = [own_ids.get(task, task) for task in rows[0].next_task_ids]
     return StudyStatus(
         sampled=plan.sample_seed is not None,
         plan_digest=digest,
@@ -98,26 +100,19 @@ def _by_the_sample(
     plan: Plan, pairing: Pairing, rows: list[ArmStatus], labels: Mapping[str, Labels]
 ) -> list[ArmStatus]:
     """Each arm with the labels that the rules of quality still want of it."""
-    order = in_sample_order((task.task_id for task in pairing.tasks), plan.sample_seed or 0)
-    members = ({pairing.tasks[n].task_id for n in pairing.members(name)} for name in plan.subgroups)
-    orders = [order, *([task for task in order if task in own] for own in members)]
+    parts: list[tuple[str | None, Tolerances]] = [(None, plan.tolerances), *plan.subgroups.items()]
+    orders = {name: pairing.in_sample_order(plan.sample_seed or 0, name) for name, _ in parts}
+    order, alpha = orders[None], float(plan.alpha)
     candidates, of_reference = [], set[str]()
     for row in rows[1:]:
-        of_parts = zip(orders, (plan.tolerances, *plan.subgroups.values()), strict=True)
-        both = (labels[plan.reference_arm], labels[row.arm_id])
-        rules = [rule for own, limits in of_parts for rule in governing(Pairs(own, *both), limits, float(plan.alpha))]
-        reasons = [rule.objection(limit) for rule, limit in rules if rule.state(limit) == "lost"]
-        wanted = {
-            label
-            for rule, limit in rules
-            if not reasons and rule.state(limit) == "open"
-            for label in rule.wanted(limit)
-        }
+        pairs = {name: Pairs(own, labels[plan.reference_arm], labels[row.arm_id]) for name, own in orders.items()}
+        objections = [own for name, limits in parts for own in to_its_quality(pairs[name], limits, alpha)]
+        reasons = [objection.reason for objection in objections if not objection.is_open]
+        wanted = set() if reasons else {label for objection in objections for label in objection.wanted}
         of_reference |= {task for task, is_reference in wanted if is_reference}
         next_ids = [task for task in order if (task, False) in wanted]
-        candidates.append(
-            replace(row, done=len(rules[0][0].settled), next_task_ids=next_ids, futile=bool(reasons), reasons=reasons)
-        )
+        done = len(pairs[None].settled(needs_both=plan.max_net_loss_rate is not None))
+        candidates.append(replace(row, done=done, next_task_ids=next_ids, futile=bool(reasons), reasons=reasons))
     next_ids = [task for task in order if task in of_reference]
     return [replace(rows[0], done=len(labels[plan.reference_arm]), next_task_ids=next_ids), *candidates]
 

@@ -10,9 +10,8 @@ from msgspec.structs import replace
 
 from ae_frontier.case import Arm, Comparison, FrontierCase, Method
 from ae_frontier.deciding.arm_sample import ArmSample
-from ae_frontier.deciding.comparison import break_even_value_usd, skew_warnings
+from ae_frontier.deciding.comparison import break_even_value_usd, with_comparisons
 from ae_frontier.deciding.pairing import Results
-from ae_frontier.deciding.selection import with_dominance
 from ae_frontier.stats.net import NetFinding, quantile
 from ae_frontier.stats.sequential import lower_bound
 from ae_kernel.numeric.figures import percent
@@ -72,11 +71,10 @@ def sampled_group(own: ArmSample, order: Sequence[str], is_entered: bool) -> Gro
 
 def with_group_bounds(case: FrontierCase, groups: Mapping[str, Group], method: Method) -> FrontierCase:
     """The case with each arm's figures and each candidate's bounds."""
-    reference, *others = arms = with_dominance([_arm(arm, groups[arm.arm_id]) for arm in case.arms])
+    reference, *others = arms = [_arm(arm, groups[arm.arm_id]) for arm in case.arms]
     costs_usd = {arm.arm_id: groups[arm.arm_id].cost_parts_usd[0] for arm in others}
-    rows = (_compared(arm.arm_id, groups[reference.arm_id], groups[arm.arm_id], method) for arm in others)
-    warnings = (*case.warnings, *skew_warnings(costs_usd, method))
-    return replace(case, arms=arms, comparisons=tuple(rows), method=method, warnings=warnings)
+    rows = [_compared(arm.arm_id, groups[reference.arm_id], groups[arm.arm_id], method) for arm in others]
+    return with_comparisons(case, arms, rows, method, costs_usd)
 
 
 def _arm(arm: Arm, group: Group) -> Arm:

@@ -9,7 +9,7 @@ from typing import Any
 from ae_adapters.store.studies.study_files import write_study
 from ae_adapters.store.studies.task_manifest import document_digest, manifest_digest
 from ae_frontier.deciding.pairing import Pairing
-from ae_frontier.deciding.quality import subgroup_problems
+from ae_frontier.deciding.quality import task_problems
 from ae_frontier.planning.plan import MAX_RESAMPLES, Plan, adjusted_alpha, least_resamples, plan_problems
 from ae_kernel import EvidenceBundle, EvidenceError, TaskIdentity
 from ae_kernel.evidence.validation import conform
@@ -35,13 +35,7 @@ def draft_plan(tasks: Sequence[TaskIdentity], arms: Iterable[str], settings: Map
             )
     samples = resamples_for((defaults | dict(settings))["confidence_level"], len(paths) - 1)
     plan = conform(defaults | {"bootstrap_samples": samples} | dict(settings) | frozen, Plan, "plan")
-    if problems := [
-        *plan_problems(plan, "plan"),
-        *pairing.problems(where),
-        *(pairing.repeats_in_a_sample(where) if plan.sample_seed is not None else ()),
-        *pairing.shortfall(plan.min_paired_tasks, where),
-        *subgroup_problems(plan, pairing, "plan"),
-    ]:
+    if problems := [*plan_problems(plan, "plan"), *task_problems(plan, pairing, where, "plan")]:
         raise EvidenceError(problems)
     return plan
 
