@@ -51,7 +51,7 @@ def _evidence(review: Review, opened: Opened) -> Evidence:
     return Evidence(
         opened.case,
         opened.bundle,
-        partial(_desk, review, opened, outcomes) if outcomes else None,
+        labelling=partial(_desk, review, opened, outcomes) if outcomes else None,
         breakdowns=Breakdowns(
             by=opened.by, names=opened.names, of_tasks=opened.names_of_tasks, read=read, loader=loader, spend=spend
         ),

@@ -72,7 +72,6 @@ class Gauge(NamedTuple):
     figure: str
     needed: str
     track: Track | None
-    note: str = ""
 
 
 class Gauges(NamedTuple):
@@ -143,12 +142,24 @@ class Report(NamedTuple):
     tiles: Sequence[Tile] = ()
 
 
+_TONES: dict[Tone, tuple[str, ...]] = {
+    "good": ("SCALE", "ADOPT", "PASS"),
+    "warn": ("ASSIST", "HOLD", "WARN"),
+    "bad": ("STOP", "FAIL"),
+    "open": ("INCOMPLETE", "UNDECIDED"),
+    "plain": ("EXPLORATORY",),
+}
 _PROBLEM_KINDS = {
     "Some tasks have not been judged yet.": ("unlabelled-task", "more-labels-needed", "stale-label"),
     "Some costs are not known.": ("unknown-cost", "missing-spend", "blank-outcome"),
     "Some tasks are still open, and the answer depends on them.": ("pending-tasks", "handover-unknown"),
     "Some of the records may be missing.": ("missing-records", "unread-file", "absent-part", "unrecorded-spend"),
 }
+
+
+def status_of(word: str) -> Status:
+    """A decision or a gate's result, with its look."""
+    return Status(str(word), next(tone for tone, words in _TONES.items() if word in words))
 
 
 def facts(id: str, title: str, lines: Sequence[str], depth: Depth = Depth.GROUNDS) -> Section:
@@ -177,7 +188,7 @@ def why_there_is_no_answer(problems: Sequence[Problem]) -> str:
 
 def refusal(problems: Sequence[Problem]) -> Report:
     """The report of a command that could not do its work."""
-    status, summary = Status("INCOMPLETE", "open"), why_there_is_no_answer(problems)
+    status, summary = status_of("INCOMPLETE"), why_there_is_no_answer(problems)
     return Report("INCOMPLETE", "Agent Economics", status, "There are no figures yet.", summary, [to_fix(problems)])
 
 

@@ -2,24 +2,33 @@
 
 from collections.abc import Iterable
 from importlib import import_module
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
 Subject = Literal["decision", "study", "usage", "power", "status"]
-_OUTLINE = "outline_of"
+_JSON = "primitives.escaping:json_text"
 
 
 class Renderer(Struct, frozen=True):
     """One form of one kind of report."""
 
-    id: str
     subject: Subject
     format: str
     """Its name for `--format`."""
-    function: str
-    """As `module:name` within this package. It is imported on first use, and gives text or an outline."""
     description: str
+    function: str = ""
+    """As `module:name` within this package. It is imported on first use. Without one, the outline is shown."""
+
+    @property
+    def id(self) -> str:
+        """Such as `renderer.usage-csv@1`."""
+        family = "" if self.subject == "decision" else f"{self._folder}-"
+        return f"renderer.{family}{self.format}@1"
+
+    @property
+    def _folder(self) -> str:
+        return "frontier" if self.subject == "study" else self.subject
 
     @property
     def suffix(self) -> str:
@@ -32,114 +41,44 @@ class Renderer(Struct, frozen=True):
 
     def pieces(self, result: object) -> Iterable[str]:
         """The same text. A report that can be very long comes in several pieces."""
-        module, _, name = self.function.partition(":")
-        made = getattr(import_module(f"ae_render.{module}"), name)(result)
-        if name != _OUTLINE:
+        if self.function:
+            made = _imported(self.function)(result)
             return [made] if isinstance(made, str) else made
+        outline = _imported(f"{self._folder}.outline:outline_of")(result)
         if self.format == "html":
-            return [import_module("ae_render.html.page").page_of(made, self.id)]
-        return [import_module("ae_render.primitives.markdown").markdown_of(made)]
+            return [_imported("html.page:page_of")(outline, self.id)]
+        return [_imported("primitives.markdown:markdown_of")(outline)]
+
+
+def _imported(function: str) -> Any:
+    module, _, name = function.partition(":")
+    return getattr(import_module(f"ae_render.{module}"), name)
 
 
 RENDERERS = (
+    Renderer("decision", "markdown", "One decision, for people"),
+    Renderer("decision", "json", "One decision, complete, for programs", "decision.json_report:json_in_pieces"),
+    Renderer("decision", "junit", "One decision as a test report, for CI", "decision.junit:render_junit"),
+    Renderer("decision", "html", "One decision, as a page to send"),
+    Renderer("study", "markdown", "A study's decision record"),
+    Renderer("study", "json", "A study, complete, for programs", "frontier.json_report:render_frontier_json"),
     Renderer(
-        "renderer.markdown@1",
-        "decision",
-        "markdown",
-        "decision.outline:outline_of",
-        "One decision, for people",
-    ),
-    Renderer(
-        "renderer.json@1",
-        "decision",
-        "json",
-        "decision.json_report:json_in_pieces",
-        "One decision, complete, for programs",
-    ),
-    Renderer(
-        "renderer.junit@1", "decision", "junit", "decision.junit:render_junit", "One decision as a test report, for CI"
-    ),
-    Renderer(
-        "renderer.html@1",
-        "decision",
-        "html",
-        "decision.outline:outline_of",
-        "One decision, as a page to send",
-    ),
-    Renderer(
-        "renderer.frontier-markdown@1",
-        "study",
-        "markdown",
-        "frontier.outline:outline_of",
-        "A study's decision record",
-    ),
-    Renderer(
-        "renderer.frontier-json@1",
-        "study",
-        "json",
-        "frontier.json_report:render_frontier_json",
-        "A study, complete, for programs",
-    ),
-    Renderer(
-        "renderer.frontier-svg@1",
         "study",
         "svg",
-        "frontier.svg_report:render_frontier_svg",
         "Cost against quality, and each bound against its limit",
+        "frontier.svg_report:render_frontier_svg",
     ),
-    Renderer("renderer.frontier-html@1", "study", "html", "frontier.outline:outline_of", "A study, as a page to send"),
+    Renderer("study", "html", "A study, as a page to send"),
+    Renderer("usage", "markdown", "Tokens, calls and cost, for people"),
+    Renderer("usage", "json", "Tokens, calls and cost, for programs", _JSON),
+    Renderer("usage", "csv", "Groups or tasks, for a spreadsheet", "usage.csv_report:render_usage_csv"),
+    Renderer("usage", "html", "Tokens, calls and cost, as a page to send"),
+    Renderer("power", "markdown", "The size of a study, for people", "frontier.power_report:render_power_markdown"),
+    Renderer("power", "json", "The size of a study, for programs", _JSON),
     Renderer(
-        "renderer.usage-markdown@1",
-        "usage",
-        "markdown",
-        "usage.outline:outline_of",
-        "Tokens, calls and cost, for people",
+        "status", "markdown", "A study that is under way, for people", "frontier.status_report:render_status_markdown"
     ),
-    Renderer(
-        "renderer.usage-json@1",
-        "usage",
-        "json",
-        "primitives.escaping:json_text",
-        "Tokens, calls and cost, for programs",
-    ),
-    Renderer(
-        "renderer.usage-csv@1",
-        "usage",
-        "csv",
-        "usage.csv_report:render_usage_csv",
-        "Groups or tasks, for a spreadsheet",
-    ),
-    Renderer(
-        "renderer.usage-html@1",
-        "usage",
-        "html",
-        "usage.outline:outline_of",
-        "Tokens, calls and cost, as a page to send",
-    ),
-    Renderer(
-        "renderer.power-markdown@1",
-        "power",
-        "markdown",
-        "frontier.power_report:render_power_markdown",
-        "The size of a study, for people",
-    ),
-    Renderer(
-        "renderer.power-json@1", "power", "json", "primitives.escaping:json_text", "The size of a study, for programs"
-    ),
-    Renderer(
-        "renderer.status-markdown@1",
-        "status",
-        "markdown",
-        "frontier.status_report:render_status_markdown",
-        "A study that is under way, for people",
-    ),
-    Renderer(
-        "renderer.status-json@1",
-        "status",
-        "json",
-        "primitives.escaping:json_text",
-        "A study that is under way, for programs",
-    ),
+    Renderer("status", "json", "A study that is under way, for programs", _JSON),
 )
 
 

@@ -1,10 +1,12 @@
 """What the app shows. Whoever starts it supplies the loaders, so the app itself reads no evidence."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
+from textual.message import Message
 
 from ae_adapters.reading.content import TaskContent
 from ae_adapters.reading.spend.usage import Usage
@@ -63,9 +65,9 @@ class Evidence(Struct, frozen=True):
     case: AssuranceCase
     """Without its evidence digest, which takes a while and which the first screen does not show."""
     bundle: EvidenceBundle | None
+    breakdowns: Breakdowns
     labelling: Callable[[LabelDesk | None], LabelDesk] | None = None
     """It is given the desk of the last load, if any, whose changes can then still be undone."""
-    breakdowns: Breakdowns | None = None
     with_events: WithEvents | None = None
     no_labelling: str = ""
     """What to do in order to label, if the outcomes are in a file that takes no labels."""
@@ -127,6 +129,14 @@ class Choice(Struct, frozen=True):
     kind: str
     load: "Callable[[], Subject]"
     title: str = ""
+    reloads: bool = True
+
+
+@dataclass
+class Chosen(Message):
+    """Asks to open something on a screen of its own."""
+
+    choice: Choice
 
 
 class Choices(Struct, frozen=True):

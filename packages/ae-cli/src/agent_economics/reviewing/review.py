@@ -44,9 +44,8 @@ from agent_economics.inputs.kinds import kind_of
 from agent_economics.inputs.reading import kind_option
 from agent_economics.options import Option, command, names, path_option, stated
 from agent_economics.reviewing.opened import Opened, Terms
-from agent_economics.reviewing.run_contents import RunContents, exports_by_arm, source_of
 from agent_economics.reviewing.study_labels import StudyLabels
-from agent_economics.reviewing.task_contents import TaskContents
+from agent_economics.reviewing.task_contents import RunContents, TaskContents, exports_by_arm, source_of
 from agent_economics.reviewing.workplace import Workplace
 from agent_economics.study import compare, frontier
 from agent_economics.study.arms import Pairs, read_arms

@@ -5,9 +5,9 @@ from ae_kernel.comparisons import Change, Mover
 from ae_kernel.numeric.figures import apart, percent, usd
 from ae_render.decision.sample_wording import partial_sample
 from ae_render.decision.segment_wording import described
+from ae_render.outline import Bars, Block, Facts, Section
+from ae_render.primitives import charts
 
-TITLE = "Since the previous report"
-HEADER = ("What moved", "Before", "Now", "Effect on net value per task")
 _MOVERS = {
     "acceptable_rate": "the acceptable rate",
     "value_per_acceptable_outcome_usd": "the value of an acceptable result",
@@ -28,22 +28,26 @@ def opening_lines(case: AssuranceCase) -> list[str]:
     previous = case.change.previous_decision
     was = f"The previous decision was {'also ' * (previous is case.decision)}{previous}."
     moved = f"{was} {_what_moved(case.change)}{_open_tasks(case, case.change)}"
-    return [moved, *_segment_that_moved(case, case.change), *_rules(case.change)]
+    unlike = ["The rules changed too, so the two decisions are not alike."] if _changed(case.change) else []
+    return [moved, *_segment_that_moved(case, case.change), *unlike]
 
 
-def rows(change: Change) -> list[tuple[str, str, str, str]]:
-    """Each thing that moved, under `HEADER`."""
-    return [
-        (_MOVERS[mover.name].removeprefix("the ").capitalize(), *_figures(mover), _signed(mover.effect_usd))
-        for mover in change.movers
+def section(case: AssuranceCase) -> Section:
+    """Each thing that moved, and what a reader needs to weigh that."""
+    parts = [
+        (
+            _MOVERS[mover.name].removeprefix("the ").capitalize(),
+            mover.effect_usd,
+            _signed(mover.effect_usd),
+            " to ".join(_figures(mover)),
+        )
+        for mover in (case.change.movers if case.change else ())
     ]
-
-
-def notes(case: AssuranceCase) -> list[str]:
-    """What a reader needs to weigh the change."""
-    if case.sampling is None or case.sampling.drawn == case.sampling.tasks:
-        return []
-    return ["Figures from a sample are estimates, so a move within their bounds may be chance."]
+    bars = [bar._replace(tone="bad") if bar.figure.startswith("-") else bar for bar in charts.bars(parts)]
+    note = "Figures from a sample are estimates, so a move within their bounds may be chance."
+    header = ("What moved", "Effect on net value per task", "From and to")
+    blocks: list[Block] = [Bars(bars, header), Facts([note] if bars and partial_sample(case) else [])]
+    return Section("change", "Since the previous report", blocks)
 
 
 def _what_moved(change: Change) -> str:
@@ -92,10 +96,6 @@ def _segment_that_moved(case: AssuranceCase, change: Change) -> list[str]:
         f"The group that moved most is that with {described(moved.key)}. Its acceptable rate {rate}, its net value "
         f"per task moved by {_signed(net_usd)}, and its decision {decision}."
     ]
-
-
-def _rules(change: Change) -> list[str]:
-    return ["The rules changed too, so the two decisions are not alike."] if _changed(change) else []
 
 
 def _changed(change: Change) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
+from typing import Any, TypeVar
 
 from msgspec import UNSET, Struct, UnsetType
 
@@ -23,6 +24,7 @@ from ae_render.primitives.escaping import json_pieces
 from ae_render.revision import WORDING_REVISION
 
 _TASKS_AT_ONCE = 4096
+_Row = TypeVar("_Row", bound=Struct)
 
 
 class Manifest(Struct, kw_only=True):
@@ -133,6 +135,12 @@ class DecisionReport(Struct, kw_only=True):
     shortfalls: tuple[Shortfall, ...] | UnsetType = UNSET
 
 
+def copied(kind: type[_Row], source: object, /, **own: Any) -> _Row:
+    """A part of a report. Each key that it must have, and that is not given, is the source's attribute of that name."""
+    required = kind.__struct_fields__[: len(kind.__struct_fields__) - len(kind.__struct_defaults__)]
+    return kind(**{key: getattr(source, key) for key in required if key not in own}, **own)
+
+
 def render_json(case: AssuranceCase) -> str:
     """The whole case. A number that is undefined is `null`."""
     return "".join(json_in_pieces(case))
@@ -141,21 +149,16 @@ def render_json(case: AssuranceCase) -> str:
 def json_in_pieces(case: AssuranceCase) -> Iterator[str]:
     """The text of `render_json`, some thousand tasks at a time."""
     decided = case.decision is not Decision.INCOMPLETE
-    report = DecisionReport(
+    report = copied(
+        DecisionReport,
+        case,
         schema_version=1,
         renderer="renderer.json@1",
         wording_revision=WORDING_REVISION,
-        decision=case.decision,
         reasons=wording.reasons(case),
         next_steps=advice.next_steps(case) if decided else list(dict.fromkeys(p.fix for p in case.problems)),
-        problems=case.problems,
-        assumptions=case.assumptions,
-        accepted=case.accepted,
         warnings=wording.all_warnings(case),
         metrics=case.metrics or case.figures_without_labels,
-        saving=case.saving,
-        baseline=case.baseline,
-        policy=case.policy,
         checks=[
             CheckRow(r.check_id, r.status, r.message, r.on_failure, r.task_id, r.observed, r.limit)
             for r in case.results
@@ -164,7 +167,6 @@ def json_in_pieces(case: AssuranceCase) -> Iterator[str]:
         tasks=[],
         manifest=manifest_of(case),
         limits=wording.limits(case),
-        label_sources=case.label_sources,
         pending=case.pending or UNSET,
         handed_over_value_usd=case.handed_over_value_usd or UNSET,
         sampling=case.sampling or UNSET,
@@ -182,16 +184,7 @@ def json_in_pieces(case: AssuranceCase) -> Iterator[str]:
 
 
 def _segment_row(segment: Segment) -> SegmentRow:
-    return SegmentRow(
-        key=segment.key,
-        tasks=len(segment.task_ids),
-        decision=segment.decision,
-        small=segment.small,
-        metrics=segment.metrics,
-        breaches=segment.breaches,
-        saving=segment.saving,
-        sampling=segment.sampling or UNSET,
-    )
+    return copied(SegmentRow, segment, tasks=len(segment.task_ids), sampling=segment.sampling or UNSET)
 
 
 def _task_row(task: TaskCost) -> TaskRow:
@@ -205,13 +198,10 @@ def _task_row(task: TaskCost) -> TaskRow:
 
 def manifest_of(case: AssuranceCase) -> Manifest:
     """The case's manifest."""
-    return Manifest(
-        source=case.source,
-        evidence_digest=case.evidence_digest,
-        decision_contract_digest=case.decision_contract_digest,
+    return copied(
+        Manifest,
+        case,
         enabled_checks=[f"{check.id}@{check.version}" for check in (case.contract.checks if case.contract else ())],
         required_coverage=list(Coverage),
         missing_coverage=list(case.missing_coverage),
-        contract=case.contract,
-        arguments_retained=case.arguments_retained,
     )

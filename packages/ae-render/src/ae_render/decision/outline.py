@@ -37,6 +37,7 @@ from ae_render.outline import (
     facts,
     leading,
     record,
+    status_of,
     the_rest,
     to_fix,
     within,
@@ -45,12 +46,6 @@ from ae_render.primitives import charts
 from ae_render.primitives.markdown import markdown_of
 from ae_render.primitives.money import alike
 
-_TONES: dict[Decision, charts.Tone] = {
-    Decision.SCALE: "good",
-    Decision.ASSIST: "warn",
-    Decision.STOP: "bad",
-    Decision.INCOMPLETE: "open",
-}
 _WORDS_OF_REASONS, _WORDS_OF_STEPS = 140, 85
 """With these, the answer stays under 500 words."""
 _SEGMENTS_IN_SIGHT, _MOST_SEGMENTS = 5, 1000
@@ -76,7 +71,7 @@ def outline_of(case: AssuranceCase) -> Report:
     return Report(
         title=f"Decision: {case.decision}",
         question=f"{name}: is it worth scaling?" if name else "Is this agent worth scaling?",
-        status=Status(case.decision.value, _TONES[case.decision]),
+        status=status_of(case.decision),
         headline=wording.MEANING[case.decision],
         summary=wording.grounds(case),
         sections=sections,
@@ -94,7 +89,7 @@ def _sections(case: AssuranceCase, rests_on: list[Section]) -> Iterator[Section]
     yield facts("more", "Also worth knowing", [*more_reasons, *change_wording.rules(case), *more_steps, *settings])
     yield from _money(case)
     yield from _segments(case)
-    yield from _change(case)
+    yield change_wording.section(case)
     yield _limits(case)
     yield facts("explanation", explanation_wording.title(case), explanation_wording.sentences(case))
     yield from _sample(case)
@@ -130,9 +125,10 @@ def _money(case: AssuranceCase) -> Iterator[Section]:
     metrics, baseline = case.metrics, case.baseline
     if metrics is None or baseline is None:
         return
-    parts = sorted((part for part in wording.cost_shares(metrics) if part[1]), key=lambda part: -part[1])
-    show = alike(cost_usd for _, cost_usd, _ in parts)
-    bars = charts.bars([(label, cost_usd, show(cost_usd), percent(share)) for label, cost_usd, share in parts])
+    parts = {label: cost_usd for part, label in wording.COST_LABELS.items() if (cost_usd := getattr(metrics, part))}
+    show, total_usd = alike(parts.values()), metrics.total_effective_cost_usd or 1
+    largest_first = sorted(parts.items(), key=lambda part: -part[1])
+    bars = charts.bars([(label, usd, show(usd), percent(usd / total_usd)) for label, usd in largest_first])
     estimated = ", as estimated" * bool(sample_wording.partial_sample(case))
     yield Section("money", f"Where the money goes{estimated}", [Bars(bars, ("Cost", "Total", "Share"))], Depth.ANSWER)
     figures = Table(("Per task", "Agent", baseline.name), wording.against_baseline(case, metrics, baseline), "lrr")
@@ -158,7 +154,7 @@ def _segments(case: AssuranceCase) -> Iterator[Section]:
     columns = len(segment_wording.HEADER) - (not any(row.remark for row in rows))
     table = Table(segment_wording.HEADER[:columns], [row[:columns] for row in rows], "lrlrrrrl"[:columns])
     breaches = [f"{row.name}: {own.breaches[0]}" for own, row in zip(listed, rows, strict=True) if own.breaches]
-    notes = Facts([*segment_wording.notes(case), *breaches[:_SEGMENTS_IN_SIGHT]])
+    notes = Facts([*segment_wording.notes(case.segments), *breaches[:_SEGMENTS_IN_SIGHT]])
     blocks: list[Block] = [Text(segment_wording.tally(case)), LongTable(table, len(case.segments), "segment"), notes]
     yield Section("segment-figures", title + segment_wording.zone(case), blocks)
 
@@ -168,7 +164,7 @@ def _size(segment: Segment) -> float:
 
 
 def _segment_gauge(case: AssuranceCase, segment: Segment, row: segment_wording.SegmentRow, minimum: float) -> Gauge:
-    tone = _TONES[segment.decision]
+    tone = status_of(segment.decision).tone
     if tone == "good" and case.decision is Decision.INCOMPLETE:
         tone = "plain"
     rate = segment.metrics.acceptable_rate if segment.metrics else None
@@ -177,18 +173,6 @@ def _segment_gauge(case: AssuranceCase, segment: Segment, row: segment_wording.S
     track = charts.track(charts.RATES, tone, rate, stretch, minimum, "above")
     about = counted(len(segment.task_ids), "task") + f", saving {row.saving}" * bool(segment.saving)
     return Gauge(row.name, Status(row.decision.upper(), tone), row.acceptable_rate, about, track)
-
-
-def _change(case: AssuranceCase) -> Iterator[Section]:
-    if case.change is None:
-        return
-    moves = zip(case.change.movers, change_wording.rows(case.change), strict=True)
-    parts = [(what, mover.effect_usd, effect, f"{before} to {now}") for mover, (what, before, now, effect) in moves]
-    bars = [
-        bar._replace(tone="bad") if part[1] < 0 else bar for bar, part in zip(charts.bars(parts), parts, strict=True)
-    ]
-    header = ("What moved", "Effect on net value per task", "From and to")
-    yield Section("change", change_wording.TITLE, [Bars(bars, header), Facts(change_wording.notes(case) * bool(bars))])
 
 
 def _limits(case: AssuranceCase) -> Section:
@@ -210,8 +194,7 @@ def _limits(case: AssuranceCase) -> Section:
 
 def _sample(case: AssuranceCase) -> Iterator[Section]:
     if standing := sample_wording.partial_sample(case):
-        header = ("Figure", "Estimate", "At least", "At most", "Needed")
-        estimates = Table(header, sample_wording.estimates(case, standing), "lrrrl")
+        estimates = sample_wording.estimates(case, standing)
         yield Section("sample", "What the sample shows", [Facts(sample_wording.facts(case, standing)), estimates])
 
 
@@ -224,7 +207,7 @@ def _over_time(case: AssuranceCase) -> tuple[str, list[charts.Series], Table] | 
 def _findings(case: AssuranceCase) -> list[str]:
     """A few of each check's, so that one check cannot crowd out the others."""
     lines = []
-    for messages in wording.notable_by_check(case).values():
+    for messages in wording.findings_by_check(case).values():
         lines += messages[:_MOST_OF_ONE_CHECK]
         if rest := len(messages[_MOST_OF_ONE_CHECK:]):
             lines.append(f"The JSON report lists {rest:,} more of this kind.")

@@ -1,5 +1,6 @@
 """A sample's gates as bounds to draw against their limits, and what they tell whoever is labelling."""
 
+from math import inf
 from typing import NamedTuple
 
 from ae_kernel import AssuranceCase, CheckStatus, Decision, Problem
@@ -8,8 +9,10 @@ from ae_kernel.phrases import counted
 from ae_kernel.sampling.bounds import Interval
 from ae_kernel.sampling.standing import MORE_LABELS
 from ae_kernel.verdict import HANDOVER_UNKNOWN
+from ae_render import outline
 from ae_render.decision import sample_wording, wording
 from ae_render.decision.gauges import P95, Gauge, gauges_by_limit
+from ae_render.primitives.charts import Track
 
 UNDECIDED = "UNDECIDED"
 _RATE_REACH = 0.3
@@ -36,13 +39,22 @@ class Span(NamedTuple):
             return f"{show(self.bounds.lower, 0)} or more"
         return f"{show(self.bounds.lower, 0)} to {show(self.bounds.upper, 0)}"
 
-    def needed(self) -> str:
-        """The limit, and for a figure with bounds the side of it that passes."""
-        result = self.gauge.result
-        if result.limit is None:
-            return ""
+    def closing(self) -> outline.Gauge:
+        """For a narrow screen, with the limit in the middle of a scale that stays as it is."""
+        observed, limit = self.gauge.result.observed, self.gauge.result.limit
+        status = outline.status_of(self.status)
+        if limit is None:
+            return outline.Gauge(self.gauge.label, status, self.known(), "", None)
+
+        def place(value: float) -> float:
+            return 50 + 50 * (value - limit) / (self.reach or 1)
+
+        track = None
+        if self.bounds:
+            stretch = place(self.bounds.lower), inf if self.bounds.upper is None else place(self.bounds.upper)
+            track = Track(status.tone, None if observed is None else place(observed), stretch, 50, None)
         side = "max" if self.gauge.measure.passing_side == "below" else "min" if self.bounds else "limit"
-        return f"{side} {self.gauge.figures()[1]}"
+        return outline.Gauge(self.gauge.label, status, self.known(), f"{side} {self.gauge.figures()[1]}", track)
 
 
 class Advice(NamedTuple):

@@ -1,30 +1,26 @@
 """What a sample shows, in the words that every report and screen uses."""
 
-from collections.abc import Callable
 from math import fsum
-from typing import NamedTuple
 
 from ae_kernel import AssuranceCase, Decision
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.numeric.rounding import difference
 from ae_kernel.phrases import counted
-from ae_kernel.sampling.bounds import Interval
 from ae_kernel.sampling.standing import JudgeAgreement, Standing
+from ae_render.outline import Table
 
 LIMITS = (
     "The labels must be people's own, given in the sample order, under a seed that was drawn once.",
     "The bounds rest on the two ceilings. A task that costs more than its ceiling can hide among the unlabelled ones.",
 )
 
-
-class Estimate(NamedTuple):
-    """One figure that rests on the sample, in words."""
-
-    label: str
-    estimate: str
-    lower: str
-    upper: str
-    needed: str
+_BOUNDED = {
+    "acceptable_rate": ("Acceptable rate", "min"),
+    "cost_per_acceptable_outcome_usd": ("Cost per acceptable outcome", "max"),
+    "expected_net_value_per_attempt_usd": ("Net value per attempt", "min"),
+    "incremental_net_value_vs_baseline_usd": ("Gain over the baseline", "min"),
+}
+"""The metrics that have bounds of the same name. Their limit in the policy has `min_` or `max_` before that."""
 
 
 def partial_sample(case: AssuranceCase) -> Standing | None:
@@ -95,38 +91,17 @@ def facts(case: AssuranceCase, standing: Standing) -> list[str]:
     return [*lines, *_labels_left(case, standing)]
 
 
-def estimates(case: AssuranceCase, standing: Standing) -> list[Estimate]:
+def estimates(case: AssuranceCase, standing: Standing) -> Table:
     """The figures that have bounds, beside the policy's limits. There are none before the first label."""
-    metrics, policy, bounds = case.metrics, case.policy, standing.bounds
-    if metrics is None or policy is None:
-        return []
-    return [
-        _estimate(
-            "Acceptable rate",
-            metrics.acceptable_rate,
-            bounds.acceptable_rate,
-            f"at least {percent(policy.min_acceptable_rate)}",
-            percent,
-        ),
-        _estimate(
-            "Cost per acceptable outcome",
-            metrics.cost_per_acceptable_outcome_usd,
-            bounds.cost_per_acceptable_outcome_usd,
-            f"at most {usd(policy.max_cost_per_acceptable_outcome_usd)}",
-        ),
-        _estimate(
-            "Net value per attempt",
-            metrics.expected_net_value_per_attempt_usd,
-            bounds.expected_net_value_per_attempt_usd,
-            f"at least {usd(policy.min_expected_net_value_per_attempt_usd)}",
-        ),
-        _estimate(
-            "Gain over the baseline",
-            metrics.incremental_net_value_vs_baseline_usd,
-            bounds.incremental_net_value_vs_baseline_usd,
-            f"at least {usd(policy.min_incremental_net_value_vs_baseline_usd)}",
-        ),
-    ]
+    rows = []
+    for name, (label, side) in _BOUNDED.items() if case.metrics else ():
+        show, bounds = usd if name.endswith("_usd") else percent, getattr(standing.bounds, name)
+        figures = (
+            "none" if own is None else show(own) for own in (getattr(case.metrics, name), bounds.lower, bounds.upper)
+        )
+        limit = show(getattr(case.policy, f"{side}_{name}"))
+        rows.append((label, *figures, f"at {'least' if side == 'min' else 'most'} {limit}"))
+    return Table(("Figure", "Estimate", "At least", "At most", "Needed"), rows, "lrrrl")
 
 
 def ceilings(case: AssuranceCase) -> list[str]:
@@ -178,10 +153,3 @@ def _labels_left(case: AssuranceCase, standing: Standing) -> list[str]:
     if open_stop(case):
         return [f"No more labels are needed to rule out SCALE, with {confidence(standing)}."]
     return [f"No more labels are needed. Labelling every task would give this decision, with {confidence(standing)}."]
-
-
-def _estimate(
-    label: str, value: float | None, bounds: Interval, needed: str, show: Callable[[float], str] = usd
-) -> Estimate:
-    estimate, upper = ("none" if figure is None else show(figure) for figure in (value, bounds.upper))
-    return Estimate(label, estimate, show(bounds.lower), upper, needed)

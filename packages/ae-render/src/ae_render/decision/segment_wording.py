@@ -104,12 +104,7 @@ def tally(case: AssuranceCase) -> str:
     )
 
 
-def notes(case: AssuranceCase) -> list[str]:
-    """What a reader needs to weigh the segments."""
-    return notes_on(case.segments)
-
-
-def notes_on(segments: Sequence[Segment]) -> list[str]:
+def notes(segments: Sequence[Segment]) -> list[str]:
     """What a reader needs to weigh these segments."""
     lines = []
     if any(segment.small for segment in segments):
@@ -131,11 +126,6 @@ def _are_valued_by_label(segments: Sequence[Segment]) -> bool:
     unlabelled = [segment for segment in segments if segment.sampling and not segment.sampling.labelled]
     has_census = any(segment.sampling is None for segment in segments)
     return has_census and any(None in segment.key.values() for segment in unlabelled)
-
-
-def row(segment: Segment) -> SegmentRow:
-    """The segment's figures by themselves."""
-    return rows([segment])[0]
 
 
 def rows(segments: Sequence[Segment], minimum_rate: float = 0.0) -> list[SegmentRow]:

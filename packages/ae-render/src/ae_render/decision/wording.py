@@ -183,7 +183,7 @@ def status_of(case: AssuranceCase, result: CheckResult) -> str:
 
 
 def findings_by_check(case: AssuranceCase) -> dict[str, list[str]]:
-    """What each check found. A repetition that many tasks share is told once, since it singles out none of them."""
+    """What each check found, or else warns of. A repetition that many tasks share is told once."""
     messages: dict[str, list[str]] = {}
     for finding in case.findings:
         messages.setdefault(finding.check_id, []).append(finding.message)
@@ -195,12 +195,6 @@ def findings_by_check(case: AssuranceCase) -> dict[str, list[str]]:
             "loops, raise repetition_warning_threshold in the policy."
         )
         messages[_REPETITION] = [habit, *repeating[:_FEW_TASKS]]
-    return messages
-
-
-def notable_by_check(case: AssuranceCase) -> dict[str, list[str]]:
-    """The findings, and the warnings of diagnostics that have none."""
-    messages = findings_by_check(case)
     for verdict in verdicts(case):
         if not verdict.gate and verdict.status is CheckStatus.WARN and verdict.check_id not in messages:
             messages[verdict.check_id] = [result.message for result in verdict.results]
@@ -210,15 +204,6 @@ def notable_by_check(case: AssuranceCase) -> dict[str, list[str]]:
 def all_warnings(case: AssuranceCase) -> list[str]:
     """The case's warnings, with the one on retained arguments."""
     return [*case.warnings, RETAINED] if case.arguments_retained else list(case.warnings)
-
-
-def cost_shares(metrics: Metrics) -> list[tuple[str, float, float]]:
-    """Each part of the cost: its label, its dollars and its share of the total."""
-    total = metrics.total_effective_cost_usd
-    return [
-        (label, getattr(metrics, part), getattr(metrics, part) / total if total else 0.0)
-        for part, label in COST_LABELS.items()
-    ]
 
 
 def against_baseline(case: AssuranceCase, metrics: Metrics, baseline: Baseline) -> list[tuple[str, str, str]]:

@@ -7,7 +7,7 @@ from ae_frontier.case import Arm, ArmAssumption, Comparison, FrontierCase, Front
 from ae_frontier.planning.plan import Plan
 from ae_kernel import AssuranceCase, Decision, Problem
 from ae_kernel.costing.metrics import Metrics
-from ae_render.decision.json_report import Manifest, manifest_of
+from ae_render.decision.json_report import Manifest, copied, manifest_of
 from ae_render.frontier import wording
 from ae_render.primitives.escaping import json_text
 from ae_render.revision import WORDING_REVISION
@@ -67,38 +67,16 @@ class FrontierReport(Struct, kw_only=True):
 
 def render_frontier_json(case: FrontierCase) -> str:
     """The whole study. A number that is undefined is `null`."""
-    report = FrontierReport(
+    report = copied(
+        FrontierReport,
+        case,
         schema_version=1,
         renderer="renderer.frontier-json@1",
         wording_revision=WORDING_REVISION,
-        decision=case.decision,
-        selected_arm=case.selected_arm,
-        reference_arm=case.reference_arm,
         reasons=wording.reasons(case),
         next_steps=wording.next_steps(case),
-        problems=case.problems,
-        assumptions=case.assumptions,
-        accepted=case.accepted,
-        warnings=case.warnings,
-        predeclared=case.predeclared,
-        plan_pinned=case.plan_pinned,
-        dropped_arms=case.dropped_arms,
-        confirmed=case.confirmed,
-        paired_by=case.paired_by,
         unpaired_tasks=len(case.unpaired_task_ids),
-        unpaired_task_ids=case.unpaired_task_ids,
-        unpaired=case.unpaired,
-        arm_by=case.arm_by,
-        by=case.by,
-        trials=case.trials,
-        noise_floor=case.noise_floor,
-        cost_components=case.cost_components,
-        method=case.method,
-        comparisons=case.comparisons,
         arms=[_arm_row(arm) for arm in case.arms],
-        plan=case.plan,
-        plan_digest=case.plan_digest,
-        task_manifest_digest=case.task_manifest_digest,
         limits=wording.limits(case),
     )
     return json_text(report)
@@ -106,16 +84,11 @@ def render_frontier_json(case: FrontierCase) -> str:
 
 def _arm_row(arm: Arm) -> ArmRow:
     own = arm.case or AssuranceCase(source=arm.source)
-    return ArmRow(
+    return copied(
+        ArmRow,
+        arm,
         **asdict(manifest_of(own)),
-        arm_id=arm.arm_id,
         assurance_decision=own.decision if arm.case or not arm.source else None,
-        paired_tasks=arm.paired_tasks,
-        tasks_run=arm.tasks_run,
-        judged_tasks=arm.judged_tasks,
-        acceptable_rate=arm.acceptable_rate,
-        mean_effective_cost_usd=arm.mean_effective_cost_usd,
-        dominated=arm.dominated,
         metrics=own.metrics,
         breaches=own.breaches,
     )

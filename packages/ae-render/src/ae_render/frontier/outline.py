@@ -1,15 +1,15 @@
 """What the report of a study says: the answer, then each candidate's bounds, and then the plan and the record."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from ae_frontier.case import Comparison, FrontierCase, FrontierDecision
+from ae_frontier.case import Comparison, FrontierCase
 from ae_frontier.planning.plan import Plan, SettingDigests, Tolerances
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import SHOWN, listed
 from ae_render.decision.saving_wording import dollars
 from ae_render.frontier import candidate_wording, wording
 from ae_render.frontier.candidate_wording import net_range, points, rate, verdict
-from ae_render.frontier.plot_marks import Panel, can_plot, legend, panels
+from ae_render.frontier.plot_marks import can_plot, legend, panels
 from ae_render.frontier.scatter_plot import scatter
 from ae_render.outline import (
     Depth,
@@ -19,30 +19,19 @@ from ae_render.outline import (
     Plot,
     Report,
     Section,
-    Status,
     Table,
     Tile,
     facts,
     record,
+    status_of,
     the_rest,
     to_fix,
     within,
 )
-from ae_render.primitives import charts, svg
+from ae_render.primitives import svg
 from ae_render.primitives.markdown import markdown_of
 from ae_render.primitives.money import alike
 
-_TONES: dict[FrontierDecision, charts.Tone] = {
-    FrontierDecision.ADOPT: "good",
-    FrontierDecision.HOLD: "warn",
-    FrontierDecision.EXPLORATORY: "plain",
-    FrontierDecision.INCOMPLETE: "open",
-}
-_TESTS: dict[str, tuple[str, str, charts.Side, Callable[[float], str]]] = {
-    "breakage": ("Tasks it breaks", "at most", "below", percent),
-    "net": ("Quality, in points", "at worst", "above", points),
-    "cost": ("Saving", "at least", "above", percent),
-}
 _KEY = (
     "The dot is what was observed, the bar reaches to the worst that chance allows, and the upright line is the limit."
 )
@@ -69,7 +58,7 @@ def outline_of(case: FrontierCase) -> Report:
     return Report(
         title=f"Decision: {wording.title(case)}",
         question="Can we switch to something cheaper?",
-        status=Status(case.decision.value, _TONES[case.decision]),
+        status=status_of(case.decision),
         headline=wording.headline(case),
         summary=wording.grounds(case),
         sections=list(_sections(case, rests_on)) if has_bounds else [to_fix(case.problems), *rests_on],
@@ -83,7 +72,7 @@ def _sections(case: FrontierCase, rests_on: list[Section]) -> Iterator[Section]:
     others = the_rest(len(more), "reason" if case.cautions else "alternative", "in the detail below")
     yield Section("why", "Why", [Facts(reasons), others], Depth.ANSWER)
     yield facts("next", "What to do next", wording.plain_steps(case), Depth.ANSWER)
-    tests = list(zip(*(_tests(panel, *_TESTS[panel.test]) for panel in panels(case)), strict=True))
+    tests = list(zip(*(panel.gauges for panel in panels(case)), strict=True))
     if can_plot(case):
         yield Section("plot", "Cost against quality", [_plot(case)], Depth.ANSWER)
     else:
@@ -177,25 +166,6 @@ def _candidate(case: FrontierCase, number: int, row: Comparison, tests: Sequence
     lines = Facts([candidate_wording.story(case, row), *candidate_wording.facts(case, row), *harmful])
     drawn = Gauges(tests, legend=_KEY)
     return Section(f"candidate-{number}", f"About {row.candidate_arm}", [drawn, lines], Depth.RECORD)
-
-
-def _tests(panel: Panel, label: str, claim: str, side: charts.Side, show: Callable[[float], str]) -> list[Gauge]:
-    """One test of each candidate, all on one scale."""
-    ranges = panel.ranges[:SHOWN]
-    values = [max(value, -1) for row in ranges for value in (row.observed, row.bound) if value is not None]
-    scale = charts.scale_for([*values, panel.limit])
-    tests = []
-    for observed, bound, passes in ranges:
-        status = Status("Met", "plain") if passes else Status("Not met", "bad")
-        if panel.limit is None:
-            status = Status("No limit", "plain")
-        figure = show(observed) + ("" if bound is None else f", {claim} {show(bound)}")
-        needed = "" if panel.limit is None else f"the limit is {show(panel.limit)}"
-        stretch = (observed, scale.low if bound is None else bound)
-        tests.append(
-            Gauge(label, status, figure, needed, charts.track(scale, status.tone, observed, stretch, panel.limit, side))
-        )
-    return tests
 
 
 def _tolerances(own: Tolerances) -> str:

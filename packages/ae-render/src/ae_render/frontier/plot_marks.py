@@ -1,11 +1,15 @@
 """What a plot of a study shows, whatever it is drawn with."""
 
+from collections.abc import Callable
+from operator import attrgetter
 from typing import NamedTuple
 
 from ae_frontier.case import Comparison, FrontierCase
 from ae_frontier.stats.net import NetFinding
 from ae_kernel.numeric.figures import percent, usd
 from ae_render.frontier import candidate_wording, wording
+from ae_render.outline import Gauge, Status
+from ae_render.primitives import axes, charts
 
 _FINDINGS = {
     NetFinding.WITHIN_MARGIN: ("dot", "good"),
@@ -45,22 +49,52 @@ class Threshold(NamedTuple):
 
 
 class Range(NamedTuple):
-    """An observed figure, the bound that is tested, and whether that passes."""
+    """An observed figure, the bound that is tested, and a colour that says whether that passes."""
 
     observed: float
     bound: float | None
-    passes: bool
+    colour: str
 
 
 class Panel(NamedTuple):
-    """One test over all candidates, in the order of `by_promise`."""
+    """One test over all candidates, in the order of `by_promise` and on one scale."""
 
-    test: str
-    """`breakage`, `net` or `cost`."""
     title: str
     limit: float | None
     limit_label: str
+    scale: axes.Scale
     ranges: list[Range]
+    gauges: list[Gauge]
+
+
+class _Test(NamedTuple):
+    title: str
+    plain_title: str
+    claim: str
+    side: charts.Side
+    observed: str
+    bound: str
+    show: Callable[[float], str] = percent
+
+
+_TESTS = {
+    "breakage": _Test(
+        "Breakage, upper bound", "Tasks it breaks", "at most", "below", "breakage_rate", "breakage_rate_upper"
+    ),
+    "net": _Test(
+        "Net change, lower bound",
+        "Quality, in points",
+        "at worst",
+        "above",
+        "acceptable_rate_delta",
+        "net_change_lower",
+        candidate_wording.points,
+    ),
+    "cost": _Test(
+        "Saving, lower bound", "Saving", "at least", "above", "mean_cost_reduction_rate", "cost_reduction_rate_lower"
+    ),
+}
+_STATUSES = {"good": Status("Met", "plain"), "bad": Status("Not met", "bad"), "soft": Status("No limit", "plain")}
 
 
 def can_plot(case: FrontierCase) -> bool:
@@ -127,37 +161,37 @@ def panels(case: FrontierCase) -> list[Panel]:
     assert case.method is not None
     most, target = (plan.max_breakage_rate, plan.min_cost_reduction_rate) if plan else (None, None)
     margin = -case.method.net_margin if plan is None or plan.max_net_loss_rate is not None else None
-    tests = (
-        (
-            "breakage",
-            "Breakage, upper bound",
-            "at most",
-            most,
-            [(r.breakage_rate, r.breakage_rate_upper) for r in rows],
-        ),
-        (
-            "net",
-            "Net change, lower bound",
-            "at least",
-            margin,
-            [(r.acceptable_rate_delta, r.net_change_lower) for r in rows],
-        ),
-        (
-            "cost",
-            "Saving, lower bound",
-            "at least",
-            target,
-            [(r.mean_cost_reduction_rate, r.cost_reduction_rate_lower) for r in rows],
-        ),
+    limits = {"breakage": most, "net": margin, "cost": target}
+    known = (name for name, test in _TESTS.items() if None not in map(attrgetter(test.observed), rows))
+    return [_panel(name, limits[name], rows) for name in known]
+
+
+def _panel(name: str, limit: float | None, rows: list[Comparison]) -> Panel:
+    test = _TESTS[name]
+    ranges = []
+    for row in rows:
+        colour = "soft" if limit is None else "good" if _passes(name, row) else "bad"
+        ranges.append(Range(getattr(row, test.observed), getattr(row, test.bound), colour))
+    values = [max(value, -1) for own in ranges for value in (own.observed, own.bound) if value is not None]
+    scale = axes.linear([*values, 0, limit or 0], 0, 100)
+    label = (
+        "does not govern" if limit is None else f"{'at most' if test.side == 'below' else 'at least'} {percent(limit)}"
     )
-    found = []
-    for test, title, side, limit, figures in tests:
-        with_rows = zip(figures, rows, strict=True)
-        ranges = [Range(seen, bound, _passes(test, row)) for (seen, bound), row in with_rows if seen is not None]
-        if len(ranges) == len(rows):
-            label = "does not govern" if limit is None else f"{side} {percent(limit)}"
-            found.append(Panel(test, title, limit, label, ranges))
-    return found
+    return Panel(test.title, limit, label, scale, ranges, [_gauge(test, own, limit, scale) for own in ranges])
+
+
+def _gauge(test: _Test, own: Range, limit: float | None, scale: axes.Scale) -> Gauge:
+    status = _STATUSES[own.colour]
+    figure = test.show(own.observed) + ("" if own.bound is None else f", {test.claim} {test.show(own.bound)}")
+    needed = "" if limit is None else f"the limit is {test.show(limit)}"
+    stretch = (own.observed, scale.low if own.bound is None else own.bound)
+    return Gauge(
+        test.plain_title,
+        status,
+        figure,
+        needed,
+        charts.track(scale, status.tone, own.observed, stretch, limit, test.side),
+    )
 
 
 def _passes(test: str, row: Comparison) -> bool:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from textwrap import wrap
 
+from msgspec.structs import replace
+
 from ae_frontier.case import FrontierCase
 from ae_kernel.phrases import SHOWN, counted
 from ae_render.frontier import candidate_wording, wording
 from ae_render.frontier.plot_marks import Panel, can_plot, legend, look, panels
 from ae_render.frontier.scatter_plot import scatter
-from ae_render.primitives import axes, svg
+from ae_render.primitives import svg
 from ae_render.primitives.svg import Box
 
 _WIDTH, _MARGIN, _ROW = 1100, 24, 22
@@ -82,8 +84,7 @@ def _table(case: FrontierCase, top: float) -> Iterator[str]:
 
 
 def _panel(panel: Panel, area: Box) -> Iterator[str]:
-    values = [value for row in panel.ranges for value in (row.observed, row.bound) if value is not None]
-    scale = axes.linear([max(value, -1) for value in (*values, 0, panel.limit or 0)], area.left + 4, area.right - 58)
+    scale = replace(panel.scale, start=area.left + 4, end=area.right - 58)
     yield svg.text(area.left, area.top, panel.title, size=11, bold=True)
     yield svg.text(area.left, area.top + 16, panel.limit_label, "limit", 11)
     for tick in scale.ticks(3):
@@ -91,8 +92,8 @@ def _panel(panel: Panel, area: Box) -> Iterator[str]:
         yield svg.line([(scale(tick), area.top + 25), (scale(tick), area.bottom + 3)], "grid")
     if panel.limit is not None:
         yield svg.line([(scale(panel.limit), area.top + 22), (scale(panel.limit), area.bottom)], "limit", 1.3, True)
-    for index, (observed, bound, passes) in enumerate(panel.ranges):
-        y, colour = area.top + 36 + _ROW * index, "soft" if panel.limit is None else "good" if passes else "bad"
+    for index, (observed, bound, colour) in enumerate(panel.ranges):
+        y = area.top + 36 + _ROW * index
         end = scale(scale.low if bound is None else bound)
         yield svg.line([(scale(observed), y), (end, y), (end, y - 5), (end, y + 5)], colour, 1.6)
         yield svg.marker(scale(observed), y, "dot", colour, 3)

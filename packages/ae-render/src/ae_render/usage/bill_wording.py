@@ -1,13 +1,11 @@
 """Whether the bill agrees with the export."""
 
-from collections.abc import Sequence
-
-from ae_adapters.reading.spend.bill import Billed, BillRow
+from ae_adapters.reading.spend.bill import Billed
 from ae_kernel.numeric.figures import usd
-from ae_kernel.phrases import listed
+from ae_kernel.phrases import SHOWN, listed
+from ae_render.outline import Section, Table, the_rest
 from ae_render.primitives.money import alike
 
-HEADER = ("Day (UTC)", "Model", "Billed", "Counted", "Difference")
 _CENT = 0.01
 
 
@@ -36,16 +34,15 @@ def findings(bill: Billed) -> list[str]:
     return lines
 
 
-def differing(bill: Billed) -> list[BillRow]:
-    """The largest difference first. Bills are rounded to cents, so less is none."""
-    rows = [row for row in bill.rows if abs(row.difference_usd) >= _CENT]
-    return sorted(rows, key=lambda row: -abs(row.difference_usd))
-
-
-def cells(rows: Sequence[BillRow]) -> list[list[str]]:
-    """Under `HEADER`."""
-    show = alike(amount for row in rows for amount in (row.billed_usd, row.counted_usd))
-    return [
+def differences(bill: Billed) -> Section:
+    """The largest first. Bills are rounded to cents, so less is none."""
+    rows = sorted(
+        (row for row in bill.rows if abs(row.difference_usd) >= _CENT), key=lambda row: -abs(row.difference_usd)
+    )
+    show = alike(amount for row in rows[:SHOWN] for amount in (row.billed_usd, row.counted_usd))
+    cells = [
         [str(row.day), row.model or "", show(row.billed_usd), show(row.counted_usd), show(row.difference_usd)]
-        for row in rows
+        for row in rows[:SHOWN]
     ]
+    days = Table(("Day (UTC)", "Model", "Billed", "Counted", "Difference"), cells, "llrrr")
+    return Section("bill-days", "Where the bill differs", [days, the_rest(len(rows) - SHOWN, "row")])

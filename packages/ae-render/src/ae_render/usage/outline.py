@@ -9,7 +9,7 @@ from ae_adapters.reading.spend.periods import PERIODS, periods_between
 from ae_adapters.reading.spend.usage import Usage
 from ae_kernel.numeric.figures import percent
 from ae_kernel.phrases import SHOWN, counted
-from ae_render.outline import Bars, Depth, Facts, Report, Section, Table, Text, Tile, Trend, facts, the_rest
+from ae_render.outline import Bars, Depth, Report, Section, Table, Text, Tile, Trend, facts, the_rest
 from ae_render.primitives import charts
 from ae_render.primitives.money import alike
 from ae_render.usage import bill_wording, savings, wording
@@ -17,19 +17,24 @@ from ae_render.usage.group_table import FIGURES, NO_TIME, group_table
 
 _MOST_BARS = 7
 _MOST_COLUMNS, _MOST_NAMED_COLUMNS = 750, 31
-_MOST_CAUSES = 3
 
 
 def outline_of(usage: Usage) -> Report:
     """The tasks are listed only if no groups were asked for."""
     totals, cost = usage.totals, wording.total_cost(usage)
     tasks = counted(totals.tasks, "task")
+    bill, repriced = usage.bill, usage.repriced
+    worth_a_change, all_causes = savings.where_to_spend_less(usage)
     sections = [
         facts("why", "Why the true cost may be higher", wording.lacking(usage), Depth.ANSWER),
         facts("next", "What to do next", wording.next_steps(usage), Depth.ANSWER),
-        *_changes(usage),
+        facts("bill", "Beside the bill", bill_wording.findings(bill) if bill else [], Depth.ANSWER),
+        worth_a_change,
+        facts("repriced", "On another model", savings.on_other_models(repriced) if repriced else [], Depth.ANSWER),
         *(_chart(number, *split, usage) for number, split in enumerate(wording.splits(usage).items())),
-        *_grounds_of_changes(usage),
+        all_causes,
+        *([savings.repriced_models(repriced)] if repriced else []),
+        *([bill_wording.differences(bill)] if bill else []),
         *_tables(usage),
         facts("left-out", "Not in the cost", wording.left_out(usage)),
         facts("warnings", "Warnings", usage.warnings),
@@ -48,32 +53,6 @@ def outline_of(usage: Usage) -> Report:
             Tile("Tool calls", f"{totals.tool_calls:,}"),
         ],
     )
-
-
-def _changes(usage: Usage) -> Iterator[Section]:
-    if usage.bill:
-        yield facts("bill", "Beside the bill", bill_wording.findings(usage.bill), Depth.ANSWER)
-    if causes := [savings.sentences(cause, usage) for cause in savings.worth_a_change(usage)[:_MOST_CAUSES]]:
-        yield Section("avoidable", "Where to spend less", [Facts(causes), Text(savings.OVERLAP)], Depth.ANSWER)
-    if usage.repriced:
-        yield facts("repriced", "On another model", savings.on_other_models(usage.repriced), Depth.ANSWER)
-
-
-def _grounds_of_changes(usage: Usage) -> Iterator[Section]:
-    if usage.avoidable:
-        causes = Table(("Cause", "Tasks", "Calls", "At most", "Share"), savings.cause_rows(usage), "lrrrr")
-        tasks = Table(savings.TASK_HEADER, savings.task_rows(usage), "lllr")
-        told = savings.worth_a_change(usage)[:_MOST_CAUSES]
-        others = Facts([savings.sentences(cause, usage) for cause in usage.avoidable if cause not in told])
-        hidden = Text(savings.hidden_tasks(usage.avoidable))
-        yield Section("causes", "Avoidable spend", [causes, others, tasks, hidden])
-    if usage.repriced:
-        models = Table(savings.REPRICED_HEADER, savings.repriced_rows(usage.repriced), "llrrr")
-        compare = Text("To learn whether the other model is good enough, run both and give the results to compare.")
-        yield Section("repriced-models", "The same tokens on another model", [models, compare])
-    if usage.bill and (rows := bill_wording.differing(usage.bill)):
-        days = Table(bill_wording.HEADER, bill_wording.cells(rows[:SHOWN]), "llrrr")
-        yield Section("bill-days", "Where the bill differs", [days, the_rest(len(rows) - SHOWN, "row")])
 
 
 def _chart(number: int, name: str, parts: list[wording.Part], usage: Usage) -> Section:

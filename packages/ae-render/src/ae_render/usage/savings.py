@@ -1,7 +1,6 @@
 """Where to spend less, in the words that every report uses."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from ae_adapters.reading.attribute_names import ANY_KEY
 from ae_adapters.reading.spend.avoidable import Avoidable
@@ -9,6 +8,7 @@ from ae_adapters.reading.spend.repricing import Repriced
 from ae_adapters.reading.spend.usage import Usage
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import counted
+from ae_render.outline import Depth, Facts, Section, Table, Text
 from ae_render.primitives.money import alike
 from ae_render.usage.group_table import label_of
 
@@ -20,10 +20,8 @@ NAMES = {
     "abandoned": "Tasks that were broken off",
 }
 OVERLAP = "Each amount is the most that a change could save. They may overlap, so do not add them up."
-TASK_HEADER = ("Cause", "Task", "Begins at", "Avoidable")
-REPRICED_HEADER = ("Model", "Priced as", "Calls", "Cost", "Would cost")
 _LEAST_SHARE = 0.01
-_TASKS_OF_A_CAUSE = 5
+_MOST_CAUSES, _TASKS_OF_A_CAUSE = 3, 5
 
 
 def amount(cause: Avoidable) -> str:
@@ -66,16 +64,25 @@ def _where(cause: Avoidable, usage: Usage) -> str:
     return f", with {part:.0%} of that in the {name.removeprefix(ANY_KEY)} {label}" * (len(costs) > 1 and part > 0.5)
 
 
-def cause_rows(usage: Usage) -> list[list[str]]:
-    """The name, tasks, calls, amount and share of each cause."""
-    return [
+def where_to_spend_less(usage: Usage) -> tuple[Section, Section]:
+    """The few causes that are worth a change, for any reader, and then all causes with their tasks."""
+    told = worth_a_change(usage)[:_MOST_CAUSES]
+    first = Facts([sentences(cause, usage) for cause in told])
+    others = Facts([sentences(cause, usage) for cause in usage.avoidable if cause not in told])
+    rows = [
         [NAMES[cause.code], f"{len(cause.task_ids):,}", f"{cause.calls:,}", amount(cause), share(cause, usage)]
         for cause in usage.avoidable
     ]
+    causes = Table(("Cause", "Tasks", "Calls", "At most", "Share"), rows, "lrrrr")
+    has_more = any(len(cause.task_ids) > _TASKS_OF_A_CAUSE for cause in usage.avoidable)
+    hidden = Text(f"These are the first {_TASKS_OF_A_CAUSE} of each cause. The JSON report lists all." * has_more)
+    return (
+        Section("avoidable", "Where to spend less", [first, Text(OVERLAP)], Depth.ANSWER),
+        Section("causes", "Avoidable spend", [causes, others, _most_expensive_tasks(usage), hidden]),
+    )
 
 
-def task_rows(usage: Usage) -> list[list[str]]:
-    """Under `TASK_HEADER`, the most expensive tasks of each cause."""
+def _most_expensive_tasks(usage: Usage) -> Table:
     places = {task.task_id: task.begins_at or "" for task in usage.tasks} if usage.avoidable else {}
     first = [
         (cause, task_id, cost_usd)
@@ -83,16 +90,11 @@ def task_rows(usage: Usage) -> list[list[str]]:
         for task_id, cost_usd in zip(cause.task_ids[:_TASKS_OF_A_CAUSE], cause.task_costs_usd, strict=False)
     ]
     show = alike(cost_usd for _, _, cost_usd in first)
-    return [
+    rows = [
         [NAMES[cause.code], task_id, places[task_id], show(cost_usd) if cost_usd else "unknown"]
         for cause, task_id, cost_usd in first
     ]
-
-
-def hidden_tasks(causes: Sequence[Avoidable]) -> str:
-    """What `task_rows` leaves out, if anything."""
-    has_more = any(len(cause.task_ids) > _TASKS_OF_A_CAUSE for cause in causes)
-    return f"These are the first {_TASKS_OF_A_CAUSE} of each cause. The JSON report lists all." * has_more
+    return Table(("Cause", "Task", "Begins at", "Avoidable"), rows, "lllr")
 
 
 def on_other_models(repriced: Repriced) -> list[str]:
@@ -107,10 +109,13 @@ def on_other_models(repriced: Repriced) -> list[str]:
     ]
 
 
-def repriced_rows(repriced: Repriced) -> list[list[str]]:
-    """Under `REPRICED_HEADER`."""
+def repriced_models(repriced: Repriced) -> Section:
+    """What each model's calls cost, and would cost."""
     show = alike(cost_usd for row in repriced.rows for cost_usd in (row.known_cost_usd, row.cost_usd))
-    return [
+    rows = [
         [row.model, row.matched_model or row.priced_as, f"{row.calls:,}", show(row.known_cost_usd), show(row.cost_usd)]
         for row in repriced.rows
     ]
+    models = Table(("Model", "Priced as", "Calls", "Cost", "Would cost"), rows, "llrrr")
+    compare = Text("To learn whether the other model is good enough, run both and give the results to compare.")
+    return Section("repriced-models", "The same tokens on another model", [models, compare])

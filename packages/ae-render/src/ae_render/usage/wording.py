@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ae_adapters.reading.attribute_names import ANY_KEY
 from ae_adapters.reading.spend.groups import Group
 from ae_adapters.reading.spend.selection import Selection
-from ae_adapters.reading.spend.usage import ModelUsage, TaskUsage, Usage
+from ae_adapters.reading.spend.usage import ModelUsage, TaskUsage, Totals, Usage
 from ae_adapters.reading.traces import gap_sentences
 from ae_kernel.numeric.figures import percent, usd
 from ae_kernel.phrases import counted, listed, quoted
@@ -112,9 +112,7 @@ def next_steps(usage: Usage) -> list[str]:
 
 def prices(usage: Usage) -> list[str]:
     """Where the calls and their prices come from, and the listed model that each name was taken for."""
-    totals = usage.totals
-    failed = f" and {totals.failed_model_calls:,} failed" if totals.failed_model_calls else ""
-    calls = f"{counted(totals.model_calls, 'model call')}{failed}, {counted(totals.tool_calls, 'tool call')}"
+    totals, calls = usage.totals, _calls(usage.totals)
     basis = (
         f"List prices from {usage.prices}, at each call's date" if usage.list_prices else f"Prices from {usage.prices}"
     )
@@ -172,10 +170,14 @@ def _doubts(model: ModelUsage) -> int:
     return model.unknown_cost_events + model.partial_calls
 
 
+def _calls(own: Group | Totals) -> str:
+    failed = f" and {own.failed_model_calls:,} failed" if own.failed_model_calls else ""
+    return f"{counted(own.model_calls, 'model call')}{failed}, {counted(own.tool_calls, 'tool call')}"
+
+
 def group_calls(group: Group) -> str:
     """One group's calls and tokens."""
-    failed = f" and {group.failed_model_calls:,} failed" if group.failed_model_calls else ""
-    calls = f"{counted(group.model_calls, 'model call')}{failed}, {counted(group.tool_calls, 'tool call')}"
+    calls = _calls(group)
     tokens = {
         "input": group.input_tokens,
         "output": group.output_tokens,

@@ -3,7 +3,7 @@
 from itertools import count
 from os.path import expanduser
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -11,12 +11,12 @@ from textual.containers import VerticalGroup, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
-import ae_render
 from ae_adapters.io.files import os_errors
 from ae_adapters.io.writing import write_atomic
 from ae_frontier import FrontierCase
 from ae_kernel import AssuranceCase, EvidenceError
 from ae_render.primitives.escaping import visible
+from ae_render.renderers import renderers_of
 from ae_tui.widgets.styled_text import line, lines
 
 _HELP = {
@@ -70,14 +70,10 @@ class Export(ModalScreen[None]):
     def __init__(self, case: AssuranceCase | FrontierCase) -> None:
         super().__init__()
         self._case = case
-        self._renderers: dict[str, Any] = {".md": ae_render.render_markdown, ".json": ae_render.render_json}
-        if isinstance(case, FrontierCase):
-            self._renderers = {
-                ".md": ae_render.render_frontier_markdown,
-                ".json": ae_render.render_frontier_json,
-                ".svg": ae_render.render_frontier_svg,
-            }
-        self._note = Static(line((f"End the name in {' or '.join(self._renderers)}.", "soft")))
+        writers = renderers_of("study" if isinstance(case, FrontierCase) else "decision").values()
+        self._writers = {writer.suffix: writer for writer in writers}
+        self._endings = f"End the name in {' or '.join(self._writers)}."
+        self._note = Static(line((self._endings, "soft")))
 
     def compose(self) -> ComposeResult:
         names = ("report.md" if number == 1 else f"report-{number}.md" for number in count(1))
@@ -96,15 +92,10 @@ class Export(ModalScreen[None]):
             self.dismiss()
 
     def _write(self, path: Path) -> None:
-        if (render := self._renderers.get(path.suffix.lower())) is None:
-            fix = f"End the name in {' or '.join(self._renderers)}."
-            raise EvidenceError(code="bad-option", where=path.name, problem="names no format", fix=fix)
+        if (writer := self._writers.get(path.suffix.lower())) is None:
+            raise EvidenceError(code="bad-option", where=path.name, problem="names no format", fix=self._endings)
         with os_errors(path.name):
             if path.exists():
-                raise EvidenceError(
-                    code="not-overwritten",
-                    where=path.name,
-                    problem="exists, and is not overwritten",
-                    fix="Choose a new name.",
-                )
-        write_atomic(path, render(self._case).encode())
+                problem = "exists, and is not overwritten"
+                raise EvidenceError(code="not-overwritten", where=path.name, problem=problem, fix="Choose a new name.")
+        write_atomic(path, writer.render(self._case).encode())

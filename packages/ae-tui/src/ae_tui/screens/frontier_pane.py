@@ -1,13 +1,11 @@
 """A study's verdict, its arms against their thresholds, and the plot."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from string import ascii_letters
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.message import Message
 
 from ae_frontier import FrontierCase
 from ae_frontier.case import Arm
@@ -15,17 +13,11 @@ from ae_kernel.numeric.figures import usd
 from ae_render.frontier import candidate_wording, plot_marks, wording
 from ae_render.frontier.candidate_wording import rate
 from ae_render.frontier.plot_marks import Panel
+from ae_tui.subjects import Choice, Chosen
 from ae_tui.widgets import charts
-from ae_tui.widgets.styled_text import Detail, Drawing, Part, bullet, fitted, line, lines
+from ae_tui.widgets.styled_text import Drawing, Part, bullet, fitted, line, lines
 from ae_tui.widgets.table import Column, Table
 from ae_tui.widgets.verdict import banner, brief_doubts
-
-
-@dataclass
-class ShowArm(Message):
-    """Asks for an arm's own decision."""
-
-    arm: Arm
 
 
 class FrontierPane(Vertical):
@@ -38,30 +30,23 @@ class FrontierPane(Vertical):
         self._positions = {arm: position for position, arm in enumerate(self._rows)}
         self._keys = {arm: ascii_letters[n : n + 1] or "\u2022" for arm, n in self._positions.items()}
         self._keys[case.arms[0].arm_id] = "\u25c6"
-        self._table = Table(list(self._columns()), [case.arms[0], *map(case.arm, self._rows)], id="arms")
+        self._table = Table(
+            list(self._columns()), [case.arms[0], *map(case.arm, self._rows)], opens=_own_decision, id="arms"
+        )
         self._table.cursor = 1
         self._table.styles.height = len(case.arms) + 1
-        self._plot, self._detail = Drawing(self._scatter, id="plot"), Drawing(self._explain)
+        self._plot = Drawing(self._scatter, id="plot")
 
     def compose(self) -> ComposeResult:
         case = self._case
         yield banner(case.decision, wording.title(case), wording.summary(case))
         yield from brief_doubts(wording.assumptions(case), case.warnings)
         yield self._table
-        with Horizontal(id="lower"):
-            yield self._plot
-            with Detail():
-                yield self._detail
-                yield from map(bullet, (*wording.notes(case), *wording.next_steps(case)))
+        notes = map(bullet, (*wording.notes(case), *wording.next_steps(case)))
+        yield Horizontal(self._plot, self._table.detail(self._explain, *notes, classes=""), id="lower")
 
     def on_table_moved(self) -> None:
         self._plot.redraw()
-        self._detail.redraw()
-        self.query_one(Detail).scroll_home(animate=False)
-
-    def on_table_opened(self) -> None:
-        if arm := self._table.current:
-            self.post_message(ShowArm(arm))
 
     def _columns(self) -> Iterator[Column[Arm]]:
         yield Column("", 1, lambda arm: (self._keys[arm.arm_id], self._verdict(arm)[1]))
@@ -78,9 +63,10 @@ class FrontierPane(Vertical):
             if arm.arm_id not in self._positions:
                 brief = "no limit" if panel.limit is None else f"limit {rate(panel.limit)}"
                 return [(fitted(panel.limit_label if figure else brief, width), "limit")]
-            own = panel.ranges[self._positions[arm.arm_id]]
+            place = self._positions[arm.arm_id]
+            own = panel.ranges[place]
             number = fitted(f"{rate(own.bound)} ", figure, True) if figure else ""
-            return [(number, "soft"), *charts.bound(panel, own, width - figure)]
+            return [(number, "soft"), *charts.track(panel.gauges[place].track, width - figure, own.colour)]
 
         return Column(panel.title.partition(",")[0], 11, grows=3, draw=draw)
 
@@ -103,8 +89,7 @@ class FrontierPane(Vertical):
             [title, charts.scatter(self._case, self._keys, chosen.arm_id if chosen else None, width, height - 1)]
         )
 
-    def _explain(self, *_: int) -> Content:
-        arm = self._table.current or self._case.arms[0]
+    def _explain(self, arm: Arm) -> list[Content]:
         head: list[Part] = [(arm.arm_id, "bold"), ": ", self._verdict(arm)]
         shown = [f"Its own decision is {arm.case.decision}."] if arm.case else []
         if row := self._rows.get(arm.arm_id):
@@ -113,4 +98,8 @@ class FrontierPane(Vertical):
             facts = candidate_wording.facts(self._case, row)
             shown = [*facts[: len(row.reasons) + 1], *bounds, *facts[len(row.reasons) + 1 :]]
         figures = f"{rate(arm.acceptable_rate)} acceptable at {usd(arm.mean_effective_cost_usd or 0)} a task"
-        return lines([line(*head), line((figures, "soft")), *map(line, shown), line()])
+        return [line(*head), line((figures, "soft")), *map(line, shown), line()]
+
+
+def _own_decision(arm: Arm) -> Chosen:
+    return Chosen(Choice(f"arm {arm.arm_id}", "arm", lambda: arm, reloads=False))

@@ -14,14 +14,13 @@ from textual.message import Message
 from textual.widgets import Input
 
 from ae_kernel import EvidenceError
-from ae_render.primitives.escaping import visible
 from ae_tui.subjects import LabelDesk
 from ae_tui.widgets.document import Document
 from ae_tui.widgets.event_table import outcome
 from ae_tui.widgets.guess_keys import KEYS, GuessKeys
 from ae_tui.widgets.outcome_numbers import OutcomeNumbers
 from ae_tui.widgets.standing import Standing
-from ae_tui.widgets.styled_text import Drawing, Part, fitted, line
+from ae_tui.widgets.styled_text import Drawing, Part, fitted, line, tell_not_saved
 from ae_tui.widgets.table import Column, Table
 from ae_tui.widgets.task_story import passages_of
 
@@ -34,7 +33,37 @@ class Labelled(Message):
     """The file has changed, so the decision on show is out of date."""
 
 
-class LabelPane(Vertical):
+class JudgingPane(Vertical):
+    """A text to read and to label."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "jump(1)", show=False),
+        Binding("shift+tab", "jump(-1)", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.document = Document()
+
+    def action_jump(self, direction: int) -> None:
+        self.document.jump(direction)
+
+    async def saved(self, change: Callable[[], object]) -> bool:
+        """Make the change in a worker, while the next key waits. The user is told if it is refused."""
+        try:
+            await asyncio.to_thread(change)
+        except EvidenceError as error:
+            tell_not_saved(self, error)
+            return False
+        self.after_saving()
+        return True
+
+    def after_saving(self) -> None:
+        """Follow a change of the file."""
+        self.post_message(Labelled())
+
+
+class LabelPane(JudgingPane):
     """One task to read, under where the labelling stands. A wide screen also has every gate and the list of tasks."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -45,8 +74,6 @@ class LabelPane(Vertical):
         *(Binding(key, f"guess({key!r})", show=False) for key in KEYS),
         Binding("u", "undo", "Undo"),
         Binding("enter", "enter", "Unfold"),
-        Binding("tab", "jump(1)", show=False),
-        Binding("shift+tab", "jump(-1)", show=False),
         Binding("slash", "search", "Search"),
         Binding("e", "edit", "Edit"),
         Binding("space", "skip", show=False),
@@ -59,12 +86,12 @@ class LabelPane(Vertical):
 
     def __init__(self, desk: LabelDesk) -> None:
         super().__init__()
-        self._desk, self._pass = desk, desk.labelling
+        self.desk, self._pass = desk, desk.labelling
         columns: list[Column[str]] = [Column("Task", 10, grows=1), Column("Label", 5, self._label_of)]
-        self._table = Table(columns, self._pass.task_ids, empty="No row.", opens=False, id="queue")
+        self._table = Table(columns, self._pass.task_ids, empty="No row.", id="queue")
         self._table.cursor = self._pass.next_due() or 0
         self._table.can_focus = False
-        self.standing, self._document = Standing(desk), Document()
+        self.standing = Standing(desk)
         self._numbers = OutcomeNumbers(self._pass, desk.case.policy)
         self._query = Input(placeholder="Search this task", compact=True, id="query")
         self._query.display = False
@@ -80,7 +107,7 @@ class LabelPane(Vertical):
         yield self.standing
         with Horizontal():
             with Vertical(id="card"):
-                yield from (self._about, self._document, self._guesses, self._numbers)
+                yield from (self._about, self.document, self._guesses, self._numbers)
                 with Horizontal(id="last-line"):
                     yield from (self._query, self._hint)
             with Vertical(id="side"):
@@ -104,7 +131,7 @@ class LabelPane(Vertical):
             return
         self._news, self._is_saving = [("Saving\u2026", "soft")], True
         self._go_to(self._pass.next_due(after=task_id))
-        is_saved = await self._saved(partial(self._pass.label, task_id, acceptable))
+        is_saved = await self.saved(partial(self._pass.label, task_id, acceptable))
         self._is_saving = False
         self._news = self._told_of(task_id) if is_saved else [("Not saved.", "bad")]
         self._go_to(None if is_saved else position)
@@ -113,13 +140,13 @@ class LabelPane(Vertical):
         task_id, guess = self._table.current, self._keys.by_key.get(key)
         if task_id is None or guess is None:
             self._news = [(self._keys.why_none, "warn")]
-        elif await self._saved(partial(self._pass.guess, task_id, guess)):
+        elif await self.saved(partial(self._pass.guess, task_id, guess)):
             self._news = [(f"Saved {guess.minutes:g} min by hand. u undoes it.", "soft")]
         self._go_to(None)
 
     async def action_undo(self) -> None:
         undone: list[str | None] = []
-        if not await self._saved(lambda: undone.append(self._pass.undo())):
+        if not await self.saved(lambda: undone.append(self._pass.undo())):
             return
         if undone[0] is None:
             self.notify("There is nothing to undo.")
@@ -141,16 +168,13 @@ class LabelPane(Vertical):
 
     def action_enter(self) -> None:
         if self._query.display:
-            self._document.step(1)
+            self.document.step(1)
         else:
-            self._document.fold(not self._document.is_folded)
+            self.document.fold(not self.document.is_folded)
         self._hint.redraw()
 
-    def action_jump(self, direction: int) -> None:
-        self._document.jump(direction)
-
     def action_match(self, direction: int) -> None:
-        self._document.step(direction)
+        self.document.step(direction)
         self._hint.redraw()
 
     def action_search(self) -> None:
@@ -171,7 +195,7 @@ class LabelPane(Vertical):
         self._numbers.fill(self._shown or "")
         self._end_search()
         self._hint.redraw()
-        self._document.focus()
+        self.document.focus()
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if event.input is self._query:
@@ -179,20 +203,20 @@ class LabelPane(Vertical):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if event.input is self._query:
-            self.screen.set_focus(self._document)
+            self.screen.set_focus(self.document)
             self._hint.redraw()
 
     def on_outcome_numbers_done(self) -> None:
-        self._document.focus()
+        self.document.focus()
 
     def on_outcome_numbers_saved(self) -> None:
         self._guesses.redraw()
-        self._after_saving()
+        self.after_saving()
 
     def on_click(self) -> None:
         if self._table.is_mouse_over:
             self._news = []
-            self._document.focus()
+            self.document.focus()
 
     def on_table_moved(self) -> None:
         task_id = self._table.current
@@ -200,7 +224,7 @@ class LabelPane(Vertical):
             self._numbers.store_typed()
             self._shown = task_id
             self._end_search()
-            self._document.show(passages_of(self._desk.content(task_id)))
+            self.document.show(passages_of(self.desk.content(task_id)))
             self.set_timer(_READ_AHEAD_AFTER_SECONDS, self._read_ahead)
         self._numbers.fill(task_id or "")
         self._about.redraw()
@@ -216,30 +240,21 @@ class LabelPane(Vertical):
     def _read_ahead(self) -> None:
         position = self._pass.next_due(after=self._shown)
         if position is not None:
-            Thread(target=self._desk.content, args=[self._pass.task_ids[position]], daemon=True).start()
+            Thread(target=self.desk.content, args=[self._pass.task_ids[position]], daemon=True).start()
 
     def _search(self) -> None:
-        self._document.search(self._query.value if self._query.display else "")
+        self.document.search(self._query.value if self._query.display else "")
         self._hint.redraw()
 
     def _end_search(self) -> None:
         if self._query.display:
             self._query.display = False
-            self._document.search("")
+            self.document.search("")
             self.refresh_bindings()
 
-    async def _saved(self, change: Callable[[], object]) -> bool:
-        try:
-            await asyncio.to_thread(change)
-        except EvidenceError as error:
-            self.notify(visible(str(error)), title="Not saved", severity="error", timeout=12, markup=False)
-            return False
-        self._after_saving()
-        return True
-
-    def _after_saving(self) -> None:
+    def after_saving(self) -> None:
         self.standing.catch_up()
-        self.post_message(Labelled())
+        super().after_saving()
 
     def _label_of(self, task_id: str) -> Part:
         if task_id in self._pass.stale:
@@ -280,9 +295,9 @@ class LabelPane(Vertical):
         return line(*self._news, "   " * bool(self._news), (", ".join(facts), "soft"))
 
     def _matches(self) -> Content:
-        count = len(self._document.matches)
+        count = len(self.document.matches)
         if not count:
             return line(("No match. " * bool(self._query.value), "warn"), ("Esc closes.", "soft"))
-        place = f"Match {self._document.match + 1:,} of {count:,}. "
+        place = f"Match {self.document.match + 1:,} of {count:,}. "
         keys = "Enter goes there, Esc closes" if self.screen.focused is self._query else "n: next, N: back, Esc: close"
         return line((place, "bold"), (keys, "soft"))

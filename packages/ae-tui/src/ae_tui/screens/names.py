@@ -38,7 +38,7 @@ class NamesPane(Vertical):
             Column("Belongs to", 26, lambda name: (_kind(name), "soft")),
             Column("", 6, lambda name: ("in use" * (name in by), "good")),
         ]
-        self._table = Table(columns, names)
+        self._table = Table(columns, names, opens=lambda name: NamesChosen((name,)))
         self._table.cursor = next((position for position, name in enumerate(names) if name in by), 0)
         self._table.styles.max_height = len(names) + 1
 
@@ -46,10 +46,6 @@ class NamesPane(Vertical):
         yield Static(line((self._question, "bold")))
         yield self._table
         yield Static(line((_TO_ADD_ONE, "soft")), classes="block")
-
-    def on_table_opened(self) -> None:
-        if name := self._table.current:
-            self.post_message(NamesChosen((name,)))
 
     def action_toggle_name(self) -> None:
         if name := self._table.current:

@@ -19,40 +19,24 @@ from textual.widgets import Footer, Static
 from ae_kernel import CheckSpec, EvidenceError
 from ae_kernel.costing.costs import CostBasis, TaskCost
 from ae_tui.screens.dialogs import Export
-from ae_tui.screens.frontier_pane import ShowArm
 from ae_tui.screens.label_pane import Labelled, LabelPane
 from ae_tui.screens.names import ChooseNames, NamesChosen
-from ae_tui.screens.panes import (
-    SEGMENTS,
-    WARNINGS,
-    Chosen,
-    Panes,
-    case_of,
-    panes_of,
-    report_of,
-    segments_of,
-    warnings_of,
-)
-from ae_tui.screens.spend_pane import NoSpendPane, SpendPane
-from ae_tui.screens.study_label_pane import StudyLabelPane
+from ae_tui.screens.panes import LABEL, SEGMENTS, SPEND, WARNINGS, Panes, Slow, case_of, panes_of
 from ae_tui.screens.tasks_pane import ShowPart, ShowTask, ShowTasks, TaskScreen, TasksPane
 from ae_tui.subjects import (
     Breakdowns,
+    Chosen,
     Evidence,
     LabelDesk,
     Names,
     SomeTasks,
-    Spend,
     Study,
-    StudyDesk,
     Subject,
     lacks_explanation,
     with_explanation,
 )
-from ae_tui.widgets.styled_text import line
-from ae_tui.widgets.verdict import ProblemsPane
-
-_LABEL, _SPEND = "Label", "Spend"
+from ae_tui.widgets.styled_text import Rows, line
+from ae_tui.widgets.verdict import problems_pane
 
 
 @dataclass
@@ -108,9 +92,6 @@ class ReviewScreen(Screen[None]):
         self.busy = True
         self._subject: Subject | None = None
         self._desk: LabelDesk | None = None
-        self._desk_is_current = False
-        self._spend: Spend | None = None
-        self._study_desk: StudyDesk | None = None
         self._panes: Panes = {}
         self._built: dict[str, Widget] = {}
         self._tabs, self._body = Horizontal(id="tabs"), Container(id="body")
@@ -137,9 +118,9 @@ class ReviewScreen(Screen[None]):
         allowed = {
             "back": len(self.app.screen_stack) > 2,
             "reload": self._reloads and not self.busy,
-            "export": not self.busy and self._tab != _LABEL and case_of(self._subject) is not None,
+            "export": not self.busy and self._tab != LABEL and case_of(self._subject) is not None,
             "tab": not self.busy,
-            "break_down": not self.busy and self._tab != _LABEL and self._breakdowns is not None,
+            "break_down": not self.busy and self._tab != LABEL and self._breakdowns is not None,
             "explain": not self.busy and self._tab == "Decision" and lacks_explanation(self._subject),
         }
         return allowed.get(action, True)
@@ -160,7 +141,7 @@ class ReviewScreen(Screen[None]):
             await self._in_worker(lambda: with_explanation(subject, self._checks, however_long=True), self._present)
 
     def action_export(self) -> None:
-        if case := report_of(self._subject):
+        if case := self._subject.whole_case() if isinstance(self._subject, Evidence) else case_of(self._subject):
             self.app.push_screen(Export(case))
 
     async def action_tab(self, number: int) -> None:
@@ -173,18 +154,12 @@ class ReviewScreen(Screen[None]):
 
     async def on_labelled(self, _: Labelled) -> None:
         self._stale = True
-        if self._tab != _LABEL and not self.busy:  # a click on a tab saves the number being typed
+        if self._tab != LABEL and not self.busy:  # a click on a tab saves the number being typed
             await self._read()
 
     def on_chosen(self, message: Chosen) -> None:
-        self.app.push_screen(
-            ReviewScreen(message.choice.title or message.choice.name, message.choice.load, self._checks)
-        )
-
-    def on_show_arm(self, message: ShowArm) -> None:
-        self.app.push_screen(
-            ReviewScreen(f"arm {message.arm.arm_id}", lambda: message.arm, self._checks, reloads=False)
-        )
+        choice = message.choice
+        self.app.push_screen(ReviewScreen(choice.title or choice.name, choice.load, self._checks, choice.reloads))
 
     async def on_show_tasks(self, message: ShowTasks) -> None:
         await self._show("Tasks")
@@ -211,7 +186,7 @@ class ReviewScreen(Screen[None]):
         if isinstance(message.result, EvidenceError):
             if self._subject is None:
                 await self._tabs.remove_children()
-            await self._place(ProblemsPane("This cannot be opened", message.result.problems))
+            await self._place(problems_pane("This cannot be opened", message.result.problems))
         elif isinstance(message.result, Exception):
             raise message.result
         else:
@@ -227,16 +202,15 @@ class ReviewScreen(Screen[None]):
         """The names stay for later reloads. The screen changes only if it would not show them."""
         if by is None or self._breakdowns is None:
             return
-        if by and self._tab != _SPEND:
+        if by and self._tab != SPEND:
             has_segments = SEGMENTS in self._panes and not set(by).isdisjoint(self._breakdowns.of_tasks)
-            self._tab = SEGMENTS if has_segments else _SPEND
+            self._tab = SEGMENTS if has_segments else SPEND
         self._load = partial(self._breakdowns.read, by)
         await self._read(self._breakdowns.loader(by))
 
     async def _read(self, load: Callable[[], Subject] | None = None) -> None:
         """Forget the old decision first: it must not stay within reach if the files can no longer be read."""
         self._subject, self._panes, self._stale = None, {}, False
-        self._desk_is_current, self._spend, self._study_desk = False, None, None
         self.busy = True
         self._built = {}
         self._hide_panes()
@@ -259,14 +233,7 @@ class ReviewScreen(Screen[None]):
         Thread(target=lambda: self.post_message(_Done(then, _uncollected(work))), daemon=True).start()
 
     async def _present(self, subject: Subject) -> None:
-        self._subject, self._panes, self._built = subject, panes_of(subject), {}
-        if isinstance(subject, Evidence) and subject.labelling:
-            self._panes[_LABEL] = self._label_pane
-        if isinstance(subject, Study) and subject.desk:
-            self._panes[_LABEL] = self._label_pane
-        if isinstance(subject, Evidence) and subject.breakdowns:
-            self._panes |= {_SPEND: self._spend_pane, **segments_of(subject)}
-        self._panes |= warnings_of(subject)
+        self._subject, self._panes, self._built = subject, panes_of(subject, self._desk), {}
         await self._body.remove_children()
         await self._tabs.remove_children()
         await self._tabs.mount_all(_Tab(number, title) for number, title in enumerate(self._panes, 1))
@@ -277,55 +244,27 @@ class ReviewScreen(Screen[None]):
         self._tab = title
         for tab in self._tabs.children:
             tab.set_class(tab.name == title, "-active")
-        if self._stale and title != _LABEL:
+        if self._stale and title != LABEL:
             await self._read()
-        elif (
-            title == _LABEL
-            and not self._desk_is_current
-            and isinstance(self._subject, Evidence)
-            and self._subject.labelling
-        ):
-            await self._in_worker(partial(self._subject.labelling, self._desk), self._start_labelling)
-        elif title == _LABEL and self._study_desk is None and isinstance(self._subject, Study) and self._subject.desk:
-            await self._in_worker(self._subject.desk, self._start_labelling_study)
-        elif title == _SPEND and self._spend is None and self._breakdowns and self._breakdowns.spend:
-            await self._in_worker(self._breakdowns.spend, self._show_spend)
-        else:
-            self._built[title] = self._built[title] if title in self._built else self._panes[title]()
+        elif title in self._built:
             await self._place(self._built[title])
-            self.refresh_bindings()
+        elif isinstance(pane := self._panes[title], Slow):
+            await self._in_worker(pane.work, lambda made: self._add(title, pane.build(made)))
+        else:
+            await self._add(title, pane())
 
-    async def _start_labelling(self, desk: LabelDesk) -> None:
-        self._desk, self._desk_is_current = desk, True
-        await self._show(_LABEL)
-
-    async def _start_labelling_study(self, desk: StudyDesk) -> None:
-        self._study_desk = desk
-        await self._show(_LABEL)
-
-    async def _show_spend(self, spend: Spend) -> None:
-        self._spend = spend
-        await self._show(_SPEND)
-
-    def _spend_pane(self) -> Widget:
-        if self._spend is None:
-            return NoSpendPane()
-        return SpendPane(self._spend, opens="Tasks" in self._panes)
-
-    def _label_pane(self) -> Widget:
-        if self._study_desk is not None:
-            return StudyLabelPane(self._study_desk)
-        assert self._desk is not None
-        return LabelPane(self._desk)
+    async def _add(self, title: str, pane: Widget) -> None:
+        self._built[title] = pane
+        self._desk = pane.desk if isinstance(pane, LabelPane) else self._desk
+        await self._place(pane)
 
     async def _place(self, pane: Widget) -> None:
         self._hide_panes()
         if not pane.is_attached:
             await self._body.mount(pane.add_class("pane"))
         pane.display = True
-        self.set_focus(
-            next((part for part in pane.query("Table, Document") if part.can_focus), pane), scroll_visible=False
-        )
+        self.set_focus(next((part for part in pane.query(Rows) if part.can_focus), pane), scroll_visible=False)
+        self.refresh_bindings()
 
     def _hide_panes(self) -> None:
         self.set_focus(None)
@@ -336,10 +275,10 @@ class ReviewScreen(Screen[None]):
 def _first_tab(subject: Subject) -> str:
     """What the user came for, if that is not the first screen."""
     if not isinstance(subject, Evidence):
-        return _LABEL if isinstance(subject, Study) and subject.desk and subject.case.problems else ""
-    if subject.breakdowns and subject.breakdowns.by and subject.case.tasks:
-        return SEGMENTS if subject.case.segments else _SPEND
-    return _LABEL if subject.awaits_labels else ""
+        return LABEL if isinstance(subject, Study) and subject.desk and subject.case.problems else ""
+    if subject.breakdowns.by and subject.case.tasks:
+        return SEGMENTS if subject.case.segments else SPEND
+    return LABEL if subject.awaits_labels else ""
 
 
 def _collect_earlier_subjects() -> None:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Static
 
 from ae_kernel import AssuranceCase
 from ae_kernel.analysis.segments import BEST_FIRST
@@ -16,7 +15,7 @@ from ae_render.decision import segment_wording
 from ae_render.decision.segment_wording import SegmentRow
 from ae_tui.screens.tasks_pane import ShowPart
 from ae_tui.widgets.listing import Listing
-from ae_tui.widgets.styled_text import TONES, Detail, Part, line, lines
+from ae_tui.widgets.styled_text import Part, line, tone_of
 from ae_tui.widgets.table import Column, Table, width_for
 
 _MOST_BREACHES = 5
@@ -33,15 +32,14 @@ class SegmentsPane(Listing[_Row]):
 
     def __init__(self, case: AssuranceCase) -> None:
         self._case = case
-        self._rows = [_Row(segment_wording.row(one), segment_wording.cost(one), one) for one in case.segments]
+        self._rows = [_Row(segment_wording.rows([one])[0], segment_wording.cost(one), one) for one in case.segments]
         self._tally = segment_wording.tally(case)
-        table = Table(list(self._columns()), self._rows, empty="No segment matches.")
+        table = Table(list(self._columns()), self._rows, "No segment matches.", _its_tasks)
         super().__init__(table, "part of a name, a decision, or small")
-        self._detail = Static()
 
     def compose(self) -> ComposeResult:
         yield from (self.count, self.table, self.filter)
-        yield Detail(self._detail, classes="detail -notes")
+        yield self.table.detail(_about, classes="detail -notes")
 
     def matcher(self, words: str) -> Callable[[_Row], bool]:
         return lambda row: (
@@ -54,16 +52,7 @@ class SegmentsPane(Listing[_Row]):
         whole = self._case.decision
         tally = self._tally if shown == len(self._rows) else f"{shown:,} of {self._tally}"
         title = segment_wording.title(self._case) + segment_wording.zone(self._case)
-        return line((title, "bold"), f"  {tally} Overall: ", (whole, TONES[whole]))
-
-    def on_table_moved(self) -> None:
-        self._detail.update(lines(_about(row)) if (row := self.table.current) else "")
-        self.query_one(Detail).scroll_home(animate=False)
-
-    def on_table_opened(self) -> None:
-        if row := self.table.current:
-            name = row.words.name
-            self.post_message(ShowPart(name, row.segment.task_ids, f"of the segment {name} ({row.words.decision})"))
+        return line((title, "bold"), f"  {tally} Overall: ", (whole, tone_of(whole)))
 
     def _columns(self) -> Iterator[Column[_Row]]:
         yield Column("Segment", 12, attrgetter("words.name"), attrgetter("words.name"), grows=1)
@@ -96,8 +85,12 @@ def _metric(name: str) -> Callable[[_Row], float]:
     return key
 
 
+def _its_tasks(row: _Row) -> ShowPart:
+    return ShowPart(row.words.name, row.segment.task_ids, f"of the segment {row.words.name} ({row.words.decision})")
+
+
 def _verdict(row: _Row) -> tuple[str, str]:
-    return row.words.decision + ", small" * row.segment.small, TONES[row.words.decision.upper()]
+    return row.words.decision + ", small" * row.segment.small, tone_of(row.words.decision.upper())
 
 
 def _about(row: _Row) -> Iterator[Content]:
@@ -108,4 +101,4 @@ def _about(row: _Row) -> Iterator[Content]:
     yield from (line(("\u2022 ", "bad"), breach) for breach in breaches[:_MOST_BREACHES])
     if rest := len(breaches[_MOST_BREACHES:]):
         yield line((f"And {rest:,} more.", "soft"))
-    yield from (line((note, "soft")) for note in segment_wording.notes_on([row.segment]))
+    yield from (line((note, "soft")) for note in segment_wording.notes([row.segment]))

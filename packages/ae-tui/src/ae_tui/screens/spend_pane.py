@@ -49,6 +49,15 @@ def _in_words(row: _Row) -> str:
     return wording.group_calls(group) + (f" Cache reads cost {reads}, and writes {writes}." if has_cache else "")
 
 
+def _in_group(row: _Row) -> ShowPart:
+    return ShowPart(row.name, row.task_ids, f"with a call in {row.name}, at their whole cost")
+
+
+def _behind(cause: Avoidable) -> ShowPart:
+    name = savings.NAMES[cause.code]
+    return ShowPart(name, cause.task_ids, f"behind {name.lower()}, at their whole cost")
+
+
 def _cause_columns(usage: Usage) -> list[Column[Avoidable]]:
     return [
         Column("Avoidable (may overlap)", 29, lambda cause: savings.NAMES[cause.code]),
@@ -84,9 +93,10 @@ class SpendPane(Listing[_Row]):
             _Row(", ".join(cells[:first]), dict(zip(FIGURES, cells[first:], strict=True)), group, task_ids)
             for cells, group, task_ids in zip(words.rows[:-1], groups, spend.task_ids, strict=True)
         ]
-        super().__init__(Table(list(self._columns()), self._rows, "No group matches.", opens), "part of a name")
+        table = Table(list(self._columns()), self._rows, "No group matches.", _in_group if opens else None)
+        super().__init__(table, "part of a name")
         self._detail = Static()
-        self._causes = Table(_cause_columns(usage), usage.avoidable, opens=opens, id="causes")
+        self._causes = Table(_cause_columns(usage), usage.avoidable, opens=_behind if opens else None, id="causes")
         self._causes.styles.height = len(usage.avoidable) + 1
         self._causes.display = bool(usage.avoidable)
 
@@ -122,23 +132,13 @@ class SpendPane(Listing[_Row]):
         else:
             self._detail.update(line((row.name, "bold"), f": {_in_words(row)}") if row else "")
 
-    def on_table_opened(self) -> None:
-        if self._causes.has_focus and (cause := self._causes.current):
-            name = savings.NAMES[cause.code]
-            self.post_message(ShowPart(name, cause.task_ids, f"behind {name.lower()}, at their whole cost"))
-        elif row := self.table.current:
-            self.post_message(ShowPart(row.name, row.task_ids, f"with a call in {row.name}, at their whole cost"))
-
     def _columns(self) -> Iterator[Column[_Row]]:
-        title, most_usd = ", ".join(self._words.names), max(self._words.costs_usd, default=0)
+        title, most_usd = ", ".join(self._words.names), max(self._words.costs_usd, default=0) or 1
         is_long = width_for(title, (row.name for row in self._rows)) > 18
         yield Column(title, 18, attrgetter("name"), attrgetter("name"), grows=2 * is_long)
         yield from map(self._figure, FIGURES)
         yield Column(
-            "",
-            6,
-            grows=1,
-            draw=lambda row, width: charts.bar(row.group.known_cost_usd, None, most_usd, width, "reference"),
+            "", 6, grows=1, draw=lambda row, width: charts.bar(row.group.known_cost_usd / most_usd, width, "reference")
         )
 
     def _figure(self, title: str) -> Column[_Row]:

@@ -7,26 +7,22 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical
 from textual.content import Content
 
 from ae_frontier import FrontierCase
-from ae_kernel import EvidenceError
 from ae_kernel.phrases import counted
 from ae_kernel.sampling.standing import MORE_LABELS
 from ae_render.frontier import candidate_wording, plot_marks, wording
-from ae_render.primitives.escaping import visible
-from ae_tui.screens.label_pane import Labelled
+from ae_tui.screens.label_pane import JudgingPane
 from ae_tui.subjects import StudyDesk
-from ae_tui.widgets import charts
-from ae_tui.widgets.document import Document
-from ae_tui.widgets.styled_text import TONES, Drawing, fitted, line, lines
+from ae_tui.widgets.outline import gauge_lines
+from ae_tui.widgets.styled_text import Drawing, fitted, line, lines, tone_of
 from ae_tui.widgets.task_story import passages_of
 
 _MOST_CANDIDATES = 3
 
 
-class StudyLabelPane(Vertical):
+class StudyLabelPane(JudgingPane):
     """The bounds as they close, over one answer to read."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -35,17 +31,15 @@ class StudyLabelPane(Vertical):
         Binding("u", "undo", "Undo"),
         Binding("enter", "fold", "Unfold"),
         Binding("tab", "jump(1)", "Jump"),
-        Binding("shift+tab", "jump(-1)", show=False),
     ]
 
     def __init__(self, desk: StudyDesk) -> None:
         super().__init__()
         self._desk, self._answer = desk, desk.next_answer()
         self._standing, self._about = Drawing(self._draw_standing), Drawing(self._draw_about, id="about")
-        self._document = Document()
 
     def compose(self) -> ComposeResult:
-        yield from (self._standing, self._about, self._document)
+        yield from (self._standing, self._about, self.document)
 
     def on_mount(self) -> None:
         self._show()
@@ -58,24 +52,15 @@ class StudyLabelPane(Vertical):
         await self._change(self._desk.undo)
 
     def action_fold(self) -> None:
-        self._document.fold(not self._document.is_folded)
-
-    def action_jump(self, direction: int) -> None:
-        self._document.jump(direction)
+        self.document.fold(not self.document.is_folded)
 
     async def _change(self, change: Callable[[], object]) -> None:
-        """The next key waits, since which answer comes next depends on this one."""
-        try:
-            await asyncio.to_thread(change)
-        except EvidenceError as error:
-            self.notify(visible(str(error)), title="Not saved", severity="error", timeout=12, markup=False)
-            return
-        self._answer = await asyncio.to_thread(self._desk.next_answer)
-        self._show()
-        self.post_message(Labelled())
+        if await self.saved(change):
+            self._answer = await asyncio.to_thread(self._desk.next_answer)
+            self._show()
 
     def _show(self) -> None:
-        self._document.show(passages_of(self._answer[1]) if self._answer else lambda *_: [])
+        self.document.show(passages_of(self._answer[1]) if self._answer else lambda *_: [])
         self._standing.redraw()
         self._about.redraw()
 
@@ -94,17 +79,15 @@ def _advice(case: FrontierCase) -> Content:
         return line((" KEEP LABELLING ", "reference reverse"), f" About {counted(case.more_labels, 'more label')}.")
     if case.problems:
         return line((" FIX FIRST ", "warn reverse"), f" {case.problems[0]}")
-    return line((f" STOP: {case.decision} ", f"{TONES[case.decision]} reverse"), f" {wording.headline(case)}")
+    return line((f" STOP: {case.decision} ", f"{tone_of(case.decision)} reverse"), f" {wording.headline(case)}")
 
 
 def _bounds(case: FrontierCase, width: int) -> list[Content]:
     """Each governing test of the leading candidates."""
+    governing = [panel for panel in plot_marks.panels(case) if panel.limit is not None]
     drawn = []
     for place, row in enumerate(wording.by_promise(case)[:_MOST_CANDIDATES]):
         title = f"{candidate_wording.verdict(case, row)}, by {counted(row.judged_pairs, 'pair')}"
         drawn.append(line((fitted(row.candidate_arm, 40).rstrip(), "bold"), (f": {title}", "soft")))
-        for panel in (panel for panel in plot_marks.panels(case) if panel.limit is not None):
-            own = panel.ranges[place]
-            figures = f" {candidate_wording.rate(own.bound):>7}, must be {panel.limit_label}"
-            drawn.append(line(fitted(f"  {panel.title}", 27), *charts.bound(panel, own, max(width - 62, 8)), figures))
+        drawn.append(gauge_lines([panel.gauges[place] for panel in governing], width))
     return drawn

@@ -89,8 +89,8 @@ class TasksPane(Listing[TaskCost]):
     """Dearest first. The filter matches a task's ID, or how it ended."""
 
     def __init__(self, tasks: Sequence[TaskCost], basis: CostBasis | None, about: str = "") -> None:
-        super().__init__(Table(_COLUMNS, tasks, empty="No task matches."), _PLACEHOLDER)
-        self._all, self._basis, self._about, self._why = tasks, basis, about, ""
+        super().__init__(Table(_COLUMNS, tasks, "No task matches.", lambda task: ShowTask(task, basis)), _PLACEHOLDER)
+        self._all, self._about, self._why = tasks, about, ""
 
     def compose(self) -> ComposeResult:
         yield from (self.count, self.table, self.filter)
@@ -128,10 +128,6 @@ class TasksPane(Listing[TaskCost]):
             self.table.sort(_COST)
         super().action_clear()
 
-    def on_table_opened(self) -> None:
-        if task := self.table.current:
-            self.post_message(ShowTask(task, self._basis))
-
 
 class TaskScreen(Screen[None]):
     """One task, down to its events."""
@@ -140,8 +136,11 @@ class TaskScreen(Screen[None]):
 
     def __init__(self, task: TaskCost, basis: CostBasis | None) -> None:
         super().__init__()
-        self._events = Events(f"Task {task.task_id}", basis, task, full=True, with_detail=True)
+        self._shown, self._basis, self._events = task, basis, Events(full=True, with_detail=True)
 
     def compose(self) -> ComposeResult:
         yield self._events.add_class("pane")
         yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self._events.show(f"Task {self._shown.task_id}", self._basis, self._shown)

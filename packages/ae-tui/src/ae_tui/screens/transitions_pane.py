@@ -5,9 +5,10 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
+from textual.content import Content
 from textual.widgets import Select
 
-from ae_frontier.case import Arm
+from ae_frontier.case import Arm, Comparison
 from ae_kernel.numeric.figures import usd
 from ae_render.frontier import wording
 from ae_tui.screens.two_runs import Transition, TwoRuns
@@ -39,19 +40,10 @@ class TransitionsPane(Vertical):
         self._study, case = study, study.case
         self._case, self._rows, self._reference = case, wording.by_promise(case), case.arms[0]
         self._before = {task.task_id: task for task in self._reference.tasks}
-        options = [
-            (
-                line(
-                    (row.candidate_arm, "bold"),
-                    f"  breaks {len(row.harmful_task_ids):,}, fixes {len(row.beneficial_task_ids):,}",
-                ),
-                n,
-            )
-            for n, row in enumerate(self._rows)
-        ]
+        options = [(_in_brief(row), number) for number, row in enumerate(self._rows)]
         self._select = Select(options, allow_blank=False, compact=True)
-        self._table = Table(_COLUMNS, [], empty="No outcome changes.", classes="first")
-        self._sides = Events("", None), Events("", None)
+        self._table = Table(_COLUMNS, [], "No outcome changes.", self._open)
+        self._sides = Events(), Events()
 
     def compose(self) -> ComposeResult:
         yield self._select
@@ -76,10 +68,15 @@ class TransitionsPane(Vertical):
     def _candidate(self) -> Arm:
         return self._case.arm(self._rows[self._select.selection or 0].candidate_arm)
 
-    def on_table_opened(self) -> None:
+    def _open(self, _: Transition) -> None:
         self.app.push_screen(TwoRuns(self._study, self._candidate, self._table))
 
     def on_table_moved(self) -> None:
         row, candidate = self._table.current, self._candidate
         self._sides[0].show(self._reference.arm_id, self._reference.basis, row.before if row else None)
         self._sides[1].show(candidate.arm_id, candidate.basis, row.after if row else None)
+
+
+def _in_brief(row: Comparison) -> Content:
+    changes = f"  breaks {len(row.harmful_task_ids):,}, fixes {len(row.beneficial_task_ids):,}"
+    return line((row.candidate_arm, "bold"), changes)

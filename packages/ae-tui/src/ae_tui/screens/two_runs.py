@@ -43,7 +43,7 @@ class _Run(Vertical):
         super().__init__(classes="run")
         self._title, self._basis = f"{role}: {arm.arm_id}", arm.basis
         self._content = study.contents.get(arm.arm_id, lambda task: TaskContent(note=_NO_SOURCE))
-        self._events, self.document = Events("", None, with_detail=True), Document()
+        self._events, self.document = Events(with_detail=True), Document()
 
     def compose(self) -> ComposeResult:
         yield from (self._events, self.document)

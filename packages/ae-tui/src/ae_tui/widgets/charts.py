@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from math import ceil, isfinite
+from math import ceil
 
 from textual.content import Content
 
 from ae_frontier import FrontierCase
 from ae_kernel.numeric.figures import usd
-from ae_kernel.sampling.bounds import Interval
 from ae_render.decision.gauges import Distribution
 from ae_render.frontier import plot_marks
-from ae_render.frontier.plot_marks import Panel, Range
 from ae_render.primitives import axes
+from ae_render.primitives.charts import Track
 from ae_tui.widgets.styled_text import fitted, line, lines
 
 Cell = tuple[str, str]
@@ -21,46 +20,32 @@ _EIGHTHS = " \u2581\u2582\u2583\u2584\u2585\u2586\u2587\u2588"
 _AXIS = 5
 
 
-def bar(observed: float, limit: float | None, most: float, width: int, tone: str) -> list[Cell]:
-    """A bar from zero, with a mark at the limit."""
-    ends = [value for value in (0, observed, limit, most) if value is not None]
-    if not all(map(isfinite, ends)):
-        return [_BLANK] * width
-    scale = axes.Scale(min(ends), max(ends) if max(ends) > min(ends) else 1, 0, width - 1)
-    start, end = sorted((round(scale(0)), round(scale(observed))))
-    cells = [("\u25a0", tone) if observed and start <= x <= end else ("\u00b7", "faint") for x in range(width)]
-    if limit is not None:
-        cells[round(scale(limit))] = ("\u2503", "limit")
-    return _runs(cells)
+def bar(share: float, width: int, tone: str) -> list[Cell]:
+    """A bar that fills this share of the width. Any share above 0 shows."""
+    filled = round(share * (width - 1)) + 1 if share > 0 else 0
+    return [("\u25a0" * filled, tone), ("\u00b7" * (width - filled), "faint")]
 
 
-def bound(panel: Panel, own: Range, width: int) -> list[Cell]:
-    """From the observed figure to its bound, against the limit, on a scale that all candidates share."""
-    values = [max(value, -1) for row in panel.ranges for value in (row.observed, row.bound) if value is not None]
-    scale = axes.linear([*values, panel.limit or 0], 0, width - 1)
-    tone = "soft" if panel.limit is None else "good" if own.passes else "bad"
-    at, end = round(scale(own.observed)), round(scale(scale.low if own.bound is None else own.bound))
-    cells: list[Cell] = [("\u2500", tone) if min(at, end) <= x <= max(at, end) else _BLANK for x in range(width)]
-    cells[end], cells[at] = ("\u251c" if end < at else "\u2524", tone), ("\u25cf", tone)
-    if panel.limit is not None and (mark := round(scale(panel.limit))) != at:
-        cells[mark] = ("\u2503", "limit") if cells[mark] is _BLANK else ("\u2542", tone)
-    return _runs(cells)
+def track(marks: Track | None, width: int, tone: str) -> list[Cell]:
+    """A figure and its bounds against a limit. An arrow marks a bound that lies off the scale."""
+    if marks is None:
+        return [(" " * width, "")]
 
+    def place(percent: float) -> int:
+        return round(min(max(percent, 0), 100) / 100 * (width - 1))
 
-def interval(bounds: Interval, estimate: float | None, limit: float, reach: float, width: int, tone: str) -> list[Cell]:
-    """Bounds around an estimate, with the limit in the middle. An arrow marks a bound that lies off the scale."""
-    middle = (width - 1) // 2
-
-    def place(value: float) -> int:
-        return min(max(middle + round((value - limit) / (reach or 1) * middle), 0), width - 1)
-
-    start, end = place(bounds.lower), width - 1 if bounds.upper is None else place(bounds.upper)
-    cells = [("\u2500", tone) if start <= x <= end else ("\u00b7", "faint") for x in range(width)]
-    cells[end] = ("\u203a" if bounds.upper is None or bounds.upper > limit + reach else "\u2524", tone)
-    cells[start] = ("\u2039" if bounds.lower < limit - reach else "\u251c", tone)
-    if estimate is not None:
-        cells[place(estimate)] = ("\u25cf", tone)
-    cells[middle] = ("\u2542" if start < middle < end else "\u2503", "limit")
+    cells = [("\u00b7", "faint")] * width
+    start = end = 0
+    if marks.bounds:
+        start, end = map(place, marks.bounds)
+        cells[start:end] = [("\u2500", tone)] * (end - start)
+        cells[end] = ("\u203a" if marks.bounds[1] > 100 else "\u2524", tone)
+        cells[start] = ("\u2039" if marks.bounds[0] < 0 else "\u251c", tone)
+    if marks.limit is not None:
+        cells[place(marks.limit)] = ("\u2542" if start < place(marks.limit) < end else "\u2503", "limit")
+    if marks.at is not None:
+        is_on_limit = cells[place(marks.at)][1] == "limit"
+        cells[place(marks.at)] = ("\u25c9", "limit") if is_on_limit else ("\u25cf", tone)
     return _runs(cells)
 
 
@@ -75,22 +60,16 @@ def histogram(costs: Distribution, p95_usd: float, width: int, height: int) -> C
     for cells in grid:
         cells[mark] = ("\u250a", "limit") if cells[mark][0] == " " else (cells[mark][0], "limit")
     top, label = [_BLANK] * width, f"p95 {usd(p95_usd)}"
-    _write(
-        top,
-        mark if mark + len(label) + 2 <= width else mark - len(label) - 1,
-        f"\u25be {label}" if mark + len(label) + 2 <= width else f"{label} \u25be",
-        "limit",
-    )
+    if mark + len(label) + 2 <= width:
+        _write(top, mark, f"\u25be {label}", "limit")
+    else:
+        _write(top, mark - len(label) - 1, f"{label} \u25be", "limit")
     return lines(line(*_runs(cells)) for cells in (top, *grid, _cost_axis(scale, width)))
 
 
 def scatter(case: FrontierCase, keys: dict[str, str], chosen: str | None, width: int, height: int) -> Content:
     """Each arm's key at its cost and quality, with the two thresholds."""
-    points, target, floor = (
-        plot_marks.points(case),
-        plot_marks.cost_target(case),
-        plot_marks.quality_floor(case),
-    )
+    points, target, floor = plot_marks.points(case), plot_marks.cost_target(case), plot_marks.quality_floor(case)
     columns, rows = max(width - _AXIS, 2), max(height - 1, 2)
     across = axes.for_costs([point.cost_usd for point in points] + [target.value] * (target.value > 0), 0, columns - 1)
     up = axes.linear([floor.value, *(point.rate for point in points)], rows - 0.51, -0.49, 0.05)

@@ -14,7 +14,7 @@ from textual.geometry import Size
 from textual.strip import Strip
 
 from ae_render.primitives.escaping import visible
-from ae_tui.widgets.styled_text import STYLES, Rows
+from ae_tui.widgets.styled_text import Rows
 
 _ROWS_ABOVE_MATCH = 2
 
@@ -46,7 +46,7 @@ Passages = Callable[[int, int], Sequence[Passage]]
 class Document(Rows):
     """It opens folded. A search unfolds it, so that nothing is missed."""
 
-    COMPONENT_CLASSES: ClassVar[set[str]] = {f"ink--{name}" for name in ("match", "found", *filter(None, STYLES))}
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"ink--match", "ink--found"}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("j", "scroll_down", show=False),
         Binding("k", "scroll_up", show=False),
@@ -119,11 +119,11 @@ class Document(Rows):
         if position >= len(self._rows):
             return Strip.blank(self.size.width, plain)
         row = self._rows[position]
-        style = plain + self._ink(row.passage.tone)
+        style = plain + self.ink(row.passage.tone)
         segments = [Segment(" " * row.passage.indent, plain)]
         if row.passage.is_heading:
             rule = " " + "\u2500" * (self.size.width - cell_len(row.text) - 3)
-            segments += [Segment(row.text, style + Style(bold=True)), Segment(rule, plain + self._ink("faint"))]
+            segments += [Segment(row.text, style + Style(bold=True)), Segment(rule, plain + self.ink("faint"))]
         else:
             segments += self._marked(row, style)
         return Strip(segments).adjust_cell_length(self.size.width, plain)
@@ -138,11 +138,6 @@ class Document(Rows):
             yield from (Segment(row.text[done:start], style), Segment(row.text[start:end], mark))
             done = end
         yield Segment(row.text[done:], style)
-
-    def _ink(self, tone: str) -> Style:
-        if tone == "bold":
-            return Style(bold=True)
-        return Style(color=self.get_component_rich_style(f"ink--{tone}").color) if tone else Style()
 
     def _go_to(self, y: int) -> None:
         self.scroll_to(y=max(y, 0), animate=False, force=True, immediate=True)

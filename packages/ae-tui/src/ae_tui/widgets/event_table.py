@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from textual.app import ComposeResult
 from textual.containers import Vertical
+from textual.content import Content
 from textual.widgets import Static
 
 from ae_kernel import TraceEvent
@@ -11,7 +11,7 @@ from ae_kernel.costing.costs import CostBasis, TaskCost
 from ae_kernel.evidence.records import TOKEN_FIELDS
 from ae_kernel.numeric.figures import usd
 from ae_render.decision.wording import COST_LABELS
-from ae_tui.widgets.styled_text import Detail, Part, line, lines
+from ae_tui.widgets.styled_text import Part, line, lines
 from ae_tui.widgets.table import Column, Table
 
 _OUTSIDE_EVENTS = ("human_cost_usd", "remediation_cost_usd", "incident_loss_usd")
@@ -74,31 +74,22 @@ def _events_and_rest(task: TaskCost) -> tuple[str, str]:
     return events, f"{usd(rest_usd)} for {', '.join(rest)}"
 
 
+def _about(row: _Row) -> list[Content]:
+    event = row.event
+    facts = [f"{event.timestamp:%Y-%m-%d %H:%M:%S} UTC" if event.timestamp else "", event.name]
+    facts += [f"{field} {getattr(event, field):,}" for field in TOKEN_FIELDS if getattr(event, field)]
+    facts.append("partial usage" * event.partial_usage)
+    facts.append(f"arguments: {', '.join(event.arguments)}" * bool(event.arguments))
+    return [line((event.event_id, "bold"), "  ", "; ".join(filter(None, facts)))]
+
+
 class Events(Vertical):
     """A task's outcome and cost above its events. `full` adds its cost's parts, and `with_detail` the cursor's event."""
 
-    def __init__(
-        self,
-        title: str,
-        basis: CostBasis | None,
-        task: TaskCost | None = None,
-        full: bool = False,
-        with_detail: bool = False,
-    ) -> None:
-        super().__init__()
-        self._title, self._basis, self._shown, self._full = title, basis, task, full
-        self._with_detail = with_detail
-        self._head, self._detail = Static(), Static()
-        self._table = Table(_COLUMNS, [], opens=False)
-
-    def compose(self) -> ComposeResult:
-        yield self._head
-        yield self._table
-        if self._with_detail:
-            yield Detail(self._detail, classes="detail -short")
-
-    def on_mount(self) -> None:
-        self.show(self._title, self._basis, self._shown)
+    def __init__(self, full: bool = False, with_detail: bool = False) -> None:
+        self._full, self._head, self._table = full, Static(), Table(_COLUMNS, [])
+        below = [self._table.detail(_about, classes="detail -short")] if with_detail else []
+        super().__init__(self._head, self._table, *below)
 
     def show(self, title: str, basis: CostBasis | None, task: TaskCost | None) -> None:
         """Show another task, or none."""
@@ -124,12 +115,3 @@ class Events(Vertical):
 
     def on_table_moved(self, moved: Table.Moved) -> None:
         moved.stop()
-        if row := self._table.current:
-            event = row.event
-            facts = [f"{event.timestamp:%Y-%m-%d %H:%M:%S} UTC" if event.timestamp else "", event.name]
-            facts += [f"{field} {getattr(event, field):,}" for field in TOKEN_FIELDS if getattr(event, field)]
-            facts += [
-                "partial usage" * event.partial_usage,
-                f"arguments: {', '.join(event.arguments)}" * bool(event.arguments),
-            ]
-            self._detail.update(line((event.event_id, "bold"), "  ", "; ".join(filter(None, facts))))

@@ -11,6 +11,7 @@ from ae_adapters.store.workspace.labelling import Labelling
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import OUTCOME_NUMBERS, Policy
 from ae_render.primitives.escaping import visible
+from ae_tui.widgets.styled_text import tell_not_saved
 
 _TITLES = dict(zip(OUTCOME_NUMBERS, ("Value $", "Minutes", "Remediation $", "Incident $"), strict=True))
 
@@ -83,7 +84,7 @@ class OutcomeNumbers(Horizontal):
             self.notify(visible(f"{error.problem}. {error.fix}"), severity="error", markup=False)
             return False
         except EvidenceError as error:
-            self.notify(visible(str(error)), title="Not saved", severity="error", timeout=12, markup=False)
+            tell_not_saved(self, error)
         else:
             self.post_message(self.Saved())
         box.value = _typed(self._pass.value(task_id, field))

@@ -8,13 +8,13 @@ from textual.content import Content
 from textual.widgets import Static
 
 from ae_render.outline import Bars, Block, Facts, Gauge, Gauges, Section, Table, Text
-from ae_render.primitives.charts import Bar, Track
+from ae_render.primitives.charts import Bar
 from ae_tui.widgets import charts
-from ae_tui.widgets.styled_text import Drawing, Part, bullet, fitted, heading, line, lines
+from ae_tui.widgets.styled_text import TONES, Drawing, bullet, fitted, heading, line, lines
 
-_TONES = {"good": "good", "warn": "warn", "bad": "bad", "open": "warn", "plain": "reference"}
 _LEAST_DRAWN = 6
 _LONGEST_LABEL = 38
+_INDENT = " " * 10
 
 
 def sections(shown: Iterable[Section]) -> ComposeResult:
@@ -37,7 +37,7 @@ def _widgets(block: Block) -> ComposeResult:
         case Bars(bars) if bars:
             yield Drawing(partial(_bars, bars))
         case Gauges(gauges) if gauges:
-            yield Drawing(partial(_gauges, gauges))
+            yield Drawing(lambda width, _: gauge_lines(gauges, width))
 
 
 def _widths(rows: Iterable[Sequence[str]]) -> list[int]:
@@ -62,7 +62,7 @@ def _bars(bars: Sequence[Bar], width: int, _: int) -> Content:
     return lines(
         line(
             fitted(bar.label, label + 1),
-            *charts.bar(bar.end - bar.start, None, 100, room, _TONES[bar.tone]),
+            *charts.bar((bar.end - bar.start) / 100, room, TONES[bar.tone]),
             fitted(bar.figure, figure + 2, True),
             (fitted(bar.note, note + 2, True), "soft"),
         )
@@ -70,16 +70,19 @@ def _bars(bars: Sequence[Bar], width: int, _: int) -> Content:
     )
 
 
-def _gauges(gauges: Sequence[Gauge], width: int, _: int) -> Content:
+def gauge_lines(gauges: Sequence[Gauge], width: int) -> Content:
+    """For each the status, the name, the picture, the figure and the limit, in one line."""
+    if not gauges:
+        return line()
     cells = [(gauge.status.word, gauge.label, gauge.figure, gauge.needed.removeprefix("must be ")) for gauge in gauges]
     status, label, figure, needed = _widths(cells)
     label = max(min(label, width - status - figure - needed - 4), _LEAST_DRAWN)
     room = width - status - label - figure - needed - 5
     return lines(
         line(
-            (fitted(own[0], status + 1), f"{_TONES[gauge.status.tone]} bold"),
+            (fitted(own[0], status + 1), f"{TONES[gauge.status.tone]} bold"),
             fitted(own[1], label + 1),
-            *(_track(gauge.track, room) if room >= _LEAST_DRAWN else ()),
+            *(charts.track(gauge.track, room, TONES[gauge.status.tone]) if room >= _LEAST_DRAWN else ()),
             fitted(own[2], figure + 1, True),
             (fitted(f" {own[3]}", needed + 1), "soft"),
         )
@@ -87,18 +90,13 @@ def _gauges(gauges: Sequence[Gauge], width: int, _: int) -> Content:
     )
 
 
-def _track(track: Track | None, width: int) -> list[Part]:
-    if track is None:
-        return [" " * width]
-
-    def cell(percent: float) -> int:
-        return min(max(round(percent / 100 * (width - 1)), 0), width - 1)
-
-    marks, tone = [("\u2500", "faint")] * width, _TONES[track.tone]
-    for at in range(cell(track.bounds[0]), cell(track.bounds[1]) + 1) if track.bounds else ():
-        marks[at] = ("\u2501", tone)
-    if track.limit is not None:
-        marks[cell(track.limit)] = ("\u2503", "limit")
-    if track.at is not None:
-        marks[cell(track.at)] = ("\u25cf", tone)
-    return list(marks)
+def stacked_gauges(gauges: Sequence[Gauge], width: int) -> Content:
+    """The same in a narrow column, where the figures and the picture stand below the name."""
+    drawn = []
+    for label, status, figure, needed, track in gauges:
+        tone, room = TONES[status.tone], width - len(_INDENT)
+        drawn.append(line((fitted(status.word, len(_INDENT)), f"{tone} bold"), fitted(label, room)))
+        drawn.append(line(_INDENT, fitted(figure, room - len(needed)), (needed, "soft")))
+        if track:
+            drawn.append(line(_INDENT, *charts.track(track, room, tone)))
+    return lines(drawn)

@@ -10,13 +10,15 @@ from textual.message import Message
 from ae_adapters.store.workspace.labelling import Edits
 from ae_kernel import AssuranceCase, Decision
 from ae_render.decision import sample_gauges
+from ae_render.outline import Gauge
 from ae_tui.subjects import LabelDesk
 from ae_tui.typeahead import OrderlyApp
-from ae_tui.widgets import bounds
-from ae_tui.widgets.styled_text import TONES, Drawing, Part, fitted, line, lines
+from ae_tui.widgets.outline import gauge_lines, stacked_gauges
+from ae_tui.widgets.styled_text import Drawing, Part, fitted, line, lines, tone_of
 
 _HEAD_START_SECONDS = 0.05  # for drawing the next task, which the worker would slow
 _ROWS_OF_CAUSE, _LOST_BY_WRAPPING = 3, 20
+_URGENCY = {"FAIL": 0, sample_gauges.UNDECIDED: 1}
 
 
 class _Decided(Message):
@@ -33,11 +35,13 @@ class Standing(VerticalGroup):
         self._desk = desk
         self.is_behind = False
         self._take(desk.case)
-        self.column = Drawing(lambda width, _: bounds.stacked(self._spans, width), id="all-bounds")
+        self.column = Drawing(
+            lambda width, _: stacked_gauges([span.closing() for span in self._spans], width), id="all-bounds"
+        )
         """Every gate, for the pane to place beside the task on a wide screen."""
         self._parts = [
             Drawing(lambda width, _: self._status()),
-            Drawing(lambda width, _: bounds.one_line_each(bounds.foremost(self._spans), width), id="first-bounds"),
+            Drawing(lambda width, _: gauge_lines(self._foremost(), width), id="first-bounds"),
             Drawing(lambda width, _: self._obstacle(width), id="obstacle"),
         ]
 
@@ -93,9 +97,13 @@ class Standing(VerticalGroup):
         self._parts[1].set_class(not self._spans, "-empty")
         self.column.set_class(not self._spans, "-empty")
         self._parts[2].set_class(not self._obstacles, "-empty")
-        self.column.styles.height = bounds.stacked_height(self._spans)
         for part in (*self._parts, self.column):
             part.redraw()
+
+    def _foremost(self) -> list[Gauge]:
+        """The first, which is the acceptable rate, and the one of the others that most stands in the way of SCALE."""
+        others = sorted(self._spans[1:], key=lambda span: (_URGENCY.get(span.status, 2), span.bounds is None))
+        return [span.closing() for span in (*self._spans[:1], *others[:1])]
 
     def _status(self) -> Content:
         labelling, advice = self._desk.labelling, self._advice
@@ -107,7 +115,7 @@ class Standing(VerticalGroup):
             count = (f"{labelled:,} of {total:,} labelled{still_open}.", "good bold" if is_done else "bold")
             return line(count, stale, (" Press 1 for the decision." * is_done, "soft"))
         is_decided = advice.decision is not Decision.INCOMPLETE
-        tone = TONES[advice.decision] if is_decided else "bad" if advice.title == "FIX FIRST" else "reference"
+        tone = tone_of(advice.decision) if is_decided else "bad" if advice.title == "FIX FIRST" else "reference"
         after = " Updating\u2026" if self.is_behind else " Press 1 for the reasons." * is_decided
         return line((f" {advice.title} ", f"{tone} reverse"), " ", advice.sentence, stale, (after, "soft"))
 

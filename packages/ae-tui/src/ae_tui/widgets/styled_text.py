@@ -1,8 +1,9 @@
 """Text for the screen. Evidence passes through here, so it is never markup or a control code."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, ClassVar
 
+from rich.style import Style
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.geometry import Size
@@ -10,6 +11,8 @@ from textual.scroll_view import ScrollView
 from textual.widget import Widget
 from textual.widgets import Static
 
+from ae_kernel import EvidenceError
+from ae_render.outline import status_of
 from ae_render.primitives.escaping import visible
 
 STYLES = {
@@ -24,14 +27,15 @@ STYLES = {
     "bold": "bold",
     "reverse": "reverse bold",
 }
-TONES = {
-    **dict.fromkeys(("SCALE", "ADOPT", "PASS"), "good"),
-    **dict.fromkeys(("ASSIST", "HOLD", "WARN", "UNDECIDED", "INCOMPLETE"), "warn"),
-    **dict.fromkeys(("STOP", "FAIL"), "bad"),
-    "EXPLORATORY": "reference",
-}
+TONES = {"good": "good", "warn": "warn", "bad": "bad", "open": "warn", "plain": "reference"}
+"""The tone on the screen for each of a report."""
 Part = str | tuple[str, str]
 """Words, or words and their tones, such as `bad bold`."""
+
+
+def tone_of(word: str) -> str:
+    """The tone of a decision or of a gate's result."""
+    return TONES[status_of(word).tone]
 
 
 def line(*parts: Part) -> Content:
@@ -67,6 +71,11 @@ def heading(words: str) -> Static:
     return Static(line(words), classes="heading")
 
 
+def tell_not_saved(widget: Widget, error: EvidenceError) -> None:
+    """Show why a change was refused."""
+    widget.notify(visible(str(error)), title="Not saved", severity="error", timeout=12, markup=False)
+
+
 class Detail(VerticalScroll):
     """Text about the cursor's row. Its border names the key that reaches it, when there is more than fits."""
 
@@ -97,6 +106,8 @@ class Drawing(Widget):
 class Rows(ScrollView, can_focus=True):
     """Draws only the rows that are in sight."""
 
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"ink--{tone}" for tone in STYLES if tone}
+
     def on_mount(self) -> None:
         # Textual sends no `Resize` if it has measured the screen between a change and the layout for it.
         self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self.fit(), immediate=True)
@@ -105,3 +116,9 @@ class Rows(ScrollView, can_focus=True):
     def fit(self) -> None:
         """Follow the widget's size, which may or may not have changed."""
         raise NotImplementedError
+
+    def ink(self, tone: str) -> Style:
+        """How words of this tone look."""
+        if tone in ("", "bold"):
+            return Style(bold=bool(tone) or None)
+        return Style(color=self.get_component_rich_style(f"ink--{tone}").color)

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from rich.segment import Segment
-from rich.style import Style
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
 from textual.strip import Strip
+from textual.widget import Widget
 
-from ae_tui.widgets.styled_text import STYLES, Part, Rows, fitted
+from ae_tui.widgets.styled_text import Detail, Drawing, Part, Rows, fitted, lines
 
 T = TypeVar("T")
 
@@ -40,7 +41,7 @@ def width_for(title: str, cells: Iterable[str]) -> int:
 class Table(Rows, Generic[T]):
     """Rows under a fixed header, with a cursor. A click on a title sorts, and one on the cursor's row opens it."""
 
-    COMPONENT_CLASSES: ClassVar[set[str]] = {f"table--{name}" for name in ("header", "cursor", *filter(None, STYLES))}
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"table--header", "table--cursor"}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "move(-1)", show=False),
         Binding("down,j", "move(1)", show=False),
@@ -54,23 +55,33 @@ class Table(Rows, Generic[T]):
     class Moved(Message):
         """The cursor is on another row."""
 
-    class Opened(Message):
-        """The user asks for the cursor's row."""
-
     def __init__(
-        self, columns: Sequence[Column[T]], rows: Sequence[T], empty: str = "", opens: bool = True, **settings: Any
+        self,
+        columns: Sequence[Column[T]],
+        rows: Sequence[T],
+        empty: str = "",
+        opens: Callable[[T], Message | None] | None = None,
+        **settings: Any,
     ) -> None:
+        """`opens` is called with a row that the user asks for, and any message that it returns is posted."""
         super().__init__(**settings)
         self.columns, self.rows, self.cursor, self._empty, self._opens = columns, rows, 0, empty, opens
         self.sorted_by: Column[T] | None = None
         self._descending, self._ordered = False, rows
         self._keep: Callable[[T], bool] | None = None
         self._revealed_in = Size(0, 0)
+        self._detail: Detail | None = None
 
     @property
     def current(self) -> T | None:
         """The row under the cursor."""
         return self.rows[self.cursor] if self.rows else None
+
+    def detail(self, about: Callable[[T], Iterable[Content]], *below: Widget, classes: str = "detail") -> Detail:
+        """The widget that tells of the cursor's row, for the pane to place."""
+        told = Drawing(lambda *_: lines(() if self.current is None else about(self.current)))
+        self._detail = Detail(told, *below, classes=classes)
+        return self._detail
 
     def on_mount(self) -> None:
         self.filter(self._keep, self.cursor)
@@ -114,10 +125,13 @@ class Table(Rows, Generic[T]):
         self.cursor = max(min(position, len(self.rows) - 1), 0)
         self._reveal()
         self.refresh()
+        if self._detail is not None and self._detail.is_mounted:
+            self._detail.query(Drawing).first().redraw()
+            self._detail.scroll_home(animate=False)
         self.post_message(self.Moved())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "open" or self._opens
+        return action != "open" or self._opens is not None
 
     def action_move(self, rows: int) -> None:
         self.move_to(self.cursor + rows)
@@ -126,8 +140,8 @@ class Table(Rows, Generic[T]):
         self.action_move(pages * max(self.size.height - 2, 1))
 
     def action_open(self) -> None:
-        if self.rows and self._opens:
-            self.post_message(self.Opened())
+        if self.rows and self._opens and (request := self._opens(self.rows[self.cursor])):
+            self.post_message(request)
 
     def on_click(self, event: events.Click) -> None:
         if (at := event.get_content_offset(self)) is None:
@@ -151,12 +165,9 @@ class Table(Rows, Generic[T]):
             style = self.get_component_rich_style("table--cursor") if position == self.cursor else style
         else:
             parts = [(f" {self._empty}", "soft")] if position == 0 else []
-        return Strip([Segment(words, style + self._ink(tone)) for words, tone in parts]).adjust_cell_length(
+        return Strip([Segment(words, style + self.ink(tone)) for words, tone in parts]).adjust_cell_length(
             self.size.width, style
         )
-
-    def _ink(self, tone: str) -> Style:
-        return Style(color=self.get_component_rich_style(f"table--{tone}").color) if tone else Style()
 
     def _reveal(self) -> None:
         top = min(max(self.scroll_offset.y, self.cursor - self.size.height + 2), self.cursor)

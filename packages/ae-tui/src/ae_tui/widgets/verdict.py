@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
+from textual.widget import Widget
 from textual.widgets import Static
 
 from ae_kernel import Problem
 from ae_kernel.phrases import counted
-from ae_tui.widgets.styled_text import TONES, Detail, Drawing, bullet, fitted, line, lines
+from ae_tui.widgets.styled_text import Drawing, bullet, fitted, line, lines, tone_of
 from ae_tui.widgets.table import Column, Table
 
 _MARK = ("!", "warn bold")
@@ -17,7 +18,7 @@ _MARK = ("!", "warn bold")
 
 def banner(decision: str, title: str, summary: str) -> Static:
     """The verdict as a word and a colour, and what it means."""
-    tone = TONES[decision]
+    tone = tone_of(decision)
     return Static(line((f" {title} ", f"{tone} reverse"), " ", summary), classes=f"banner -{tone}")
 
 
@@ -55,41 +56,24 @@ def _notes(assumptions: Sequence[str], warnings: Sequence[str]) -> list[str]:
     return [*(f"Warning: {warning}" for warning in warnings), *assumptions]
 
 
-class WarningsPane(Vertical):
+def warnings_pane(assumptions: Sequence[str], warnings: Sequence[str]) -> Widget:
     """Every warning and assumption, and the whole text of the one under the cursor."""
-
-    def __init__(self, assumptions: Sequence[str], warnings: Sequence[str]) -> None:
-        super().__init__()
-        columns: list[Column[str]] = [Column("What the decision rests on besides the evidence", 20, grows=1)]
-        self._table, self._detail = Table(columns, _notes(assumptions, warnings), opens=False), Static()
-
-    def compose(self) -> ComposeResult:
-        yield self._table
-        yield Detail(self._detail, classes="detail")
-
-    def on_table_moved(self) -> None:
-        self._detail.update(line(self._table.current or ""))
+    columns: list[Column[str]] = [Column("What the decision rests on besides the evidence", 20, grows=1)]
+    table = Table(columns, _notes(assumptions, warnings))
+    return Vertical(table, table.detail(lambda note: [line(note)]))
 
 
-class ProblemsPane(Vertical):
+def problems_pane(summary: str, problems: Sequence[Problem], hint: str = "") -> Widget:
     """Why there is no decision: every problem, and the fix of the one under the cursor."""
+    columns: list[Column[Problem]] = [
+        Column("Where", 30, lambda problem: problem.where, grows=1),
+        Column("Problem", 20, lambda problem: problem.problem, grows=2),
+        Column("Fix", 20, lambda problem: (problem.fix, "good"), grows=2, from_width=110),
+    ]
+    table = Table(columns, problems)
+    opening = banner("INCOMPLETE", "INCOMPLETE", f"{summary.removesuffix(':')}. {hint}Press r to reload.")
+    return Vertical(opening, table, table.detail(_in_full))
 
-    def __init__(self, summary: str, problems: Sequence[Problem], hint: str = "") -> None:
-        super().__init__()
-        self._summary, self._hint = summary, hint
-        columns: list[Column[Problem]] = [
-            Column("Where", 30, lambda problem: problem.where, grows=1),
-            Column("Problem", 20, lambda problem: problem.problem, grows=2),
-            Column("Fix", 20, lambda problem: (problem.fix, "good"), grows=2, from_width=110),
-        ]
-        self._table, self._detail = Table(columns, problems, opens=False), Static()
 
-    def compose(self) -> ComposeResult:
-        yield banner("INCOMPLETE", "INCOMPLETE", f"{self._summary.removesuffix(':')}. {self._hint}Press r to reload.")
-        yield self._table
-        yield Detail(self._detail, classes="detail")
-
-    def on_table_moved(self) -> None:
-        if problem := self._table.current:
-            fix = line(("Next: ", "good bold"), problem.fix)
-            self._detail.update(lines([line((problem.where, "bold")), line(f"{problem.problem}."), fix]))
+def _in_full(problem: Problem) -> list[Content]:
+    return [line((problem.where, "bold")), line(f"{problem.problem}."), line(("Next: ", "good bold"), problem.fix)]
