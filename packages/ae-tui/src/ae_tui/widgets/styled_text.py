@@ -1,12 +1,18 @@
 """Text for the screen. Evidence passes through here, so it is never markup or a control code."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, ClassVar
 
+from rich.style import Style
 from textual.containers import VerticalScroll
 from textual.content import Content
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.widget import Widget
 from textual.widgets import Static
 
+from ae_kernel import EvidenceError
+from ae_render.outline import status_of
 from ae_render.primitives.escaping import visible
 
 STYLES = {
@@ -21,14 +27,15 @@ STYLES = {
     "bold": "bold",
     "reverse": "reverse bold",
 }
-TONES = {
-    **dict.fromkeys(("SCALE", "ADOPT", "PASS"), "good"),
-    **dict.fromkeys(("ASSIST", "HOLD", "WARN", "UNDECIDED", "INCOMPLETE"), "warn"),
-    **dict.fromkeys(("STOP", "FAIL"), "bad"),
-    "EXPLORATORY": "reference",
-}
+TONES = {"good": "good", "warn": "warn", "bad": "bad", "open": "warn", "plain": "reference"}
+"""The tone on the screen for each of a report."""
 Part = str | tuple[str, str]
 """Words, or words and their tones, such as `bad bold`."""
+
+
+def tone_of(word: str) -> str:
+    """The tone of a decision or of a gate's result."""
+    return TONES[status_of(word).tone]
 
 
 def line(*parts: Part) -> Content:
@@ -49,7 +56,7 @@ def fitted(words: str, width: int, right: bool = False) -> str:
     return gap + text.plain if right else text.plain + gap
 
 
-def bullet(words: str, mark: Part = "\u2022") -> Static:
+def bullet(words: str, mark: Part = "\u2022") -> Widget:
     """A list item whose further lines are indented."""
 
     def draw(width: int, _: int) -> Content:
@@ -64,6 +71,11 @@ def heading(words: str) -> Static:
     return Static(line(words), classes="heading")
 
 
+def tell_not_saved(widget: Widget, error: EvidenceError) -> None:
+    """Show why a change was refused."""
+    widget.notify(visible(str(error)), title="Not saved", severity="error", timeout=12, markup=False)
+
+
 class Detail(VerticalScroll):
     """Text about the cursor's row. Its border names the key that reaches it, when there is more than fits."""
 
@@ -71,17 +83,42 @@ class Detail(VerticalScroll):
         self.border_title = "Tab, then arrows, for more" if overflows else None
 
 
-class Drawing(Static):
-    """Content that is drawn anew for its width and height."""
+class Drawing(Widget):
+    """Content that is drawn for its width and height whenever Textual asks, so that it waits for no `Resize`."""
+
+    DEFAULT_CSS = "Drawing { height: auto; }"
 
     def __init__(self, draw: Callable[[int, int], Content], **settings: Any) -> None:
         super().__init__(**settings)
         self._draw = draw
 
-    def on_resize(self) -> None:
-        self.redraw()
+    def render(self) -> Content:
+        return self._draw(*self.content_size) if self.content_size.width else Content()
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return self._draw(width, container.height).get_height(self.styles.get_rules(), width) if width else 0
 
     def redraw(self) -> None:
         """Draw again, as after a change in what is shown."""
-        if self.content_size.width:
-            self.update(self._draw(*self.content_size))
+        self.refresh(layout=True)
+
+
+class Rows(ScrollView, can_focus=True):
+    """Draws only the rows that are in sight."""
+
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"ink--{tone}" for tone in STYLES if tone}
+
+    def on_mount(self) -> None:
+        # Textual sends no `Resize` if it has measured the screen between a change and the layout for it.
+        self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self.fit(), immediate=True)
+        self.fit()
+
+    def fit(self) -> None:
+        """Follow the widget's size, which may or may not have changed."""
+        raise NotImplementedError
+
+    def ink(self, tone: str) -> Style:
+        """How words of this tone look."""
+        if tone in ("", "bold"):
+            return Style(bold=bool(tone) or None)
+        return Style(color=self.get_component_rich_style(f"ink--{tone}").color)
