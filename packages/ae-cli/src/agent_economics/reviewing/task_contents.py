@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from ae_adapters.families.attempts.parts import stem_of
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.io.progress import no_progress
 from ae_adapters.reading.content import Contents, TaskContent
 from ae_adapters.reading.driver import holds_export, read_content
 from ae_adapters.store.exports import read_export

@@ -45,22 +45,31 @@ def read_in_ranges(
     runs = sorted_rows(table, executor, 20)
     if repeated := repeated_events(runs, table.places, executor):
         raise EvidenceError(repeated)
-    ordered = {name: sorted(values.items()) for name, values in own.attributes.items()}
-    ranges = [(rows, {name: _within(rows, pairs) for name, pairs in ordered.items()}) for rows in task_ranges(runs, ())]
-    done: dict[int, _Done] = {}
-    facts = Facts()
-    while left := [n for n in range(len(ranges)) if n not in done or not done[n].exchange.agrees_with(facts)]:
-        work = partial(_finished, finish, table.places, provenance, rates, facts)
-        done.update(zip(left, executor.map(work, [ranges[number] for number in left], 75), strict=True))
-        facts = facts_of([each.exchange for each in done.values()], {})
-
-    def ids_of(field: str) -> set[str]:
-        return {task_id for each in done.values() for task_id in each.task_ids} if field == "task_id" else set()
-
-    heading = heading_of(provenance, unread_files(files, ids_of, options))
+    ranges, work = task_ranges(runs, ()), partial(_finished, finish, table.places, provenance, rates)
+    done = _agreed(work, ranges, own.attributes, executor)
+    task_ids = {task_id for each in done for task_id in each.task_ids}
+    if (respelt := under_task_ids(own, task_ids)) is not own:
+        done = _agreed(work, ranges, respelt.attributes, executor)
+    heading = heading_of(
+        provenance, unread_files(files, lambda field: task_ids if field == "task_id" else set(), options)
+    )
     names = {name: dict[str, str]() for name in own.attributes}
     heading = replace(heading, rates=rates, attributes=names, attribute_names=own.attribute_names)
-    return heading, [each.result for each in done.values()]
+    return heading, [each.result for each in done]
+
+
+def _agreed(
+    work: Callable[..., _Done], ranges: Sequence[Range], attributes: Attributes, executor: Executor
+) -> list[_Done]:
+    """A range is finished again if the others prove one of its answers wrong."""
+    ordered = {name: sorted(values.items()) for name, values in attributes.items()}
+    jobs = [(rows, {name: _within(rows, pairs) for name, pairs in ordered.items()}) for rows in ranges]
+    done: dict[int, _Done] = {}
+    facts = Facts()
+    while left := [n for n in range(len(jobs)) if n not in done or not done[n].exchange.agrees_with(facts)]:
+        done.update(zip(left, executor.map(partial(work, facts), [jobs[number] for number in left], 75), strict=True))
+        facts = facts_of([each.exchange for each in done.values()], {})
+    return list(done.values())
 
 
 def _within(rows: Range, pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
@@ -91,7 +100,7 @@ def _finished(
         starts={task_id: origin.at(position) for task_id, position in first.items()},
         excess=None if provenance.excess is None else found.excess,
         stated_costs=stated_by(events),
-        attributes=under_task_ids(OutcomesFile(attributes=attributes), first).attributes,
+        attributes=attributes,
         rates=rates,
         rest=Rest(facts, is_split=True),
     )
