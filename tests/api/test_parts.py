@@ -229,7 +229,7 @@ def test_usage_of_parquet_in_ranges_is_that_of_the_same_rows_in_memory(tmp_path,
         ae.convert(text, out=parts, format="parquet", attribute="folder", assume={"missing_output_tokens": 0})
     monkeypatch.setattr("ae_adapters.store.parquet.ranges.RANGE_EVENTS", 100)
     of_text, of_parts = (ae.usage(folder, by=["folder", "day"]).to_dict() for folder in (text, parts))
-    assert len(of_text["avoidable"]) == (3 if is_from_init else 1)
+    assert len(of_text["avoidable"]) == (4 if is_from_init else 1)
     for report in (of_text, of_parts):
         assert all(task.pop("begins_at") for task in report["tasks"])
     assert of_parts == of_text

@@ -145,7 +145,7 @@ def test_only_what_changed_is_read_again(export, folder, scanned):
     assert (len(scanned), run(export), len(scanned)) == (8, first, 8)
     claude.session(export, *turn(0), *turn("more"), name="s0")
     assert json.loads(run(export)[1])["totals"]["model_calls"] == 9
-    assert scanned[8:] == ["s0.jsonl", "s1.jsonl"]
+    assert scanned[8:] == ["s0.jsonl"]
 
 
 def test_a_new_fork_is_read_with_its_origin(export, folder):

@@ -44,8 +44,6 @@ from ae_kernel.phrases import printable
 T = TypeVar("T")
 R = TypeVar("R")
 
-_FILES_IN_A_CACHED_PART = 2
-"""A change in one of them costs the reading of all."""
 _MOST_ROUNDS = 12
 """Should the parts still disagree by then, the export is read as one."""
 
@@ -144,7 +142,7 @@ class _Parts:
         fragments = self._fragments
         facts = self._facts(kept, [])
         for _ in range(_MOST_ROUNDS):
-            parts = self._parts(kept, _FILES_IN_A_CACHED_PART if self._finish.cache else len(self._files))
+            parts = self._parts(kept)
             if fragments.needs_all:
                 break
             new = self._finish_all(parts, facts | {KINDS: self._kinds(kept)})
@@ -157,16 +155,15 @@ class _Parts:
         runs = self._in_order(fragments.whole())
         return [Finished(_share_of(self._request, self._finish, self._finish.facts, False, runs))] if runs else []
 
-    def _parts(self, kept: Kept, most_files: int) -> list[Part]:
-        """A kept share that is linked to anything else is read anew."""
-        while True:
-            self._fragments.scan(kept.lacking(self._files), 0)
-            if self._fragments.needs_all:
-                return []
-            leaders, linked = self._fragments.met([own.share.links for own in kept.finished], self._bridges)
-            if not linked:
-                return self._fragments.parts(leaders, grouping.PART_BYTES * self._finish.part_size, most_files)
-            kept.drop(linked)
+    def _parts(self, kept: Kept) -> list[Part]:
+        """A kept share that is linked to a new fragment is read anew."""
+        fragments = self._fragments
+        fragments.scan(kept.lacking(self._files), 0)
+        while kept.finished and kept.drop_linked(fragments.links()):
+            fragments.scan(kept.lacking(self._files), 0)
+        least_bytes = grouping.PART_BYTES * self._finish.part_size
+        is_by_file = self._finish.cache is not None  # so that a change in one file costs the reading of no other
+        return [] if fragments.needs_all else fragments.parts(fragments.leaders(self._bridges), least_bytes, is_by_file)
 
     def _finish_all(self, parts: list[Part], facts: Facts) -> list[Finished]:
         left = [part for part in parts if part.numbers.tobytes() not in self._done]
@@ -187,6 +184,7 @@ class _Parts:
         bridges = list(bridges_of(exchanges))
         self._bridges.update(anchors for anchors, _ in bridges if len(anchors) > 1)
         kept.drop([number for number, own in enumerate(kept.finished) if not own.share.exchange.agrees_with(facts)])
+        kept.drop_linked({anchor for anchors, crosses in bridges if crosses for anchor in anchors})
         self._done = {key: own for key, own in self._done.items() if own.share.exchange.agrees_with(facts)}
         return len(kept.finished) + len(self._done) == len(exchanges) and not any(crosses for _, crosses in bridges)
 
@@ -228,7 +226,7 @@ def _share_of(request: Request, finish: Finish[Export, R], facts: Facts, is_spli
         problems += error.problems
     files = {str(run.file.path): seen(run.file) for run in runs}
     beside = {path: stamp for run in runs for path, stamp in run.beside.items()}
-    return Share(rest.exchange(), about, result, problems, files, beside, column_of(sorted(pieces.links)))
+    return Share(rest.exchange(), about, result, problems, files, beside, column_of(pieces.links))
 
 
 def _of_empty(fragments: Fragments, about: About) -> list[Note]:

@@ -22,7 +22,7 @@ from ae_adapters.reading.defects import OTHER_SOURCE
 from ae_adapters.reading.export_file import Cut, ExportFile, open_export
 from ae_adapters.reading.finding import is_passed_over
 from ae_adapters.reading.notes import Note
-from ae_adapters.reading.parts.links import Columns, column_of, columns_of, link_of
+from ae_adapters.reading.parts.links import Columns, column_of, columns_of, links_of
 from ae_adapters.reading.recognition import kind_of_head
 from ae_adapters.reading.tasks import Request, Source
 from ae_kernel import EvidenceError
@@ -148,7 +148,7 @@ class _Filler:
 
     def _add(self, piece: Any, texts: Iterable[str] | None, notes: list[Note], is_plain: bool) -> None:
         self.needs_all |= texts is None
-        links = set(map(link_of, texts or ()))
+        links = links_of(texts or ())
         self.links.extend(links)
         self.owners.extend([len(self.starts) - 1] * len(links))
         with scratch_errors():

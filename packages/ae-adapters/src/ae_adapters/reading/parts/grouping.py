@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from ae_adapters.io.executor import Executor
@@ -11,7 +11,7 @@ from ae_adapters.io.folders import File, Stamp
 from ae_adapters.io.packing import packed, unpacked
 from ae_adapters.io.workers import worth_sharing
 from ae_adapters.reading.notes import Note
-from ae_adapters.reading.parts.links import Columns, columns_of, leaders, meetings, numbers_in
+from ae_adapters.reading.parts.links import columns_of, leaders, meetings, numbers_in
 from ae_adapters.reading.scanning import Batch, Job, Store, jobs_for, kind_of_file, scan, source_of
 from ae_adapters.reading.tasks import Request
 from ae_kernel.errors import Gather
@@ -78,40 +78,33 @@ class Fragments:
             0
         ]
 
-    def met(self, others: Sequence[bytes], bridges: Collection[frozenset[int]]) -> tuple[Sequence[int], set[int]]:
-        """The first fragment of each one's group, and which of the `others` are linked to anything.
+    def links(self) -> set[int]:
+        """Those of all fragments."""
+        return set(chain.from_iterable(numbers_in(batch.links[0]) for _, batch in self._batches))
 
-        The others are the sorted links of parts that are finished. The links of a bridge count as one.
-        """
+    def leaders(self, bridges: Collection[frozenset[int]]) -> Sequence[int]:
+        """The first fragment of each one's group. The links of a bridge count as one."""
         firsts = [0, *accumulate(len(batch.starts) - 1 for _, batch in self._batches)]
-        count = firsts.pop()
-        tables: list[Columns] = [batch.links for _, batch in self._batches]
-        tables += [(links, bytes(len(links))) for links in others]
-        firsts += range(count, count + len(others) + 1)
         anchors = [(link, number) for number, bridge in enumerate(bridges) for link in bridge]
+        tables = [batch.links for _, batch in self._batches]
         tables.append(columns_of([link for link, _ in anchors], [number for _, number in anchors]))
         owners = [numbers_in(table[1]) for table in tables]
         places = meetings([table[0] for table in tables])
         groups = ([firsts[table] + owners[table][row] for table, row in own] for own in places)
-        leader = leaders(firsts[-1] + len(bridges), groups)
-        following = [member for member in range(count, firsts[-1]) if leader[member] != member]
-        linked = {*following, *(leader[member] for member in following)}
-        return leader[:count], {member - count for member in linked if member >= count}
+        return leaders(firsts[-1] + len(bridges), groups)[: firsts[-1]]
 
-    def parts(self, leader: Sequence[int], least_bytes: int, most_files: int) -> list[Part]:
-        """Groups that follow each other share a part, until that is large enough or has begun so many files."""
+    def parts(self, leader: Sequence[int], least_bytes: int, is_by_file: bool) -> list[Part]:
+        """Groups that follow each other share a part, until that is large enough or, if so wanted, their file ends."""
         sizes = array("Q", [0]) * len(leader)
         for first, (_, start, end) in zip(leader, self._each(), strict=True):
             sizes[first] += end - start
         homes = array("I")
-        part = size = files = 0
-        latest = None
+        part, size, latest = -1, least_bytes, None
         for number, (first, (run, _, _)) in enumerate(zip(leader, self._each(), strict=True)):
             if first == number:
-                is_new_file = run.file is not latest
-                if size >= least_bytes or (is_new_file and files >= most_files):
-                    part, size, files = part + 1, 0, 0
-                size, files, latest = size + sizes[number], files + is_new_file, run.file
+                if size >= least_bytes or (is_by_file and run.file is not latest):
+                    part, size = part + 1, 0
+                size, latest = size + sizes[number], run.file
             homes.append(part if first == number else homes[first])
         return self._parts(homes)
 

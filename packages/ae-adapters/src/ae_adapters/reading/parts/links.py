@@ -4,7 +4,7 @@ from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress, count
+from itertools import chain, compress, count, repeat
 from zlib import crc32
 
 _LINKS_AT_ONCE = 250_000
@@ -17,6 +17,11 @@ Columns = tuple[bytes, ...]
 def link_of(text: str) -> int:
     """The same in every process."""
     return crc32(text.encode("utf-8", "surrogatepass"))
+
+
+def links_of(texts: Iterable[str]) -> set[int]:
+    """`link_of` each, at the speed of the library."""
+    return set(map(crc32, map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass"))))
 
 
 def numbers_in(column: bytes) -> Sequence[int]:

@@ -10,6 +10,7 @@ from ae_adapters.io.cache import Cache
 from ae_adapters.io.folders import File, Stamp, stamp_at
 from ae_adapters.io.packing import is_pickled, unpacked
 from ae_adapters.reading.assembling import About
+from ae_adapters.reading.parts.links import numbers_in
 from ae_adapters.reading.parts.rest import Exchange
 from ae_kernel import Problem
 
@@ -69,6 +70,14 @@ class Kept:
             paths.update(path for number in numbers for path in self.finished[number].share.files)
             gone = set(numbers)
             self.finished = [own for number, own in enumerate(self.finished) if number not in gone]
+
+    def drop_linked(self, links: set[int]) -> bool:
+        """Drop those that have any of these links. Returns whether there was one."""
+        linked = [
+            n for n, own in enumerate(self.finished) if links and not links.isdisjoint(numbers_in(own.share.links))
+        ]
+        self.drop(linked)
+        return bool(linked)
 
     def save(self, new: Sequence[Finished]) -> None:
         """Keep these too, unless a file is so new that it could change again without a sign."""
