@@ -146,16 +146,38 @@ def test_a_scratch_folder_that_cannot_be_used_is_named_and_nothing_is_written(tm
     assert not (tmp_path / "e").exists()
 
 
-def test_a_parquet_folder_grows_and_keeps_its_labels(tmp_path):
-    folder = tmp_path / "evidence"
-    in_smallest_parts(ae.init, traces(tmp_path / "first.pb", 3), out=folder, parquet=True, **ANSWERS)
-    sheet = folder / "outcomes.csv"
-    sheet.write_bytes(sheet.read_bytes().replace(b"-00000001,,", b"-00000001,yes,"))
-    written = ae.init(traces(tmp_path / "second.pb", 3, first=3), out=folder)
-    assert (written.to_dict()["tasks"], written.to_dict()["new_tasks"]) == (5, 2)
-    assert b"-00000001,yes," in sheet.read_bytes()
+@pytest.mark.parametrize("range_events", [1, 10**6])
+@pytest.mark.parametrize("moves", [False, True])
+def test_a_parquet_folder_grows_as_one_with_json_does(tmp_path, monkeypatch, range_events, moves):
+    """The second export lacks a ticket, adds a call to one, holds a part of one, and adds one. It may regroup one."""
+    monkeypatch.setattr("ae_adapters.store.parquet.ranges.RANGE_EVENTS", range_events)
+    monkeypatch.setattr("ae_adapters.store.parquet.scatter.SAMPLE_EVERY", 1)
+
+    def call(ticket, trace, number):
+        more = {"ticket": ticket, "gen_ai.request.model": "gpt-4o", CACHED: 0}
+        return chat(number, (2000 * number, 10), more, trace=trace, parent=number - 1 or None)
+
+    first = [call(f"2026-{trace}", trace, number) for trace in (1, 2, 3, 4) for number in (1, 2)]
+    second = [*first[2:5], call("2026-2", 2, 3), call("2026-5", 5, 1), *[call("2026-9", 4, n) for n in (1, 2) if moves]]
+    reports = []
+    for folder in (tmp_path / "text", tmp_path / "parts"):
+        (tmp_path / "spans.json").write_bytes(as_json(first))
+        ae.init(
+            tmp_path / "spans.json", out=folder, parquet=folder.name == "parts", task_unit="attribute:ticket", **ANSWERS
+        )
+        sheet = folder / "outcomes.csv"
+        sheet.write_bytes(re.sub(rb"(2026-[123]),,", rb"\1,yes,", sheet.read_bytes()))
+        (tmp_path / "spans.json").write_bytes(as_json(second))
+        written = in_smallest_parts(ae.init, tmp_path / "spans.json", out=folder)
+        spend = ae.usage(folder).to_dict()
+        tasks = sorted((task["task_id"], task["model_calls"]) for task in spend["tasks"])
+        reports.append((sheet.read_bytes(), written.warnings, spend["avoidable"], tasks))
+        label_all(folder)
+        reports.append(ae.evaluate(folder).case.evidence_digest)
+    assert reports[:2] == reports[2:] and reports[1] and reports[0][2]
+    assert dict(tasks) == {"2026-1": 2, "2026-2": 3, "2026-3": 2, "2026-5": 1, "2026-9" if moves else "2026-4": 2}
+    assert any("1 labelled task have changed" in warning for warning in written.warnings)
     assert sorted(path.name for path in folder.iterdir() if "trace" in path.name or "part" in path.name) == ["traces"]
-    assert ae.usage(folder).metrics.model_calls == 5
 
 
 def test_parquet_that_init_did_not_write_is_not_replaced(tmp_path):

@@ -183,7 +183,7 @@ def test_a_rerun_does_not_load_the_price_list(export, folder):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data.replace(b"\xcd\x07\xd0", b"\xcd\x07\xd1")]
+    "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data.replace(b"\xcd\x03\xe8", b"\xcd\x03\xe9")]
 )
 def test_a_damaged_cache_is_not_used(export, folder, damage):
     first = run(export)

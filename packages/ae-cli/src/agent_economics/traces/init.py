@@ -52,8 +52,9 @@ from agent_economics.results import Written
 from agent_economics.traces.list_card import early_tiers, list_card
 from agent_economics.traces.list_prices import list_name
 from agent_economics.traces.workspace.answers import Wishes, wishes_of
-from agent_economics.traces.workspace.drafting import Read, Terms, price_list, read_for_folder
+from agent_economics.traces.workspace.drafting import Terms, price_list
 from agent_economics.traces.workspace.folder import TypedFiles, needed_assumptions
+from agent_economics.traces.workspace.intake import Read, read_for_folder
 from agent_economics.traces.workspace.like import Model
 from agent_economics.traces.workspace.next_commands import evaluate_command, review_command
 from agent_economics.traces.workspace.sample_order import overtaken, put_in_order, refuse_lopsided_verdicts, seed_of
@@ -196,6 +197,7 @@ def init(
             rates=typed.rates,
             retain_arguments=options.retain_arguments,
             bill=given_bill,
+            is_stored=traces_file is not None,
             scratch=executor.scratch if is_parquet else None,
         )
         with expecting(exports, EXPORTS), as_files(exports, wanted) as (files, file_options):

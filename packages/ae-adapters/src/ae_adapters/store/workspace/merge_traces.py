@@ -1,23 +1,25 @@
 """Bring an evidence folder's traces up to date with their source, without losing a call that they hold."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
-from ae_adapters.io.folders import exists
+from msgspec import Struct
+from msgspec.structs import replace
+
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading.spend.excess import among
-from ae_adapters.reading.task_ids import respelt
-from ae_adapters.reading.traces import Traces, identities_for
+from ae_adapters.reading.traces import Traces
 from ae_adapters.store.bundles.csv_source import STALE_LABEL
 from ae_adapters.store.bundles.loading import EvidenceFiles
-from ae_adapters.store.bundles.parts import Parts, parts_of
+from ae_adapters.store.bundles.parts import parts_of
 from ae_adapters.store.exports import read_stored
 from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
 from ae_adapters.store.workspace.task_parts import call_ids, calls_differ, joined
 from ae_kernel import EvidenceError, Problem, TraceEvent
 from ae_kernel.evidence.join import Edge, about_tasks, by_task, in_order
-from ae_kernel.evidence.records import HIGHER_BILL, by_call
+from ae_kernel.evidence.records import HIGHER_BILL, Provenance, by_call
 from ae_kernel.phrases import counted, listed
 
 Tasks = dict[str, list[TraceEvent]]
@@ -29,56 +31,106 @@ _COUNTS_AND_PLACES = re.compile(
 )
 
 
-def grown(path: Path, new: Parts, sheet: OutcomeSheet, options: ReadOptions) -> tuple[Traces, list[str]]:
-    """The new events, with the older ones whose tasks still have a row; and what the user should know.
+class Growth(Struct):
+    """The older tasks that an export has not simply replaced."""
 
-    A label is marked as stale if its task's calls change. Rows of older tasks whose events now lie in other tasks are
-    removed if nothing is typed in them. Raises `EvidenceError` if something is.
-    """
-    tasks = by_task(new.events.rows)
-    edges = set(new.documents["dependency_edges"])
-    warnings = list(new.provenance.warnings)
-    identities = {identity.task_id: identity for identity in new.documents["task_manifest"]}
-    doubts, estimates = list(new.provenance.doubts), list(new.provenance.estimates)
-    excess = list(new.provenance.excess or ())
-    notes: list[str] = []
-    if exists(path):
-        older = _older(path, options)
-        filtered = parts_of(older, path.name, options.retain_arguments).events.rows
-        sheet.rename(
-            respelt(sheet.values, {*tasks, *(event.task_id for event in filtered)})
-        )  # as saved by a spreadsheet
-        before = {task: events for task, events in by_task(filtered).items() if task in sheet.values}
-        owners = {event.event_id: event.task_id for event in new.events.rows}
-        kept = _kept({task: events for task, events in before.items() if task not in tasks}, owners, sheet)
-        _mark_stale_labels(tasks, before, owners, sheet)
-        continued = _continue_tasks(tasks, before, owners)
-        tasks |= kept
-        earlier_calls = [event for events in tasks.values() for event in events if event.event_id not in owners]
-        excess += among(older.excess, earlier_calls) or ()
-        estimates += [estimate for estimate in older.estimates if estimate.doubt.code == HIGHER_BILL]
-        if kept or continued:
-            edges |= _edges_within(older.edges, {task: tasks[task] for task in (*kept, *continued)})
-            unread = {*kept, *continued}
-            earlier = [doubt for doubt in older.doubts if _still_holds(doubt, unread) and doubt not in doubts]
-            doubts += earlier
-            notes += map(_why_it_stays, earlier)
-            estimates += [estimate for estimate in older.estimates if _still_holds(estimate.doubt, unread)]
-            warnings = _each_once(warnings, older.warnings)
-        notes += _notes(list(kept), continued, sheet.path.name)
-        identities = {own.task_id: own for own in older.identities if own.task_id in tasks} | identities
+    changed: list[str] = []
+    """Their calls differ now."""
+    kept: list[str] = []
+    """The export lacks them."""
+    continued: list[str] = []
+    """They keep events that it lacks."""
+    regrouped: list[str] = []
+    """It lacks them, and has their events in other tasks."""
+
+
+def grown(new: Traces, older: Traces, with_row: Container[str]) -> tuple[Traces, Growth]:
+    """The new events in order, with the older ones whose tasks still have a row. Both are under the privacy rule."""
+    tasks = by_task(new.events)
+    before = {task: events for task, events in by_task(older.events).items() if task in with_row}
+    owners = {event.event_id: event.task_id for event in new.events} if before else {}
+    growth = Growth(changed=[task for task in before if task in tasks and _has_changed(task, before, tasks, owners)])
+    growth.continued = _continue_tasks(tasks, before, owners)
+    for task in [task for task in before if task not in tasks]:
+        if owners.keys().isdisjoint(event.event_id for event in before[task]):
+            growth.kept.append(task)
+            tasks[task] = before[task]
+        else:
+            growth.regrouped.append(task)
+    unread = {task: tasks[task] for task in (*growth.kept, *growth.continued)}
+    earlier_calls = [event for events in unread.values() for event in events if event.event_id not in owners]
     traces = Traces(
-        source_id=new.provenance.source_id,
-        source_version=new.provenance.source_version,
+        source_id=new.source_id,
         events=[event for task in sorted(tasks) for event in in_order(tasks[task])],
-        edges=sorted(edges),
-        identities=list(identities_for(tasks, identities.values())),
-        warnings=list(dict.fromkeys(warnings)),
-        doubts=list(dict.fromkeys(doubts)),
-        estimates=list(dict.fromkeys(estimates)),
-        excess=sorted(excess, key=by_call),
+        edges=sorted({*new.edges, *_edges_within(older.edges, unread)}),
+        excess=sorted([*(new.excess or ()), *(among(older.excess, earlier_calls) or ())], key=by_call),
     )
-    return traces, notes
+    return traces, growth
+
+
+def follow_growth(sheet: OutcomeSheet, growth: Growth) -> None:
+    """A label is marked as stale if its task's calls changed, and the row of a regrouped task is removed.
+
+    Raises `EvidenceError` if something is typed in that.
+    """
+    if typed := sorted(filter(sheet.is_typed_in, growth.regrouped)):
+        problem = "what is typed for {tasks} would be lost, since their events now belong to other tasks"
+        fix = "Pass the same --task-unit as before, delete those rows, or choose another --out."
+        raise EvidenceError([about_tasks(typed, sheet.path.name, problem, fix, code="not-overwritten")])
+    sheet.remove(frozenset(growth.regrouped))
+    for task in growth.changed:
+        if (label := sheet.values[task].get("acceptable")) is not None:
+            sheet.set(task, {STALE_LABEL: label})
+
+
+def grown_provenance(new: Provenance, older: Traces, growth: Growth, sheet_name: str) -> tuple[Provenance, list[str]]:
+    """With what still holds of the older traces; and what the user should know."""
+    unread = {*growth.kept, *growth.continued}
+    doubts = [own for own in older.doubts if unread and _still_holds(own, unread) and own not in new.doubts]
+    bills = (own for own in older.estimates if own.doubt.code == HIGHER_BILL)
+    estimates = (own for own in older.estimates if unread and _still_holds(own.doubt, unread))
+    provenance = replace(
+        new,
+        warnings=tuple(dict.fromkeys(_each_once(list(new.warnings), older.warnings if unread else ()))),
+        doubts=tuple(dict.fromkeys([*new.doubts, *doubts])),
+        estimates=tuple(dict.fromkeys([*new.estimates, *bills, *estimates])),
+    )
+    return provenance, [*map(_why_it_stays, doubts), *_notes(sorted(growth.kept), sorted(growth.continued), sheet_name)]
+
+
+def older_traces(path: Path, options: ReadOptions) -> Traces:
+    """Those that `init` stored, under the privacy rule of these options. Raises `EvidenceError` for any others."""
+    with own_traces(path):
+        source = None if path.is_dir() else "json"
+        older = read_stored(
+            EvidenceFiles(traces=path), ReadOptions(source=source, max_input_bytes=options.max_input_bytes)
+        )
+    refuse_foreign(path, older)
+    return replace(older, events=parts_of(older, path.name, options.retain_arguments).events.rows)
+
+
+@contextmanager
+def own_traces(path: Path) -> Iterator[None]:
+    """Traces that cannot be read are not replaced."""
+    try:
+        yield
+    except EvidenceError as error:
+        raise _not_overwritten(path, f" ({error.problems[0].problem})") from None
+
+
+def refuse_foreign(path: Path, older: Traces) -> None:
+    """Raises `EvidenceError` for a bundle, for a warehouse's parts, and for a folder that holds other files too."""
+    has_other_files = path.is_dir() and not all(_OWN_PART.fullmatch(file.name) for file in path.iterdir())
+    if older.rates is not None or has_other_files or (path.is_dir() and older.source_id == "source.parquet"):
+        raise _not_overwritten(path, "")
+
+
+def _not_overwritten(path: Path, cause: str) -> EvidenceError:
+    problem, fix = (
+        f"is not a traces file from init, and is not overwritten{cause}",
+        "Move it away, or choose another --out.",
+    )
+    return EvidenceError(code="not-overwritten", where=path.name, problem=problem, fix=fix)
 
 
 def _still_holds(doubt: Problem, unread: set[str]) -> bool:
@@ -110,25 +162,6 @@ def _why_it_stays(doubt: Problem) -> str:
     )
 
 
-def _older(path: Path, options: ReadOptions) -> Traces:
-    problem, fix = "is not a traces file from init, and is not overwritten", "Move it away, or choose another --out."
-    try:
-        source = None if path.is_dir() else "json"
-        older = read_stored(
-            EvidenceFiles(traces=path), ReadOptions(source=source, max_input_bytes=options.max_input_bytes)
-        )
-    except EvidenceError as error:
-        raise EvidenceError(
-            code="not-overwritten", where=path.name, problem=f"{problem} ({error.problems[0].problem})", fix=fix
-        ) from None
-    has_other_files = path.is_dir() and (
-        older.source_id == "source.parquet" or not all(_OWN_PART.fullmatch(file.name) for file in path.iterdir())
-    )
-    if older.rates is not None or has_other_files:
-        raise EvidenceError(code="not-overwritten", where=path.name, problem=problem, fix=fix)
-    return older
-
-
 def _continue_tasks(tasks: Tasks, before: Tasks, owners: Mapping[str, str]) -> list[str]:
     """Join each task with its older part. Returns those that keep events which the source lacks."""
     continued = []
@@ -140,14 +173,9 @@ def _continue_tasks(tasks: Tasks, before: Tasks, owners: Mapping[str, str]) -> l
     return continued
 
 
-def _mark_stale_labels(tasks: Tasks, before: Tasks, owners: Mapping[str, str], sheet: OutcomeSheet) -> None:
-    for task in tasks.keys() & before.keys():
-        label = sheet.values[task].get("acceptable")
-        if label is None:
-            continue
-        lost_a_call = any(owners.get(event_id, task) != task for event_id in call_ids(before[task]))
-        if lost_a_call or calls_differ(before[task], tasks[task]):
-            sheet.set(task, {STALE_LABEL: label})
+def _has_changed(task: str, before: Tasks, tasks: Tasks, owners: Mapping[str, str]) -> bool:
+    lost_a_call = any(owners.get(event_id, task) != task for event_id in call_ids(before[task]))
+    return lost_a_call or calls_differ(before[task], tasks[task])
 
 
 def _notes(kept: list[str], continued: list[str], sheet_name: str) -> Iterator[str]:
@@ -161,20 +189,6 @@ def _notes(kept: list[str], continued: list[str], sheet_name: str) -> Iterator[s
         )
 
 
-def _kept(absent: Tasks, owners: Mapping[str, str], sheet: OutcomeSheet) -> Tasks:
-    regrouped = frozenset(task for task, events in absent.items() if not owners.keys().isdisjoint(_ids(events)))
-    if typed := sorted(filter(sheet.is_typed_in, regrouped)):
-        problem = "what is typed for {tasks} would be lost, since their events now belong to other tasks"
-        fix = "Pass the same --task-unit as before, delete those rows, or choose another --out."
-        raise EvidenceError([about_tasks(typed, sheet.path.name, problem, fix, code="not-overwritten")])
-    sheet.remove(regrouped)
-    return {task: events for task, events in absent.items() if task not in regrouped}
-
-
 def _edges_within(edges: Iterable[Edge], tasks: Tasks) -> set[Edge]:
     owner = {event.event_id: task for task, events in tasks.items() for event in events}
     return {(start, end) for start, end in edges if start in owner and owner[start] == owner.get(end)}
-
-
-def _ids(events: list[TraceEvent]) -> set[str]:
-    return {event.event_id for event in events}

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import io
 import re
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
@@ -181,17 +182,13 @@ class OutcomeSheet:
     def content(self) -> bytes:
         """The file as `save` would write it. Raises `EvidenceError` if its encoding cannot hold a new cell."""
         self._lines = self._lines or self._as_lines(self._rows)
-        try:
-            return "".join(self._lines.values()).encode(self._encoding)
-        except UnicodeError:
-            problem = f"its encoding, {self._encoding}, cannot hold the new rows"
-            raise EvidenceError(
-                code="wrong-encoding", where=self.path.name, problem=problem, fix="Save it as CSV UTF-8."
-            ) from None
+        return self._encoded("".join(self._lines.values()))
 
     def changes(self) -> dict[Path, bytes]:
         """The file to write, if it has changed. Raises `EvidenceError` if someone else changed it meanwhile."""
-        data = self.content()
+        text = io.StringIO()  # it is written once, and a line kept for each row would take several times the room
+        csv.writer(text, delimiter=self._delimiter, lineterminator=self._line_end).writerows(self._rows)
+        data = self._encoded(text.getvalue())
         self._refuse_if_changed()
         return {self.path: data} if data != self._saved else {}
 
@@ -207,6 +204,15 @@ class OutcomeSheet:
     def is_current(self) -> bool:
         """Whether the file is as it was last read or saved here. Raises `EvidenceError` if it cannot be read."""
         return self._on_disk() == self._saved
+
+    def _encoded(self, text: str) -> bytes:
+        try:
+            return text.encode(self._encoding)
+        except UnicodeError:
+            problem = f"its encoding, {self._encoding}, cannot hold the new rows"
+            raise EvidenceError(
+                code="wrong-encoding", where=self.path.name, problem=problem, fix="Save it as CSV UTF-8."
+            ) from None
 
     def _refuse_if_changed(self) -> None:
         if not self.is_current():

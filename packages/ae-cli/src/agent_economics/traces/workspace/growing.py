@@ -1,0 +1,100 @@
+"""Join new events with those of a Parquet folder, a range of tasks at a time."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ae_adapters import ReadOptions
+from ae_adapters.io.executor import Executor, scratch_errors
+from ae_adapters.reading.parts.adding import total_of
+from ae_adapters.reading.task_ids import respelt
+from ae_adapters.reading.traces import Traces
+from ae_adapters.store.bundles.csv_source import TRACES
+from ae_adapters.store.exports import heading_of
+from ae_adapters.store.parquet.ranges import MOST_PROBLEMS, repeated_events, sorted_rows, task_ranges
+from ae_adapters.store.parquet.reading import events_of, identities_beside, provenance_of
+from ae_adapters.store.parquet.scatter import Window, in_order_of, windows
+from ae_adapters.store.parquet.table import ParquetTable, RowPlaces, batches_of
+from ae_adapters.store.workspace.merge_traces import grown, own_traces, refuse_foreign
+from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
+from ae_kernel import EvidenceError
+from agent_economics.traces.list_card import Hosts
+from agent_economics.traces.workspace.drafting import Drafted, Terms, drafted
+
+
+class _Rows(NamedTuple):
+    windows: Sequence[Window]
+    places: RowPlaces
+
+
+def grown_in_ranges(
+    new: Drafted, held: Path, options: ReadOptions, executor: Executor, terms: Terms, sheet: OutcomeSheet
+) -> tuple[Drafted, Traces] | None:
+    """Both together, and what is said of the older. Raises `EvidenceError`.
+
+    It is `None` if an event has moved to a task in another range, which only a join of the whole can follow.
+    """
+    with own_traces(held):
+        old_table = ParquetTable(held, TRACES, ReadOptions())
+        older = heading_of(provenance_of(old_table, options), ())
+        older.identities = list(identities_beside(held, options))
+        old_runs = sorted_rows(old_table, executor, 1)
+    refuse_foreign(held, older)
+    sheet.rename(respelt(sheet.values, _task_ids(old_table).union(task.task_id for task in new.spend.tasks)))
+    starts = {task.task_id: task.begins_at for task in new.spend.tasks}
+    new.spend.tasks = []
+
+    new_table = _table_of(new, executor)
+    new_runs, with_row = sorted_rows(new_table, executor, 1), sorted(sheet.values)
+    jobs = [
+        (
+            _Rows(windows((run for run in new_runs if run.field == "task_id"), low, high), new_table.places),
+            _Rows(windows((run for run in old_runs if run.field == "task_id"), low, high), old_table.places),
+            with_row[bisect_left(with_row, low) : None if high is None else bisect_left(with_row, high)],
+        )
+        for low, high in ((rows.low, rows.high) for rows in task_ranges([*new_runs, *old_runs], ()))
+    ]
+    first, *others = executor.map(partial(_grown_range, terms, new.hosts), jobs, 2)
+    both = total_of(first, others)
+    table = _table_of(both, executor)
+    if repeated_events(sorted_rows(table, executor, 1), table.places, executor):
+        return None
+
+    for task in both.spend.tasks:
+        task.begins_at = starts.get(task.task_id)
+    both.spend.stated = new.spend.stated
+    of_the_export = {name: getattr(new, name) for name in ("export", "shows_values", "prompts", "slight_prompts")}
+    return replace(both, **of_the_export), older
+
+
+def _task_ids(table: ParquetTable) -> set[str]:
+    batches = (
+        own for part in table.parts for own in batches_of(part, range(len(part.group_rows)), 1 << 16, ["task_id"])
+    )
+    return {task_id for batch in batches for task_id in batch.column("task_id").unique().to_pylist()}
+
+
+def _table_of(found: Drafted, executor: Executor) -> ParquetTable:
+    """Its files move to a folder of their own, since a job that ran twice has left others."""
+    with scratch_errors():
+        folder = Path(mkdtemp(dir=executor.scratch))
+        found.files = [str(Path(file).rename(folder / f"{n:06}.parquet")) for n, file in enumerate(found.files)]
+    return ParquetTable(folder, TRACES, ReadOptions())
+
+
+def _grown_range(terms: Terms, hosts: Hosts, job: tuple[_Rows, _Rows, list[str]]) -> Drafted:
+    new, older, with_row = job
+    traces, growth = grown(_traces_of(new, terms), _traces_of(older, terms), set(with_row))
+    return drafted(terms, Traces(source_id="", events=[]), hosts, traces, growth)
+
+
+def _traces_of(rows: _Rows, terms: Terms) -> Traces:
+    found = events_of(in_order_of("task_id", rows.windows), rows.places, terms.retain_arguments, is_range=True)
+    if found.table.problems:
+        raise EvidenceError(found.table.problems[:MOST_PROBLEMS])
+    return Traces(source_id="", events=found.table.rows, edges=found.edges, excess=found.excess)
