@@ -181,4 +181,5 @@ def _fetched(window: Window) -> pa.RecordBatch:
     stop = len(ids) if window.high is None else bisect_left(ids, window.high, key=as_py)
     rows = rows[bisect_left(ids, window.low, key=as_py) : stop]
     numbers = pc.add(rows.column(ROW), pa.arange(window.shift, window.shift + 1)[0])
-    return rows.set_column(rows.schema.get_field_index(ROW), ROW, numbers)
+    rows = rows.set_column(rows.schema.get_field_index(ROW), ROW, numbers)
+    return pa.concat_batches([rows, rows[:0]])  # a copy, so that only one file's pages are mapped at a time
