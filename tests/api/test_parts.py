@@ -265,3 +265,10 @@ def test_a_decision_in_ranges_names_the_same_avoidable_spend(tmp_path, monkeypat
         label_all(folder)
         steps.append([line for line in ae.evaluate(folder).render("markdown").splitlines() if "cost up to" in line])
     assert steps[0] == steps[1] != []
+
+
+def test_other_processes_write_the_same_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("ae_adapters.io.workers.START_METHOD", "spawn")  # pytest's threads rule out a fork
+    ae.init(ROOT / "examples/team", out=tmp_path / "alone", **ANSWERS)
+    in_smallest_parts(ae.init, ROOT / "examples/team", out=tmp_path / "shared", processes=2, **ANSWERS)
+    assert files_in(tmp_path / "shared") == files_in(tmp_path / "alone")

@@ -1,12 +1,14 @@
 """What one file gives towards a bundle."""
 
+from sys import intern
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ae_adapters.reading.attribute_names import Attributes
 from ae_kernel import Problem
-from ae_kernel.evidence.records import Provenance
+from ae_kernel.evidence.records import Excess, Provenance
 from ae_kernel.evidence.tables import EventTable, Origin, OutcomeTable
 
 if TYPE_CHECKING:
@@ -73,6 +75,11 @@ def provenance_from(traces: "Traces", retain_arguments: bool) -> Provenance:
         warnings=(*traces.warnings, *gap_sentences(traces.gaps.values())),
         doubts=tuple(traces.doubts),
         estimates=(*traces.estimates, *stated_for_several(traces)),
-        excess=tuple(excess_in(traces)),
+        excess=tuple(map(_as_stored, excess_in(traces))),
         arguments_retained=retain_arguments,
     )
+
+
+def _as_stored(excess: Excess) -> Excess:
+    """JSON leaves out a default only if it is that very object, which a status from another process is not."""
+    return replace(excess, call=replace(excess.call, status=intern(excess.call.status)))
