@@ -197,13 +197,12 @@ def test_a_part_that_init_wrote_is_missed_even_if_it_is_the_last(tmp_path):
     assert "absent-part" in [doubt.code for doubt in read_export([folder], ReadOptions(), detail=False).doubts]
 
 
-@pytest.mark.parametrize("held", ["traces.json", "traces"])
+@pytest.mark.parametrize("held", ["traces.json", "traces/mine.json", "task-manifest.json"])
 def test_parquet_is_not_written_over_other_files(tmp_path, held):
     export, folder = traces(tmp_path / "spans.pb", 2), tmp_path / "evidence"
     ae.init(export, out=folder)
-    if held == "traces":
-        (folder / "traces").mkdir()
-        (folder / "traces.json").rename(folder / "traces" / "mine.json")
+    (folder / held).parent.mkdir(exist_ok=True)
+    (folder / "traces.json").rename(folder / held)
     before = files_in(folder)
     with pytest.raises(ae.EvidenceError, match="would clash"):
         ae.init(export, out=folder, parquet=True)

@@ -17,6 +17,7 @@ from ae_adapters.reading.assembling import About
 from ae_adapters.reading.merging import MIXED, Export
 from ae_adapters.reading.notes import by_kind, problem_of, told
 from ae_adapters.reading.parts.adding import total_of
+from ae_adapters.reading.parts.finishing import Finish
 from ae_adapters.reading.parts.rest import Rest
 from ae_adapters.reading.scanning import source_of
 from ae_adapters.reading.scores import scored
@@ -92,7 +93,7 @@ def read_traces(
 ) -> Traces:
     """The trace exports as one. Without `detail`, arguments and edges may be left out. Raises `EvidenceError`."""
     with nullcontext(executor) if executor else Executor(options.processes) as workers:
-        heading, parts = read_in_parts(paths, options, workers, detail, driver.Finish(_alone))
+        heading, parts = read_in_parts(paths, options, workers, detail, Finish(_alone))
     whole = total_of(heading, parts)
     whole.edges.sort()
     return whole
@@ -103,7 +104,7 @@ def read_in_parts(
     options: ReadOptions,
     executor: Executor,
     detail: bool,
-    finish: driver.Finish[Traces, R],
+    finish: Finish[Traces, R],
 ) -> tuple[Traces, list[R]]:
     """What holds for the whole export, and what `finish` makes of each part's events. Raises `EvidenceError`."""
     on_tasks: Any = replace(finish, function=partial(_on_tasks, finish.function))

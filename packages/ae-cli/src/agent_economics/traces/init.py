@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Unpack
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters import ReadOptions
 from ae_adapters.io.folders import exists
 from ae_adapters.io.memory import Readable
-from ae_adapters.io.parquet_files import require_pyarrow, table_in
 from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.writing import own_descriptor, same_file
 from ae_adapters.reading.attribute_names import spelt_as
@@ -19,15 +18,12 @@ from ae_adapters.reading.spend.bill import Bill, billed, estimate_of
 from ae_adapters.reading.spend.usage import Prices, summarise, usage_of
 from ae_adapters.reading.traces import Traces
 from ae_adapters.store.bundles.import_record import RECORD_NAME
-from ae_adapters.store.bundles.json_source import document_json
-from ae_adapters.store.bundles.loading import FILE_NAMES, TRACE_NAMES
+from ae_adapters.store.bundles.loading import FILE_NAMES
 from ae_adapters.store.bundles.siblings import exports_in
 from ae_adapters.store.exports import is_trace_export, require_attributes
 from ae_adapters.store.labels.scores import import_scores
-from ae_adapters.store.studies.task_manifest import manifest_json
 from ae_adapters.store.workspace.repetition import repetition_threshold
 from ae_adapters.store.workspace.settings_templates import draft_baseline, draft_policy, draft_rates
-from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import HIGHER_BILL, Answers
 from ae_kernel.numeric.figures import usd
 from ae_kernel.phrases import counted
@@ -59,11 +55,10 @@ from agent_economics.traces.workspace.like import Model
 from agent_economics.traces.workspace.next_commands import evaluate_command, review_command
 from agent_economics.traces.workspace.sample_order import overtaken, put_in_order, refuse_lopsided_verdicts, seed_of
 from agent_economics.traces.workspace.settings import update_settings
+from agent_economics.traces.workspace.storing import is_parts, save, traces_file_in
 from agent_economics.traces.workspace.task_unit import DEFAULT, suggestion, with_remembered_unit
 
 _MANY_TASKS = 100
-_PARTS = "traces"
-"""The folder that holds the events as Parquet."""
 _BILL_NEEDS_EXPORT = "--bill is set beside an export, and kept with its traces. Name it: init EXPORT --bill FILE."
 _HOURLY = within(dollars, "a number above 0 and at most 1000000", gt=0, le=1e6)
 _BY_HAND = within(minutes, "a number above 0 and at most 1000000", gt=0, le=1e6)
@@ -179,7 +174,7 @@ def init(
     options = model.with_task_unit(options) if model else options
     exports = exports_of(paths, options)
     options = replace(options, exports_only=_holds_own_exports(exports, folder))
-    traces_file = _traces_file(folder, () if options.exports_only else exports, parquet)
+    traces_file = traces_file_in(folder, () if options.exports_only else exports, parquet)
     protect(exports, [traces_file, *(folder / file for file in (*FILE_NAMES.values(), RECORD_NAME))])
     if bill is not None and not traces_file:
         raise UsageError(_BILL_NEEDS_EXPORT)
@@ -192,13 +187,12 @@ def init(
     refreshed = [header for header in typed.keyed_columns() if spelt_as(header, named) is None]
     wanted = replace(options, attributes=(*named, *refreshed))
     with Where(scheduler=scheduler, scratch=scratch, progress=progress).executor(options.processes) as executor:
-        is_parquet = traces_file is not None and traces_file.name == _PARTS
         terms = Terms(
             rates=typed.rates,
             retain_arguments=options.retain_arguments,
             bill=given_bill,
             is_stored=traces_file is not None,
-            scratch=executor.scratch if is_parquet else None,
+            scratch=executor.scratch if is_parts(traces_file) else None,
         )
         with expecting(exports, EXPORTS), as_files(exports, wanted) as (files, file_options):
             read = read_for_folder(files, file_options, executor, terms, traces_file, typed.sheet)
@@ -238,7 +232,7 @@ def init(
         bill_lines = _hold_against(given_bill, read) if given_bill else []
 
         # 4. Write.
-        _save(typed, traces_file, read)
+        save(typed, traces_file, read)
 
     facts = _Facts(
         source=usage.source,
@@ -317,24 +311,6 @@ def _update(folder: Path, wishes: Wishes, options: ReadOptions, ask: Ask | None,
     return Written(facts, lines, list(typed.kept_values()))
 
 
-def _save(typed: TypedFiles, traces_file: Path | None, read: Read) -> None:
-    drafted = read.drafted
-    if traces_file is None:
-        typed.save()
-    elif traces_file.name == _PARTS:
-        from ae_adapters.store.parquet.reading import IDENTITIES_NAME
-        from ae_adapters.store.parquet.writing import replacing_parts
-
-        with replacing_parts(traces_file, drafted.files, read.provenance):
-            typed.save(
-                {traces_file.with_name(IDENTITIES_NAME): manifest_json(read.identities)} if read.identities else {}
-            )
-    else:
-        events = [Raw(drafted.lines[task_id]) for task_id in sorted(drafted.lines)]
-        lists = {"task_manifest": read.identities, "events": events, "dependency_edges": sorted(drafted.edges)}
-        typed.save({traces_file: document_json({"provenance": read.provenance}, lists)})
-
-
 def _hold_against(bill: Bill, read: Read) -> list[str]:
     """Keep the bill with the traces, in place of any earlier one. Returns what to say of it."""
     assert read.drafted.on_the_bill is not None
@@ -351,24 +327,6 @@ def _holds_own_exports(exports: Sequence[Readable], folder: Path) -> bool:
     given = paths_among(exports)
     is_in_place = len(given) == 1 and same_file(given[0], folder)
     return is_in_place and exists(folder / "traces.json") and any(exports_in(folder))
-
-
-def _traces_file(folder: Path, exports: Sequence[Readable], parquet: bool) -> Path | None:
-    """Where the events go; nowhere if the export is the folder's own traces. A folder of Parquet parts stays one."""
-    present = [folder / name for name in TRACE_NAMES if exists(folder / name)]
-    present += filter(None, [None if present else table_in(folder, "traces")])
-    given = paths_among(exports)
-    if present and len(given) == 1 and any(same_file(given[0], own) for own in (folder, present[0])):
-        return None
-    target = folder / (_PARTS if parquet or folder / _PARTS in present else "traces.json")
-    for file in [*present, *[target] * (not present and exists(target))]:
-        if file != target or not present:
-            problem = f"is in the folder already, and would clash with {target.name}"
-            fix = "Move it away, or choose another --out."
-            raise EvidenceError(code="not-overwritten", where=file.name, problem=problem, fix=fix)
-    if target.name == _PARTS:
-        require_pyarrow(target)
-    return target
 
 
 def _with_replies(wishes: Wishes, ask: Ask | None, typed: TypedFiles) -> Wishes:

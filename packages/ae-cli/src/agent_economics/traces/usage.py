@@ -13,8 +13,8 @@ from ae_adapters.io.memory import Readable
 from ae_adapters.io.progress import Progress, no_progress
 from ae_adapters.io.writing import write_atomic
 from ae_adapters.reading.attributes import AGENT
-from ae_adapters.reading.driver import Finish
 from ae_adapters.reading.parts.adding import total_of
+from ae_adapters.reading.parts.finishing import Finish
 from ae_adapters.reading.spend.groups import OF_CALLS, Grouping
 from ae_adapters.reading.spend.selection import Selection
 from ae_adapters.reading.traces import Traces, read_in_parts

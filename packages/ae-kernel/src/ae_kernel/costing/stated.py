@@ -61,11 +61,6 @@ def stated_sums(events: Iterable[TraceEvent], prices: PriceList) -> StatedSums:
     return _taken(taken) + StatedSums(compared_calls=len(priced), stated_usd=fsum(stated), priced_usd=fsum(priced))
 
 
-def taken_as_stated(events: Sequence[TraceEvent]) -> Iterator[str]:
-    """A sentence on the calls that their stated cost prices, if there are any."""
-    return _taken(events).warnings()
-
-
 def difference(stated: Sequence[float], priced: Sequence[float]) -> Iterator[str]:
     """A sentence if the stated costs differ by more than 5% from the prices of the calls that they cover."""
     return _disagreement(fsum(stated), fsum(priced), len(priced))

@@ -11,8 +11,8 @@ from ae_adapters import ReadOptions
 from ae_adapters.io.executor import Executor
 from ae_adapters.io.folders import exists
 from ae_adapters.io.memory import Readable
-from ae_adapters.reading.driver import Finish
 from ae_adapters.reading.parts.adding import total_of
+from ae_adapters.reading.parts.finishing import Finish
 from ae_adapters.reading.task_ids import respelt
 from ae_adapters.reading.traces import Traces, identities_for, read_in_parts
 from ae_adapters.store.bundles.parts import provenance_from
