@@ -16,6 +16,7 @@ from otel_spans import USAGE, agent, as_json, chat, message, tool
 import agent_economics as ae
 import reading
 from ae_adapters import ReadOptions
+from ae_adapters.io.executor import Executor
 from ae_adapters.store.exports import read_export
 from builders import local_cluster
 from compatibility.readings import CASES, DEFAULT, EXPORTS, ROOT, digest_of, gathered
@@ -204,7 +205,7 @@ def test_parquet_is_not_written_over_other_files(tmp_path, held):
     (folder / held).parent.mkdir(exist_ok=True)
     (folder / "traces.json").rename(folder / held)
     before = files_in(folder)
-    with pytest.raises(ae.EvidenceError, match="would clash"):
+    with pytest.raises(ae.EvidenceError, match=r"would clash|move this file out"):
         ae.init(export, out=folder, parquet=True)
     assert files_in(folder) == before
 
@@ -271,3 +272,62 @@ def test_other_processes_write_the_same_folder(tmp_path, monkeypatch):
     ae.init(ROOT / "examples/team", out=tmp_path / "alone", **ANSWERS)
     in_smallest_parts(ae.init, ROOT / "examples/team", out=tmp_path / "shared", processes=2, **ANSWERS)
     assert files_in(tmp_path / "shared") == files_in(tmp_path / "alone")
+
+
+@pytest.mark.parametrize("out", [".", "evidence"])
+def test_a_parquet_folder_among_its_exports_takes_in_new_ones_and_doubts_none_of_its_own(tmp_path, out):
+    traces(tmp_path / "first.pb", 2)
+    ae.init(tmp_path, out=tmp_path / out, parquet=True, **ANSWERS)
+    (tmp_path / "later").mkdir()
+    traces(tmp_path / "later" / "second.pb", 1, first=3)
+    doubts = read_export([tmp_path / out], ReadOptions(), detail=False).doubts
+    assert [doubt.code for doubt in doubts] == ["unread-file"] * (out == ".")
+    assert ae.init(tmp_path, out=tmp_path / out).to_dict()["tasks"] == 3
+    assert read_export([tmp_path / out], ReadOptions(), detail=False).doubts == []
+
+
+def test_a_folder_is_switched_to_parquet_as_the_refusal_says(tmp_path):
+    folder = tmp_path / "evidence"
+    ae.init(ROOT / "examples/team", out=folder, **ANSWERS)
+    label_all(folder)
+    digest = ae.evaluate(folder).case.evidence_digest
+    with pytest.raises(ae.EvidenceError, match="move this file out"):
+        ae.init(folder, out=folder, parquet=True)
+    with pytest.raises(ae.UsageError, match="--parquet"):
+        ae.init(out=folder, parquet=True)
+    ae.init((folder / "traces.json").rename(tmp_path / "old.json"), out=folder, parquet=True)
+    assert ae.evaluate(folder).case.evidence_digest == digest and digest
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX links")
+def test_parts_behind_a_link_are_replaced_there(tmp_path):
+    folder = tmp_path / "evidence"
+    ae.init(traces(tmp_path / "first.pb", 2), out=folder, parquet=True)
+    (folder / "traces").symlink_to((folder / "traces").rename(tmp_path / "large"))
+    ae.init(traces(tmp_path / "second.pb", 1, first=3), out=folder)
+    assert (folder / "traces").is_symlink() and ae.usage(folder).metrics.tasks == 3
+
+
+def test_an_absent_task_key_is_named_in_any_parts_of_a_mixed_export(tmp_path):
+    path = gathered(EXPORTS["mixed/one-of-each"][0][1:4], tmp_path / "exports")
+    whole = ae.usage(path, task_unit="attribute:absent").problems
+    assert [problem.code for problem in whole] == ["missing-task-key"]
+    assert in_smallest_parts(ae.usage, path, task_unit="attribute:absent").problems == whole
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs /dev/fd")
+def test_standard_input_is_not_sent_to_a_cluster(tmp_path):
+    with traces(tmp_path / "spans.pb", 2).open("rb") as redirected, Executor() as executor:
+        executor.cluster = lambda *_: pytest.fail("a worker has a standard input of its own")
+        paths = [Path(f"/dev/fd/{redirected.fileno()}")]
+        assert len(read_export(paths, ReadOptions(source="otel"), False, executor).starts) == 2
+
+
+def test_a_call_without_a_time_takes_the_prices_of_the_last_billed_call_in_any_part(tmp_path):
+    """DeepSeek is cheaper at night."""
+    model, hour = {"gen_ai.request.model": "deepseek-chat"}, 3600
+    timed = [chat(1, more=model, at=(0, 1)), chat(2, None, model, trace=2, at=(9 * hour, 9 * hour + 1))]
+    (tmp_path / "spans.json").write_bytes(as_json([*timed, chat(3, more=model, trace=3, startTimeUnixNano="0")]))
+    for report in (ae.usage(tmp_path), in_smallest_parts(ae.usage, tmp_path)):
+        first, second, _ = (task["known_cost_usd"] for task in report.to_dict()["tasks"])
+        assert first == second > 0

@@ -1,6 +1,6 @@
 """From the fragments of one part to its tasks, and to what it adds to the account of the whole export."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -104,6 +104,11 @@ def assembled(pieces: Pieces, request: Request) -> tuple[Export, About]:
     return export, about
 
 
+def most_telling(refusals: Sequence[EvidenceError]) -> EvidenceError:
+    """The first, except that a task key which an export lacks says more than a task unit which another source lacks."""
+    return min(refusals, key=lambda refusal: refusal.problems[0].code == "flag-does-not-apply")
+
+
 def _by_source(pieces: Pieces, request: Request, about: About) -> dict[str, Assembled]:
     """A task unit holds for the sources that it fits, and the others are noted. One that fits none is refused."""
     parts: dict[str, Assembled] = {}
@@ -119,7 +124,7 @@ def _by_source(pieces: Pieces, request: Request, about: About) -> dict[str, Asse
             refusals.append(error)
             is_last = len(refusals) == len(pieces.by_kind)
             if is_last and not request.rest.holds("the unit fits"):
-                raise max(refusals, key=lambda each: each.problems[0].code == "missing-task-key") from None
+                raise most_telling(refusals) from None
             about.common_notes.add(UNFIT_UNIT.at(detail=kind))
             by_default = replace(request, options=replace(request.options, task_unit=None))
             parts[kind] = source_of(kind).assemble(own, by_default, collector)

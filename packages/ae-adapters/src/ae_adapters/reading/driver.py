@@ -18,7 +18,7 @@ from ae_adapters.io.executor import Executor
 from ae_adapters.io.folders import File
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.reading import scanning
-from ae_adapters.reading.assembling import About, Pieces
+from ae_adapters.reading.assembling import About, Pieces, most_telling
 from ae_adapters.reading.content import Contents, OnDemand, refuse_pipes
 from ae_adapters.reading.defects import CUT_RECORD, DAMAGED_RECORD
 from ae_adapters.reading.finding import files_at, find
@@ -63,9 +63,8 @@ def read(
         shares = [own.share for own in (*kept.finished, *new)]
         if not shares:
             raise _nothing_in(paths, request.options)
-        for share in shares:
-            if share.problems:
-                raise EvidenceError(share.problems)
+        if refusals := [EvidenceError(share.problems) for share in shares if share.problems]:
+            raise most_telling(refusals)
         if not fragments.needs_all:
             kept.save(new)
         about = total_of(About(), [share.about for share in shares])

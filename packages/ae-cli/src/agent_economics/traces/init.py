@@ -55,7 +55,7 @@ from agent_economics.traces.workspace.like import Model
 from agent_economics.traces.workspace.next_commands import evaluate_command, review_command
 from agent_economics.traces.workspace.sample_order import overtaken, put_in_order, refuse_lopsided_verdicts, seed_of
 from agent_economics.traces.workspace.settings import update_settings
-from agent_economics.traces.workspace.storing import is_parts, save, traces_file_in
+from agent_economics.traces.workspace.storing import has_own_traces, is_parts, save, traces_file_in
 from agent_economics.traces.workspace.task_unit import DEFAULT, suggestion, with_remembered_unit
 
 _MANY_TASKS = 100
@@ -170,6 +170,8 @@ def init(
     if paths is None or (isinstance(paths, list) and not paths):
         if bill is not None:
             raise UsageError(_BILL_NEEDS_EXPORT)
+        if parquet:
+            raise UsageError("--parquet says how an export is written. Name it: init EXPORT --parquet.")
         return _update(folder, wishes, options, ask, model)
     options = model.with_task_unit(options) if model else options
     exports = exports_of(paths, options)
@@ -326,7 +328,7 @@ def _holds_own_exports(exports: Sequence[Readable], folder: Path) -> bool:
     """Whether the one export is the evidence folder, which then stands for the exports that lie in it."""
     given = paths_among(exports)
     is_in_place = len(given) == 1 and same_file(given[0], folder)
-    return is_in_place and exists(folder / "traces.json") and any(exports_in(folder))
+    return is_in_place and has_own_traces(folder) and any(exports_in(folder))
 
 
 def _with_replies(wishes: Wishes, ask: Ask | None, typed: TypedFiles) -> Wishes:

@@ -106,10 +106,10 @@ def split_by_host(traces: Traces, card: Container[str] = ()) -> tuple[Traces, Ho
 def _listed_calls(events: Iterable[TraceEvent], hosts: Hosts) -> Iterator[tuple[str, Listing, list[TraceEvent]]]:
     calls: dict[str, list[TraceEvent]] = defaultdict(list)
     for event in events:
-        if event.model and event.direct_cost_usd is None:
+        if event.model and event.direct_cost_usd is None and (event.input_tokens or has_tokens(event)):
             calls[event.model].append(event)
     for model, own in calls.items():
-        if (listing := listing_of(model, hosts.get(model, ""))) and any(map(has_tokens, own)):
+        if listing := listing_of(model, hosts.get(model, "")):
             yield model, listing, own
 
 

@@ -286,7 +286,8 @@ class Assembler:
             task = self.names.of(node.home)
             for span in node.spans:
                 tasks[span.trace, span.id] = task
-                if span.call_id and tasks.setdefault(("", span.call_id), task) != task:
+                is_response = span.call_id and span.kind != TOOL
+                if is_response and tasks.setdefault(("", span.call_id), task) != task:
                     tasks["", span.call_id] = ""  # an ID that several tasks share names none
         return tasks
 

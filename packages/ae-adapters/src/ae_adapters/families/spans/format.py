@@ -5,7 +5,7 @@ from functools import partial
 
 from ae_adapters.catalog import TRACE_SOURCES
 from ae_adapters.families.spans.assembler import Assembler, Rules
-from ae_adapters.families.spans.dialects import STREAM_END
+from ae_adapters.families.spans.dialects import STREAM_END, TOOL
 from ae_adapters.families.spans.intake import Intake, Job, Piece
 from ae_adapters.families.spans.named_attributes import wanted_keys
 from ae_adapters.families.spans.nodes import SCORES, WHOLE_TRACE, Record
@@ -87,7 +87,7 @@ class Format(Rules, frozen=True, kw_only=True):
         values = {span.session for span in spans} | {span.group for span in spans}
         links = {short_name(trace, self.chosen_ids), *map(name_of_value, values), *own}
         if with_scores:
-            links.update(text for span in spans for text in (span.id, span.call_id))
+            links.update([span.id for span in spans], [span.call_id for span in spans if span.kind != TOOL])
         return links - {"", WHOLE_TRACE}
 
     def assemble(self, pieces: Pieces, request: Request, collector: Collector) -> Assembled:

@@ -10,6 +10,7 @@ from ae_adapters.io.executor import Executor
 from ae_adapters.io.folders import File, Stamp
 from ae_adapters.io.packing import packed, unpacked
 from ae_adapters.io.workers import worth_sharing
+from ae_adapters.io.writing import is_stream
 from ae_adapters.reading.notes import Note
 from ae_adapters.reading.parts.links import columns_of, leaders, meetings, numbers_in
 from ae_adapters.reading.scanning import Batch, Job, Store, jobs_for, kind_of_file, scan, source_of
@@ -65,7 +66,7 @@ class Fragments:
         scratch = self._executor.scratch if self._executor.cluster or size >= SPILL_FROM_BYTES else None
         jobs = list(jobs_for(files, self._request))
         work = partial(_packed_scan, self._request, scratch)
-        has_pipe = not all(file.stamp for file in files)  # which only this process can read
+        has_pipe = any(is_stream(file.path) for file in files if file.given)  # which only this process can read
         results = map(work, jobs) if has_pipe else self._executor.map(work, jobs, percent, is_large)
         for job, result in zip(jobs, results, strict=True):
             if job is jobs[0] and is_large:

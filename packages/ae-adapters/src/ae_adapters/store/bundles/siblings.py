@@ -7,12 +7,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ae_adapters.io.files import is_workbook, opening_text, read_bytes, read_head
+from ae_adapters.io.folders import exists
 from ae_adapters.io.formats.cells import YES_OR_NO, bare
 from ae_adapters.io.formats.header import Layout, find_header
 from ae_adapters.io.formats.json_text import as_utf8
 from ae_adapters.io.formats.sheet import Sheet
 from ae_adapters.io.memory import MemoryFile, Readable
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.parquet_files import OWN_PART
 from ae_adapters.reading.finding import files_at
 from ae_adapters.reading.task_ids import respelt
 from ae_adapters.store.bundles import csv_source, json_source
@@ -76,7 +78,8 @@ def _kind_of_export(file: Path) -> str | None:
 def _later_exports(folder: Path) -> list[Path]:
     """Those that `init` cannot have seen."""
     try:
-        return list(exports_in(folder, (folder / _OWN_TRACES).stat().st_mtime))
+        own = folder / _OWN_TRACES if exists(folder / _OWN_TRACES) else next(folder.glob(f"traces/{OWN_PART}"), None)
+        return list(exports_in(folder, own.stat().st_mtime)) if own else []
     except (OSError, EvidenceError):  # init did not write the folder, or a part of it cannot be listed
         return []
 

@@ -1,5 +1,6 @@
 """Write evidence as a folder of Parquet and JSON files, a batch of events at a time."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -58,6 +59,7 @@ def replacing_parts(folder: Path, files: Sequence[str], provenance: Provenance) 
     A last part without rows holds the provenance. Each name states the total, so that an absent part shows. Raises
     `EvidenceError`.
     """
+    folder = Path(os.path.realpath(folder))  # it may be a link to a larger disk
     with write_errors(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         remove_abandoned(folder.parent, r"\.parts-\w{8}")

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.parquet_files import OWN_PART
 from ae_adapters.reading.spend.excess import among
 from ae_adapters.reading.traces import Traces
 from ae_adapters.store.bundles.csv_source import STALE_LABEL
@@ -24,7 +25,6 @@ from ae_kernel.phrases import counted, listed
 
 Tasks = dict[str, list[TraceEvent]]
 
-_OWN_PART = re.compile(r"part-\d+-of-\d+\.parquet|\.DS_Store")
 _ALSO_EARLIER = " An earlier export had this too."
 _COUNTS_AND_PLACES = re.compile(
     r"^.*?: \d[\d,]* [^:]*: |\(.*?\)|(?<![\w.'-])\d[\d,]*(?= )|\b(?:is|are|has|have|was|were)\b|s\b"
@@ -120,7 +120,9 @@ def own_traces(path: Path) -> Iterator[None]:
 
 def refuse_foreign(path: Path, older: Traces) -> None:
     """Raises `EvidenceError` for a bundle, for a warehouse's parts, and for a folder that holds other files too."""
-    has_other_files = path.is_dir() and not all(_OWN_PART.fullmatch(file.name) for file in path.iterdir())
+    has_other_files = path.is_dir() and not all(
+        file.match(OWN_PART) or file.name == ".DS_Store" for file in path.iterdir()
+    )
     if older.rates is not None or has_other_files or (path.is_dir() and older.source_id == "source.parquet"):
         raise _not_overwritten(path, "")
 

@@ -34,11 +34,8 @@ class _Rows(NamedTuple):
 
 def grown_in_ranges(
     new: Drafted, held: Path, options: ReadOptions, executor: Executor, terms: Terms, sheet: OutcomeSheet
-) -> tuple[Drafted, Traces] | None:
-    """Both together, and what is said of the older. Raises `EvidenceError`.
-
-    It is `None` if an event has moved to a task in another range, which only a join of the whole can follow.
-    """
+) -> tuple[Drafted, Traces]:
+    """Both together, and what is said of the older. Raises `EvidenceError`."""
     with own_traces(held):
         old_table = ParquetTable(held, TRACES, ReadOptions())
         older = heading_of(provenance_of(old_table, options), ())
@@ -51,19 +48,23 @@ def grown_in_ranges(
 
     new_table = _table_of(new, executor)
     new_runs, with_row = sorted_rows(new_table, executor, 1), sorted(sheet.values)
-    jobs = [
-        (
-            _Rows(windows((run for run in new_runs if run.field == "task_id"), low, high), new_table.places),
-            _Rows(windows((run for run in old_runs if run.field == "task_id"), low, high), old_table.places),
-            with_row[bisect_left(with_row, low) : None if high is None else bisect_left(with_row, high)],
-        )
-        for low, high in ((rows.low, rows.high) for rows in task_ranges([*new_runs, *old_runs], ()))
-    ]
-    first, *others = executor.map(partial(_grown_range, terms, new.hosts), jobs, 2)
-    both = total_of(first, others)
+
+    def joined(ranges: Sequence[tuple[str, str | None]]) -> Drafted:
+        jobs = [
+            (
+                _Rows(windows((run for run in new_runs if run.field == "task_id"), low, high), new_table.places),
+                _Rows(windows((run for run in old_runs if run.field == "task_id"), low, high), old_table.places),
+                with_row[bisect_left(with_row, low) : None if high is None else bisect_left(with_row, high)],
+            )
+            for low, high in ranges
+        ]
+        first, *others = executor.map(partial(_grown_range, terms, new.hosts), jobs, 2)
+        return total_of(first, others)
+
+    both = joined([(rows.low, rows.high) for rows in task_ranges([*new_runs, *old_runs], ())])
     table = _table_of(both, executor)
     if repeated_events(sorted_rows(table, executor, 1), table.places, executor):
-        return None
+        both = joined([("", None)])  # an event has moved to a task in another range
 
     for task in both.spend.tasks:
         task.begins_at = starts.get(task.task_id)

@@ -52,8 +52,10 @@ def read_for_folder(
     """
     held = traces_file if traces_file and exists(traces_file) else None
     paths = raw_paths(exports, options) if traces_file and (terms.scratch or not held) else []
-    found = _in_parts(paths, options, executor, terms, held, sheet) if paths else None
-    whole, older = found or _at_once(exports, options, executor, terms, held, sheet)
+    if paths:
+        whole, older = _in_parts(paths, options, executor, terms, held, sheet)
+    else:
+        whole, older = _at_once(exports, options, executor, terms, held, sheet)
     follow_growth(sheet, whole.growth)
     export = replace(whole.export, excess=sorted(whole.export.excess or (), key=by_call))
     provenance, notes = grown_provenance(
@@ -72,7 +74,7 @@ def _in_parts(
     terms: Terms,
     held: Path | None,
     sheet: OutcomeSheet,
-) -> tuple[Drafted, Traces] | None:
+) -> tuple[Drafted, Traces]:
     part_size = _PARQUET_PART_SIZE if terms.scratch else 1
     finish = Finish(partial(drafted_alone, terms), part_size=part_size, prepare=list_name)
     heading, (whole, *others) = read_in_parts(paths, options, executor, True, finish)

@@ -7,7 +7,7 @@ from msgspec import Raw
 
 from ae_adapters.io.folders import exists
 from ae_adapters.io.memory import Readable
-from ae_adapters.io.parquet_files import require_pyarrow, table_in
+from ae_adapters.io.parquet_files import is_parquet, require_pyarrow, table_in
 from ae_adapters.io.writing import same_file
 from ae_adapters.store.bundles.json_source import document_json
 from ae_adapters.store.bundles.loading import TRACE_NAMES
@@ -26,6 +26,10 @@ def traces_file_in(folder: Path, exports: Sequence[Readable], parquet: bool) -> 
     present = [folder / name for name in TRACE_NAMES if exists(folder / name)]
     if not present and (table := table_in(folder, "traces")):
         present = [table]
+    if parquet and present == [folder / "traces.json"]:
+        problem = "holds the folder's events, and --parquet would write them a second time"
+        fix = "To switch the folder to Parquet, move this file out of it, and run init on that file with --parquet."
+        raise EvidenceError(code="not-overwritten", where="traces.json", problem=problem, fix=fix)
     given = paths_among(exports)
     if present and len(given) == 1 and any(same_file(given[0], own) for own in (folder, present[0])):
         return None
@@ -37,10 +41,17 @@ def traces_file_in(folder: Path, exports: Sequence[Readable], parquet: bool) -> 
 
         clashing += [] if present else filter(exists, [target, folder / IDENTITIES_NAME])
     for file in clashing:
-        problem = f"is in the folder already, and would clash with {target.name}"
+        problem = (
+            f"is in the folder already, and would clash with {'the Parquet parts' if is_parts(target) else target.name}"
+        )
         fix = "Move it away, or choose another --out."
         raise EvidenceError(code="not-overwritten", where=file.name, problem=problem, fix=fix)
     return target
+
+
+def has_own_traces(folder: Path) -> bool:
+    """Whether the folder holds events in a form that `init` writes."""
+    return exists(folder / "traces.json") or is_parquet(folder / _PARTS)
 
 
 def is_parts(traces_file: Path | None) -> bool:
