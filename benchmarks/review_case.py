@@ -13,7 +13,7 @@ _TASKS = 100_000
 _LABELS = 8
 _TRANSCRIPT_MEGABYTES = 100
 _ANSWERS = "--hourly-cost-usd 90 --minutes-by-hand 20 --review-minutes 2 --min-acceptable-rate 0.8"
-_FIRST_SCREEN = "Highest trace cost"
+_FIRST_SCREEN = "What to do next"
 _END, _PAGE_UP, _RIGHT = "\x1b[F", "\x1b[5~", "\x1b[C"
 # What is timed, the keys, and the text that shows their effect.
 _BROWSING = (
