@@ -199,21 +199,23 @@ def test_another_seed_is_refused_and_like_mends_it_without_losing_a_label(study,
     assert ae.frontier(study.folder).decision == "ADOPT"
 
 
-def test_runs_that_pair_by_an_attribute_follow_the_candidates_order(tmp_path):
+def runs_with_tickets(tmp_path):
     old = run(tmp_path / "old", 0.5, prefix="a")
     new = run(tmp_path / "new", 0.1, old, prefix="b")
     for folder in (old, new):
         fill(folder, lambda n, row: {"ticket": row["task_id"][1:]})
+    return old, new
+
+
+def test_runs_that_pair_by_an_attribute_follow_the_candidates_order(tmp_path):
+    old, new = runs_with_tickets(tmp_path)
     label(new, 104)
     ae.plan([old, new], reference="old", out=tmp_path / "study", pair_by="ticket", **TERMS)
     assert ae.frontier(tmp_path / "study").decision == "ADOPT"
 
 
 def test_a_reference_that_pairs_by_an_attribute_is_asked_for_labels_under_its_own_ids(tmp_path):
-    old = run(tmp_path / "old", 0.5, prefix="a")
-    new = run(tmp_path / "new", 0.1, old, prefix="b")
-    for folder in (old, new):
-        fill(folder, lambda n, row: {"ticket": row["task_id"][1:]})
+    old, new = runs_with_tickets(tmp_path)
     label(new, 20)
     failed = rows(new)[20]["task_id"]
     fill(new, lambda n, row: {"acceptable": "no"} if n == 20 else {})

@@ -10,6 +10,8 @@ from ae_kernel import EvidenceError
 from ae_kernel.errors import Gather
 
 MAGIC = b"PAR1"
+SOURCE_ID = "source.parquet"
+IDENTITIES_NAME = "task-manifest.json"
 OWN_PART = "part-[0-9]*-of-[0-9]*.parquet"
 """The names under which `init` writes parts."""
 _NO_DATA = (".crc", ".json", ".md", ".txt")

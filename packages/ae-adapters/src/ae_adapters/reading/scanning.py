@@ -17,7 +17,7 @@ from ae_adapters.io.files import GZIP, ZSTD, os_errors, read_head
 from ae_adapters.io.folders import File, Stamp, in_batches
 from ae_adapters.io.options import ReadOptions
 from ae_adapters.io.packing import packed, unpacked
-from ae_adapters.io.parquet_files import OWN_PART, head_or_columns
+from ae_adapters.io.parquet_files import IDENTITIES_NAME, OWN_PART, head_or_columns
 from ae_adapters.reading.defects import OTHER_SOURCE
 from ae_adapters.reading.export_file import Cut, ExportFile, open_export
 from ae_adapters.reading.finding import is_passed_over
@@ -186,7 +186,7 @@ def _cuts_of(file: File, request: Request) -> list[Cut]:
 
 def _is_written_by_init(path: Path) -> bool:
     own = path.parent if path.match(OWN_PART) else path
-    return own.name in ("traces.json", "traces", "task-manifest.json") and own.with_name("policy.json").is_file()
+    return own.name in ("traces.json", "traces", IDENTITIES_NAME) and own.with_name("policy.json").is_file()
 
 
 def _unread(file: File, kind: str | None) -> Note:

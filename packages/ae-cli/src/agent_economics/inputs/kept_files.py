@@ -6,12 +6,13 @@ from pathlib import Path
 from ae_adapters import ReadOptions
 from ae_adapters.io.files import read_head
 from ae_adapters.io.formats.json_text import read_json
+from ae_adapters.io.parquet_files import IDENTITIES_NAME, is_parquet
 from ae_adapters.io.writing import same_file
 from ae_adapters.store.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES, holds_evidence
 from ae_adapters.store.studies.study_files import PLAN_NAME
 from ae_kernel.errors import Gather
 
-_OF_PARQUET = ("traces.parquet", "outcomes.parquet", "task-manifest.json")
+_OF_PARQUET = ("traces.parquet", "outcomes.parquet", IDENTITIES_NAME)
 _OF_EVIDENCE = (*TRACE_NAMES, *FILE_NAMES.values(), *_OF_PARQUET, "imports.json")
 _PAGES = (".md", ".html", ".svg", ".xml")
 
@@ -40,7 +41,6 @@ def kept_content(target: Path, kind: str) -> str | None:
     target = Path(os.path.realpath(target))
     if target.suffix.lower() in _PAGES:
         return None
-    from ae_adapters.io.parquet_files import is_parquet
     from ae_adapters.store.results.recognition import header_of
     from agent_economics.inputs.kinds import misplaced
 

@@ -116,11 +116,10 @@ def _listed_calls(events: Iterable[TraceEvent], hosts: Hosts) -> Iterator[tuple[
 def _first_calls(listing: Listing, calls: Sequence[TraceEvent]) -> list[TraceEvent]:
     """In order of time."""
     latest_first = sorted(filter(_time, calls), key=_time, reverse=True) if listing.has_changed else []
-    if listing.times:
-        return list({(_time(call).date(), listing.period_of(call.timestamp)): call for call in latest_first}.values())[
-            ::-1
-        ]
-    return list({_time(call).date(): call for call in latest_first}.values())[::-1]
+    firsts = {
+        (_time(call).date(), listing.period_of(call.timestamp) if listing.times else 0): call for call in latest_first
+    }
+    return list(reversed(firsts.values()))
 
 
 def _for_untimed(calls: Sequence[TraceEvent], times: Sequence[datetime], rest: Rest, topic: str) -> list[datetime]:
@@ -138,9 +137,8 @@ def _periods(listing: Listing, times: Sequence[datetime], calls: Sequence[TraceE
         if prices is not None and prices is not before:
             own = asdict(for_calls(prices, calls))
             if not periods or own != _without_time(periods[-1]):
-                since = (
-                    when.replace(second=0, microsecond=0) if when and periods else None
-                )  # prices change on the minute
+                # Prices change on the minute.
+                since = when.replace(second=0, microsecond=0) if when and periods else None
                 periods.append(ListedPrices(**own, since=since))
         before = prices
     return periods

@@ -45,7 +45,7 @@ class Answer(Struct, array_like=True):
 def answer_for(question: Question, traces: Traces) -> Answer:
     """For one part."""
     card = traces.rates if question.card is None else question.card
-    traces, prices, listed = priced_by(traces, card, OWN_CARD)
+    traces, prices, listed = priced_by(traces, card)
     answer = Answer()
     if question.has_bill:
         answer.counted = counted_in(traces.events, prices.card)
@@ -81,10 +81,10 @@ def report_of(heading: Traces, whole: Answer, question: Question, card_name: str
     return usage
 
 
-def priced_by(traces: Traces, card: RateCard | None, card_name: str) -> tuple[Traces, Prices, ListCard | None]:
+def priced_by(traces: Traces, card: RateCard | None) -> tuple[Traces, Prices, ListCard | None]:
     """The traces and their prices: those of the card, or else list prices."""
     if card is not None:
-        return traces, Prices(name=card_name, card=PriceList(card)), None
+        return traces, Prices(name=OWN_CARD, card=PriceList(card)), None
     traces, hosts = split_by_host(traces)
     listed = list_card(traces.events, hosts, traces.rest)
     warnings = list(early_tiers(listed.early))

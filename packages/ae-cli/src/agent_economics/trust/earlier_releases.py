@@ -37,9 +37,8 @@ def as_then_decided(
         return case, []
     then = replace(case, counts_later_labels=False)
     if _is_settled(case):
-        then = Verdict(reopened(then), view_again(then, case.tasks), chosen_checks(checks, case.policy)).case(
-            "the outcomes"
-        )
+        view = view_again(then, case.tasks)
+        then = Verdict(reopened(then), view, chosen_checks(checks, case.policy)).case("the outcomes")
     if case.segmentation:
         segments = segments_of(then, _values(case), checks)
         then = replace(then, segmentation=replace(case.segmentation, segments=segments))

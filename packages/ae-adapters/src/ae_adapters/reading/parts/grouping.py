@@ -75,9 +75,8 @@ class Fragments:
 
     def whole(self) -> Part:
         """All of them."""
-        return (self._parts(bytes(sum(len(batch.starts) - 1 for _, batch in self._batches))) or [Part(array("I"), [])])[
-            0
-        ]
+        count = sum(len(batch.starts) - 1 for _, batch in self._batches)
+        return self._parts([0] * count)[0] if count else Part(array("I"), [])
 
     def links(self) -> set[int]:
         """Those of all fragments."""

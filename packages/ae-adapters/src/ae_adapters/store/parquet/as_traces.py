@@ -1,6 +1,5 @@
 """Parquet evidence as traces, a range of tasks at a time, for `usage`."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -19,9 +18,15 @@ from ae_adapters.store.bundles.loading import EvidenceFiles, unread_files
 from ae_adapters.store.bundles.outcomes_file import under_task_ids
 from ae_adapters.store.bundles.parts import OutcomesFile
 from ae_adapters.store.exports import heading_of, read_rates
-from ae_adapters.store.parquet.ranges import MOST_PROBLEMS, Range, repeated_events, sorted_rows, task_ranges
-from ae_adapters.store.parquet.reading import PartRows, events_of, provenance_of
-from ae_adapters.store.parquet.scatter import in_order_of
+from ae_adapters.store.parquet.ranges import (
+    Range,
+    checked_events,
+    ids_between,
+    repeated_events,
+    sorted_rows,
+    task_ranges,
+)
+from ae_adapters.store.parquet.reading import PartRows, provenance_of
 from ae_adapters.store.parquet.table import ParquetTable, RowPlaces
 from ae_kernel import EvidenceError
 from ae_kernel.evidence.records import Provenance, RateCard
@@ -62,8 +67,7 @@ def _agreed(
     work: Callable[..., _Done], ranges: Sequence[Range], attributes: Attributes, executor: Executor
 ) -> list[_Done]:
     """A range is finished again if the others prove one of its answers wrong."""
-    ordered = {name: sorted(values.items()) for name, values in attributes.items()}
-    jobs = [(rows, {name: _within(rows, pairs) for name, pairs in ordered.items()}) for rows in ranges]
+    jobs = _with_attributes(ranges, attributes)
     done: dict[int, _Done] = {}
     facts = Facts()
     while left := [n for n in range(len(jobs)) if n not in done or not done[n].exchange.agrees_with(facts)]:
@@ -72,10 +76,13 @@ def _agreed(
     return list(done.values())
 
 
-def _within(rows: Range, pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
-    return dict(
-        pairs[bisect_left(pairs, (rows.low,)) : None if rows.high is None else bisect_left(pairs, (rows.high,))]
-    )
+def _with_attributes(ranges: Sequence[Range], attributes: Attributes) -> list[tuple[Range, Attributes]]:
+    jobs = [(rows, Attributes()) for rows in ranges]
+    for name, values in attributes.items():
+        task_ids = sorted(values)
+        for rows, own in jobs:
+            own[name] = {task_id: values[task_id] for task_id in ids_between(task_ids, rows.low, rows.high)}
+    return jobs
 
 
 def _finished(
@@ -87,10 +94,8 @@ def _finished(
     job: tuple[Range, Attributes],
 ) -> _Done:
     rows, attributes = job
-    found = events_of(in_order_of("task_id", rows.events), places, provenance.arguments_retained, is_range=True)
+    found = checked_events(rows.events, places, provenance.arguments_retained)
     events, origin = found.table.rows, found.table.origin
-    if found.table.problems:
-        raise EvidenceError(found.table.problems[:MOST_PROBLEMS])
     assert isinstance(origin, PartRows)
     last_row_first = sorted(range(len(events)), key=origin.rows.__getitem__, reverse=True)
     first = {events[position].task_id: position for position in last_row_first}

@@ -1,5 +1,6 @@
 """Split a table into ranges of task IDs, which keep the tasks in the order that a digest and a report need."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
@@ -11,7 +12,7 @@ from ae_adapters.io.executor import Executor
 from ae_adapters.io.formats.sheet import Sheet
 from ae_adapters.store.parquet import csv_cuts, scatter
 from ae_adapters.store.parquet.csv_cuts import Cut
-from ae_adapters.store.parquet.reading import PartRows
+from ae_adapters.store.parquet.reading import Events, PartRows, events_of
 from ae_adapters.store.parquet.scatter import Chunk, Run, Window
 from ae_adapters.store.parquet.table import ParquetTable, RowPlaces
 from ae_kernel import EvidenceError, Problem
@@ -38,6 +39,20 @@ class Range(Struct, frozen=True):
         return (self.low, self.high) != ("", None)
 
 
+def ids_between(task_ids: Sequence[str], low: str, high: str | None) -> Sequence[str]:
+    """Those of these sorted IDs that lie in one range."""
+    stop = None if high is None else bisect_left(task_ids, high)
+    return task_ids[bisect_left(task_ids, low) : stop]
+
+
+def checked_events(windows: Sequence[Window], places: RowPlaces, retain_arguments: bool) -> Events:
+    """Those of one range, by task. Raises `EvidenceError` with its first problems."""
+    found = events_of(scatter.in_order_of("task_id", windows), places, retain_arguments, is_range=True)
+    if found.table.problems:
+        raise EvidenceError(found.table.problems[:MOST_PROBLEMS])
+    return found
+
+
 def sorted_rows(table: ParquetTable | Sheet, executor: Executor, percent: int, is_trial: bool = False) -> list[Run]:
     """The table's rows, sorted into scratch files. Raises `EvidenceError`."""
     if isinstance(table, ParquetTable):
@@ -52,7 +67,7 @@ def sorted_rows(table: ParquetTable | Sheet, executor: Executor, percent: int, i
 
 def task_ranges(events: Sequence[Run], outcomes: Sequence[Run]) -> list[Range]:
     """The ranges of tasks, in order."""
-    runs = [run for run in events if run.field == "task_id"]
+    runs = scatter.runs_by("task_id", events)
     # A small range stays in the processor's cache, but each may have to fetch its rows from every run.
     spans = scatter.boundaries(runs, min(RANGE_EVENTS, _EVENTS_FROM_A_RUN * max(len(runs), 12)))
     return [Range(*span, scatter.windows(runs, *span), scatter.windows(outcomes, *span)) for span in spans]
@@ -60,7 +75,7 @@ def task_ranges(events: Sequence[Run], outcomes: Sequence[Run]) -> list[Range]:
 
 def repeated_events(events: Sequence[Run], places: RowPlaces, executor: Executor) -> list[Problem]:
     """The first event IDs that stand on several rows, whatever their tasks. Raises `EvidenceError`."""
-    runs = [run for run in events if run.field == "event_id"]
+    runs = scatter.runs_by("event_id", events)
     ranges = [scatter.windows(runs, *span) for span in scatter.boundaries(runs, _RANGE_EVENT_IDS)]
     return list(chain.from_iterable(executor.map(partial(_repeated_in, places), ranges, 3)))[:MOST_PROBLEMS]
 

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from ae_adapters.io.formats.header import Layout
 from ae_adapters.io.formats.parquet_rows import damage
 from ae_adapters.io.options import ReadOptions
+from ae_adapters.io.parquet_files import IDENTITIES_NAME, SOURCE_ID
 from ae_adapters.reading.attribute_names import Attributes
 from ae_adapters.store.bundles.csv_source import OUTCOMES, STALE_LABEL, TRACES, stale_label_doubts
 from ae_adapters.store.bundles.parts import OutcomesFile, Parts
@@ -25,8 +26,6 @@ from ae_kernel.evidence.records import Cause, Excess, Provenance, by_call
 from ae_kernel.evidence.tables import BATCH_ROWS, Columns, EventTable, Origin, OutcomeTable
 from ae_kernel.evidence.validation import normal_id
 
-SOURCE_ID = "source.parquet"
-IDENTITIES_NAME = "task-manifest.json"
 _CAUSE_AND_TOKENS = re.compile(rf"({'|'.join(get_args(Cause))})=([0-9]{{1,15}})")
 _WORDS = ("event_type", "name", "model", "status", "arguments")
 

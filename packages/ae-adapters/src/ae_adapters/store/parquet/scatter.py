@@ -95,6 +95,11 @@ def sorted_runs(scratch: str, every: int, chunk: Chunk | Cut) -> tuple[list[Run]
     return runs, chunk.shift
 
 
+def runs_by(field: str, runs: Iterable[Run]) -> list[Run]:
+    """Those that are in the order of this field."""
+    return [run for run in runs if run.field == field]
+
+
 def boundaries(runs: Sequence[Run], rows_each: int) -> list[tuple[str, str | None]]:
     """The first ID of each range and of the next, so that a range has about so many rows."""
     step = max(rows_each // SAMPLE_EVERY, 1)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ae_adapters.io.options import ReadOptions
-from ae_adapters.io.parquet_files import OWN_PART
+from ae_adapters.io.parquet_files import OWN_PART, SOURCE_ID
 from ae_adapters.reading.spend.excess import among
 from ae_adapters.reading.traces import Traces
 from ae_adapters.store.bundles.csv_source import STALE_LABEL
@@ -123,15 +123,13 @@ def refuse_foreign(path: Path, older: Traces) -> None:
     has_other_files = path.is_dir() and not all(
         file.match(OWN_PART) or file.name == ".DS_Store" for file in path.iterdir()
     )
-    if older.rates is not None or has_other_files or (path.is_dir() and older.source_id == "source.parquet"):
+    if older.rates is not None or has_other_files or (path.is_dir() and older.source_id == SOURCE_ID):
         raise _not_overwritten(path, "")
 
 
 def _not_overwritten(path: Path, cause: str) -> EvidenceError:
-    problem, fix = (
-        f"is not a traces file from init, and is not overwritten{cause}",
-        "Move it away, or choose another --out.",
-    )
+    problem = f"is not a traces file from init, and is not overwritten{cause}"
+    fix = "Move it away, or choose another --out."
     return EvidenceError(code="not-overwritten", where=path.name, problem=problem, fix=fix)
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 
 from ae_adapters import ReadOptions
 from ae_adapters.io.formats.sheet import Sheet
-from ae_adapters.io.parquet_files import is_parquet
+from ae_adapters.io.parquet_files import IDENTITIES_NAME, is_parquet
 from ae_adapters.store.bundles.csv_source import TRACES, open_sheet, read_outcomes, sheet_provenance
 from ae_adapters.store.bundles.loading import (
     SETTINGS,
@@ -93,7 +93,7 @@ def outlined(
         in_period = whole.ids()
         identities = tuple(identity for identity in identities if identity.task_id in in_period)
     if identities and not problems:
-        problems += identity_problems(identities, whole.ids(), "task-manifest.json")
+        problems += identity_problems(identities, whole.ids(), IDENTITIES_NAME)
     if problems:
         raise EvidenceError(problems)
 

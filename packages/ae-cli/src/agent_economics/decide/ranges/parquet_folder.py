@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from ae_adapters.io.drafts import in_use, remove_abandoned, temporary_folder
 from ae_adapters.io.folders import exists
 from ae_adapters.io.formats.sheet import Sheet
+from ae_adapters.io.parquet_files import IDENTITIES_NAME
 from ae_adapters.io.writing import write_errors
 from ae_adapters.store.bundles.loading import FILE_NAMES, SETTINGS, TRACE_NAMES, EvidenceFiles
 from ae_adapters.store.bundles.outcomes_file import read_outcomes_file
-from ae_adapters.store.parquet.reading import IDENTITIES_NAME
 from ae_adapters.store.parquet.table import PROVENANCE_KEY
 from ae_adapters.store.parquet.writing import copy_events, write_events, write_outcomes
 from ae_adapters.store.studies.task_manifest import manifest_json

@@ -1,6 +1,5 @@
 """Join new events with those of a Parquet folder, a range of tasks at a time."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -16,13 +15,12 @@ from ae_adapters.reading.task_ids import respelt
 from ae_adapters.reading.traces import Traces
 from ae_adapters.store.bundles.csv_source import TRACES
 from ae_adapters.store.exports import heading_of
-from ae_adapters.store.parquet.ranges import MOST_PROBLEMS, repeated_events, sorted_rows, task_ranges
-from ae_adapters.store.parquet.reading import events_of, identities_beside, provenance_of
-from ae_adapters.store.parquet.scatter import Window, in_order_of, windows
+from ae_adapters.store.parquet.ranges import checked_events, ids_between, repeated_events, sorted_rows, task_ranges
+from ae_adapters.store.parquet.reading import identities_beside, provenance_of
+from ae_adapters.store.parquet.scatter import Window, runs_by, windows
 from ae_adapters.store.parquet.table import ParquetTable, RowPlaces, batches_of
 from ae_adapters.store.workspace.merge_traces import grown, own_traces, refuse_foreign
 from ae_adapters.store.workspace.outcome_sheet import OutcomeSheet
-from ae_kernel import EvidenceError
 from agent_economics.traces.list_card import Hosts
 from agent_economics.traces.workspace.drafting import Drafted, Terms, drafted
 
@@ -40,21 +38,22 @@ def grown_in_ranges(
         old_table = ParquetTable(held, TRACES, ReadOptions())
         older = heading_of(provenance_of(old_table, options), ())
         older.identities = list(identities_beside(held, options))
-        old_runs = sorted_rows(old_table, executor, 1)
+        old_runs = runs_by("task_id", sorted_rows(old_table, executor, 1))
     refuse_foreign(held, older)
     sheet.rename(respelt(sheet.values, _task_ids(old_table).union(task.task_id for task in new.spend.tasks)))
     starts = {task.task_id: task.begins_at for task in new.spend.tasks}
     new.spend.tasks = []
 
     new_table = _table_of(new, executor)
-    new_runs, with_row = sorted_rows(new_table, executor, 1), sorted(sheet.values)
+    new_runs = runs_by("task_id", sorted_rows(new_table, executor, 1))
+    with_row = sorted(sheet.values)
 
     def joined(ranges: Sequence[tuple[str, str | None]]) -> Drafted:
         jobs = [
             (
-                _Rows(windows((run for run in new_runs if run.field == "task_id"), low, high), new_table.places),
-                _Rows(windows((run for run in old_runs if run.field == "task_id"), low, high), old_table.places),
-                with_row[bisect_left(with_row, low) : None if high is None else bisect_left(with_row, high)],
+                _Rows(windows(new_runs, low, high), new_table.places),
+                _Rows(windows(old_runs, low, high), old_table.places),
+                ids_between(with_row, low, high),
             )
             for low, high in ranges
         ]
@@ -88,14 +87,12 @@ def _table_of(found: Drafted, executor: Executor) -> ParquetTable:
     return ParquetTable(folder, TRACES, ReadOptions())
 
 
-def _grown_range(terms: Terms, hosts: Hosts, job: tuple[_Rows, _Rows, list[str]]) -> Drafted:
+def _grown_range(terms: Terms, hosts: Hosts, job: tuple[_Rows, _Rows, Sequence[str]]) -> Drafted:
     new, older, with_row = job
     traces, growth = grown(_traces_of(new, terms), _traces_of(older, terms), set(with_row))
     return drafted(terms, Traces(source_id="", events=[]), hosts, traces, growth)
 
 
 def _traces_of(rows: _Rows, terms: Terms) -> Traces:
-    found = events_of(in_order_of("task_id", rows.windows), rows.places, terms.retain_arguments, is_range=True)
-    if found.table.problems:
-        raise EvidenceError(found.table.problems[:MOST_PROBLEMS])
+    found = checked_events(rows.windows, rows.places, terms.retain_arguments)
     return Traces(source_id="", events=found.table.rows, edges=found.edges, excess=found.excess)

@@ -7,7 +7,7 @@ from msgspec import Raw
 
 from ae_adapters.io.folders import exists
 from ae_adapters.io.memory import Readable
-from ae_adapters.io.parquet_files import is_parquet, require_pyarrow, table_in
+from ae_adapters.io.parquet_files import IDENTITIES_NAME, is_parquet, require_pyarrow, table_in
 from ae_adapters.io.writing import same_file
 from ae_adapters.store.bundles.json_source import document_json
 from ae_adapters.store.bundles.loading import TRACE_NAMES
@@ -37,8 +37,6 @@ def traces_file_in(folder: Path, exports: Sequence[Readable], parquet: bool) -> 
     clashing = [file for file in present if file != target]
     if is_parts(target):
         require_pyarrow(target)
-        from ae_adapters.store.parquet.reading import IDENTITIES_NAME
-
         clashing += [] if present else filter(exists, [target, folder / IDENTITIES_NAME])
     for file in clashing:
         problem = (
@@ -65,7 +63,6 @@ def save(typed: TypedFiles, traces_file: Path | None, read: Read) -> None:
     if traces_file is None:
         typed.save()
     elif is_parts(traces_file):
-        from ae_adapters.store.parquet.reading import IDENTITIES_NAME
         from ae_adapters.store.parquet.writing import replacing_parts
 
         with replacing_parts(traces_file, drafted.files, read.provenance):
