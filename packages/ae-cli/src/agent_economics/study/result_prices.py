@@ -33,7 +33,8 @@ def priced(arms: Mapping[str, ArmResults], card: RateCard | None) -> Priced:
     """The arms under this card, or under list prices if there is none."""
     if card is not None:
         prices = PriceList(card)
-        return Priced(arms={arm: _ranked(arm, own, lambda *_: prices) for arm, own in arms.items()}, card=card)
+        ranked = {arm: _ranked(arm, own, lambda *_: prices) for arm, own in arms.items()}
+        return Priced(arms={arm: _with_paid_tools(own, prices) for arm, own in ranked.items()}, card=card)
     card_at = cache(_list_card)
     return _at_list_prices({arm: _ranked(arm, own, card_at) for arm, own in arms.items()})
 
@@ -83,6 +84,27 @@ def _ranked(arm: str, results: ArmResults, card_at: _CardAt) -> ArmResults:
         f"Arm {quoted(arm)}: {each} The stated cost is the one that counts here." for each in difference(stated, rated)
     )
     return replace(results, attempts=attempts, warnings=[*results.warnings, *warnings])
+
+
+def _with_paid_tools(results: ArmResults, card: PriceList) -> ArmResults:
+    """An eval's log states no cost for a tool, so it is free only if the card does not charge for it."""
+    if results.cost_rank == "direct":
+        return results
+    attempts = [replace(own, events=tuple(_tools_at_rates(own, card))) for own in results.attempts]
+    return replace(results, attempts=attempts)
+
+
+def _tools_at_rates(attempt: Attempt, card: PriceList) -> Iterator[TraceEvent]:
+    for event in attempt.events:
+        if event.event_type != "tool" or event.direct_cost_usd != 0:
+            yield event
+            continue
+        calls_of = attempt.tool_calls or {event.name: event.calls}
+        paid = {name: calls for name, calls in calls_of.items() if card.may_charge_for(name)}
+        for name, calls in sorted(paid.items()):
+            yield replace(event, event_id=f"{event.event_id}/{name}", name=name, calls=calls, direct_cost_usd=None)
+        if len(paid) < len(calls_of):
+            yield replace(event, calls=event.calls - sum(paid.values()))
 
 
 def _at_list_prices(arms: dict[str, ArmResults]) -> Priced:

@@ -96,6 +96,11 @@ class PriceList:
             return not self._tools.get(event.name)
         return event.event_type == "model" and self._is_outranked(self.model_cost_usd(event, 0), event)
 
+    def may_charge_for(self, tool: str) -> bool:
+        """Whether an entry that could be meant for this tool has a price above 0, or a blank one."""
+        entries = [tool] if tool in self._tools else [self._by_folded_name.get(tool.casefold(), "*"), "*"]
+        return any(self._tools.get(entry, 0) != 0 for entry in entries)
+
     def _is_outranked(self, cost: float | Unknown, event: TraceEvent) -> bool:
         is_unpriced = type(cost) is Unknown and cost is not PARTIAL
         return is_unpriced or (event.stated_as_billed and event.model not in self._own)

@@ -26,6 +26,8 @@ class Attempt(Struct, frozen=True, gc=False):
     """When it ran, if the source says. It selects list prices, and is no part of the evidence."""
     own_id: str = ""
     """Its task's ID in a run's own evidence, before any pairing."""
+    tool_calls: Mapping[str, int] | None = None
+    """By name, if one event stands for the calls of all its tools."""
 
 
 class ArmResults(Struct, kw_only=True):

@@ -56,6 +56,7 @@ class Event(Struct):
     type: Any = None
     name: Any = None
     action: Any = None
+    function: Any = None
     model: Any = None
     role: Any = None
     timestamp: Any = None

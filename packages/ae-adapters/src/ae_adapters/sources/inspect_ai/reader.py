@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ae_adapters.families.attempts.attempts import Attempt
 from ae_adapters.families.attempts.parts import (
@@ -41,7 +42,7 @@ _UNPRICED_TOOL = Kind(
     code="unpriced-tool",
     fate=Fate.HARMLESS,
     noun="tool call",
-    meaning="the log has no cost for a tool, so each counts as a call only",
+    meaning="the log has no cost for a tool, so each counts as a call only, unless a comparison has a rate for it",
 )
 _INVALIDATED = Kind(
     code="invalidated-attempt",
@@ -76,6 +77,7 @@ class _Run(Struct, kw_only=True):
     errored: bool
     cancelled: bool
     events: list[TraceEvent]
+    tool_calls: Counter[str]
     ran_at: datetime | None
 
 
@@ -126,6 +128,7 @@ def _run(sample: Sample, spec: Spec, tally: Counter[str]) -> _Run:
         scores.update({normal_id(f"{scorer}.{key}" if key else scorer): value for key, value in parts.items()})
     tally["invalidated"] += bool(sample.invalidation)
     first_call = next((event.timestamp for event in sample.events if event.event == "model"), None)
+    events, tool_calls = spend_of(sample, spec, tally)
     return _Run(
         task=normal_id(str(sample.id)),
         epoch=sample.epoch,
@@ -134,7 +137,8 @@ def _run(sample: Sample, spec: Spec, tally: Counter[str]) -> _Run:
         scores={scorer: value for scorer, value in scores.items() if value is not None},
         errored=sample.error is not None,
         cancelled=sample.error is not None and sample.error.message.startswith("CancelledError"),
-        events=spend_of(sample, spec, tally),
+        events=events,
+        tool_calls=tool_calls,
         ran_at=time_of(first_call or sample.started_at or spec.created),
     )
 
@@ -218,7 +222,8 @@ def _attempts(runs: Sequence[_Run], verdicts: Sequence[bool | None], scorer: str
             groups=first[run.task].groups,
         )
         where = f"{name}, sample {quoted(run.task)}" + f", epoch {run.epoch}" * repeated
-        attempts.append(attempt_of(identity, verdict, run.events, where, run.ran_at))
+        attempt = attempt_of(identity, verdict, run.events, where, run.ran_at)
+        attempts.append(replace(attempt, tool_calls=run.tool_calls))
     return attempts
 
 

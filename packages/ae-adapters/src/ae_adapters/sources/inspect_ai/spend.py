@@ -116,16 +116,16 @@ def _attempts(
     ]
 
 
-def spend_of(sample: Sample, spec: Spec, tally: Counter[str]) -> list[TraceEvent]:
-    """The sample's events, still without IDs. `tally` counts the calls of `grader` and `tool`."""
+def spend_of(sample: Sample, spec: Spec, tally: Counter[str]) -> tuple[list[TraceEvent], Counter[str]]:
+    """The sample's events, still without IDs, and its calls of each tool. `tally` counts those of `grader` and `tool`."""
     events: list[TraceEvent] = []
     own = defaultdict[str, list[tuple[Usage, Event]]](list)
     grading = defaultdict[str, list[Usage]](list)
-    tools = 0
+    tools = Counter[str]()
     for call, graded in _calls(sample.events or (sample.transcript and sample.transcript.events) or (), False):
         model, usage = normal_id(str(call.model or "")), _usage(call)
         if call.event == "tool":
-            tools += not graded
+            tools.update([] if graded else [normal_id(str(call.function or "")) or "tool"])
         elif graded:
             tally["grader"] += 1
             grading[model] += [usage] if usage and call.cache != "read" else []
@@ -145,8 +145,10 @@ def spend_of(sample: Sample, spec: Spec, tally: Counter[str]) -> list[TraceEvent
     if not events:
         idle = TraceEvent("", "", "model", direct_cost_usd=0.0, status="error", calls=0)
         events.append(idle if sample.error else NO_USAGE.event("", ""))
-    tally["tool"] += tools
-    return events + [TraceEvent("", "", "tool", name="tools", direct_cost_usd=0.0, calls=tools)] * bool(tools)
+    tally["tool"] += tools.total()
+    if tools:
+        events.append(TraceEvent("", "", "tool", name="tools", direct_cost_usd=0.0, calls=tools.total()))
+    return events, tools
 
 
 def _calls(events: Sequence[Event], graded: bool) -> Iterator[tuple[Event, bool]]:
